@@ -1,0 +1,142 @@
+"""Documents, the corpus that numbers them, and the shards that all work is divided into."""
+
+import hashlib
+import json
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from harmonizer.arrays import Floats, Ints, ints
+from harmonizer.frequencies import Frequencies, count_documents
+from harmonizer.intervals import Intervals
+from harmonizer.spans import Spans
+from harmonizer.tokens import CodePoints, Tokens, code_points, tokenise
+
+SHARD_SIZE = 2000
+
+Progress = Callable[[int, int], None]
+"""Told how much is done, and of how much."""
+
+
+def no_progress(done: int, total: int) -> None:
+    return
+
+
+class Section(NamedTuple):
+    start: int
+    end: int
+    label: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class Document:
+    """A text and its layout. The first section is the title, which alone may be empty."""
+
+    id: str
+    text: str
+    sections: tuple[Section, ...]
+    sentences: tuple[tuple[int, int], ...] = ()
+
+
+def fingerprint(document: Document) -> bytes:
+    return json.dumps([document.id, document.text, document.sections, document.sentences]).encode()
+
+
+class Corpus:
+    """Documents in a fixed order. Get one from `read_corpus`."""
+
+    def __init__(self, documents: Iterable[Document], *, shard_size: int = SHARD_SIZE) -> None:
+        self._all_documents = list(documents)
+        self._size = len(self._all_documents)
+        self.shard_size = shard_size
+
+    def __len__(self) -> int:
+        return self._size
+
+    def __iter__(self) -> Iterator[Document]:
+        for shard in self._shards():
+            yield from shard.documents
+
+    @cached_property
+    def ids(self) -> list[str]:
+        return [document.id for document in self]
+
+    @cached_property
+    def digest(self) -> str:
+        """SHA-256 of the ids, texts and layout: the same whichever file they were read from."""
+        digest = hashlib.sha256()
+        for document in self:
+            digest.update(fingerprint(document))
+        return digest.hexdigest()
+
+    @property
+    def shard_count(self) -> int:
+        return -(-len(self) // self.shard_size)
+
+    @cached_property
+    def _frequencies(self) -> Frequencies:
+        counts: Counter[str] = Counter()
+        for shard in self._shards():
+            counts.update(shard.document_frequencies())
+        return Frequencies.of(counts, len(self))
+
+    def _shards(self) -> Iterator["Shard"]:
+        return (Shard(self, index) for index in range(self.shard_count))
+
+    def _documents(self, index: int) -> list[Document]:
+        return self._all_documents[index * self.shard_size : (index + 1) * self.shard_size]
+
+    def _texts(self, index: int) -> list[str]:
+        return [document.text for document in self._documents(index)]
+
+
+class Shard:
+    """Consecutive documents with their texts on one axis. What it works out goes when it goes."""
+
+    def __init__(self, corpus: Corpus, index: int) -> None:
+        self._corpus = corpus
+        self.index = index
+        self.first = index * corpus.shard_size
+        self.numbers = slice(self.first, min(self.first + corpus.shard_size, len(corpus)))
+
+    @cached_property
+    def documents(self) -> list[Document]:
+        return self._corpus._documents(self.index)
+
+    @cached_property
+    def texts(self) -> list[str]:
+        return self._corpus._texts(self.index)
+
+    @cached_property
+    def characters(self) -> CodePoints:
+        return code_points("\n".join([*self.texts, ""]))
+
+    @cached_property
+    def document_starts(self) -> Ints:
+        sizes = ints(map(len, self.texts)) + 1
+        return np.cumsum(sizes) - sizes
+
+    @cached_property
+    def tokens(self) -> Tokens:
+        return tokenise(self.characters)
+
+    @cached_property
+    def word_weights(self) -> Floats:
+        return self._corpus._frequencies.weights(self.tokens.words)
+
+    def document_frequencies(self) -> Counter[str]:
+        return count_documents(self.tokens, self.document_starts)
+
+    def origins(self, spans: Spans) -> Ints:
+        """Where each span's document starts in `characters`."""
+        return self.document_starts[spans.document - self.first]
+
+    def token_ranges(self, spans: Spans, tokens: Tokens | None = None) -> Intervals:
+        origin = self.origins(spans)
+        return (self.tokens if tokens is None else tokens).overlapped_by(
+            origin + spans.start, origin + spans.end
+        )

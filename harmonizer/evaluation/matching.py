@@ -1,0 +1,70 @@
+"""The four kinds of match, as filters on the overlapping pairs of two span tables."""
+
+from functools import cached_property
+
+import numpy as np
+from scipy.sparse import csr_array
+from scipy.sparse.csgraph import maximum_bipartite_matching
+
+from harmonizer.arrays import Floats, Ints, Mask, expand_ranges
+from harmonizer.corpus import Shard
+from harmonizer.intervals import Intervals, overlapping
+from harmonizer.spans import Spans, with_common_groups
+
+MATCHES = ("exact", "nested", "cos98", "cos90")
+_COSINES = {"cos98": 0.98, "cos90": 0.90}
+
+
+class Overlaps:
+    """Each overlapping pair of a reference span and a submitted span, as two columns of rows."""
+
+    def __init__(self, shard: Shard, reference: Spans, submitted: Spans) -> None:
+        self._shard = shard
+        self._reference, self._submitted = with_common_groups([reference, submitted])
+        self.reference, self.submitted = overlapping(self._reference.intervals, self._submitted.intervals)
+        self._extra_left = reference.start[self.reference] - submitted.start[self.submitted]
+        self._extra_right = submitted.end[self.submitted] - reference.end[self.reference]
+
+    def matches(self, kind: str) -> Mask:
+        if kind == "exact":
+            return np.logical_and(self._extra_left == 0, self._extra_right == 0)
+        if kind == "nested":
+            return np.logical_and(self._extra_left >= 0, self._extra_right >= 0)
+        return self._cosine >= _COSINES[kind]
+
+    def extra_tokens(self) -> Ints:
+        """How many tokens the submitted span has outside the reference span."""
+        reference, submitted = self._token_ranges(np.arange(len(self.reference)))
+        return np.maximum(reference.start - submitted.start, 0) + np.maximum(submitted.end - reference.end, 0)
+
+    def _token_ranges(self, pairs: Ints) -> tuple[Intervals, Intervals]:
+        return (
+            self._shard.token_ranges(self._reference.bare().take(self.reference[pairs])),
+            self._shard.token_ranges(self._submitted.bare().take(self.submitted[pairs])),
+        )
+
+    @cached_property
+    def _cosine(self) -> Floats:
+        cosine = np.ones(len(self.reference))
+        unequal = np.flatnonzero(~self.matches("exact"))
+        if len(unequal):
+            one, other = self._token_ranges(unequal)
+            both = Intervals(np.maximum(one.start, other.start), np.minimum(one.end, other.end))
+            cosine[unequal] = self._weight(both) / np.sqrt(self._weight(one) * self._weight(other))
+        return cosine
+
+    def _weight(self, ranges: Intervals) -> Floats:
+        # Summed range by range: differences of a running total would round differently in other shards.
+        owner, token = expand_ranges(*ranges)
+        squares = self._shard.word_weights[self._shard.tokens.word[token]] ** 2
+        return np.bincount(owner, weights=squares, minlength=len(ranges.start)).astype(np.float64)
+
+
+def paired_references(reference: Ints, submitted: Ints) -> Ints:
+    """The reference rows of a largest one-to-one pairing among the given pairs."""
+    alone = (np.bincount(reference)[reference] == 1) & (np.bincount(submitted)[submitted] == 1)
+    if alone.all():
+        return reference
+    graph = csr_array((np.ones((~alone).sum(), dtype=bool), (reference[~alone], submitted[~alone])))
+    partner = maximum_bipartite_matching(graph, perm_type="column")
+    return np.concatenate([reference[alone], np.flatnonzero(partner >= 0)])

@@ -1,0 +1,1 @@
+"""Readers and writers. Private: use `read_corpus`, `read` and `write` from `harmonizer`."""

@@ -1,0 +1,129 @@
+"""The attributes of a mention in all the dialects of IeXML, and the concept lists of other formats."""
+
+import re
+from functools import lru_cache
+from typing import NamedTuple
+from urllib.parse import unquote
+
+from harmonizer.concepts import SEMANTIC_TYPES, semantic_types
+from harmonizer.formats.source import Claim, Meaning, claim
+
+Attributes = tuple[tuple[str, str], ...]
+
+_CACHED_LABELS = 2**16
+_TOKEN_LIST = re.compile(r"\d+(?:\s*,\s*\d+)*,?")
+_NEJI_BRACKETS = re.compile(r"(?:^|(?<=[|;]))\s*\(([^()]*)\)\s*(?::([\d,\s]*))?(?:[|;]|$)")
+_CONCEPT_SEPARATOR = re.compile(r"[|;]|,(?!\s*T\d{3}\b)")
+_HAS_DIGIT = re.compile(r"\d")
+
+
+class WordList(NamedTuple):
+    """The `<w>` ids that an alternative lists; none means the whole element."""
+
+    ids: tuple[str, ...] = ()
+    is_range: bool = False
+
+
+class Tagging(NamedTuple):
+    """What one element says: a meaning for all of its text, and meanings for some of its words."""
+
+    whole: Meaning | None
+    parts: tuple[tuple[WordList, Meaning], ...] = ()
+
+
+@lru_cache(_CACHED_LABELS)
+def parse_mention(attributes: Attributes) -> Tagging:
+    """Read the attributes of an inline `<e>`."""
+    named = {name.lower(): value for name, value in attributes}
+    if "cui" in named:
+        return Tagging(parse_standoff(*(named.get(name, "") for name in ("grp", "src", "cui", "type"))))
+    labels = _split(named.get("ct") or named.get("grp") or named.get("sub", "").partition(":")[0])
+    types = semantic_types(named.get("type", ""))
+    by_words: dict[WordList, list[Claim]] = {}
+    for words, found in _alternatives(named.get("id", "")):
+        stated = [found._replace(label=label) for label in labels if not found.label] or [found]
+        by_words.setdefault(words, []).extend(c._replace(types=c.types or types) for c in stated)
+    if list(by_words) == [WordList()]:
+        claims = by_words[WordList()]
+        given = {found.label.casefold() for found in claims}
+        claims += [Claim(label, types=claims[0].types) for label in labels if label.casefold() not in given]
+    meanings = {words: Meaning(tuple(claims)) for words, claims in by_words.items()}
+    return Tagging(meanings.pop(WordList(), None), tuple(meanings.items()))
+
+
+@lru_cache(_CACHED_LABELS)
+def parse_standoff(group: str, source: str, cui: str, types: str) -> Meaning:
+    return Meaning(
+        tuple(
+            claim(label, unquote(source), unquote(identifier), semantic_types(types))
+            for label in _split(group) or [""]
+            for identifier in _split(cui) or [""]
+        )
+    )
+
+
+@lru_cache(_CACHED_LABELS)
+def parse_whatizit(name: str, attributes: Attributes) -> Tagging:
+    """Read a `z:` element, whose name is the terminology."""
+    named = dict(attributes)
+    types = semantic_types(named.get("semantics", ""))
+    identifiers = _split(named.get("ids", "")) + [
+        url.rpartition("/")[2] for url in _split(named.get("id", ""))
+    ]
+    claims = [claim("", name, identifier, types) for identifier in identifiers or [""]]
+    claims += [claim("", "UMLS", cui, types) for cui in _split(named.get("cui", "")) if types]
+    return Tagging(Meaning(tuple(claims)))
+
+
+@lru_cache(_CACHED_LABELS)
+def parse_columns(label: str, concepts: str) -> Meaning:
+    """Read the label and concept columns of a table or a PubTator line."""
+    labels = _split(label) or [""]
+    listed = [text.strip() for text in _CONCEPT_SEPARATOR.split(concepts) if text.strip()]
+    return Meaning(tuple(_listed_concept(name, text) for name in labels for text in listed or [""]))
+
+
+def _listed_concept(label: str, text: str) -> Claim:
+    fields = text.split(":")
+    types = semantic_types(fields.pop()) if len(fields) > 2 and SEMANTIC_TYPES.fullmatch(fields[-1]) else ()
+    namespace = fields.pop(0) if len(fields) > 1 else ""
+    if SEMANTIC_TYPES.fullmatch(label):
+        label, types = "", semantic_types(label)
+    return claim(label, unquote(namespace), unquote(":".join(fields)), types)
+
+
+def _split(text: str) -> list[str]:
+    return [item.strip() for item in re.split("[|,;]", text) if item.strip()]
+
+
+def _alternatives(text: str) -> list[tuple[WordList, Claim]]:
+    found = []
+    for inside, edges in _NEJI_BRACKETS.findall(text):
+        for words, alternative in map(_alternative, inside.split("|")):
+            found.append(
+                (WordList(tuple(_split(edges)), is_range=True) if _split(edges) else words, alternative)
+            )
+    found += [_alternative(item) for item in _NEJI_BRACKETS.sub("", text).split("|") if item.strip()]
+    return found or [(WordList(), Claim())]
+
+
+def _alternative(text: str) -> tuple[WordList, Claim]:
+    """Classify the fields of one alternative by position and shape."""
+    fields = [field.strip() for field in text.split(":")]
+    if len(fields) == 1:
+        # A lone word is a group or a type; anything else with a digit in it is an identifier.
+        is_identifier = _HAS_DIGIT.search(fields[0]) and not SEMANTIC_TYPES.fullmatch(fields[0])
+        fields = ["", *fields] if is_identifier else ["", "", *fields]
+    namespace, identifier, *rest = fields
+    if identifier and rest and rest[0].isdigit():
+        identifier = f"{identifier}:{rest.pop(0)}"
+    label, types, words = "", tuple[str, ...](), WordList()
+    for place, field in enumerate(rest, start=3):
+        if SEMANTIC_TYPES.fullmatch(field):
+            types += semantic_types(field)
+        elif place >= 4 and _TOKEN_LIST.fullmatch(field):
+            words = WordList(tuple(_split(field)))
+        elif field and (not label or place == 4):
+            # The fourth place is the group's own, so it outranks a type spelled as a word in the third.
+            label = field
+    return words, claim(label, unquote(namespace), unquote(identifier), types)

@@ -1,0 +1,78 @@
+"""PubTator: `id|t|title`, `id|a|abstract`, then a tab-separated line for each mention."""
+
+import re
+from collections.abc import Iterator
+
+from harmonizer.annotations import Row
+from harmonizer.concepts import shortened
+from harmonizer.corpus import Document, Section
+from harmonizer.formats.identifiers import parse_columns
+from harmonizer.formats.offsets import on_one_line, whole_number
+from harmonizer.formats.source import SourceDocument, Stated
+from harmonizer.formats.streams import MAX_DOCUMENT_BYTES, Stream
+from harmonizer.problems import Problem, ProblemLog, quoted, refusal
+
+_TEXT_LINE = re.compile(r"\s*([^\s|]+)\|([taTA])\|(.*)")
+_MENTION_LINE = re.compile(r" *[^\s|]+ *\t *\d+ *\t *\d+ *\t")
+_RELATION_TYPE = re.compile(r"[A-Za-z][A-Za-z_:. -]*")
+_LABELS = {"PRGE": "Gene", "DISO": "Disease", "CHED": "Chemical", "SPE": "Species"}
+
+
+def recognises(head: str) -> bool:
+    return any(_TEXT_LINE.match(line) or _MENTION_LINE.match(line) for line in head.splitlines())
+
+
+def read_pubtator(stream: Stream, log: ProblemLog) -> Iterator[SourceDocument]:
+    document, size = None, 0
+    for number, line in enumerate(stream.lines(), start=1):
+        if not line.strip() or line.startswith("#"):
+            continue
+        text_line = _TEXT_LINE.match(line)
+        mention = None if text_line else _mention(line, number, log)
+        if not text_line and not mention:
+            continue
+        id = text_line[1] if text_line else line.partition("\t")[0].strip()
+        is_title = text_line is not None and text_line[2] in "tT"
+        if document is None or document.id != id or (is_title and document.text is not None):
+            if document is not None:
+                yield document
+            document, size = SourceDocument(id, number), 0
+        size += len(line)
+        if size > MAX_DOCUMENT_BYTES:
+            message = f"The document takes more than {MAX_DOCUMENT_BYTES >> 20} MiB."
+            raise refusal("too-large", message, line=number, document=id)
+        if mention:
+            document.stated.append(mention)
+        elif text_line:
+            if not is_title and document.text is None:
+                document.sections, document.lines = [Section(0, 0)], [0]
+            before = "" if document.text is None else f"{document.text} "
+            document.text = before + text_line[3]
+            document.sections.append(Section(len(before), len(document.text)))
+            document.lines.append(number)
+    if document is not None:
+        yield document
+
+
+def _mention(line: str, number: int, log: ProblemLog) -> Stated | None:
+    fields = line.rstrip("\n").split("\t")
+    id, first, second, text, label, concepts = (*fields, "", "", "", "", "")[:6]
+    start, end = whole_number(first), whole_number(second)
+    if start is not None and end is not None and len(fields) >= 4:
+        return Stated(start, end, text, parse_columns(label, concepts), number)
+    if len(fields) < 4 or not _RELATION_TYPE.fullmatch(first.strip()):
+        message = f"{quoted(line)} is not a title, an abstract, or a mention with tabs between its fields."
+        log.error(Problem("bad-line", message, number, id.strip() if len(fields) > 1 else None))
+    return None
+
+
+def render(document: Document, rows: list[Row]) -> str:
+    text, title_end = on_one_line(document.text), document.sections[0].end
+    # Offsets count the space after the title even when the title is empty.
+    shift = int(title_end == 0)
+    lines = [f"{document.id}|t|{text[:title_end]}", f"{document.id}|a|{text[title_end + 1 - shift :]}"]
+    for start, end, group, concepts, _ in rows:
+        listed = "|".join(shortened(concept) for concept, _ in concepts)
+        fields = document.id, start + shift, end + shift, text[start:end], _LABELS.get(group, group), listed
+        lines.append("\t".join(map(str, fields)))
+    return "\n".join([*lines, "\n"])

@@ -1,0 +1,170 @@
+"""Reading annotations: validating a file against a corpus, and saying what became of each mention."""
+
+from collections import Counter
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from harmonizer.annotations import Annotations, Span, count_spans
+from harmonizer.corpus import Corpus, Progress, Shard, no_progress
+from harmonizer.formats.aligner import Aligner
+from harmonizer.formats.batches import Numbered, by_shard
+from harmonizer.formats.offsets import CODE_POINTS
+from harmonizer.formats.source import Claim, Meaning, SourceDocument, Stated, claim
+from harmonizer.formats.sources import source_documents
+from harmonizer.formats.streams import StrPath, opened
+from harmonizer.groups import SemanticGroups
+from harmonizer.intervals import depth
+from harmonizer.problems import InputError, Problem, ProblemLog, quoted
+from harmonizer.signature import digest_of
+from harmonizer.spans import Spans
+from harmonizer.trimming import STOP_WORDS, trim_spans
+
+# With this cap, the number of overlapping pairs grows only linearly with the number of spans.
+MAX_OVERLAP = 64
+
+
+@dataclass(frozen=True)
+class Receipt:
+    """What became of a file's mentions: `mentions` = `kept` + `repeats` + the sum of `left_out`.
+
+    A mention in two groups counts twice. `left_out` counts by problem code, or as `stop-words`;
+    `left_out_labels` breaks down by label those that have no scored group.
+    `shortened` spans lost stop words at an edge. `warnings` holds the first few of each code.
+    """
+
+    documents: int
+    corpus_documents: int
+    kept: int
+    repeats: int
+    shortened: int
+    groups: Mapping[str, int]
+    left_out: Mapping[str, int]
+    left_out_labels: Mapping[str, int]
+    warning_counts: Mapping[str, int]
+    warnings: tuple[Problem, ...]
+
+    @property
+    def mentions(self) -> int:
+        return self.kept + self.repeats + sum(self.left_out.values())
+
+    def as_dict(self) -> dict[str, Any]:
+        return {"mentions": self.mentions, **vars(self), "warnings": [w.as_dict() for w in self.warnings]}
+
+
+def validate(
+    path: StrPath,
+    corpus: Corpus,
+    *,
+    groups: SemanticGroups | None = None,
+    stop_words: Collection[str] = STOP_WORDS,
+    offsets: str = CODE_POINTS,
+    progress: Progress = no_progress,
+) -> tuple[Annotations, Receipt]:
+    """Check a file against the corpus and trim its spans, as the server does. Raises `InputError`.
+
+    `offsets` is the unit of stand-off offsets: `code-points`, `bytes` or `utf-16`.
+    """
+    reading = _Reading(corpus, groups or SemanticGroups(), stop_words, offsets)
+    try:
+        with opened(path, progress) as stream:
+            reading.take(source_documents(stream, reading.log))
+    except InputError as error:
+        reading.log.raise_errors(error)
+    return reading.finish(stream.digest)
+
+
+def read(
+    path: StrPath, corpus: Corpus, *, groups: SemanticGroups | None = None, offsets: str = CODE_POINTS
+) -> Annotations:
+    """A file's spans, untrimmed. Raises `InputError`; `validate` also tells what was left out."""
+    return validate(path, corpus, groups=groups, stop_words=(), offsets=offsets)[0]
+
+
+def annotate(corpus: Corpus, spans: Iterable[Span], *, groups: SemanticGroups | None = None) -> Annotations:
+    """Annotations that cover the whole corpus, from spans in memory. Raises `InputError` if one is unusable."""
+    reading = _Reading(corpus, groups or SemanticGroups(), (), CODE_POINTS)
+    reading.take(SourceDocument(span.document, None, stated=[_stated(span)]) for span in spans)
+    annotations, receipt = reading.finish("")
+    if receipt.left_out:
+        raise InputError(problem for problem in receipt.warnings if problem.code in receipt.left_out)
+    content = [(s.document, s.start, s.end, s.group, list(map(str, s.concepts))) for s in annotations]
+    return replace(
+        annotations, digest=digest_of(content), _covered=np.ones(len(corpus), bool), _spans_only=False
+    )
+
+
+def _stated(span: Span) -> Stated:
+    claims = [claim(span.group, c.namespace, c.identifier, c.semantic_types) for c in span.concepts]
+    return Stated(span.start, span.end, span.text, Meaning(tuple(claims or [Claim(span.group)])), None)
+
+
+class _Reading:
+    def __init__(
+        self, corpus: Corpus, groups: SemanticGroups, stop_words: Collection[str], offsets: str
+    ) -> None:
+        self.log = ProblemLog()
+        self._corpus, self._groups, self._stop_words = corpus, groups, stop_words
+        self._aligner = Aligner(groups, offsets, self.log)
+        self._tables = [Spans.stacked([])] * corpus.shard_count
+        self._covered = np.zeros(len(corpus), dtype=bool)
+        self._tally: Counter[str] = Counter()
+
+    def take(self, sources: Iterable[SourceDocument]) -> None:
+        for index, batch in by_shard(self._numbered(sources), self._corpus.shard_size):
+            shard = Shard(self._corpus, index)
+            spans = self._aligner.align(shard, batch)
+            trimmed = trim_spans(shard, spans, self._stop_words)
+            self._tally.update(read=len(spans), shortened=trimmed.shortened, dropped=trimmed.dropped)
+            self._tables[index] = Spans.stacked([self._tables[index], trimmed.spans]).merged()
+            self._refuse_pile_ups(self._tables[index], batch)
+
+    def _numbered(self, sources: Iterable[SourceDocument]) -> Iterator[Numbered]:
+        numbers = {id: number for number, id in enumerate(self._corpus.ids)}
+        for source in sources:
+            if (number := numbers.get(source.id)) is None:
+                message = f"The corpus has no document {quoted(source.id)}."
+                self.log.error(Problem("unknown-document", message, source.line, source.id))
+                continue
+            self._covered[number] = True
+            self._tally["texts"] += source.text is not None
+            yield number, source
+
+    def _refuse_pile_ups(self, spans: Spans, batch: list[Numbered]) -> None:
+        for row in np.flatnonzero(depth(spans.intervals) > MAX_OVERLAP)[:1]:
+            number = spans.document[row]
+            line = next((source.line for n, source in batch if n == number), None)
+            group = spans.groups[spans.group[row]]
+            message = f"More than {MAX_OVERLAP} {group} spans overlap at character {spans.start[row]}."
+            self.log.error(Problem("too-many-overlaps", message, line, self._corpus.ids[number]))
+            self.log.raise_errors()
+
+    def finish(self, digest: str) -> tuple[Annotations, Receipt]:
+        self._aligner.offsets.finish()
+        self.log.raise_errors()
+        missing = np.flatnonzero(~self._covered)
+        if len(missing):
+            message = f"{len(missing):,} of the corpus's {len(self._corpus):,} documents are not in the file."
+            self.log.warn(
+                Problem("missing-documents", message, None, self._corpus.ids[missing[0]]), len(missing)
+            )
+        counts = count_spans(self._tables)
+        kept, spans_only = sum(counts.values()), not self._tally["texts"]
+        receipt = Receipt(
+            documents=len(self._corpus) - len(missing),
+            corpus_documents=len(self._corpus),
+            kept=kept,
+            repeats=self._tally["read"] - self._tally["dropped"] - kept,
+            shortened=self._tally["shortened"],
+            groups=counts,
+            left_out=dict(self.log.left_out + Counter({"stop-words": self._tally["dropped"]})),
+            left_out_labels=dict(self._aligner.left_out_labels.most_common()),
+            warning_counts=dict(self.log.warning_counts),
+            warnings=self.log.warnings,
+        )
+        settings = self._groups.settings
+        return Annotations(
+            self._corpus, digest, counts, self._tables, self._covered, settings, spans_only
+        ), receipt

@@ -1,0 +1,78 @@
+"""Stand-off IeXML, in the Mantra schema: units of text, each followed by its mentions."""
+
+from collections import deque
+from typing import Any
+
+from harmonizer.annotations import Row
+from harmonizer.concepts import semantic_types
+from harmonizer.corpus import Document
+from harmonizer.formats.identifiers import parse_standoff
+from harmonizer.formats.inline_reader import InlineReader, line_of
+from harmonizer.formats.layout import XML_DECLARATION, clusters, sections_around, xml_attribute, xml_text
+from harmonizer.formats.offsets import whole_number
+from harmonizer.formats.source import SourceDocument, Stated
+from harmonizer.groups import SemanticGroups
+from harmonizer.problems import Problem
+
+# The schema demands a date. A fixed one keeps the same input giving the same bytes.
+HEADER = (
+    f'{XML_DECLARATION}<Corpus id="calbc" docType="Medline" lang="en" creationDate="1970-01-01" '
+    'annotationType="standoff">\n'
+)
+FOOTER = "</Corpus>\n"
+_SCHEMA_NAMES = {"CHED": "CHEM", "SPE": "LIVB"}
+_STANDARD_GROUPS = SemanticGroups()
+
+
+def read_standoff_document(element: Any, reader: InlineReader) -> SourceDocument | None:
+    if not (id := element.get("id", "").strip()):
+        reader.log.error(Problem("missing-id", "This <document> has no id.", line_of(element)))
+        return None
+    document = reader.begin(id, line_of(element))
+    for unit in element.iterchildren("{*}unit"):
+        if (text := unit.find("{*}text")) is None:
+            reader.log.error(Problem("bad-xml", "This <unit> has no <text>.", line_of(unit), id))
+            continue
+        origin = reader.add_section(text).start
+        text.clear()
+        for mention in list(unit.iter("{*}e")):
+            start, length = whole_number(mention.get("offset", "")), whole_number(mention.get("len", ""))
+            if start is None or length is None:
+                message = "This <e> needs whole numbers in offset and len."
+                reader.log.error(Problem("bad-offsets", message, line_of(mention), id))
+                continue
+            meaning = parse_standoff(*(mention.get(name, "") for name in ("grp", "src", "cui", "type")))
+            content = "".join(mention.itertext())
+            document.stated.append(Stated(start, start + length, content, meaning, line_of(mention), origin))
+    for stray in element.iterchildren("{*}e"):
+        reader.log.leave_out(Problem("outside-text", "This <e> is in no <unit>.", line_of(stray), id))
+    return reader.finish()
+
+
+def render(document: Document, rows: list[Row]) -> str:
+    lines = [f"<document id={xml_attribute(document.id)}>"]
+    waiting = deque(rows)
+    for number, unit in enumerate(sections_around(document, clusters(rows)), start=1):
+        unit_id = f"{document.id}.u{number}"
+        lines += [f"<unit id={xml_attribute(unit_id)}>"]
+        lines += [f"<text>{xml_text(document.text[unit.start : unit.end])}</text>"]
+        first_line = len(lines)
+        while waiting and waiting[0][0] < unit.end:
+            start, end, group, concepts, _ = waiting.popleft()
+            for concept, _ in concepts or [("::", 0)]:
+                source, cui, types = concept.split(":")
+                attributes = {"id": f"{unit_id}.e{len(lines) - first_line + 1}", "src": source, "cui": cui}
+                attributes |= {"type": types, "grp": _group_name(group, types)}
+                attributes |= {"offset": str(start - unit.start), "len": str(end - start)}
+                written = " ".join(
+                    f"{name}={xml_attribute(text)}" for name, text in attributes.items() if text
+                )
+                lines.append(f"<e {written}>{xml_text(document.text[start:end])}</e>")
+        lines.append("</unit>")
+    return "\n".join([*lines, "</document>\n"])
+
+
+def _group_name(group: str, types: str) -> str:
+    """The schema's name for the group, unless the types would then be read as another group."""
+    name = _SCHEMA_NAMES.get(group, group)
+    return name if _STANDARD_GROUPS.resolve(label=name, types=semantic_types(types)) == (group,) else group

@@ -1,0 +1,87 @@
+"""Streaming through IeXML of either kind, one document's tree at a time."""
+
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from lxml import etree
+
+from harmonizer.formats.inline_reader import InlineReader, line_of, local_name
+from harmonizer.formats.source import SourceDocument
+from harmonizer.formats.standoff import read_standoff_document
+from harmonizer.formats.streams import MAX_DOCUMENT_BYTES, Stream
+from harmonizer.problems import InputError, ProblemLog, quoted, refusal
+
+_CITATIONS = ("MedlineCitation", "BookDocument")
+_PARSER_POSITION = re.compile(r",? line \d+, column \d+$")
+
+
+def read_xml(stream: Stream, log: ProblemLog) -> Iterator[SourceDocument]:
+    reader = InlineReader(log)
+    for record, is_citation in _records(stream):
+        document = reader.read_citation(record) if is_citation else read_standoff_document(record, reader)
+        if document is not None:
+            yield document
+
+
+def _records(stream: Stream) -> Iterator[tuple[Any, bool]]:
+    parser = etree.XMLPullParser(
+        events=("end",),
+        tag=[f"{{*}}{name}" for name in (*_CITATIONS, "document")],
+        # False would silently drop an entity that stands inside an attribute.
+        resolve_entities="internal",
+        no_network=True,
+        load_dtd=False,
+        remove_comments=True,
+        remove_pis=True,
+    )
+    pending, line, root = 0, None, None
+    try:
+        for chunk in stream.chunks():
+            pending += len(chunk)
+            if pending > MAX_DOCUMENT_BYTES:
+                message = f"The next {MAX_DOCUMENT_BYTES >> 20} MiB hold no complete document."
+                raise refusal("too-large", message, line=line)
+            parser.feed(chunk)
+            last = None
+            for _, element in parser.read_events():
+                is_citation = local_name(element) in _CITATIONS
+                if is_citation or _is_standoff(element):
+                    yield element, is_citation
+                    last = element
+            if last is not None:
+                pending, line = 0, line_of(last)
+                _free_up_to(last)
+        root = parser.close()
+    except etree.XMLSyntaxError as error:
+        raise _syntax_error(error, parser) from None
+    if line is None:
+        raise refusal(
+            "no-documents", f"The XML's root is {quoted(local_name(root))}, with no IeXML document inside."
+        )
+
+
+def _is_standoff(element: Any) -> bool:
+    """Inline files have `document` too, as a wrapper of sentences."""
+    parent = element.getparent()
+    if parent is None:
+        return element.find("{*}unit") is not None
+    if parent.getparent() is None and local_name(parent) == "collection":
+        raise refusal("unknown-format", "This is BioC, not IeXML.", line=line_of(parent))
+    return local_name(parent).lower() == "corpus"
+
+
+def _free_up_to(element: Any) -> None:
+    """Drop all that the parser has finished with, whatever its tag, so that memory stays flat."""
+    while (parent := element.getparent()) is not None:
+        del parent[: parent.index(element)]
+        element = parent
+
+
+def _syntax_error(error: etree.XMLSyntaxError, parser: Any) -> InputError:
+    first = next(iter(parser.feed_error_log.filter_from_errors()), None)
+    reason, line = (first.message, first.line) if first else (error.msg, error.lineno)
+    reason = _PARSER_POSITION.sub("", reason or "")
+    if error.code == etree.ErrorTypes.ERR_INVALID_ENCODING:
+        return refusal("bad-encoding", "The bytes are not in the encoding that the file declares.", line=line)
+    return refusal("bad-xml", f"The XML is not well-formed: {quoted(reason, 160)}.", line=line)

@@ -1,0 +1,90 @@
+"""The list-valued columns of a span table: each span's concepts, and the teams behind it."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from harmonizer.arrays import Ints, expand_ranges, first_of_each, ints, joined, order_by
+
+
+def _no_rows() -> Ints:
+    return np.empty(0, np.int32)
+
+
+@dataclass(frozen=True, eq=False)
+class Links:
+    """Rows of (span, value, votes) sorted by span. `value` indexes `names`; 0 votes means not voted on."""
+
+    span: Ints = field(default_factory=_no_rows)
+    value: Ints = field(default_factory=_no_rows)
+    votes: Ints = field(default_factory=_no_rows)
+    names: tuple[str, ...] = ()
+
+    @staticmethod
+    def of(span: Ints, value: Ints, names: Sequence[str]) -> "Links":
+        return Links(span, value, np.zeros(len(span), np.int32), tuple(names))
+
+    @staticmethod
+    def from_lists(lists: Sequence[Sequence[str]]) -> "Links":
+        codes: dict[str, int] = {}
+        value = ints(codes.setdefault(name, len(codes)) for names in lists for name in names)
+        return Links.of(np.repeat(np.arange(len(lists)), ints(map(len, lists))), value, list(codes))
+
+    @staticmethod
+    def stacked(tables: Sequence["Links"], first_rows: Sequence[int]) -> "Links":
+        """The links of span tables that are put end to end, each starting at its first row."""
+        codes: dict[str, int] = {}
+        values = [ints(codes.setdefault(n, len(codes)) for n in t.names)[t.value] for t in tables]
+        spans = joined(table.span + first for table, first in zip(tables, first_rows, strict=True))
+        return Links(spans, joined(values), joined(table.votes for table in tables), tuple(codes))
+
+    def of_rows(self, rows: Ints) -> "Links":
+        """The links of a new table whose row i is this table's `rows[i]`."""
+        if not len(self.span) or not len(rows):
+            return Links()
+        counts = np.bincount(self.span, minlength=int(rows.max()) + 1)
+        ends = np.cumsum(counts)[rows]
+        span, link = expand_ranges(ends - counts[rows], ends)
+        return Links(span, self.value[link], self.votes[link], self.names)
+
+    def pooled(
+        self, into: Ints, *, identity: Callable[[str], str] = str, voter: Ints | None = None
+    ) -> "Links":
+        """Move row i's links to row `into[i]`, keeping one of each identity there.
+
+        Given each row's `voter`, a link's votes become the number of voters who gave it.
+        """
+        if not len(self.span):
+            return Links()
+        kind, spelling = self._ranks(identity)
+        span, kind = into[self.span], kind[self.value]
+        order = order_by(span, kind, spelling[self.value])
+        first = np.flatnonzero(first_of_each(span[order], kind[order]))
+        if voter is None:
+            votes = np.maximum.reduceat(self.votes[order], first)
+        else:
+            columns = span, kind, voter[self.span]
+            by_voter = order_by(*columns)
+            votes = np.add.reduceat(first_of_each(*(c[by_voter] for c in columns)), first, dtype=np.int32)
+        kept = order[first]
+        return replace(
+            self, span=span[kept].astype(np.int32), value=self.value[kept].astype(np.int32), votes=votes
+        )
+
+    def _ranks(self, identity: Callable[[str], str]) -> tuple[Ints, Ints]:
+        """Ranks that depend on the names alone, so the spelling kept is the same for any order of input."""
+        identities = [identity(name) for name in self.names]
+        kinds = {name: rank for rank, name in enumerate(sorted(set(identities)))}
+        fullest_first = sorted(range(len(self.names)), key=lambda i: (-len(self.names[i]), self.names[i]))
+        return ints(kinds[name] for name in identities), np.argsort(ints(fullest_first))
+
+    def by_span(self, spans: int) -> list[tuple[tuple[str, int], ...]]:
+        """For each span, its (name, votes) pairs."""
+        lists: list[tuple[tuple[str, int], ...]] = [()] * spans
+        pairs = list(zip(map(self.names.__getitem__, self.value.tolist()), self.votes.tolist(), strict=True))
+        firsts = np.flatnonzero(first_of_each(self.span))
+        edges = [*firsts.tolist(), len(pairs)]
+        for span, low, high in zip(self.span[firsts].tolist(), edges, edges[1:], strict=False):
+            lists[span] = tuple(pairs[low:high])
+        return lists

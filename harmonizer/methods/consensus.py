@@ -1,0 +1,120 @@
+"""CALBC's vote: a span that enough teams support enters the silver standard."""
+
+import math
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from fractions import Fraction
+from typing import Any
+
+import numpy as np
+
+from harmonizer.arrays import Ints, Mask, first_of_each, ints, order_by
+from harmonizer.corpus import Shard
+from harmonizer.evaluation.matching import MATCHES, Overlaps
+from harmonizer.intervals import overlapping_within, take_greedily
+from harmonizer.methods.base import Proposals, Run
+from harmonizer.problems import quoted, refusal
+from harmonizer.spans import Spans
+
+BOUNDARIES = ("popular", "widest", "narrowest")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Consensus:
+    """Keep the spans that `votes` teams support.
+
+    `votes` is a number of teams (an int), or a share of the teams that entered the group (a float, at most 1).
+    `agree` is the match by which a team's span supports a candidate, and `reach` caps its extra tokens.
+    `boundary` decides between supported spans of which one contains the other.
+    """
+
+    votes: int | float = 2
+    agree: str = "nested"
+    boundary: str = "popular"
+    reach: int | None = None
+
+    def __post_init__(self) -> None:
+        if not (self.votes >= 1 if isinstance(self.votes, int) else 0 < self.votes <= 1):
+            raise refusal(
+                "bad-setting", "Votes must be a whole number from 1, or a share above 0 and up to 1."
+            )
+        if self.reach is not None and self.reach < 0:
+            raise refusal("bad-setting", "Reach cannot be negative.")
+        for value, choices in ((self.agree, MATCHES), (self.boundary, BOUNDARIES)):
+            if value not in choices:
+                raise refusal("bad-setting", f"{quoted(value)} is not one of {', '.join(choices)}.")
+
+    @staticmethod
+    def union() -> "Consensus":
+        """Every span that lies inside no other."""
+        return Consensus(votes=1, boundary="widest")
+
+    @property
+    def name(self) -> str:
+        return (
+            "union"
+            if self.votes == 1 and isinstance(self.votes, int) and self == self.union()
+            else "consensus"
+        )
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        return dict(vars(self))
+
+    def _arrange(self, runs: Sequence[Run]) -> list[Run]:
+        teams = len({run.team for run in runs})
+        if self.votes > teams:
+            raise refusal("too-few-teams", f"No span can get {self.votes} votes from {teams} team(s).")
+        return list(runs)
+
+    def _apply(
+        self, shard: Shard, runs: Sequence[Run], tables: Sequence[Spans]
+    ) -> tuple[Spans, Counter[str]]:
+        proposals = Proposals(runs, tables)
+        is_first = first_of_each(*proposals.spans.columns)
+        candidates = proposals.spans.bare().where(is_first)
+
+        overlaps = Overlaps(shard, candidates, proposals.spans)
+        supports = overlaps.matches(self.agree)
+        if self.reach is not None:
+            supports &= overlaps.extra_tokens() <= self.reach
+        supported, proposal = overlaps.reference[supports], overlaps.submitted[supports]
+        teams = proposals.supporters(supported, proposal)
+        needed = ints(self._votes_needed(group, runs) for group in candidates.groups)[candidates.group]
+        rows = np.flatnonzero(np.bincount(teams.span, minlength=len(candidates)) >= needed)
+
+        proposers = proposals.supporters(np.cumsum(is_first) - 1, np.arange(len(is_first)))
+        rows = rows[self._choose(candidates.take(rows), np.bincount(proposers.span)[rows])]
+        return replace(candidates, teams=teams, concepts=proposals.concepts(supported, proposal)).take(
+            rows
+        ), Counter()
+
+    def _votes_needed(self, group: str, runs: Sequence[Run]) -> int:
+        if isinstance(self.votes, int):
+            return self.votes
+        entered = {run.team for run in runs if group in run.annotations.counts}
+        # Through its decimal form, or 0.28 of 25 teams would round up to 8.
+        return math.ceil(Fraction(str(self.votes)) * len(entered))
+
+    def _choose(self, spans: Spans, proposers: Ints) -> Mask:
+        length = spans.end - spans.start
+        order = {
+            "popular": (proposers.max(initial=0) - proposers, length),
+            "widest": (length.max(initial=0) - length,),
+            "narrowest": (length,),
+        }[self.boundary]
+        early, late = overlapping_within(spans.intervals)
+        nested = (spans.start[early] == spans.start[late]) | (spans.end[late] <= spans.end[early])
+        return take_greedily(order_by(*order), (early[nested], late[nested]))
+
+
+def parse_votes(text: str) -> int | float:
+    """`3` is a number of teams; `0.5` and `50%` are shares."""
+    text = text.strip()
+    try:
+        if text.endswith("%"):
+            return float(Fraction(str(float(text[:-1]))) / 100)
+        return int(text) if text.isdigit() else float(text)
+    except ValueError:
+        raise refusal("bad-setting", f"{quoted(text)} is neither a number of votes nor a share.") from None

@@ -1,0 +1,81 @@
+"""Building a silver standard from runs, by any method, and its manifest."""
+
+from collections import Counter
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from harmonizer.annotations import Annotations, common_corpus, count_spans
+from harmonizer.corpus import Progress, Shard, no_progress
+from harmonizer.methods.base import Method, Run, in_order, trimmed_tables
+from harmonizer.methods.consensus import Consensus
+from harmonizer.signature import VERSION, digest_of, trim_setting
+from harmonizer.spans import Spans
+from harmonizer.trimming import STOP_WORDS, trim_spans
+
+MANIFEST_FORMAT = 1
+
+
+@dataclass(frozen=True)
+class SilverStandard:
+    """`manifest` holds the input digests, settings and version that decide the annotations."""
+
+    annotations: Annotations
+    manifest: Mapping[str, Any]
+
+
+def harmonize(
+    runs: Iterable[Run],
+    *,
+    method: Method | None = None,
+    stop_words: Collection[str] = STOP_WORDS,
+    progress: Progress = no_progress,
+) -> SilverStandard:
+    """Trim the runs and harmonise them with a `Consensus` (by default, of two votes) or a `Totum` model.
+
+    The result covers the whole corpus and does not depend on the order of the runs. Raises `InputError`.
+    """
+    job = Harmonization(runs, method or Consensus(), stop_words)
+    tables, losses = [], Counter[str]()
+    for shard in job.corpus._shards():
+        table, lost = job.apply(shard)
+        tables.append(table)
+        losses += lost
+        progress(shard.index + 1, job.corpus.shard_count)
+    return job.result(tables, losses)
+
+
+class Harmonization:
+    """`harmonize` in steps, so that each shard can be built by a different process."""
+
+    def __init__(self, runs: Iterable[Run], method: Method, stop_words: Collection[str]) -> None:
+        self._runs, self._method, self._stop_words = method._arrange(in_order(runs)), method, stop_words
+        self.corpus = common_corpus([run.annotations for run in self._runs])
+
+    def apply(self, shard: Shard) -> tuple[Spans, Counter[str]]:
+        spans, losses = self._method._apply(
+            shard, self._runs, trimmed_tables(shard, self._runs, self._stop_words)
+        )
+        return trim_spans(shard, spans, self._stop_words).spans, losses
+
+    def result(self, tables: Sequence[Spans], losses: Counter[str]) -> SilverStandard:
+        counts, reading = count_spans(tables), self._runs[0].annotations._settings
+        manifest = {
+            "format": MANIFEST_FORMAT,
+            "version": VERSION,
+            "method": self._method.name,
+            "settings": {**self._method.settings, **reading, "trim": trim_setting(self._stop_words)},
+            "stop_words": sorted(self._stop_words),
+            "corpus": {"digest": self.corpus.digest, "documents": len(self.corpus)},
+            "runs": [
+                {"team": r.team, "name": r.name, "sha256": r.annotations.digest} for r in in_order(self._runs)
+            ],
+            "spans": counts,
+            "losses": dict(sorted(losses.items())),
+        }
+        covered = np.ones(len(self.corpus), dtype=bool)
+        return SilverStandard(
+            Annotations(self.corpus, digest_of(manifest), counts, tables, covered, reading), manifest
+        )

@@ -1,0 +1,75 @@
+"""A shard as the CRF sees it: sentences of tokens, with a BIO tag from every run."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from harmonizer.arrays import Ints, Mask, expand_ranges, ints, joined, order_by
+from harmonizer.corpus import Shard
+from harmonizer.intervals import Intervals, overlapping_within, take_greedily
+from harmonizer.spans import Spans
+from harmonizer.tokens import tokenise
+
+TAGS = "OBI"
+OUTSIDE, BEGIN, INSIDE = range(3)
+WINDOW = (-1, 0, 1)
+# No token is empty, so this cannot be mistaken for one.
+SENTENCE_EDGE = ""
+
+
+class Sequences:
+    def __init__(self, shard: Shard, tables: Sequence[Spans]) -> None:
+        self._shard = shard
+        edges = (shard.origins(table) + edge for table in tables for edge in (table.start, table.end))
+        self.tokens = tokenise(shard.characters, cuts=joined(edges))
+        self.words = [*self.tokens.words, SENTENCE_EDGE]
+        self.document = shard.document_starts.searchsorted(self.tokens.start, "right") - 1 + shard.first
+        breaks = ints(
+            origin + edge
+            for origin, document in zip(shard.document_starts.tolist(), shard.documents, strict=True)
+            for extent in (*document.sections, *document.sentences)
+            for edge in extent[:2]
+        )
+        self._after_break = np.zeros(len(self.tokens) + 1, dtype=bool)
+        self._after_break[self.tokens.start.searchsorted(breaks)] = True
+
+    def tags(self, spans: Spans) -> tuple[Ints, int]:
+        """The BIO tag of each token for one group's spans, and how many spans lost to a longer one."""
+        ranges = self._shard.token_ranges(spans, self.tokens)
+        length = spans.end - spans.start
+        kept = take_greedily(order_by(length.max(initial=0) - length), overlapping_within(ranges))
+        tags = np.zeros(len(self.tokens), np.int8)
+        tags[expand_ranges(ranges.start[kept], ranges.end[kept])[1]] = INSIDE
+        tags[ranges.start[kept]] = BEGIN
+        return tags, int((~kept).sum())
+
+    def sentence_starts(self, run_tags: Sequence[Ints]) -> Mask:
+        """A break inside some run's span, as after "E." in "E. coli", does not count."""
+        starts = self._after_break[:-1].copy()
+        for tags in run_tags:
+            starts &= tags != INSIDE
+        return starts
+
+    def window(self, starts: Mask) -> list[Ints]:
+        """For each place of `WINDOW`, the index into `words` that each token sees there."""
+        word, edge = self.tokens.word, len(self.words) - 1
+        return [
+            np.where(starts, edge, np.roll(word, 1)),
+            word,
+            np.where(np.roll(starts, -1), edge, np.roll(word, -1)),
+        ]
+
+    def spans(self, tags: Ints, starts: Mask, group: str) -> Spans:
+        """The spans that tags mark. An I with no span to continue starts one."""
+        continues = (tags == INSIDE) & (np.roll(tags, 1) != OUTSIDE) & ~starts
+        first = np.flatnonzero((tags != OUTSIDE) & ~continues)
+        last = np.flatnonzero((tags != OUTSIDE) & ~np.roll(continues, -1))
+        document = self.document[first]
+        origin = self._shard.document_starts[document - self._shard.first]
+        start, end = self.tokens.start[first] - origin, self.tokens.end[last] - origin
+        return Spans(document, np.zeros(len(first), np.int32), start, end, (group,))
+
+
+def sentences(starts: Mask) -> Intervals:
+    edges = np.append(np.flatnonzero(starts), len(starts))
+    return Intervals(edges[:-1], edges[1:])

@@ -1,0 +1,160 @@
+"""Training Totum and TotumID with sklearn-crfsuite."""
+
+from collections import Counter
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import numpy as np
+
+from harmonizer.annotations import Annotations, common_corpus
+from harmonizer.arrays import Ints, Mask
+from harmonizer.corpus import Corpus, Progress, no_progress
+from harmonizer.evaluation.matching import Overlaps
+from harmonizer.methods.base import Run, in_order, trimmed_tables
+from harmonizer.methods.totum.crf import Crf
+from harmonizer.methods.totum.model import TOTUM, TOTUM_ID, Totum
+from harmonizer.methods.totum.sequences import BEGIN, INSIDE, OUTSIDE, TAGS, WINDOW, Sequences, sentences
+from harmonizer.problems import quoted, refusal
+from harmonizer.signature import VERSION, trim_setting
+from harmonizer.spans import Spans
+from harmonizer.trimming import STOP_WORDS, trim_spans
+
+_ITERATIONS = 150
+
+
+def train(
+    runs: Iterable[Run],
+    gold: Iterable[Annotations],
+    *,
+    method: str = TOTUM,
+    stop_words: Collection[str] = STOP_WORDS,
+    c1: float = 0.05,
+    c2: float = 0.5,
+    progress: Progress = no_progress,
+) -> Totum:
+    """Train `totum` or `totum-id` on one or several gold corpora. Raises `InputError`.
+
+    Each group learns from the documents of the gold corpora that annotate it.
+    `c1` and `c2` are the L1 and L2 penalties.
+    """
+    runs, gold = in_order(runs), list(gold)
+    if method not in (TOTUM, TOTUM_ID):
+        raise refusal("bad-setting", f"{quoted(method)} cannot be trained: use {TOTUM} or {TOTUM_ID}.")
+    corpus = common_corpus([*(run.annotations for run in runs), *gold])
+    groups = sorted({group for layer in gold for group in layer.counts})
+    if not groups:
+        raise refusal("empty-gold", "The gold has no spans to learn from.")
+    crfs, losses = {}, Counter[str]()
+    for done, group in enumerate(groups):
+        progress(done, len(groups))
+        layers = [layer for layer in gold if group in layer.counts]
+        examples = gather(corpus, runs, layers, group, method=method, stop_words=stop_words)
+        with TemporaryDirectory() as folder:
+            crfs[group] = weights_of(fit(examples, Path(folder), c1=c1, c2=c2), examples, len(runs))
+        losses += examples.losses
+    progress(len(groups), len(groups))
+    training = {
+        "version": VERSION,
+        "corpus": corpus.digest,
+        "gold": sorted(layer.digest for layer in gold),
+        "documents": int(np.any([layer._covered for layer in gold], axis=0).sum()),
+        "groups": groups,
+        "trim": trim_setting(stop_words),
+        "c1": c1,
+        "c2": c2,
+        "losses": dict(sorted(losses.items())),
+    }
+    return Totum(method, tuple((run.team, run.name) for run in runs), training, crfs)
+
+
+@dataclass
+class Examples:
+    """Labelled sentences. A token is a row of numbers, since CRFsuite's weight dump garbles some text."""
+
+    features: list[Ints] = field(default_factory=list)
+    labels: list[list[str]] = field(default_factory=list)
+    words: dict[str, int] = field(default_factory=dict)
+    losses: Counter[str] = field(default_factory=Counter)
+
+    def add(self, sequences: Sequences, run_tags: Sequence[Ints], gold_tags: Ints, chosen: Mask) -> None:
+        starts = sequences.sentence_starts(run_tags)
+        tags = np.where(starts & (gold_tags == INSIDE), BEGIN, gold_tags)
+        pairs = np.where(starts, OUTSIDE, np.roll(tags, 1)) * len(TAGS) + tags
+        pair_names = [previous + own for previous in TAGS for own in TAGS]
+        window = sequences.window(starts)
+        for low, high in zip(*(edge[chosen[starts]].tolist() for edge in sentences(starts)), strict=True):
+            words = [
+                [
+                    self.words.setdefault(sequences.words[word], len(self.words))
+                    for word in place[low:high].tolist()
+                ]
+                for place in window
+            ]
+            self.features.append(np.array([*words, *(tags[low:high] for tags in run_tags)], np.int32).T)
+            self.labels.append([pair_names[pair] for pair in pairs[low:high].tolist()])
+
+
+def feature_names(sentence: Ints) -> list[list[str]]:
+    return [[f"{column}.{value}" for column, value in enumerate(token)] for token in sentence.tolist()]
+
+
+def gather(
+    corpus: Corpus,
+    runs: list[Run],
+    gold: list[Annotations],
+    group: str,
+    *,
+    method: str,
+    stop_words: Collection[str],
+) -> Examples:
+    examples, chosen = Examples(), np.any([layer._covered for layer in gold], axis=0)
+    for shard in (shard for shard in corpus._shards() if chosen[shard.numbers].any()):
+        tables = [
+            table.bare().where(chosen[table.document]) for table in trimmed_tables(shard, runs, stop_words)
+        ]
+        sequences = Sequences(shard, tables)
+        tables = [table.in_groups([group]) for table in tables]
+        truth = Spans.stacked(
+            [layer._tables[shard.index].bare().in_groups([group]) for layer in gold]
+        ).merged()
+        truth = trim_spans(shard, truth, stop_words).spans
+        if method == TOTUM_ID:
+            truth = truth.take(np.unique(Overlaps(shard, truth, Spans.stacked(tables).merged()).reference))
+        run_tags, run_losses = zip(*map(sequences.tags, tables), strict=True)
+        gold_tags, gold_losses = sequences.tags(truth)
+        examples.losses += {"overlapping run spans": sum(run_losses), "overlapping gold spans": gold_losses}
+        examples.add(sequences, run_tags, gold_tags, chosen[sequences.document])
+    return examples
+
+
+def fit(examples: Examples, folder: Path, *, c1: float, c2: float) -> Any:
+    from sklearn_crfsuite import CRF  # Only here, because it loads scikit-learn, which takes a second.
+
+    # Pairs that cannot follow each other, such as OB then OO, need a weight to be kept apart.
+    crf = CRF(
+        c1=c1,
+        c2=c2,
+        max_iterations=_ITERATIONS,
+        all_possible_transitions=True,
+        model_filename=str(folder / "crf"),
+    )
+    return crf.fit(map(feature_names, examples.features), examples.labels)
+
+
+def weights_of(crf: Any, examples: Examples, runs: int) -> Crf:
+    labels = {label: column for column, label in enumerate(crf.classes_)}
+    transitions = np.zeros((len(labels), len(labels)))
+    for (previous, label), weight in crf.transition_features_.items():
+        transitions[labels[previous], labels[label]] = weight
+    word_weights = np.zeros((len(WINDOW), len(examples.words), len(labels)))
+    tag_weights = np.zeros((runs, len(TAGS), len(labels)))
+    columns = [*word_weights, *tag_weights]
+    for (feature, label), weight in crf.state_features_.items():
+        column, value = map(int, feature.split("."))
+        columns[column][value, labels[label]] = weight
+    used = word_weights.any(axis=(0, 2))
+    words = tuple(word for word, is_used in zip(examples.words, used, strict=True) if is_used)
+    return Crf(tuple(labels), transitions, words, word_weights[:, used], tag_weights)
