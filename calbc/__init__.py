@@ -1,0 +1,1 @@
+"""Wiring: settings, URLs, the Celery app and the `calbc` command. Nothing here is a public Python API."""

@@ -10,7 +10,7 @@ ERRORS_BEFORE_GIVING_UP = 200
 
 ADVICE = {
     # The file as a whole
-    "unreadable-file": "Check the path and its permissions.",
+    "unreadable-file": "Check the path, its permissions and the free space.",
     "unknown-format": "Send inline or stand-off IeXML, PubTator or a span table, plain or gzipped.",
     "no-documents": "Check that this is the right file and that your system finished writing it.",
     "damaged-gzip": "Compress the file again, and check that the copy or upload finishes.",
@@ -83,9 +83,14 @@ class Problem:
         }
 
     def __str__(self) -> str:
-        line = f" line {self.line}" if self.line else ""
-        document = f" document {self.document}" if self.document else ""
-        return f"[{self.code}]{line}{document}: {self.message} {self.advice}"
+        return f"[{self.code}] {located(self)} {self.advice}"
+
+
+def located(problem: Problem) -> str:
+    """The message, after its line and document."""
+    known = {"line": problem.line, "document": problem.document}
+    place = ", ".join(f"{name} {value}" for name, value in known.items() if value)
+    return f"{place}: {problem.message}" if place else problem.message
 
 
 class InputError(ValueError):

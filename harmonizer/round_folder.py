@@ -42,7 +42,8 @@ def run_files(folder: Path) -> list[RunFile]:
 def round_folder(folder: Path) -> RoundFolder:
     files = [path for path in _entries(folder) if path.is_file()]
     corpus, train, test = (
-        [path for path in files if path.name.startswith(prefix)] for prefix in ("corpus.", "gold-train.", "gold-test.")
+        [path for path in files if path.name.startswith(prefix)]
+        for prefix in ("corpus.", "gold-train.", "gold-test.")
     )
     if len(corpus) != 1:
         message = f"{quoted(str(folder), 200)} must hold one file named corpus.*, and it holds {len(corpus)}."
@@ -54,4 +55,6 @@ def _entries(folder: Path) -> list[Path]:
     try:
         return sorted(p for p in folder.iterdir() if not p.name.startswith(".") and p.name not in _CLUTTER)
     except OSError as error:
-        raise refusal("unreadable-file", f"Cannot list {quoted(str(folder), 200)}: {error.strerror}.") from None
+        raise refusal(
+            "unreadable-file", f"Cannot list {quoted(str(folder), 200)}: {error.strerror}."
+        ) from None

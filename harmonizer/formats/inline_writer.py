@@ -43,7 +43,8 @@ def render(document: Document, rows: list[Row]) -> str:
         position = section.start
         while sentences and sentences[0][1][0] < section.end:
             number, (start, end) = sentences.popleft()
-            yield f'{xml_text(document.text[position:start])}<s id="{number}">{"".join(tagged(start, end))}</s>'
+            yield xml_text(document.text[position:start])
+            yield f'<s id="{number}">{"".join(tagged(start, end))}</s>'
             position = end
         yield from tagged(position, section.end)
 

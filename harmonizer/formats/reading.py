@@ -84,7 +84,7 @@ def read(
 
 
 def annotate(corpus: Corpus, spans: Iterable[Span], *, groups: SemanticGroups | None = None) -> Annotations:
-    """Annotations that cover the whole corpus, from spans in memory. Raises `InputError` if one is unusable."""
+    """Annotations on the whole corpus, from spans in memory. Raises `InputError` if one is unusable."""
     reading = _Reading(corpus, groups or SemanticGroups(), (), CODE_POINTS)
     reading.take(SourceDocument(span.document, None, stated=[_stated(span)]) for span in spans)
     annotations, receipt = reading.finish("")

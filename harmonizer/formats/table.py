@@ -39,7 +39,7 @@ def _header(line: str) -> tuple[str, list[str]] | None:
 
 def read_table(stream: Stream, log: ProblemLog) -> Iterator[SourceDocument]:
     for id, rows in groupby(_mentions(stream.lines(), log), key=itemgetter(0)):
-        while mentions := [mention for _, mention in islice(rows, _ROWS_AT_ONCE)]:  # noqa: B031 (it resumes)
+        while mentions := [mention for _, mention in islice(rows, _ROWS_AT_ONCE)]:
             yield SourceDocument(id, mentions[0].line, stated=mentions)
 
 

@@ -1,6 +1,5 @@
 """Finding a file's positions in the corpus text, from which only white space and labels may differ."""
 
-import os
 from typing import NamedTuple
 
 import numpy as np
@@ -36,7 +35,8 @@ def align_text(source: SourceDocument, document: Document) -> Alignment | Proble
     if theirs == ours:
         return Alignment(in_file, in_corpus)
 
-    same = len(os.path.commonprefix([theirs, ours]))
+    shorter = min(len(theirs), len(ours))
+    same = next((place for place in range(shorter) if theirs[place] != ours[place]), shorter)
     there = int(in_file[same]) if same < len(in_file) else len(text)
     here = int(in_corpus[same]) if same < len(in_corpus) else len(document.text)
     message = (

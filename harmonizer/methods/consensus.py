@@ -24,7 +24,7 @@ BOUNDARIES = ("popular", "widest", "narrowest")
 class Consensus:
     """Keep the spans that `votes` teams support.
 
-    `votes` is a number of teams (an int), or a share of the teams that entered the group (a float, at most 1).
+    `votes` is a number of teams (an int), or a share of those that entered the group (a float, at most 1).
     `agree` is the match by which a team's span supports a candidate, and `reach` caps its extra tokens.
     `boundary` decides between supported spans of which one contains the other.
     """

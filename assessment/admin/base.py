@@ -1,0 +1,84 @@
+from collections.abc import Callable
+from typing import Any
+
+from django.contrib import admin, messages
+from django.db.models import Model
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect
+from django.urls import URLPattern, path, reverse
+from django.views.decorators.http import require_POST
+
+from assessment import access
+from assessment.actions import Refused
+
+
+def admin_url(row: Model) -> str:
+    return reverse(f"admin:assessment_{row._meta.model_name}_change", args=[row.pk])
+
+
+class OrganiserAdmin(admin.ModelAdmin[Any]):
+    """Open to every organiser. Its page shows `panel_template` above the fields."""
+
+    change_form_template = "admin/assessment/with_panel.html"
+    panel_template = ""
+    actions = None
+    can_add = can_change = can_delete = False
+    # The last part of a button's address, with its action and what to say when that worked.
+    steps: dict[str, tuple[Callable[[Any], Model], str]] = {}
+
+    def has_module_permission(self, request: HttpRequest) -> bool:
+        return access.is_organiser(request.user)
+
+    def has_view_permission(self, request: HttpRequest, obj: Any = None) -> bool:
+        return access.is_organiser(request.user)
+
+    def has_add_permission(self, request: HttpRequest) -> bool:
+        return self.can_add and access.is_organiser(request.user)
+
+    def has_change_permission(self, request: HttpRequest, obj: Any = None) -> bool:
+        return self.can_change and access.is_organiser(request.user)
+
+    def has_delete_permission(self, request: HttpRequest, obj: Any = None) -> bool:
+        return self.can_delete and access.is_organiser(request.user)
+
+    def get_deleted_objects(self, objs: Any, request: HttpRequest) -> Any:
+        # Jobs cannot be deleted on their own, but they go with the row that they were for.
+        rows, counts, _, protected = super().get_deleted_objects(objs, request)
+        return rows, counts, set(), protected
+
+    def panel(self, row: Any) -> dict[str, Any]:
+        return {}
+
+    def render_change_form(
+        self, request: HttpRequest, context: dict[str, Any], *args: Any, **kwargs: Any
+    ) -> Any:
+        if row := context["original"]:
+            context |= {"panel_template": self.panel_template, **self.panel(row)}
+            context |= {"title": str(row), "subtitle": None}
+        context |= {"show_save_and_add_another": False, "show_save_and_continue": False}
+        return super().render_change_form(request, context, *args, **kwargs)
+
+    def response_post_save_add(self, request: HttpRequest, obj: Model) -> Any:
+        return redirect(admin_url(obj))
+
+    def response_post_save_change(self, request: HttpRequest, obj: Model) -> Any:
+        return redirect(admin_url(obj))
+
+    def get_urls(self) -> list[URLPattern]:
+        view = self.admin_site.admin_view(require_POST(self._take_step))
+        name = f"assessment_{self.model._meta.model_name}"
+        steps = [
+            path(f"<int:pk>/{step}/", view, {"step": step}, name=f"{name}_{step}") for step in self.steps
+        ]
+        return [*steps, *super().get_urls()]
+
+    def _take_step(self, request: HttpRequest, pk: int, step: str) -> HttpResponse:
+        row, (action, done) = get_object_or_404(self.model, pk=pk), self.steps[step]
+        try:
+            row = action(row)
+        except Refused as refusal:
+            messages.error(request, str(refusal))
+        else:
+            messages.success(request, done)
+            self.log_change(request, row, done)
+        return redirect(admin_url(row))

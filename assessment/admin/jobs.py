@@ -1,0 +1,24 @@
+from typing import Any
+
+from django.contrib import admin
+
+from assessment.actions import recovery
+from assessment.admin.base import OrganiserAdmin
+from assessment.models import Job
+
+
+@admin.register(Job)
+class JobAdmin(OrganiserAdmin):
+    panel_template = "admin/assessment/job_panel.html"
+    list_display = ["__str__", "about", "state", "attempts", "created_at"]
+    list_filter = ["state", "kind"]
+    list_select_related = ["corpus", "gold", "submission__team", "release__round"]
+    ordering = ["-id"]
+    fields = ["about", "attempts", "created_at", "heartbeat_at"]
+    steps = {"retry": (recovery.retry, "The job is queued again.")}
+
+    def about(self, job: Job) -> str:
+        return str(job.subject or f"{job.submission} against {job.release}")
+
+    def panel(self, row: Job) -> dict[str, Any]:
+        return {"is_live": row.state in Job.UNFINISHED}

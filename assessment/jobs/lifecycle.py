@@ -1,0 +1,141 @@
+"""A job from claim to outcome. Every change of state is conditional, so each outcome is recorded once."""
+
+import logging
+import threading
+import traceback
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import datetime, timedelta
+
+from django.conf import settings
+from django.db import DatabaseError, connection, transaction
+from django.db.models import F, QuerySet
+from django.utils import timezone
+
+from assessment.jobs import work
+from assessment.jobs.queueing import Commit, updating
+from assessment.models import Job, Upload
+from harmonizer import InputError
+
+logger = logging.getLogger(__name__)
+BEATS_PER_TIMEOUT = 6
+_EXTRA_ATTEMPTS = 3
+
+
+def overdue_before() -> datetime:
+    return timezone.now() - timedelta(seconds=settings.JOB_TIMEOUT_SECONDS)
+
+
+def run(job_id: int) -> None:
+    if (job := claim(job_id)) is None:
+        return
+    try:
+        with _heartbeat(job):
+            try:
+                finish(job, work.do(job))
+            except InputError as error:
+                # Only a whole job that reads someone's file, or trains on them, can find fault with input.
+                if job.subject is None or job.kind == Job.Kind.BUILD:
+                    raise
+                problems = [problem.as_dict() for problem in error.problems]
+                rejected = {
+                    "state": Upload.State.REJECTED,
+                    "problems": problems,
+                    "unlisted_problems": error.unlisted,
+                }
+                finish(job, updating(job.subject, **rejected))
+    except Exception:
+        logger.exception("Job %s failed on attempt %s", job.pk, job.attempts)
+        _give_back(job, _claimed(job), traceback.format_exc(), resend_at_once=False)
+
+
+def claim(job_id: int) -> Job | None:
+    with transaction.atomic():
+        queued = Job.objects.filter(pk=job_id, state=Job.State.QUEUED)
+        if queued.update(state=Job.State.RUNNING, attempts=F("attempts") + 1, heartbeat_at=timezone.now()):
+            return Job.objects.get(pk=job_id)
+    return None
+
+
+def _claimed(job: Job) -> QuerySet[Job]:
+    return Job.objects.filter(pk=job.pk, state=Job.State.RUNNING, attempts=job.attempts)
+
+
+@transaction.atomic
+def finish(job: Job, commit: Commit) -> None:
+    parent = _locked_parent(job)
+    if not _claimed(job).update(state=Job.State.DONE, error=""):
+        return
+    commit()
+    if (
+        parent
+        and parent.state == Job.State.WAITING
+        and not parent.parts.exclude(state=Job.State.DONE).exists()
+    ):
+        updating(parent, state=Job.State.QUEUED)()
+
+
+def _locked_parent(job: Job) -> Job | None:
+    """Parts end one at a time, so that the last of them knows it is the last."""
+    return (
+        Job.objects.select_for_update(no_key=True).filter(pk=job.parent_id).first() if job.parent_id else None
+    )
+
+
+@transaction.atomic
+def _give_back(job: Job, claim: QuerySet[Job], error: str, *, resend_at_once: bool) -> None:
+    """Queue the job again or, after its last attempt, show the fault as ours."""
+    parent, error = _locked_parent(job), error.replace("\0", "")
+    if job.attempts < job.attempts_allowed:
+        # Marked as just sent, it waits for a sweep, which gives a passing fault time to pass.
+        claim.update(state=Job.State.QUEUED, error=error, sent_at=None if resend_at_once else timezone.now())
+    elif claim.update(state=Job.State.FAILED, error=error):
+        if parent:
+            updating(parent, state=Job.State.FAILED, error=error)()
+        if job.subject:
+            updating(job.subject, state=Upload.State.FAILED)()
+
+
+def requeue_lost() -> None:
+    """Take back the jobs whose workers have stopped beating."""
+    silent = Job.objects.filter(state=Job.State.RUNNING, heartbeat_at__lt=overdue_before())
+    for job in silent:
+        error = "The worker stopped without finishing. It may have been killed for lack of memory."
+        _give_back(job, silent & _claimed(job), error, resend_at_once=True)
+
+
+@transaction.atomic
+def retry(job: Job) -> bool:
+    """Give a failed job, or the failed shards of one, new attempts."""
+    job = _locked_parent(job) or Job.objects.select_for_update(no_key=True).get(pk=job.pk)
+    if job.state != Job.State.FAILED:
+        return False
+    again = {"attempts_allowed": F("attempts") + _EXTRA_ATTEMPTS, "sent_at": None, "error": ""}
+    job.parts.filter(state=Job.State.FAILED).update(state=Job.State.QUEUED, **again)
+    is_waiting = job.parts.exclude(state=Job.State.DONE).exists()
+    updating(job, state=Job.State.WAITING if is_waiting else Job.State.QUEUED, **again)()
+    if job.subject:
+        updating(job.subject, state=Upload.State.PENDING)()
+    return True
+
+
+@contextmanager
+def _heartbeat(job: Job) -> Iterator[None]:
+    stop = threading.Event()
+
+    def beat() -> None:
+        while not stop.wait(settings.JOB_TIMEOUT_SECONDS / BEATS_PER_TIMEOUT):
+            try:
+                _claimed(job).update(heartbeat_at=timezone.now())
+            except DatabaseError:
+                logger.exception("Job %s missed a heartbeat", job.pk)
+            finally:
+                connection.close()
+
+    thread = threading.Thread(target=beat, daemon=True)
+    thread.start()
+    try:
+        yield
+    finally:
+        stop.set()
+        thread.join()

@@ -1,0 +1,27 @@
+"""Which function does which job."""
+
+from assessment.jobs import building, reading, scoring
+from assessment.jobs.queueing import Commit, part_results, updating
+from assessment.models import Job
+
+
+def do(job: Job) -> Commit:
+    submission, release, shard = job.submission, job.release, job.shard
+    match job.kind:
+        case Job.Kind.CORPUS if job.corpus:
+            return reading.load_corpus(job.corpus)
+        case Job.Kind.GOLD if job.gold:
+            return reading.load_gold(job.gold)
+        case Job.Kind.VALIDATE if submission:
+            return reading.validate_submission(submission)
+        case Job.Kind.TRAIN if release:
+            return building.train(release)
+        case Job.Kind.BUILD if release and shard is not None:
+            return updating(job, result=building.build_shard(release, shard))
+        case Job.Kind.BUILD if release:
+            return building.assemble(release, part_results(job))
+        case Job.Kind.SCORE if submission and release and shard is not None:
+            return updating(job, result=scoring.score_shard(submission, release, shard))
+        case Job.Kind.SCORE if submission and release:
+            return scoring.add_up(submission, release, part_results(job))
+    raise ValueError(f"Job {job.pk} lacks the rows that its kind needs.")

@@ -1,0 +1,28 @@
+from collections.abc import Callable
+
+from django.conf import settings
+from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.shortcuts import render
+
+View = Callable[[HttpRequest], HttpResponse]
+
+
+def limit_request_size(get_response: View) -> View:
+    """Refuse by the declared length, before any of the body is read. Django reads no further than that."""
+
+    def middleware(request: HttpRequest) -> HttpResponse:
+        length = request.headers.get("Content-Length", "")
+        if length.isdecimal() and int(length) > settings.MAX_UPLOAD_BYTES:
+            status, code = 413, "too-large"
+            message = (
+                f"The upload is larger than {settings.MAX_UPLOAD_BYTES >> 20:,} MB. Compress it with gzip."
+            )
+        elif request.method == "POST" and not length and "Transfer-Encoding" in request.headers:
+            status, code, message = 411, "length-required", "Send the upload with a Content-Length header."
+        else:
+            return get_response(request)
+        if request.path.startswith("/api/"):
+            return JsonResponse({"code": code, "detail": message}, status=status)
+        return render(request, "refused.html", {"message": message}, status=status)
+
+    return middleware

@@ -1,0 +1,58 @@
+"""The Celery side. A message carries only a job's id, so losing or repeating one does no harm."""
+
+import logging
+
+from celery import current_app, shared_task
+from django.db import transaction
+from django.db.models import QuerySet
+from django.utils import timezone
+
+from assessment.jobs import lifecycle
+from assessment.models import Job
+
+logger = logging.getLogger(__name__)
+
+# A big build must not hold up a participant's report.
+SHORT, LONG = "short", "long"
+_LONG_KINDS = (Job.Kind.CORPUS, Job.Kind.TRAIN, Job.Kind.BUILD)
+_RESENT_PER_SWEEP = 200
+
+
+@shared_task(name="calbc.run_job")
+def run_job(job_id: int) -> None:
+    lifecycle.run(job_id)
+    dispatch()
+
+
+def dispatch() -> None:
+    """Tell the workers of new jobs, once the transaction that made them has committed."""
+    unsent = Job.objects.filter(state=Job.State.QUEUED, sent_at=None)
+    transaction.on_commit(lambda: _send(unsent), robust=True)
+
+
+def sweep() -> None:
+    """Recover work that a dead worker or the broker has lost."""
+    lifecycle.requeue_lost()
+    dispatch()
+    overdue = Job.objects.filter(state=Job.State.QUEUED, sent_at__lt=lifecycle.overdue_before())
+    _send(overdue[:_RESENT_PER_SWEEP])
+
+
+def _send(jobs: QuerySet[Job]) -> None:
+    for job_id, kind in list(jobs.values_list("pk", "kind")):
+        try:
+            run_job.apply_async([job_id], queue=LONG if kind in _LONG_KINDS else SHORT)
+        except Exception as error:
+            # Each broker has errors of its own. The row stays queued, so the next sweep tries again.
+            logger.warning("The broker did not take job %s: %s", job_id, error)
+            return
+        Job.objects.filter(pk=job_id).update(sent_at=timezone.now())
+
+
+def declare_queues() -> list[str]:
+    """The embedded broker creates its tables on first use, which fails if two processes do it at once."""
+    with current_app.connection_for_write() as connection:
+        if connection.transport.driver_type == "sql":
+            for queue in (SHORT, LONG):
+                connection.default_channel.queue_declare(queue)
+    return [SHORT, LONG]

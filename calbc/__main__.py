@@ -1,0 +1,3 @@
+from calbc.cli import main
+
+main()

@@ -1,0 +1,104 @@
+"""The commands that take one file: validate, convert and score."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+import harmonizer
+from calbc.cli import inputs as option
+from calbc.cli.console import checked_usage, err, out, print_json, print_table, print_warnings, step
+from calbc.cli.inputs import Inputs, chosen_stop_words, semantic_groups
+from harmonizer.evaluation.matching import MATCHES
+from harmonizer.formats.writing import output_format
+
+
+def validate(
+    file: option.File,
+    corpus: option.CorpusFile,
+    as_json: option.AsJson = False,
+    no_trim: option.NoTrim = False,
+    stop_words: option.StopWords = None,
+    groups: option.Groups = None,
+    labels: option.Labels = None,
+    default_group: option.DefaultGroup = None,
+    offsets: option.Offsets = "code-points",
+) -> None:
+    """Check a file against the corpus, as the server does."""
+    inputs = Inputs(corpus, semantic_groups(groups, labels, default_group), offsets, as_json)
+    _, receipt = inputs.validate(file, chosen_stop_words(no_trim, stop_words))
+    if as_json:
+        print_json({"valid": True, "problems": [], **receipt.as_dict()})
+        return
+    print_warnings(file, receipt)
+    out.print(f"Valid: {receipt.documents:,} of the corpus's {receipt.corpus_documents:,} documents.\n")
+    rows = [
+        ("read", receipt.mentions),
+        *((f"left out: {reason}", count) for reason, count in receipt.left_out.items()),
+        ("repeats merged", receipt.repeats),
+        ("kept", receipt.kept),
+        *((f"kept: {group}", count) for group, count in receipt.groups.items()),
+        ("shortened by stop words", receipt.shortened),
+    ]
+    print_table(["Mentions", "Count"], rows)
+
+
+def convert(
+    file: option.File,
+    output: option.Output,
+    corpus: Annotated[
+        Path | None, typer.Option(help="The corpus to align to. Default: the file's own text.")
+    ] = None,
+    to: option.To = None,
+    groups: option.Groups = None,
+    labels: option.Labels = None,
+    default_group: option.DefaultGroup = None,
+    offsets: option.Offsets = "code-points",
+) -> None:
+    """Write a file's annotations in another format, without trimming."""
+    with checked_usage():
+        format = output_format(output, to)
+    inputs = Inputs(corpus or file, semantic_groups(groups, labels, default_group), offsets)
+    annotations = inputs.read(file, may_be_partial=True)
+    with step("Writing", output) as progress:
+        harmonizer.write(annotations, output, format=format, progress=progress)
+    err.print(f"Wrote {len(annotations):,} spans in {len(annotations.documents):,} documents.")
+
+
+def score(
+    file: option.File,
+    corpus: option.CorpusFile,
+    reference: Annotated[Path, typer.Option(help="A silver standard or gold file.")],
+    as_json: option.AsJson = False,
+    whole_corpus: Annotated[
+        bool,
+        typer.Option("--whole-corpus", help="Also score the documents that the reference does not list."),
+    ] = False,
+    no_trim: option.NoTrim = False,
+    stop_words: option.StopWords = None,
+    groups: option.Groups = None,
+    labels: option.Labels = None,
+    default_group: option.DefaultGroup = None,
+    offsets: option.Offsets = "code-points",
+) -> None:
+    """Score a run against a reference, for each group and kind of match."""
+    words = chosen_stop_words(no_trim, stop_words)
+    inputs = Inputs(corpus, semantic_groups(groups, labels, default_group), offsets, as_json)
+    run, truth = inputs.read(file, may_be_partial=True), inputs.read(reference, is_reference=True)
+    with step("Scoring", as_json=as_json) as progress:
+        report = harmonizer.score(run, truth, stop_words=words, whole_corpus=whole_corpus, progress=progress)
+    if as_json:
+        print_json(report.as_dict())
+        return
+    rows: list[tuple[object, ...] | None] = []
+    for s in report:
+        counts = s.reference, s.submitted, s.agreement, s.disagreement, s.covered
+        rows += [(s.group, s.match, *counts, s.recall, s.precision, s.f1), *[None] * (s.match == MATCHES[-1])]
+    header = "Group Match Boundaries Submitted Agreement Disagreement Covered Recall Precision F"
+    print_table(header.split(), rows, labels=2)
+    out.print(f"\nThe run has {report.documents_in_run:,} of the {report.documents:,} documents scored.")
+    if report.named_documents_only:
+        out.print(
+            "The reference lists only spans, so only the documents it names count (see --whole-corpus)."
+        )
+    out.print(f"Signature: {report.signature}")

@@ -1,0 +1,119 @@
+"""The commands that need the server's database. Django loads only when one of them runs."""
+
+import os
+import signal
+import socket
+import time
+from contextlib import ExitStack, suppress
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Annotated, NoReturn
+
+import typer
+from filelock import FileLock, Timeout
+
+from calbc import data_folder
+from calbc.cli.console import err, out, print_table, step
+from calbc.management import run_django_command, use_settings
+from calbc.supervisor import Supervisor
+from harmonizer.round_folder import RoundFolder, round_folder
+
+_TICK_SECONDS = 0.2
+
+
+def serve(
+    round_dir: Annotated[
+        Path | None,
+        typer.Argument(metavar="[ROUND_DIR]", help="With --demo: a folder with corpus.* and runs/."),
+    ] = None,
+    demo: Annotated[
+        bool, typer.Option("--demo", help="Run one round to its end, then open the next.")
+    ] = False,
+    port: Annotated[
+        int, typer.Option(min=0, max=65535, envvar="CALBC_PORT", help="0 picks a free one.")
+    ] = 8000,
+    host: Annotated[str, typer.Option(help="The address to listen on.")] = "127.0.0.1",
+) -> None:
+    """Run the web server and its workers. All state is kept under $CALBC_DATA_DIR."""
+    if round_dir and not demo:
+        raise typer.BadParameter("ROUND_DIR goes with --demo.")
+    with step("Reading", round_dir):
+        folder = round_folder(round_dir) if round_dir else None
+    for stop in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        signal.signal(stop, signal.default_int_handler)
+    with suppress(KeyboardInterrupt), ExitStack() as stack:
+        listener = stack.enter_context(_listen(host, port))
+        if demo and not os.environ.get(data_folder.VARIABLE):
+            os.environ[data_folder.VARIABLE] = stack.enter_context(TemporaryDirectory(prefix="calbc-demo-"))
+        with step("Preparing the data folder"):
+            stack.enter_context(_only_server_in(data_folder.data_folder()))
+            queues = _prepare()
+        supervisor = stack.enter_context(Supervisor(listener, queues))
+        shown_host = "127.0.0.1" if host in ("0.0.0.0", "::") else f"[{host}]" if ":" in host else host
+        _run(supervisor, f"http://{shown_host}:{listener.getsockname()[1]}/", demo, folder)
+
+
+def manage(context: typer.Context) -> None:
+    """Run one of Django's commands, such as changepassword."""
+    run_django_command(["calbc manage", *context.args])
+
+
+def _fail(message: str) -> NoReturn:
+    err.print(f"error: {message}", style="red")
+    raise typer.Exit(1)
+
+
+def _listen(host: str, port: int) -> socket.socket:
+    try:
+        return socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
+    except OSError as error:
+        _fail(
+            f"Cannot listen on {host}, port {port}: {error.strerror}. Pick another with --port or CALBC_PORT."
+        )
+
+
+def _only_server_in(folder: Path) -> FileLock:
+    lock = FileLock(folder / "serve.lock", timeout=0)
+    try:
+        lock.acquire()
+    except Timeout:
+        _fail(f"Another calbc serve is using {folder}.")
+    return lock
+
+
+def _prepare() -> list[str]:
+    """Bring the database up to date and create the queues, before several processes race to."""
+    import django
+    from django.core.management import call_command
+
+    use_settings()
+    django.setup()
+    call_command("migrate", verbosity=0)
+
+    from assessment import tasks
+
+    return tasks.declare_queues()
+
+
+def _run(supervisor: Supervisor, address: str, demo: bool, folder: RoundFolder | None) -> NoReturn:
+    from django.conf import settings
+
+    from assessment.actions import Refused, accounts
+    from assessment.demo.walkthrough import Walkthrough
+
+    def tick() -> None:
+        supervisor.keep_running()
+        time.sleep(_TICK_SECONDS)
+
+    tick()
+    try:
+        logins = Walkthrough(folder, wait=tick, say=out.print).run() if demo else accounts.first_organiser()
+    except Refused as refusal:
+        _fail(str(refusal))
+    out.print(f"\ncalbc is running at {address}\nOrganisers work at {address}admin/\n", style="bold")
+    if logins:
+        print_table(["Role", "Username", "Password"], logins, labels=3)
+        out.print("\nThese passwords were just generated and are not shown again.")
+    out.print(f"Data: {settings.DATA_DIR}\nPress Ctrl-C to stop.")
+    while True:
+        tick()

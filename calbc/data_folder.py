@@ -1,0 +1,27 @@
+"""The folder that holds all of a server's state."""
+
+import os
+import secrets
+from pathlib import Path
+
+from filelock import FileLock
+
+VARIABLE = "CALBC_DATA_DIR"
+
+
+def data_folder() -> Path:
+    folder = Path(os.environ.get(VARIABLE) or "calbc-data").expanduser().resolve()
+    folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    (folder / "tmp").mkdir(exist_ok=True)
+    return folder
+
+
+def stored_secret_key(folder: Path) -> str:
+    """Made on first use, so that no two servers share a key."""
+    path = folder / "secret-key"
+    with FileLock(folder / "secret-key.lock"):
+        if not path.exists():
+            path.touch(mode=0o600)
+        if not path.read_text():
+            path.write_text(secrets.token_urlsafe(50))
+        return path.read_text()
