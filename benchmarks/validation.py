@@ -13,7 +13,7 @@ from lxml import etree
 
 import harmonizer
 from harmonizer import stored
-from harmonizer.formats import identifiers
+from harmonizer.formats import inline_reader
 from harmonizer.formats.corpus_reader import corpus_documents
 from harmonizer.round_folder import RoundFolder
 
@@ -46,7 +46,7 @@ def _parse_streaming(path: Path) -> None:
 
 def _validate(path: Path, corpus: stored.Record, store: _Folder) -> None:
     """What a worker does with an upload, with nothing remembered from an earlier one."""
-    identifiers.parse_mention.cache_clear()
+    inline_reader.classify.cache_clear()
     stored.save_annotations(harmonizer.validate(path, stored.StoredCorpus(corpus, store))[0], store)
 
 

@@ -1,5 +1,6 @@
 """The processes of `calbc serve`: started together, restarted if they die, and stopped together."""
 
+import signal
 import socket
 import subprocess
 import sys
@@ -48,6 +49,12 @@ class Supervisor:
                     continue
                 sys.stderr.write(f"The {name} stopped with status {process.returncode}; starting it again.\n")
             self._started[name] = time.monotonic()
+            self._start(name, command)
+
+    def _start(self, name: str, command: list[str]) -> None:
+        # A child inherits the mask, so Ctrl-C reaches only us, and we stop the children in good order.
+        mask = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
+        try:
             self._processes[name] = subprocess.Popen(
                 # -P keeps files in the working folder from shadowing our modules.
                 [sys.executable, "-P", "-m", *command],
@@ -55,6 +62,8 @@ class Supervisor:
                 stdout=subprocess.DEVNULL,
                 pass_fds=[self._listener.fileno()] if name == "web server" else [],
             )
+        finally:
+            signal.pthread_sigmask(signal.SIG_SETMASK, mask)
 
     def __exit__(self, kind: type | None, error: BaseException | None, trace: TracebackType | None) -> None:
         """A job that is cut off here is taken up again after the next start."""

@@ -11,7 +11,7 @@ _RESERVED = re.compile(r"[%:|,;()\s\x00-\x1f\ufffe\uffff]")
 
 def escaped(field: str) -> str:
     """Percent-encode the characters that separate fields and lists in any of the formats."""
-    return _RESERVED.sub(lambda found: quote(found[0], safe=""), field)
+    return field if field.isalnum() else _RESERVED.sub(lambda found: quote(found[0], safe=""), field)
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,17 +23,20 @@ class Concept:
     semantic_types: tuple[str, ...] = ()
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, Concept) and identity(encode(self)) == identity(encode(other))
+        return isinstance(other, Concept) and self._identity() == other._identity()
 
     def __hash__(self) -> int:
-        return hash(identity(encode(self)))
+        return hash(self._identity())
 
     def __str__(self) -> str:
-        return shortened(encode(self))
+        return shortened(encode(self.namespace, self.identifier, self.semantic_types))
+
+    def _identity(self) -> str:
+        return identity(encode(self.namespace, self.identifier, ()))
 
 
-def encode(concept: Concept) -> str:
-    return f"{escaped(concept.namespace)}:{escaped(concept.identifier)}:{','.join(concept.semantic_types)}"
+def encode(namespace: str, identifier: str, semantic_types: tuple[str, ...]) -> str:
+    return f"{escaped(namespace)}:{escaped(identifier)}:{','.join(semantic_types)}"
 
 
 def decode(encoded: str) -> Concept:
@@ -51,4 +54,4 @@ def shortened(encoded: str) -> str:
 
 
 def semantic_types(text: str) -> tuple[str, ...]:
-    return tuple(dict.fromkeys(SEMANTIC_TYPE.findall(text.upper())))
+    return tuple(dict.fromkeys(SEMANTIC_TYPE.findall(text.upper()))) if text else ()

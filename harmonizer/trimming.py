@@ -2,6 +2,7 @@
 
 from collections.abc import Collection
 from dataclasses import replace
+from functools import lru_cache
 from importlib.resources import files
 from typing import NamedTuple
 
@@ -21,48 +22,69 @@ class Trimmed(NamedTuple):
     dropped: int = 0
 
 
-def trim_spans(shard: Shard, spans: Spans, stop_words: Collection[str]) -> Trimmed:
+def trim_spans(shard: Shard, spans: Spans, stop_words: Collection[str]) -> Spans:
+    """A merged table, trimmed and merged again."""
+    trimmed = trim_edges(shard, spans, stop_words).spans
+    return spans if trimmed is spans else trimmed.merged()
+
+
+def trim_edges(shard: Shard, spans: Spans, stop_words: Collection[str]) -> Trimmed:
     if not stop_words or not len(spans):
         return Trimmed(spans)
-    left = {*stop_words, *(word.capitalize() for word in stop_words if len(word) > 2)}
-    # At the right edge "a" is part of a name, as in "lipoprotein a".
-    right = {word[::-1] for word in left - {"a"}}
+    left, right = _word_lists(frozenset(stop_words))
     origin = shard.origins(spans)
     start, end = origin + spans.start, origin + spans.end
-    start = _past_words(shard.characters, start, end, left)
+    start = left.skip(shard.characters, start, end)
     size = len(shard.characters)
-    end = size - _past_words(shard.characters[::-1], size - end, size - start, right)
+    end = size - right.skip(shard.characters[::-1], size - end, size - start)
 
     start, end = start - origin, end - origin
     changed, kept = (start != spans.start) | (end != spans.end), start < end
     if not changed.any():
         return Trimmed(spans)
-    trimmed = replace(spans, start=start, end=end).where(kept).merged()
+    trimmed = replace(spans, start=start, end=end).where(kept)
     return Trimmed(trimmed, shortened=int((changed & kept).sum()), dropped=int((~kept).sum()))
 
 
-def _past_words(characters: CodePoints, start: Ints, end: Ints, words: set[str]) -> Ints:
-    """Each start moved past the listed words that its range begins with."""
-    start, rows = start.copy(), np.arange(len(start))
-    while len(rows):
-        length = _listed_word_length(characters, start[rows], end[rows], words)
-        rows, length = rows[length > 0], length[length > 0]
-        start[rows] = without_edge_spaces(characters, start[rows] + length, end[rows])[0]
-    return start
+class _WordList:
+    """A trie as a table, so that all spans are looked up together, a letter at a time. State 0 is a miss."""
+
+    def __init__(self, words: set[str]) -> None:
+        alphabet = sorted({ord(letter) for word in words for letter in word})
+        self._column = np.zeros(max(alphabet, default=0) + 2, np.int32)
+        self._column[alphabet] = range(1, len(alphabet) + 1)
+        prefixes = sorted({"", *(word[:size] for word in words for size in range(1, len(word) + 1))})
+        state = {prefix: number for number, prefix in enumerate(prefixes, start=1)}
+        self._next = np.zeros((len(state) + 1, len(alphabet) + 1), np.int32)
+        for prefix in prefixes[1:]:
+            self._next[state[prefix[:-1]], self._column[ord(prefix[-1])]] = state[prefix]
+        self._is_word = np.array([False, *(prefix in words for prefix in prefixes)])
+
+    def skip(self, characters: CodePoints, start: Ints, end: Ints) -> Ints:
+        """Each start moved past the listed words that its range begins with."""
+        start = start.copy()
+        rows = np.flatnonzero(start < end)
+        position, state = start[rows], np.ones(len(rows), np.int32)
+        while len(rows):
+            state = self._next[state, self._column.take(characters[position], mode="clip")]
+            alive = np.flatnonzero(state)
+            rows, position, state = rows[alive], position[alive] + 1, state[alive]
+            stop = end[rows]
+            at_edge = (position == stop) | is_space(characters[np.minimum(position, stop - 1)])
+            found = np.flatnonzero(at_edge & self._is_word[state])
+            position[found] = start[rows[found]] = without_edge_spaces(
+                characters, position[found], stop[found]
+            )[0]
+            state[found] = 1
+            going = np.flatnonzero(position < stop)
+            rows, position, state = rows[going], position[going], state[going]
+        return start
 
 
-def _listed_word_length(characters: CodePoints, start: Ints, end: Ints, words: set[str]) -> Ints:
-    """The length of each range's first word if it is listed, or else 0."""
-    length = np.zeros(len(start), np.int64)
-    rows = np.flatnonzero(start < end)
-    for size in range(1, max(map(len, words), default=0) + 1):
-        ends_here = (start[rows] + size == end[rows]) | is_space(
-            characters[np.minimum(start[rows] + size, len(characters) - 1)]
-        )
-        complete, rows = rows[ends_here], rows[~ends_here]
-        spelling = np.ascontiguousarray(characters[start[complete, None] + np.arange(size)]).view(f"<U{size}")
-        listed = np.array(sorted(word for word in words if len(word) == size), dtype=spelling.dtype)
-        if len(listed):
-            found = listed.take(listed.searchsorted(spelling[:, 0]), mode="clip") == spelling[:, 0]
-            length[complete[found]] = size
-    return length
+@lru_cache(8)
+def _word_lists(stop_words: frozenset[str]) -> tuple[_WordList, _WordList]:
+    """For the left edge, and spelled backwards for the right."""
+    words = {word for word in stop_words if word.split() == [word]}
+    words |= {word.capitalize() for word in words if len(word) > 2}
+    # At the right edge "a" is part of a name, as in "lipoprotein a".
+    return _WordList(words), _WordList({word[::-1] for word in words - {"a"}})

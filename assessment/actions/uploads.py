@@ -30,7 +30,8 @@ def _receive(upload: Upload, file: "File[Any]") -> None:
 
 def _save_and_queue(upload: Upload, kind: Job.Kind) -> None:
     upload.save()
-    enqueue(kind, **{type(upload).__name__.lower(): upload})
+    subject: dict[str, Any] = {type(upload).__name__.lower(): upload}
+    enqueue(kind, **subject)
     tasks.dispatch()
 
 

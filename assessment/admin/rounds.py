@@ -13,7 +13,7 @@ from assessment.models import Corpus, Job, Release, Round, Upload
 from harmonizer import InputError
 from harmonizer.methods.consensus import parse_votes
 
-_READING_RULES = ["groups", "labels", "default_group", "trim", "stop_words"]
+_READING_RULES = ("groups", "labels", "default_group", "trim", "stop_words")
 
 
 class BuildForm(forms.Form):

@@ -3,8 +3,6 @@
 from functools import cached_property
 
 import numpy as np
-from scipy.sparse import csr_array
-from scipy.sparse.csgraph import maximum_bipartite_matching
 
 from harmonizer.arrays import Floats, Ints, Mask, expand_ranges
 from harmonizer.corpus import Shard
@@ -22,20 +20,21 @@ class Overlaps:
         self._shard = shard
         self._reference, self._submitted = with_common_groups([reference, submitted])
         self.reference, self.submitted = overlapping(self._reference.intervals, self._submitted.intervals)
-        self._extra_left = reference.start[self.reference] - submitted.start[self.submitted]
-        self._extra_right = submitted.end[self.submitted] - reference.end[self.reference]
+        self._extra_left: Ints = reference.start[self.reference] - submitted.start[self.submitted]
+        self._extra_right: Ints = submitted.end[self.submitted] - reference.end[self.reference]
 
     def matches(self, kind: str) -> Mask:
         if kind == "exact":
-            return np.logical_and(self._extra_left == 0, self._extra_right == 0)
+            return np.asarray((self._extra_left == 0) & (self._extra_right == 0))
         if kind == "nested":
-            return np.logical_and(self._extra_left >= 0, self._extra_right >= 0)
+            return (self._extra_left >= 0) & (self._extra_right >= 0)
         return self._cosine >= _COSINES[kind]
 
     def extra_tokens(self) -> Ints:
         """How many tokens the submitted span has outside the reference span."""
         reference, submitted = self._token_ranges(np.arange(len(self.reference)))
-        return np.maximum(reference.start - submitted.start, 0) + np.maximum(submitted.end - reference.end, 0)
+        extra: Ints = (reference.start - submitted.start).clip(0) + (submitted.end - reference.end).clip(0)
+        return extra
 
     def _token_ranges(self, pairs: Ints) -> tuple[Intervals, Intervals]:
         return (
@@ -65,6 +64,10 @@ def paired_references(reference: Ints, submitted: Ints) -> Ints:
     alone = (np.bincount(reference)[reference] == 1) & (np.bincount(submitted)[submitted] == 1)
     if alone.all():
         return reference
+    # Only here, because loading SciPy would slow the start of every command and process.
+    from scipy.sparse import csr_array
+    from scipy.sparse.csgraph import maximum_bipartite_matching
+
     graph = csr_array((np.ones((~alone).sum(), dtype=bool), (reference[~alone], submitted[~alone])))
     partner = maximum_bipartite_matching(graph, perm_type="column")
     return np.concatenate([reference[alone], np.flatnonzero(partner >= 0)])

@@ -132,9 +132,7 @@ class Comparison:
         run = self._run._tables[shard.index].bare()
         run = run.where(self._scored[run.document]).in_groups(self._reference.counts)
         reference = self._reference._tables[shard.index].bare()
-        return trim_spans(shard, reference, self._stop_words).spans, trim_spans(
-            shard, run, self._stop_words
-        ).spans
+        return trim_spans(shard, reference, self._stop_words), trim_spans(shard, run, self._stop_words)
 
     def count(self, shard: Shard) -> list[Score]:
         reference, run = self.tables(shard)

@@ -1,9 +1,9 @@
 """The one way from any reader's documents to a span table, accounting for every mention on the way."""
 
-from collections import Counter
-from dataclasses import replace
+from collections import Counter, defaultdict
 from functools import lru_cache
-from typing import Any, NamedTuple
+from itertools import chain, count
+from typing import NamedTuple
 
 import numpy as np
 
@@ -11,8 +11,9 @@ from harmonizer.arrays import Ints, Mask, expand_ranges, ints
 from harmonizer.concepts import encode
 from harmonizer.corpus import Shard
 from harmonizer.formats.batches import Numbered
+from harmonizer.formats.identifiers import CACHED_LABELS
 from harmonizer.formats.offsets import OffsetChecker
-from harmonizer.formats.source import Meaning, SourceDocument
+from harmonizer.formats.source import NO_MARKS, Meaning, SourceDocument
 from harmonizer.formats.text_alignment import align_text
 from harmonizer.groups import SemanticGroups
 from harmonizer.links import Links
@@ -44,26 +45,21 @@ class _Mentions(NamedTuple):
 class Aligner:
     def __init__(self, groups: SemanticGroups, offsets: str, log: ProblemLog) -> None:
         self._groups, self._log = groups, log
-        self._resolve = lru_cache(2**16)(self._resolve_meaning)
+        self._resolve = lru_cache(CACHED_LABELS)(self._resolve_meaning)
+        self._groups_of = lru_cache(CACHED_LABELS)(self._find_groups)
         self.offsets = OffsetChecker(offsets, log)
         self.left_out_labels: Counter[str] = Counter()
 
     def align(self, shard: Shard, batch: list[Numbered]) -> Spans:
         """The batch's spans, neither sorted nor merged."""
-        marks: list[Any] = []
-        sizes = []
-        for number, source in batch:
-            own = self._marks_in_corpus(shard, number, source)
-            marks += own
-            sizes.append(len(own) // 4)
-        codes = {meaning: code for code, meaning in enumerate(dict.fromkeys(marks[3::4]))}
-        document = np.repeat(ints(number for number, _ in batch), sizes)
+        marks, meanings = zip(*(self._marks_in_corpus(shard, *numbered) for numbered in batch), strict=True)
+        codes: defaultdict[Meaning, int] = defaultdict(count().__next__)
+        meaning = ints(map(codes.__getitem__, chain.from_iterable(meanings)))
+        document = np.repeat(ints(number for number, _ in batch), ints(map(len, meanings)))
         origin = shard.document_starts[document - shard.first]
-        start, end = without_edge_spaces(
-            shard.characters, origin + ints(marks[::4]), origin + ints(marks[1::4])
-        )
-        meaning = ints(map(codes.__getitem__, marks[3::4]))
-        mentions = _Mentions(document, start - origin, end - origin, ints(marks[2::4]), meaning)
+        start, end, line = np.concatenate(marks).T
+        start, end = without_edge_spaces(shard.characters, origin + start, origin + end)
+        mentions = _Mentions(document, start - origin, end - origin, line, meaning)
 
         ids = {number: source.id for number, source in batch}
         for row in np.flatnonzero(start == end).tolist():
@@ -76,39 +72,50 @@ class Aligner:
         self._account_for_labels(shard, mentions, resolved, ids)
         return self._spans(mentions, resolved)
 
-    def _marks_in_corpus(self, shard: Shard, number: int, source: SourceDocument) -> list[Any]:
+    def _marks_in_corpus(
+        self, shard: Shard, number: int, source: SourceDocument
+    ) -> tuple[Ints, list[Meaning]]:
         corpus_text = shard.texts[number - shard.first]
         text = corpus_text if source.text is None else source.text
-        marks = source.marks + self.offsets.marks(source, text) if source.stated else source.marks
+        marks, meanings = (
+            self.offsets.marks(source, text) if source.stated else (source.marks, source.meanings)
+        )
         if text == corpus_text:
-            return marks
+            return marks, meanings
         alignment = align_text(source, shard.documents[number - shard.first])
         if isinstance(alignment, Problem):
             self._log.error(alignment)
-            return []
-        start, end = alignment.move(ints(marks[::4]), ints(marks[1::4]))
-        marks[::4], marks[1::4] = start.tolist(), end.tolist()
-        return marks
+            return NO_MARKS, []
+        return np.stack([*alignment.move(marks[:, 0], marks[:, 1]), marks[:, 2]], axis=1), meanings
 
     def _resolve_meaning(self, meaning: Meaning) -> _Resolved:
-        concepts: dict[str, list[str]] = {}
-        left_out: dict[str, str] = {}
-        for label, concept, types, namespace in meaning.claims:
-            found = self._groups.resolve(label=label, types=types, namespace=namespace)
-            left_out |= {group: "other-group" for group in found if group not in self._groups.names}
-            if not found:
-                name = ",".join(types) or label
-                left_out[name or namespace or "(no label)"] = "unknown-label" if name else "no-group"
-            for group in (group for group in found if group in self._groups.names):
-                listed = concepts.setdefault(group, [])
-                if concept:
-                    # Gene taggers commonly write a bare number for an NCBI Gene record.
-                    is_bare_gene = group == "PRGE" and not namespace and concept.identifier.isdigit()
-                    listed.append(encode(replace(concept, namespace="NCBIGene") if is_bare_gene else concept))
-        return _Resolved(
-            tuple((self._groups.names.index(group), tuple(listed)) for group, listed in concepts.items()),
-            tuple((code, printable(label)) for label, code in left_out.items()),
-        )
+        concepts: dict[int, tuple[str, ...]] = {}
+        left_out: tuple[tuple[str, str], ...] = ()
+        for label, namespace, identifier, types in meaning.claims:
+            groups, unscored = self._groups_of(label, namespace, types)
+            left_out += unscored
+            for code, group in groups:
+                # Gene taggers commonly write a bare number for an NCBI Gene record.
+                source = (
+                    "NCBIGene" if not namespace and group == "PRGE" and identifier.isdigit() else namespace
+                )
+                concepts[code] = concepts.get(code, ()) + (
+                    (encode(source, identifier, types),) if identifier else ()
+                )
+        return _Resolved(tuple(concepts.items()), left_out and tuple(dict.fromkeys(left_out)))
+
+    def _find_groups(
+        self, label: str, namespace: str, types: tuple[str, ...]
+    ) -> tuple[list[tuple[int, str]], tuple[tuple[str, str], ...]]:
+        """The scored groups with their codes, and the problem code and label of anything else."""
+        found = self._groups.resolve(label=label, types=types, namespace=namespace)
+        if not found:
+            name = ",".join(types) or label
+            return [], (
+                ("unknown-label" if name else "no-group", printable(name or namespace or "(no label)")),
+            )
+        scored = [(code, group) for code, group in enumerate(self._groups.names) if group in found]
+        return scored, tuple(("other-group", group) for group in found if group not in self._groups.names)
 
     def _account_for_labels(
         self, shard: Shard, mentions: _Mentions, resolved: list[_Resolved], ids: dict[int, str]
@@ -116,16 +123,16 @@ class Aligner:
         if not any(meaning.left_out for meaning in resolved):
             return
         codes, first_rows, counts = np.unique(mentions.meaning, return_index=True, return_counts=True)
-        for meaning, row, count in zip(codes.tolist(), first_rows.tolist(), counts.tolist(), strict=True):
+        for meaning, row, times in zip(codes.tolist(), first_rows.tolist(), counts.tolist(), strict=True):
             for code, label in resolved[meaning].left_out:
                 number, start, end, line, _ = (int(column[row]) for column in mentions)
                 text = quoted(shard.texts[number - shard.first][start:end])
                 fault = (
                     "states no group" if code == "no-group" else f"is {quoted(label)}, which is not scored"
                 )
-                self._log.leave_out(Problem(code, f"{text} {fault}.", line or None, ids[number]), count)
+                self._log.leave_out(Problem(code, f"{text} {fault}.", line or None, ids[number]), times)
                 is_listed = label in self.left_out_labels or len(self.left_out_labels) < _LISTED_LABELS
-                self.left_out_labels[label if is_listed else "(other labels)"] += count
+                self.left_out_labels[label if is_listed else "(other labels)"] += times
 
     def _spans(self, mentions: _Mentions, resolved: list[_Resolved]) -> Spans:
         """One span for each group of each mention."""

@@ -66,7 +66,7 @@ def _tidied(source: SourceDocument) -> Document:
     raw, size = source.text or "", 0
     texts, sections, sentences = list[str](), list[Section](), list[tuple[int, int]]()
     waiting = united(
-        filter(lambda extent: extent[0] < extent[1], (_stripped(raw, *s) for s in source.sentences))
+        filter(lambda extent: extent[0] < extent[1], (_stripped(raw, *s) for s in source.sentences.tolist()))
     )
     waiting.reverse()
     for section in source.sections or [Section(0, 0)]:

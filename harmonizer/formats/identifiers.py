@@ -6,14 +6,15 @@ from typing import NamedTuple
 from urllib.parse import unquote
 
 from harmonizer.concepts import SEMANTIC_TYPES, semantic_types
+from harmonizer.formats.markup import Attributes
 from harmonizer.formats.source import Claim, Meaning, claim
 
-Attributes = tuple[tuple[str, str], ...]
-
-_CACHED_LABELS = 2**16
+CACHED_LABELS = 2**16
 _TOKEN_LIST = re.compile(r"\d+(?:\s*,\s*\d+)*,?")
 _NEJI_BRACKETS = re.compile(r"(?:^|(?<=[|;]))\s*\(([^()]*)\)\s*(?::([\d,\s]*))?(?:[|;]|$)")
 _CONCEPT_SEPARATOR = re.compile(r"[|;]|,(?!\s*T\d{3}\b)")
+_GROUP_ATTRIBUTES = frozenset(["cui", "ct", "grp", "sub", "type"])
+_PLAIN_ID = re.compile(r"(\w*):((?:\w[\w.-]*)?):(T[0-9]{3})?:([A-Za-z]+)")
 _HAS_DIGIT = re.compile(r"\d")
 
 
@@ -31,10 +32,12 @@ class Tagging(NamedTuple):
     parts: tuple[tuple[WordList, Meaning], ...] = ()
 
 
-@lru_cache(_CACHED_LABELS)
 def parse_mention(attributes: Attributes) -> Tagging:
     """Read the attributes of an inline `<e>`."""
     named = {name.lower(): value for name, value in attributes}
+    if _GROUP_ATTRIBUTES.isdisjoint(named) and (plain := _PLAIN_ID.fullmatch(named.get("id", ""))):
+        # Nearly every id is of this form, and a large file has many thousands of distinct ones.
+        return Tagging(Meaning((Claim(plain[4], plain[1], plain[2], (plain[3],) if plain[3] else ()),)))
     if "cui" in named:
         return Tagging(parse_standoff(*(named.get(name, "") for name in ("grp", "src", "cui", "type"))))
     labels = _split(named.get("ct") or named.get("grp") or named.get("sub", "").partition(":")[0])
@@ -42,7 +45,9 @@ def parse_mention(attributes: Attributes) -> Tagging:
     by_words: dict[WordList, list[Claim]] = {}
     for words, found in _alternatives(named.get("id", "")):
         stated = [found._replace(label=label) for label in labels if not found.label] or [found]
-        by_words.setdefault(words, []).extend(c._replace(types=c.types or types) for c in stated)
+        by_words.setdefault(words, []).extend(
+            c._replace(types=types) if types and not c.types else c for c in stated
+        )
     if list(by_words) == [WordList()]:
         claims = by_words[WordList()]
         given = {found.label.casefold() for found in claims}
@@ -51,7 +56,7 @@ def parse_mention(attributes: Attributes) -> Tagging:
     return Tagging(meanings.pop(WordList(), None), tuple(meanings.items()))
 
 
-@lru_cache(_CACHED_LABELS)
+@lru_cache(CACHED_LABELS)
 def parse_standoff(group: str, source: str, cui: str, types: str) -> Meaning:
     return Meaning(
         tuple(
@@ -62,7 +67,6 @@ def parse_standoff(group: str, source: str, cui: str, types: str) -> Meaning:
     )
 
 
-@lru_cache(_CACHED_LABELS)
 def parse_whatizit(name: str, attributes: Attributes) -> Tagging:
     """Read a `z:` element, whose name is the terminology."""
     named = dict(attributes)
@@ -75,7 +79,7 @@ def parse_whatizit(name: str, attributes: Attributes) -> Tagging:
     return Tagging(Meaning(tuple(claims)))
 
 
-@lru_cache(_CACHED_LABELS)
+@lru_cache(CACHED_LABELS)
 def parse_columns(label: str, concepts: str) -> Meaning:
     """Read the label and concept columns of a table or a PubTator line."""
     labels = _split(label) or [""]
@@ -93,18 +97,19 @@ def _listed_concept(label: str, text: str) -> Claim:
 
 
 def _split(text: str) -> list[str]:
-    return [item.strip() for item in re.split("[|,;]", text) if item.strip()]
+    return [item.strip() for item in re.split("[|,;]", text) if item.strip()] if text else []
 
 
 def _alternatives(text: str) -> list[tuple[WordList, Claim]]:
+    if "(" not in text:
+        return [_alternative(item) for item in text.split("|") if item.strip()] or [(WordList(), Claim())]
     found = []
     for inside, edges in _NEJI_BRACKETS.findall(text):
         for words, alternative in map(_alternative, inside.split("|")):
             found.append(
                 (WordList(tuple(_split(edges)), is_range=True) if _split(edges) else words, alternative)
             )
-    found += [_alternative(item) for item in _NEJI_BRACKETS.sub("", text).split("|") if item.strip()]
-    return found or [(WordList(), Claim())]
+    return found + [_alternative(item) for item in _NEJI_BRACKETS.sub("", text).split("|") if item.strip()]
 
 
 def _alternative(text: str) -> tuple[WordList, Claim]:

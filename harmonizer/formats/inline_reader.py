@@ -1,14 +1,20 @@
-"""Inline IeXML: the text, sentences and mentions of a citation. Plain PubMed XML is the same, untagged."""
+"""Inline IeXML: the text, sentences and mentions of citations. Plain PubMed XML is the same, untagged."""
 
-from typing import Any
+from functools import lru_cache
+from itertools import accumulate
+from typing import Any, NamedTuple
 
+import numpy as np
+
+from harmonizer.arrays import Ints, ints
 from harmonizer.corpus import Section
-from harmonizer.formats.identifiers import Tagging, WordList, parse_mention, parse_whatizit
-from harmonizer.formats.source import SourceDocument
+from harmonizer.formats.identifiers import CACHED_LABELS, Tagging, parse_mention, parse_whatizit
+from harmonizer.formats.markup import Markup, scan, serialised, tag_attributes, tag_name
+from harmonizer.formats.source import Meaning, SourceDocument
+from harmonizer.formats.word_lists import Word, place_word_lists
 from harmonizer.problems import Problem, ProblemLog, quoted
 
-_MENTION, _SENTENCE, _WORD, _WHATIZIT, _MARKUP = range(5)
-_KINDS = {"e": _MENTION, "s": _SENTENCE, "sent": _SENTENCE, "w": _WORD}
+_MARKUP, _SENTENCE, _WORD, _MENTION, _MENTION_WITH_LISTS = range(5)
 _LAST_EXACT_LINE = 65535
 
 
@@ -22,136 +28,134 @@ def line_of(element: Any) -> int:
     return line - (element.text or "").count("\n") if line > _LAST_EXACT_LINE else line
 
 
+class _Tag(NamedTuple):
+    kind: int
+    tagging: Tagging = Tagging(None)
+    word_id: str = ""
+
+
+@lru_cache(CACHED_LABELS)
+def classify(tag: str) -> _Tag:
+    prefix, _, name = tag_name(tag).rpartition(":")
+    if name in ("e", "E"):
+        tagging = parse_mention(tag_attributes(tag))
+        return _Tag(_MENTION_WITH_LISTS if tagging.parts else _MENTION, tagging)
+    if name.lower() in ("s", "sent"):
+        return _Tag(_SENTENCE)
+    if name in ("w", "W"):
+        return _Tag(_WORD, word_id=dict(tag_attributes(tag)).get("id", "").strip())
+    return _Tag(_MENTION, parse_whatizit(name, tag_attributes(tag))) if prefix == "z" else _Tag(_MARKUP)
+
+
 class InlineReader:
-    """Gathers one document at a time from elements whose content is its text."""
+    """Collects documents, and fills in their texts and mentions a batch at a time."""
 
     def __init__(self, log: ProblemLog) -> None:
         self.log = log
-        self._kinds: dict[str, int] = {}
-        self.begin("", None)
+        self._clear()
 
-    def begin(self, id: str, line: int | None) -> SourceDocument:
-        self._document = SourceDocument(id, line)
-        self._pieces: list[str] = []
-        self._words: list[tuple[str, int, int, Any]] = []
-        self._size = 0
-        return self._document
+    def _clear(self) -> None:
+        self._documents: list[SourceDocument] = []
+        self._labels: list[list[str]] = []
+        self._fragments: list[bytes] = []
+        self.pending_bytes = 0
 
-    def add_section(self, element: Any, label: str = "") -> Section:
-        if self._size:
-            self._pieces.append(" ")
-            self._size += 1
-        start = self._size
-        self._size = self._walk(element, start)
-        section = Section(start, self._size, label)
-        self._document.sections.append(section)
-        self._document.lines.append(line_of(element))
-        return section
+    def add(self, document: SourceDocument, sections: list[Any]) -> None:
+        """Take a document with the elements of its text, and empty those. None stands for a missing title."""
+        self._documents.append(document)
+        self._labels.append(["" if section is None else section.get("Label", "") for section in sections])
+        for section in sections:
+            self._fragments.append(b"<none/>" if section is None else serialised(section))
+            self.pending_bytes += len(self._fragments[-1])
+            document.lines.append(0 if section is None else line_of(section))
+            if section is not None:
+                section.clear()
 
-    def finish(self) -> SourceDocument:
-        self._document.text = "".join(self._pieces)
-        return self._document
-
-    def read_citation(self, citation: Any) -> SourceDocument | None:
-        # Only the direct child counts: a citation also holds the PMIDs of its references.
-        pmid = next(citation.iterchildren("{*}PMID"), None)
+    def add_citation(self, citation: Any) -> None:
+        pmid, titles, abstract = None, [], []
+        for element in citation.iter("{*}PMID", "{*}ArticleTitle", "{*}AbstractText"):
+            if element.tag.endswith("PMID"):
+                # Only the direct child counts: a citation also holds the PMIDs of its references.
+                pmid = element if pmid is None and element.getparent() is citation else pmid
+            elif element.tag.endswith("Title"):
+                titles.append(element)
+            elif not element.getparent().tag.endswith("OtherAbstract"):
+                abstract.append(element)
         if pmid is None or not (id := (pmid.text or "").strip()):
             self.log.error(Problem("missing-id", "This citation has no PMID.", line_of(citation)))
-            return None
-        document = self.begin(id, line_of(pmid))
-        for part in list(citation.iter("{*}ArticleTitle", "{*}AbstractText")):
-            if local_name(part.getparent()) == "OtherAbstract":
-                continue
-            if not document.sections and local_name(part) == "AbstractText":
-                document.sections.append(Section(0, 0))
-                document.lines.append(0)
-            self.add_section(part, part.get("Label", ""))
-            part.clear()
+            return
+        self.add(SourceDocument(id, line_of(pmid)), [*(titles or [None]), *abstract])
         for stray in citation.iter("{*}e"):
             message = f"{quoted(''.join(stray.itertext()))} is outside the title and the abstract."
             self.log.leave_out(Problem("outside-text", message, line_of(stray), id))
-        return self.finish()
 
-    def _walk(self, element: Any, position: int) -> int:
-        """Take in an element's content, which starts at `position`; return where it ends."""
-        # This loop is most of the cost of validation, so the common case makes no call of our own.
-        add_text, kinds, marks = self._pieces.append, self._kinds, self._document.marks
-        if text := element.text:
-            add_text(text)
-            position += len(text)
-        for child in element:
-            start = position
-            if len(child):
-                position = self._walk(child, position)
-            elif text := child.text:
-                add_text(text)
-                position += len(text)
-            kind = kinds.get(child.tag)
-            if kind is None:
-                kind = kinds[child.tag] = _kind_of(child)
-            if kind == _MENTION:
-                tagging = parse_mention(tuple(child.items()))
-                if tagging.parts:
-                    self._mark_words(child, start, position, tagging)
-                if tagging.whole:
-                    marks += (start, position, child.sourceline, tagging.whole)
-            elif kind == _SENTENCE:
-                self._document.sentences.append((start, position))
-            elif kind == _WORD:
-                owner = next(child.iterancestors("{*}e"), None)
-                self._words.append((child.get("id", "").strip(), start, position, owner))
-            elif kind == _WHATIZIT:
-                tagging = parse_whatizit(local_name(child), tuple(child.items()))
-                marks += (start, position, child.sourceline, tagging.whole)
-            if text := child.tail:
-                add_text(text)
-                position += len(text)
-        return position
+    def flush(self) -> list[SourceDocument]:
+        documents = self._documents
+        if documents:
+            _Batch(scan(self._fragments), documents, self._labels).fill(self.log)
+        self._clear()
+        return documents
 
-    def _mark_words(self, element: Any, start: int, end: int, tagging: Tagging) -> None:
-        first = len(self._words)
-        while first and self._words[first - 1][1] >= start:
-            first -= 1
-        words = self._words[first:]
-        # An <e> inside this one numbers its words for itself, so this one's own ids come first.
-        own = _places_by_id([word[0] if word[3] is element else None for word in words])
-        places = _places_by_id([word[0] for word in words]) | own
-        line = line_of(element)
-        for listed, meaning in tagging.parts:
-            chosen = [places.get(id) for id in listed.ids]
-            found = sorted({place for place in chosen if place is not None})
-            text = "".join(element.itertext()) if None in chosen else ""
-            if None not in chosen:
-                extent = min(words[place][1] for place in found), max(words[place][2] for place in found)
-                if not listed.is_range and found[-1] - found[0] >= len(found):
-                    self.log.warn(
-                        self._about(listed, "discontinuous", "has gaps; its outer extent is used", line)
-                    )
-            elif not words and len(set(listed.ids)) == len(text.split()):
-                extent = start, end
-                self.log.warn(self._about(listed, "implied-words", "has no <w>; the whole <e> is used", line))
-            else:
-                missing = listed.ids[chosen.index(None)]
-                fault = f"of {quoted(text)} names the <w> {quoted(missing)}, which is missing or repeated"
-                self.log.leave_out(self._about(listed, "missing-word", fault, line))
-                continue
-            self._document.marks.extend((*extent, line, meaning))
 
-    def _about(self, listed: WordList, code: str, fault: str, line: int) -> Problem:
-        return Problem(
-            code, f"The token list {quoted(','.join(listed.ids))} {fault}.", line, self._document.id
+class _Batch:
+    def __init__(self, markup: Markup, documents: list[SourceDocument], labels: list[list[str]]) -> None:
+        self._markup, self._documents, self._labels = markup, documents, labels
+        self._tags = [classify(tag) for tag in markup.tags]
+        self._kind = ints(tag.kind for tag in self._tags)[markup.tag]
+        self._first_sections = list(accumulate(map(len, labels), initial=0))
+        self._first_rows = np.append(markup.roots, len(markup.tag))[self._first_sections]
+        self._document = np.repeat(np.arange(len(documents)), np.diff(self._first_rows))
+        self._origins = markup.start[self._first_rows[:-1]]
+        section_lines = ints(line for document in documents for line in document.lines)
+        line = markup.newlines + np.repeat(
+            section_lines - markup.newlines[markup.roots], markup.stop[markup.roots] - markup.roots
         )
+        origin = self._origins[self._document]
+        self._places = np.stack([markup.start - origin, markup.end - origin, line], axis=1)
 
+    def fill(self, log: ProblemLog) -> None:
+        markup = self._markup
+        wholes = [tag.tagging.whole for tag in self._tags]
+        mentions = np.flatnonzero(np.array([whole is not None for whole in wholes])[markup.tag])
+        meanings: list[Meaning] = np.array(wholes, dtype=object)[markup.tag[mentions]].tolist()
+        marks, mark_edges = self._by_document(mentions)
+        sentences, sentence_edges = self._by_document(np.flatnonzero(self._kind == _SENTENCE))
+        sections = self._places[markup.roots, :2].tolist()
+        for number, (document, origin) in enumerate(
+            zip(self._documents, self._origins.tolist(), strict=True)
+        ):
+            own = enumerate(self._labels[number], start=self._first_sections[number])
+            document.sections = [Section(sections[row][0], sections[row][1], label) for row, label in own]
+            document.text = markup.text[origin : origin + document.sections[-1].end]
+            document.sentences = sentences[sentence_edges[number] : sentence_edges[number + 1], :2]
+            document.marks = marks[mark_edges[number] : mark_edges[number + 1]]
+            document.meanings = meanings[mark_edges[number] : mark_edges[number + 1]]
+        self._add_word_lists(log)
 
-def _places_by_id(ids: list[str | None]) -> dict[str | None, int | None]:
-    """Each id's place, or None for an id that stands twice."""
-    places: dict[str | None, int | None] = {}
-    for place, id in enumerate(ids):
-        places[id] = None if id in places else place
-    return places
+    def _by_document(self, rows: Ints) -> tuple[Ints, list[int]]:
+        return self._places[rows], rows.searchsorted(self._first_rows).tolist()
 
-
-def _kind_of(element: Any) -> int:
-    tag = str(element.tag).lower()
-    is_whatizit = element.prefix == "z" or "whatizit" in tag or "ebi.ac.uk/z}" in tag
-    return _KINDS.get(local_name(element).lower(), _WHATIZIT if is_whatizit else _MARKUP)
+    def _add_word_lists(self, log: ProblemLog) -> None:
+        listing = np.flatnonzero(self._kind == _MENTION_WITH_LISTS)
+        found: dict[int, list[tuple[int, int, int]]] = {}
+        for row, stop, number in zip(
+            listing.tolist(),
+            self._markup.stop[listing].tolist(),
+            self._document[listing].tolist(),
+            strict=True,
+        ):
+            document, places = self._documents[number], self._places[row:stop].tolist()
+            tags = [self._tags[code] for code in self._markup.tag[row:stop].tolist()]
+            words, inner_stop = [], 0
+            for offset, tag in enumerate(tags[1:], start=1):
+                if tag.kind >= _MENTION:
+                    inner_stop = max(inner_stop, self._markup.stop[row + offset] - row)
+                elif tag.kind == _WORD:
+                    words.append(
+                        Word(tag.word_id, places[offset][0], places[offset][1], offset >= inner_stop)
+                    )
+            for start, end, meaning in place_word_lists(tags[0].tagging, places[0], words, document, log):
+                found.setdefault(number, []).append((start, end, places[0][2]))
+                document.meanings.append(meaning)
+        for number, marks in found.items():
+            self._documents[number].marks = np.concatenate([self._documents[number].marks, marks])

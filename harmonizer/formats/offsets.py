@@ -4,9 +4,12 @@ import re
 from bisect import bisect_left
 from functools import cached_property
 from itertools import accumulate
-from typing import Any
 
-from harmonizer.formats.source import SourceDocument, Stated
+import numpy as np
+
+from harmonizer.arrays import Ints
+from harmonizer.corpus import Section
+from harmonizer.formats.source import Meaning, SourceDocument, Stated
 from harmonizer.problems import Problem, ProblemLog, quoted, refusal
 
 CODE_POINTS = "code-points"
@@ -33,8 +36,9 @@ def _same(one: str, other: str) -> bool:
 class _Text:
     """A text that offsets in any unit can be read against."""
 
-    def __init__(self, text: str) -> None:
+    def __init__(self, text: str, sections: list[Section]) -> None:
         self.text = text
+        self._origins = [section.start for section in sections] or [0]
 
     @cached_property
     def _unit_positions(self) -> dict[str, list[int]]:
@@ -44,10 +48,11 @@ class _Text:
         }
 
     def extent(self, mention: Stated, unit: str) -> tuple[int, int]:
+        origin = self._origins[mention.section]
         if unit == CODE_POINTS or self.text.isascii():
-            return mention.origin + mention.start, mention.origin + mention.end
+            return origin + mention.start, origin + mention.end
         positions = self._unit_positions[unit]
-        origin = positions[mention.origin]
+        origin = positions[origin]
         return bisect_left(positions, origin + mention.start), bisect_left(positions, origin + mention.end)
 
     def holds(self, mention: Stated, unit: str) -> bool:
@@ -72,14 +77,16 @@ class OffsetChecker:
         self._explained: dict[str, list[Problem]] = {other: [] for other in UNITS if other != unit}
         self._lead = dict.fromkeys(self._explained, 0)
 
-    def marks(self, source: SourceDocument, content: str) -> list[Any]:
-        text, marks = _Text(content), list[Any]()
+    def marks(self, source: SourceDocument, content: str) -> tuple[Ints, list[Meaning]]:
+        """The source's marks and meanings, with its stated mentions added."""
+        text, marks, meanings = _Text(content, source.sections), [], list(source.meanings)
         for mention in source.stated:
             if mention.text.strip() and not content.isascii():
                 self._weigh_units(text, mention, source.id)
             if extent := self._place(text, mention, source.id):
-                marks += (*extent, mention.line or 0, mention.meaning)
-        return marks
+                marks.append((*extent, mention.line or 0))
+                meanings.append(mention.meaning)
+        return np.concatenate([source.marks, marks]) if marks else source.marks, meanings
 
     def finish(self) -> None:
         """Refuse the file if another unit fits more of its mentions; one lucky fit proves nothing."""
@@ -100,7 +107,7 @@ class OffsetChecker:
     def _place(self, text: _Text, mention: Stated, id: str) -> tuple[int, int] | None:
         start, end = text.extent(mention, self._unit)
         stated, found = mention.text.strip(), text.text[start:end]
-        is_inside = start < end <= len(text.text)
+        is_inside = 0 <= start < end <= len(text.text)
         if is_inside and (not stated or _same(found, stated)):
             return start, end
         seen = f"{mention.start}-{mention.end} " + (

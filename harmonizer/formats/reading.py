@@ -20,7 +20,7 @@ from harmonizer.intervals import depth
 from harmonizer.problems import InputError, Problem, ProblemLog, quoted
 from harmonizer.signature import digest_of
 from harmonizer.spans import Spans
-from harmonizer.trimming import STOP_WORDS, trim_spans
+from harmonizer.trimming import STOP_WORDS, trim_edges
 
 # With this cap, the number of overlapping pairs grows only linearly with the number of spans.
 MAX_OVERLAP = 64
@@ -116,7 +116,7 @@ class _Reading:
         for index, batch in by_shard(self._numbered(sources), self._corpus.shard_size):
             shard = Shard(self._corpus, index)
             spans = self._aligner.align(shard, batch)
-            trimmed = trim_spans(shard, spans, self._stop_words)
+            trimmed = trim_edges(shard, spans, self._stop_words)
             self._tally.update(read=len(spans), shortened=trimmed.shortened, dropped=trimmed.dropped)
             self._tables[index] = Spans.stacked([self._tables[index], trimmed.spans]).merged()
             self._refuse_pile_ups(self._tables[index], batch)

@@ -1,22 +1,26 @@
 """What every reader hands to the aligner: documents as the file has them."""
 
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from harmonizer.concepts import Concept
+import numpy as np
+
+from harmonizer.arrays import Ints
 from harmonizer.corpus import Section
+
+NO_MARKS: Ints = np.empty((0, 3), np.int64)
 
 
 class Claim(NamedTuple):
     """One alternative of what a mention is."""
 
     label: str = ""
-    concept: Concept | None = None
-    types: tuple[str, ...] = ()
     namespace: str = ""
+    identifier: str = ""
+    types: tuple[str, ...] = ()
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False, slots=True)
 class Meaning:
     """A mention's alternatives. Readers reuse one object for equal labels, so it is hashed by identity."""
 
@@ -24,21 +28,21 @@ class Meaning:
 
 
 class Stated(NamedTuple):
-    """A mention given by offsets, which count from `origin` and may be wrong."""
+    """A mention given by offsets, which may be wrong. They count from the start of `section`."""
 
     start: int
     end: int
     text: str
     meaning: Meaning
     line: int | None
-    origin: int = 0
+    section: int = 0
 
 
 @dataclass(slots=True)
 class SourceDocument:
     """`text` is None in a file that lists only spans.
 
-    `marks` is flat, with four items for each mention whose place is certain: start, end, line and meaning.
+    `marks` has the start, end and line of each mention whose place is certain, and `meanings` what it is.
     `lines` gives the line on which each section starts.
     """
 
@@ -47,8 +51,9 @@ class SourceDocument:
     text: str | None = None
     sections: list[Section] = field(default_factory=list)
     lines: list[int] = field(default_factory=list)
-    sentences: list[tuple[int, int]] = field(default_factory=list)
-    marks: list[Any] = field(default_factory=list)
+    sentences: Ints = field(default_factory=lambda: NO_MARKS[:, :2])
+    marks: Ints = field(default_factory=lambda: NO_MARKS)
+    meanings: list[Meaning] = field(default_factory=list)
     stated: list[Stated] = field(default_factory=list)
 
     def line_at(self, position: int) -> int | None:
@@ -61,7 +66,6 @@ class SourceDocument:
 def claim(label: str = "", namespace: str = "", identifier: str = "", types: tuple[str, ...] = ()) -> Claim:
     namespace, identifier = "".join(namespace.split()), identifier.strip()
     # Ontologies often repeat their prefix, as in CHEBI:CHEBI:15365.
-    if namespace and identifier.casefold().startswith(f"{namespace.casefold()}:"):
+    if ":" in identifier and identifier.casefold().startswith(f"{namespace.casefold()}:"):
         identifier = identifier[len(namespace) + 1 :]
-    concept = None if identifier in ("", "-", "-1") else Concept(namespace, identifier, types)
-    return Claim(label.strip(), concept, types, namespace)
+    return Claim(label.strip(), namespace, "" if identifier in ("-", "-1") else identifier, types)

@@ -24,18 +24,16 @@ _SCHEMA_NAMES = {"CHED": "CHEM", "SPE": "LIVB"}
 _STANDARD_GROUPS = SemanticGroups()
 
 
-def read_standoff_document(element: Any, reader: InlineReader) -> SourceDocument | None:
+def add_standoff_document(element: Any, reader: InlineReader) -> None:
     if not (id := element.get("id", "").strip()):
         reader.log.error(Problem("missing-id", "This <document> has no id.", line_of(element)))
-        return None
-    document = reader.begin(id, line_of(element))
+        return
+    document, texts = SourceDocument(id, line_of(element)), list[Any]()
     for unit in element.iterchildren("{*}unit"):
         if (text := unit.find("{*}text")) is None:
             reader.log.error(Problem("bad-xml", "This <unit> has no <text>.", line_of(unit), id))
             continue
-        origin = reader.add_section(text).start
-        text.clear()
-        for mention in list(unit.iter("{*}e")):
+        for mention in (e for child in unit if child is not text for e in child.iter("{*}e")):
             start, length = whole_number(mention.get("offset", "")), whole_number(mention.get("len", ""))
             if start is None or length is None:
                 message = "This <e> needs whole numbers in offset and len."
@@ -43,10 +41,13 @@ def read_standoff_document(element: Any, reader: InlineReader) -> SourceDocument
                 continue
             meaning = parse_standoff(*(mention.get(name, "") for name in ("grp", "src", "cui", "type")))
             content = "".join(mention.itertext())
-            document.stated.append(Stated(start, start + length, content, meaning, line_of(mention), origin))
+            document.stated.append(
+                Stated(start, start + length, content, meaning, line_of(mention), len(texts))
+            )
+        texts.append(text)
     for stray in element.iterchildren("{*}e"):
         reader.log.leave_out(Problem("outside-text", "This <e> is in no <unit>.", line_of(stray), id))
-    return reader.finish()
+    reader.add(document, texts or [None])
 
 
 def render(document: Document, rows: list[Row]) -> str:

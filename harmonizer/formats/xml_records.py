@@ -8,10 +8,11 @@ from lxml import etree
 
 from harmonizer.formats.inline_reader import InlineReader, line_of, local_name
 from harmonizer.formats.source import SourceDocument
-from harmonizer.formats.standoff import read_standoff_document
+from harmonizer.formats.standoff import add_standoff_document
 from harmonizer.formats.streams import MAX_DOCUMENT_BYTES, Stream
 from harmonizer.problems import InputError, ProblemLog, quoted, refusal
 
+_BATCH_BYTES = 2**20
 _CITATIONS = ("MedlineCitation", "BookDocument")
 _PARSER_POSITION = re.compile(r",? line \d+, column \d+$")
 
@@ -19,9 +20,10 @@ _PARSER_POSITION = re.compile(r",? line \d+, column \d+$")
 def read_xml(stream: Stream, log: ProblemLog) -> Iterator[SourceDocument]:
     reader = InlineReader(log)
     for record, is_citation in _records(stream):
-        document = reader.read_citation(record) if is_citation else read_standoff_document(record, reader)
-        if document is not None:
-            yield document
+        reader.add_citation(record) if is_citation else add_standoff_document(record, reader)
+        if reader.pending_bytes > _BATCH_BYTES:
+            yield from reader.flush()
+    yield from reader.flush()
 
 
 def _records(stream: Stream) -> Iterator[tuple[Any, bool]]:

@@ -57,7 +57,7 @@ def in_order(runs: Iterable[Run]) -> list[Run]:
 
 
 def trimmed_tables(shard: Shard, runs: Iterable[Run], stop_words: Collection[str]) -> list[Spans]:
-    return [trim_spans(shard, run.annotations._tables[shard.index], stop_words).spans for run in runs]
+    return [trim_spans(shard, run.annotations._tables[shard.index], stop_words) for run in runs]
 
 
 class Proposals:

@@ -58,7 +58,7 @@ class Harmonization:
         spans, losses = self._method._apply(
             shard, self._runs, trimmed_tables(shard, self._runs, self._stop_words)
         )
-        return trim_spans(shard, spans, self._stop_words).spans, losses
+        return trim_spans(shard, spans, self._stop_words), losses
 
     def result(self, tables: Sequence[Spans], losses: Counter[str]) -> SilverStandard:
         counts, reading = count_spans(tables), self._runs[0].annotations._settings

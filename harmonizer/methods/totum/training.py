@@ -120,7 +120,7 @@ def gather(
         truth = Spans.stacked(
             [layer._tables[shard.index].bare().in_groups([group]) for layer in gold]
         ).merged()
-        truth = trim_spans(shard, truth, stop_words).spans
+        truth = trim_spans(shard, truth, stop_words)
         if method == TOTUM_ID:
             truth = truth.take(np.unique(Overlaps(shard, truth, Spans.stacked(tables).merged()).reference))
         run_tags, run_losses = zip(*map(sequences.tags, tables), strict=True)
@@ -155,6 +155,7 @@ def weights_of(crf: Any, examples: Examples, runs: int) -> Crf:
     for (feature, label), weight in crf.state_features_.items():
         column, value = map(int, feature.split("."))
         columns[column][value, labels[label]] = weight
-    used = word_weights.any(axis=(0, 2))
-    words = tuple(word for word, is_used in zip(examples.words, used, strict=True) if is_used)
-    return Crf(tuple(labels), transitions, words, word_weights[:, used], tag_weights)
+    used, words = np.flatnonzero(word_weights.any(axis=(0, 2))), list(examples.words)
+    return Crf(
+        tuple(labels), transitions, tuple(words[row] for row in used), word_weights[:, used], tag_weights
+    )
