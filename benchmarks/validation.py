@@ -55,18 +55,22 @@ def _command(path: Path, corpus: Path) -> None:
     subprocess.run(command, check=True, capture_output=True)
 
 
-def _best_time(work: Callable[[], None]) -> float:
-    times = []
+def _seconds(work: Callable[[], None]) -> float:
+    start = time.perf_counter()
+    work()
+    return time.perf_counter() - start
+
+
+def _compare(files: list[Path], work: Callable[[], None]) -> tuple[float, float]:
+    """The best times of a bare parse and of `work`, taken in turns so that both meet the same noise."""
+    bare, ours = list[float](), []
     for _ in range(_REPEATS):
-        start = time.perf_counter()
-        work()
-        times.append(time.perf_counter() - start)
-    return min(times)
-
-
-def _bare(path: Path) -> float:
-    """The faster of lxml's two ways, so that the ratio is not flattered."""
-    return min(_best_time(partial(parse, path)) for parse in (_parse_whole, _parse_streaming))
+        # The faster of lxml's two ways counts, so that the ratio is not flattered.
+        bare += (
+            sum(_seconds(partial(parse, f)) for f in files) for parse in (_parse_whole, _parse_streaming)
+        )
+        ours.append(_seconds(work))
+    return min(bare), min(ours)
 
 
 def measure(round: RoundFolder, scratch: Path) -> float:
@@ -74,14 +78,13 @@ def measure(round: RoundFolder, scratch: Path) -> float:
     store = _Folder(scratch)
     corpus = stored.save_corpus(corpus_documents(round.corpus), store)
     rows = {
-        f"{team}/{name}": (_bare(path), _best_time(partial(_validate, path, corpus, store)))
+        f"{team}/{name}": _compare([path], partial(_validate, path, corpus, store))
         for team, name, path in round.runs
     }
     total = rows["all runs"] = sum(bare for bare, _ in rows.values()), sum(ours for _, ours in rows.values())
     first = round.runs[0].path
-    rows["the command: start-up, corpus, one run"] = (
-        _bare(round.corpus) + _bare(first),
-        _best_time(partial(_command, first, round.corpus)),
+    rows["the command: start-up, corpus, one run"] = _compare(
+        [round.corpus, first], partial(_command, first, round.corpus)
     )
     print(f"{'Validate, trim and store':42}{'lxml s':>8}{'calbc s':>9}{'ratio':>7}")
     for name, (bare, ours) in rows.items():

@@ -21,7 +21,12 @@ def score_shard(submission: Submission, release: Release, index: int) -> dict[st
     comparison = _comparison(submission, release)
     shard = Shard(comparison.corpus, index)
     counts = [vars(score) for score in comparison.count(shard)]
-    return {"counts": counts, "examples": examples(shard, *comparison.tables(shard)) if index == 0 else None}
+    if index:
+        return {"counts": counts}
+    reference, run = comparison.tables(shard)
+    # Or a gene tagger's commonest misses would all be diseases and species.
+    entered = reference.in_groups(submission.stored["counts"])
+    return {"counts": counts, "examples": examples(shard, entered, run)}
 
 
 def add_up(submission: Submission, release: Release, parts: list[Any]) -> Commit:

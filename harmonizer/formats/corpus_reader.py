@@ -65,10 +65,8 @@ def _tidied(source: SourceDocument) -> Document:
     """Sections lose the white space at their edges and are joined by one space; sentences follow suit."""
     raw, size = source.text or "", 0
     texts, sections, sentences = list[str](), list[Section](), list[tuple[int, int]]()
-    waiting = united(
-        filter(lambda extent: extent[0] < extent[1], (_stripped(raw, *s) for s in source.sentences.tolist()))
-    )
-    waiting.reverse()
+    extents = [_stripped(raw, start, end) for start, end in source.sentences.tolist()]
+    waiting = united([extent for extent in extents if extent[0] < extent[1]])[::-1]
     for section in source.sections or [Section(0, 0)]:
         start, end = _stripped(raw, section.start, section.end)
         if start == end:
@@ -85,5 +83,8 @@ def _tidied(source: SourceDocument) -> Document:
 
 
 def _stripped(text: str, start: int, end: int) -> tuple[int, int]:
-    part = text[start:end].lstrip()
-    return end - len(part), end - len(part) + len(part.rstrip())
+    while start < end and text[start].isspace():
+        start += 1
+    while start < end and text[end - 1].isspace():
+        end -= 1
+    return start, end

@@ -12,7 +12,7 @@ from harmonizer.formats.identifiers import CACHED_LABELS, Tagging, parse_mention
 from harmonizer.formats.markup import Markup, scan, serialised, tag_attributes, tag_name
 from harmonizer.formats.source import Meaning, SourceDocument
 from harmonizer.formats.word_lists import Word, place_word_lists
-from harmonizer.problems import Problem, ProblemLog, quoted
+from harmonizer.problems import Problem, ProblemLog, quoted, refusal
 
 _MARKUP, _SENTENCE, _WORD, _MENTION, _MENTION_WITH_LISTS = range(5)
 _LAST_EXACT_LINE = 65535
@@ -88,6 +88,15 @@ class InlineReader:
         for stray in citation.iter("{*}e"):
             message = f"{quoted(''.join(stray.itertext()))} is outside the title and the abstract."
             self.log.leave_out(Problem("outside-text", message, line_of(stray), id))
+
+    def add_passages(self, document: Any) -> None:
+        """Whatizit's BioC-like layout, with inline tags in the text of each passage."""
+        if (found := next(document.iter("{*}annotation", "{*}sentence"), None)) is not None:
+            raise refusal("unknown-format", "This is BioC, not IeXML.", line=line_of(found))
+        if id := document.findtext("{*}id", "").strip():
+            self.add(SourceDocument(id, line_of(document)), document.findall("{*}passage/{*}text") or [None])
+        else:
+            self.log.error(Problem("missing-id", "This <document> has no <id>.", line_of(document)))
 
     def flush(self) -> list[SourceDocument]:
         documents = self._documents

@@ -19,7 +19,7 @@ Attributes = tuple[tuple[str, str], ...]
 _ATTRIBUTE = re.compile(r' ([^ =]+)="([^"]*)"')
 _TAG_NAME = re.compile(r"<([^ />]*)")
 # All that libxml2 escapes in text. The ampersand must come last, or "&amp;lt;" would turn into "<".
-_ESCAPES = {"&lt;": "<", "&gt;": ">", "&#13;": "\r", "&amp;": "&"}
+_ESCAPES = {b"&lt;": b"<", b"&gt;": b">", b"&#13;": b"\r", b"&amp;": b"&"}
 
 
 def serialised(element: Any) -> bytes:
@@ -64,7 +64,7 @@ def scan(fragments: list[bytes]) -> Markup:
         pa.large_string(), len(edges) - 1, [None, *map(pa.py_buffer, (edges, content))]
     )
     texts = pieces.take(_as_arrow(np.arange(1, len(pieces), 2)))
-    text = str(texts.buffers()[2], "utf-8") if len(texts) else ""
+    text = texts.buffers()[2].to_pybytes() if len(texts) else b""
     for escape, character in _ESCAPES.items():
         text = text.replace(escape, character)
     position = _characters_before(raw, edges)
@@ -80,7 +80,7 @@ def scan(fragments: list[bytes]) -> Markup:
 
     distinct = pieces.take(_as_arrow(2 * opens)).dictionary_encode()
     return Markup(
-        text=text,
+        text=text.decode(),
         tags=distinct.dictionary.to_pylist(),
         tag=np.frombuffer(distinct.indices.buffers()[1], np.int32, len(opens)),
         start=position[opens],

@@ -24,7 +24,7 @@ _SCHEMA_NAMES = {"CHED": "CHEM", "SPE": "LIVB"}
 _STANDARD_GROUPS = SemanticGroups()
 
 
-def add_standoff_document(element: Any, reader: InlineReader) -> None:
+def add_standoff_document(reader: InlineReader, element: Any) -> None:
     if not (id := element.get("id", "").strip()):
         reader.log.error(Problem("missing-id", "This <document> has no id.", line_of(element)))
         return

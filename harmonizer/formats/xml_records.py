@@ -1,7 +1,7 @@
 """Streaming through IeXML of either kind, one document's tree at a time."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 from lxml import etree
@@ -15,18 +15,19 @@ from harmonizer.problems import InputError, ProblemLog, quoted, refusal
 _BATCH_BYTES = 2**20
 _CITATIONS = ("MedlineCitation", "BookDocument")
 _PARSER_POSITION = re.compile(r",? line \d+, column \d+$")
+_Adder = Callable[[InlineReader, Any], None]
 
 
 def read_xml(stream: Stream, log: ProblemLog) -> Iterator[SourceDocument]:
     reader = InlineReader(log)
-    for record, is_citation in _records(stream):
-        reader.add_citation(record) if is_citation else add_standoff_document(record, reader)
+    for record, add in _records(stream):
+        add(reader, record)
         if reader.pending_bytes > _BATCH_BYTES:
             yield from reader.flush()
     yield from reader.flush()
 
 
-def _records(stream: Stream) -> Iterator[tuple[Any, bool]]:
+def _records(stream: Stream) -> Iterator[tuple[Any, _Adder]]:
     parser = etree.XMLPullParser(
         events=("end",),
         tag=[f"{{*}}{name}" for name in (*_CITATIONS, "document")],
@@ -47,9 +48,8 @@ def _records(stream: Stream) -> Iterator[tuple[Any, bool]]:
             parser.feed(chunk)
             last = None
             for _, element in parser.read_events():
-                is_citation = local_name(element) in _CITATIONS
-                if is_citation or _is_standoff(element):
-                    yield element, is_citation
+                if add := _adder(element):
+                    yield element, add
                     last = element
             if last is not None:
                 pending, line = 0, line_of(last)
@@ -63,14 +63,15 @@ def _records(stream: Stream) -> Iterator[tuple[Any, bool]]:
         )
 
 
-def _is_standoff(element: Any) -> bool:
-    """Inline files have `document` too, as a wrapper of sentences."""
-    parent = element.getparent()
-    if parent is None:
-        return element.find("{*}unit") is not None
+def _adder(element: Any) -> _Adder | None:
+    """None for the `document` that inline files have as a mere wrapper of sentences."""
+    if local_name(element) in _CITATIONS:
+        return InlineReader.add_citation
+    if (parent := element.getparent()) is None:
+        return None if element.find("{*}unit") is None else add_standoff_document
     if parent.getparent() is None and local_name(parent) == "collection":
-        raise refusal("unknown-format", "This is BioC, not IeXML.", line=line_of(parent))
-    return local_name(parent).lower() == "corpus"
+        return InlineReader.add_passages
+    return add_standoff_document if local_name(parent).lower() == "corpus" else None
 
 
 def _free_up_to(element: Any) -> None:

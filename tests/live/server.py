@@ -1,0 +1,86 @@
+"""`calbc serve` as its own process, with gunicorn and Celery workers, on a free loopback port."""
+
+import os
+import re
+import signal
+import subprocess
+import sys
+import time
+from contextlib import contextmanager, suppress
+
+import psutil
+import requests
+from lxml import html
+
+PATIENCE = 120
+
+
+def eventually(probe):
+    deadline = time.monotonic() + PATIENCE
+    while not (result := probe()):
+        assert time.monotonic() < deadline, "waited in vain"
+        time.sleep(0.1)
+    return result
+
+
+def outside_environment():
+    """Nothing of the test run's own settings, and no database or broker of the developer's."""
+    own = ("CALBC_", "DJANGO_", "CELERY_", "DATABASE_URL", "PYTHONPATH")
+    return {name: value for name, value in os.environ.items() if not name.startswith(own)}
+
+
+class Server:
+    def __init__(self, process, log):
+        self.process = process
+
+        def is_ready():
+            assert process.poll() is None, log.read_text()
+            return "Ctrl-C" in log.read_text()
+
+        eventually(is_ready)
+        self.output = log.read_text()
+        self.url = re.search(r"running at (\S+)/", self.output)[1]
+        self.passwords = dict(re.findall(r"(\S+) +([0-9a-f]{16}) *\n", self.output))
+
+    def children(self, argument=None):
+        found = psutil.Process(self.process.pid).children(recursive=True)
+        return [child for child in found if argument is None or argument in child.cmdline()]
+
+    def script(self, username=None):
+        """A session with an API token, fetched the way that a person would."""
+        session = requests.Session()
+        session.trust_env = False
+        if username:
+            for path, form in (
+                ("login/", {"login": username, "password": self.passwords[username]}),
+                ("", {}),
+            ):
+                session.get(url := f"{self.url}/accounts/{path}")
+                page = session.post(url, form | {"csrfmiddlewaretoken": session.cookies["csrftoken"]})
+            session.cookies.clear()
+            token = html.fromstring(page.text).get_element_by_id("new-token").text
+            session.headers["Authorization"] = f"Token {token}"
+        return session
+
+
+@contextmanager
+def serving(folder, *arguments, command=(sys.executable, "-m", "calbc"), **environment):
+    log = folder / "serve.log"
+    with log.open("w") as output:
+        process = subprocess.Popen(
+            [*command, "serve", "--port", "0", *arguments],
+            cwd=folder,
+            env=outside_environment() | {"CALBC_DATA_DIR": str(folder / "data")} | environment,
+            stdout=output,
+            stderr=output,
+            start_new_session=True,
+        )
+    try:
+        yield Server(process, log)
+    finally:
+        process.terminate()
+        with suppress(subprocess.TimeoutExpired):
+            process.wait(20)
+        with suppress(ProcessLookupError):
+            os.killpg(process.pid, signal.SIGKILL)
+        print(log.read_text())

@@ -1,0 +1,30 @@
+"""What some tests need from outside the checkout. They skip without it, except in CI."""
+
+import os
+import shutil
+from pathlib import Path
+
+import pytest
+
+CHECKOUT = Path(__file__).resolve().parent.parent
+
+
+def _lacking(reason):
+    (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
+
+
+def real_data():
+    path = Path(os.environ.get("CALBC_TEST_DATA") or CHECKOUT.parent / "shared" / "data")
+    if not (path / "rounds").is_dir():
+        _lacking(f"the real rounds are not in {path}; set CALBC_TEST_DATA")
+    return path
+
+
+def program(*names):
+    return next(filter(None, map(shutil.which, names)), None) or _lacking(f"{names[0]} is not on the PATH")
+
+
+def git_checkout():
+    if not (CHECKOUT / ".git").exists():
+        _lacking("this copy of the project is not a git checkout")
+    return CHECKOUT

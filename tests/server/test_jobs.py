@@ -1,0 +1,100 @@
+from datetime import timedelta
+
+from django.utils import timezone
+
+from assessment import store, tasks
+from assessment.actions import releases
+from assessment.jobs import lifecycle
+from assessment.jobs import work as jobs
+from assessment.models import Job, Report
+from tests.builders import IL2
+from tests.server.challenge import run_file, work
+
+LONG_AGO = timezone.now() - timedelta(days=1)
+
+
+def test_jobs_delivered_twice_give_one_release_and_one_set_of_reports(challenge):
+    challenge.close_with_two_runs()
+    release = challenge.build()
+    for job in Job.objects.all():
+        lifecycle.run(job.pk)
+    assert (release.state, Report.objects.count()) == ("built", 2)
+    assert set(Job.objects.values_list("state", "attempts")) == {("done", 1)}
+
+
+def test_a_worker_given_up_for_dead_cannot_commit_late(challenge):
+    challenge.close_with_two_runs()
+    release = releases.build(challenge.round)
+    for part in release.jobs.exclude(parent=None):
+        lifecycle.run(part.pk)
+    slow = lifecycle.claim(release.jobs.get(parent=None).pk)
+    commit = jobs.do(slow)
+    lifecycle.requeue_lost()
+    assert Job.objects.get(pk=slow.pk).state == "running", "its heartbeat is still fresh"
+
+    Job.objects.update(heartbeat_at=LONG_AGO)
+    lifecycle.requeue_lost()
+    work()
+    lifecycle.finish(slow, commit)
+    assert (Report.objects.count(), Job.objects.filter(kind="score", parent=None).count()) == (2, 2)
+
+
+def test_a_job_that_keeps_killing_its_worker_ends_as_our_fault(challenge):
+    submission = challenge.send("alpha", run_file(IL2))
+    for _ in range(3):
+        assert lifecycle.claim(submission.jobs.get().pk)
+        Job.objects.update(heartbeat_at=LONG_AGO)
+        lifecycle.requeue_lost()
+    work(submission)
+    assert submission.state == "failed"
+    assert challenge.submit("alpha", run_file(IL2)).state == "accepted"
+
+
+def test_a_lost_file_is_our_fault_and_the_organiser_can_retry(challenge):
+    submission = challenge.send("alpha", run_file(IL2))
+    path, job = store.path_of(submission.sha256), submission.jobs.get()
+    path.rename(path.with_name("mislaid"))
+    work(submission)
+    page = challenge.client("alpha").get(submission.get_absolute_url()).text
+    assert (submission.state, submission.problems) == ("failed", [])
+    assert "A fault of ours" in page
+    assert "FileNotFoundError" not in page
+
+    organiser = challenge.client("organiser")
+    assert "FileNotFoundError" in organiser.get(f"/admin/assessment/job/{job.pk}/change/").text
+    path.with_name("mislaid").rename(path)
+    organiser.post(f"/admin/assessment/job/{job.pk}/retry/")
+    work(submission)
+    assert submission.state == "accepted"
+
+
+def test_a_build_with_a_failed_shard_is_never_listed_and_can_be_retried(challenge):
+    alpha, _ = challenge.close_with_two_runs()
+    path = store.path_of(alpha.stored["shards"][1])
+    path.rename(path.with_name("mislaid"))
+    release, organiser = challenge.build(), challenge.client("organiser")
+    assert (release.state, organiser.get("/api/v1/releases/").json()["count"]) == ("failed", 0)
+    path.with_name("mislaid").rename(path)
+    assert lifecycle.retry(release.jobs.get(parent=None))
+    work(release)
+    assert (release.state, release.spans) == ("built", 3)
+
+
+def test_an_upload_survives_a_broker_that_is_down(challenge, monkeypatch, django_capture_on_commit_callbacks):
+    def refuse(*arguments, **options):
+        raise ConnectionRefusedError
+
+    with monkeypatch.context() as broken, django_capture_on_commit_callbacks(execute=True):
+        broken.setattr(tasks.run_job, "apply_async", refuse)
+        submission = challenge.send("alpha", run_file(IL2))
+    assert submission.jobs.get().sent_at is None
+    with django_capture_on_commit_callbacks(execute=True):
+        tasks.sweep()
+    assert submission.jobs.get().sent_at is not None
+
+
+def test_a_message_that_the_broker_lost_is_sent_again(challenge):
+    submission = challenge.send("alpha", run_file(IL2))
+    submission.jobs.update(sent_at=LONG_AGO)
+    tasks.sweep()
+    assert submission.jobs.get().sent_at > LONG_AGO
