@@ -83,4 +83,4 @@ def serving(folder, *arguments, command=(sys.executable, "-m", "calbc"), **envir
             process.wait(20)
         with suppress(ProcessLookupError):
             os.killpg(process.pid, signal.SIGKILL)
-        print(log.read_text())
+        print(log.read_text())  # pytest shows it if the test fails

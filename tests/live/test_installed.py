@@ -36,7 +36,8 @@ def test_it_runs_installed_outside_the_checkout(tmp_path, source):
     with serving(tmp_path, "--demo", command=[tmp_path / "env" / "bin" / "calbc"]) as server:
         visitor = server.script()
         for path in ("/", "/releases/1/", "/accounts/signup/", "/api/v1/docs/"):
-            assert (page := visitor.get(server.url + path)).status_code == 200
+            page = visitor.get(server.url + path)
+            assert page.status_code == 200
             assets = html.fromstring(page.text).xpath("//link[@rel='stylesheet']/@href | //script/@src")
             assert {visitor.get(server.url + asset).status_code for asset in assets} == {200}
         assert visitor.get(f"{server.url}/static/admin/css/base.css").status_code == 200

@@ -1,0 +1,70 @@
+# See docs/operator.md. The two secrets come from the environment or from a .env file.
+x-calbc: &calbc
+  build: .
+  restart: unless-stopped
+  environment:
+    CALBC_SECRET_KEY: ${CALBC_SECRET_KEY:?set it to a long random string}
+    CALBC_ALLOWED_HOSTS: ${CALBC_ALLOWED_HOSTS:-}
+    CALBC_BEHIND_TLS_PROXY: ${CALBC_BEHIND_TLS_PROXY:-false}
+    DATABASE_URL: postgres://calbc@postgres/calbc
+    # Apart from the URL, so that the password needs no escaping.
+    PGPASSWORD: ${POSTGRES_PASSWORD:?set it to a long random string}
+    CELERY_BROKER_URL: redis://redis:6379/0
+  volumes:
+    - data:/data
+  depends_on:
+    migrate: { condition: service_completed_successfully }
+    redis: { condition: service_healthy }
+
+services:
+  migrate:
+    <<: *calbc
+    command: calbc manage migrate
+    restart: "no"
+    depends_on:
+      postgres: { condition: service_healthy }
+
+  web:
+    <<: *calbc
+    command: gunicorn --bind 0.0.0.0:8000 --worker-class gthread --workers 2 --threads 8 --no-control-socket calbc.wsgi
+    ports:
+      - 127.0.0.1:${CALBC_PORT:-8000}:8000
+    healthcheck:
+      test: [CMD, python, -c, "import urllib.request; urllib.request.urlopen('http://127.0.0.1:8000/healthz')"]
+
+  short-worker:
+    <<: *calbc
+    command: celery --app calbc.celery worker --pool solo --queues short
+
+  long-worker:
+    <<: *calbc
+    command: celery --app calbc.celery worker --pool solo --queues long
+
+  scheduler:
+    <<: *calbc
+    command: calbc manage sweep
+    stop_signal: SIGINT
+
+  postgres:
+    image: postgres:15
+    restart: unless-stopped
+    environment:
+      POSTGRES_USER: calbc
+      POSTGRES_PASSWORD: ${POSTGRES_PASSWORD:?set it to a long random string}
+    volumes:
+      - database:/var/lib/postgresql/data
+    healthcheck:
+      test: [CMD, pg_isready, --host, 127.0.0.1, --username, calbc]
+      interval: 5s
+
+  # No volume: the scheduler sends lost messages again.
+  redis:
+    image: redis:7
+    restart: unless-stopped
+    healthcheck:
+      test: [CMD, redis-cli, ping]
+      interval: 5s
+
+volumes:
+  data:
+  database:
