@@ -14,7 +14,7 @@ _TOKEN_LIST = re.compile(r"\d+(?:\s*,\s*\d+)*,?")
 _NEJI_BRACKETS = re.compile(r"(?:^|(?<=[|;]))\s*\(([^()]*)\)\s*(?::([\d,\s]*))?(?:[|;]|$)")
 _CONCEPT_SEPARATOR = re.compile(r"[|;]|,(?!\s*T\d{3}\b)")
 _GROUP_ATTRIBUTES = frozenset(["cui", "ct", "grp", "sub", "type"])
-_PLAIN_ID = re.compile(r"(\w*):((?:\w[\w.-]*)?):(T[0-9]{3})?:([A-Za-z]+)")
+_PLAIN_ID = re.compile(r"(\w*):((?:\w[\w.-]*)?):(T[0-9]{3})?:([A-Za-z]+)(?::([0-9]+(?:,[0-9]+)*))?")
 _HAS_DIGIT = re.compile(r"\d")
 
 
@@ -23,6 +23,9 @@ class WordList(NamedTuple):
 
     ids: tuple[str, ...] = ()
     is_range: bool = False
+
+
+_WHOLE = WordList()
 
 
 class Tagging(NamedTuple):
@@ -35,9 +38,8 @@ class Tagging(NamedTuple):
 def parse_mention(attributes: Attributes) -> Tagging:
     """Read the attributes of an inline `<e>`."""
     named = {name.lower(): value for name, value in attributes}
-    if _GROUP_ATTRIBUTES.isdisjoint(named) and (plain := _PLAIN_ID.fullmatch(named.get("id", ""))):
-        # Nearly every id is of this form, and a large file has many thousands of distinct ones.
-        return Tagging(Meaning((Claim(plain[4], plain[1], plain[2], (plain[3],) if plain[3] else ()),)))
+    if _GROUP_ATTRIBUTES.isdisjoint(named) and (tagging := _parse_plain(named.get("id", ""))):
+        return tagging
     if "cui" in named:
         return Tagging(parse_standoff(*(named.get(name, "") for name in ("grp", "src", "cui", "type"))))
     labels = _split(named.get("ct") or named.get("grp") or named.get("sub", "").partition(":")[0])
@@ -48,12 +50,29 @@ def parse_mention(attributes: Attributes) -> Tagging:
         by_words.setdefault(words, []).extend(
             c._replace(types=types) if types and not c.types else c for c in stated
         )
-    if list(by_words) == [WordList()]:
-        claims = by_words[WordList()]
+    if list(by_words) == [_WHOLE]:
+        claims = by_words[_WHOLE]
         given = {found.label.casefold() for found in claims}
         claims += [Claim(label, types=claims[0].types) for label in labels if label.casefold() not in given]
+    return _tagging(by_words)
+
+
+def _parse_plain(id: str) -> Tagging | None:
+    """A short cut for the form that nearly all ids have: a large file has thousands of distinct ones."""
+    by_words: dict[WordList, list[Claim]] = {}
+    for alternative in id.split("|"):
+        if not (found := _PLAIN_ID.fullmatch(alternative)):
+            return None
+        namespace, identifier, semantic_type, label, listed = found.groups()
+        words = WordList(tuple(listed.split(","))) if listed else _WHOLE
+        types = (semantic_type,) if semantic_type else ()
+        by_words.setdefault(words, []).append(Claim(label, namespace, identifier, types))
+    return _tagging(by_words)
+
+
+def _tagging(by_words: dict[WordList, list[Claim]]) -> Tagging:
     meanings = {words: Meaning(tuple(claims)) for words, claims in by_words.items()}
-    return Tagging(meanings.pop(WordList(), None), tuple(meanings.items()))
+    return Tagging(meanings.pop(_WHOLE, None), tuple(meanings.items()))
 
 
 @lru_cache(CACHED_LABELS)
@@ -102,7 +121,7 @@ def _split(text: str) -> list[str]:
 
 def _alternatives(text: str) -> list[tuple[WordList, Claim]]:
     if "(" not in text:
-        return [_alternative(item) for item in text.split("|") if item.strip()] or [(WordList(), Claim())]
+        return [_alternative(item) for item in text.split("|") if item.strip()] or [(_WHOLE, Claim())]
     found = []
     for inside, edges in _NEJI_BRACKETS.findall(text):
         for words, alternative in map(_alternative, inside.split("|")):
@@ -122,7 +141,7 @@ def _alternative(text: str) -> tuple[WordList, Claim]:
     namespace, identifier, *rest = fields
     if identifier and rest and rest[0].isdigit():
         identifier = f"{identifier}:{rest.pop(0)}"
-    label, types, words = "", tuple[str, ...](), WordList()
+    label, types, words = "", tuple[str, ...](), _WHOLE
     for place, field in enumerate(rest, start=3):
         if SEMANTIC_TYPES.fullmatch(field):
             types += semantic_types(field)

@@ -7,7 +7,7 @@ elements out again, in a form where `<` and `>` stand only around tags, and NumP
 import html
 import re
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import pyarrow as pa
@@ -18,12 +18,13 @@ from harmonizer.arrays import Ints, order_by
 Attributes = tuple[tuple[str, str], ...]
 _ATTRIBUTE = re.compile(r' ([^ =]+)="([^"]*)"')
 _TAG_NAME = re.compile(r"<([^ />]*)")
-# All that libxml2 escapes in text. The ampersand must come last, or "&amp;lt;" would turn into "<".
+# All that libxml2 escapes in text.
 _ESCAPES = {b"&lt;": b"<", b"&gt;": b">", b"&#13;": b"\r", b"&amp;": b"&"}
+_ESCAPE = re.compile(rb"&[^;]*;")
 
 
 def serialised(element: Any) -> bytes:
-    return bytes(etree.tostring(element, encoding="utf-8", with_tail=False))
+    return cast(bytes, etree.tostring(element, encoding="utf-8", with_tail=False))
 
 
 def tag_name(tag: str) -> str:
@@ -64,9 +65,9 @@ def scan(fragments: list[bytes]) -> Markup:
         pa.large_string(), len(edges) - 1, [None, *map(pa.py_buffer, (edges, content))]
     )
     texts = pieces.take(_as_arrow(np.arange(1, len(pieces), 2)))
-    text = texts.buffers()[2].to_pybytes() if len(texts) else b""
-    for escape, character in _ESCAPES.items():
-        text = text.replace(escape, character)
+    text = _ESCAPE.sub(
+        lambda found: _ESCAPES[found[0]], texts.buffers()[2].to_pybytes() if len(texts) else b""
+    )
     position = _characters_before(raw, edges)
 
     closes, is_empty = raw[edges[::2] + 1] == ord("/"), raw[edges[1::2] - 2] == ord("/")
