@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator
 
 from harmonizer.corpus import SHARD_SIZE, Corpus, Document, Progress, Section, no_progress
+from harmonizer.formats.collector import collector_paused
 from harmonizer.formats.layout import united
 from harmonizer.formats.source import SourceDocument
 from harmonizer.formats.sources import source_documents
@@ -21,7 +22,8 @@ def read_corpus(path: StrPath, *, shard_size: int = SHARD_SIZE, progress: Progre
 
     `shard_size` bounds the memory of later steps and changes no result.
     """
-    return Corpus(corpus_documents(path, progress), shard_size=shard_size)
+    with collector_paused():
+        return Corpus(corpus_documents(path, progress), shard_size=shard_size)
 
 
 def corpus_documents(path: StrPath, progress: Progress = no_progress) -> Iterator[Document]:

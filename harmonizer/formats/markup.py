@@ -7,7 +7,7 @@ elements out again, in a form where `<` and `>` stand only around tags, and NumP
 import html
 import re
 from dataclasses import dataclass
-from typing import Any, cast
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -24,7 +24,7 @@ _ESCAPE = re.compile(rb"&[^;]*;")
 
 
 def serialised(element: Any) -> bytes:
-    return cast(bytes, etree.tostring(element, encoding="utf-8", with_tail=False))
+    return etree.tostring(element, encoding="utf-8", with_tail=False)
 
 
 def tag_name(tag: str) -> str:

@@ -11,6 +11,7 @@ from harmonizer.annotations import Annotations, Span, count_spans
 from harmonizer.corpus import Corpus, Progress, Shard, no_progress
 from harmonizer.formats.aligner import Aligner
 from harmonizer.formats.batches import Numbered, by_shard
+from harmonizer.formats.collector import collector_paused
 from harmonizer.formats.offsets import CODE_POINTS
 from harmonizer.formats.source import Claim, Meaning, SourceDocument, Stated, claim
 from harmonizer.formats.sources import source_documents
@@ -69,7 +70,7 @@ def validate(
     """
     reading = _Reading(corpus, groups or SemanticGroups(), stop_words, offsets)
     try:
-        with opened(path, progress) as stream:
+        with collector_paused(), opened(path, progress) as stream:
             reading.take(source_documents(stream, reading.log))
     except InputError as error:
         reading.log.raise_errors(error)

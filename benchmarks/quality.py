@@ -1,0 +1,38 @@
+"""Exact-match F on a round's test gold, for every run and every method."""
+
+import argparse
+from pathlib import Path
+
+import harmonizer
+from harmonizer.round_folder import round_folder
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="python -m benchmarks.quality", description=__doc__)
+    parser.add_argument("round_dir", type=Path, help="a round folder with gold-train.* and gold-test.*")
+    round = round_folder(parser.parse_args().round_dir)
+    if not round.gold_train or len(round.gold_test) != 1:
+        parser.error("The folder needs gold-train.* and one gold-test.*.")
+    corpus = harmonizer.read_corpus(round.corpus)
+    runs = [harmonizer.Run(team, name, harmonizer.read(path, corpus)) for team, name, path in round.runs]
+    *train, test = (harmonizer.read(path, corpus) for path in (*round.gold_train, *round.gold_test))
+    if any(set(gold.documents) & set(test.documents) for gold in train):
+        parser.error("The training gold and the test gold share documents.")
+    methods: dict[str, harmonizer.Consensus | harmonizer.Totum] = {
+        "union": harmonizer.Consensus.union(),
+        "consensus": harmonizer.Consensus(),
+        "consensus, widest": harmonizer.Consensus(boundary="widest"),
+        **{name: harmonizer.train(runs, train, method=name) for name in ("totum", "totum-id")},
+    }
+    layers = {str(run): run.annotations for run in runs}
+    layers |= {
+        name: harmonizer.harmonize(runs, method=chosen).annotations for name, chosen in methods.items()
+    }
+    groups = ["all", *test.counts]
+    print(f"{'Exact F':32}", *(f"{group:>6}" for group in groups))
+    for name, layer in layers.items():
+        report = harmonizer.score(layer, test)
+        print(f"{name:32}", *(f"{100 * (report[group, 'exact'].f1 or 0):6.1f}" for group in groups))
+
+
+main()
