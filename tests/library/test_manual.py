@@ -1,0 +1,42 @@
+"""The manual's examples work, and its lists are whole."""
+
+import re
+
+import pytest
+
+import harmonizer
+from harmonizer.problems import ADVICE
+from tests.needs import CHECKOUT
+
+DOCS = CHECKOUT / "docs"
+
+
+def example(page, language):
+    return re.search(f"```{language}\n(.*?)```", (DOCS / page).read_text(), re.DOTALL)[1]
+
+
+def test_the_problem_codes_are_those_of_the_product():
+    first_cells = re.findall(r"^\| (`.*?) \|", (DOCS / "problems.md").read_text(), re.MULTILINE)
+    assert sorted(re.findall("`(.*?)`", " ".join(first_cells))) == sorted(ADVICE)
+
+
+def test_every_public_name_is_described():
+    page = (DOCS / "library.md").read_text()
+    assert [name for name in harmonizer.__all__ if not re.search(rf"`{name}\b", page)] == []
+
+
+def test_the_format_examples_read_as_shown(tmp_path):
+    inline, table = tmp_path / "run.xml", tmp_path / "run.csv"
+    inline.write_text(example("formats.md", "xml"))
+    table.write_text(example("formats.md", "csv"))
+    corpus = harmonizer.read_corpus(inline)
+    spans = list(harmonizer.read(inline, corpus))
+    assert [(s.text, s.group) for s in spans] == [("IL-2", "PRGE"), ("mice", "SPE"), ("diabetes", "DISO")]
+    assert list(harmonizer.read(table, corpus)) == spans[:2]
+
+
+@pytest.mark.parametrize("page", [CHECKOUT / "README.md", *sorted(DOCS.glob("*.md"))], ids=lambda p: p.name)
+def test_links_lead_somewhere(page):
+    for name, anchor in re.findall(r"\]\(([^)#]+)#?([^)]*)\)", page.read_text()):
+        headings = re.findall("^#+ (.*)", (page.parent / name).read_text(), re.MULTILINE)
+        assert not anchor or anchor in [heading.lower().replace(" ", "-") for heading in headings]
