@@ -12,6 +12,7 @@ import harmonizer
 from calbc.cli.console import checked_usage, print_warnings, step
 from harmonizer.formats.streams import opened
 from harmonizer.groups import parse_labels
+from harmonizer.problems import refusal
 from harmonizer.round_folder import RunFile, run_files, run_name
 
 File = Annotated[
@@ -61,7 +62,9 @@ def chosen_stop_words(no_trim: bool, path: Path | None) -> Collection[str]:
     if no_trim or path is None:
         return () if no_trim else harmonizer.STOP_WORDS
     with step("Reading", path), opened(path) as stream:
-        return {word for line in stream.lines() for word in line.split()}
+        if words := {word for line in stream.lines() for word in line.split()}:
+            return words
+        raise refusal("bad-setting", "The file holds no stop words. To keep all words, use --no-trim.")
 
 
 def named_runs(arguments: list[str] | None, folder: Path | None) -> list[RunFile]:

@@ -19,13 +19,17 @@ _LABELS = {"PRGE": "Gene", "DISO": "Disease", "CHED": "Chemical", "SPE": "Specie
 
 
 def recognises(head: str) -> bool:
-    return any(_TEXT_LINE.match(line) or _MENTION_LINE.match(line) for line in head.splitlines())
+    return any(map(_is_content, head.splitlines()))
+
+
+def _is_content(line: str) -> bool:
+    return bool(_TEXT_LINE.match(line) or _MENTION_LINE.match(line))
 
 
 def read_pubtator(stream: Stream, log: ProblemLog) -> Iterator[SourceDocument]:
     document, size = None, 0
     for number, line in enumerate(stream.lines(), start=1):
-        if not line.strip() or line.startswith("#"):
+        if not line.strip() or (line.startswith("#") and not _is_content(line)):
             continue
         text_line = _TEXT_LINE.match(line)
         mention = None if text_line else _mention(line, number, log)

@@ -4,7 +4,7 @@ import csv
 import io
 import re
 from collections.abc import Iterator
-from itertools import groupby, islice
+from itertools import chain, groupby, islice
 from operator import itemgetter
 
 from harmonizer.annotations import Row
@@ -20,7 +20,9 @@ _COLUMNS = ("document", "start", "end", "group", "text", "concepts")
 _REQUIRED = _COLUMNS[:4]
 HEADER = "\t".join([*_COLUMNS, "teams", "votes"]) + "\n"
 _ROWS_AT_ONCE = 1000
-_QUOTED = re.compile(r'"((?:[^"]|"")*)"')
+_TAB_CELL = re.compile(r'\t(?: *"((?:[^"]|"")*+)" *(?![^\t])|([^\t]*))')
+# An id can start with # too, as a spreadsheet's #N/A does, so a line with offsets is no comment.
+_COMMENT = re.compile(r'#(?!.*[\t,;][ "]*[\d.]+[ "]*[\t,;][ "]*\d)')
 # A spreadsheet runs a cell that starts like this as a formula, unless an apostrophe comes first.
 _FORMULA = re.compile(r"'*[=+\-@]")
 
@@ -49,12 +51,14 @@ def _mentions(lines: Iterator[str], log: ProblemLog) -> Iterator[tuple[str, Stat
     if repeated := [name for name in _COLUMNS if names.count(name) > 1]:
         raise refusal("bad-line", f"The header names the column {quoted(repeated[0])} twice.", line=number)
     for number, line in numbered:
+        if _COMMENT.match(line):
+            continue
         try:
-            cells = _cells(line, separator)
+            cells = _cells(line, map(itemgetter(1), numbered), separator)
         except csv.Error as error:
             log.error(Problem("bad-line", f"The quotation marks in this row are amiss: {error}.", number))
             continue
-        if not any(cells) or line.startswith("#") or _header(line):
+        if not any(cells) or _header(line):
             continue
         row = dict(zip(names, cells, strict=False))
         id, first, last, group, text, concepts = (row.get(name, "") for name in _COLUMNS)
@@ -71,13 +75,14 @@ def _mentions(lines: Iterator[str], log: ProblemLog) -> Iterator[tuple[str, Stat
             yield id, Stated(start, end, text, parse_columns(group, concepts), number)
 
 
-def _cells(line: str, separator: str) -> list[str]:
+def _cells(line: str, later_lines: Iterator[str], separator: str) -> list[str]:
     if separator == "\t":
         # Most programs write tabs without quoting, so a stray quotation mark must stay text.
-        cells = [cell.strip() for cell in line.split("\t")]
-        cells = [found[1].replace('""', '"') if (found := _QUOTED.fullmatch(c)) else c for c in cells]
+        found = _TAB_CELL.findall("\t" + line.rstrip("\n"))
+        cells = [inside.replace('""', '"') or plain.strip() for inside, plain in found]
     else:
-        cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True, strict=True), [])
+        lines = chain([line], later_lines)
+        cells = next(csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True), [])
     return [(c[1:] if c.startswith("'") and _FORMULA.match(c) else c).strip() for c in cells]
 
 

@@ -1,5 +1,6 @@
 """Finding a file's positions in the corpus text, from which only white space and labels may differ."""
 
+import unicodedata
 from typing import NamedTuple
 
 import numpy as np
@@ -41,7 +42,7 @@ def align_text(source: SourceDocument, document: Document) -> Alignment | Proble
     here = int(in_corpus[same]) if same < len(in_corpus) else len(document.text)
     message = (
         f"At character {here} the corpus has {_around(document.text, here)} "
-        f"and this file has {_around(text, there)}."
+        f"and this file has {_around(text, there)}.{_unseen_difference(ours[same:], theirs[same:])}"
     )
     return Problem("text-differs", message, source.line_at(there), source.id)
 
@@ -52,6 +53,15 @@ def _visible(text: str) -> Ints:
 
 def _around(text: str, position: int) -> str:
     return quoted(text[max(position - _CONTEXT, 0) : position + _CONTEXT])
+
+
+def _unseen_difference(ours: str, theirs: str) -> str:
+    """Outside ASCII, two different texts can look the same."""
+    if not (ours and theirs) or (ours[0] + theirs[0]).isascii():
+        return ""
+    if unicodedata.normalize("NFC", ours) == unicodedata.normalize("NFC", theirs):
+        return " They differ in Unicode normal form, that is in how accents are encoded."
+    return f" That is U+{ord(ours[0]):04X} against U+{ord(theirs[0]):04X}."
 
 
 def _without_labels(

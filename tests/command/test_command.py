@@ -137,3 +137,8 @@ def test_only_the_server_loads_django_or_makes_a_data_folder(calbc, tmp_path):
     assert "harmonizer" in modules
     assert modules.isdisjoint({"django", "celery"})
     assert not (tmp_path / "data").exists()
+
+
+def test_an_empty_list_of_stop_words_is_refused(calbc, folder):
+    folder.file("\n", "words.txt")
+    assert "--no-trim" in calbc(f"validate gold.xml {C} --stop-words words.txt", 1).stderr

@@ -49,7 +49,10 @@ def test_offsets_in_another_unit_are_refused_until_it_is_named(folder, unit, sta
         'My run\n\n"group";"document";"start";"end";"note"\n"PRGE";"1";"0";"4";"a;b"\nPRGE; 1; 20; 25;\n',
         "document\tstart\tend\tgroup\r\n1\t0\t4\tPRGE\r\n1\t20\t25\tPRGE\r\n".encode("utf-16"),
         f"1|t|{S}\n1|a|\n1\t0\t4\tIL-2\tGene\t-1\t\n1\t20\t25\tSTAT5\tGene\n1\tCID\tD1\tD2\n",
-        "1\t0\t4\tIL-2\tgene\n1\t20\t25\tSTAT5\tgene\n",
+        "document,start,end,group\n# made on May 1, 2026\n1,0,4,gene\n1,20,25,gene\n",
+        'document,start,end,note,group\n1,0,4,"two\nlines",gene\n1,20,25,,gene\n',
+        'document\tstart\tend\tnote\tgroup\n1\t0\t4\t"a\t""b"""\tgene\n1\t20\t25\t"stray\tgene\n',
+        "# my run\n1\t0\t4\tIL-2\tgene\n1\t20\t25\tSTAT5\tgene\n",
         "1|t|IL-2 gene\r\n1|a|activates STAT5 in mice.\r\n1\t0\t4\tIL-2\tgene\r\n1\t20\t25\tSTAT5\tgene\r\n",
     ],
 )
@@ -68,6 +71,8 @@ def test_spellings_of_one_gene_are_one_concept(folder):
     [
         (f"{HEADER}1\tone\t4\tgene\n", "bad-offsets"),
         (f"{HEADER}\t0\t4\tgene\n", "missing-id"),
+        (f"{HEADER}#N/A\t0\t4\tgene\n", "unknown-document"),
+        (f"1|t|{S}\n#N/A\t0\t4\tIL-2\tGene\n", "unknown-document"),
         (f"{HEADER}1\t0\t4\n", "bad-line"),
         ('document,start,end,group\n1,0,4,"gene\n', "bad-line"),
         ("document,start,start,end,group\n", "bad-line"),
@@ -78,3 +83,12 @@ def test_spellings_of_one_gene_are_one_concept(folder):
 )
 def test_a_broken_line_is_refused(folder, content, code):
     assert codes_of(folder.read, content, corpus_of(S)) == [code]
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [("Zu\u0308rich \u00b5", "Unicode normal form"), ("Z\u00fcrich \u03bc", "U+00B5 against U+03BC")],
+)
+def test_a_difference_that_cannot_be_seen_is_named(folder, text, cause):
+    (problem,) = problems_of(folder.read, f"1|t|{text}\n", corpus_of("Z\u00fcrich \u00b5"))
+    assert (problem.code, cause in problem.message) == ("text-differs", True)
