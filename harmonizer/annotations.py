@@ -1,5 +1,6 @@
 """A set of annotations on a corpus: a run, a gold corpus or a silver standard."""
 
+import math
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -17,8 +18,8 @@ if TYPE_CHECKING:
     import pandas as pd
 
 Named = tuple[tuple[str, int], ...]
-Row = tuple[int, int, str, Named, Named]
-"""Start, end, group, then the encoded concepts and the teams, each with its votes."""
+Row = tuple[int, int, str, Named, Named, float | None]
+"""Start, end, group, the encoded concepts and the teams, each with its votes, and the confidence."""
 
 
 @dataclass(frozen=True)
@@ -26,6 +27,7 @@ class Span:
     """A mention, in code points of its document's text, with the end excluded.
 
     In a silver standard, `teams` are its supporters and `concept_votes` counts the teams for each concept.
+    `confidence` runs from 0 to 1, and is None unless the method gives one.
     """
 
     document: str
@@ -36,6 +38,7 @@ class Span:
     concepts: tuple[Concept, ...] = ()
     concept_votes: tuple[int, ...] = ()
     teams: tuple[str, ...] = ()
+    confidence: float | None = None
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -62,7 +65,7 @@ class Annotations:
 
     def __iter__(self) -> Iterator[Span]:
         for document, rows in by_document(self):
-            for start, end, group, concepts, teams in rows:
+            for start, end, group, concepts, teams, confidence in rows:
                 yield Span(
                     document.id,
                     start,
@@ -72,6 +75,7 @@ class Annotations:
                     concepts=tuple(decode(concept) for concept, _ in concepts),
                     concept_votes=tuple(votes for _, votes in concepts if votes),
                     teams=tuple(team for team, _ in teams),
+                    confidence=confidence,
                 )
 
     @property
@@ -110,6 +114,7 @@ def by_document(annotations: Annotations) -> Iterator[tuple[Document, list[Row]]
                 map(table.groups.__getitem__, table.group.tolist()),
                 table.concepts.by_span(len(table)),
                 table.teams.by_span(len(table)),
+                [None if math.isnan(value) else value for value in table.confidences.tolist()],
                 strict=True,
             )
         )

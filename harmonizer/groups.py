@@ -8,6 +8,9 @@ from harmonizer.concepts import SEMANTIC_TYPE
 from harmonizer.problems import quoted, refusal
 from harmonizer.spans import MAX_GROUPS
 
+NOUN_PHRASE = "NP"
+"""Where this group counts, the `<c>` chunks of inline IeXML are read as its mentions."""
+
 _TYPES = {
     "PRGE": [28, 85, 86, 87, 88, 116, 126, 192],
     "DISO": [19, 20, 47, 48, 50, 190, 191],

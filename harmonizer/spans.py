@@ -6,7 +6,7 @@ from itertools import accumulate
 
 import numpy as np
 
-from harmonizer.arrays import Ints, Mask, first_of_each, ints, joined, order_by
+from harmonizer.arrays import Floats, Ints, Mask, first_of_each, ints, joined, order_by
 from harmonizer.concepts import identity
 from harmonizer.intervals import Intervals
 from harmonizer.links import Links
@@ -22,6 +22,7 @@ class Spans:
     """Columns of spans. `document` is a position in the corpus; `group` indexes the sorted `groups`.
 
     Between steps a table is `merged`: sorted by document, group, start and end, with no repeats.
+    `confidence` is None if no span has one, and holds NaN for each span that has none.
     """
 
     document: Ints
@@ -31,6 +32,7 @@ class Spans:
     groups: tuple[str, ...]
     concepts: Links = field(default_factory=Links)
     teams: Links = field(default_factory=Links)
+    confidence: Floats | None = None
 
     def __len__(self) -> int:
         return len(self.document)
@@ -48,19 +50,23 @@ class Spans:
             groups=tables[0].groups if tables else (),
             concepts=Links.stacked([table.concepts for table in tables], first_rows),
             teams=Links.stacked([table.teams for table in tables], first_rows),
+            confidence=np.concatenate([table.confidences for table in tables])
+            if any(table.confidence is not None for table in tables)
+            else None,
         )
 
     def take(self, rows: Ints) -> "Spans":
         document, group, start, end = (column[rows] for column in self.columns)
         concepts, teams = self.concepts.of_rows(rows), self.teams.of_rows(rows)
-        return Spans(document, group, start, end, self.groups, concepts, teams)
+        confidence = None if self.confidence is None else self.confidence[rows]
+        return Spans(document, group, start, end, self.groups, concepts, teams, confidence)
 
     def where(self, keep: Mask) -> "Spans":
         return self if keep.all() else self.take(np.flatnonzero(keep))
 
     def bare(self) -> "Spans":
-        """Without concepts and teams, which is all that matching needs."""
-        return replace(self, concepts=Links(), teams=Links())
+        """Only the places and groups, which is all that matching needs."""
+        return replace(self, concepts=Links(), teams=Links(), confidence=None)
 
     def merged(self) -> "Spans":
         order = order_by(*self.columns)
@@ -69,7 +75,12 @@ class Spans:
         into[order] = np.cumsum(first) - 1
         document, group, start, end = (column[order[first]].astype(np.int32) for column in self.columns)
         concepts = self.concepts.pooled(into, identity=identity)
-        return Spans(document, group, start, end, self.groups, concepts, self.teams.pooled(into))
+        confidence = (
+            None
+            if self.confidence is None
+            else np.fmax.reduceat(self.confidence[order], np.flatnonzero(first))
+        )
+        return Spans(document, group, start, end, self.groups, concepts, self.teams.pooled(into), confidence)
 
     def in_groups(self, names: Iterable[str]) -> "Spans":
         wanted = set(names)
@@ -79,6 +90,10 @@ class Spans:
         """The groups that have spans, among `rows` if given, and how many."""
         counts = np.bincount(self.group if rows is None else self.group[rows], minlength=len(self.groups))
         return {name: count for name, count in zip(self.groups, counts.tolist(), strict=True) if count}
+
+    @property
+    def confidences(self) -> Floats:
+        return np.full(len(self), np.nan) if self.confidence is None else self.confidence
 
     @property
     def columns(self) -> tuple[Ints, Ints, Ints, Ints]:

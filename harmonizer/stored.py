@@ -119,6 +119,8 @@ def save_spans(spans: Spans, store: Store) -> str:
             [pa.array(links.value, pa.int32()), pa.array(links.votes, pa.int32())], ["name", "votes"]
         )
         columns[name] = pa.ListArray.from_arrays(offsets, values)
+    if spans.confidence is not None:
+        columns["confidence"] = pa.array(spans.confidence)
     return _put(
         store, pa.table(columns), groups=spans.groups, concepts=spans.concepts.names, teams=spans.teams.names
     )
@@ -135,7 +137,9 @@ def load_spans(digest: str, store: Store) -> Spans:
         return Links(expand_ranges(offsets[:-1], offsets[1:])[0], value, votes, tuple(names[column]))
 
     document, group, start, end = (table[name].to_numpy() for name in _SPAN_COLUMNS)
-    return Spans(document, group, start, end, tuple(names["groups"]), links("concepts"), links("teams"))
+    confidence = table["confidence"].to_numpy() if "confidence" in table.column_names else None
+    groups = tuple(names["groups"])
+    return Spans(document, group, start, end, groups, links("concepts"), links("teams"), confidence)
 
 
 class StoredTables(Sequence[Spans]):

@@ -10,8 +10,9 @@ from harmonizer.arrays import Ints, ints
 from harmonizer.corpus import Section
 from harmonizer.formats.identifiers import CACHED_LABELS, Tagging, parse_mention, parse_whatizit
 from harmonizer.formats.markup import Markup, scan, serialised, tag_attributes, tag_name
-from harmonizer.formats.source import Meaning, SourceDocument
+from harmonizer.formats.source import Claim, Meaning, SourceDocument
 from harmonizer.formats.word_lists import Word, place_word_lists
+from harmonizer.groups import NOUN_PHRASE
 from harmonizer.problems import Problem, ProblemLog, quoted, refusal
 
 _MARKUP, _SENTENCE, _WORD, _MENTION, _MENTION_WITH_LISTS = range(5)
@@ -35,11 +36,16 @@ class _Tag(NamedTuple):
 
 
 @lru_cache(CACHED_LABELS)
-def classify(tag: str) -> _Tag:
+def classify(tag: str, chunks: bool = False) -> _Tag:
     prefix, _, name = tag_name(tag).rpartition(":")
     if name in ("e", "E"):
         tagging = parse_mention(tag_attributes(tag))
         return _Tag(_MENTION_WITH_LISTS if tagging.parts else _MENTION, tagging)
+    if chunks and name in ("c", "C"):
+        # Chunkers name the attribute in different ways, and some mark nothing but noun phrases.
+        kinds = {value.strip().upper() for key, value in tag_attributes(tag) if key != "id"}
+        if not kinds or NOUN_PHRASE in kinds:
+            return _Tag(_MENTION, Tagging(Meaning((Claim(NOUN_PHRASE),))))
     if name.lower() in ("s", "sent"):
         return _Tag(_SENTENCE)
     if name in ("w", "W"):
@@ -50,8 +56,9 @@ def classify(tag: str) -> _Tag:
 class InlineReader:
     """Collects documents, and fills in their texts and mentions a batch at a time."""
 
-    def __init__(self, log: ProblemLog) -> None:
-        self.log = log
+    def __init__(self, log: ProblemLog, *, chunks: bool = False) -> None:
+        """With `chunks`, each `<c>` noun phrase is a mention."""
+        self.log, self._chunks = log, chunks
         self._clear()
 
     def _clear(self) -> None:
@@ -101,15 +108,17 @@ class InlineReader:
     def flush(self) -> list[SourceDocument]:
         documents = self._documents
         if documents:
-            _Batch(scan(self._fragments), documents, self._labels).fill(self.log)
+            _Batch(scan(self._fragments), documents, self._labels, self._chunks).fill(self.log)
         self._clear()
         return documents
 
 
 class _Batch:
-    def __init__(self, markup: Markup, documents: list[SourceDocument], labels: list[list[str]]) -> None:
+    def __init__(
+        self, markup: Markup, documents: list[SourceDocument], labels: list[list[str]], chunks: bool
+    ) -> None:
         self._markup, self._documents, self._labels = markup, documents, labels
-        self._tags = [classify(tag) for tag in markup.tags]
+        self._tags = [classify(tag, chunks) for tag in markup.tags]
         self._kind = ints(tag.kind for tag in self._tags)[markup.tag]
         self._first_sections = list(accumulate(map(len, labels), initial=0))
         self._first_rows = np.append(markup.roots, len(markup.tag))[self._first_sections]

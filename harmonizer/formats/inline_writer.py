@@ -67,13 +67,14 @@ def _element(text: str, cluster: Cluster) -> str:
         lists, content = [""] * len(cluster.rows), xml_text(text[cluster.start : cluster.end])
     else:
         lists, content = _with_words(text, cluster)
-    ids, votes, teams = [], [], []
-    for (_, _, group, concepts, supporters), words in zip(cluster.rows, lists, strict=True):
+    ids, votes, teams, confidences = [], [], [], []
+    for (_, _, group, concepts, supporters, confidence), words in zip(cluster.rows, lists, strict=True):
         for concept, count in concepts or [("::", 0)]:
             ids.append(f"{concept}:{group}{words}")
             votes.append(str(count or ""))
             teams.append(",".join(escaped(team) for team, _ in supporters))
-    attributes = {"id": ids, "teams": teams, "votes": votes}
+            confidences.append("" if confidence is None else str(confidence))
+    attributes = {"id": ids, "teams": teams, "votes": votes, "confidence": confidences}
     written = (
         f"{name}={xml_attribute('|'.join(values))}" for name, values in attributes.items() if any(values)
     )

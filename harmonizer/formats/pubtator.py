@@ -75,7 +75,7 @@ def render(document: Document, rows: list[Row]) -> str:
     # Offsets count the space after the title even when the title is empty.
     shift = int(title_end == 0)
     lines = [f"{document.id}|t|{text[:title_end]}", f"{document.id}|a|{text[title_end + 1 - shift :]}"]
-    for start, end, group, concepts, _ in rows:
+    for start, end, group, concepts, *_ in rows:
         listed = "|".join(shortened(concept) for concept, _ in concepts)
         fields = document.id, start + shift, end + shift, text[start:end], _LABELS.get(group, group), listed
         lines.append("\t".join(map(str, fields)))

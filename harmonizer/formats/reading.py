@@ -16,7 +16,7 @@ from harmonizer.formats.offsets import CODE_POINTS
 from harmonizer.formats.source import Claim, Meaning, SourceDocument, Stated, claim
 from harmonizer.formats.sources import source_documents
 from harmonizer.formats.streams import StrPath, opened
-from harmonizer.groups import SemanticGroups
+from harmonizer.groups import NOUN_PHRASE, SemanticGroups
 from harmonizer.intervals import depth
 from harmonizer.problems import InputError, Problem, ProblemLog, quoted
 from harmonizer.signature import digest_of
@@ -68,10 +68,11 @@ def validate(
 
     `offsets` is the unit of stand-off offsets: `code-points`, `bytes` or `utf-16`.
     """
-    reading = _Reading(corpus, groups or SemanticGroups(), stop_words, offsets)
+    groups = groups or SemanticGroups()
+    reading = _Reading(corpus, groups, stop_words, offsets)
     try:
         with collector_paused(), opened(path, progress) as stream:
-            reading.take(source_documents(stream, reading.log))
+            reading.take(source_documents(stream, reading.log, chunks=NOUN_PHRASE in groups.names))
     except InputError as error:
         reading.log.raise_errors(error)
     return reading.finish(stream.digest)

@@ -9,12 +9,12 @@ from harmonizer.formats.xml_records import read_xml
 from harmonizer.problems import ProblemLog, quoted, refusal
 
 
-def source_documents(stream: Stream, log: ProblemLog) -> Iterator[SourceDocument]:
+def source_documents(stream: Stream, log: ProblemLog, *, chunks: bool = False) -> Iterator[SourceDocument]:
     head = stream.head.lstrip()
     if not head:
         raise refusal("no-documents", "The file is empty, or starts with nothing but white space.")
     if head.startswith("<"):
-        return read_xml(stream, log)
+        return read_xml(stream, log, chunks=chunks)
     if table.recognises(head):
         return table.read_table(stream, log)
     if pubtator.recognises(head):

@@ -59,7 +59,7 @@ def render(document: Document, rows: list[Row]) -> str:
         lines += [f"<text>{xml_text(document.text[unit.start : unit.end])}</text>"]
         first_line = len(lines)
         while waiting and waiting[0][0] < unit.end:
-            start, end, group, concepts, _ = waiting.popleft()
+            start, end, group, concepts, *_ = waiting.popleft()
             for concept, _ in concepts or [("::", 0)]:
                 source, cui, types = concept.split(":")
                 attributes = {"id": f"{unit_id}.e{len(lines) - first_line + 1}", "src": source, "cui": cui}

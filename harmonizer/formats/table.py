@@ -18,7 +18,7 @@ from harmonizer.problems import Problem, ProblemLog, quoted, refusal
 
 _COLUMNS = ("document", "start", "end", "group", "text", "concepts")
 _REQUIRED = _COLUMNS[:4]
-HEADER = "\t".join([*_COLUMNS, "teams", "votes"]) + "\n"
+HEADER = "\t".join([*_COLUMNS, "teams", "votes", "confidence"]) + "\n"
 _ROWS_AT_ONCE = 1000
 _TAB_CELL = re.compile(r'\t(?: *"((?:[^"]|"")*+)" *(?![^\t])|([^\t]*))')
 # An id can start with # too, as a spreadsheet's #N/A does, so a line with offsets is no comment.
@@ -89,7 +89,7 @@ def _cells(line: str, later_lines: Iterator[str], separator: str) -> list[str]:
 def render(document: Document, rows: list[Row]) -> str:
     output = io.StringIO()
     writer = csv.writer(output, dialect="excel-tab", lineterminator="\n")
-    for start, end, group, concepts, teams in rows:
+    for start, end, group, concepts, teams, confidence in rows:
         cells = (
             document.id,
             str(start),
@@ -99,6 +99,7 @@ def render(document: Document, rows: list[Row]) -> str:
             "|".join(shortened(concept) for concept, _ in concepts),
             ",".join(escaped(team) for team, _ in teams),
             "|".join(str(votes) for _, votes in concepts if votes),
+            "" if confidence is None else str(confidence),
         )
         writer.writerow(f"'{cell}" if _FORMULA.match(cell) else cell for cell in cells)
     return output.getvalue()

@@ -18,8 +18,8 @@ _PARSER_POSITION = re.compile(r",? line \d+, column \d+$")
 _Adder = Callable[[InlineReader, Any], None]
 
 
-def read_xml(stream: Stream, log: ProblemLog) -> Iterator[SourceDocument]:
-    reader = InlineReader(log)
+def read_xml(stream: Stream, log: ProblemLog, *, chunks: bool = False) -> Iterator[SourceDocument]:
+    reader = InlineReader(log, chunks=chunks)
     for record, add in _records(stream):
         add(reader, record)
         if reader.pending_bytes > _BATCH_BYTES:
