@@ -18,7 +18,7 @@ def main() -> None:
     *train, test = (harmonizer.read(path, corpus) for path in (*round.gold_train, *round.gold_test))
     if any(set(gold.documents) & set(test.documents) for gold in train):
         parser.error("The training gold and the test gold share documents.")
-    methods: dict[str, harmonizer.Consensus | harmonizer.Totum] = {
+    methods: dict[str, harmonizer.Consensus | harmonizer.Totum | harmonizer.Stacked] = {
         "union": harmonizer.Consensus.union(),
         "consensus": harmonizer.Consensus(),
         "consensus, widest": harmonizer.Consensus(boundary="widest"),

@@ -15,8 +15,10 @@ from harmonizer.groups import SemanticGroups
 from harmonizer.methods.base import Run
 from harmonizer.methods.consensus import Consensus
 from harmonizer.methods.harmonization import SilverStandard, harmonize
+from harmonizer.methods.stacked.model import Stacked
 from harmonizer.methods.totum.model import Totum
-from harmonizer.methods.totum.training import train
+from harmonizer.methods.training import load_model, train
+from harmonizer.methods.weighted import Weighted
 from harmonizer.problems import InputError, Problem
 from harmonizer.trimming import STOP_WORDS
 
@@ -36,9 +38,12 @@ __all__ = [
     "SemanticGroups",
     "SilverStandard",
     "Span",
+    "Stacked",
     "Totum",
+    "Weighted",
     "annotate",
     "harmonize",
+    "load_model",
     "read",
     "read_corpus",
     "score",

@@ -1,15 +1,16 @@
 """The NumPy moves that the span tables are built from."""
 
 import math
-from collections.abc import Iterable
-from typing import Any
+from collections.abc import Hashable, Iterable
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
 Ints = NDArray[np.signedinteger[Any]]
-Floats = NDArray[np.float64]
+Floats = NDArray[np.floating[Any]]
 Mask = NDArray[np.bool_]
+Value = TypeVar("Value", bound=Hashable)
 
 
 def ints(values: Iterable[int]) -> Ints:
@@ -47,3 +48,24 @@ def expand_ranges(low: Ints, high: Ints) -> tuple[Ints, Ints]:
     sizes = high - low
     owner = np.repeat(np.arange(len(low)), sizes)
     return owner, np.arange(len(owner)) + (high - np.cumsum(sizes))[owner]
+
+
+def numbered(values: Iterable[Value]) -> tuple[Ints, list[Value]]:
+    """For each value its place in the list of distinct values, and that list."""
+    codes: dict[Value, int] = {}
+    return ints(codes.setdefault(value, len(codes)) for value in values), list(codes)
+
+
+def kinds_of_rows(*columns: Ints) -> Ints:
+    """Numbers from 0 that are equal for equal rows of non-negative columns, in the rows' sorted order."""
+    order = order_by(*columns)
+    kinds = np.empty(len(order), np.int64)
+    kinds[order] = np.cumsum(first_of_each(*(column[order] for column in columns))) - 1
+    return kinds
+
+
+def largest_at(places: Ints, values: Floats, size: int, *, empty: float = 0.0) -> Floats:
+    """For each of `size` places, the largest of `empty` and the values that belong there. NaN yields."""
+    largest = np.full(size, empty)
+    np.fmax.at(largest, places, values)
+    return largest

@@ -112,8 +112,12 @@ class Shard:
         return self._corpus._texts(self.index)
 
     @cached_property
+    def text(self) -> str:
+        return "\n".join([*self.texts, ""])
+
+    @cached_property
     def characters(self) -> CodePoints:
-        return code_points("\n".join([*self.texts, ""]))
+        return code_points(self.text)
 
     @cached_property
     def document_starts(self) -> Ints:
@@ -134,6 +138,12 @@ class Shard:
     def origins(self, spans: Spans) -> Ints:
         """Where each span's document starts in `characters`."""
         return self.document_starts[spans.document - self.first]
+
+    def mentions(self, spans: Spans) -> list[str]:
+        """The text of each span."""
+        origin, text = self.origins(spans), self.text
+        starts, ends = (origin + spans.start).tolist(), (origin + spans.end).tolist()
+        return [text[start:end] for start, end in zip(starts, ends, strict=True)]
 
     def token_ranges(self, spans: Spans, tokens: Tokens | None = None) -> Intervals:
         origin = self.origins(spans)

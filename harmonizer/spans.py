@@ -6,7 +6,7 @@ from itertools import accumulate
 
 import numpy as np
 
-from harmonizer.arrays import Floats, Ints, Mask, first_of_each, ints, joined, order_by
+from harmonizer.arrays import Floats, Ints, Mask, first_of_each, ints, joined, kinds_of_rows, order_by
 from harmonizer.concepts import identity
 from harmonizer.intervals import Intervals
 from harmonizer.links import Links
@@ -115,3 +115,9 @@ def with_common_groups(tables: Sequence[Spans]) -> list[Spans]:
         else replace(table, group=ints(map(groups.index, table.groups))[table.group], groups=groups)
         for table in tables
     ]
+
+
+def contained_rows(spans: Spans, others: Spans) -> Mask:
+    """Which of `spans` are also among `others`."""
+    kind = kinds_of_rows(*Spans.stacked([spans.bare(), others.bare()]).columns)
+    return np.bincount(kind[len(spans) :], minlength=len(kind))[kind[: len(spans)]] > 0

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import KW_ONLY, dataclass, replace
 from typing import Any, Protocol
 
 import numpy as np
@@ -12,21 +12,31 @@ from harmonizer.arrays import Ints, ints, order_by
 from harmonizer.concepts import identity
 from harmonizer.corpus import Shard
 from harmonizer.links import Links
-from harmonizer.problems import quoted, refusal
+from harmonizer.problems import InputError, Problem, quoted, refusal
 from harmonizer.spans import Spans
 from harmonizer.trimming import trim_spans
 
 
 @dataclass(frozen=True)
 class Run:
-    """One output of one team's system. A team has one vote, however many runs it sends."""
+    """One output of one team's system. A team has one vote, however many runs it sends.
+
+    A run that was `trained_on_silver`, or has an organiser's reason for its `exclusion`, does not vote.
+    """
 
     team: str
     name: str
     annotations: Annotations
+    _: KW_ONLY
+    trained_on_silver: bool = False
+    exclusion: str = ""
 
     def __str__(self) -> str:
         return f"{self.team}/{self.name}"
+
+    @property
+    def _abstention(self) -> str:
+        return self.exclusion or ("Trained on the silver standard." if self.trained_on_silver else "")
 
 
 class Method(Protocol):
@@ -39,6 +49,9 @@ class Method(Protocol):
 
     def _arrange(self, runs: Sequence[Run]) -> list[Run]:
         """The runs in the order that `_apply` wants. Raises `InputError` if they do not suit."""
+
+    def _fitted(self, runs: Sequence[Run], stop_words: Collection[str]) -> "Method":
+        """The method after it has learnt what it needs from the runs as a whole."""
 
     def _apply(
         self, shard: Shard, runs: Sequence[Run], tables: Sequence[Spans]
@@ -56,19 +69,51 @@ def in_order(runs: Iterable[Run]) -> list[Run]:
     return ordered
 
 
+def voters(runs: Iterable[Run]) -> list[Run]:
+    voting = [run for run in in_order(runs) if not run._abstention]
+    if not voting:
+        raise refusal("too-few-teams", "Every run is excluded or was trained on the silver standard.")
+    return voting
+
+
+def as_trained(expected: Sequence[tuple[str, str]], runs: Sequence[Run]) -> list[Run]:
+    """The runs in the order of a model's (team, run name) pairs."""
+    given = {(run.team, run.name): run for run in runs}
+    sizes = Counter(team for team, _ in expected), Counter(run.team for run in runs)
+    arranged, problems = [], []
+    for team, name in expected:
+        # A team's only run needs no name, so its files for another corpus may be called otherwise.
+        is_only_run = all(size[team] == 1 for size in sizes)
+        key = next(key for key in given if key[0] == team) if is_only_run else (team, name)
+        if key in given:
+            arranged.append(given.pop(key))
+        else:
+            problems.append(
+                Problem("missing-run", f"The model needs the run {quoted(f'{team}/{name}', 200)}.")
+            )
+    for run in given.values():
+        problems.append(
+            Problem("unexpected-run", f"The model does not know the run {quoted(str(run), 200)}.")
+        )
+    if problems:
+        raise InputError(problems)
+    return arranged
+
+
 def trimmed_tables(shard: Shard, runs: Iterable[Run], stop_words: Collection[str]) -> list[Spans]:
     return [trim_spans(shard, run.annotations._tables[shard.index], stop_words) for run in runs]
 
 
 class Proposals:
-    """The spans of all runs in one sorted table, repeats included, with the team of each."""
+    """The spans of all runs in one sorted table, repeats included, with the run and the team of each."""
 
     def __init__(self, runs: Sequence[Run], tables: Sequence[Spans]) -> None:
         self.teams = sorted({run.team for run in runs})
         stacked = Spans.stacked([replace(table, teams=Links()) for table in tables])
         order = order_by(*stacked.columns)
         self.spans = stacked.take(order)
-        self.team = np.repeat(ints(self.teams.index(run.team) for run in runs), ints(map(len, tables)))[order]
+        self.run = np.repeat(np.arange(len(runs)), ints(map(len, tables)))[order]
+        self.team = ints(self.teams.index(run.team) for run in runs)[self.run]
 
     def supporters(self, supported: Ints, proposal: Ints) -> Links:
         """The distinct teams behind each span, given the pairs of a span and a proposal that supports it."""

@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from typing import Any
@@ -67,6 +67,9 @@ class Consensus:
         if self.votes > teams:
             raise refusal("too-few-teams", f"No span can get {self.votes} votes from {teams} team(s).")
         return list(runs)
+
+    def _fitted(self, runs: Sequence[Run], stop_words: Collection[str]) -> "Consensus":
+        return self
 
     def _apply(
         self, shard: Shard, runs: Sequence[Run], tables: Sequence[Spans]

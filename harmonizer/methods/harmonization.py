@@ -9,7 +9,7 @@ import numpy as np
 
 from harmonizer.annotations import Annotations, common_corpus, count_spans
 from harmonizer.corpus import Progress, Shard, no_progress
-from harmonizer.methods.base import Method, Run, in_order, trimmed_tables
+from harmonizer.methods.base import Method, Run, in_order, trimmed_tables, voters
 from harmonizer.methods.consensus import Consensus
 from harmonizer.signature import VERSION, digest_of, trim_setting
 from harmonizer.spans import Spans
@@ -33,7 +33,7 @@ def harmonize(
     stop_words: Collection[str] = STOP_WORDS,
     progress: Progress = no_progress,
 ) -> SilverStandard:
-    """Trim the runs and harmonise them with a `Consensus` (by default, of two votes) or a `Totum` model.
+    """Trim the runs and harmonise them with a `Consensus` (by default, of two votes), `Weighted` or a model.
 
     The result covers the whole corpus and does not depend on the order of the runs. Raises `InputError`.
     """
@@ -51,11 +51,14 @@ class Harmonization:
     """`harmonize` in steps, so that each shard can be built by a different process."""
 
     def __init__(self, runs: Iterable[Run], method: Method, stop_words: Collection[str]) -> None:
-        self._runs, self._method, self._stop_words = method._arrange(in_order(runs)), method, stop_words
+        runs = in_order(runs)
+        self._runs, self._stop_words = method._arrange(voters(runs)), stop_words
+        self._abstaining = [run for run in runs if run._abstention]
         self.corpus = common_corpus([run.annotations for run in self._runs])
+        self.method = method._fitted(self._runs, stop_words)
 
     def apply(self, shard: Shard) -> tuple[Spans, Counter[str]]:
-        spans, losses = self._method._apply(
+        spans, losses = self.method._apply(
             shard, self._runs, trimmed_tables(shard, self._runs, self._stop_words)
         )
         return trim_spans(shard, spans, self._stop_words), losses
@@ -65,13 +68,12 @@ class Harmonization:
         manifest = {
             "format": MANIFEST_FORMAT,
             "version": VERSION,
-            "method": self._method.name,
-            "settings": {**self._method.settings, **reading, "trim": trim_setting(self._stop_words)},
+            "method": self.method.name,
+            "settings": {**self.method.settings, **reading, "trim": trim_setting(self._stop_words)},
             "stop_words": sorted(self._stop_words),
             "corpus": {"digest": self.corpus.digest, "documents": len(self.corpus)},
-            "runs": [
-                {"team": r.team, "name": r.name, "sha256": r.annotations.digest} for r in in_order(self._runs)
-            ],
+            "runs": [_named(run) for run in in_order(self._runs)],
+            "not_voting": [_named(run) | {"reason": run._abstention} for run in self._abstaining],
             "spans": counts,
             "losses": dict(sorted(losses.items())),
         }
@@ -79,3 +81,7 @@ class Harmonization:
         return SilverStandard(
             Annotations(self.corpus, digest_of(manifest), counts, tables, covered, reading), manifest
         )
+
+
+def _named(run: Run) -> dict[str, str]:
+    return {"team": run.team, "name": run.name, "sha256": run.annotations.digest}

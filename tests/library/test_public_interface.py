@@ -15,13 +15,15 @@ CALLS = {
     "score": "run reference * stop_words whole_corpus progress",
     "harmonize": "runs * method stop_words progress",
     "train": "runs gold * method stop_words c1 c2 progress",
+    "load_model": "path *",
+    "Weighted": "* min_confidence",
     "Concept": "namespace identifier semantic_types *",
     "Consensus": "* votes agree boundary reach",
     "Run": "team name annotations *",
     "SemanticGroups": "names * labels default",
     "Span": "document start end group text concepts concept_votes teams *",
 }
-RESULTS = "Annotations Corpus Document InputError Problem Receipt Report Score SilverStandard Totum"
+RESULTS = "Annotations Corpus Document InputError Problem Receipt Report Score SilverStandard Stacked Totum"
 
 
 def test_nothing_is_exported_by_accident():

@@ -1,8 +1,7 @@
 """A trained Totum model: applying it, saving it and loading it."""
 
-import json
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -10,17 +9,15 @@ import numpy as np
 
 from harmonizer.corpus import Shard
 from harmonizer.evaluation.matching import Overlaps
-from harmonizer.formats.streams import StrPath, opened
-from harmonizer.formats.writing import replacing
-from harmonizer.methods.base import Proposals, Run
+from harmonizer.formats.streams import StrPath
+from harmonizer.methods import model_file
+from harmonizer.methods.base import Proposals, Run, as_trained
 from harmonizer.methods.totum.crf import Crf
 from harmonizer.methods.totum.sequences import Sequences
-from harmonizer.problems import InputError, Problem, quoted, refusal
 from harmonizer.signature import digest_of
 from harmonizer.spans import Spans
 
 TOTUM, TOTUM_ID = "totum", "totum-id"
-MODEL_FORMAT = 1
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -42,30 +39,23 @@ class Totum:
 
     def save(self, path: StrPath) -> None:
         """Write the model as JSON, whole or not at all."""
-        with replacing(path) as file:
-            file.write(json.dumps(self._as_dict(), separators=(",", ":")).encode())
+        model_file.save(self._as_dict(), path)
 
     @staticmethod
     def load(path: StrPath) -> "Totum":
-        """Raises `InputError` if the file is not a whole model."""
-        with opened(path) as stream:
-            content = b"".join(stream.chunks()) if stream.head.lstrip().startswith("{") else b""
-        try:
-            stored = json.loads(content)
-            if stored["format"] != MODEL_FORMAT or stored["method"] not in (TOTUM, TOTUM_ID):
-                raise refusal("bad-model", "The model is of a kind that this version cannot read.")
-            runs = tuple((str(team), str(name)) for team, name in stored["runs"])
-            crfs = {group: Crf.from_dict(crf, len(runs)) for group, crf in stored["groups"].items()}
-            return Totum(stored["method"], runs, dict(stored["training"]), crfs)
-        except InputError:
-            raise
-        except (ValueError, KeyError, TypeError, AttributeError, RecursionError):
-            raise refusal("bad-model", "The file is not a model, or it is damaged or cut short.") from None
+        """Raises `InputError` if the file is not a whole Totum or TotumID model."""
+        return model_file.load(path, dict.fromkeys((TOTUM, TOTUM_ID), Totum._from_dict))
+
+    @staticmethod
+    def _from_dict(stored: dict[str, Any]) -> "Totum":
+        runs = tuple((str(team), str(name)) for team, name in stored["runs"])
+        crfs = {group: Crf.from_dict(crf, len(runs)) for group, crf in stored["groups"].items()}
+        return Totum(stored["method"], runs, dict(stored["training"]), crfs)
 
     def _as_dict(self) -> dict[str, Any]:
         groups = {group: crf.as_dict() for group, crf in self._crfs.items()}
         return {
-            "format": MODEL_FORMAT,
+            "format": model_file.FORMAT,
             "method": self.name,
             "runs": self.runs,
             "training": self.training,
@@ -73,26 +63,10 @@ class Totum:
         }
 
     def _arrange(self, runs: Sequence[Run]) -> list[Run]:
-        given = {(run.team, run.name): run for run in runs}
-        sizes = Counter(team for team, _ in self.runs), Counter(run.team for run in runs)
-        arranged, problems = [], []
-        for team, name in self.runs:
-            # A team's only run needs no name, so its files for another corpus may be called otherwise.
-            is_only_run = all(size[team] == 1 for size in sizes)
-            key = next(key for key in given if key[0] == team) if is_only_run else (team, name)
-            if key in given:
-                arranged.append(given.pop(key))
-            else:
-                problems.append(
-                    Problem("missing-run", f"The model needs the run {quoted(f'{team}/{name}', 200)}.")
-                )
-        for run in given.values():
-            problems.append(
-                Problem("unexpected-run", f"The model does not know the run {quoted(str(run), 200)}.")
-            )
-        if problems:
-            raise InputError(problems)
-        return arranged
+        return as_trained(self.runs, runs)
+
+    def _fitted(self, runs: Sequence[Run], stop_words: Collection[str]) -> "Totum":
+        return self
 
     def _apply(
         self, shard: Shard, runs: Sequence[Run], tables: Sequence[Spans]

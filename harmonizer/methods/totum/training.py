@@ -1,7 +1,7 @@
 """Training Totum and TotumID with sklearn-crfsuite."""
 
 from collections import Counter
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -9,64 +9,41 @@ from typing import Any
 
 import numpy as np
 
-from harmonizer.annotations import Annotations, common_corpus
+from harmonizer.annotations import Annotations
 from harmonizer.arrays import Ints, Mask
-from harmonizer.corpus import Corpus, Progress, no_progress
+from harmonizer.corpus import Corpus, Progress
 from harmonizer.evaluation.matching import Overlaps
-from harmonizer.methods.base import Run, in_order, trimmed_tables
+from harmonizer.methods.base import Run, trimmed_tables
 from harmonizer.methods.totum.crf import Crf
-from harmonizer.methods.totum.model import TOTUM, TOTUM_ID, Totum
+from harmonizer.methods.totum.model import TOTUM_ID, Totum
 from harmonizer.methods.totum.sequences import BEGIN, INSIDE, OUTSIDE, TAGS, WINDOW, Sequences, sentences
-from harmonizer.problems import quoted, refusal
-from harmonizer.signature import VERSION, trim_setting
 from harmonizer.spans import Spans
-from harmonizer.trimming import STOP_WORDS, trim_spans
+from harmonizer.trimming import trim_spans
 
 _ITERATIONS = 150
 
 
-def train(
-    runs: Iterable[Run],
-    gold: Iterable[Annotations],
+def train_totum(
+    runs: list[Run],
+    gold: list[Annotations],
+    record: dict[str, Any],
     *,
-    method: str = TOTUM,
-    stop_words: Collection[str] = STOP_WORDS,
-    c1: float = 0.05,
-    c2: float = 0.5,
-    progress: Progress = no_progress,
+    method: str,
+    stop_words: Collection[str],
+    c1: float,
+    c2: float,
+    progress: Progress,
 ) -> Totum:
-    """Train `totum` or `totum-id` on one or several gold corpora. Raises `InputError`.
-
-    Each group learns from the documents of the gold corpora that annotate it.
-    `c1` and `c2` are the L1 and L2 penalties.
-    """
-    runs, gold = in_order(runs), list(gold)
-    if method not in (TOTUM, TOTUM_ID):
-        raise refusal("bad-setting", f"{quoted(method)} cannot be trained: use {TOTUM} or {TOTUM_ID}.")
-    corpus = common_corpus([*(run.annotations for run in runs), *gold])
-    groups = sorted({group for layer in gold for group in layer.counts})
-    if not groups:
-        raise refusal("empty-gold", "The gold has no spans to learn from.")
-    crfs, losses = {}, Counter[str]()
+    crfs, losses, groups = {}, Counter[str](), record["groups"]
     for done, group in enumerate(groups):
         progress(done, len(groups))
         layers = [layer for layer in gold if group in layer.counts]
-        examples = gather(corpus, runs, layers, group, method=method, stop_words=stop_words)
+        examples = gather(gold[0].corpus, runs, layers, group, method=method, stop_words=stop_words)
         with TemporaryDirectory() as folder:
             crfs[group] = weights_of(fit(examples, Path(folder), c1=c1, c2=c2), examples, len(runs))
         losses += examples.losses
     progress(len(groups), len(groups))
-    training = {
-        "version": VERSION,
-        "corpus": corpus.digest,
-        "gold": sorted(layer.digest for layer in gold),
-        "documents": int(np.any([layer._covered for layer in gold], axis=0).sum()),
-        "groups": groups,
-        "trim": trim_setting(stop_words),
-        "c1": c1,
-        "c2": c2,
-        "losses": dict(sorted(losses.items())),
-    }
+    training = {**record, "c1": c1, "c2": c2, "losses": dict(sorted(losses.items()))}
     return Totum(method, tuple((run.team, run.name) for run in runs), training, crfs)
 
 

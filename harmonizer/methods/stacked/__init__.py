@@ -1,0 +1,1 @@
+"""Stacking: classifiers, trained on gold, that judge each span that some run proposes."""

@@ -1,0 +1,126 @@
+"""Training the stacked model with scikit-learn: a logistic regression, and boosted trees."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from harmonizer.annotations import Annotations
+from harmonizer.arrays import Ints, Mask, expand_ranges, ints
+from harmonizer.corpus import Progress, Shard
+from harmonizer.methods.base import Run, trimmed_tables
+from harmonizer.methods.candidates import Candidates
+from harmonizer.methods.reliability import Reliabilities, Support
+from harmonizer.methods.stacked.features import Measures, cues, measures
+from harmonizer.methods.stacked.model import Regression, Stacked, group_numbers, with_groups
+from harmonizer.methods.stacked.trees import Trees, fit_booster
+from harmonizer.problems import refusal
+from harmonizer.spans import Spans, contained_rows
+from harmonizer.trimming import trim_spans
+
+# Chosen by cross-validation on the training gold of both rounds in docs/results.md.
+_INVERSE_PENALTY = 0.15
+# A larger scale is a weaker penalty.
+_MEASURE_SCALE = 2.0
+_CUE_SCALES = {"text": 2.0, "word": 1.5}
+_DIGITS = 5
+
+
+@dataclass
+class _Examples:
+    """The candidates in gold documents. `shown` lists (example, cue) pairs; `cues` numbers the cues."""
+
+    groups: Sequence[str]
+    rows: list[Measures] = field(default_factory=list)
+    group: list[Ints] = field(default_factory=list)
+    is_gold: list[Mask] = field(default_factory=list)
+    shown: list[Ints] = field(default_factory=list)
+    cues: dict[str, int] = field(default_factory=dict)
+
+    def add(self, candidates: Candidates, support: Support, judged: Mask, truth: Spans) -> None:
+        first = sum(map(len, self.rows))
+        self.rows.append(measures(candidates, support)[judged])
+        self.group.append(group_numbers(candidates.spans, self.groups)[judged])
+        self.is_gold.append(contained_rows(candidates.spans, truth)[judged])
+        for codes, lists in cues(candidates):
+            cue = ints(self.cues.setdefault(name, len(self.cues)) for names in lists for name in names)
+            edges = np.cumsum([0, *map(len, lists)])
+            example, link = expand_ranges(edges[codes[judged]], edges[codes[judged] + 1])
+            self.shown.append(np.array([first + example, cue[link]]))
+
+
+def train_stacked(
+    runs: list[Run],
+    gold: list[Annotations],
+    record: dict[str, Any],
+    reliabilities: Reliabilities,
+    *,
+    stop_words: Collection[str],
+    progress: Progress,
+) -> Stacked:
+    progress(0, 3)
+    groups = tuple(group for group in record["groups"] if group in reliabilities)
+    examples, chosen = _Examples(groups), np.any([layer._covered for layer in gold], axis=0)
+    for shard in (shard for shard in gold[0].corpus._shards() if chosen[shard.numbers].any()):
+        tables = [table.where(chosen[table.document]) for table in trimmed_tables(shard, runs, stop_words)]
+        candidates = Candidates(shard, runs, tables)
+        support, judged = Support(candidates, reliabilities), _judged(candidates.spans, gold)
+        examples.add(candidates, support, judged, _truth(shard, gold, stop_words))
+    rows, group = np.concatenate(examples.rows), np.concatenate(examples.group)
+    is_gold = np.concatenate(examples.is_gold)
+    if is_gold.all() or not is_gold.any():
+        message = f"Of the {len(is_gold):,} spans that the runs propose in the gold's documents, "
+        raise refusal(
+            "too-little-gold", f"{message}{is_gold.sum():,} are right: it takes right and wrong ones."
+        )
+    progress(1, 3)
+    regression = _regression(examples, rows, group, is_gold)
+    progress(2, 3)
+    trees = Trees.of(fit_booster(with_groups(rows, group, len(groups)), is_gold))
+    progress(3, 3)
+    names, training = (
+        tuple((run.team, run.name) for run in runs),
+        {**record, "examples": len(rows), "losses": {}},
+    )
+    return Stacked(names, training, groups, reliabilities, regression, trees)
+
+
+def _judged(spans: Spans, gold: Sequence[Annotations]) -> Mask:
+    """The spans in a document and group that some gold corpus annotates."""
+    judged = [
+        layer._covered[spans.document] & (group_numbers(spans, list(layer.counts)) >= 0) for layer in gold
+    ]
+    return np.asarray(np.any(judged, axis=0))
+
+
+def _truth(shard: Shard, gold: Sequence[Annotations], stop_words: Collection[str]) -> Spans:
+    spans = Spans.stacked([layer._tables[shard.index].bare() for layer in gold]).merged()
+    return trim_spans(shard, spans, stop_words)
+
+
+def _regression(examples: _Examples, rows: Measures, group: Ints, is_gold: Mask) -> Regression:
+    """Each weight is the sum of a part that all groups share and a part of the group's own."""
+    # Only here, because they take a second to load.
+    from scipy import sparse
+    from sklearn.linear_model import LogisticRegression
+
+    # Sorted, so that the model does not depend on which shard showed a cue first.
+    example, cue = np.concatenate(examples.shown, axis=1)
+    every_name = list(examples.cues)
+    names = sorted(every_name[number] for number in np.unique(cue).tolist())
+    column = np.zeros(len(every_name), np.int32)
+    column[ints(map(examples.cues.__getitem__, names))] = np.arange(len(names))
+    shown = sparse.csr_matrix((np.ones(len(cue)), (example, column[cue])), shape=(len(rows), len(names)))
+    scales = np.array(
+        [*[_MEASURE_SCALE] * rows.shape[1], *(_CUE_SCALES.get(n.split(":")[0], 1) for n in names)]
+    )
+    shared = sparse.hstack([sparse.csr_matrix(rows), shown]) @ sparse.diags(scales)
+    own = [sparse.diags((group == number) * 1.0) @ shared for number in range(len(examples.groups))]
+    design = sparse.hstack([shared, *own], format="csr").sorted_indices()
+    fitted = LogisticRegression(C=_INVERSE_PENALTY, solver="liblinear", fit_intercept=False).fit(
+        design, is_gold
+    )
+    parts = fitted.coef_.reshape(len(own) + 1, -1)
+    weights = ((parts[0] + parts[1:]) * scales).T.round(_DIGITS)
+    return Regression(tuple(names), weights[rows.shape[1] :], weights[: rows.shape[1]])
