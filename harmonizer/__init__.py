@@ -4,6 +4,20 @@ The names in `__all__` are the public interface. Every submodule, and every name
 underscore, is private and may change.
 """
 
+from harmonizer.analysis.choosing import compare_methods
+from harmonizer.analysis.concepts import concept_scores
+from harmonizer.analysis.contributions import contributions
+from harmonizer.analysis.diff import diff
+from harmonizer.analysis.gold import gold_scores
+from harmonizer.analysis.intervals import interval
+from harmonizer.analysis.mentions import mention_statistics
+from harmonizer.analysis.own_vote import own_vote
+from harmonizer.analysis.pairwise import pairwise, trimming_effect
+from harmonizer.analysis.phrases import find_phrases, phrase_compliance, read_phrases
+from harmonizer.analysis.result import Analysis
+from harmonizer.analysis.screening import screen
+from harmonizer.analysis.significance import mann_whitney, paired_test
+from harmonizer.analysis.totum_table import write_totum_table
 from harmonizer.annotations import Annotations, Span
 from harmonizer.concepts import Concept
 from harmonizer.corpus import Corpus, Document
@@ -24,6 +38,7 @@ from harmonizer.trimming import STOP_WORDS
 
 __all__ = [
     "STOP_WORDS",
+    "Analysis",
     "Annotations",
     "Concept",
     "Consensus",
@@ -42,12 +57,29 @@ __all__ = [
     "Totum",
     "Weighted",
     "annotate",
+    "compare_methods",
+    "concept_scores",
+    "contributions",
+    "diff",
+    "find_phrases",
+    "gold_scores",
     "harmonize",
+    "interval",
     "load_model",
+    "mann_whitney",
+    "mention_statistics",
+    "own_vote",
+    "paired_test",
+    "pairwise",
+    "phrase_compliance",
     "read",
     "read_corpus",
+    "read_phrases",
     "score",
+    "screen",
     "train",
+    "trimming_effect",
     "validate",
     "write",
+    "write_totum_table",
 ]

@@ -48,6 +48,10 @@ def identity(encoded: str) -> str:
     return encoded.rpartition(":")[0].casefold()
 
 
+def has_identifier(encoded: str) -> bool:
+    return bool(encoded.split(":")[1])
+
+
 def shortened(encoded: str) -> str:
     """Without empty fields at the edges, as tables and PubTator files write a concept."""
     return encoded.strip(":") if encoded.endswith(":") else encoded

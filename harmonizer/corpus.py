@@ -84,8 +84,10 @@ class Corpus:
             counts.update(shard.document_frequencies())
         return Frequencies.of(counts, len(self))
 
-    def _shards(self) -> Iterator["Shard"]:
-        return (Shard(self, index) for index in range(self.shard_count))
+    def _shards(self, progress: Progress = no_progress) -> Iterator["Shard"]:
+        for index in range(self.shard_count):
+            yield Shard(self, index)
+            progress(index + 1, self.shard_count)
 
     def _documents(self, index: int) -> list[Document]:
         return self._all_documents[index * self.shard_size : (index + 1) * self.shard_size]
@@ -134,6 +136,19 @@ class Shard:
 
     def document_frequencies(self) -> Counter[str]:
         return count_documents(self.tokens, self.document_starts)
+
+    @cached_property
+    def section_starts(self) -> Ints:
+        return self._starts(document.sections for document in self.documents)
+
+    @cached_property
+    def sentence_starts(self) -> Ints:
+        """A document that is not split into sentences has its sections instead."""
+        return self._starts(document.sentences or document.sections for document in self.documents)
+
+    def _starts(self, extents: Iterable[Iterable[tuple[int, int] | Section]]) -> Ints:
+        pairs = zip(self.document_starts.tolist(), extents, strict=True)
+        return ints(origin + part[0] for origin, parts in pairs for part in parts if part[0] < part[1])
 
     def origins(self, spans: Spans) -> Ints:
         """Where each span's document starts in `characters`."""

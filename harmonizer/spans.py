@@ -82,9 +82,16 @@ class Spans:
         )
         return Spans(document, group, start, end, self.groups, concepts, self.teams.pooled(into), confidence)
 
-    def in_groups(self, names: Iterable[str]) -> "Spans":
+    def ungrouped(self, name: str) -> "Spans":
+        """The distinct boundaries, as spans of one group."""
+        return replace(self.bare(), group=np.zeros_like(self.group), groups=(name,)).merged()
+
+    def is_in_groups(self, names: Iterable[str]) -> Mask:
         wanted = set(names)
-        return self.where(np.array([name in wanted for name in self.groups], dtype=bool)[self.group])
+        return np.array([name in wanted for name in self.groups], dtype=bool)[self.group]
+
+    def in_groups(self, names: Iterable[str]) -> "Spans":
+        return self.where(self.is_in_groups(names))
 
     def count_by_group(self, rows: Ints | None = None) -> dict[str, int]:
         """The groups that have spans, among `rows` if given, and how many."""

@@ -1,5 +1,6 @@
 """The four kinds of match, as filters on the overlapping pairs of two span tables."""
 
+from collections.abc import Sequence
 from functools import cached_property
 
 import numpy as np
@@ -7,10 +8,18 @@ import numpy as np
 from harmonizer.arrays import Floats, Ints, Mask, expand_ranges
 from harmonizer.corpus import Shard
 from harmonizer.intervals import Intervals, overlapping
+from harmonizer.problems import quoted, refusal
 from harmonizer.spans import Spans, with_common_groups
 
 MATCHES = ("exact", "nested", "cos98", "cos90")
 _COSINES = {"cos98": 0.98, "cos90": 0.90}
+
+
+def checked_matches(matches: Sequence[str]) -> tuple[str, ...]:
+    for match in matches:
+        if match not in MATCHES:
+            raise refusal("bad-setting", f"{quoted(match)} is not one of {', '.join(MATCHES)}.")
+    return tuple(dict.fromkeys(matches))
 
 
 class Overlaps:
@@ -29,6 +38,15 @@ class Overlaps:
         if kind == "nested":
             return (self._extra_left >= 0) & (self._extra_right >= 0)
         return self._cosine >= _COSINES[kind]
+
+    def agreeing(self, kind: str) -> tuple[Ints, Ints]:
+        """The reference rows of a largest one-to-one pairing, and those that have any match."""
+        matches = self.matches(kind)
+        matched = self.reference[matches]
+        if kind == "exact":
+            # Merged tables have no repeats, so equal spans pair off by themselves.
+            return matched, matched
+        return paired_references(matched, self.submitted[matches]), np.flatnonzero(np.bincount(matched))
 
     def extra_tokens(self) -> Ints:
         """How many tokens the submitted span has outside the reference span."""

@@ -1,14 +1,12 @@
 """Scoring a run against a reference. Counts add up over shards and over groups."""
 
-from collections.abc import Collection, Iterable, Iterator
-from dataclasses import astuple, dataclass
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
-
-import numpy as np
 
 from harmonizer.annotations import Annotations, common_corpus
 from harmonizer.corpus import Progress, Shard, no_progress
-from harmonizer.evaluation.matching import MATCHES, Overlaps, paired_references
+from harmonizer.evaluation.matching import MATCHES, Overlaps, checked_matches
 from harmonizer.signature import signature, trim_setting
 from harmonizer.spans import Spans
 from harmonizer.trimming import STOP_WORDS, trim_spans
@@ -34,8 +32,14 @@ class Score:
     covered: int = 0
 
     def __add__(self, other: "Score") -> "Score":
-        counts = (mine + theirs for mine, theirs in zip(astuple(self)[2:], astuple(other)[2:], strict=True))
-        return Score(self.group, self.match, *counts)
+        return Score(
+            self.group,
+            self.match,
+            self.reference + other.reference,
+            self.submitted + other.submitted,
+            self.agreement + other.agreement,
+            self.covered + other.covered,
+        )
 
     @property
     def disagreement(self) -> int:
@@ -43,15 +47,15 @@ class Score:
 
     @property
     def precision(self) -> float | None:
-        return _ratio(self.agreement, self.submitted)
+        return ratio(self.agreement, self.submitted)
 
     @property
     def recall(self) -> float | None:
-        return _ratio(self.agreement, self.reference)
+        return ratio(self.agreement, self.reference)
 
     @property
     def f1(self) -> float | None:
-        return _ratio(2 * self.agreement, self.reference + self.submitted)
+        return ratio(2 * self.agreement, self.reference + self.submitted)
 
     def as_dict(self) -> dict[str, Any]:
         return vars(self) | {
@@ -59,7 +63,7 @@ class Score:
         }
 
 
-def _ratio(part: int, whole: int) -> float | None:
+def ratio(part: float, whole: float) -> float | None:
     return part / whole if whole else None
 
 
@@ -98,18 +102,43 @@ def score(
     *,
     stop_words: Collection[str] = STOP_WORDS,
     whole_corpus: bool = False,
+    matches: Sequence[str] = MATCHES,
     progress: Progress = no_progress,
 ) -> Report:
     """Score `run` on the reference's documents and groups, after trimming both.
 
     `stop_words=()` turns trimming off. `whole_corpus` also scores documents that the reference lacks.
+    Leaving the cosines out of `matches` saves most of the time.
     """
-    comparison = Comparison(run, reference, stop_words, whole_corpus)
-    counts: list[Score] = []
-    for shard in comparison.corpus._shards():
-        counts += comparison.count(shard)
-        progress(shard.index + 1, comparison.corpus.shard_count)
-    return comparison.report(counts)
+    comparison = Comparison(run, reference, stop_words, whole_corpus, matches)
+    shards = comparison.shards(progress)
+    return comparison.report(part for shard in shards for part in comparison.count(shard))
+
+
+def count_matches(
+    shard: Shard, reference: Spans, run: Spans, matches: Sequence[str] = MATCHES
+) -> list[Score]:
+    """A score for each match and for each group that either table has."""
+    overlaps, sizes, scores = (
+        Overlaps(shard, reference, run),
+        (reference.count_by_group(), run.count_by_group()),
+        [],
+    )
+    for match in matches:
+        paired, covered = overlaps.agreeing(match)
+        columns = (*sizes, reference.count_by_group(paired), reference.count_by_group(covered))
+        scores += [Score(g, match, *(column.get(g, 0) for column in columns)) for g in sizes[0] | sizes[1]]
+    return scores
+
+
+def totals(counts: Iterable[Score], groups: Iterable[str], matches: Sequence[str] = MATCHES) -> list[Score]:
+    """The sums for each of `groups` and then for all of them. Counts of other groups are ignored."""
+    sums = {(g, match): Score(g, match) for g in [*sorted(groups), ALL_GROUPS] for match in matches}
+    for part in counts:
+        if part.group != ALL_GROUPS and (part.group, part.match) in sums:
+            sums[part.group, part.match] += part
+            sums[ALL_GROUPS, part.match] += part
+    return list(sums.values())
 
 
 class Comparison:
@@ -121,49 +150,34 @@ class Comparison:
         reference: Annotations,
         stop_words: Collection[str],
         whole_corpus: bool = False,
+        matches: Sequence[str] = MATCHES,
     ) -> None:
-        self.corpus = common_corpus([run, reference])
+        self.corpus, self.matches = common_corpus([run, reference]), checked_matches(matches)
         self._run, self._reference, self._stop_words = run, reference, stop_words
-        self._whole_corpus = whole_corpus
-        self._scored = reference._covered | whole_corpus
+        self._whole_corpus, self.groups = whole_corpus, sorted(reference.counts)
+        self.scored = reference._covered | whole_corpus
+
+    def shards(self, progress: Progress = no_progress) -> Iterator[Shard]:
+        """Those with documents to score."""
+        return (shard for shard in self.corpus._shards(progress) if self.scored[shard.numbers].any())
 
     def tables(self, shard: Shard) -> tuple[Spans, Spans]:
         """The shard's spans that are scored: the reference's, then the run's."""
         run = self._run._tables[shard.index].bare()
-        run = run.where(self._scored[run.document]).in_groups(self._reference.counts)
+        run = run.where(self.scored[run.document]).in_groups(self._reference.counts)
         reference = self._reference._tables[shard.index].bare()
         return trim_spans(shard, reference, self._stop_words), trim_spans(shard, run, self._stop_words)
 
     def count(self, shard: Shard) -> list[Score]:
-        reference, run = self.tables(shard)
-        overlaps = Overlaps(shard, reference, run)
-        scores = []
-        for match in MATCHES:
-            matches = overlaps.matches(match)
-            matched = overlaps.reference[matches]
-            columns = (
-                reference.count_by_group(),
-                run.count_by_group(),
-                reference.count_by_group(paired_references(matched, overlaps.submitted[matches])),
-                reference.count_by_group(np.flatnonzero(np.bincount(matched))),
-            )
-            scores += [
-                Score(g, match, *(column.get(g, 0) for column in columns)) for g in self._reference.counts
-            ]
-        return scores
+        return count_matches(shard, *self.tables(shard), self.matches)
 
     def report(self, counts: Iterable[Score]) -> Report:
-        groups = [*sorted(self._reference.counts), ALL_GROUPS]
-        totals = {(group, match): Score(group, match) for group in groups for match in MATCHES}
-        for part in counts:
-            totals[part.group, part.match] += part
-            totals[ALL_GROUPS, part.match] += part
         digests = {"corpus": self.corpus.digest, "run": self._run.digest, "reference": self._reference.digest}
         settings = {"trim": trim_setting(self._stop_words), "whole_corpus": self._whole_corpus}
         return Report(
             signature=signature(digests, {**self._run._settings, **settings}),
-            scores=tuple(totals.values()),
-            documents=int(self._scored.sum()),
-            documents_in_run=int((self._scored & self._run._covered).sum()),
+            scores=tuple(totals(counts, self.groups, self.matches)),
+            documents=int(self.scored.sum()),
+            documents_in_run=int((self.scored & self._run._covered).sum()),
             named_documents_only=self._reference._spans_only and not self._whole_corpus,
         )

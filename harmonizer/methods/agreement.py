@@ -18,7 +18,7 @@ from harmonizer.trimming import trim_spans
 SAMPLE_DOCUMENTS = 20_000
 
 # Good independent systems share most of their spans, but not most of those that other teams reject.
-_FEWEST_SPANS = 20
+FEWEST_SPANS = 20
 _ALIKE = 0.6
 _SHARED_DISPUTED = 0.88
 _ALL_BUT_EQUAL = 0.985
@@ -58,7 +58,7 @@ class Agreement:
         proposes = {team: self.patterns[:, self.team == team].any(axis=1) for team in teams}
         votes = np.sum(list(proposes.values()), axis=0)
         is_pair = (self.f1 >= _ALIKE) & (self.team[:, None] != self.team)
-        is_pair &= np.minimum.outer(self.counts, self.counts) >= _FEWEST_SPANS
+        is_pair &= np.minimum.outer(self.counts, self.counts) >= FEWEST_SPANS
         for one, other in np.argwhere(np.triu(is_pair)).tolist():
             outside_votes = votes - proposes[self.team[one]] - proposes[self.team[other]]
             disputed = self.spans * (2 * outside_votes < len(teams) - 2)
@@ -68,7 +68,7 @@ class Agreement:
                 disputed[has[0] & has[1]].sum(),
             )
             f1 = float(self.f1[one, other])
-            if shared >= _SHARED_DISPUTED * fewest if fewest >= _FEWEST_SPANS else f1 >= _ALL_BUT_EQUAL:
+            if shared >= _SHARED_DISPUTED * fewest if fewest >= FEWEST_SPANS else f1 >= _ALL_BUT_EQUAL:
                 yield Copy(one, other, f1, int(fewest), int(shared))
 
     def blocs(self) -> Ints:
@@ -89,14 +89,13 @@ def agreements(
 ) -> dict[str, Agreement]:
     corpus = common_corpus([run.annotations for run in runs])
     sample, tallies = sampled_documents(corpus), defaultdict[str, Counter[bytes]](Counter)
-    for shard in corpus._shards():
+    for shard in corpus._shards(progress):
         tables = [run.annotations._tables[shard.index].bare() for run in runs]
         tables = [trim_spans(shard, table.where(sample[table.document]), stop_words) for table in tables]
         candidates = Candidates(shard, runs, tables)
         patterns = candidates.proposed.view(f"V{len(runs)}")[:, 0]
         for number, group in enumerate(candidates.spans.groups):
             tallies[group].update(patterns[candidates.spans.group == number].tolist())
-        progress(shard.index + 1, corpus.shard_count)
     team, _ = numbered(run.team for run in runs)
     return {
         group: Agreement(

@@ -39,11 +39,10 @@ def harmonize(
     """
     job = Harmonization(runs, method or Consensus(), stop_words)
     tables, losses = [], Counter[str]()
-    for shard in job.corpus._shards():
+    for shard in job.corpus._shards(progress):
         table, lost = job.apply(shard)
         tables.append(table)
         losses += lost
-        progress(shard.index + 1, job.corpus.shard_count)
     return job.result(tables, losses)
 
 

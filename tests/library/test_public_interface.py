@@ -12,18 +12,36 @@ CALLS = {
     "validate": "path corpus * groups stop_words offsets progress",
     "annotate": "corpus spans * groups",
     "write": "annotations path * format progress",
-    "score": "run reference * stop_words whole_corpus progress",
+    "score": "run reference * stop_words whole_corpus matches progress",
     "harmonize": "runs * method stop_words progress",
     "train": "runs gold * method stop_words c1 c2 progress",
+    "compare_methods": "runs * train_gold test_gold folds seed stop_words progress",
+    "concept_scores": "run reference * stop_words whole_corpus progress",
+    "contributions": "runs * stop_words progress",
+    "diff": "old new * gold top stop_words progress",
+    "find_phrases": "corpus * model progress",
+    "gold_scores": "layers gold * stop_words progress",
+    "interval": "run reference * level resamples seed stop_words whole_corpus progress",
+    "mann_whitney": "first second reference * stop_words progress",
+    "mention_statistics": "layers * top stop_words progress",
+    "own_vote": "runs * method gold stop_words progress",
+    "paired_test": "first second reference * level resamples seed stop_words whole_corpus progress",
+    "pairwise": "layers * stop_words progress",
+    "phrase_compliance": "layers phrases * stop_words progress",
+    "read_phrases": "path corpus *",
+    "screen": "runs * reference stop_words progress",
+    "trimming_effect": "layers * stop_words progress",
+    "write_totum_table": "runs path * gold stop_words progress",
     "load_model": "path *",
     "Weighted": "* min_confidence",
     "Concept": "namespace identifier semantic_types *",
     "Consensus": "* votes agree boundary reach",
-    "Run": "team name annotations *",
+    "Run": "team name annotations * trained_on_silver exclusion",
     "SemanticGroups": "names * labels default",
-    "Span": "document start end group text concepts concept_votes teams *",
+    "Span": "document start end group text concepts concept_votes teams confidence *",
 }
-RESULTS = "Annotations Corpus Document InputError Problem Receipt Report Score SilverStandard Stacked Totum"
+RESULTS = """Analysis Annotations Corpus Document InputError Problem
+Receipt Report Score SilverStandard Stacked Totum"""
 
 
 def test_nothing_is_exported_by_accident():

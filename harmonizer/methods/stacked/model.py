@@ -7,7 +7,6 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-from scipy.special import expit
 
 from harmonizer.arrays import Floats, Ints, ints
 from harmonizer.corpus import Shard
@@ -164,5 +163,4 @@ def with_groups(rows: Measures, group: Ints, groups: int) -> Measures:
 
 
 def _logistic(log_odds: Floats) -> Floats:
-    chance: Floats = expit(log_odds)
-    return chance
+    return np.asarray((1 + np.tanh(log_odds / 2)) / 2)

@@ -88,9 +88,7 @@ def train_stacked(
 
 def _judged(spans: Spans, gold: Sequence[Annotations]) -> Mask:
     """The spans in a document and group that some gold corpus annotates."""
-    judged = [
-        layer._covered[spans.document] & (group_numbers(spans, list(layer.counts)) >= 0) for layer in gold
-    ]
+    judged = [layer._covered[spans.document] & spans.is_in_groups(layer.counts) for layer in gold]
     return np.asarray(np.any(judged, axis=0))
 
 

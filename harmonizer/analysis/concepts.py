@@ -1,0 +1,105 @@
+"""Scores for the concepts that a run gives: by mention, by sentence and by document."""
+
+from collections.abc import Collection, Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from harmonizer.analysis.result import Analysis, signed
+from harmonizer.annotations import Annotations
+from harmonizer.arrays import Ints, ints, kinds_of_rows, numbered
+from harmonizer.concepts import has_identifier, identity
+from harmonizer.corpus import Progress, Shard, no_progress
+from harmonizer.evaluation.matching import Overlaps, paired_references
+from harmonizer.evaluation.scores import Comparison, Score, ratio, totals
+from harmonizer.links import Links
+from harmonizer.spans import Spans
+from harmonizer.trimming import STOP_WORDS, trim_spans
+
+LEVELS = ("exact mention", "nested mention", "sentence", "document")
+_LINKS = "every concept of every span"
+_FIGURES = ("reference", "submitted", "agreement", "precision", "recall", "f1")
+
+
+def concept_scores(
+    run: Annotations,
+    reference: Annotations,
+    *,
+    stop_words: Collection[str] = STOP_WORDS,
+    whole_corpus: bool = False,
+    progress: Progress = no_progress,
+) -> Analysis:
+    """How well the run's concepts agree with the reference's. Spans without a concept take no part.
+
+    Mentions agree if they match and share a concept. Sentences and documents are compared as sets of
+    concepts, in which every alternative counts, so listing many costs precision there.
+    """
+    comparison, counts = Comparison(run, reference, stop_words, whole_corpus), list[Score]()
+    for shard in comparison.shards(progress):
+        tables = (layer._tables[shard.index].in_groups(comparison.groups) for layer in (reference, run))
+        tables = (table.where(comparison.scored[table.document]) for table in tables)
+        counts += _count(shard, *(with_concepts(trim_spans(shard, table, stop_words)) for table in tables))
+    groups = {score.group for score in counts if score.reference}
+    sums = {(score.group, score.match): score for score in totals(counts, groups, (*LEVELS, _LINKS))}
+    rows = [
+        {
+            "group": group,
+            "level": level,
+            **{name: getattr(score, name) for name in _FIGURES},
+            "reference_alternatives": ratio(sums[group, _LINKS].reference, sums[group, LEVELS[0]].reference),
+            "submitted_alternatives": ratio(sums[group, _LINKS].submitted, sums[group, LEVELS[0]].submitted),
+        }
+        for (group, level), score in sums.items()
+        if level != _LINKS
+    ]
+    notes = [
+        f"The reference gives no {group} concepts." for group in comparison.groups if group not in groups
+    ]
+    notes += ["The run gives no concepts."] * (not any(score.submitted for score in counts))
+    signature = signed([run, reference], stop_words, whole_corpus=whole_corpus)
+    return Analysis("concepts", signature, {"scores": rows}, tuple(notes))
+
+
+def with_concepts(spans: Spans) -> Spans:
+    """The spans that name a concept. A bare semantic type or namespace is none."""
+    links = spans.concepts
+    real = ints(map(has_identifier, links.names))[links.value] > 0
+    links = Links(links.span[real], links.value[real], links.votes[real], links.names)
+    return replace(spans, concepts=links, teams=Links()).where(
+        np.bincount(links.span, minlength=len(spans)) > 0
+    )
+
+
+def unit_of(shard: Shard, spans: Spans, starts: Ints) -> Ints:
+    """Which of the sentences, sections or documents with these `starts` each span begins in."""
+    return starts.searchsorted(shard.origins(spans) + spans.start, "right")
+
+
+def _count(shard: Shard, reference: Spans, run: Spans) -> Iterator[Score]:
+    both = Spans.stacked([reference, run])
+    concept = numbered(map(identity, both.concepts.names))[0][both.concepts.value]
+    overlaps = Overlaps(shard, reference, run)
+    links = replace(both.concepts, value=concept)
+    own, other = links.of_rows(overlaps.reference), links.of_rows(overlaps.submitted + len(reference))
+    size = len(links.names)
+    shared = np.intersect1d(own.span * size + own.value, other.span * size + other.value) // max(size, 1)
+    shares_a_concept = np.bincount(shared, minlength=len(overlaps.reference)) > 0
+    for level in LEVELS[:2]:
+        chosen = overlaps.matches(level.split()[0]) & shares_a_concept
+        paired = paired_references(overlaps.reference[chosen], overlaps.submitted[chosen])
+        yield from _scores(
+            level, both, np.arange(len(reference)), np.arange(len(reference), len(both)), paired
+        )
+
+    in_reference = links.span < len(reference)
+    yield from _scores(_LINKS, both, links.span[in_reference], links.span[~in_reference])
+    for level, starts in zip(LEVELS[2:], (shard.sentence_starts, shard.document_starts), strict=True):
+        item = kinds_of_rows(unit_of(shard, both, starts)[links.span], both.group[links.span], concept)
+        span = links.span[np.unique(item, return_index=True)[1]]
+        wanted, given = np.unique(item[in_reference]), np.unique(item[~in_reference])
+        yield from _scores(level, both, span[wanted], span[given], span[np.intersect1d(wanted, given)])
+
+
+def _scores(level: str, spans: Spans, *rows: Ints) -> Iterator[Score]:
+    columns = [spans.count_by_group(part) for part in rows]
+    return (Score(group, level, *(column.get(group, 0) for column in columns)) for group in spans.groups)
