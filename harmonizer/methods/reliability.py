@@ -72,8 +72,8 @@ def _learn(agreement: Agreement, entered: Floats) -> Reliability:
 def _weights(precision: Floats, recall: Floats, bloc: Ints) -> Reliability:
     """A precise run's spans count for much, and so does the silence of a run that misses little."""
     f1 = 2 * precision * recall / (precision + recall).clip(1e-30)
-    # A bloc has one vote, most of which goes to its best runs, so adding poor ones does not dilute it.
-    part = f1**2 / np.bincount(bloc, f1**2)[bloc].clip(1e-30)
+    # A bloc has one vote, shared out by F, so adding poor runs hardly dilutes it.
+    part = f1 / np.bincount(bloc, f1)[bloc].clip(1e-30)
     weights = np.array([precision, recall]) * f1 * part
     weights = (weights / weights.max()).round(_DIGITS).clip(_LEAST_WEIGHT) * (f1 > 0)
     return Reliability(*weights)

@@ -5,6 +5,8 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+import numpy as np
+
 from harmonizer.corpus import Shard
 from harmonizer.methods.base import Run
 from harmonizer.methods.candidates import Candidates, check_min_confidence
@@ -13,6 +15,8 @@ from harmonizer.problems import refusal
 from harmonizer.spans import Spans
 
 WEIGHTED = "weighted"
+# Spans of different groups may overlap only from this confidence.
+_SURE = 0.75
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -59,5 +63,6 @@ class Weighted:
         # Groups may nest, as a species does in a gene's name, but one string is one kind of thing.
         same_place = (spans.start[one] == spans.start[other]) & (spans.end[one] == spans.end[other])
         is_both = (candidates.proposed[one] & candidates.proposed[other]).any(axis=1)
-        conflict = (spans.group[one] == spans.group[other]) | (same_place & ~is_both)
+        is_doubtful = np.minimum(confidence[one], confidence[other]) < _SURE
+        conflict = (spans.group[one] == spans.group[other]) | (same_place & ~is_both) | is_doubtful
         return candidates.best(confidence, self.min_confidence, (one[conflict], other[conflict])), Counter()
