@@ -1,8 +1,9 @@
 """Coded problems with an input: what is wrong, where, and what to do about it."""
 
+import copy
 from collections import Counter
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 LISTED_ERRORS_PER_CODE = 20
 LISTED_WARNINGS_PER_CODE = 5
@@ -11,11 +12,17 @@ ERRORS_BEFORE_GIVING_UP = 200
 ADVICE = {
     # The file as a whole
     "unreadable-file": "Check the path, its permissions and the free space.",
-    "unknown-format": "Send inline or stand-off IeXML, PubTator or a span table, plain or gzipped.",
+    "unknown-format": "Send one of the formats that the manual lists, or name the format with --format.",
     "no-documents": "Check that this is the right file and that your system finished writing it.",
     "damaged-gzip": "Compress the file again, and check that the copy or upload finishes.",
+    "bad-archive": "Pack the files again as a plain zip or tar, and check that the copy or upload finishes.",
+    "skipped-file": "Nothing, unless you expected mentions from this file.",
+    "plain-text": "Nothing, if the file is one document. Otherwise check its format.",
     "bad-encoding": "Save the file as UTF-8.",
     "bad-xml": "Mend the XML there. Write & as &amp; and < as &lt;, and check that the file is complete.",
+    "bad-json": "Mend the JSON there, and check that the file is complete.",
+    "bad-parquet": "Write the file again, and check that the copy or upload finishes.",
+    "other-tags": "Remove the columns after the one that you mean.",
     "bad-line": "Mend or remove that line.",
     "too-large": "Check that this is the right file; the manual lists the limits.",
     # Documents
@@ -23,6 +30,9 @@ ADVICE = {
     "bad-id": "Use document ids without white space or |.",
     "unknown-document": "Annotate the corpus of this round, and keep its document ids.",
     "repeated-document": "Keep one copy of the document, or give each its own id.",
+    "renamed-document": "Nothing, if both texts belong in the corpus. Files without text need the new id.",
+    "pooled-files": "Nothing, if these files are parts of one run. Otherwise give each on its own.",
+    "found-by-text": "Nothing. To be sure of the match, give each document the id that it has in the corpus.",
     "missing-documents": "They count as having no mentions. Add them if that is not what you meant.",
     "missing-text": "Use a file that holds the text of the documents as the corpus.",
     "bad-character": "Remove the character: XML cannot hold it.",
@@ -36,6 +46,8 @@ ADVICE = {
     "missing-word": "List only the ids of <w> elements inside the same <e>, and give each <w> its own id.",
     "implied-words": "Wrap each listed word in <w id=...>, or drop the token list.",
     "discontinuous": "Nothing, unless you meant separate mentions: then annotate each on its own.",
+    "stray-tag": "Start each mention with B, unless this is what you meant.",
+    "mention-part": "Nothing, unless you meant it as a mention of its own.",
     "empty-mention": "Put the mention's text inside the annotation.",
     "outside-text": "Annotate only the title and the abstract, without section labels.",
     "offset-unit": "Count offsets in Unicode code points, or name the unit with --offsets.",
@@ -50,6 +62,7 @@ ADVICE = {
     "repeated-run": "Give each run of a team its own name.",
     "missing-run": "Supply every run that the model was trained on, or train a new model.",
     "unexpected-run": "Leave the run out, or train a new model with it.",
+    "no-such-run": "Name one of the runs that were given, as TEAM/RUN.",
     "empty-gold": "Use gold with mentions in the groups being harmonised.",
     "gold-overlap": "Remove the shared documents from the training gold or from the test gold.",
     "bad-model": "Copy the model file again, or train a new one.",
@@ -96,6 +109,11 @@ def located(problem: Problem) -> str:
     return f"{place}: {problem.message}" if place else problem.message
 
 
+def in_file(problem: Problem, name: str) -> Problem:
+    """The problem of one file in an archive or a folder."""
+    return replace(problem, message=f"In {quoted(name, 120)}: {problem.message}") if name else problem
+
+
 class InputError(ValueError):
     """The input cannot be used. `problems` is capped; `unlisted` counts the others that were found."""
 
@@ -131,18 +149,25 @@ class ProblemLog:
         self._error_counts: Counter[str] = Counter()
         self._errors: list[Problem] = []
         self._warnings: list[Problem] = []
+        self._file = ""
+
+    def about(self, file: str) -> "ProblemLog":
+        """The same log, with the file's name put before each message."""
+        view = copy.copy(self)
+        view._file = file
+        return view
 
     def error(self, problem: Problem) -> None:
         self._error_counts[problem.code] += 1
         if self._error_counts[problem.code] <= LISTED_ERRORS_PER_CODE:
-            self._errors.append(problem)
+            self._errors.append(in_file(problem, self._file))
         if self._error_counts.total() == ERRORS_BEFORE_GIVING_UP:
             self.raise_errors()
 
     def warn(self, problem: Problem, count: int = 1) -> None:
         self.warning_counts[problem.code] += count
         if sum(listed.code == problem.code for listed in self._warnings) < LISTED_WARNINGS_PER_CODE:
-            self._warnings.append(problem)
+            self._warnings.append(in_file(problem, self._file))
 
     def leave_out(self, problem: Problem, count: int = 1) -> None:
         """Account for mentions that will not become spans."""
@@ -151,7 +176,11 @@ class ProblemLog:
 
     def raise_errors(self, last: InputError | None = None) -> None:
         """Raise what was logged, if anything, together with the error that stopped the reading."""
-        errors = dict.fromkeys([*self._errors, *(last.problems if last else ())])
+        for problem in last.problems if last else ():
+            if problem not in self._errors:
+                self._error_counts[problem.code] += 1
+                self._errors.append(in_file(problem, self._file))
+        errors = dict.fromkeys(self._errors)
         if errors:
             raise InputError(_by_line(errors), self._error_counts.total() - len(self._errors)) from None
 

@@ -3,9 +3,9 @@
 from pathlib import Path
 from typing import NamedTuple
 
+from harmonizer.formats import brat
+from harmonizer.formats.bundles import is_clutter
 from harmonizer.problems import quoted, refusal
-
-_CLUTTER = ("__MACOSX", "Thumbs.db", "desktop.ini")
 
 
 class RunFile(NamedTuple):
@@ -27,16 +27,25 @@ def run_name(file_name: str) -> str:
 
 
 def run_files(folder: Path) -> list[RunFile]:
-    """A file that lies directly in the folder is the only run of a team with its name."""
+    """A file or a brat collection directly in the folder is the only run of a team with its name."""
     runs = [
-        RunFile(entry.name if entry.is_dir() else run_name(entry.name), run_name(path.name), path)
+        RunFile(_name(entry), _name(path), path)
         for entry in _entries(folder)
-        for path in (_entries(entry) if entry.is_dir() else [entry])
+        for path in _runs_in(entry)
         if run_name(path.name).upper() != "README"
     ]
     if not runs:
         raise refusal("too-few-teams", f"{quoted(str(folder), 200)} holds no <team>/<run> files.")
     return runs
+
+
+def _name(path: Path) -> str:
+    return path.name if path.is_dir() else run_name(path.name)
+
+
+def _runs_in(entry: Path) -> list[Path]:
+    paths = _entries(entry) if entry.is_dir() else [entry]
+    return [entry] if any(path.suffix.lower() in brat.ANNOTATIONS for path in paths) else paths
 
 
 def round_folder(folder: Path) -> RoundFolder:
@@ -53,7 +62,7 @@ def round_folder(folder: Path) -> RoundFolder:
 
 def _entries(folder: Path) -> list[Path]:
     try:
-        return sorted(p for p in folder.iterdir() if not p.name.startswith(".") and p.name not in _CLUTTER)
+        return sorted(p for p in folder.iterdir() if not is_clutter(p.name))
     except OSError as error:
         raise refusal(
             "unreadable-file", f"Cannot list {quoted(str(folder), 200)}: {error.strerror}."

@@ -8,9 +8,9 @@ import typer
 import harmonizer
 from calbc.cli import inputs as option
 from calbc.cli.console import checked_usage, err, out, print_json, print_table, print_warnings, step
-from calbc.cli.inputs import Inputs, chosen_stop_words, semantic_groups
+from calbc.cli.inputs import Inputs, chosen_stop_words, print_losses, semantic_groups
 from harmonizer.evaluation.matching import MATCHES
-from harmonizer.formats.writing import output_format
+from harmonizer.formats.writing import OVERLAPS, output_format
 
 
 def validate(
@@ -23,9 +23,10 @@ def validate(
     labels: option.Labels = None,
     default_group: option.DefaultGroup = None,
     offsets: option.Offsets = "code-points",
+    format: option.Format = None,
 ) -> None:
     """Check a file against the corpus, as the server does."""
-    inputs = Inputs(corpus, semantic_groups(groups, labels, default_group), offsets, as_json)
+    inputs = Inputs(corpus, semantic_groups(groups, labels, default_group), offsets, as_json, format)
     _, receipt = inputs.validate(file, chosen_stop_words(no_trim, stop_words))
     if as_json:
         print_json({"valid": True, "problems": [], **receipt.as_dict()})
@@ -54,15 +55,19 @@ def convert(
     labels: option.Labels = None,
     default_group: option.DefaultGroup = None,
     offsets: option.Offsets = "code-points",
+    format: option.Format = None,
 ) -> None:
     """Write a file's annotations in another format, without trimming."""
     with checked_usage():
-        format = output_format(output, to)
-    inputs = Inputs(corpus or file, semantic_groups(groups, labels, default_group), offsets)
-    annotations = inputs.read(file, may_be_partial=True)
+        written = output_format(output, to)
+    counted = semantic_groups(groups, labels, default_group)
+    inputs = Inputs(corpus or file, counted, offsets, format=format, corpus_format=None if corpus else format)
+    annotations = inputs.read(file, may_be_partial=True, provenance=True)
     with step("Writing", output) as progress:
-        harmonizer.write(annotations, output, format=format, progress=progress)
-    err.print(f"Wrote {len(annotations):,} spans in {len(annotations.documents):,} documents.")
+        losses = harmonizer.write(annotations, output, format=written, progress=progress)
+    print_losses(losses)
+    spans = len(annotations) - losses.get(OVERLAPS, 0)
+    err.print(f"Wrote {spans:,} spans in {len(annotations.documents):,} documents.")
 
 
 def score(
@@ -80,10 +85,11 @@ def score(
     labels: option.Labels = None,
     default_group: option.DefaultGroup = None,
     offsets: option.Offsets = "code-points",
+    format: option.Format = None,
 ) -> None:
     """Score a run against a reference, for each group and kind of match."""
     words = chosen_stop_words(no_trim, stop_words)
-    inputs = Inputs(corpus, semantic_groups(groups, labels, default_group), offsets, as_json)
+    inputs = Inputs(corpus, semantic_groups(groups, labels, default_group), offsets, as_json, format)
     run, truth = inputs.read(file, may_be_partial=True), inputs.read(reference, is_reference=True)
     with step("Scoring", as_json=as_json) as progress:
         report = harmonizer.score(run, truth, stop_words=words, whole_corpus=whole_corpus, progress=progress)

@@ -1,28 +1,50 @@
 """The options that several commands share, and reading the files that they name."""
 
 from collections import Counter
-from collections.abc import Collection
-from dataclasses import dataclass
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Annotated, Literal
 
 import typer
 
 import harmonizer
-from calbc.cli.console import checked_usage, print_warnings, step
+from calbc.cli.console import checked_usage, err, print_warnings, step
 from harmonizer.formats.streams import opened
 from harmonizer.groups import parse_labels
-from harmonizer.problems import refusal
+from harmonizer.problems import printable, refusal
 from harmonizer.round_folder import RunFile, run_files, run_name
 
 File = Annotated[
-    Path, typer.Argument(metavar="FILE", help="IeXML, PubTator or a span table, plain or gzipped.")
+    Path, typer.Argument(metavar="FILE", help="Annotations in any format: a file, a folder, a zip or a tar.")
 ]
 CorpusFile = Annotated[Path, typer.Option("--corpus", help="The corpus that was annotated.")]
 Output = Annotated[Path, typer.Option("--output", "-o", help="The file to write.")]
 To = Annotated[
-    Literal["iexml", "standoff", "tsv", "pubtator"] | None,
+    Literal["iexml", "standoff", "tsv", "pubtator", "bioc", "bioc-json", "brat", "conll", "jsonl", "parquet"]
+    | None,
     typer.Option("--to", help="The format to write. By default the output's ending picks it."),
+]
+Format = Annotated[
+    Literal[
+        "iexml",
+        "standoff",
+        "pubmed",
+        "whatizit",
+        "bioc",
+        "bioc-json",
+        "pubannotation",
+        "jsonl",
+        "parquet",
+        "pubtator",
+        "brat",
+        "conll",
+        "bc2gm",
+        "tsv",
+        "csv",
+    ]
+    | None,
+    typer.Option("--format", help="The format of the run or runs. By default the content tells it."),
 ]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON instead of a table.")]
 RunArguments = Annotated[
@@ -87,37 +109,63 @@ def named_runs(arguments: list[str] | None, folder: Path | None) -> list[RunFile
     return runs
 
 
+def print_losses(losses: Mapping[str, int]) -> None:
+    """What `harmonizer.write` had no room for."""
+    if losses:
+        listed = ", ".join(f"{reason} {count:,}" for reason, count in losses.items())
+        err.print(f"warning: left out, because the format cannot hold them: {listed}.", style="yellow")
+
+
 @dataclass
 class Inputs:
-    """Reads files against one corpus, with one set of options."""
+    """Reads files against one corpus, with one set of options. `offsets` and `format` are those of runs."""
 
     corpus_file: Path
     groups: harmonizer.SemanticGroups
     offsets: str = "code-points"
     as_json: bool = False
+    corpus_format: str | None = field(default=None, kw_only=True)
+    format: str | None = None
 
     def __post_init__(self) -> None:
         with step("Reading", self.corpus_file, as_json=self.as_json) as progress:
-            self.corpus = harmonizer.read_corpus(self.corpus_file, progress=progress)
+            self.corpus = harmonizer.read_corpus(
+                self.corpus_file, format=self.corpus_format, progress=progress, on_warning=self._warn
+            )
+
+    def _warn(self, problem: harmonizer.Problem) -> None:
+        err.print(f"{printable(str(self.corpus_file), 300)}: warning {problem}", style="yellow")
 
     def validate(
-        self, path: Path, stop_words: Collection[str] = (), *, is_reference: bool = False
+        self,
+        path: Path,
+        stop_words: Collection[str] = (),
+        *,
+        is_reference: bool = False,
+        provenance: bool = False,
     ) -> tuple[harmonizer.Annotations, harmonizer.Receipt]:
         with step("Reading", path, as_json=self.as_json) as progress:
-            offsets = "code-points" if is_reference else self.offsets
+            offsets, format = ("code-points", None) if is_reference else (self.offsets, self.format)
             return harmonizer.validate(
                 path,
                 self.corpus,
                 groups=self.groups,
                 stop_words=stop_words,
                 offsets=offsets,
+                format=format,
+                provenance=provenance,
                 progress=progress,
             )
 
     def read(
-        self, path: Path, *, is_reference: bool = False, may_be_partial: bool = False
+        self,
+        path: Path,
+        *,
+        is_reference: bool = False,
+        may_be_partial: bool = False,
+        provenance: bool = False,
     ) -> harmonizer.Annotations:
-        annotations, receipt = self.validate(path, is_reference=is_reference)
+        annotations, receipt = self.validate(path, is_reference=is_reference, provenance=provenance)
         print_warnings(path, receipt, skip=["missing-documents"] if is_reference or may_be_partial else [])
         return annotations
 

@@ -2,64 +2,131 @@
 
 import hashlib
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from contextlib import closing
+from dataclasses import replace
 
 from harmonizer.corpus import SHARD_SIZE, Corpus, Document, Progress, Section, no_progress
 from harmonizer.formats.collector import collector_paused
+from harmonizer.formats.document_finder import COPY_MARK
 from harmonizer.formats.layout import united
-from harmonizer.formats.source import SourceDocument
-from harmonizer.formats.sources import source_documents
-from harmonizer.formats.streams import StrPath, opened
+from harmonizer.formats.sentences import with_sentences
+from harmonizer.formats.source import Request, SourceDocument
+from harmonizer.formats.sources import Sources
+from harmonizer.formats.streams import StrPath
 from harmonizer.problems import InputError, Problem, ProblemLog, quoted, refusal
 from harmonizer.spans import MAX_DOCUMENT_LENGTH
 
 NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 _VALID_ID = re.compile(r"[^\s|#][^\s|]{0,199}")
+_MISSING_TEXT = "missing-text", "The file lists spans of this document, but not its text."
+_CORPUS_WARNINGS = ("renamed-document", "skipped-file", "plain-text")
 
 
-def read_corpus(path: StrPath, *, shard_size: int = SHARD_SIZE, progress: Progress = no_progress) -> Corpus:
-    """Read the texts and sentences of a file, ignoring its annotations. Raises `InputError`.
+def read_corpus(
+    path: StrPath,
+    *,
+    format: str | None = None,
+    shard_size: int = SHARD_SIZE,
+    progress: Progress = no_progress,
+    on_warning: Callable[[Problem], object] | None = None,
+) -> Corpus:
+    """Read the texts of a file, folder or archive, ignoring its annotations. Raises `InputError`.
 
-    `shard_size` bounds the memory of later steps and changes no result.
+    A document without sentences is split into them. `format` overrides what the content tells.
+    `shard_size` bounds the memory of later steps and changes no result. `on_warning` is told of the first few
+    documents that were renamed and files that were skipped.
     """
     with collector_paused():
-        return Corpus(corpus_documents(path, progress), shard_size=shard_size)
+        return Corpus(
+            corpus_documents(path, progress, format=format, on_warning=on_warning), shard_size=shard_size
+        )
 
 
-def corpus_documents(path: StrPath, progress: Progress = no_progress) -> Iterator[Document]:
+def corpus_documents(
+    path: StrPath,
+    progress: Progress = no_progress,
+    *,
+    format: str | None = None,
+    on_warning: Callable[[Problem], object] | None = None,
+) -> Iterator[Document]:
     """The documents one by one. Errors are raised at the end, so keep nothing until then."""
     log = ProblemLog()
-    seen: dict[str, bytes] = {}
+    admitted = _Admitted(log)
     try:
-        with opened(path, progress) as stream:
-            for source in source_documents(stream, log):
-                if fault := _fault(source):
-                    log.error(Problem(*fault, source.line, source.id))
-                    continue
-                document = _tidied(source)
-                text_digest = hashlib.sha256(document.text.encode()).digest()
-                if document.id not in seen:
-                    seen[document.id] = text_digest
-                    yield document
-                elif seen[document.id] != text_digest:
-                    message = "This id was used before, with another text."
-                    log.error(Problem("repeated-document", message, source.line, source.id))
+        with closing(Sources(path, Request(format, is_corpus=True), log, progress).documents()) as sources:
+            yield from map(with_sentences, filter(None, map(admitted.add, sources)))
+        admitted.finish()
     except InputError as error:
         log.raise_errors(error)
-    log.raise_errors()
-    if not seen:
-        raise refusal("no-documents", "The file holds no document.")
+    for warning in log.warnings:
+        if on_warning and warning.code in _CORPUS_WARNINGS:
+            on_warning(warning)
+
+
+class _Admitted:
+    """The documents so far, to give each new one an id of its own."""
+
+    def __init__(self, log: ProblemLog) -> None:
+        self._log = log
+        self._texts: dict[str, bytes] = {}
+        self._copies: dict[str, set[bytes]] = {}
+        self._may_repeat: set[str] = set()
+        self._without_text: dict[str, tuple[str, int | None]] = {}
+
+    def add(self, source: SourceDocument) -> Document | None:
+        source.id = source.id or str(len(self._texts) + 1)
+        if source.text is None and source.file:
+            # Another file of the archive may have the text.
+            self._without_text.setdefault(source.id, (source.file, source.line))
+            return None
+        if fault := _fault(source):
+            self._log.error(source.problem(*fault, source.line))
+            return None
+        document = _tidied(source)
+        if source.may_repeat:
+            self._may_repeat.add(source.id)
+        digest = hashlib.sha256(document.text.encode()).digest()
+        id = self._id_of_repeat(source, digest) if source.id in self._texts else source.id
+        if id is None:
+            return None
+        self._texts[id] = digest
+        return document if id == document.id else replace(document, id=id)
+
+    def _id_of_repeat(self, source: SourceDocument, digest: bytes) -> str | None:
+        known = self._copies.setdefault(source.id, {self._texts[source.id]})
+        if digest in known:
+            return None
+        known.add(digest)
+        id, message = f"{source.id}{COPY_MARK}{len(known)}", "This id was used before, with another text"
+        if source.id not in self._may_repeat or id in self._texts:
+            self._log.error(source.problem("repeated-document", f"{message}.", source.line))
+            return None
+        self._log.warn(
+            source.problem("renamed-document", f"{message}; this one is {quoted(id)}.", source.line)
+        )
+        return id
+
+    def finish(self) -> None:
+        for id, (file, line) in self._without_text.items():
+            if id not in self._texts:
+                self._log.about(file).error(Problem(*_MISSING_TEXT, line, id))
+        self._log.raise_errors()
+        if not self._texts:
+            raise refusal("no-documents", "The file holds no document.")
 
 
 def _fault(source: SourceDocument) -> tuple[str, str] | None:
     if source.text is None:
-        return "missing-text", "The file lists spans of this document, but not its text."
+        return _MISSING_TEXT
     if not _VALID_ID.fullmatch(source.id) or NOT_XML.search(source.id):
         return "bad-id", f"{quoted(source.id)} cannot be written as an id in every format."
     if len(source.text) > MAX_DOCUMENT_LENGTH:
         return "too-large", f"The text has more than {MAX_DOCUMENT_LENGTH:,} characters."
     if found := NOT_XML.search(source.text):
         return "bad-character", f"Character {found.start()} of the text is U+{ord(found[0]):04X}."
+    if any(section.label and NOT_XML.search(section.label) for section in source.sections):
+        return "bad-character", "The label of a section has a control character."
     return None
 
 
@@ -78,7 +145,9 @@ def _tidied(source: SourceDocument) -> Document:
         sections.append(Section(size, size + end - start, " ".join(section.label.split())))
         while waiting and waiting[-1][0] < end:
             low, high = waiting.pop()
-            sentences.append((low - start + size, high - start + size))
+            if high > end:
+                waiting.append(_stripped(raw, end, high))
+            sentences.append((low - start + size, min(high, end) - start + size))
         texts.append(raw[start:end])
         size += end - start
     return Document(source.id, " ".join(texts), tuple(sections), tuple(sentences))

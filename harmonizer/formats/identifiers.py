@@ -1,13 +1,16 @@
 """The attributes of a mention in all the dialects of IeXML, and the concept lists of other formats."""
 
 import re
+from collections.abc import Mapping
 from functools import lru_cache
 from typing import NamedTuple
 from urllib.parse import unquote
 
-from harmonizer.concepts import SEMANTIC_TYPES, semantic_types
+from harmonizer.annotations import Named
+from harmonizer.concepts import SEMANTIC_TYPES, escaped, semantic_types, shortened
 from harmonizer.formats.markup import Attributes
-from harmonizer.formats.source import Claim, Meaning, claim
+from harmonizer.formats.provenance import FIELDS, parse_provenance
+from harmonizer.formats.source import Claim, Meaning, Provenance, claim
 
 CACHED_LABELS = 2**16
 _TOKEN_LIST = re.compile(r"\d+(?:\s*,\s*\d+)*,?")
@@ -16,6 +19,16 @@ _CONCEPT_SEPARATOR = re.compile(r"[|;]|,(?!\s*T\d{3}\b)")
 _GROUP_ATTRIBUTES = frozenset(["cui", "ct", "grp", "sub", "type"])
 _PLAIN_ID = re.compile(r"(\w*):((?:\w[\w.-]*)?):(T[0-9]{3})?:([A-Za-z]+)(?::([0-9]+(?:,[0-9]+)*))?")
 _HAS_DIGIT = re.compile(r"\d")
+_CONCEPT_AS_LABEL = re.compile(r"[^:]+:.+|\d+|[A-Za-z]{1,12}_\d{3,}|[A-Za-z]{1,2}\d{4,}")
+_CONCEPT_URL = re.compile(r"https?://[^/]+/+[^/]")
+_PREFIXED = re.compile(r"([A-Za-z]+)[_:](.+)")
+# The keys under which BioC and PubAnnotation give concepts, and the namespace of a bare identifier there.
+_CONCEPT_KEYS = {
+    **dict.fromkeys(["identifier", "identifiers", "cui", "concept", "concept_id", "conceptid", "db_id"], ""),
+    **{
+        name.lower(): name.replace(" ", "") for name in ["MESH", "OMIM", "UMLS", "NCBI Gene", "NCBI Taxonomy"]
+    },
+}
 
 
 class WordList(NamedTuple):
@@ -55,6 +68,26 @@ def parse_mention(attributes: Attributes) -> Tagging:
         given = {found.label.casefold() for found in claims}
         claims += [Claim(label, types=claims[0].types) for label in labels if label.casefold() not in given]
     return _tagging(by_words)
+
+
+def add_provenance(tagging: Tagging, attributes: Attributes) -> Tagging:
+    """Our own `<e>` has an item in `teams`, `votes` and `confidence` for each alternative of its id."""
+    named = dict(attributes)
+    if named.keys().isdisjoint(FIELDS):
+        return tagging
+    alternatives = _alternatives(named.get("id", ""))
+    lists = (named.get(name, "").split("|") for name in FIELDS)
+    columns = [items if len(items) == len(alternatives) else [""] * len(alternatives) for items in lists]
+    by_words: dict[WordList, list[Provenance]] = {}
+    for (words, _), *fields in zip(alternatives, *columns, strict=True):
+        by_words.setdefault(words, []).append(parse_provenance(*fields))
+
+    def added(words: WordList, meaning: Meaning) -> Meaning:
+        found = tuple(by_words.get(words, ()))
+        return Meaning(meaning.claims, found) if len(found) == len(meaning.claims) else meaning
+
+    whole = tagging.whole and added(_WHOLE, tagging.whole)
+    return Tagging(whole, tuple((words, added(words, meaning)) for words, meaning in tagging.parts))
 
 
 def _parse_plain(id: str) -> Tagging | None:
@@ -106,8 +139,39 @@ def parse_columns(label: str, concepts: str) -> Meaning:
     return Meaning(tuple(_listed_concept(name, text) for name in labels for text in listed or [""]))
 
 
+@lru_cache(CACHED_LABELS)
+def parse_label(label: str, concepts: str = "") -> Meaning:
+    """Where a mention has only one label, as in CoNLL, that is often its concept and not its group."""
+    if _CONCEPT_AS_LABEL.fullmatch(label.strip()):
+        return parse_columns("", f"{label}|{concepts}")
+    return parse_columns(label, concepts)
+
+
+def concepts_among(fields: Mapping[str, str]) -> str:
+    """The concepts in a mention's fields, whose keys are in lower case, as one list."""
+    listed = []
+    for key, value in fields.items():
+        if namespace := _CONCEPT_KEYS.get(key):
+            listed += [text if ":" in text else f"{namespace}:{text}" for text in _split(value)]
+        elif namespace is not None:
+            listed.append(value)
+    return "|".join(listed)
+
+
+def listed_concepts(concepts: Named) -> str:
+    return "|".join(shortened(concept) for concept, _ in concepts)
+
+
+def _from_url(url: str) -> str:
+    """As in `.../obo/CL_0000000` or `.../uniprot/P01308`."""
+    *_, namespace, identifier = url.rstrip("/").split("/")
+    if prefixed := _PREFIXED.fullmatch(identifier):
+        namespace, identifier = prefixed.groups()
+    return f"{escaped(namespace)}:{escaped(identifier)}"
+
+
 def _listed_concept(label: str, text: str) -> Claim:
-    fields = text.split(":")
+    fields = (_from_url(text) if _CONCEPT_URL.match(text) else text).split(":")
     types = semantic_types(fields.pop()) if len(fields) > 2 and SEMANTIC_TYPES.fullmatch(fields[-1]) else ()
     namespace = fields.pop(0) if len(fields) > 1 else ""
     if SEMANTIC_TYPES.fullmatch(label):

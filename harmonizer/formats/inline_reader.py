@@ -8,12 +8,18 @@ import numpy as np
 
 from harmonizer.arrays import Ints, ints
 from harmonizer.corpus import Section
-from harmonizer.formats.identifiers import CACHED_LABELS, Tagging, parse_mention, parse_whatizit
+from harmonizer.formats.identifiers import (
+    CACHED_LABELS,
+    Tagging,
+    add_provenance,
+    parse_mention,
+    parse_whatizit,
+)
 from harmonizer.formats.markup import Markup, scan, serialised, tag_attributes, tag_name
-from harmonizer.formats.source import Claim, Meaning, SourceDocument
+from harmonizer.formats.source import Claim, Meaning, Request, SourceDocument
 from harmonizer.formats.word_lists import Word, place_word_lists
 from harmonizer.groups import NOUN_PHRASE
-from harmonizer.problems import Problem, ProblemLog, quoted, refusal
+from harmonizer.problems import Problem, ProblemLog, quoted
 
 _MARKUP, _SENTENCE, _WORD, _MENTION, _MENTION_WITH_LISTS = range(5)
 _LAST_EXACT_LINE = 65535
@@ -36,10 +42,11 @@ class _Tag(NamedTuple):
 
 
 @lru_cache(CACHED_LABELS)
-def classify(tag: str, chunks: bool = False) -> _Tag:
+def classify(tag: str, chunks: bool = False, provenance: bool = False) -> _Tag:
     prefix, _, name = tag_name(tag).rpartition(":")
     if name in ("e", "E"):
-        tagging = parse_mention(tag_attributes(tag))
+        tagging = parse_mention(attributes := tag_attributes(tag))
+        tagging = add_provenance(tagging, attributes) if provenance else tagging
         return _Tag(_MENTION_WITH_LISTS if tagging.parts else _MENTION, tagging)
     if chunks and name in ("c", "C"):
         # Chunkers name the attribute in different ways, and some mark nothing but noun phrases.
@@ -56,9 +63,9 @@ def classify(tag: str, chunks: bool = False) -> _Tag:
 class InlineReader:
     """Collects documents, and fills in their texts and mentions a batch at a time."""
 
-    def __init__(self, log: ProblemLog, *, chunks: bool = False) -> None:
-        """With `chunks`, each `<c>` noun phrase is a mention."""
-        self.log, self._chunks = log, chunks
+    def __init__(self, log: ProblemLog, request: Request) -> None:
+        self.log, self.request = log, request
+        self.finished: list[SourceDocument] = []
         self._clear()
 
     def _clear(self) -> None:
@@ -78,6 +85,11 @@ class InlineReader:
             if section is not None:
                 section.clear()
 
+    def add_finished(self, document: SourceDocument) -> None:
+        """Take a document that has no inline markup, behind those that wait."""
+        self.finish()
+        self.finished.append(document)
+
     def add_citation(self, citation: Any) -> None:
         pmid, titles, abstract = None, [], []
         for element in citation.iter("{*}PMID", "{*}ArticleTitle", "{*}AbstractText"):
@@ -91,7 +103,9 @@ class InlineReader:
         if pmid is None or not (id := (pmid.text or "").strip()):
             self.log.error(Problem("missing-id", "This citation has no PMID.", line_of(citation)))
             return
-        self.add(SourceDocument(id, line_of(pmid)), [*(titles or [None]), *abstract])
+        # PubMed keeps each version of a revised citation under the same PMID.
+        is_revision = pmid.get("Version", "1") != "1"
+        self.add(SourceDocument(id, line_of(pmid), may_repeat=is_revision), [*(titles or [None]), *abstract])
         for stray in citation.iter("{*}e"):
             message = f"{quoted(''.join(stray.itertext()))} is outside the title and the abstract."
             self.log.leave_out(Problem("outside-text", message, line_of(stray), id))
@@ -99,26 +113,26 @@ class InlineReader:
     def add_passages(self, document: Any) -> None:
         """Whatizit's BioC-like layout, with inline tags in the text of each passage."""
         if (found := next(document.iter("{*}annotation", "{*}sentence"), None)) is not None:
-            raise refusal("unknown-format", "This is BioC, not IeXML.", line=line_of(found))
-        if id := document.findtext("{*}id", "").strip():
+            self.log.error(Problem("unknown-format", "This is BioC, not Whatizit's output.", line_of(found)))
+        elif id := document.findtext("{*}id", "").strip():
             self.add(SourceDocument(id, line_of(document)), document.findall("{*}passage/{*}text") or [None])
         else:
             self.log.error(Problem("missing-id", "This <document> has no <id>.", line_of(document)))
 
-    def flush(self) -> list[SourceDocument]:
-        documents = self._documents
-        if documents:
-            _Batch(scan(self._fragments), documents, self._labels, self._chunks).fill(self.log)
-        self._clear()
-        return documents
+    def finish(self) -> None:
+        """Move the documents that wait to `finished`."""
+        if self._documents:
+            _Batch(scan(self._fragments), self._documents, self._labels, self.request).fill(self.log)
+            self.finished += self._documents
+            self._clear()
 
 
 class _Batch:
     def __init__(
-        self, markup: Markup, documents: list[SourceDocument], labels: list[list[str]], chunks: bool
+        self, markup: Markup, documents: list[SourceDocument], labels: list[list[str]], request: Request
     ) -> None:
         self._markup, self._documents, self._labels = markup, documents, labels
-        self._tags = [classify(tag, chunks) for tag in markup.tags]
+        self._tags = [classify(tag, request.chunks, request.provenance) for tag in markup.tags]
         self._kind = ints(tag.kind for tag in self._tags)[markup.tag]
         self._first_sections = list(accumulate(map(len, labels), initial=0))
         self._first_rows = np.append(markup.roots, len(markup.tag))[self._first_sections]

@@ -11,16 +11,22 @@ from harmonizer.arrays import Ints
 from harmonizer.corpus import Section
 from harmonizer.formats.source import Meaning, SourceDocument, Stated
 from harmonizer.problems import Problem, ProblemLog, quoted, refusal
+from harmonizer.tokens import code_points, is_space
 
 CODE_POINTS = "code-points"
 UNITS = (CODE_POINTS, "bytes", "utf-16")
+# BioCreative II counts only the characters that are not white space.
+_VISIBLE = "visible"
 _NEARBY = 3
+_PADDING = re.compile(r"[ \t]*\n\s*")
 _WHOLE_NUMBER = re.compile(r"\s*([0-9]{1,12})(?:[.,]0{1,2})?\s*")
 _LINE_BREAKS = str.maketrans(dict.fromkeys("\t\n\r\x85\u2028\u2029", " "))
 
 
 def whole_number(text: str) -> int | None:
     """Also as a data frame or a spreadsheet writes one, with zero decimals."""
+    if text.isdecimal() and text.isascii() and len(text) <= 12:
+        return int(text)
     found = _WHOLE_NUMBER.fullmatch(text)
     return int(found[1]) if found else None
 
@@ -31,6 +37,13 @@ def on_one_line(text: str) -> str:
 
 def _same(one: str, other: str) -> bool:
     return one == other or "".join(one.split()) == "".join(other.split())
+
+
+def _fits(found: str, mention: Stated) -> bool:
+    if not mention.has_gaps or not (words := mention.text.split()):
+        return _same(found, mention.text)
+    # Tools join the parts of a mention in different ways, so only its ends can be compared.
+    return found.startswith(words[0]) and found.endswith(words[-1])
 
 
 class _Text:
@@ -47,8 +60,16 @@ class _Text:
             "utf-16": list(accumulate((1 + (c > "\uffff") for c in self.text), initial=0)),
         }
 
+    @cached_property
+    def _visible(self) -> Ints:
+        return np.flatnonzero(~is_space(code_points(self.text)))
+
     def extent(self, mention: Stated, unit: str) -> tuple[int, int]:
-        origin = self._origins[mention.section]
+        origin = self._origins[mention.section] + mention.origin
+        if unit == _VISIBLE:
+            if not mention.start < mention.end <= len(self._visible):
+                return len(self.text), len(self.text)
+            return int(self._visible[mention.start]), int(self._visible[mention.end - 1]) + 1
         if unit == CODE_POINTS or self.text.isascii():
             return origin + mention.start, origin + mention.end
         positions = self._unit_positions[unit]
@@ -56,12 +77,24 @@ class _Text:
         return bisect_left(positions, origin + mention.start), bisect_left(positions, origin + mention.end)
 
     def holds(self, mention: Stated, unit: str) -> bool:
-        return _same(self.text[slice(*self.extent(mention, unit))], mention.text)
+        return _fits(self.text[slice(*self.extent(mention, unit))], mention)
 
-    def places_near(self, start: int, mention: str) -> list[int]:
-        return [
-            p for p in range(max(start - _NEARBY, 0), start + _NEARBY + 1) if self.text.startswith(mention, p)
-        ]
+    def unpadded(self, mention: Stated, unit: str) -> Stated:
+        """Pretty-printing may have put a line break and an indent before the text that offsets count in."""
+        padding = _PADDING.match(self.text, self._origins[mention.section] + mention.origin)
+        if not padding or not mention.text.strip() or self.holds(mention, unit):
+            return mention
+        moved = mention._replace(origin=mention.origin + len(padding[0]))
+        return moved if self.holds(moved, unit) else mention
+
+    def extents_near(self, start: int, end: int, mention: Stated) -> list[tuple[int, int]]:
+        places, stated = range(max(start - _NEARBY, 0), start + _NEARBY + 1), mention.text.strip()
+        if mention.has_gaps:
+            return [(p, p + end - start) for p in places if self._fits_within(p, p + end - start, mention)]
+        return [(p, p + len(stated)) for p in places if self.text.startswith(stated, p)]
+
+    def _fits_within(self, start: int, end: int, mention: Stated) -> bool:
+        return start < end <= len(self.text) and _fits(self.text[start:end], mention)
 
     def is_token_edge(self, position: int) -> bool:
         return not 0 < position < len(self.text) or not self.text[position - 1 : position + 1].isalnum()
@@ -80,10 +113,15 @@ class OffsetChecker:
     def marks(self, source: SourceDocument, content: str) -> tuple[Ints, list[Meaning]]:
         """The source's marks and meanings, with its stated mentions added."""
         text, marks, meanings = _Text(content, source.sections), [], list(source.meanings)
+        unit, has_lines = _VISIBLE if source.offsets_skip_spaces else self._unit, "\n" in content
         for mention in source.stated:
-            if mention.text.strip() and not content.isascii():
-                self._weigh_units(text, mention, source.id)
-            if extent := self._place(text, mention, source.id):
+            mention = text.unpadded(mention, unit) if has_lines else mention
+            if mention.text.strip() and not content.isascii() and unit != _VISIBLE:
+                self._weigh_units(text, mention, source)
+            if extent := self._place(text, mention, unit, source):
+                if mention.has_gaps and not _same(found := content[slice(*extent)], mention.text):
+                    message = f"The mention has gaps; its outer extent {quoted(found)} is used."
+                    self._log.warn(source.problem("discontinuous", message, mention.line))
                 marks.append((*extent, mention.line or 0))
                 meanings.append(mention.meaning)
         return np.concatenate([source.marks, marks]) if marks else source.marks, meanings
@@ -95,31 +133,33 @@ class OffsetChecker:
                 self._log.error(self._explained[unit][0])
                 return
 
-    def _weigh_units(self, text: _Text, mention: Stated, id: str) -> None:
+    def _weigh_units(self, text: _Text, mention: Stated, source: SourceDocument) -> None:
         holds = text.holds(mention, self._unit)
         for unit, examples in self._explained.items():
             lead = text.holds(mention, unit) - holds
             self._lead[unit] += lead
             if lead > 0 and not examples:
                 message = f"{quoted(mention.text)} and others fit the text only with --offsets {unit}."
-                examples.append(Problem("offset-unit", message, mention.line, id))
+                examples.append(source.problem("offset-unit", message, mention.line))
 
-    def _place(self, text: _Text, mention: Stated, id: str) -> tuple[int, int] | None:
-        start, end = text.extent(mention, self._unit)
+    def _place(
+        self, text: _Text, mention: Stated, unit: str, source: SourceDocument
+    ) -> tuple[int, int] | None:
+        start, end = text.extent(mention, unit)
         stated, found = mention.text.strip(), text.text[start:end]
-        is_inside = 0 <= start < end <= len(text.text)
-        if is_inside and (not stated or _same(found, stated)):
+        is_inside = mention.start >= 0 and start < end <= len(text.text)
+        if is_inside and (found == stated or not stated or _fits(found, mention)):
             return start, end
-        seen = f"{mention.start}-{mention.end} " + (
+        seen = f"{mention.start}-{mention.end - (unit == _VISIBLE)} " + (
             f"hold {quoted(found)}" if is_inside else "are out of range"
         )
         seen = f"The offsets {seen}" + (f", not {quoted(stated)}" if stated else "")
-        if stated and len(places := text.places_near(start, stated)) == 1:
+        if stated and len(nearby := text.extents_near(start, end, mention)) == 1:
             message = f"{seen}; the span was moved to where that stands."
-            self._log.warn(Problem("offsets-moved", message, mention.line, id))
-            return places[0], places[0] + len(stated)
+            self._log.warn(source.problem("offsets-moved", message, mention.line))
+            return nearby[0]
         if is_inside and text.is_token_edge(start) and text.is_token_edge(end):
-            self._log.warn(Problem("mention-differs", f"{seen}; the offsets were kept.", mention.line, id))
+            self._log.warn(source.problem("mention-differs", f"{seen}; the offsets were kept.", mention.line))
             return start, end
-        self._log.leave_out(Problem("bad-offsets", f"{seen}; the mention was left out.", mention.line, id))
+        self._log.leave_out(source.problem("bad-offsets", f"{seen}; the mention was left out.", mention.line))
         return None

@@ -4,13 +4,12 @@ import re
 from collections.abc import Iterator
 
 from harmonizer.annotations import Row
-from harmonizer.concepts import shortened
 from harmonizer.corpus import Document, Section
-from harmonizer.formats.identifiers import parse_columns
+from harmonizer.formats.identifiers import listed_concepts, parse_columns
 from harmonizer.formats.offsets import on_one_line, whole_number
-from harmonizer.formats.source import SourceDocument, Stated
-from harmonizer.formats.streams import MAX_DOCUMENT_BYTES, Stream
-from harmonizer.problems import Problem, ProblemLog, quoted, refusal
+from harmonizer.formats.source import Request, SourceDocument, Stated
+from harmonizer.formats.streams import MAX_DOCUMENT_BYTES, Stream, oversized
+from harmonizer.problems import Problem, ProblemLog, quoted
 
 _TEXT_LINE = re.compile(r"\s*([^\s|]+)\|([taTA])\|(.*)")
 _MENTION_LINE = re.compile(r" *[^\s|]+ *\t *\d+ *\t *\d+ *\t")
@@ -18,15 +17,19 @@ _RELATION_TYPE = re.compile(r"[A-Za-z][A-Za-z_:. -]*")
 _LABELS = {"PRGE": "Gene", "DISO": "Disease", "CHED": "Chemical", "SPE": "Species"}
 
 
-def recognises(head: str) -> bool:
-    return any(map(_is_content, head.splitlines()))
+def has_text(lines: list[str]) -> bool:
+    return any(map(_TEXT_LINE.match, lines))
+
+
+def has_mentions(lines: list[str]) -> bool:
+    return any(map(_MENTION_LINE.match, lines))
 
 
 def _is_content(line: str) -> bool:
     return bool(_TEXT_LINE.match(line) or _MENTION_LINE.match(line))
 
 
-def read_pubtator(stream: Stream, log: ProblemLog) -> Iterator[SourceDocument]:
+def read_pubtator(stream: Stream, log: ProblemLog, request: Request) -> Iterator[SourceDocument]:
     document, size = None, 0
     for number, line in enumerate(stream.lines(), start=1):
         if not line.strip() or (line.startswith("#") and not _is_content(line)):
@@ -43,8 +46,7 @@ def read_pubtator(stream: Stream, log: ProblemLog) -> Iterator[SourceDocument]:
             document, size = SourceDocument(id, number), 0
         size += len(line)
         if size > MAX_DOCUMENT_BYTES:
-            message = f"The document takes more than {MAX_DOCUMENT_BYTES >> 20} MiB."
-            raise refusal("too-large", message, line=number, document=id)
+            raise oversized(number, id)
         if mention:
             document.stated.append(mention)
         elif text_line:
@@ -76,7 +78,7 @@ def render(document: Document, rows: list[Row]) -> str:
     shift = int(title_end == 0)
     lines = [f"{document.id}|t|{text[:title_end]}", f"{document.id}|a|{text[title_end + 1 - shift :]}"]
     for start, end, group, concepts, *_ in rows:
-        listed = "|".join(shortened(concept) for concept, _ in concepts)
+        listed = listed_concepts(concepts)
         fields = document.id, start + shift, end + shift, text[start:end], _LABELS.get(group, group), listed
         lines.append("\t".join(map(str, fields)))
     return "\n".join([*lines, "\n"])

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Mapping
+from contextlib import closing
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -12,10 +13,11 @@ from harmonizer.corpus import Corpus, Progress, Shard, no_progress
 from harmonizer.formats.aligner import Aligner
 from harmonizer.formats.batches import Numbered, by_shard
 from harmonizer.formats.collector import collector_paused
+from harmonizer.formats.document_finder import DocumentFinder
 from harmonizer.formats.offsets import CODE_POINTS
-from harmonizer.formats.source import Claim, Meaning, SourceDocument, Stated, claim
-from harmonizer.formats.sources import source_documents
-from harmonizer.formats.streams import StrPath, opened
+from harmonizer.formats.source import Claim, Meaning, Request, SourceDocument, Stated, claim
+from harmonizer.formats.sources import Sources
+from harmonizer.formats.streams import StrPath
 from harmonizer.groups import NOUN_PHRASE, SemanticGroups
 from harmonizer.intervals import depth
 from harmonizer.problems import InputError, Problem, ProblemLog, quoted
@@ -62,27 +64,38 @@ def validate(
     groups: SemanticGroups | None = None,
     stop_words: Collection[str] = STOP_WORDS,
     offsets: str = CODE_POINTS,
+    format: str | None = None,
+    provenance: bool = False,
     progress: Progress = no_progress,
 ) -> tuple[Annotations, Receipt]:
-    """Check a file against the corpus and trim its spans, as the server does. Raises `InputError`.
+    """Check a file, folder or archive against the corpus and trim its spans, as the server does.
 
-    `offsets` is the unit of stand-off offsets: `code-points`, `bytes` or `utf-16`.
+    `offsets` is the unit of stand-off offsets: `code-points`, `bytes` or `utf-16`. `format` overrides what
+    the content tells. With `provenance`, spans keep the teams, votes and confidence that the file states.
+    Raises `InputError`.
     """
     groups = groups or SemanticGroups()
     reading = _Reading(corpus, groups, stop_words, offsets)
+    request = Request(format, chunks=NOUN_PHRASE in groups.names, provenance=provenance)
+    sources = Sources(path, request, reading.log, progress, ids=reading.finder.numbers)
     try:
-        with collector_paused(), opened(path, progress) as stream:
-            reading.take(source_documents(stream, reading.log, chunks=NOUN_PHRASE in groups.names))
+        with collector_paused(), closing(sources.documents()) as documents:
+            reading.take(documents)
     except InputError as error:
         reading.log.raise_errors(error)
-    return reading.finish(stream.digest)
+    return reading.finish(sources.digest)
 
 
 def read(
-    path: StrPath, corpus: Corpus, *, groups: SemanticGroups | None = None, offsets: str = CODE_POINTS
+    path: StrPath,
+    corpus: Corpus,
+    *,
+    groups: SemanticGroups | None = None,
+    offsets: str = CODE_POINTS,
+    format: str | None = None,
 ) -> Annotations:
     """A file's spans, untrimmed. Raises `InputError`; `validate` also tells what was left out."""
-    return validate(path, corpus, groups=groups, stop_words=(), offsets=offsets)[0]
+    return validate(path, corpus, groups=groups, stop_words=(), offsets=offsets, format=format)[0]
 
 
 def annotate(corpus: Corpus, spans: Iterable[Span], *, groups: SemanticGroups | None = None) -> Annotations:
@@ -108,6 +121,7 @@ class _Reading:
         self, corpus: Corpus, groups: SemanticGroups, stop_words: Collection[str], offsets: str
     ) -> None:
         self.log = ProblemLog()
+        self.finder = DocumentFinder(corpus, self.log)
         self._corpus, self._groups, self._stop_words = corpus, groups, stop_words
         self._aligner = Aligner(groups, offsets, self.log)
         self._tables = [Spans.stacked([])] * corpus.shard_count
@@ -124,12 +138,12 @@ class _Reading:
             self._refuse_pile_ups(self._tables[index], batch)
 
     def _numbered(self, sources: Iterable[SourceDocument]) -> Iterator[Numbered]:
-        numbers = {id: number for number, id in enumerate(self._corpus.ids)}
-        for source in sources:
-            if (number := numbers.get(source.id)) is None:
-                message = f"The corpus has no document {quoted(source.id)}."
-                self.log.error(Problem("unknown-document", message, source.line, source.id))
-                continue
+        files: dict[int, str] = {}
+        for number, source in self.finder.numbered(sources):
+            has_mentions = source.file and (source.stated or source.meanings)
+            if has_mentions and (other := files.setdefault(number, source.file)) != source.file:
+                message = f"{quoted(other, 120)} has mentions in this document too; those of both are kept."
+                self.log.warn(source.problem("pooled-files", message, source.line))
             self._covered[number] = True
             self._tally["texts"] += source.text is not None
             yield number, source

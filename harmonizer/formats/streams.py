@@ -6,121 +6,169 @@ import io
 import json
 import re
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
 from os import PathLike
 from pathlib import Path
-from typing import Any, BinaryIO
+from tempfile import TemporaryFile
+from typing import IO, Any
 
 from harmonizer.corpus import Progress, no_progress
-from harmonizer.problems import refusal
+from harmonizer.problems import InputError, refusal
 
 StrPath = str | PathLike[str]
+Read = Callable[[int], bytes]
 
 CHUNK = 2**16
 MAX_EXPANDED_BYTES = 32 * 2**30
 MAX_DOCUMENT_BYTES = 16 * 2**20
 MAX_EXPANSION = 200
 _UNDECODED = re.compile("[\udc80-\udcff]")
-_ARCHIVE_MARKS = (
-    (0, b"PK\x03\x04"),
-    (257, b"ustar"),
-    (0, b"BZh9"),
-    (0, b"\xfd7zXZ"),
-    (0, b"\xd0\xcf\x11\xe0"),
-)
+_OTHER_PACKING = re.compile(rb"BZh[1-9]1AY&SY|\xfd7zXZ|7z\xbc\xaf|Rar!\x1a|\x28\xb5\x2f\xfd")
+_OLD_WORKBOOK = b"\xd0\xcf\x11\xe0"
 
 
-class _Measured(io.RawIOBase):
-    """The bytes as stored, hashed and counted as they pass. It never seeks, so pipes work too."""
+def workbook() -> InputError:
+    return refusal("unknown-format", "This is a workbook or another office file. Save the table as CSV.")
 
-    def __init__(self, file: BinaryIO, size: int, progress: Progress) -> None:
-        self._file, self._size, self._progress = file, size, progress
-        self.sha256 = hashlib.sha256()
-        self.position = 0
+
+def oversized(line: int | None, document: str | None = None) -> InputError:
+    message = f"The document takes more than {MAX_DOCUMENT_BYTES >> 20} MiB."
+    return refusal("too-large", message, line=line, document=document)
+
+
+class Allowance:
+    """How far stored bytes may expand. The files of an archive share one."""
+
+    def __init__(self, stored: int = 0) -> None:
+        self.stored, self._expanded = stored, 0
+
+    def spend(self, size: int) -> None:
+        self._expanded += size
+        if self._expanded > MAX_EXPANDED_BYTES:
+            raise refusal("too-large", f"The file expands to more than {MAX_EXPANDED_BYTES >> 30} GiB.")
+        if self._expanded > max(4 * MAX_DOCUMENT_BYTES, MAX_EXPANSION * self.stored):
+            raise refusal("too-large", f"The file expands to more than {MAX_EXPANSION} times its size.")
+
+
+class _Raw(io.RawIOBase):
+    """It never seeks, so pipes work too."""
+
+    def __init__(self, read: Read) -> None:
+        self._read = read
 
     def readable(self) -> bool:
         return True
 
     def readinto(self, buffer: Any) -> int:
-        data = self._file.read(len(buffer))
+        data = self._read(len(buffer))
         buffer[: len(data)] = data
-        self.sha256.update(data)
-        self.position += len(data)
-        self._progress(self.position, self._size)
         return len(data)
 
 
-class _Expanded(io.RawIOBase):
-    def __init__(self, compressed: "io.BufferedReader[_Measured]") -> None:
-        self._stored, self._gzip = compressed.raw, gzip.GzipFile(fileobj=compressed)
-        self._position = 0
-
-    def readable(self) -> bool:
-        return True
-
-    def readinto(self, buffer: Any) -> int:
-        try:
-            size = self._gzip.readinto(buffer)
-        except EOFError:
-            raise refusal("damaged-gzip", "The gzip file is cut short.") from None
-        except (gzip.BadGzipFile, zlib.error) as error:
-            raise refusal("damaged-gzip", f"The gzip file is damaged: {error}.") from None
-        self._position += size
-        if self._position > MAX_EXPANDED_BYTES:
-            raise refusal("too-large", f"The file expands to more than {MAX_EXPANDED_BYTES >> 30} GiB.")
-        if self._position > max(4 * MAX_DOCUMENT_BYTES, MAX_EXPANSION * self._stored.position):
-            raise refusal("too-large", f"The file expands to more than {MAX_EXPANSION} times its size.")
-        return size
+def _gunzipped(file: gzip.GzipFile, allowance: Allowance, size: int) -> bytes:
+    try:
+        data = file.read(size)
+    except EOFError:
+        raise refusal("damaged-gzip", "The gzip file is cut short.") from None
+    except (gzip.BadGzipFile, zlib.error) as error:
+        raise refusal("damaged-gzip", f"The gzip file is damaged: {error}.") from None
+    allowance.spend(len(data))
+    return data
 
 
 class Stream:
-    """A file's content after any gunzipping. `head` is its first text, for telling the format."""
+    """A file's content after any gunzipping. `start` is its first bytes, and `head` the same as text."""
 
-    def __init__(self, stored: _Measured) -> None:
-        self._stored = stored
-        self._bytes: io.BufferedReader[Any] = io.BufferedReader(stored, CHUNK)
+    def __init__(self, read: Read, allowance: Allowance) -> None:
+        self.allowance = allowance
+        self._bytes = io.BufferedReader(_Raw(read), CHUNK)
         if self._bytes.peek().startswith(b"\x1f\x8b"):
-            self._bytes = io.BufferedReader(_Expanded(self._bytes), CHUNK)
-        head = self._bytes.peek()
-        if any(head.startswith(mark, place) for place, mark in _ARCHIVE_MARKS):
-            raise refusal("unknown-format", "This is an archive or a workbook. Unpack it, or save it as CSV.")
-        self._encoding = json.detect_encoding(head)
-        self.head = head.decode(self._encoding, errors="replace")
-
-    @property
-    def digest(self) -> str:
-        """SHA-256 of the file as stored, once it has been read."""
-        return self._stored.sha256.hexdigest()
+            expand = partial(_gunzipped, gzip.GzipFile(fileobj=self._bytes), allowance)
+            self._bytes = io.BufferedReader(_Raw(expand), CHUNK)
+        self.start = self._bytes.peek()
+        if self.start.startswith(_OLD_WORKBOOK):
+            raise workbook()
+        if _OTHER_PACKING.match(self.start):
+            raise refusal("unknown-format", "The file is packed with something other than gzip, zip or tar.")
+        self._encoding = json.detect_encoding(self.start)
+        self.head = self.start.decode(self._encoding, errors="replace")
 
     def chunks(self) -> Iterator[bytes]:
         return iter(partial(self._bytes.read, CHUNK), b"")
 
-    def lines(self) -> Iterator[str]:
-        text = io.TextIOWrapper(self._bytes, encoding=self._encoding, errors="surrogateescape")
+    def lines(self, *, newline: str | None = None) -> Iterator[str]:
+        text = io.TextIOWrapper(self._bytes, self._encoding, "surrogateescape", newline)
+        with self._decoding():
+            for number, line in enumerate(iter(partial(text.readline, MAX_DOCUMENT_BYTES), ""), start=1):
+                if len(line) == MAX_DOCUMENT_BYTES:
+                    raise refusal("too-large", f"A line is longer than {len(line) >> 20} MiB.", line=number)
+                if not line.isascii() and _UNDECODED.search(line):
+                    raise _not_utf8(number)
+                yield line
+
+    def texts(self) -> Iterator[str]:
+        """The text in pieces, for formats whose lines may be of any length."""
+        text, line = io.TextIOWrapper(self._bytes, self._encoding, "surrogateescape"), 1
+        with self._decoding():
+            for piece in iter(partial(text.read, CHUNK), ""):
+                if not piece.isascii() and (found := _UNDECODED.search(piece)):
+                    raise _not_utf8(line + piece.count("\n", 0, found.start()))
+                line += piece.count("\n")
+                yield piece
+
+    @contextmanager
+    def _decoding(self) -> Iterator[None]:
         try:
-            yield from _checked(text)
-        except UnicodeDecodeError:
-            raise refusal(
-                "bad-encoding", f"The file starts as {self._encoding} and then breaks off."
-            ) from None
+            yield
+        except UnicodeError:
+            message = f"The file starts as {self._encoding} and then breaks off."
+            raise refusal("bad-encoding", message) from None
+
+    @contextmanager
+    def spooled(self) -> Iterator[IO[bytes]]:
+        """A copy in a nameless temporary file, for formats that are read out of order."""
+        with TemporaryFile() as copy:
+            copy.writelines(self.chunks())
+            copy.seek(0)
+            yield copy
 
 
-def _checked(text: io.TextIOWrapper) -> Iterator[str]:
-    for number, line in enumerate(iter(partial(text.readline, MAX_DOCUMENT_BYTES), ""), start=1):
-        if len(line) == MAX_DOCUMENT_BYTES:
-            raise refusal("too-large", f"A line is longer than {len(line) >> 20} MiB.", line=number)
-        if not line.isascii() and _UNDECODED.search(line):
-            raise refusal("bad-encoding", "The line has a character that is not UTF-8.", line=number)
-        yield line
+def _not_utf8(line: int) -> InputError:
+    return refusal("bad-encoding", "The line has a character that is not UTF-8.", line=line)
+
+
+class StoredStream(Stream):
+    """A file on disk, hashed and counted as it passes."""
+
+    def __init__(self, file: IO[bytes], size: int, progress: Progress) -> None:
+        sha256, allowance = hashlib.sha256(), Allowance()
+
+        def read(wanted: int) -> bytes:
+            data = file.read(wanted)
+            sha256.update(data)
+            allowance.stored += len(data)
+            progress(allowance.stored, size)
+            return data
+
+        super().__init__(read, allowance)
+        self._sha256 = sha256
+
+    @property
+    def digest(self) -> str:
+        """SHA-256 of the file as stored, once it has been read."""
+        return self._sha256.hexdigest()
+
+
+def open_binary(path: StrPath) -> io.BufferedReader:
+    try:
+        return Path(path).open("rb")
+    except OSError as error:
+        raise refusal("unreadable-file", f"Cannot open the file: {error.strerror}.") from None
 
 
 @contextmanager
-def opened(path: StrPath, progress: Progress = no_progress) -> Iterator[Stream]:
-    try:
-        file = Path(path).open("rb")  # noqa: SIM115 (only a failure to open is the user's problem)
-    except OSError as error:
-        raise refusal("unreadable-file", f"Cannot open the file: {error.strerror}.") from None
-    with file:
-        yield Stream(_Measured(file, Path(path).stat().st_size, progress))
+def opened(path: StrPath, progress: Progress = no_progress) -> Iterator[StoredStream]:
+    with open_binary(path) as file:
+        yield StoredStream(file, Path(path).stat().st_size, progress)

@@ -1,4 +1,4 @@
-"""A table with one span a row, separated by tabs, commas or semicolons."""
+"""A table with one span a row, separated by tabs, commas, semicolons or bars."""
 
 import csv
 import io
@@ -8,48 +8,76 @@ from itertools import chain, groupby, islice
 from operator import itemgetter
 
 from harmonizer.annotations import Row
-from harmonizer.concepts import escaped, shortened
 from harmonizer.corpus import Document
-from harmonizer.formats.identifiers import parse_columns
+from harmonizer.formats.identifiers import listed_concepts, parse_columns
 from harmonizer.formats.offsets import on_one_line, whole_number
-from harmonizer.formats.source import SourceDocument, Stated
+from harmonizer.formats.provenance import FIELDS, provenance_fields, with_provenance
+from harmonizer.formats.source import Request, SourceDocument, Stated
 from harmonizer.formats.streams import Stream
 from harmonizer.problems import Problem, ProblemLog, quoted, refusal
 
 _COLUMNS = ("document", "start", "end", "group", "text", "concepts")
-_REQUIRED = _COLUMNS[:4]
-HEADER = "\t".join([*_COLUMNS, "teams", "votes", "confidence"]) + "\n"
+_REQUIRED = _COLUMNS[:3]
+HEADER = "\t".join([*_COLUMNS, *FIELDS]) + "\n"
+_SEPARATORS = "\t,;|"
+# What other programs call the columns, without spaces, hyphens and underscores. The first one present counts.
+_OTHER_NAMES = {
+    "document": ("documentid", "docid", "pmid", "doc"),
+    "start": ("begin", "startoffset", "startchar"),
+    "end": ("stop", "endoffset", "endchar"),
+    "group": ("semanticgroup", "label", "entitytype", "type"),
+    "text": ("mention",),
+    "concepts": ("concept", "conceptid", "identifier", "cui"),
+}
+_NAME_FILLER = re.compile(r'[\s"_-]')
 _ROWS_AT_ONCE = 1000
 _TAB_CELL = re.compile(r'\t(?: *"((?:[^"]|"")*+)" *(?![^\t])|([^\t]*))')
 # An id can start with # too, as a spreadsheet's #N/A does, so a line with offsets is no comment.
-_COMMENT = re.compile(r'#(?!.*[\t,;][ "]*[\d.]+[ "]*[\t,;][ "]*\d)')
+_COMMENT = re.compile(r'#(?!.*[\t,;|][ "]*[\d.]+[ "]*[\t,;|][ "]*\d)')
 # A spreadsheet runs a cell that starts like this as a formula, unless an apostrophe comes first.
 _FORMULA = re.compile(r"'*[=+\-@]")
 
 
-def recognises(head: str) -> bool:
-    return any(map(_header, head.splitlines()))
+def recognises(lines: list[str]) -> bool:
+    return any(map(_header, lines))
 
 
 def _header(line: str) -> tuple[str, list[str]] | None:
-    for separator in "\t,;":
-        names = [name.strip().strip('"').strip().lower() for name in line.split(separator)]
+    if "start" not in (line := line.lower()) and "begin" not in line:
+        return None
+    for separator in _SEPARATORS:
+        names = [_NAME_FILLER.sub("", name) for name in line.split(separator)]
+        for column, others in _OTHER_NAMES.items():
+            chosen = next((name for name in (column, *others) if name in names), None)
+            names = [column if name == chosen else name for name in names]
         if set(_REQUIRED) <= set(names):
             return separator, names
     return None
 
 
-def read_table(stream: Stream, log: ProblemLog) -> Iterator[SourceDocument]:
-    for id, rows in groupby(_mentions(stream.lines(), log), key=itemgetter(0)):
+def read_table(stream: Stream, log: ProblemLog, request: Request) -> Iterator[SourceDocument]:
+    for id, rows in groupby(_mentions(stream, log, request), key=itemgetter(0)):
         while mentions := [mention for _, mention in islice(rows, _ROWS_AT_ONCE)]:
             yield SourceDocument(id, mentions[0].line, stated=mentions)
 
 
-def _mentions(lines: Iterator[str], log: ProblemLog) -> Iterator[tuple[str, Stated]]:
-    numbered = enumerate(lines, start=1)
-    number, (separator, names) = next((n, header) for n, line in numbered if (header := _header(line)))
-    if repeated := [name for name in _COLUMNS if names.count(name) > 1]:
-        raise refusal("bad-line", f"The header names the column {quoted(repeated[0])} twice.", line=number)
+def _columns(head: str, numbered: Iterator[tuple[int, str]]) -> tuple[str, list[str]]:
+    """The separator and the columns. A table without a header has our own, in their order."""
+    if not recognises(lines := head.splitlines()):
+        first = next((line for line in lines if line.strip() and not _COMMENT.match(line)), "")
+        return next((s for s in _SEPARATORS if first.count(s) >= 2), "\t"), [*_COLUMNS, *FIELDS]
+    for number, line in numbered:
+        if header := _header(line):
+            if repeated := [name for name in _COLUMNS if header[1].count(name) > 1]:
+                message = f"The header names the column {quoted(repeated[0])} twice."
+                raise refusal("bad-line", message, line=number)
+            return header
+    raise refusal("bad-line", "The header is not on a line of its own.", line=1)
+
+
+def _mentions(stream: Stream, log: ProblemLog, request: Request) -> Iterator[tuple[str, Stated]]:
+    numbered = enumerate(stream.lines(), start=1)
+    separator, names = _columns(stream.head, numbered)
     for number, line in numbered:
         if _COMMENT.match(line):
             continue
@@ -63,7 +91,7 @@ def _mentions(lines: Iterator[str], log: ProblemLog) -> Iterator[tuple[str, Stat
         row = dict(zip(names, cells, strict=False))
         id, first, last, group, text, concepts = (row.get(name, "") for name in _COLUMNS)
         start, end = whole_number(first), whole_number(last)
-        if any(cells[len(names) :]) or "group" not in row:
+        if any(cells[len(names) :]) or ("group" in names and "group" not in row):
             message = f"The row {quoted(line)} has {len(cells)} cells, and the header has {len(names)}."
             log.error(Problem("bad-line", message, number))
         elif not id:
@@ -72,7 +100,13 @@ def _mentions(lines: Iterator[str], log: ProblemLog) -> Iterator[tuple[str, Stat
             message = f"Start {quoted(first)} and end {quoted(last)} must be whole numbers."
             log.error(Problem("bad-offsets", message, number, id))
         else:
-            yield id, Stated(start, end, text, parse_columns(group, concepts), number)
+            meaning = parse_columns(group, concepts)
+            yield (
+                id,
+                Stated(
+                    start, end, text, with_provenance(meaning, row) if request.provenance else meaning, number
+                ),
+            )
 
 
 def _cells(line: str, later_lines: Iterator[str], separator: str) -> list[str]:
@@ -89,17 +123,16 @@ def _cells(line: str, later_lines: Iterator[str], separator: str) -> list[str]:
 def render(document: Document, rows: list[Row]) -> str:
     output = io.StringIO()
     writer = csv.writer(output, dialect="excel-tab", lineterminator="\n")
-    for start, end, group, concepts, teams, confidence in rows:
+    for row in rows:
+        start, end, group, concepts, *_ = row
         cells = (
             document.id,
             str(start),
             str(end),
             group,
             on_one_line(document.text[start:end]),
-            "|".join(shortened(concept) for concept, _ in concepts),
-            ",".join(escaped(team) for team, _ in teams),
-            "|".join(str(votes) for _, votes in concepts if votes),
-            "" if confidence is None else str(confidence),
+            listed_concepts(concepts),
+            *provenance_fields(row).values(),
         )
         writer.writerow(f"'{cell}" if _FORMULA.match(cell) else cell for cell in cells)
     return output.getvalue()

@@ -44,7 +44,7 @@ def align_text(source: SourceDocument, document: Document) -> Alignment | Proble
         f"At character {here} the corpus has {_around(document.text, here)} "
         f"and this file has {_around(text, there)}.{_unseen_difference(ours[same:], theirs[same:])}"
     )
-    return Problem("text-differs", message, source.line_at(there), source.id)
+    return source.problem("text-differs", message, source.line_at(there))
 
 
 def _visible(text: str) -> Ints:

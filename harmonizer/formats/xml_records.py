@@ -1,4 +1,4 @@
-"""Streaming through IeXML of either kind, one document's tree at a time."""
+"""Streaming through XML of any kind, one document's tree at a time."""
 
 import re
 from collections.abc import Callable, Iterator
@@ -6,8 +6,9 @@ from typing import Any
 
 from lxml import etree
 
+from harmonizer.formats.bioc_xml import add_bioc_document
 from harmonizer.formats.inline_reader import InlineReader, line_of, local_name
-from harmonizer.formats.source import SourceDocument
+from harmonizer.formats.source import Request, SourceDocument
 from harmonizer.formats.standoff import add_standoff_document
 from harmonizer.formats.streams import MAX_DOCUMENT_BYTES, Stream
 from harmonizer.problems import InputError, ProblemLog, quoted, refusal
@@ -16,18 +17,30 @@ _BATCH_BYTES = 2**20
 _CITATIONS = ("MedlineCitation", "BookDocument")
 _PARSER_POSITION = re.compile(r",? line \d+, column \d+$")
 _Adder = Callable[[InlineReader, Any], None]
+# The kinds of document that each name of a format allows.
+KINDS: dict[str, tuple[_Adder, ...]] = {
+    "iexml": (InlineReader.add_citation, add_standoff_document),
+    "standoff": (add_standoff_document,),
+    "pubmed": (InlineReader.add_citation,),
+    "whatizit": (InlineReader.add_citation, InlineReader.add_passages),
+    "bioc": (add_bioc_document,),
+}
 
 
-def read_xml(stream: Stream, log: ProblemLog, *, chunks: bool = False) -> Iterator[SourceDocument]:
-    reader = InlineReader(log, chunks=chunks)
-    for record, add in _records(stream):
+def read_xml(stream: Stream, log: ProblemLog, request: Request) -> Iterator[SourceDocument]:
+    reader = InlineReader(log, request)
+    for record, add in _records(stream, request.format):
         add(reader, record)
         if reader.pending_bytes > _BATCH_BYTES:
-            yield from reader.flush()
-    yield from reader.flush()
+            reader.finish()
+        if reader.finished:
+            yield from reader.finished
+            reader.finished.clear()
+    reader.finish()
+    yield from reader.finished
 
 
-def _records(stream: Stream) -> Iterator[tuple[Any, _Adder]]:
+def _records(stream: Stream, format: str | None) -> Iterator[tuple[Any, _Adder]]:
     parser = etree.XMLPullParser(
         events=("end",),
         tag=[f"{{*}}{name}" for name in (*_CITATIONS, "document")],
@@ -48,7 +61,7 @@ def _records(stream: Stream) -> Iterator[tuple[Any, _Adder]]:
             parser.feed(chunk)
             last = None
             for _, element in parser.read_events():
-                if add := _adder(element):
+                if (add := _adder(element, format)) and (format is None or add in KINDS[format]):
                     yield element, add
                     last = element
             if last is not None:
@@ -58,20 +71,27 @@ def _records(stream: Stream) -> Iterator[tuple[Any, _Adder]]:
     except etree.XMLSyntaxError as error:
         raise _syntax_error(error, parser) from None
     if line is None:
+        wanted = f"document in the format {format}" if format else "IeXML, PubMed or BioC document"
         raise refusal(
-            "no-documents", f"The XML's root is {quoted(local_name(root))}, with no IeXML document inside."
+            "no-documents", f"The XML's root is {quoted(local_name(root))}, with no {wanted} inside."
         )
 
 
-def _adder(element: Any) -> _Adder | None:
+def _adder(element: Any, format: str | None) -> _Adder | None:
     """None for the `document` that inline files have as a mere wrapper of sentences."""
     if local_name(element) in _CITATIONS:
         return InlineReader.add_citation
-    if (parent := element.getparent()) is None:
-        return None if element.find("{*}unit") is None else add_standoff_document
-    if parent.getparent() is None and local_name(parent) == "collection":
-        return InlineReader.add_passages
-    return add_standoff_document if local_name(parent).lower() == "corpus" else None
+    holder = "" if (parent := element.getparent()) is None else local_name(parent).lower()
+    if holder == "collection" or (not holder and element.find("{*}passage") is not None):
+        is_inline = format == "whatizit" or (format is None and _has_only_inline_tags(element))
+        return InlineReader.add_passages if is_inline else add_bioc_document
+    is_standoff = holder == "corpus" or (not holder and element.find("{*}unit") is not None)
+    return add_standoff_document if is_standoff else None
+
+
+def _has_only_inline_tags(document: Any) -> bool:
+    has_offsets = next(document.iter("{*}annotation", "{*}sentence"), None) is not None
+    return not has_offsets and document.find("{*}passage/{*}text/*") is not None
 
 
 def _free_up_to(element: Any) -> None:

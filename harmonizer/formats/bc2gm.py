@@ -1,0 +1,47 @@
+"""BioCreative II gene mention: a file of `id sentence` lines, and one of `id|first last|mention` lines."""
+
+import re
+from collections.abc import Iterator
+
+import numpy as np
+
+from harmonizer.formats.identifiers import parse_columns
+from harmonizer.formats.source import Request, SourceDocument, Stated
+from harmonizer.formats.streams import Stream
+from harmonizer.problems import Problem, ProblemLog, quoted
+
+_MENTION = re.compile(r"\s*([^\s|]+) *\| *([0-9]{1,12}) +([0-9]{1,12}) *(?:\|(.*))?$")
+_SENTENCE = re.compile(r"\s*([^\s|]+)[ \t]+(\S.*)")
+# As BC2GM000008491 or P00001606T0076.
+_SENTENCE_ID = re.compile(r"\s*[A-Z][A-Z0-9]{0,20}[0-9]{4}[ \t]+\S")
+_MENTIONS_AT_ONCE = 1000
+
+
+def has_mentions(lines: list[str]) -> bool:
+    return any(map(_MENTION.match, lines))
+
+
+def has_sentences(lines: list[str]) -> bool:
+    content = [line for line in lines if line.strip() and not line.startswith("#")]
+    return 2 * sum(bool(_SENTENCE_ID.match(line)) for line in content) > len(content)
+
+
+def read_bc2gm(stream: Stream, log: ProblemLog, request: Request) -> Iterator[SourceDocument]:
+    lists_mentions, document = has_mentions(stream.head.splitlines()), None
+    for number, line in enumerate(stream.lines(), start=1):
+        if not line.strip() or line.startswith("#"):
+            continue
+        if not (found := (_MENTION if lists_mentions else _SENTENCE).match(line)):
+            form = "id|first last|mention" if lists_mentions else "an id, a space and a sentence"
+            log.error(Problem("bad-line", f"{quoted(line)} is not {form}.", number))
+        elif lists_mentions:
+            if document is None or document.id != found[1] or len(document.stated) == _MENTIONS_AT_ONCE:
+                yield from filter(None, [document])
+                document = SourceDocument(found[1], number, offsets_skip_spaces=True)
+            meaning = parse_columns("PRGE", "")
+            document.stated.append(Stated(int(found[2]), int(found[3]) + 1, found[4] or "", meaning, number))
+        else:
+            sentence = SourceDocument(found[1], number, sentences=np.array([[0, len(found[2])]]))
+            sentence.set_plain_text(found[2])
+            yield sentence
+    yield from filter(None, [document])

@@ -1,0 +1,80 @@
+"""BioC as JSON."""
+
+import json
+from itertools import count
+
+from harmonizer.annotations import Row
+from harmonizer.corpus import Document
+from harmonizer.formats import bioc
+from harmonizer.formats.json_records import Record, field, objects, offset, scalar
+from harmonizer.formats.source import Request, SourceDocument
+from harmonizer.problems import ProblemLog, refusal
+
+HEADER = '{"source": "calbc", "date": "", "key": "", "infons": {}, "documents": [\n'
+SEPARATOR = ",\n"
+FOOTER = "\n]}\n"
+
+
+def fill(document: SourceDocument, record: Record, log: ProblemLog, request: Request) -> None:
+    if "passages" not in record:
+        raise refusal("bad-json", "This BioC document has no “passages”.")
+    passages = [
+        _passage(passage)._replace(sentences=[_passage(s) for s in objects(passage, "sentences")])
+        for passage in objects(record, "passages")
+    ]
+    bioc.fill(document, passages, _annotations(record), log, request)
+
+
+def _passage(record: Record) -> bioc.Passage:
+    return bioc.Passage(
+        _infons(record), offset(record, "offset"), field(record, "text", str), _annotations(record)
+    )
+
+
+def _annotations(record: Record) -> list[bioc.Annotation]:
+    return [
+        bioc.Annotation(
+            _infons(annotation),
+            [
+                (offset(place, "offset"), offset(place, "length"))
+                for place in objects(annotation, "locations")
+            ],
+            field(annotation, "text", str),
+        )
+        for annotation in objects(record, "annotations")
+    ]
+
+
+def _infons(record: Record) -> bioc.Infons:
+    # Infons should be strings, but PubTator's also hold numbers, arrays and nulls.
+    return {
+        key: "|".join(map(str, value)) if isinstance(value, list) else scalar(value)
+        for key, value in field(record, "infons", dict).items()
+        if not isinstance(value, dict)
+    }
+
+
+def render(document: Document, rows: list[Row]) -> str:
+    numbers = count(1)
+    passages = [
+        {
+            "infons": passage.infons,
+            "offset": passage.offset,
+            "text": passage.text,
+            "sentences": [],
+            "annotations": [
+                {
+                    "id": str(next(numbers)),
+                    "infons": infons,
+                    "text": text,
+                    "locations": [{"offset": start, "length": length}],
+                }
+                for infons, ((start, length),), text, _ in passage.annotations
+            ],
+            "relations": [],
+        }
+        for passage in bioc.passages_of(document, rows)
+    ]
+    return json.dumps(
+        {"id": document.id, "infons": {}, "passages": passages, "annotations": [], "relations": []}
+    )

@@ -1,0 +1,138 @@
+"""brat's stand-off format: for each document, a `.txt` with its text and an `.ann` with its annotations."""
+
+import re
+import zipfile
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from typing import IO
+from urllib.parse import quote
+
+from harmonizer.annotations import Row
+from harmonizer.concepts import shortened
+from harmonizer.corpus import Document
+from harmonizer.formats.identifiers import parse_label
+from harmonizer.formats.offsets import on_one_line
+from harmonizer.formats.provenance import provenance_fields, with_provenance
+from harmonizer.formats.source import Request, SourceDocument, Stated
+from harmonizer.formats.streams import MAX_DOCUMENT_BYTES, Stream, oversized
+from harmonizer.problems import Problem, ProblemLog, quoted, refusal
+
+TEXT = ".txt"
+# The BioNLP shared tasks keep entities in .a1, and events in .a2.
+ANNOTATIONS = (".ann", ".a1")
+EVENTS = ".a2"
+# brat demands a database in every reference.
+_NO_NAMESPACE = "none:"
+_EXTENT = r"[0-9]{1,12} +[0-9]{1,12}"
+_MENTION = re.compile(rf"\s*(T\S*)\s+([^\s\d]\S*) +({_EXTENT}(?: *; *{_EXTENT})*+)(?:\s(.*))?$")
+_REFERENCE = re.compile(r"\s*N\S*\s+\S+ +(?:Annotation:)?(\S+) +(?:Referent:)?([^\t\n]+)")
+_NOTE = re.compile(r"#\S*\tAnnotatorNotes (\S+)\t(.*)")
+_OTHER_LINE = re.compile(r"\s*(?:#|(?:[REAM][\w-]*\d|\*)\s)")
+
+
+def recognises(lines: list[str]) -> bool:
+    return any(line.startswith("T") and "\t" in line and _is_mention(line) for line in lines)
+
+
+def _is_mention(line: str) -> bool:
+    return bool((found := _MENTION.match(line)) and found[1][1:].isdigit())
+
+
+def refuse_nameless(stream: Stream, log: ProblemLog, request: Request) -> Iterator[SourceDocument]:
+    message = (
+        "A brat document has its id in its file's name. Give the .ann files in a zip, a tar or a folder."
+    )
+    raise refusal("missing-id", message)
+
+
+def read_text(stream: Stream) -> SourceDocument:
+    document = SourceDocument("", None)
+    # Offsets count a carriage return, so line ends stay as they are.
+    document.set_plain_text("".join(_within_limit(stream.lines(newline=""))))
+    return document
+
+
+def _within_limit(lines: Iterable[str]) -> Iterator[str]:
+    size = 0
+    for number, line in enumerate(lines, start=1):
+        if (size := size + len(line)) > MAX_DOCUMENT_BYTES:
+            raise oversized(number)
+        yield line
+
+
+def add_annotations(document: SourceDocument, stream: Stream, log: ProblemLog, request: Request) -> None:
+    mentions, notes = list[tuple[re.Match[str], int]](), dict[str, dict[str, str]]()
+    concepts: defaultdict[str, list[str]] = defaultdict(list)
+    for number, line in enumerate(_within_limit(stream.lines()), start=1):
+        if found := _MENTION.match(line):
+            mentions.append((found, number))
+        elif found := _REFERENCE.match(line):
+            concept = found[2].strip()
+            concepts[found[1]].append(
+                ":" + concept.removeprefix(_NO_NAMESPACE) if concept.startswith(_NO_NAMESPACE) else concept
+            )
+        elif found := _NOTE.match(line):
+            notes[found[1]] = dict(pair.partition("=")[::2] for pair in found[2].split())
+        elif line.strip() and not _OTHER_LINE.match(line):
+            message = (
+                f"{quoted(line)} is not a brat annotation, such as T1, a tab, Gene 0 4, a tab and the text."
+            )
+            log.error(Problem("bad-line", message, number))
+    for found, number in mentions:
+        id, label, extents, text = found.groups("")
+        edges = [int(edge) for edge in extents.replace(";", " ").split()]
+        meaning = parse_label(label, "|".join(concepts.pop(id, ())))
+        meaning = with_provenance(meaning, notes.get(id, {})) if request.provenance else meaning
+        start, end = min(edges[::2]), max(edges[1::2])
+        document.stated.append(Stated(start, end, text, meaning, number, has_gaps=len(edges) > 2))
+    _undo_added_returns(document)
+
+
+def _undo_added_returns(document: SourceDocument) -> None:
+    """Windows tools turn line feeds into CRLF, after the offsets were counted."""
+    if document.text and "\r\n" in document.text:
+
+        def fits(text: str) -> int:
+            return sum(text.startswith(m.text.strip(), m.start) for m in document.stated)
+
+        document.set_plain_text(max(document.text, document.text.replace("\r\n", "\n"), key=fits))
+
+
+def files(documents: Iterable[tuple[Document, list[Row]]]) -> Iterator[tuple[str, str]]:
+    """The name and the content of each file of a brat collection."""
+    groups = set[str]()
+    for document, rows in documents:
+        # Any id must make a visible file inside the collection.
+        stem = re.sub(r"^\.", "%2E", quote(document.id, safe=""))
+        text, title_end = on_one_line(document.text), document.sections[0].end
+        if 0 < title_end < len(text) and not any(row[0] < title_end < row[1] for row in rows):
+            text = f"{text[:title_end]}\n{text[title_end + 1 :]}"
+        yield stem + TEXT, f"{text}\n"
+        yield stem + ANNOTATIONS[0], "".join(_lines(text, rows))
+        groups.update(row[2] for row in rows)
+    yield (
+        "annotation.conf",
+        "\n".join(["[entities]", *sorted(groups), "[relations]", "[events]", "[attributes]\n"]),
+    )
+
+
+def _lines(text: str, rows: list[Row]) -> Iterator[str]:
+    references = 0
+    for number, row in enumerate(rows, start=1):
+        start, end, group, concepts, *_ = row
+        yield f"T{number}\t{group} {start} {end}\t{text[start:end]}\n"
+        for concept, _ in concepts:
+            references += 1
+            named = shortened(_NO_NAMESPACE + concept[1:] if concept.startswith(":") else concept)
+            yield f"N{references}\tReference T{number} {named}\t{text[start:end]}\n"
+        if note := " ".join(f"{key}={value}" for key, value in provenance_fields(row).items() if value):
+            yield f"#{number}\tAnnotatorNotes T{number}\t{note}\n"
+
+
+def save(documents: Iterable[tuple[Document, list[Row]]], file: IO[bytes]) -> None:
+    with zipfile.ZipFile(file, "w") as archive:
+        for name, content in files(documents):
+            # A bare ZipInfo has a fixed date, so that equal content gives equal bytes.
+            entry = zipfile.ZipInfo(name)
+            entry.create_system, entry.external_attr = 3, 0o100644 << 16
+            archive.writestr(entry, content, zipfile.ZIP_DEFLATED)

@@ -1,0 +1,85 @@
+"""A document with its spans as one record: a line of JSON Lines, or a row of Parquet."""
+
+import json
+
+import numpy as np
+
+from harmonizer.annotations import Row
+from harmonizer.concepts import escaped, shortened
+from harmonizer.corpus import Document, Section
+from harmonizer.formats.identifiers import parse_columns
+from harmonizer.formats.json_records import Record, field, objects, offset, scalar
+from harmonizer.formats.provenance import with_provenance
+from harmonizer.formats.source import Request, SourceDocument, Stated
+from harmonizer.problems import ProblemLog, refusal
+
+_LABEL_KEYS = ("group", "label", "type")
+
+
+def fill(document: SourceDocument, record: Record, log: ProblemLog, request: Request) -> None:
+    # A data frame of spans, saved as it is, has a span in each record.
+    is_span = "start" in record and "spans" not in record
+    if not is_span and record.get("text") is not None:
+        _set_text(document, record)
+    for span in [record] if is_span else objects(record, "spans"):
+        label = next((scalar(span[key]) for key in _LABEL_KEYS if key in span), "")
+        meaning = parse_columns(label, "|".join(_listed(span, "concepts")))
+        if request.provenance:
+            teams, votes = ",".join(map(escaped, _listed(span, "teams"))), "|".join(_listed(span, "votes"))
+            fields = {"teams": teams, "votes": votes, "confidence": scalar(span.get("confidence"))}
+            meaning = with_provenance(meaning, fields)
+        start, end = offset(span, "start"), offset(span, "end")
+        document.stated.append(Stated(start, end, field(span, "text", str), meaning, document.line))
+
+
+def _listed(record: Record, key: str) -> list[str]:
+    value = record.get(key) or []
+    return [
+        item if isinstance(item, str) else scalar(item)
+        for item in (value if isinstance(value, list) else [value])
+    ]
+
+
+def _set_text(document: SourceDocument, record: Record) -> None:
+    text = field(record, "text", str)
+    document.set_plain_text(text)
+    if sections := [Section(*_extent(s), field(s, "label", str)) for s in objects(record, "sections")]:
+        edges = [0, *(edge for section in sections for edge in section[:2]), len(text)]
+        gaps = (text[low:high] for low, high in zip(edges[::2], edges[1::2], strict=True))
+        if edges != sorted(edges) or any(gap.strip() for gap in gaps):
+            raise refusal("bad-offsets", "The sections must be in order and cover the text.")
+        document.sections, document.lines = sections, [0] * len(sections)
+    if sentences := [_extent(sentence) for sentence in objects(record, "sentences")]:
+        if not all(start <= end <= len(text) for start, end in sentences):
+            raise refusal("bad-offsets", "A sentence lies outside the text.")
+        document.sentences = np.array(sentences)
+
+
+def _extent(record: Record) -> tuple[int, int]:
+    return offset(record, "start"), offset(record, "end")
+
+
+def as_record(document: Document, rows: list[Row]) -> Record:
+    return {
+        "document": document.id,
+        "text": document.text,
+        "sections": [section._asdict() for section in document.sections],
+        "sentences": [{"start": start, "end": end} for start, end in document.sentences],
+        "spans": [
+            {
+                "start": start,
+                "end": end,
+                "group": group,
+                "text": document.text[start:end],
+                "concepts": [shortened(concept) for concept, _ in concepts],
+                "teams": [team for team, _ in teams],
+                "votes": [votes for _, votes in concepts if votes],
+                "confidence": confidence,
+            }
+            for start, end, group, concepts, teams, confidence in rows
+        ],
+    }
+
+
+def render(document: Document, rows: list[Row]) -> str:
+    return json.dumps(as_record(document, rows), separators=(",", ":")) + "\n"

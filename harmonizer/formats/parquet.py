@@ -1,0 +1,105 @@
+"""Parquet, with the records of JSON Lines as its rows."""
+
+from collections.abc import Iterable, Iterator
+from itertools import islice
+from typing import IO, Any
+
+import pyarrow as pa
+
+from harmonizer.annotations import Row
+from harmonizer.corpus import SHARD_SIZE, Document
+from harmonizer.formats.json_documents import documents_of
+from harmonizer.formats.json_records import Record
+from harmonizer.formats.jsonl import as_record
+from harmonizer.formats.source import Request, SourceDocument
+from harmonizer.formats.streams import CHUNK, MAX_DOCUMENT_BYTES, Allowance, Stream
+from harmonizer.problems import InputError, ProblemLog, quoted, refusal
+
+_EXTENT = [("start", pa.int32()), ("end", pa.int32())]
+_SPAN = [
+    *_EXTENT,
+    ("group", pa.string()),
+    ("text", pa.string()),
+    ("concepts", pa.list_(pa.string())),
+    ("teams", pa.list_(pa.string())),
+    ("votes", pa.list_(pa.int32())),
+    ("confidence", pa.float64()),
+]
+_SCHEMA = pa.schema(
+    {
+        "document": pa.string(),
+        "text": pa.string(),
+        "sections": pa.list_(pa.struct([*_EXTENT, ("label", pa.string())])),
+        "sentences": pa.list_(pa.struct(_EXTENT)),
+        "spans": pa.list_(pa.struct(_SPAN)),
+    }
+)
+_ROWS_AT_ONCE = 64
+_MAX_BATCH_BYTES = 4 * MAX_DOCUMENT_BYTES
+
+
+def recognises(start: bytes) -> bool:
+    # PAR1 alone is also a gene. The next byte starts the header of a page, or the footer.
+    return start.startswith(b"PAR1\x15")
+
+
+def read_parquet(stream: Stream, log: ProblemLog, request: Request) -> Iterator[SourceDocument]:
+    with stream.spooled() as file:
+        yield from documents_of(((row, None) for row in _rows(file, stream.allowance)), log, request)
+
+
+def _rows(file: IO[bytes], allowance: Allowance) -> Iterator[Record]:
+    import pyarrow.parquet as pq  # Only here, because few commands need it and all would wait for it.
+
+    try:
+        metadata = pq.read_metadata(file)
+        # Arrow would repeat a string for every item of a list before its size could be known.
+        nested = [column.path for column in metadata.schema if column.max_repetition_level]
+        table = pq.ParquetFile(file, read_dictionary=nested, buffer_size=CHUNK, pre_buffer=False)
+        for number in range(metadata.num_row_groups):
+            group = metadata.row_group(number)
+            values = sum(max(group.column(place).num_values, 0) for place in range(group.num_columns))
+            allowance.spend(values + max(group.total_byte_size, 0))
+            for batch in table.iter_batches(_ROWS_AT_ONCE, [number], use_threads=False):
+                batch.validate(full=True)
+                columns = [_plain(column, allowance) for column in batch.columns]
+                yield from pa.RecordBatch.from_arrays(columns, batch.schema.names).to_pylist()
+    except InputError:
+        raise
+    except (pa.ArrowException, OSError, ValueError, OverflowError) as error:
+        raise refusal(
+            "bad-parquet", f"The file is damaged or cut short: {quoted(str(error), 100)}."
+        ) from None
+
+
+def _plain(array: Any, allowance: Allowance) -> Any:
+    """The array with its dictionaries spelled out, unless that takes too much memory."""
+    import pyarrow.compute as pc
+
+    if pa.types.is_dictionary(array.type):
+        size = pc.sum(pc.binary_length(array.dictionary).take(array.indices)).as_py() or 0
+    else:
+        size = len(array) if array.type.num_fields else array.nbytes
+    if size > _MAX_BATCH_BYTES:
+        message = f"A column takes more than {_MAX_BATCH_BYTES >> 20} MiB in {_ROWS_AT_ONCE} rows."
+        raise refusal("too-large", message)
+    allowance.spend(size)
+    if pa.types.is_dictionary(array.type):
+        return array.dictionary_decode()
+    if pa.types.is_struct(array.type):
+        fields = [_plain(field, allowance) for field in array.flatten()]
+        return pa.StructArray.from_arrays(fields, array.type.names, mask=array.is_null())
+    if pa.types.is_list(array.type) or pa.types.is_large_list(array.type):
+        return type(array).from_arrays(array.offsets, _plain(array.values, allowance))
+    if array.type.num_fields:
+        raise refusal("bad-parquet", f"A column of the type {quoted(str(array.type))} cannot be read.")
+    return array
+
+
+def save(documents: Iterable[tuple[Document, list[Row]]], file: IO[bytes]) -> None:
+    import pyarrow.parquet as pq
+
+    records = (as_record(document, rows) for document, rows in documents)
+    with pq.ParquetWriter(file, _SCHEMA, compression="zstd") as writer:
+        while batch := list(islice(records, SHARD_SIZE)):
+            writer.write_table(pa.Table.from_pylist(batch, _SCHEMA))
