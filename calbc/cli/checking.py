@@ -51,6 +51,9 @@ def convert(
         Path | None, typer.Option(help="The corpus to align to. Default: the file's own text.")
     ] = None,
     to: option.To = None,
+    no_text: Annotated[
+        bool, typer.Option("--no-text", help="Write offsets only, as standoff or tsv.")
+    ] = False,
     groups: option.Groups = None,
     labels: option.Labels = None,
     default_group: option.DefaultGroup = None,
@@ -59,12 +62,12 @@ def convert(
 ) -> None:
     """Write a file's annotations in another format, without trimming."""
     with checked_usage():
-        written = output_format(output, to)
+        written = output_format(output, to, text=not no_text)
     counted = semantic_groups(groups, labels, default_group)
     inputs = Inputs(corpus or file, counted, offsets, format=format, corpus_format=None if corpus else format)
     annotations = inputs.read(file, may_be_partial=True, provenance=True)
     with step("Writing", output) as progress:
-        losses = harmonizer.write(annotations, output, format=written, progress=progress)
+        losses = harmonizer.write(annotations, output, format=written, text=not no_text, progress=progress)
     print_losses(losses)
     spans = len(annotations) - losses.get(OVERLAPS, 0)
     err.print(f"Wrote {spans:,} spans in {len(annotations.documents):,} documents.")

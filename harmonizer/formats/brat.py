@@ -1,10 +1,8 @@
 """brat's stand-off format: for each document, a `.txt` with its text and an `.ann` with its annotations."""
 
 import re
-import zipfile
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from typing import IO
 from urllib.parse import quote
 
 from harmonizer.annotations import Row
@@ -127,12 +125,3 @@ def _lines(text: str, rows: list[Row]) -> Iterator[str]:
             yield f"N{references}\tReference T{number} {named}\t{text[start:end]}\n"
         if note := " ".join(f"{key}={value}" for key, value in provenance_fields(row).items() if value):
             yield f"#{number}\tAnnotatorNotes T{number}\t{note}\n"
-
-
-def save(documents: Iterable[tuple[Document, list[Row]]], file: IO[bytes]) -> None:
-    with zipfile.ZipFile(file, "w") as archive:
-        for name, content in files(documents):
-            # A bare ZipInfo has a fixed date, so that equal content gives equal bytes.
-            entry = zipfile.ZipInfo(name)
-            entry.create_system, entry.external_attr = 3, 0o100644 << 16
-            archive.writestr(entry, content, zipfile.ZIP_DEFLATED)

@@ -13,9 +13,10 @@ from harmonizer.problems import InputError, ProblemLog, quoted, refusal
 # For each format: the keys that tell it, the keys that hold the id, and what fills in a document.
 KINDS = {
     "bioc-json": (("passages",), ("id", "pmid"), bioc_json.fill),
-    "pubannotation": (("denotations", "tracks", "sourceid"), ("sourceid", "id"), pubannotation.fill),
-    "jsonl": (("spans", "start"), ("document", "id"), jsonl.fill),
+    "pubannotation": (("denotations", "tracks"), ("sourceid", "id"), pubannotation.fill),
+    "jsonl": (("spans", "start"), ("document", "id", "pmid", "doc_id"), jsonl.fill),
 }
+_LAYOUT_KEYS = ("sections", "sentences", "divisions", "blocks", "namespaces", "meta", "metadata")
 _JSON = re.compile(r"""\s*(?:(?:\[\s*)*\{\s*(?:["'}]|$)|\[\s*\]\s*$)""")
 
 
@@ -34,7 +35,7 @@ def documents_of(
     for record, line in records:
         document = SourceDocument("", line)
         try:
-            _, id_keys, fill = KINDS[request.format if request.format in KINDS else _kind(record)]
+            _, id_keys, fill = KINDS[_kind(record, request.format)]
             document.id = next((scalar(record[key]) for key in id_keys if key in record), "")
             fill(document, record, log, request)
         except InputError as error:
@@ -45,14 +46,20 @@ def documents_of(
         raise refusal("no-documents", "The file holds no document.")
 
 
-def _kind(record: Record) -> str:
-    for kind, (keys, _, _) in KINDS.items():
-        if any(key in record for key in keys):
+def _kind(record: Record, format: str | None) -> str:
+    """A record whose mentions may lie under some other key must not pass for one that has none."""
+    allowed = [format] if format in KINDS else list(KINDS)
+    for kind in allowed:
+        if any(key in record for key in KINDS[kind][0]):
             return kind
-    # A PubAnnotation document that has no mentions may have nothing but its text.
-    if "text" in record and not any(isinstance(value, list | dict) and value for value in record.values()):
-        return "jsonl"
-    message = (
-        f"A document needs passages, denotations or spans, and this has {quoted(', '.join(record), 100)}."
+    others = [key for key, value in record.items() if key not in _LAYOUT_KEYS and _has_items(value)]
+    if not others and any(key in record for key in ("text", "sourceid")):
+        return format if format in KINDS else "pubannotation" if "sourceid" in record else "jsonl"
+    wanted = " or ".join(KINDS[kind][0][0] for kind in allowed)
+    raise refusal(
+        "unknown-format", f"A document needs {wanted}, and this has {quoted(', '.join(record), 100)}."
     )
-    raise refusal("unknown-format", message)
+
+
+def _has_items(value: object) -> bool:
+    return isinstance(value, list | dict) and bool(value)

@@ -13,7 +13,8 @@ from harmonizer.problems import Problem, ProblemLog, quoted
 
 _TEXT_LINE = re.compile(r"\s*([^\s|]+)\|([taTA])\|(.*)")
 _MENTION_LINE = re.compile(r" *[^\s|]+ *\t *\d+ *\t *\d+ *\t")
-_RELATION_TYPE = re.compile(r"[A-Za-z][A-Za-z_:. -]*")
+# Not what a program prints in place of an offset that it lacks.
+_RELATION_TYPE = re.compile(r"(?!(?:none|null|nan?)$)[a-z][a-z_:. -]*", re.IGNORECASE)
 _LABELS = {"PRGE": "Gene", "DISO": "Disease", "CHED": "Chemical", "SPE": "Species"}
 
 
@@ -53,7 +54,8 @@ def read_pubtator(stream: Stream, log: ProblemLog, request: Request) -> Iterator
             if not is_title and document.text is None:
                 document.sections, document.lines = [Section(0, 0)], [0]
             before = "" if document.text is None else f"{document.text} "
-            document.text = before + text_line[3]
+            # A spreadsheet pads each line with tabs, which offsets do not count.
+            document.text = before + text_line[3].rstrip("\t")
             document.sections.append(Section(len(before), len(document.text)))
             document.lines.append(number)
     if document is not None:

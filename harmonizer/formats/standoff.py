@@ -5,7 +5,7 @@ from typing import Any
 
 from harmonizer.annotations import Row
 from harmonizer.concepts import semantic_types
-from harmonizer.corpus import Document
+from harmonizer.corpus import Document, Section
 from harmonizer.formats.identifiers import parse_standoff
 from harmonizer.formats.inline_reader import InlineReader, line_of
 from harmonizer.formats.layout import XML_DECLARATION, clusters, sections_around, xml_attribute, xml_text
@@ -13,6 +13,7 @@ from harmonizer.formats.offsets import whole_number
 from harmonizer.formats.source import SourceDocument, Stated
 from harmonizer.groups import SemanticGroups
 from harmonizer.problems import Problem
+from harmonizer.spans import MAX_DOCUMENT_LENGTH
 
 # The schema demands a date. A fixed one keeps the same input giving the same bytes.
 HEADER = (
@@ -47,13 +48,19 @@ def add_standoff_document(reader: InlineReader, element: Any) -> None:
         texts.append(text)
     for stray in element.iterchildren("{*}e"):
         reader.log.leave_out(Problem("outside-text", "This <e> is in no <unit>.", line_of(stray), id))
-    reader.add(document, texts or [None])
+    is_blank = len(texts) == 1 and not len(texts[0]) and not (texts[0].text or "").strip()
+    if is_blank and (document.stated or not reader.request.is_corpus):
+        reader.add_finished(document)
+    else:
+        reader.add(document, texts or [None])
 
 
 def render(document: Document, rows: list[Row]) -> str:
+    """A document that has been stripped of its text is one empty unit, with offsets in the whole text."""
     lines = [f"<document id={xml_attribute(document.id)}>"]
     waiting = deque(rows)
-    for number, unit in enumerate(sections_around(document, clusters(rows)), start=1):
+    units = sections_around(document, clusters(rows)) if document.text else [Section(0, MAX_DOCUMENT_LENGTH)]
+    for number, unit in enumerate(units, start=1):
         unit_id = f"{document.id}.u{number}"
         lines += [f"<unit id={xml_attribute(unit_id)}>"]
         lines += [f"<text>{xml_text(document.text[unit.start : unit.end])}</text>"]

@@ -29,7 +29,7 @@ _OTHER_NAMES = {
     "text": ("mention",),
     "concepts": ("concept", "conceptid", "identifier", "cui"),
 }
-_NAME_FILLER = re.compile(r'[\s"_-]')
+_NAME_FILLER = re.compile(r'[\s"#_-]')
 _ROWS_AT_ONCE = 1000
 _TAB_CELL = re.compile(r'\t(?: *"((?:[^"]|"")*+)" *(?![^\t])|([^\t]*))')
 # An id can start with # too, as a spreadsheet's #N/A does, so a line with offsets is no comment.
@@ -61,52 +61,58 @@ def read_table(stream: Stream, log: ProblemLog, request: Request) -> Iterator[So
             yield SourceDocument(id, mentions[0].line, stated=mentions)
 
 
-def _columns(head: str, numbered: Iterator[tuple[int, str]]) -> tuple[str, list[str]]:
-    """The separator and the columns. A table without a header has our own, in their order."""
-    if not recognises(lines := head.splitlines()):
-        first = next((line for line in lines if line.strip() and not _COMMENT.match(line)), "")
-        return next((s for s in _SEPARATORS if first.count(s) >= 2), "\t"), [*_COLUMNS, *FIELDS]
+def _own_columns(lines: list[str]) -> tuple[str, list[str]]:
+    """A table without a header has our own columns, in their order."""
+    first = next((line for line in lines if line.strip() and not _COMMENT.match(line)), "")
+    return next((s for s in _SEPARATORS if first.count(s) >= 2), "\t"), [*_COLUMNS, *FIELDS]
+
+
+def _rows(stream: Stream, log: ProblemLog) -> Iterator[tuple[int, dict[str, str]]]:
+    """Tables that were sorted or joined have headers among their rows. Each holds until the next."""
+    header = next(filter(None, map(_header, head := stream.head.splitlines())), None)
+    (separator, names), may_be_title = header or _own_columns(head), header is not None
+    numbered = enumerate(stream.lines(), start=1)
     for number, line in numbered:
         if header := _header(line):
-            if repeated := [name for name in _COLUMNS if header[1].count(name) > 1]:
+            (separator, names), may_be_title = header, False
+            if repeated := [name for name in _COLUMNS if names.count(name) > 1]:
                 message = f"The header names the column {quoted(repeated[0])} twice."
                 raise refusal("bad-line", message, line=number)
-            return header
-    raise refusal("bad-line", "The header is not on a line of its own.", line=1)
-
-
-def _mentions(stream: Stream, log: ProblemLog, request: Request) -> Iterator[tuple[str, Stated]]:
-    numbered = enumerate(stream.lines(), start=1)
-    separator, names = _columns(stream.head, numbered)
-    for number, line in numbered:
-        if _COMMENT.match(line):
+            continue
+        if _COMMENT.match(line) or (may_be_title and not _has_offsets(line.split(separator), names)):
             continue
         try:
             cells = _cells(line, map(itemgetter(1), numbered), separator)
         except csv.Error as error:
             log.error(Problem("bad-line", f"The quotation marks in this row are amiss: {error}.", number))
             continue
-        if not any(cells) or _header(line):
+        if not any(cells):
             continue
-        row = dict(zip(names, cells, strict=False))
-        id, first, last, group, text, concepts = (row.get(name, "") for name in _COLUMNS)
-        start, end = whole_number(first), whole_number(last)
-        if any(cells[len(names) :]) or ("group" in names and "group" not in row):
+        if any(cells[len(names) :]) or "group" in names[len(cells) :]:
             message = f"The row {quoted(line)} has {len(cells)} cells, and the header has {len(names)}."
             log.error(Problem("bad-line", message, number))
-        elif not id:
+        else:
+            yield number, dict(zip(names, cells, strict=False))
+
+
+def _has_offsets(cells: list[str], names: list[str]) -> bool:
+    numbers = sum(whole_number(cell.replace('"', "")) is not None for cell in cells)
+    return numbers >= 2 and len(cells) > max(map(names.index, _REQUIRED))
+
+
+def _mentions(stream: Stream, log: ProblemLog, request: Request) -> Iterator[tuple[str, Stated]]:
+    for number, row in _rows(stream, log):
+        id, first, last, group, text, concepts = (row.get(name, "") for name in _COLUMNS)
+        start, end = whole_number(first), whole_number(last)
+        if not id:
             log.error(Problem("missing-id", "This row names no document.", number))
         elif start is None or end is None:
             message = f"Start {quoted(first)} and end {quoted(last)} must be whole numbers."
             log.error(Problem("bad-offsets", message, number, id))
         else:
             meaning = parse_columns(group, concepts)
-            yield (
-                id,
-                Stated(
-                    start, end, text, with_provenance(meaning, row) if request.provenance else meaning, number
-                ),
-            )
+            meaning = with_provenance(meaning, row) if request.provenance else meaning
+            yield id, Stated(start, end, text, meaning, number)
 
 
 def _cells(line: str, later_lines: Iterator[str], separator: str) -> list[str]:

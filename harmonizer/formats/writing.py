@@ -16,6 +16,7 @@ from harmonizer.formats import (
     bioc_json,
     bioc_xml,
     brat,
+    bundle_writer,
     conll_writer,
     inline_writer,
     jsonl,
@@ -24,6 +25,7 @@ from harmonizer.formats import (
     standoff,
     table,
 )
+from harmonizer.formats.sentences import with_sentences
 from harmonizer.formats.streams import StrPath
 from harmonizer.problems import quoted, refusal
 
@@ -60,6 +62,10 @@ class _Writer(NamedTuple):
     lacks: tuple[str, ...] = ()
 
 
+def _save_brat(documents: _Documents, file: IO[bytes]) -> None:
+    bundle_writer.save_tar(brat.files(documents), file)
+
+
 WRITERS = {
     "iexml": _Writer(
         TextFormat(inline_writer.render, inline_writer.HEADER, inline_writer.FOOTER), (".xml", ".iexml")
@@ -73,7 +79,7 @@ WRITERS = {
     "bioc-json": _Writer(
         TextFormat(bioc_json.render, bioc_json.HEADER, bioc_json.FOOTER, bioc_json.SEPARATOR), (".json",)
     ),
-    "brat": _Writer(brat.save, (".zip",)),
+    "brat": _Writer(_save_brat, (".brat.tar", ".tar", ".zip")),
     "conll": _Writer(
         TextFormat(conll_writer.render), (".conll", ".iob", ".bio"), (OVERLAPS, "concepts", *_PROVENANCE)
     ),
@@ -81,40 +87,58 @@ WRITERS = {
     "parquet": _Writer(parquet.save, (".parquet",)),
 }
 _ENDINGS = {ending: format for format, writer in WRITERS.items() for ending in writer.endings}
+WITHOUT_TEXT = ("standoff", "tsv")
 
 
-def output_format(path: StrPath, format: str | None = None) -> str:
+def download_ending(format: str) -> str:
+    """An ending that picks the format, and with which `write` gives one compressed file in bounded memory."""
+    return WRITERS[format].endings[0] + ".gz" * (format != "parquet")
+
+
+def output_format(path: StrPath, format: str | None = None, *, text: bool = True) -> str:
     name = Path(path).name
     fitting = [ending for ending in _ENDINGS if name.lower().removesuffix(".gz").endswith(ending)]
     format = format or _ENDINGS.get(max(fitting, key=len, default=""))
     if format not in WRITERS:
         message = f"Give {quoted(name)} one of the endings {', '.join(_ENDINGS)}, or name one of the formats"
         raise refusal("bad-setting", f"{message} {', '.join(WRITERS)}.")
-    if _is_gzip(path) and not isinstance(WRITERS[format].save, TextFormat):
-        raise refusal("bad-setting", f"The format {format} is compressed already. Drop the ending .gz.")
+    if _is_gzip(path) and (format == "parquet" or (format == "brat" and not _is_tar(path))):
+        raise refusal("bad-setting", "Drop the ending .gz. Parquet takes none, and brat only as .tar.gz.")
+    if not text and format not in WITHOUT_TEXT:
+        raise refusal("bad-setting", f"Only {' and '.join(WITHOUT_TEXT)} can be written without text.")
     return format
 
 
 def write(
-    annotations: Annotations, path: StrPath, *, format: str | None = None, progress: Progress = no_progress
+    annotations: Annotations,
+    path: StrPath,
+    *,
+    format: str | None = None,
+    text: bool = True,
+    progress: Progress = no_progress,
 ) -> dict[str, int]:
     """Write the covered documents, whole or not at all, and count by reason what the format could not hold.
 
     `format` is `iexml`, `standoff`, `tsv`, `pubtator`, `bioc`, `bioc-json`, `brat`, `conll`, `jsonl` or
-    `parquet`; by default the name's ending picks it. A name that ends in `.gz` is gzipped. brat is a zip if
-    the name ends in `.zip`, and otherwise a new folder.
+    `parquet`; by default the name's ending picks it. A name that ends in `.gz` is gzipped. brat is an archive
+    if the name ends in `.zip`, `.tar` or `.tar.gz`, and otherwise a new folder. Without `text`, `standoff`
+    and `tsv` hold neither documents nor mentions as text, only their offsets.
     """
-    return _write(by_document(annotations), int(annotations._covered.sum()), path, format, progress)
+    format, documents = output_format(path, format, text=text), by_document(annotations)
+    if not text:
+        documents = ((Document(document.id, "", ()), rows) for document, rows in documents)
+    return _write(documents, int(annotations._covered.sum()), path, format, progress)
 
 
 def write_corpus(corpus: Corpus, path: StrPath, *, format: str | None = None) -> None:
-    _write(((document, []) for document in corpus), len(corpus), path, format, no_progress)
+    """The texts alone, split into sentences if they are not yet."""
+    documents: _Documents = ((with_sentences(document), []) for document in corpus)
+    _write(documents, len(corpus), path, output_format(path, format), no_progress)
 
 
 def _write(
-    documents: _Documents, total: int, path: StrPath, format: str | None, progress: Progress
+    documents: _Documents, total: int, path: StrPath, format: str, progress: Progress
 ) -> dict[str, int]:
-    format = output_format(path, format)
     writer, losses = WRITERS[format], Counter[str]()
 
     def fitted() -> _Documents:
@@ -125,7 +149,10 @@ def _write(
             yield document, kept
             progress(done, total)
 
-    if format == "brat" and Path(path).suffix.lower() != ".zip":
+    if format == "brat" and Path(path).suffix.lower() == ".zip":
+        with replacing(path) as file:
+            bundle_writer.save_zip(brat.files(fitted()), file)
+    elif format == "brat" and not _is_tar(path):
         _write_folder(brat.files(fitted()), Path(path))
     else:
         with replacing(path) as file, _compressed(file) if _is_gzip(path) else nullcontext(file) as out:
@@ -137,6 +164,10 @@ def _is_gzip(path: StrPath) -> bool:
     return str(path).lower().endswith(".gz")
 
 
+def _is_tar(path: StrPath) -> bool:
+    return str(path).lower().endswith((".tar", ".tar.gz"))
+
+
 def _compressed(file: BinaryIO) -> Any:
     # No name and no time in the header, so that equal content gives equal bytes.
     return gzip.GzipFile(filename="", mode="wb", compresslevel=6, fileobj=file, mtime=0)
@@ -146,17 +177,13 @@ def _partial(target: Path) -> Path:
     return target.with_name(f".{secrets.token_hex(8)}.partial")
 
 
-def _write_folder(files: Iterable[tuple[str, str]], path: Path) -> None:
+def _write_folder(files: bundle_writer.Files, path: Path) -> None:
     if path.exists() and (not path.is_dir() or any(path.iterdir())):
         message = f"{quoted(path.name)} exists already. Name a new or empty folder, or a .zip."
         raise refusal("unreadable-file", message)
     partial = _partial(target := path.resolve())
-    partial.mkdir()
     try:
-        for name, content in files:
-            # Exclusive, or ids that differ only in case would overwrite each other on some file systems.
-            with (partial / name).open("xb") as file:
-                file.write(content.encode())
+        bundle_writer.save_folder(files, partial)
         partial.replace(target)
     finally:
         shutil.rmtree(partial, ignore_errors=True)
