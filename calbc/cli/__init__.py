@@ -4,7 +4,8 @@ from typing import Annotated
 
 import typer
 
-from calbc.cli import building, checking, serving
+from calbc.cli import analysing, building, checking, examining, serving
+from calbc.cli.option_sets import with_option_sets
 from harmonizer.signature import VERSION
 
 app = typer.Typer(
@@ -32,10 +33,15 @@ for _command in (
     checking.validate,
     checking.convert,
     checking.score,
-    building.harmonize,
-    building.train,
 ):
     app.command()(_command)
+for _analysis in (
+    *(building.screen, building.compare, building.train, building.harmonize),
+    *(examining.interval, examining.paired_test, examining.mann_whitney, examining.concepts, examining.diff),
+    *(analysing.pairwise, analysing.trimming, analysing.phrases, analysing.contributions, analysing.mentions),
+    *(analysing.own_vote, analysing.gold_scores, analysing.totum_table),
+):
+    app.command()(with_option_sets(_analysis))
 app.command(
     context_settings={"allow_extra_args": True, "ignore_unknown_options": True}, add_help_option=False
 )(serving.manage)

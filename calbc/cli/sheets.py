@@ -1,0 +1,50 @@
+"""Running an analysis and printing it, as tables or as JSON."""
+
+from collections.abc import Callable
+from typing import Any
+
+from calbc.cli.console import out, print_json, print_table, step
+from calbc.cli.option_sets import ReadingOptions
+from harmonizer import Analysis
+from harmonizer.analysis.sheets import Sheet, sheets
+from harmonizer.problems import printable
+
+_LONGEST_TEXT = 1000
+
+
+def print_analysis(
+    options: ReadingOptions, function: Callable[..., Analysis], *inputs: Any, **settings: Any
+) -> None:
+    words = options.words
+    with step("Analysing", as_json=options.as_json) as progress:
+        analysis = function(*inputs, **settings, stop_words=words, progress=progress)
+    if options.as_json:
+        print_json(analysis.as_dict())
+        return
+    explained = set()
+    for sheet in filter(_is_printed, sheets(analysis)):
+        out.print(printable(sheet.title, _LONGEST_TEXT), style="bold")
+        if sheet.layout.about and sheet.layout not in explained:
+            explained.add(sheet.layout)
+            out.print(sheet.layout.about)
+        _print_sheet(sheet)
+        out.print()
+    for note in analysis.notes:
+        out.print(printable(note, _LONGEST_TEXT))
+    out.print(f"Signature: {analysis.signature}")
+
+
+def _is_printed(sheet: Sheet) -> bool:
+    """A sheet for each of the four matches would bury the rest, and the JSON has them all."""
+    return sheet.facets.get("match") in (None, "exact") or bool(sheet.layout.across)
+
+
+def _print_sheet(sheet: Sheet) -> None:
+    if not sheet.rows:
+        out.print(sheet.layout.if_empty)
+    elif not sheet.layout.values:
+        # Sentences wrap better as lines than in a table.
+        for *labels, sentence in sheet.cells():
+            out.print(printable(f"{' '.join(labels)}: {sentence}", _LONGEST_TEXT))
+    else:
+        print_table([printable(name, 80) for name in sheet.header], sheet.cells(), labels=len(sheet.labels))
