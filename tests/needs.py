@@ -2,6 +2,7 @@
 
 import os
 import shutil
+from importlib.util import find_spec
 from pathlib import Path
 
 import pytest
@@ -28,3 +29,11 @@ def git_checkout():
     if not (CHECKOUT / ".git").exists():
         _lacking("this copy of the project is not a git checkout")
     return CHECKOUT
+
+
+def spacy_model():
+    models = Path(os.environ.get("CALBC_TEST_TOOLS") or CHECKOUT / ".tools" / "conda") / "en_core_web_sm"
+    found = sorted(models.glob("*/config.cfg"))
+    if not found or not find_spec("spacy"):
+        _lacking(f"spaCy is not installed, or its small English model is not in {models}")
+    return found[-1].parent
