@@ -16,15 +16,18 @@ def scale(source: RoundFolder, target: Path, abstracts: int) -> RoundFolder:
     _repeat(source.corpus, target / "corpus.xml.gz", abstracts)
     for team, name, path in source.runs:
         _repeat(path, target / "runs" / team / f"{name}.xml.gz", abstracts)
+    # Real gold does not grow with the corpus, so it covers the first copy only.
+    for path in (*source.gold_train, *source.gold_test):
+        _repeat(path, target / path.name)
     return round_folder(target)
 
 
-def _repeat(source: Path, target: Path, abstracts: int) -> None:
+def _repeat(source: Path, target: Path, abstracts: int | None = None) -> None:
     articles = _ARTICLE.findall(gzip.decompress(source.read_bytes()))
     target.parent.mkdir(parents=True, exist_ok=True)
     with gzip.open(target, "wb", compresslevel=4) as file:
         file.write(b'<?xml version="1.0" encoding="UTF-8"?>\n<PubmedArticleSet>\n')
-        for number in range(abstracts):
+        for number in range(abstracts or len(articles)):
             copy, place = divmod(number, len(articles))
             article = articles[place].replace(b"<PMID>", b"<PMID>%d-" % copy, 1)
             # Distinct concepts grow with the square root of the size, as words do in real text.

@@ -1,0 +1,59 @@
+"""The time of each method and analysis, against that of reading its input files."""
+
+from collections.abc import Callable, Iterator
+from functools import partial
+from pathlib import Path
+
+import harmonizer
+from benchmarks.loaded import LoadedRound
+from benchmarks.timing import Figure, seconds
+
+_TARGET = 3
+_Work = tuple[Callable[[], object], list[harmonizer.Annotations]]
+
+
+def measure(round: LoadedRound, scratch: Path) -> Iterator[Figure]:
+    for name, (work, inputs) in (_methods(round) | _analyses(round, scratch)).items():
+        # As in a command, which has no token weights from an earlier analysis.
+        vars(round.corpus).pop("_frequencies", None)
+        ours, reading = seconds(work), round.reading_seconds(inputs)
+        yield Figure(f"{name}, times reading", ours / reading, _TARGET, f"{ours:.1f} s, {reading:.1f} s")
+
+
+def _methods(round: LoadedRound) -> dict[str, _Work]:
+    trained = [harmonizer.train(round.runs, round.train, method=name) for name in ("totum-id", "stacked")]
+    methods = (
+        harmonizer.Consensus(),
+        harmonizer.Consensus.union(),
+        harmonizer.Weighted(),
+        round.totum,
+        *trained,
+    )
+    layers = [run.annotations for run in round.runs]
+    return {m.name: (partial(harmonizer.harmonize, round.runs, method=m), layers) for m in methods}
+
+
+def _analyses(round: LoadedRound, scratch: Path) -> dict[str, _Work]:
+    runs, layers, gold = round.runs, [run.annotations for run in round.runs], round.train + round.test
+    harmonizer.write(harmonizer.harmonize(runs).annotations, scratch / "silver.xml.gz")
+    silver, (one, other) = round.read(scratch / "silver.xml.gz"), layers[:2]
+    compare = partial(harmonizer.compare_methods, runs, train_gold=round.train)
+    return {
+        "screen": (partial(harmonizer.screen, runs, reference=silver), [*layers, silver]),
+        "compare": (partial(compare, test_gold=round.test), layers + gold),
+        "compare, cross-validated": (compare, layers + round.train),
+        "gold-scores": (partial(harmonizer.gold_scores, runs, gold), layers + gold),
+        "interval": (partial(harmonizer.interval, one, silver), [one, silver]),
+        "paired-test": (partial(harmonizer.paired_test, one, other, silver), [one, other, silver]),
+        "mann-whitney": (partial(harmonizer.mann_whitney, runs[:1], runs[1:], silver), [*layers, silver]),
+        "pairwise": (partial(harmonizer.pairwise, runs), layers),
+        "trimming": (partial(harmonizer.trimming_effect, runs), layers),
+        # Any layer can stand for the phrases, since only its edges count.
+        "phrases": (partial(harmonizer.phrase_compliance, runs, silver), [*layers, silver]),
+        "contributions": (partial(harmonizer.contributions, runs), layers),
+        "mentions": (partial(harmonizer.mention_statistics, runs), layers),
+        "concepts": (partial(harmonizer.concept_scores, one, silver), [one, silver]),
+        "diff": (partial(harmonizer.diff, one, other, gold=gold[0]), [one, other, gold[0]]),
+        "own-vote": (partial(harmonizer.own_vote, runs), layers),
+        "totum-table": (partial(harmonizer.write_totum_table, runs, scratch / "table"), layers),
+    }
