@@ -14,7 +14,7 @@ from harmonizer.round_folder import RoundFolder
 _CALBC = [sys.executable, "-m", "calbc"]
 
 
-def _peak_mib(pid: int) -> float:
+def peak_mib(pid: int) -> float:
     """The kernel's own high-water mark, which no short spike can slip past."""
     found = re.search(r"VmHWM:\s*(\d+) kB", Path(f"/proc/{pid}/status").read_text())
     return int(found[1]) / 1024 if found else 0
@@ -41,7 +41,7 @@ def _server(round: RoundFolder, scratch: Path) -> dict[str, float]:
                 raise SystemExit(f"The round did not finish:\n{said}")
             print(f"\nThe server ran the round in {time.perf_counter() - start:.0f} s.")
             for process in (psutil.Process(server.pid), *psutil.Process(server.pid).children(recursive=True)):
-                peaks[_role(process)] = max(peaks.get(_role(process), 0), _peak_mib(process.pid))
+                peaks[_role(process)] = max(peaks.get(_role(process), 0), peak_mib(process.pid))
         finally:
             server.terminate()
     return peaks
@@ -53,7 +53,7 @@ def _command(round: RoundFolder, scratch: Path) -> float:
     command = [*_CALBC, "harmonize", *files, "-o", str(scratch / "silver.xml.gz")]
     with subprocess.Popen(command, stdout=subprocess.DEVNULL) as process:
         while process.poll() is None:
-            peak = max(peak, _peak_mib(process.pid))
+            peak = max(peak, peak_mib(process.pid))
             time.sleep(0.05)
     if process.returncode:
         raise SystemExit("calbc harmonize failed.")

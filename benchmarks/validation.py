@@ -20,7 +20,7 @@ from harmonizer.round_folder import RoundFolder
 _REPEATS = 3
 
 
-class _Folder:
+class FolderStore:
     def __init__(self, path: Path) -> None:
         self._path = path
 
@@ -44,7 +44,7 @@ def _parse_streaming(path: Path) -> None:
             article.clear()
 
 
-def _validate(path: Path, corpus: stored.Record, store: _Folder) -> None:
+def _validate(path: Path, corpus: stored.Record, store: FolderStore) -> None:
     """What a worker does with an upload, with nothing remembered from an earlier one."""
     inline_reader.classify.cache_clear()
     stored.save_annotations(harmonizer.validate(path, stored.StoredCorpus(corpus, store))[0], store)
@@ -75,7 +75,7 @@ def _compare(files: list[Path], work: Callable[[], None]) -> tuple[float, float]
 
 def measure(round: RoundFolder, scratch: Path) -> float:
     """Print a row for each run, and return the ratio over all of them."""
-    store = _Folder(scratch)
+    store = FolderStore(scratch)
     corpus = stored.save_corpus(corpus_documents(round.corpus), store)
     rows = {
         f"{team}/{name}": _compare([path], partial(_validate, path, corpus, store))

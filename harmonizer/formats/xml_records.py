@@ -83,15 +83,18 @@ def _adder(element: Any, format: str | None) -> _Adder | None:
         return InlineReader.add_citation
     holder = "" if (parent := element.getparent()) is None else local_name(parent).lower()
     if holder == "collection" or (not holder and element.find("{*}passage") is not None):
-        is_inline = format == "whatizit" or (format is None and _has_only_inline_tags(element))
+        is_inline = format == "whatizit" or (format is None and _is_whatizit(element))
         return InlineReader.add_passages if is_inline else add_bioc_document
     is_standoff = holder == "corpus" or (not holder and element.find("{*}unit") is not None)
     return add_standoff_document if is_standoff else None
 
 
-def _has_only_inline_tags(document: Any) -> bool:
-    has_offsets = next(document.iter("{*}annotation", "{*}sentence"), None) is not None
-    return not has_offsets and document.find("{*}passage/{*}text/*") is not None
+def _is_whatizit(document: Any) -> bool:
+    if next(document.iter("{*}annotation", "{*}sentence"), None) is not None:
+        return False
+    # Whatizit may have found nothing to tag, and its passages need no offsets.
+    tags = "{*}passage/{*}text" + "/*" * (document.find("{*}passage/{*}offset") is not None)
+    return document.find(tags) is not None
 
 
 def _free_up_to(element: Any) -> None:

@@ -1,0 +1,74 @@
+"""Files in the formats that calbc reads and does not write. Each writer returns how many spans it wrote."""
+
+import csv
+import io
+import json
+from collections.abc import Callable, Iterable
+from typing import Any
+
+from harmonizer.annotations import Row
+from harmonizer.corpus import Document
+from harmonizer.formats.conll_writer import without_overlaps
+from harmonizer.formats.layout import xml_text
+from harmonizer.formats.offsets import on_one_line
+
+_Documents = Iterable[tuple[Document, list[Row]]]
+_Render = Callable[[Document, list[Row]], str]
+
+
+def _writer(
+    render: _Render, header: str = "", footer: str = "", keep: Callable[[list[Row]], list[Row]] = list
+) -> Callable[[_Documents, Any], int]:
+    def write(documents: _Documents, file: Any) -> int:
+        spans = 0
+        file.write(header.encode())
+        for document, rows in documents:
+            file.write(render(document, kept := keep(rows)).encode())
+            spans += len(kept)
+        file.write(footer.encode())
+        return spans
+
+    return write
+
+
+def _genes(rows: list[Row]) -> list[Row]:
+    return without_overlaps([row for row in rows if row[2] == "PRGE"])
+
+
+def _pubannotation(document: Document, rows: list[Row]) -> str:
+    denotations = [
+        {"id": f"T{number}", "span": {"begin": start, "end": end}, "obj": group}
+        for number, (start, end, group, *_) in enumerate(rows)
+    ]
+    return json.dumps({"sourceid": document.id, "text": document.text, "denotations": denotations}) + "\n"
+
+
+def _bc2gm(document: Document, rows: list[Row]) -> str:
+    text = on_one_line(document.text)
+    visible = {edge: len("".join(text[:edge].split())) for row in rows for edge in row[:2]}
+    return "".join(f"{document.id}|{visible[a]} {visible[b] - 1}|{text[a:b]}\n" for a, b, *_ in rows)
+
+
+def _csv(document: Document, rows: list[Row]) -> str:
+    csv.writer(output := io.StringIO()).writerows(
+        (document.id, start, end, group, document.text[start:end]) for start, end, group, *_ in rows
+    )
+    return output.getvalue()
+
+
+def _whatizit(document: Document, rows: list[Row]) -> str:
+    pieces, position = [], 0
+    for start, end, *_ in rows:
+        before, mention = xml_text(document.text[position:start]), xml_text(document.text[start:end])
+        pieces.append(f'{before}<z:uniprot ids="P{start}">{mention}</z:uniprot>')
+        position = end
+    text = "".join(pieces) + xml_text(document.text[position:])
+    return f"<document><id>{xml_text(document.id)}</id><passage><text>{text}</text></passage></document>\n"
+
+
+OTHER_WRITERS = {
+    "pubannotation": _writer(_pubannotation),
+    "bc2gm": _writer(_bc2gm, keep=_genes),
+    "csv": _writer(_csv, "document,start,end,group,text\r\n"),
+    "whatizit": _writer(_whatizit, '<collection xmlns:z="urn:z">\n', "</collection>\n", _genes),
+}
