@@ -1,0 +1,53 @@
+import gzip
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+import harmonizer
+from tests.builders import layer
+from tests.library.format_samples import BRAT, CORPUS, EXPECTED, FILES, tarred, zipped
+
+PIECES = [*(bytes([byte]) for byte in b'<>/&"{}[]:|,;\t\n #-.019\0\xff'), b"null", b"9" * 30, "²".encode()]
+
+
+@st.composite
+def damaged(draw, content):
+    start = draw(st.integers(0, len(content)))
+    inserted = b"".join(draw(st.lists(st.sampled_from(PIECES), max_size=3)))
+    removed = draw(st.sampled_from([len(inserted), 0, 1, 5, len(content)]))
+    return content[:start] + inserted + content[start + removed :]
+
+
+def assert_read_or_refused(path):
+    for corpus in (lambda: CORPUS, lambda: harmonizer.read_corpus(path)):
+        try:
+            annotations, receipt = harmonizer.validate(path, corpus(), provenance=True)
+        except harmonizer.InputError as error:
+            assert error.problems and all(problem.advice for problem in error.problems)
+        else:
+            assert receipt.kept == len(list(annotations))
+
+
+@pytest.mark.parametrize("format", FILES)
+@settings(max_examples=60)
+@given(data=st.data())
+def test_a_damaged_file(folder, format, data):
+    assert_read_or_refused(folder.file(data.draw(damaged(FILES[format].encode()))))
+
+
+@settings(max_examples=60)
+@given(st.sampled_from(sorted(BRAT)), st.data())
+def test_damaged_brat(folder, name, data):
+    assert_read_or_refused(folder.file(zipped(BRAT | {name: data.draw(damaged(BRAT[name].encode()))})))
+
+
+@given(st.sampled_from([zipped(BRAT), tarred(BRAT)[:2560], gzip.compress(tarred(BRAT), mtime=0)]), st.data())
+def test_a_damaged_archive(folder, content, data):
+    assert_read_or_refused(folder.file(data.draw(damaged(content))))
+
+
+@given(st.data())
+def test_damaged_parquet(folder, data):
+    harmonizer.write(layer(CORPUS, *EXPECTED), path := folder.path / "whole.parquet")
+    assert_read_or_refused(folder.file(data.draw(damaged(path.read_bytes()))))

@@ -1,0 +1,74 @@
+"""What calbc writes is loaded by each format's own library, with the spans that were written."""
+
+import bioc
+import pandas as pd
+import pytest
+from bioc import biocjson, biocxml, brat, pubtator
+
+import harmonizer
+from harmonizer import Concept, Span
+from tests.builders import S
+from tests.library.test_writing import two_sections
+
+CORPUS = harmonizer.Corpus(
+    [two_sections("10", "Nothing.", "At all."), two_sections("11", 'β <b> & "🧬" p53.', S)]
+)
+SPANS = harmonizer.annotate(
+    CORPUS,
+    [
+        Span("11", 8, 15, "PRGE", concepts=(Concept("NCBIGene", "7157"), Concept("", "x"))),
+        Span("11", 17, 21, "PRGE"),
+        Span("11", 17, 26, "CHED"),
+    ],
+)
+EXPECTED = [(span.document, span.start, span.end, span.text) for span in SPANS]
+
+
+def written(tmp_path, name, format=None):
+    harmonizer.write(SPANS, tmp_path / name, format=format)
+    return tmp_path / name
+
+
+def of_records(records):
+    records = list(records)
+    assert [record["text"] for record in records] == [document.text for document in CORPUS]
+    return [(r["document"], s["start"], s["end"], s["text"]) for r in records for s in r["spans"]]
+
+
+@pytest.mark.parametrize(("name", "library"), [("a.bioc.xml", biocxml), ("a.json", biocjson)])
+def test_bioc(tmp_path, name, library):
+    collection = library.loads(written(tmp_path, name).read_text("utf-8"))
+    bioc.validate(collection)
+    found = [(d.id, a) for d in collection.documents for p in d.passages for a in p.annotations]
+    assert [(id, a.total_span.offset, a.total_span.end, a.text) for id, a in found] == EXPECTED
+
+
+def test_pubtator(tmp_path):
+    documents = pubtator.loads(written(tmp_path, "a.pubtator").read_text("utf-8"))
+    assert [f"{d.title} {d.abstract}" for d in documents] == [document.text for document in CORPUS]
+    assert [(d.pmid, a.start, a.end, a.text) for d in documents for a in d.annotations] == EXPECTED
+
+
+def test_brat(tmp_path):
+    folder = written(tmp_path, "brat", "brat")
+    document = brat.loads(*((folder / name).read_text("utf-8") for name in ("11.txt", "11.ann")))
+    extents = [entity.total_span for entity in document.entities]
+    assert [("11", start, end, document.text[start:end]) for start, end in extents] == EXPECTED
+
+
+def test_pandas(tmp_path):
+    lines = pd.read_json(written(tmp_path, "a.jsonl.gz"), lines=True, dtype={"document": str})
+    assert of_records(lines.to_dict("records")) == EXPECTED
+    assert of_records(pd.read_parquet(written(tmp_path, "a.parquet")).to_dict("records")) == EXPECTED
+    table = pd.read_table(written(tmp_path, "a.tsv"), dtype={"document": str})
+    assert list(table[["document", "start", "end", "text"]].itertuples(index=False)) == EXPECTED
+
+
+@pytest.mark.parametrize(("name", "loader"), [("a.jsonl.gz", "from_json"), ("a.parquet", "from_parquet")])
+def test_hugging_face_datasets(tmp_path, monkeypatch, name, loader):
+    monkeypatch.setenv("HF_HUB_OFFLINE", "1")
+    monkeypatch.setenv("HF_HOME", str(tmp_path))
+    from datasets import Dataset  # Only here, because it reads those settings when it is imported.
+
+    records = getattr(Dataset, loader)(str(written(tmp_path, name)), cache_dir=str(tmp_path))
+    assert of_records(records) == EXPECTED
