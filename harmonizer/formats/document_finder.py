@@ -18,6 +18,7 @@ COPY_MARK = "~"
 
 _COPY = re.compile(rf"(.+){COPY_MARK}\d+")
 _OPENING = 30
+_REWRITTEN_NUMBER = re.compile(r"\d+[.,]0+|\d(?:[.,]\d+)?[eE]\+\d+|\d{1,3}(?:[.,\s]\d{3})+")
 
 
 def _visible(text: str) -> str:
@@ -79,7 +80,9 @@ class DocumentFinder:
     def _without_id(self, source: SourceDocument) -> int | None:
         if source.text is None or (source.id and not source.is_named_by_file):
             if source.id:
-                problem = "unknown-document", f"The corpus has no document {quoted(source.id)}."
+                is_rewritten = bool(_REWRITTEN_NUMBER.fullmatch(source.id))
+                hint = " A spreadsheet or a data frame may have taken the id for a number." * is_rewritten
+                problem = "unknown-document", f"The corpus has no document {quoted(source.id)}.{hint}"
             else:
                 problem = "missing-id", "This document has neither an id nor a text."
             self._log.error(source.problem(*problem, source.line))

@@ -154,6 +154,6 @@ def scalar(value: Any) -> str:
 
 def offset(record: Record, key: str) -> int:
     if (number := whole_number(str(record.get(key)))) is None:
-        found = f"is {quoted(str(record[key]))}" if key in record else "is missing"
+        found = f"is {quoted(str(record[key]))}" if record.get(key) is not None else "is missing"
         raise refusal("bad-offsets", f"{quoted(key)} must be a whole number, and it {found}.")
     return number

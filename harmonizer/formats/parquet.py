@@ -1,6 +1,9 @@
 """Parquet, with the records of JSON Lines as its rows."""
 
+import io
+import os
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from itertools import islice
 from typing import IO, Any
 
@@ -48,6 +51,23 @@ def read_parquet(stream: Stream, log: ProblemLog, request: Request) -> Iterator[
         yield from documents_of(((row, None) for row in _rows(file, stream.allowance)), log, request)
 
 
+class _PageWantedError(Exception):
+    pass
+
+
+class _WithoutPages(io.BytesIO):
+    """A file of some size that stops Arrow as soon as it wants to read."""
+
+    def __init__(self, size: int) -> None:
+        self._size = size
+
+    def seek(self, position: int, whence: int = os.SEEK_SET) -> int:
+        return super().seek(self._size if whence == os.SEEK_END else position)
+
+    def read(self, size: int | None = -1) -> bytes:
+        raise _PageWantedError
+
+
 def _rows(file: IO[bytes], allowance: Allowance) -> Iterator[Record]:
     import pyarrow.parquet as pq  # Only here, because few commands need it and all would wait for it.
 
@@ -56,7 +76,12 @@ def _rows(file: IO[bytes], allowance: Allowance) -> Iterator[Record]:
         # Arrow would repeat a string for every item of a list before its size could be known.
         nested = [column.path for column in metadata.schema if column.max_repetition_level]
         table = pq.ParquetFile(file, read_dictionary=nested, buffer_size=CHUNK, pre_buffer=False)
+        size = os.fstat(file.fileno()).st_size
+        footer = pq.ParquetFile(_WithoutPages(size), metadata=metadata, buffer_size=CHUNK, pre_buffer=False)
         for number in range(metadata.num_row_groups):
+            # On a damaged footer `column` aborts the process, while starting to read raises an error.
+            with suppress(_PageWantedError):
+                next(footer.iter_batches(1, [number], use_threads=False), None)
             group = metadata.row_group(number)
             values = sum(max(group.column(place).num_values, 0) for place in range(group.num_columns))
             allowance.spend(values + max(group.total_byte_size, 0))

@@ -80,7 +80,8 @@ def render(document: Document, rows: list[Row]) -> str:
     shift = int(title_end == 0)
     lines = [f"{document.id}|t|{text[:title_end]}", f"{document.id}|a|{text[title_end + 1 - shift :]}"]
     for start, end, group, concepts, *_ in rows:
-        listed = listed_concepts(concepts)
+        # Other readers strip an empty last field, and then take the line for a relation.
+        listed = listed_concepts(concepts) or "-1"
         fields = document.id, start + shift, end + shift, text[start:end], _LABELS.get(group, group), listed
         lines.append("\t".join(map(str, fields)))
     return "\n".join([*lines, "\n"])

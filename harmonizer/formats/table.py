@@ -64,7 +64,8 @@ def read_table(stream: Stream, log: ProblemLog, request: Request) -> Iterator[So
 def _own_columns(lines: list[str]) -> tuple[str, list[str]]:
     """A table without a header has our own columns, in their order."""
     first = next((line for line in lines if line.strip() and not _COMMENT.match(line)), "")
-    return next((s for s in _SEPARATORS if first.count(s) >= 2), "\t"), [*_COLUMNS, *FIELDS]
+    separator = next((s for s in _SEPARATORS if first.count(s) >= 2), "\t")
+    return separator, list(_REQUIRED) if first.count(separator) == 2 else [*_COLUMNS, *FIELDS]
 
 
 def _rows(stream: Stream, log: ProblemLog) -> Iterator[tuple[int, dict[str, str]]]:

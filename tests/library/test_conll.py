@@ -2,7 +2,7 @@ import pytest
 
 import harmonizer
 from harmonizer import SemanticGroups
-from tests.builders import IL2_GENE, STAT5, S, codes_of, corpus_of, described, extents, places, problems_of
+from tests.builders import IL2_GENE, STAT5, S, corpus_of, described, extents, places, problems_of
 
 TOKENS = ["IL-2", "gene", "activates", "STAT5", "in", "mice", "."]
 BIO = "B-gene I-gene O B-gene O O O"
@@ -70,7 +70,8 @@ def test_a_changed_token_is_named_with_its_line(folder):
 
 
 def test_a_line_without_its_tag_is_refused(folder):
-    assert codes_of(folder.read, conll().replace("in\tO", "in"), corpus_of(S)) == ["bad-line"]
+    problems = problems_of(folder.read, conll().replace("in\tO", "in"), corpus_of(S))
+    assert ("bad-line", 5) in [(problem.code, problem.line) for problem in problems]
 
 
 def test_two_texts_with_one_id_are_both_kept(folder):

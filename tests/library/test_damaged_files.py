@@ -1,11 +1,13 @@
 import gzip
 
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import harmonizer
-from tests.builders import layer
+from tests.builders import codes_of, layer
 from tests.library.format_samples import BRAT, CORPUS, EXPECTED, FILES, tarred, zipped
 
 PIECES = [*(bytes([byte]) for byte in b'<>/&"{}[]:|,;\t\n #-.019\0\xff'), b"null", b"9" * 30, "²".encode()]
@@ -51,3 +53,17 @@ def test_a_damaged_archive(folder, content, data):
 def test_damaged_parquet(folder, data):
     harmonizer.write(layer(CORPUS, *EXPECTED), path := folder.path / "whole.parquet")
     assert_read_or_refused(folder.file(data.draw(damaged(path.read_bytes()))))
+
+
+def test_a_parquet_footer_that_contradicts_itself_does_not_abort_the_process(folder):
+    pq.write_table(pa.table({"id": ["7"], "text": ["x"]}), path := folder.path / "whole.parquet")
+    # The schema now says that the last column is required, and its statistics still count nulls.
+    content = path.read_bytes().replace(b"\x25\x02\x18\x04text", b"\x25\x00\x18\x04text")
+    assert codes_of(folder.read, content, CORPUS) == ["bad-parquet"]
+
+
+def test_parquet_that_expands_too_far_is_refused(folder, monkeypatch):
+    monkeypatch.setattr("harmonizer.formats.streams.MAX_EXPANDED_BYTES", 10**5)
+    spans = pa.ListArray.from_arrays([0, 10**6], pa.nulls(10**6, pa.int8()))
+    pq.write_table(pa.table({"id": ["7"], "spans": spans}), path := folder.path / "small.parquet")
+    assert codes_of(harmonizer.read, path, CORPUS) == ["too-large"]
