@@ -54,6 +54,7 @@ ADVICE = {
     "offsets-moved": "Check how your system counts offsets.",
     "mention-differs": "Nothing, if your system writes normalised mentions; otherwise check its offsets.",
     "bad-offsets": "Count code points from 0, with the end excluded.",
+    "inside-words": "Check that your offsets count code points from 0, with the end excluded.",
     "too-many-overlaps": "Keep the likeliest spans at that place.",
     # Settings, runs and models
     "bad-setting": "Correct the setting.",

@@ -31,7 +31,7 @@ class _Resolved(NamedTuple):
     `provenance` is empty, or gives for each group that of its claims, with their concepts.
     """
 
-    groups: tuple[tuple[int, tuple[str, ...]], ...]
+    groups: tuple[tuple[int, list[str]], ...]
     left_out: tuple[tuple[str, str], ...]
     provenance: tuple[list[tuple[Claim, Provenance]], ...] = ()
 
@@ -95,8 +95,8 @@ class Aligner:
         return np.stack([*alignment.move(marks[:, 0], marks[:, 1]), marks[:, 2]], axis=1), meanings
 
     def _resolve_meaning(self, meaning: Meaning) -> _Resolved:
-        concepts: dict[int, tuple[str, ...]] = {}
-        left_out: tuple[tuple[str, str], ...] = ()
+        concepts: dict[int, list[str]] = {}
+        left_out: list[tuple[str, str]] = []
         for label, namespace, identifier, types in meaning.claims:
             groups, unscored = self._groups_of(label, namespace, types)
             left_out += unscored
@@ -105,10 +105,10 @@ class Aligner:
                 source = (
                     "NCBIGene" if not namespace and group == "PRGE" and identifier.isdigit() else namespace
                 )
-                concepts[code] = concepts.get(code, ()) + (
-                    (encode(source, identifier, types),) if identifier else ()
-                )
-        resolved = _Resolved(tuple(concepts.items()), left_out and tuple(dict.fromkeys(left_out)))
+                listed = concepts.setdefault(code, [])
+                if identifier:
+                    listed.append(encode(source, identifier, types))
+        resolved = _Resolved(tuple(concepts.items()), tuple(dict.fromkeys(left_out)) if left_out else ())
         if not meaning.provenance:
             return resolved
         by_group: dict[int, list[tuple[Claim, Provenance]]] = {code: [] for code in concepts}

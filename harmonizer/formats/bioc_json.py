@@ -8,7 +8,7 @@ from harmonizer.corpus import Document
 from harmonizer.formats import bioc
 from harmonizer.formats.json_records import Record, field, objects, offset, scalar
 from harmonizer.formats.source import Request, SourceDocument
-from harmonizer.problems import ProblemLog, refusal
+from harmonizer.problems import ProblemLog, quoted, refusal
 
 HEADER = '{"source": "calbc", "date": "", "key": "", "infons": {}, "documents": [\n'
 SEPARATOR = ",\n"
@@ -26,6 +26,10 @@ def fill(document: SourceDocument, record: Record, log: ProblemLog, request: Req
 
 
 def _passage(record: Record) -> bioc.Passage:
+    if "annotations" not in record:
+        for key, value in record.items():
+            if value and isinstance(value, list) and key not in ("sentences", "relations"):
+                raise refusal("bad-json", f"BioC has no list {quoted(key)}. Mentions are in “annotations”.")
     return bioc.Passage(
         _infons(record), offset(record, "offset"), field(record, "text", str), _annotations(record)
     )

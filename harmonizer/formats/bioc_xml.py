@@ -51,6 +51,9 @@ def _passage(element: Any) -> bioc.Passage:
             sentences.append(_passage(child))
         elif name == "text":
             text, line = _plain_text(child), line_of(child)
+        elif name != "relation":
+            message = f"BioC has no element {quoted(name)}. Mentions are in <annotation>."
+            raise refusal("bad-xml", message, line=line_of(child))
     return bioc.Passage(infons, _number(offset, "<offset>", element), text, annotations, sentences, line)
 
 

@@ -13,6 +13,7 @@ from harmonizer.formats.provenance import FIELDS, parse_provenance
 from harmonizer.formats.source import Claim, Meaning, Provenance, claim
 
 CACHED_LABELS = 2**16
+_MAX_LABELS = 16
 _TOKEN_LIST = re.compile(r"\d+(?:\s*,\s*\d+)*,?")
 _NEJI_BRACKETS = re.compile(r"(?:^|(?<=[|;]))\s*\(([^()]*)\)\s*(?::([\d,\s]*))?(?:[|;]|$)")
 _CONCEPT_SEPARATOR = re.compile(r"[|;]|,(?!\s*T\d{3}\b)")
@@ -55,7 +56,7 @@ def parse_mention(attributes: Attributes) -> Tagging:
         return tagging
     if "cui" in named:
         return Tagging(parse_standoff(*(named.get(name, "") for name in ("grp", "src", "cui", "type"))))
-    labels = _split(named.get("ct") or named.get("grp") or named.get("sub", "").partition(":")[0])
+    labels = _labels(named.get("ct") or named.get("grp") or named.get("sub", "").partition(":")[0])
     types = semantic_types(named.get("type", ""))
     by_words: dict[WordList, list[Claim]] = {}
     for words, found in _alternatives(named.get("id", "")):
@@ -113,7 +114,7 @@ def parse_standoff(group: str, source: str, cui: str, types: str) -> Meaning:
     return Meaning(
         tuple(
             claim(label, unquote(source), unquote(identifier), semantic_types(types))
-            for label in _split(group) or [""]
+            for label in _labels(group) or [""]
             for identifier in _split(cui) or [""]
         )
     )
@@ -134,7 +135,7 @@ def parse_whatizit(name: str, attributes: Attributes) -> Tagging:
 @lru_cache(CACHED_LABELS)
 def parse_columns(label: str, concepts: str) -> Meaning:
     """Read the label and concept columns of a table or a PubTator line."""
-    labels = _split(label) or [""]
+    labels = _labels(label) or [""]
     listed = [text.strip() for text in _CONCEPT_SEPARATOR.split(concepts) if text.strip()]
     return Meaning(tuple(_listed_concept(name, text) for name in labels for text in listed or [""]))
 
@@ -181,6 +182,12 @@ def _listed_concept(label: str, text: str) -> Claim:
 
 def _split(text: str) -> list[str]:
     return [item.strip() for item in re.split("[|,;]", text) if item.strip()] if text else []
+
+
+def _labels(text: str) -> list[str]:
+    """Each is paired with each concept, so too long a list counts as one label, which no group has."""
+    labels = list(dict.fromkeys(_split(text)))
+    return labels if len(labels) <= _MAX_LABELS else [text[:200]]
 
 
 def _alternatives(text: str) -> list[tuple[WordList, Claim]]:

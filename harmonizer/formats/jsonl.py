@@ -13,7 +13,7 @@ from harmonizer.formats.provenance import with_provenance
 from harmonizer.formats.source import Request, SourceDocument, Stated
 from harmonizer.problems import ProblemLog, refusal
 
-_LABEL_KEYS = ("group", "label", "type")
+_LABEL_KEYS = ("group", "label", "type", "entity_group")
 
 
 def fill(document: SourceDocument, record: Record, log: ProblemLog, request: Request) -> None:

@@ -18,7 +18,10 @@ UNITS = (CODE_POINTS, "bytes", "utf-16")
 # BioCreative II counts only the characters that are not white space.
 _VISIBLE = "visible"
 _NEARBY = 3
-_PADDING = re.compile(r"[ \t]*\n\s*")
+_MAX_EXTRA_SPACE = 1000
+_SHOWN = 60
+_SAMPLED_MENTIONS = 1000
+_PADDING = re.compile(r"[ \t]{0,200}\n\s{0,200}")
 _WHOLE_NUMBER = re.compile(r"\s*([0-9]{1,12})(?:[.,]0{1,2})?\s*")
 _LINE_BREAKS = str.maketrans(dict.fromkeys("\t\n\r\x85\u2028\u2029", " "))
 
@@ -33,17 +36,6 @@ def whole_number(text: str) -> int | None:
 
 def on_one_line(text: str) -> str:
     return text.translate(_LINE_BREAKS)
-
-
-def _same(one: str, other: str) -> bool:
-    return one == other or "".join(one.split()) == "".join(other.split())
-
-
-def _fits(found: str, mention: Stated) -> bool:
-    if not mention.has_gaps or not (words := mention.text.split()):
-        return _same(found, mention.text)
-    # Tools join the parts of a mention in different ways, so only its ends can be compared.
-    return found.startswith(words[0]) and found.endswith(words[-1])
 
 
 class _Text:
@@ -76,8 +68,24 @@ class _Text:
         origin = positions[origin]
         return bisect_left(positions, origin + mention.start), bisect_left(positions, origin + mention.end)
 
+    def spells(self, start: int, end: int, stated: str) -> bool:
+        """White space aside. The work depends on the stated text, however far apart the offsets are."""
+        if end - start > 2 * len(stated) + _MAX_EXTRA_SPACE:
+            return False
+        found = self.text[start:end]
+        return found == stated or "".join(found.split()) == "".join(stated.split())
+
+    def fits(self, start: int, end: int, mention: Stated) -> bool:
+        if not mention.has_gaps or not (words := mention.text.split()):
+            return self.spells(start, end, mention.text)
+        # Tools join the parts of a mention in different ways, so only its ends can be compared.
+        return self.text.startswith(words[0], start, end) and self.text.endswith(words[-1], start, end)
+
     def holds(self, mention: Stated, unit: str) -> bool:
-        return _fits(self.text[slice(*self.extent(mention, unit))], mention)
+        return self.fits(*self.extent(mention, unit), mention)
+
+    def shown(self, start: int, end: int) -> str:
+        return quoted(self.text[start : min(end, start + _SHOWN + 1)], _SHOWN)
 
     def unpadded(self, mention: Stated, unit: str) -> Stated:
         """Pretty-printing may have put a line break and an indent before the text that offsets count in."""
@@ -94,7 +102,7 @@ class _Text:
         return [(p, p + len(stated)) for p in places if self.text.startswith(stated, p)]
 
     def _fits_within(self, start: int, end: int, mention: Stated) -> bool:
-        return start < end <= len(self.text) and _fits(self.text[start:end], mention)
+        return start < end <= len(self.text) and self.fits(start, end, mention)
 
     def is_token_edge(self, position: int) -> bool:
         return not 0 < position < len(self.text) or not self.text[position - 1 : position + 1].isalnum()
@@ -109,6 +117,7 @@ class OffsetChecker:
         self._unit, self._log = unit, log
         self._explained: dict[str, list[Problem]] = {other: [] for other in UNITS if other != unit}
         self._lead = dict.fromkeys(self._explained, 0)
+        self._unchecked, self._inside_words = 0, list[Problem]()
 
     def marks(self, source: SourceDocument, content: str) -> tuple[Ints, list[Meaning]]:
         """The source's marks and meanings, with its stated mentions added."""
@@ -119,8 +128,8 @@ class OffsetChecker:
             if mention.text.strip() and not content.isascii() and unit != _VISIBLE:
                 self._weigh_units(text, mention, source)
             if extent := self._place(text, mention, unit, source):
-                if mention.has_gaps and not _same(found := content[slice(*extent)], mention.text):
-                    message = f"The mention has gaps; its outer extent {quoted(found)} is used."
+                if mention.has_gaps and not text.spells(*extent, mention.text):
+                    message = f"The mention has gaps; its outer extent {text.shown(*extent)} is used."
                     self._log.warn(source.problem("discontinuous", message, mention.line))
                 marks.append((*extent, mention.line or 0))
                 meanings.append(mention.meaning)
@@ -128,10 +137,19 @@ class OffsetChecker:
 
     def finish(self) -> None:
         """Refuse the file if another unit fits more of its mentions; one lucky fit proves nothing."""
+        if len(self._inside_words) > max(self._unchecked / 2, 1):
+            self._log.warn(self._inside_words[0])
         for unit, lead in sorted(self._lead.items(), key=lambda item: -item[1]):
             if lead > 0:
                 self._log.error(self._explained[unit][0])
                 return
+
+    def _note_edges(self, text: _Text, start: int, end: int, mention: Stated, source: SourceDocument) -> None:
+        """Where a file states no mentions, only cut words betray offsets that count in another way."""
+        self._unchecked += 1
+        if not (text.is_token_edge(start) and text.is_token_edge(end)):
+            message = f"Most spans start or end inside a word, as {text.shown(start, end)} does."
+            self._inside_words.append(source.problem("inside-words", message, mention.line))
 
     def _weigh_units(self, text: _Text, mention: Stated, source: SourceDocument) -> None:
         holds = text.holds(mention, self._unit)
@@ -146,12 +164,14 @@ class OffsetChecker:
         self, text: _Text, mention: Stated, unit: str, source: SourceDocument
     ) -> tuple[int, int] | None:
         start, end = text.extent(mention, unit)
-        stated, found = mention.text.strip(), text.text[start:end]
+        stated = mention.text.strip()
         is_inside = mention.start >= 0 and start < end <= len(text.text)
-        if is_inside and (found == stated or not stated or _fits(found, mention)):
+        if is_inside and (not stated or text.fits(start, end, mention)):
+            if not stated and self._unchecked < _SAMPLED_MENTIONS:
+                self._note_edges(text, start, end, mention, source)
             return start, end
         seen = f"{mention.start}-{mention.end - (unit == _VISIBLE)} " + (
-            f"hold {quoted(found)}" if is_inside else "are out of range"
+            f"hold {text.shown(start, end)}" if is_inside else "are out of range"
         )
         seen = f"The offsets {seen}" + (f", not {quoted(stated)}" if stated else "")
         if stated and len(nearby := text.extents_near(start, end, mention)) == 1:

@@ -34,7 +34,7 @@ def add_standoff_document(reader: InlineReader, element: Any) -> None:
         if (text := unit.find("{*}text")) is None:
             reader.log.error(Problem("bad-xml", "This <unit> has no <text>.", line_of(unit), id))
             continue
-        for mention in (e for child in unit if child is not text for e in child.iter("{*}e")):
+        for mention in (e for child in unit if child is not text for e in child.iter("{*}e", "{*}E")):
             start, length = whole_number(mention.get("offset", "")), whole_number(mention.get("len", ""))
             if start is None or length is None:
                 message = "This <e> needs whole numbers in offset and len."
@@ -46,7 +46,7 @@ def add_standoff_document(reader: InlineReader, element: Any) -> None:
                 Stated(start, start + length, content, meaning, line_of(mention), len(texts))
             )
         texts.append(text)
-    for stray in element.iterchildren("{*}e"):
+    for stray in element.iterchildren("{*}e", "{*}E"):
         reader.log.leave_out(Problem("outside-text", "This <e> is in no <unit>.", line_of(stray), id))
     is_blank = len(texts) == 1 and not len(texts[0]) and not (texts[0].text or "").strip()
     if is_blank and (document.stated or not reader.request.is_corpus):

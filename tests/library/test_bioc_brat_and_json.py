@@ -126,6 +126,8 @@ def test_json_longer_than_the_readers_window(folder):
         (FILES["bioc"].replace('length="5"', 'length="five"'), "bad-offsets", 2, "five"),
         (FILES["bioc"].replace("<id>7</id>", ""), "missing-id", 1, "<id>"),
         (FILES["bioc"].replace("binds", '<e id="gene">binds</e>'), "bad-xml", 2, "inline"),
+        (FILES["bioc"].replace("annotation>", "Annotation>"), "bad-xml", 2, "“Annotation”"),
+        (FILES["bioc-json"].replace("annotations", "entities"), "bad-json", 1, "“entities”"),
         (FILES["bioc-json"][:-3], "bad-json", 1, "where the file ends"),
         (FILES["jsonl"] + "{'id': 7}", "bad-json", 2, "double quotes"),
         (FILES["jsonl"].replace("spans", "entities"), "unknown-format", 1, "entities"),

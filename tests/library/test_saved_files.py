@@ -29,6 +29,7 @@ SAVED_XML = {
     "with references": lambda text: text.replace("STAT5", "STAT&#x35;").encode("ascii", "xmlcharrefreplace"),
     "with CDATA": lambda text: text.replace("&amp; p53", "<![CDATA[& p53]]>"),
     "with comments": lambda text: "<!-- ours -->" + text.replace("binds", "bi<!-- <e> -->nds<?page 2?>"),
+    "with E in capitals": lambda text: text.replace("<e ", "<E ").replace("</e>", "</E>"),
     "with a DOCTYPE": lambda text: f'<!DOCTYPE x SYSTEM "absent.dtd">\n{text}',
     "pretty-printed": lambda text: etree.tostring(etree.fromstring(text), pretty_print=True),
     "with indented text": lambda text: text.replace("<text>", "<text>\n   ").replace("</text>", "\n</text>"),
@@ -111,3 +112,9 @@ def test_a_file_with_text_is_a_corpus_too(folder, format):
     (document,) = harmonizer.read_corpus(folder.file(FILES[format]))
     sentences = [document.text[start:end].replace(" .", ".") for start, end in document.sentences]
     assert (document.id, sentences) == ("7", ["Café IL-2 gene.", "It binds STAT5 & p53."])
+
+
+@pytest.mark.parametrize("rows", ["7,5,13,gene\n7,25,29,gene\n", "7,6,15,gene\n7,26,31,gene\n"])
+def test_offsets_that_include_the_end_or_count_from_one_are_noticed_without_mentions(folder, rows):
+    _, receipt = folder.validate(f"document,start,end,group\n{rows}", CORPUS)
+    assert [(warning.code, warning.line) for warning in receipt.warnings] == [("inside-words", 2)]
