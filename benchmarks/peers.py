@@ -64,23 +64,37 @@ def _scoring(round: LoadedRound) -> Figure:
 
 
 def _voting(round: LoadedRound) -> Figure:
+    """Groups may overlap, which one BIO sequence cannot hold, so the same job takes a voter a group."""
+    sample, groups = _first(round, _SKWEAK_SAMPLE), {g for run in round.runs for g in run.annotations.counts}
+    layers = {str(run): _by_document(sample.of(run.annotations)) for run in round.runs}
+    voters = [_skweak_voter(sample, layers, [group]) for group in sorted(groups)]
+    ours = partial(harmonizer.harmonize, round.runs, stop_words=()), len(round.corpus)
+    theirs = (lambda: [vote() for vote in voters]), len(sample)
+    figure = _speed_up("Consensus, times skweak's speed", 500, ours, theirs)
+    flat = _speed_up("", 0, ours, (_skweak_voter(sample, layers, sorted(groups)), len(sample)))
+    return figure._replace(detail=f"{figure.detail}; {flat.value:.0f} times one voter for all groups")
+
+
+def _skweak_voter(
+    sample: Excerpt, layers: dict[str, list[list[harmonizer.Span]]], groups: list[str]
+) -> Callable[[], None]:
+    """Tokenising and attaching the spans happen here, outside the timing."""
     import spacy
     from skweak.voting import SequentialMajorityVoter
 
-    sample = _first(round, _SKWEAK_SAMPLE)
     documents = list(spacy.blank("en").pipe(document.text for document in sample))
-    for run in round.runs:
-        for document, spans in zip(documents, _by_document(sample.of(run.annotations)), strict=True):
-            found = [document.char_span(s.start, s.end, s.group, alignment_mode="expand") for s in spans]
-            document.spans[str(run)] = spacy.util.filter_spans(found)
-    voter = SequentialMajorityVoter("vote", sorted({g for run in round.runs for g in run.annotations.counts}))
-    ours = partial(harmonizer.harmonize, round.runs, stop_words=())
+    for name, layer in layers.items():
+        for document, spans in zip(documents, layer, strict=True):
+            own = (span for span in spans if span.group in groups)
+            found = [document.char_span(s.start, s.end, s.group, alignment_mode="expand") for s in own]
+            document.spans[name] = spacy.util.filter_spans(found)
+    voter = SequentialMajorityVoter("vote", groups)
 
-    def theirs() -> None:
+    def vote() -> None:
         if not sum(len(document.spans["vote"]) for document in voter.pipe(documents)):
             raise SystemExit("skweak's voter found no spans.")
 
-    return _speed_up("Consensus, times skweak's speed", 500, (ours, len(round.corpus)), (theirs, len(sample)))
+    return vote
 
 
 def _tagging(round: LoadedRound, scratch: Path) -> Figure:

@@ -4,6 +4,8 @@ import argparse
 from pathlib import Path
 
 import harmonizer
+from harmonizer.methods.base import Method
+from harmonizer.methods.training import TRAINED_METHODS
 from harmonizer.round_folder import round_folder
 
 
@@ -18,21 +20,25 @@ def main() -> None:
     *train, test = (harmonizer.read(path, corpus) for path in (*round.gold_train, *round.gold_test))
     if any(set(gold.documents) & set(test.documents) for gold in train):
         parser.error("The training gold and the test gold share documents.")
-    methods: dict[str, harmonizer.Consensus | harmonizer.Totum | harmonizer.Stacked] = {
+    methods: dict[str, Method] = {
         "union": harmonizer.Consensus.union(),
         "consensus": harmonizer.Consensus(),
         "consensus, widest": harmonizer.Consensus(boundary="widest"),
-        **{name: harmonizer.train(runs, train, method=name) for name in ("totum", "totum-id")},
+        "weighted": harmonizer.Weighted(),
+        **{name: harmonizer.train(runs, train, method=name) for name in TRAINED_METHODS},
     }
     layers = {str(run): run.annotations for run in runs}
     layers |= {
         name: harmonizer.harmonize(runs, method=chosen).annotations for name, chosen in methods.items()
     }
     groups = ["all", *test.counts]
-    print(f"{'Exact F':32}", *(f"{group:>6}" for group in groups))
+    print(f"{'Exact F':32}", *(f"{group:>6}" for group in groups), "  95% interval of all")
     for name, layer in layers.items():
         report = harmonizer.score(layer, test)
-        print(f"{name:32}", *(f"{100 * (report[group, 'exact'].f1 or 0):6.1f}" for group in groups))
+        rows = harmonizer.interval(layer, test)["intervals"]
+        (overall,) = (row for row in rows if (row["group"], row["match"]) == ("all", "exact"))
+        scores = (f"{100 * (report[group, 'exact'].f1 or 0):6.1f}" for group in groups)
+        print(f"{name:32}", *scores, f"  {100 * overall['low']:.1f} to {100 * overall['high']:.1f}")
 
 
 main()

@@ -2,14 +2,22 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import chain
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from harmonizer.arrays import Ints, expand_ranges, first_of_each, ints, joined, order_by
 
 
 def _no_rows() -> Ints:
     return np.empty(0, np.int32)
+
+
+def _sorted_ranks(texts: Sequence[str]) -> Ints:
+    # Arrow orders by UTF-8 bytes, which is Python's order of code points, several times faster.
+    return np.asarray(pc.rank(pa.array(texts, pa.large_string()), tiebreaker="dense"), np.int64)
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,10 +42,11 @@ class Links:
     @staticmethod
     def stacked(tables: Sequence["Links"], first_rows: Sequence[int]) -> "Links":
         """The links of span tables that are put end to end, each starting at its first row."""
-        codes: dict[str, int] = {}
-        values = [ints(codes.setdefault(n, len(codes)) for n in t.names)[t.value] for t in tables]
+        names = tuple(dict.fromkeys(chain.from_iterable(table.names for table in tables)))
+        code = dict(zip(names, range(len(names)), strict=True))
+        values = [ints(map(code.__getitem__, table.names))[table.value] for table in tables]
         spans = joined(table.span + first for table, first in zip(tables, first_rows, strict=True))
-        return Links(spans, joined(values), joined(table.votes for table in tables), tuple(codes))
+        return Links(spans, joined(values), joined(table.votes for table in tables), names)
 
     def of_rows(self, rows: Ints) -> "Links":
         """The links of a new table whose row i is this table's `rows[i]`."""
@@ -74,10 +83,9 @@ class Links:
 
     def _ranks(self, identity: Callable[[str], str]) -> tuple[Ints, Ints]:
         """Ranks that depend on the names alone, so the spelling kept is the same for any order of input."""
-        identities = [identity(name) for name in self.names]
-        kinds = {name: rank for rank, name in enumerate(sorted(set(identities)))}
-        fullest_first = sorted(range(len(self.names)), key=lambda i: (-len(self.names[i]), self.names[i]))
-        return ints(kinds[name] for name in identities), np.argsort(ints(fullest_first))
+        length = ints(map(len, self.names))
+        fullest_first = order_by(length.max() - length, _sorted_ranks(self.names))
+        return _sorted_ranks(list(map(identity, self.names))), np.argsort(fullest_first)
 
     def by_span(self, spans: int) -> list[tuple[tuple[str, int], ...]]:
         """For each span, its (name, votes) pairs."""

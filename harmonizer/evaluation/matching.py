@@ -23,12 +23,19 @@ def checked_matches(matches: Sequence[str]) -> tuple[str, ...]:
 
 
 class Overlaps:
-    """Each overlapping pair of a reference span and a submitted span, as two columns of rows."""
+    """Each overlapping pair of a reference span and a submitted span, as two columns of rows.
 
-    def __init__(self, shard: Shard, reference: Spans, submitted: Spans) -> None:
+    A caller that already has the `pairs` can pass them.
+    """
+
+    def __init__(
+        self, shard: Shard, reference: Spans, submitted: Spans, pairs: tuple[Ints, Ints] | None = None
+    ) -> None:
         self._shard = shard
         self._reference, self._submitted = with_common_groups([reference, submitted])
-        self.reference, self.submitted = overlapping(self._reference.intervals, self._submitted.intervals)
+        self.reference, self.submitted = pairs or overlapping(
+            self._reference.intervals, self._submitted.intervals
+        )
         self._extra_left: Ints = reference.start[self.reference] - submitted.start[self.submitted]
         self._extra_right: Ints = submitted.end[self.submitted] - reference.end[self.reference]
 

@@ -9,10 +9,11 @@ from typing import Any
 
 import numpy as np
 
-from harmonizer.arrays import Ints, Mask, first_of_each, ints, order_by
+from harmonizer.arrays import Ints, Mask, expand_ranges, first_of_each, ints, order_by
 from harmonizer.corpus import Shard
 from harmonizer.evaluation.matching import MATCHES, Overlaps
 from harmonizer.intervals import overlapping_within, take_greedily
+from harmonizer.links import Links
 from harmonizer.methods.base import Proposals, Run
 from harmonizer.problems import quoted, refusal
 from harmonizer.spans import Spans
@@ -76,22 +77,34 @@ class Consensus:
     ) -> tuple[Spans, Counter[str]]:
         proposals = Proposals(runs, tables)
         is_first = first_of_each(*proposals.spans.columns)
-        candidates = proposals.spans.bare().where(is_first)
+        candidates, edges = proposals.spans.bare().where(is_first), np.flatnonzero(np.append(is_first, True))
+        proposes = np.zeros((len(proposals.teams), len(candidates)), dtype=bool)
+        proposes[proposals.team, np.cumsum(is_first) - 1] = True
 
-        overlaps = Overlaps(shard, candidates, proposals.spans)
+        supported, supporter = self._support_from_others(shard, candidates)
+        supports, (team, pair) = proposes.copy(), np.nonzero(proposes[:, supporter])
+        supports[team, supported[pair]] = True
+        needed = ints(self._votes_needed(group, runs) for group in candidates.groups)[candidates.group]
+        rows = np.flatnonzero(supports.sum(axis=0) >= needed)
+        rows = rows[self._choose(candidates.take(rows), proposes.sum(axis=0)[rows])]
+
+        place = np.full(len(candidates), -1)
+        place[rows] = np.arange(len(rows))
+        counts = place[supported] >= 0
+        into, source = place[np.append(rows, supported[counts])], np.append(rows, supporter[counts])
+        pair, proposal = expand_ranges(edges[source], edges[source + 1])
+        span, team = np.nonzero(supports.T[rows])
+        teams, concepts = Links.of(span, team, proposals.teams), proposals.concepts(into[pair], proposal)
+        return replace(candidates.take(rows), teams=teams, concepts=concepts), Counter()
+
+    def _support_from_others(self, shard: Shard, candidates: Spans) -> tuple[Ints, Ints]:
+        """Each pair of a candidate and a different one that supports it."""
+        early, late = overlapping_within(candidates.intervals)
+        overlaps = Overlaps(shard, candidates, candidates, (np.append(early, late), np.append(late, early)))
         supports = overlaps.matches(self.agree)
         if self.reach is not None:
             supports &= overlaps.extra_tokens() <= self.reach
-        supported, proposal = overlaps.reference[supports], overlaps.submitted[supports]
-        teams = proposals.supporters(supported, proposal)
-        needed = ints(self._votes_needed(group, runs) for group in candidates.groups)[candidates.group]
-        rows = np.flatnonzero(np.bincount(teams.span, minlength=len(candidates)) >= needed)
-
-        proposers = proposals.supporters(np.cumsum(is_first) - 1, np.arange(len(is_first)))
-        rows = rows[self._choose(candidates.take(rows), np.bincount(proposers.span)[rows])]
-        return replace(candidates, teams=teams, concepts=proposals.concepts(supported, proposal)).take(
-            rows
-        ), Counter()
+        return overlaps.reference[supports], overlaps.submitted[supports]
 
     def _votes_needed(self, group: str, runs: Sequence[Run]) -> int:
         if isinstance(self.votes, int):
