@@ -1,7 +1,11 @@
-"""The file store. A file's name is its SHA-256, so it never changes and storing it twice is harmless."""
+"""The file store. A file's name is its SHA-256, so it never changes and storing it twice is harmless.
+
+Only this module knows where files lie: in Django's default storage, which need not be a folder.
+"""
 
 import hashlib
 import os
+import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -9,6 +13,8 @@ from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
 from django.conf import settings
+from django.core.files import File
+from django.core.files.storage import FileSystemStorage, storages
 
 
 class StoredFile(NamedTuple):
@@ -16,18 +22,48 @@ class StoredFile(NamedTuple):
     size: int
 
 
-def path_of(digest: str) -> Path:
-    return Path(settings.DATA_DIR, "files", digest[:2], digest)
+def _name(digest: str) -> str:
+    return f"{digest[:2]}/{digest}"
 
 
-def keep(source: Path) -> StoredFile:
-    """Move a finished file from the data folder's `tmp` into the store, whole or not at all."""
+def _local_path(digest: str) -> Path | None:
+    storage = storages["default"]
+    return Path(storage.path(_name(digest))) if isinstance(storage, FileSystemStorage) else None
+
+
+def opened(digest: str) -> "File[bytes]":
+    return storages["default"].open(_name(digest), "rb")
+
+
+@contextmanager
+def as_path(digest: str) -> Iterator[Path]:
+    """For readers that want a path. A lost file is our fault, so it must fail here and not in a reader."""
+    with opened(digest) as file:
+        if path := _local_path(digest):
+            yield path
+            return
+        with scratch() as folder:
+            with (folder / digest).open("wb") as copy:
+                shutil.copyfileobj(file, copy)
+            yield folder / digest
+
+
+def measure(source: Path) -> StoredFile:
     with source.open("rb") as file:
-        stored = StoredFile(hashlib.file_digest(file, "sha256").hexdigest(), file.tell())
-        os.fsync(file.fileno())
-    target = path_of(stored.sha256)
-    target.parent.mkdir(parents=True, exist_ok=True)
-    source.replace(target)
+        return StoredFile(hashlib.file_digest(file, "sha256").hexdigest(), file.tell())
+
+
+def keep(source: Path, measured: StoredFile | None = None) -> StoredFile:
+    """Move a finished file from `scratch` into the store, whole or not at all."""
+    stored, storage = measured or measure(source), storages["default"]
+    with source.open("rb") as file:
+        if target := _local_path(stored.sha256):
+            # Django's own save writes under the final name, where a reader could find half a file.
+            os.fsync(file.fileno())
+            target.parent.mkdir(parents=True, exist_ok=True)
+            source.replace(target)
+        elif not storage.exists(_name(stored.sha256)):
+            storage.save(_name(stored.sha256), File(file))
     return stored
 
 
@@ -44,7 +80,8 @@ class Files:
         self._staging = staging
 
     def get(self, digest: str) -> bytes:
-        return path_of(digest).read_bytes()
+        with opened(digest) as file:
+            return bytes(file.read())
 
     def put(self, content: bytes) -> str:
         if self._staging is None:

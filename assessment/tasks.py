@@ -1,20 +1,24 @@
 """The Celery side. A message carries only a job's id, so losing or repeating one does no harm."""
 
 import logging
+from contextlib import ExitStack
+from datetime import timedelta
+from functools import partial
+from typing import Any
 
-from celery import current_app, shared_task
+from celery import current_app, shared_task, signals
 from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 
+from assessment import heartbeat
 from assessment.jobs import lifecycle
-from assessment.models import Job
+from assessment.models import Job, Worker
 
 logger = logging.getLogger(__name__)
 
-# A big build must not hold up a participant's report.
-SHORT, LONG = "short", "long"
-_LONG_KINDS = (Job.Kind.CORPUS, Job.Kind.TRAIN, Job.Kind.BUILD)
+_QUEUES = (Worker.SHORT, Worker.LONG)
+_reporting = ExitStack()
 _RESENT_PER_SWEEP = 200
 
 
@@ -22,6 +26,14 @@ _RESENT_PER_SWEEP = 200
 def run_job(job_id: int) -> None:
     lifecycle.run(job_id)
     dispatch()
+
+
+@signals.worker_ready.connect
+def _start_reporting(sender: Any, **_: Any) -> None:
+    """From a thread, so that a worker in a long job does not look dead."""
+    report = partial(heartbeat.report_for, list(sender.app.amqp.queues.consume_from))
+    _reporting.enter_context(heartbeat.beating(report))
+    report()
 
 
 def dispatch() -> None:
@@ -32,16 +44,18 @@ def dispatch() -> None:
 
 def sweep() -> None:
     """Recover work that a dead worker or the broker has lost."""
+    heartbeat.report_for([Worker.SCHEDULER])
+    Worker.objects.filter(seen_at__lt=timezone.now() - timedelta(days=1)).delete()
     lifecycle.requeue_lost()
     dispatch()
-    overdue = Job.objects.filter(state=Job.State.QUEUED, sent_at__lt=lifecycle.overdue_before())
+    overdue = Job.objects.filter(state=Job.State.QUEUED, sent_at__lt=heartbeat.overdue_before())
     _send(overdue[:_RESENT_PER_SWEEP])
 
 
 def _send(jobs: QuerySet[Job]) -> None:
     for job_id, kind in list(jobs.values_list("pk", "kind")):
         try:
-            run_job.apply_async([job_id], queue=LONG if kind in _LONG_KINDS else SHORT)
+            run_job.apply_async([job_id], queue=Worker.SHORT if kind in Job.SHORT_KINDS else Worker.LONG)
         except Exception as error:
             # Each broker has errors of its own. The row stays queued, so the next sweep tries again.
             logger.warning("The broker did not take job %s: %s", job_id, error)
@@ -53,6 +67,6 @@ def declare_queues() -> list[str]:
     """The embedded broker creates its tables on first use, which fails if two processes do it at once."""
     with current_app.connection_for_write() as connection:
         if connection.transport.driver_type == "sql":
-            for queue in (SHORT, LONG):
+            for queue in _QUEUES:
                 connection.default_channel.queue_declare(queue)
-    return [SHORT, LONG]
+    return list(_QUEUES)

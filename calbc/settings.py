@@ -7,6 +7,7 @@ from urllib.parse import quote
 
 import django_stubs_ext
 import environ
+from django.core.exceptions import ImproperlyConfigured
 
 from calbc.data_folder import data_folder, stored_secret_key
 
@@ -18,13 +19,37 @@ MAX_UPLOAD_BYTES = env.int("CALBC_MAX_UPLOAD_MB", 8192) * 2**20
 JOB_TIMEOUT_SECONDS = env.float("CALBC_JOB_TIMEOUT", 60)
 SHARD_SIZE = env.int("CALBC_SHARD_SIZE", 2000)
 
+UPLOAD_GRACE_SECONDS = env.float("CALBC_UPLOAD_GRACE", 3600)
+UPLOADS_PER_HOUR = env.int("CALBC_UPLOADS_PER_HOUR", 120)
+
 DEBUG = env.bool("CALBC_DEBUG", False)
 SECRET_KEY = env.str("CALBC_SECRET_KEY", "") or stored_secret_key(DATA_DIR)
 ALLOWED_HOSTS = [*env.list("CALBC_ALLOWED_HOSTS", default=[]), "localhost", "127.0.0.1", "[::1]"]
 if env.bool("CALBC_BEHIND_TLS_PROXY", False):
+    SECURE_SSL_REDIRECT = True
+    SECURE_REDIRECT_EXEMPT = [r"^healthz$"]
+    # Too short for browsers' preload lists, so a name that stops serving TLS is not lost for long.
+    SECURE_HSTS_SECONDS = 30 * 24 * 3600
+    SECURE_HSTS_INCLUDE_SUBDOMAINS = SECURE_HSTS_PRELOAD = True
     SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https")
     SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = True
     ALLAUTH_TRUSTED_PROXY_COUNT = 1
+CONTENT_SECURITY_POLICY = {
+    "DIRECTIVES": {
+        **{name: ["'self'"] for name in ("default-src", "style-src", "form-action")},
+        **{name: ["'none'"] for name in ("base-uri", "object-src", "frame-ancestors")},
+        "img-src": ["'self'", "data:"],
+    }
+}
+
+SENDS_MAIL = bool(env.str("CALBC_EMAIL_URL", ""))
+SITE_URL = env.str("CALBC_SITE_URL", "").rstrip("/")
+DEFAULT_FROM_EMAIL = env.str("CALBC_EMAIL_FROM", "")
+EMAIL_TIMEOUT = 10
+if SENDS_MAIL:
+    if not (SITE_URL and DEFAULT_FROM_EMAIL):
+        raise ImproperlyConfigured("With CALBC_EMAIL_URL, also set CALBC_EMAIL_FROM and CALBC_SITE_URL.")
+    vars().update(env.email_url("CALBC_EMAIL_URL"))
 
 _SQLITE = {
     "ENGINE": "django.db.backends.sqlite3",
@@ -39,8 +64,16 @@ if DATABASES["default"]["ENGINE"] == _SQLITE["ENGINE"]:
         "init_command": "PRAGMA journal_mode=WAL",
     }
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
-# Login rate limits count here, so every web process must see the same cache.
-CACHES = {"default": {"BACKEND": "django.core.cache.backends.db.DatabaseCache", "LOCATION": "calbc_cache"}}
+# Rate limits count here, so every web process must see the same cache, and it must not drop live counts.
+CACHES = {
+    "default": {
+        "BACKEND": "django.core.cache.backends.db.DatabaseCache",
+        "LOCATION": "calbc_cache",
+        "OPTIONS": {"MAX_ENTRIES": 100_000},
+    }
+}
+# The default storage holds the file store.
+MEDIA_ROOT = DATA_DIR / "files"
 
 CELERY_BROKER_URL = env.str("CELERY_BROKER_URL", "")
 CELERY_BROKER_TRANSPORT_OPTIONS: dict[str, Any] = {"socket_connect_timeout": 3, "max_retries": 0}
@@ -65,6 +98,7 @@ INSTALLED_APPS = [
     "django.contrib.staticfiles",
     "allauth",
     "allauth.account",
+    "csp",
     "django_htmx",
     "drf_spectacular",
     "drf_spectacular_sidecar",
@@ -74,6 +108,7 @@ INSTALLED_APPS = [
 MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
+    "csp.middleware.CSPMiddleware",
     "assessment.middleware.limit_request_size",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
@@ -119,6 +154,9 @@ AUTH_PASSWORD_VALIDATORS = [
 LOGIN_URL = "account_login"
 LOGIN_REDIRECT_URL = "home"
 ACCOUNT_EMAIL_VERIFICATION = "none"
+ACCOUNT_ADAPTER = "assessment.views.accounts.AccountAdapter"
+ACCOUNT_EMAIL_SUBJECT_PREFIX = ""
+ACCOUNT_EMAIL_UNKNOWN_ACCOUNTS = False
 ACCOUNT_FORMS = {"signup": "assessment.views.forms.TeamSignupForm"}
 ACCOUNT_SIGNUP_FIELDS = ["username*", "email", "password1*", "password2*"]
 
@@ -130,6 +168,7 @@ REST_FRAMEWORK = {
     "DEFAULT_PAGINATION_CLASS": "rest_framework.pagination.PageNumberPagination",
     "DEFAULT_RENDERER_CLASSES": ["rest_framework.renderers.JSONRenderer"],
     "DEFAULT_SCHEMA_CLASS": "drf_spectacular.openapi.AutoSchema",
+    "EXCEPTION_HANDLER": "assessment.api.replies.handle_exception",
     "PAGE_SIZE": 100,
 }
 REST_KNOX = {"TOKEN_TTL": None}

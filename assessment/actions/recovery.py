@@ -1,11 +1,16 @@
+from django.db import transaction
+
 from assessment import tasks
-from assessment.actions import Refused
+from assessment.actions import Refused, audit
 from assessment.jobs import lifecycle
-from assessment.models import Job
+from assessment.models import Job, User
 
 
-def retry(job: Job) -> Job:
+@transaction.atomic
+def retry(job: Job, *, by: User | None) -> Job:
     if not lifecycle.retry(job):
         raise Refused("Only a failed job can be retried.")
+    owner = job.submission or job.gold or job.release
+    audit.record(by, owner.round if owner else None, f"Retried a job. {job}: {job.about}.")
     tasks.dispatch()
     return job

@@ -1,48 +1,86 @@
-"""Building and publishing silver standards."""
+"""Building, correcting and publishing silver standards."""
 
 from typing import Any
 
+from django.core.files import File
 from django.db import transaction
 from django.db.models import Max
 from django.utils import timezone
 
-from assessment import tasks
-from assessment.actions import Refused
-from assessment.jobs.queueing import enqueue, enqueue_build
-from assessment.models import Gold, Job, Release, Round, Upload
+from assessment import store, tasks
+from assessment.actions import Refused, audit, uploads
+from assessment.jobs.queueing import announce_reports, enqueue, enqueue_build, enqueue_missing_scores
+from assessment.models import Gold, Job, Release, Round, Upload, User
 from harmonizer import Consensus, InputError
 
 
 @transaction.atomic
-def build(round: Round, method: str = Release.Method.CONSENSUS, **voting: Any) -> Release:
-    """Start a build from the runs that count. `voting` holds the settings of a consensus."""
+def build(
+    round: Round,
+    method: str = Release.Method.CONSENSUS,
+    *,
+    by: User | None,
+    is_seed: bool = False,
+    note: str = "",
+    **voting: Any,
+) -> Release:
+    """Start a build from the runs that count, or the seed runs. `voting` holds a consensus's settings."""
     round = round.locked()
-    if round.state != Round.State.CLOSED:
-        raise Refused("Close the round first.")
-    if any(
-        uploads.filter(state=Upload.State.PENDING).exists() for uploads in (round.submissions, round.gold)
-    ):
-        raise Refused("Some uploads are still being checked. Try again when they are done.")
-    runs = [
-        {"submission": run.pk, "team": run.team.name, "name": run.name}
-        for run in round.submissions.counting().select_related("team")
-    ]
-    if not runs:
-        raise Refused("The round has no accepted runs. You can open it again.")
-    version = (round.releases.aggregate(last=Max("version"))["last"] or 0) + 1
-    release = Release(round=round, version=version, method=method, runs=runs)
+    _require_settled(round, is_seed)
+    runs = _runs(round, is_seed)
+    release = Release(round=round, method=method, runs=runs, is_seed=is_seed, note=note)
+    if not (voters := {run["team"] for run in runs if not run["trained_on_silver"]}):
+        raise Refused("Every run was trained on the silver standard, so none has a vote.")
     if method in Release.TRAINED_METHODS:
         gold = round.gold.filter(role=Gold.Role.TRAIN, state=Upload.State.ACCEPTED)
         release.training_gold = list(gold.values_list("stored", flat=True))
         if not release.training_gold:
             raise Refused("This method learns from gold. Add training gold to the round first.")
-        release.save()
-        enqueue(Job.Kind.TRAIN, release=release)
+        enqueue(Job.Kind.TRAIN, release=_saved(release, by))
     else:
-        release.options = _consensus(method, voting, teams=len({run["team"] for run in runs})).settings
-        release.save()
-        enqueue_build(release)
+        release.options = _consensus(method, voting, teams=len(voters)).settings
+        enqueue_build(_saved(release, by))
     tasks.dispatch()
+    return release
+
+
+def _require_settled(round: Round, is_seed: bool) -> None:
+    checked = round.submissions.filter(withdrawn_at=None)
+    if is_seed:
+        if round.reference and not (round.reference.is_seed and round.reference.round == round):
+            raise Refused("The round has a reference from another round, so it needs no seed standard.")
+        checked = checked.filter(team__is_seed=True)
+    elif round.state != Round.State.CLOSED:
+        raise Refused("Close the round first.")
+    elif uploads.transfers_in_progress(round).exists():
+        raise Refused("An upload that began in time is still arriving. Try again when it is checked.")
+    else:
+        # One that was given up for dead must not come back and count.
+        round.transfers.all().delete()
+    if any(rows.filter(state=Upload.State.PENDING).exists() for rows in (checked, round.gold)):
+        raise Refused("Some uploads are still being checked. Try again when they are done.")
+
+
+def _runs(round: Round, is_seed: bool) -> list[dict[str, Any]]:
+    """Under their public names, since a release says who supports each span."""
+    counting, runs = round.submissions.counting().select_related("team"), []
+    for run in counting.filter(team__is_seed=True) if is_seed else counting:
+        team, name = round.public_names(run.pk, run.name, run.team)
+        runs.append(
+            {"submission": run.pk, "team": team, "name": name, "trained_on_silver": run.trained_on_silver}
+        )
+    if not runs:
+        raise Refused("Add seed runs first." if is_seed else "No run counts. You can open the round again.")
+    return runs
+
+
+def _saved(release: Release, by: User | None) -> Release:
+    release.version = (release.round.releases.aggregate(last=Max("version"))["last"] or 0) + 1
+    release.save()
+    text = (
+        f"Started {release.title.lower()}: {release.get_method_display()}, {release.options}. {release.note}"
+    )
+    audit.record(by, release.round, text.strip())
     return release
 
 
@@ -56,17 +94,65 @@ def _consensus(method: str, voting: dict[str, Any], *, teams: int) -> Consensus:
     return consensus
 
 
+def correct(release: Release, file: "File[Any]", note: str, *, by: User | None) -> Release:
+    """Start a new version in which the file's documents replace those of `release`."""
+    if release.state != Release.State.BUILT:
+        raise Refused("This silver standard is not built.")
+    with uploads.on_disk(file) as path:
+        options = {"version": release.version, "sha256": store.keep(path).sha256}
+    with transaction.atomic():
+        kept = {name: getattr(release, name) for name in ("is_seed", "runs", "training_gold")}
+        new = Release(
+            round=release.round.locked(), method=Release.Method.EDITED, options=options, note=note, **kept
+        )
+        enqueue(Job.Kind.EDIT, release=_saved(new, by))
+        tasks.dispatch()
+    return new
+
+
 @transaction.atomic
-def publish(release: Release) -> Release:
-    """From now on it downloads, and each team sees its reports against it."""
-    if release.round.locked().state != Round.State.CLOSED:
-        raise Refused("The round is open again. Close it first.")
+def publish(release: Release, *, by: User | None) -> Release:
+    """It takes the place of earlier versions wherever one is the reference, and those runs are rescored."""
+    round = release.round.locked()
     release.refresh_from_db()
+    if release.published_at:
+        return release
+    if not release.is_seed and round.state != Round.State.CLOSED:
+        raise Refused("The round is open again. Close it first.")
     if release.state != Release.State.BUILT:
         raise Refused("This silver standard is not built.")
     if not release.spans:
         raise Refused("This silver standard has no spans. Build another with fewer votes.")
-    if release.published_at is None:
-        release.published_at = timezone.now()
-        release.save(update_fields=["published_at"])
+    if release.published_versions.filter(version__gt=release.version).exists():
+        raise Refused("A later version is published. Build this one again to publish it.")
+    using = set(Round.objects.filter(reference__in=release.published_versions).values_list("pk", flat=True))
+    if release.is_seed and round.reference is None:
+        using.add(round.pk)
+    release.published_at = timezone.now()
+    release.save(update_fields=["published_at"])
+    audit.record(by, round, f"Published {release.title.lower()} (SHA-256 {release.sha256}).")
+    for other in map(Round.locked, Round.objects.filter(pk__in=using).order_by("id")):
+        other.reference = release
+        other.save(update_fields=["reference"])
+        audit.record(by, other, f"Made {release} the reference.")
+        enqueue_missing_scores(other)
+    announce_reports(round)
+    tasks.dispatch()
+    return release
+
+
+@transaction.atomic
+def archive(release: Release, *, by: User | None) -> Release:
+    round = release.round.locked()
+    if release.is_seed or not release.published_at:
+        raise Refused("Publish the round's silver standard first.")
+    if round.blind:
+        raise Refused("The round is blind, and an archive shows its results. Turn that off first.")
+    if release.jobs.filter(state__in=Job.UNFINISHED).exclude(kind=Job.Kind.NOTICE).exists():
+        raise Refused("Work on this silver standard is still under way. Try again when it is done.")
+    release.archive = {}
+    release.save(update_fields=["archive"])
+    enqueue(Job.Kind.ARCHIVE, release=release)
+    audit.record(by, round, f"Made an archive with {release.title.lower()}.")
+    tasks.dispatch()
     return release

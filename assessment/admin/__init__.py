@@ -1,4 +1,4 @@
-"""The organiser's side. Every step calls an action; no rule lives here."""
+"""The records behind the organisers' pages. Every step calls an action; no rule lives here."""
 
 from allauth.account import admin as _allauth_admin  # noqa: F401 (registers what is taken out below)
 from allauth.account.models import EmailAddress
@@ -12,6 +12,6 @@ from assessment.admin import jobs, people, releases, rounds, uploads
 __all__ = ["jobs", "people", "releases", "rounds", "uploads"]
 
 admin.site.site_header = admin.site.site_title = "calbc"
-admin.site.index_title = "Organise a challenge"
+admin.site.index_title = "Records"
 admin.site.index_template = "admin/assessment/start.html"
 admin.site.unregister([Group, AuthToken, EmailAddress])

@@ -1,5 +1,5 @@
 from collections.abc import Callable
-from typing import Any
+from typing import Any, cast
 
 from django.contrib import admin, messages
 from django.db.models import Model
@@ -9,14 +9,47 @@ from django.urls import URLPattern, path, reverse
 from django.views.decorators.http import require_POST
 
 from assessment import access
-from assessment.actions import Refused
+from assessment.actions import Refused, audit
+from assessment.models import Round, User
+from harmonizer.problems import quoted
+
+
+def actor(request: HttpRequest) -> User:
+    return cast(User, request.user)
 
 
 def admin_url(row: Model) -> str:
     return reverse(f"admin:assessment_{row._meta.model_name}_change", args=[row.pk])
 
 
-class OrganiserAdmin(admin.ModelAdmin[Any]):
+class AuditedAdmin(admin.ModelAdmin[Any]):
+    """Puts what the admin's own forms change into the audit log."""
+
+    actions_keep_the_log = False
+
+    def _record(self, request: HttpRequest, verb: str, row: Model, details: str = "") -> None:
+        round = row if isinstance(row, Round) else getattr(row, "round", None)
+        text = f"{verb} the {row._meta.verbose_name} {quoted(str(row), 200)} in the admin. {details}"
+        audit.record(actor(request), round, text.strip())
+
+    def log_addition(self, request: HttpRequest, obj: Any, message: Any) -> Any:
+        if not self.actions_keep_the_log:
+            self._record(request, "Added", obj)
+        return super().log_addition(request, obj, message)
+
+    def log_change(self, request: HttpRequest, obj: Any, message: Any) -> Any:
+        entry = super().log_change(request, obj, message)
+        if not self.actions_keep_the_log:
+            self._record(request, "Changed", obj, entry.get_change_message())
+        return entry
+
+    def log_deletions(self, request: HttpRequest, queryset: Any) -> Any:
+        for row in queryset:
+            self._record(request, "Deleted", row)
+        return super().log_deletions(request, queryset)
+
+
+class OrganiserAdmin(AuditedAdmin):
     """Open to every organiser. Its page shows `panel_template` above the fields."""
 
     change_form_template = "admin/assessment/with_panel.html"
@@ -24,7 +57,7 @@ class OrganiserAdmin(admin.ModelAdmin[Any]):
     actions = None
     can_add = can_change = can_delete = False
     # The last part of a button's address, with its action and what to say when that worked.
-    steps: dict[str, tuple[Callable[[Any], Model], str]] = {}
+    steps: dict[str, tuple[Callable[..., Model], str]] = {}
 
     def has_module_permission(self, request: HttpRequest) -> bool:
         return access.is_organiser(request.user)
@@ -75,10 +108,9 @@ class OrganiserAdmin(admin.ModelAdmin[Any]):
     def _take_step(self, request: HttpRequest, pk: int, step: str) -> HttpResponse:
         row, (action, done) = get_object_or_404(self.model, pk=pk), self.steps[step]
         try:
-            row = action(row)
+            row = action(row, by=actor(request))
         except Refused as refusal:
             messages.error(request, str(refusal))
         else:
             messages.success(request, done)
-            self.log_change(request, row, done)
         return redirect(admin_url(row))

@@ -17,8 +17,5 @@ class JobAdmin(OrganiserAdmin):
     fields = ["about", "attempts", "created_at", "heartbeat_at"]
     steps = {"retry": (recovery.retry, "The job is queued again.")}
 
-    def about(self, job: Job) -> str:
-        return str(job.subject or f"{job.submission} against {job.release}")
-
     def panel(self, row: Job) -> dict[str, Any]:
         return {"is_live": row.state in Job.UNFINISHED}

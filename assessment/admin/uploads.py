@@ -8,13 +8,14 @@ from django.shortcuts import get_object_or_404
 from django.urls import URLPattern, path
 
 from assessment.actions import uploads
-from assessment.admin.base import OrganiserAdmin
+from assessment.admin.base import OrganiserAdmin, actor
 from assessment.downloads import download
 from assessment.models import Corpus, Gold, Job, Round, Submission, Upload
 
 
 class UploadAdmin(OrganiserAdmin):
     panel_template = "admin/assessment/upload_panel.html"
+    actions_keep_the_log = True
     own_fields: list[str] = []
     list_filter = ["state"]
 
@@ -58,7 +59,7 @@ class CorpusAdmin(UploadAdmin):
     list_display = ["name", "documents", "state", "received_at"]
 
     def save_model(self, request: HttpRequest, obj: Corpus, form: CorpusForm, change: bool) -> None:
-        uploads.load_corpus(obj, form.cleaned_data["file"])
+        uploads.load_corpus(obj, form.cleaned_data["file"], by=actor(request))
 
 
 class GoldForm(forms.ModelForm[Gold]):
@@ -76,7 +77,7 @@ class GoldAdmin(UploadAdmin):
     list_display = ["name", "round", "role", "state", "received_at"]
 
     def save_model(self, request: HttpRequest, obj: Gold, form: GoldForm, change: bool) -> None:
-        uploads.load_gold(obj, form.cleaned_data["file"])
+        uploads.load_gold(obj, form.cleaned_data["file"], by=actor(request))
 
 
 @admin.register(Submission)
@@ -84,4 +85,5 @@ class SubmissionAdmin(UploadAdmin):
     own_fields = ["round", "team", "user", "name"]
     list_display = ["name", "team", "round", "state", "received_at"]
     list_filter = ["state", "round"]
+    list_select_related = ["team", "round"]
     search_fields = ["name", "team__name"]

@@ -1,13 +1,22 @@
 from typing import Any
 
+from django.urls import reverse
+from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
 
-from assessment.models import Release, Report, Round, Submission
+from assessment import access
+from assessment.formats import FORMATS
+from assessment.models import Entry, Release, Report, Round, Submission
+from harmonizer.evaluation.errors import KINDS
 from harmonizer.evaluation.matching import MATCHES
 
 
 def _link(view: str, lookup: str = "pk") -> serializers.HyperlinkedIdentityField:
     return serializers.HyperlinkedIdentityField(view_name=f"api:{view}", lookup_field=lookup)
+
+
+def _ratio() -> serializers.FloatField:
+    return serializers.FloatField(allow_null=True)
 
 
 class RefusalSerializer(serializers.Serializer[Any]):
@@ -31,9 +40,19 @@ class ScoreSerializer(serializers.Serializer[Any]):
     agreement = serializers.IntegerField()
     disagreement = serializers.IntegerField()
     covered = serializers.IntegerField()
-    precision = serializers.FloatField(allow_null=True)
-    recall = serializers.FloatField(allow_null=True)
-    f1 = serializers.FloatField(allow_null=True)
+    precision, recall, f1 = _ratio(), _ratio(), _ratio()
+
+
+class IntervalSerializer(serializers.Serializer[Any]):
+    group = serializers.CharField()
+    match = serializers.ChoiceField(MATCHES)
+    f1, low, high = _ratio(), _ratio(), _ratio()
+
+
+class ErrorCountSerializer(serializers.Serializer[Any]):
+    group = serializers.CharField()
+    kind = serializers.ChoiceField(KINDS)
+    count = serializers.IntegerField()
 
 
 class RoundSerializer(serializers.ModelSerializer[Round]):
@@ -44,25 +63,53 @@ class RoundSerializer(serializers.ModelSerializer[Round]):
     corpus_url = _link("round-corpus", "slug")
     corpus_sha256 = serializers.CharField(source="corpus.download_sha256")
     corpus_size = serializers.IntegerField(source="corpus.download_size")
+    sample_url = _link("round-sample", "slug")
     submissions_url = _link("round-submissions", "slug")
+    results_url = _link("round-results", "slug")
 
     class Meta:
         model = Round
         fields = [
-            *("url", "slug", "title", "description", "state", "public", "opened_at", "closed_at"),
-            *("groups", "stop_words", "reference", "documents"),
-            *("corpus_url", "corpus_sha256", "corpus_size", "submissions_url"),
+            *("url", "slug", "title", "description", "rules", "state", "public", "opened_at", "closed_at"),
+            *("deadline", "time_zone", "daily_limit", "total_limit", "counted_runs", "needs_approval"),
+            *("blind", "metric", "groups", "stop_words", "reference", "documents", "public_documents"),
+            *("corpus_url", "corpus_sha256", "corpus_size", "sample_url", "submissions_url", "results_url"),
         ]
 
     def get_stop_words(self, round: Round) -> list[str]:
         return sorted(round.trimmed_words)
 
 
+class EntrySerializer(serializers.Serializer[Any]):
+    team = serializers.CharField(source="team.name")
+    approval = serializers.ChoiceField(Entry.State.choices, source="entry.state")
+    deadline = serializers.DateTimeField(allow_null=True, help_text="With your team's extension.")
+    left_today = serializers.IntegerField(allow_null=True, help_text="Null if there is no limit.")
+    left_in_all = serializers.IntegerField(allow_null=True, help_text="Null if there is no limit.")
+    refusal = serializers.SerializerMethodField(help_text="What an upload would be told now, if anything.")
+
+    @extend_schema_field(RefusalSerializer(allow_null=True))
+    def get_refusal(self, admission: Any) -> dict[str, str] | None:
+        return (refusal := admission.refusal) and {"code": refusal.code, "detail": str(refusal)}
+
+
 class UploadSerializer(serializers.Serializer[Any]):
-    file = serializers.FileField(help_text="IeXML, PubTator or a span table, plain or gzipped.")
+    file = serializers.FileField(help_text="IeXML or another format that calbc reads, plain or gzipped.")
     name = serializers.CharField(
         max_length=100, required=False, allow_blank=True, help_text="The run's name; by default the file's."
     )
+    groups = serializers.CharField(
+        required=False,
+        allow_blank=True,
+        help_text="The groups that the run enters, separated by commas; by default all that it has spans in.",
+    )
+    trained_on_silver = serializers.BooleanField(
+        default=False, help_text="Such a run is ranked, and has no vote in the silver standard."
+    )
+
+
+class ChoiceSerializer(serializers.Serializer[Any]):
+    counts = serializers.BooleanField()
 
 
 class SubmissionSerializer(serializers.ModelSerializer[Submission]):
@@ -70,6 +117,7 @@ class SubmissionSerializer(serializers.ModelSerializer[Submission]):
     round = serializers.CharField(source="round.slug")
     team = serializers.CharField(source="team.name")
     replaced = serializers.BooleanField(help_text="A later upload under the same run name counts instead.")
+    groups = serializers.ListField(child=serializers.CharField(), help_text="As named with the upload.")
     problems = ProblemSerializer(many=True)
     report_url = _link("submission-report")
 
@@ -77,31 +125,81 @@ class SubmissionSerializer(serializers.ModelSerializer[Submission]):
         model = Submission
         fields = [
             *("id", "url", "round", "team", "name", "file_name", "sha256", "size", "received_at"),
-            *("state", "replaced", "problems", "unlisted_problems", "receipt", "report_url"),
+            *("groups", "trained_on_silver", "state", "replaced", "counts", "withdrawn_at", "slot_returned"),
+            *("problems", "unlisted_problems", "receipt", "report_url"),
         ]
 
 
 class ReportSerializer(serializers.ModelSerializer[Report]):
+    """Its context holds the `ShownReport`, which alone gives what quotes the reference."""
+
     scores = ScoreSerializer(many=True)
+    intervals = IntervalSerializer(many=True)
+    errors = ErrorCountSerializer(many=True)  # type: ignore[assignment]
+    examples = serializers.SerializerMethodField()
+    changes = serializers.SerializerMethodField()
 
     class Meta:
         model = Report
         fields = [
-            *("id", "submission", "release", "created_at"),
-            *("signature", "documents", "documents_in_run", "scores", "examples"),
+            *("id", "submission", "release", "created_at", "signature", "documents", "documents_in_run"),
+            *("scores", "intervals", "errors", "concepts", "examples", "changes"),
         ]
+
+    def get_examples(self, report: Report) -> dict[str, Any]:
+        return dict(self.context["shown"].examples)
+
+    def get_changes(self, report: Report) -> dict[str, Any]:
+        return dict(self.context["shown"].changes)
+
+
+class FileSerializer(serializers.Serializer[Any]):
+    format = serializers.ChoiceField(list(FORMATS))
+    name = serializers.CharField()
+    sha256 = serializers.CharField()
+    size = serializers.IntegerField()
+    url = serializers.URLField()
 
 
 class ReleaseSerializer(serializers.ModelSerializer[Release]):
+    """`sha256` and `size` are those of the file that `download_url` gives to you."""
+
     url = _link("release-detail")
     round = serializers.CharField(source="round.slug")
     spans = serializers.IntegerField()
+    documents = serializers.SerializerMethodField(help_text="In your files: all, or the public part.")
+    sha256 = serializers.SerializerMethodField()
+    size = serializers.SerializerMethodField()
+    files = serializers.SerializerMethodField()
     download_url = _link("release-download")
     manifest_url = _link("release-manifest")
 
     class Meta:
         model = Release
         fields = [
-            *("id", "url", "round", "version", "method", "published_at", "spans"),
-            *("sha256", "size", "download_url", "manifest_url"),
+            *("id", "url", "round", "version", "is_seed", "note", "method", "published_at", "spans"),
+            *("documents", "sha256", "size", "download_url", "manifest_url", "files"),
         ]
+
+    def _offer(self, release: Release) -> access.Offer:
+        if "offers" not in self.context:
+            shown = self.parent.instance if self.parent else [release]
+            offers = access.offers(self.context["request"].user, shown)
+            self.context["offers"] = {offer.release: offer for offer in offers}  # type: ignore[index]
+        offer: access.Offer = self.context["offers"][release]
+        return offer
+
+    def get_documents(self, release: Release) -> int:
+        return self._offer(release).documents
+
+    def get_sha256(self, release: Release) -> str | None:
+        return (self._offer(release).file() or {}).get("sha256")
+
+    def get_size(self, release: Release) -> int | None:
+        return (self._offer(release).file() or {}).get("size")
+
+    @extend_schema_field(FileSerializer(many=True))
+    def get_files(self, release: Release) -> Any:
+        url = self.context["request"].build_absolute_uri(reverse("api:release-download", args=[release.pk]))
+        files = [file | {"url": f"{url}?as={file['format']}"} for file in self._offer(release).files]
+        return FileSerializer(files, many=True).data

@@ -1,19 +1,25 @@
+from csp.decorators import csp_update
 from django.urls import path
 from drf_spectacular.views import SpectacularAPIView, SpectacularSwaggerSplitView
 from rest_framework.routers import SimpleRouter
 
-from assessment.api import views
+from assessment.api import releases, rounds, submissions
 
 app_name = "api"
 
 router = SimpleRouter()
-router.register("rounds", views.Rounds, basename="round")
-router.register("submissions", views.Submissions, basename="submission")
-router.register("releases", views.Releases, basename="release")
+router.register("rounds", rounds.Rounds, basename="round")
+router.register("submissions", submissions.Submissions, basename="submission")
+router.register("releases", releases.Releases, basename="release")
+
+# Swagger UI sets styles inline. Its scripts are all files.
+_docs = csp_update({"style-src": ["'unsafe-inline'"]})(
+    SpectacularSwaggerSplitView.as_view(url_name="api:schema")
+)
 
 urlpatterns = [
     *router.urls,
-    path("rounds/<slug:slug>/submissions/", views.RoundSubmissions.as_view(), name="round-submissions"),
+    path("rounds/<slug:slug>/submissions/", submissions.RoundSubmissions.as_view(), name="round-submissions"),
     path("schema/", SpectacularAPIView.as_view(), name="schema"),
-    path("docs/", SpectacularSwaggerSplitView.as_view(url_name="api:schema"), name="docs"),
+    path("docs/", _docs, name="docs"),
 ]

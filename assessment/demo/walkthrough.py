@@ -8,7 +8,7 @@ from django.core.files import File
 from django.utils.text import slugify
 
 from assessment import store
-from assessment.actions import Refused, releases, rounds, uploads
+from assessment.actions import Refused, releases, rounds, teams, uploads
 from assessment.actions.accounts import Login, account_with_new_password
 from assessment.demo.simulation import simulated_round
 from assessment.models import Corpus, Gold, Job, Release, Round, Team, Upload, User
@@ -54,7 +54,9 @@ class Walkthrough:
         name = printable(name, 79)
         team = Team.objects.filter(name__iexact=name).first() or Team.objects.create(name=name)
         is_plain = slugify(name) == name != "organiser"
-        return account_with_new_password(f"demo-{name}" if is_plain else f"demo.team{team.pk}", team)
+        user, login = account_with_new_password(f"demo-{name}" if is_plain else f"demo.team{team.pk}", team)
+        teams.consent(team, user)
+        return user, login
 
     def _round(self, folder: RoundFolder) -> Round:
         slug = f"{slugify(self._name)[:70] or 'demo'}-1"
@@ -62,38 +64,40 @@ class Walkthrough:
             return round
         self._say("Loading the corpus")
         with folder.corpus.open("rb") as file:
-            corpus = uploads.load_corpus(Corpus(name=self._name), File(file))
+            corpus = uploads.load_corpus(Corpus(name=self._name), File(file), by=None)
         self._settle()
         self._check(corpus, is_essential=True)
         description = _REPLAYED if self._folder else _SIMULATED
         title = f"{printable(self._name)}, round 1"
-        return Round.objects.create(title=title, slug=slug, corpus=corpus, description=description)
+        return rounds.create_round(
+            Round(title=title, slug=slug, corpus=corpus, description=description), by=None
+        )
 
     def _upload(self, round: Round, folder: RoundFolder, users: dict[str, User]) -> None:
         if round.state == Round.State.DRAFT:
-            round = rounds.open_round(round)
+            round = rounds.open_round(round, by=None)
         self._say(f"Uploading {len(folder.runs)} runs from {len(users)} teams")
         sent: list[Upload] = []
         for role, paths in ((Gold.Role.TRAIN, folder.gold_train), (Gold.Role.TEST, folder.gold_test)):
             for path in () if round.gold.filter(role=role).exists() else paths:
                 with path.open("rb") as file:
-                    sent.append(uploads.load_gold(Gold(round=round, role=role), File(file)))
+                    sent.append(uploads.load_gold(Gold(round=round, role=role), File(file), by=None))
         for team, name, path in folder.runs:
-            with path.open("rb") as file:
-                sent.append(uploads.submit(users[team], round, File(file), name))
+            with path.open("rb") as file, uploads.arriving(users[team], round) as transfer:
+                sent.append(uploads.submit(users[team], transfer, File(file), name))
         self._settle()
         for upload in sent:
             self._check(upload)
-        rounds.close_round(round)
+        rounds.close_round(round, by=None)
 
     def _release(self, round: Round) -> None:
         if Round.objects.filter(previous=round).exists():
             return
         self._say("Building the silver standard by consensus, and scoring every run against it")
-        release = round.releases.exclude(state=Release.State.FAILED).first() or releases.build(round)
+        release = round.releases.exclude(state=Release.State.FAILED).first() or releases.build(round, by=None)
         self._settle()
-        releases.publish(release)
-        rounds.open_next_round(round)
+        releases.publish(release, by=None)
+        rounds.open_next_round(round, by=None)
         self._say(
             f"Published {release.spans:,} spans with {release.reports.count()} reports; opened the next round"
         )

@@ -1,36 +1,27 @@
 """A job from claim to outcome. Every change of state is conditional, so each outcome is recorded once."""
 
 import logging
-import threading
 import traceback
-from collections.abc import Iterator
-from contextlib import contextmanager
-from datetime import datetime, timedelta
 
-from django.conf import settings
-from django.db import DatabaseError, connection, transaction
+from django.db import transaction
 from django.db.models import F, QuerySet
 from django.utils import timezone
 
+from assessment.heartbeat import beating, overdue_before
 from assessment.jobs import work
 from assessment.jobs.queueing import Commit, updating
 from assessment.models import Job, Upload
 from harmonizer import InputError
 
 logger = logging.getLogger(__name__)
-BEATS_PER_TIMEOUT = 6
 _EXTRA_ATTEMPTS = 3
-
-
-def overdue_before() -> datetime:
-    return timezone.now() - timedelta(seconds=settings.JOB_TIMEOUT_SECONDS)
 
 
 def run(job_id: int) -> None:
     if (job := claim(job_id)) is None:
         return
     try:
-        with _heartbeat(job):
+        with beating(lambda: _claimed(job).update(heartbeat_at=timezone.now())):
             try:
                 finish(job, work.do(job))
             except InputError as error:
@@ -94,6 +85,9 @@ def _give_back(job: Job, claim: QuerySet[Job], error: str, *, resend_at_once: bo
             updating(parent, state=Job.State.FAILED, error=error)()
         if job.subject:
             updating(job.subject, state=Upload.State.FAILED)()
+        # For good: the team may spend the slot before an organiser retries the job.
+        if job.submission and not job.submission.reports.exists():
+            updating(job.submission, slot_returned=True)()
 
 
 def requeue_lost() -> None:
@@ -117,25 +111,3 @@ def retry(job: Job) -> bool:
     if job.subject:
         updating(job.subject, state=Upload.State.PENDING)()
     return True
-
-
-@contextmanager
-def _heartbeat(job: Job) -> Iterator[None]:
-    stop = threading.Event()
-
-    def beat() -> None:
-        while not stop.wait(settings.JOB_TIMEOUT_SECONDS / BEATS_PER_TIMEOUT):
-            try:
-                _claimed(job).update(heartbeat_at=timezone.now())
-            except DatabaseError:
-                logger.exception("Job %s missed a heartbeat", job.pk)
-            finally:
-                connection.close()
-
-    thread = threading.Thread(target=beat, daemon=True)
-    thread.start()
-    try:
-        yield
-    finally:
-        stop.set()
-        thread.join()

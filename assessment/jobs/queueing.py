@@ -1,9 +1,15 @@
-"""Adding jobs. This only writes rows; `tasks.dispatch` tells the workers after the commit."""
+"""Adding jobs. This only writes rows; `tasks.dispatch` tells the workers after the commit.
+
+The `enqueue_missing_…` functions add only what is lacking. Their caller holds the round's lock.
+"""
 
 from collections.abc import Callable
 from typing import Any
 
-from assessment.models import Job, Release, Submission
+from django.conf import settings
+from django.utils import timezone
+
+from assessment.models import Corpus, Job, Release, Report, Round, Submission, Upload
 
 Commit = Callable[[], None]
 """A job's changes to the database, made in the transaction that marks it done."""
@@ -15,15 +21,60 @@ def enqueue(kind: Job.Kind, *, shards: int = 0, **subjects: Any) -> None:
 
 
 def enqueue_build(release: Release) -> None:
-    enqueue(Job.Kind.BUILD, shards=_shard_count(release), release=release)
+    enqueue(Job.Kind.BUILD, shards=len(release.round.corpus.stored["shards"]), release=release)
 
 
-def enqueue_scoring(submission: Submission, release: Release) -> None:
-    enqueue(Job.Kind.SCORE, shards=_shard_count(release), submission=submission, release=release)
+def enqueue_missing_checks(round: Round) -> None:
+    """Gold and seed runs may arrive together with their corpus, and must wait until it is loaded."""
+    if round.corpus.state == Upload.State.ACCEPTED:
+        for gold in round.gold.filter(state=Upload.State.PENDING, jobs=None):
+            enqueue(Job.Kind.GOLD, gold=gold)
+        for submission in round.submissions.filter(state=Upload.State.PENDING, jobs=None):
+            enqueue(Job.Kind.VALIDATE, submission=submission)
 
 
-def _shard_count(release: Release) -> int:
-    return len(release.round.corpus.stored["shards"])
+def enqueue_missing_scores(round: Round, only: Submission | None = None) -> None:
+    """Every usable run against the reference, and those that count against the round's own releases."""
+    runs = round.submissions.usable().filter(**{"pk": only.pk} if only else {}).order_by("id")
+    wanted = {round.reference: runs} if round.reference else {}
+    for release in round.releases.filter(state=Release.State.BUILT):
+        wanted.setdefault(
+            release, runs.counting().filter(**{"team__is_seed": True} if release.is_seed else {})
+        )
+    for release, chosen in wanted.items():
+        started = release.jobs.filter(kind=Job.Kind.SCORE, parent=None).values("submission")
+        for submission in chosen.exclude(pk__in=started):
+            shards = len(round.corpus.stored["shards"])
+            enqueue(Job.Kind.SCORE, shards=shards, submission=submission, release=release)
+
+
+def edition_sizes(corpus: Corpus) -> set[int]:
+    """The whole, and the public part of each round on the corpus."""
+    parts = Round.objects.filter(corpus__digest=corpus.digest, public_documents__lt=corpus.documents)
+    return {corpus.documents, *filter(None, parts.values_list("public_documents", flat=True))}
+
+
+def enqueue_missing_editions(corpus: Corpus) -> None:
+    sizes = edition_sizes(corpus)
+    for release in Release.objects.filter(round__corpus__digest=corpus.digest, state=Release.State.BUILT):
+        if not sizes <= set(release.editions.values_list("documents", flat=True)):
+            enqueue(Job.Kind.EDITIONS, release=release)
+
+
+def announce_reports(round: Round) -> None:
+    """Mark the reports that their teams can now see for the first time, and tell the teams."""
+    if round.blind or round.state == Round.State.DRAFT:
+        return
+    new = Report.objects.filter(
+        submission__round=round,
+        submission__withdrawn_at=None,
+        release__published_at__isnull=False,
+        shown_at=None,
+    )
+    if settings.SENDS_MAIL:
+        for run, release in new.filter(submission__counts=True).values_list("submission", "release"):
+            enqueue(Job.Kind.NOTICE, submission_id=run, release_id=release)
+    new.update(shown_at=timezone.now())
 
 
 def updating(row: Any, **fields: Any) -> Commit:

@@ -1,13 +1,12 @@
 """The jobs that read an uploaded file: a corpus, gold or a submission."""
 
-from pathlib import Path
-
 from django.conf import settings
 
 import harmonizer
 from assessment import store
-from assessment.jobs.queueing import Commit, enqueue_scoring, updating
-from assessment.models import Corpus, Gold, Release, Submission, Upload
+from assessment.jobs.queueing import Commit, enqueue_missing_checks, enqueue_missing_scores, updating
+from assessment.loading import open_annotations, open_corpus
+from assessment.models import Corpus, Gold, Round, Submission, Upload
 from harmonizer import stored
 from harmonizer.formats.corpus_reader import corpus_documents
 from harmonizer.formats.writing import write_corpus
@@ -16,37 +15,38 @@ from harmonizer.problems import quoted, refusal
 ACCEPTED = Upload.State.ACCEPTED
 
 
-def open_corpus(corpus: Corpus) -> harmonizer.Corpus:
-    return stored.StoredCorpus(corpus.stored, store.Files())
-
-
-def open_annotations(record: stored.Record, corpus: harmonizer.Corpus) -> harmonizer.Annotations:
-    return stored.load_annotations(record, corpus, store.Files())
-
-
-def file_to_read(digest: str) -> Path:
-    """A file that the store has lost is our fault, so it must fail here and not in a reader."""
-    path = store.path_of(digest)
-    path.open("rb").close()
-    return path
-
-
 def load_corpus(corpus: Corpus) -> Commit:
-    with store.staged() as files:
-        documents = corpus_documents(file_to_read(corpus.sha256))
-        record = stored.save_corpus(documents, files, shard_size=settings.SHARD_SIZE)
+    with store.as_path(corpus.sha256) as path, store.staged() as files:
+        record = stored.save_corpus(corpus_documents(path), files, shard_size=settings.SHARD_SIZE)
     with store.scratch() as folder:
         write_corpus(stored.StoredCorpus(record, store.Files()), folder / "corpus.xml.gz")
-        download = store.keep(folder / "corpus.xml.gz")
-    return updating(
-        corpus, state=ACCEPTED, stored=record, download_sha256=download.sha256, download_size=download.size
-    )
+        sha256, size = store.keep(folder / "corpus.xml.gz")
+
+    def commit() -> None:
+        found = {
+            "stored": record,
+            "digest": record["digest"],
+            "download_sha256": sha256,
+            "download_size": size,
+        }
+        updating(corpus, state=ACCEPTED, **found)()
+        for round in corpus.rounds.order_by("id"):
+            enqueue_missing_checks(round.locked())
+
+    return commit
 
 
-def _read(upload: Gold | Submission) -> tuple[harmonizer.Annotations, harmonizer.Receipt]:
-    round = upload.round
-    path, corpus = file_to_read(upload.sha256), open_corpus(round.corpus)
-    return harmonizer.validate(path, corpus, groups=round.semantic_groups, stop_words=round.trimmed_words)
+def read_for(
+    round: Round, digest: str, only_groups: list[str] | None = None
+) -> tuple[harmonizer.Annotations, harmonizer.Receipt]:
+    groups = round.semantic_groups
+    if only_groups and set(only_groups) != set(groups.names):
+        # The round's other groups stay known, so that the receipt does not call their labels unknown.
+        labels = {name: name for name in groups.names} | groups.settings["labels"]
+        groups = harmonizer.SemanticGroups(only_groups, labels=labels, default=round.default_group or None)
+    with store.as_path(digest) as path:
+        corpus = open_corpus(round.corpus)
+        return harmonizer.validate(path, corpus, groups=groups, stop_words=round.trimmed_words)
 
 
 def _store(
@@ -58,20 +58,28 @@ def _store(
 
 
 def validate_submission(submission: Submission) -> Commit:
-    accept = _store(submission, *_read(submission))
+    accept = _store(submission, *read_for(submission.round, submission.sha256, submission.groups))
 
     def commit() -> None:
         round = submission.round.locked()
         accept()
-        # The round has releases already only if this upload is being retried after a fault of ours.
-        for release in filter(None, [round.reference, *round.releases.filter(state=Release.State.BUILT)]):
-            enqueue_scoring(submission, release)
+        _count_if_newest(round, submission)
+        enqueue_missing_scores(round, submission)
 
     return commit
 
 
+def _count_if_newest(round: Round, submission: Submission) -> None:
+    """It takes the place of an earlier run of its name, or else of the oldest if too many would count."""
+    own = round.submissions.filter(team=submission.team_id)
+    own.usable().filter(pk=submission.pk).update(counts=True)
+    newest = dict(own.counting().order_by("id").values_list("name", "pk"))
+    staying = sorted(newest.values(), reverse=True)[: round.counted_runs]
+    own.counting().exclude(pk__in=staying).update(counts=False)
+
+
 def load_gold(gold: Gold) -> Commit:
-    annotations, receipt = _read(gold)
+    annotations, receipt = read_for(gold.round, gold.sha256)
     if not len(annotations):
         raise refusal("empty-gold", "The file has no mentions in the round's groups.")
 

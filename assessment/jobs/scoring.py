@@ -2,43 +2,109 @@
 
 from typing import Any
 
-from assessment.jobs.queueing import Commit
-from assessment.jobs.reading import open_annotations, open_corpus
-from assessment.models import Release, Report, Submission
-from harmonizer import Score
+import harmonizer
+from assessment.jobs.queueing import Commit, announce_reports
+from assessment.loading import open_annotations, open_corpus
+from assessment.models import Release, Report, Round, Standing, Submission
+from harmonizer import Annotations, Score
+from harmonizer.analysis.intervals import count_documents, intervals
 from harmonizer.corpus import Shard
-from harmonizer.evaluation.examples import examples
-from harmonizer.evaluation.scores import Comparison
+from harmonizer.evaluation.errors import count_errors, error_totals
+from harmonizer.evaluation.examples import examples, mask_of, within
+from harmonizer.evaluation.scores import ALL_GROUPS, Comparison
+from harmonizer.excerpts import Excerpt
+
+_QUOTED_DOCUMENTS = 2000
+_QUOTED_CHANGES = 5
 
 
-def _comparison(submission: Submission, release: Release) -> Comparison:
+def _layers(submission: Submission, release: Release) -> tuple[Annotations, Annotations]:
     corpus = open_corpus(submission.round.corpus)
-    run, reference = open_annotations(submission.stored, corpus), open_annotations(release.stored, corpus)
-    return Comparison(run, reference, submission.round.trimmed_words)
+    return open_annotations(submission.stored, corpus), open_annotations(release.stored, corpus)
+
+
+def _scored_part(round: Round, reference: Annotations) -> Annotations:
+    """The hidden part if there is one, so that copying the public part earns nothing."""
+    return within(reference, range(round.public_documents or 0, round.corpus.documents))
 
 
 def score_shard(submission: Submission, release: Release, index: int) -> dict[str, Any]:
-    comparison = _comparison(submission, release)
+    run, reference = _layers(submission, release)
+    comparison = Comparison(run, _scored_part(submission.round, reference), submission.round.trimmed_words)
     shard = Shard(comparison.corpus, index)
-    counts = [vars(score) for score in comparison.count(shard)]
-    if index:
-        return {"counts": counts}
-    reference, run = comparison.tables(shard)
-    # Or a gene tagger's commonest misses would all be diseases and species.
-    entered = reference.in_groups(submission.stored["counts"])
-    return {"counts": counts, "examples": examples(shard, entered, run)}
+    if not comparison.scored[shard.numbers].any():
+        return {}
+    return {
+        "counts": [vars(score) for score in comparison.count(shard)],
+        "tallies": count_documents(shard, comparison),
+        "errors": count_errors(*comparison.tables(shard)),
+    }
 
 
 def add_up(submission: Submission, release: Release, parts: list[Any]) -> Commit:
-    report = _comparison(submission, release).report(
-        Score(**counts) for part in parts for counts in part["counts"]
-    )
-    return Report(
+    def gathered(name: str) -> list[Any]:
+        return [row for part in parts for row in part.get(name, ())]
+
+    round, (run, whole) = submission.round, _layers(submission, release)
+    reference, stop_words = _scored_part(round, whole), round.trimmed_words
+    comparison, sample = Comparison(run, reference, stop_words), _public_sample(round, run.corpus)
+    totals = comparison.report(Score(**counts) for counts in gathered("counts"))
+    report = Report(
         submission=submission,
         release=release,
-        signature=report.signature,
-        scores=[score.as_dict() for score in report],
-        documents=report.documents,
-        documents_in_run=report.documents_in_run,
-        examples=parts[0]["examples"],
-    ).save
+        signature=totals.signature,
+        scores=[score.as_dict() for score in totals],
+        intervals=intervals(gathered("tallies")),
+        errors=error_totals(gathered("errors"), comparison.groups),
+        concepts=harmonizer.concept_scores(run, reference, stop_words=stop_words)["scores"],
+        documents=totals.documents,
+        documents_in_run=totals.documents_in_run,
+        examples=examples(
+            Comparison(sample.of(run), sample.of(whole), stop_words), submission.entered_groups
+        ),
+        changes=_changes(submission, sample, run, whole),
+    )
+
+    def commit() -> None:
+        current = round.locked()
+        report.save()
+        Standing.objects.bulk_create(standings(report))
+        announce_reports(current)
+
+    return commit
+
+
+def _public_sample(round: Round, corpus: harmonizer.Corpus) -> Excerpt:
+    """The documents that a report may quote."""
+    limits = round.public_documents, Round.objects.public_parts().get(round.corpus.digest), _QUOTED_DOCUMENTS
+    return Excerpt(corpus, mask_of(corpus, range(min(filter(None, limits)))))
+
+
+def _changes(submission: Submission, sample: Excerpt, run: Annotations, whole: Annotations) -> dict[str, Any]:
+    earlier = submission.round.submissions.usable().filter(team=submission.team_id, pk__lt=submission.pk)
+    if (previous := earlier.filter(name=submission.name).first() or earlier.first()) is None:
+        return {}
+    found = harmonizer.diff(
+        sample.of(open_annotations(previous.stored, run.corpus)),
+        sample.of(run),
+        gold=sample.of(whole),
+        top=_QUOTED_CHANGES,
+        stop_words=submission.round.trimmed_words,
+    )
+    return {"previous": previous.pk, "counts": found["changes"], "examples": found["examples"]}
+
+
+def standings(report: Report) -> list[Standing]:
+    run = report.submission
+    return [
+        Standing(
+            report=report,
+            round=run.round,
+            release=report.release,
+            submission=run,
+            group=row["group"],
+            **{name: row[name] for name in Standing.FIGURES} | {"f1": row["f1"] or 0},
+        )
+        for row in report.rows
+        if row["match"] == run.round.metric and row["group"] in (ALL_GROUPS, *run.entered_groups)
+    ]

@@ -1,6 +1,6 @@
 """Which function does which job."""
 
-from assessment.jobs import building, reading, scoring
+from assessment.jobs import archiving, building, editions, notices, reading, scoring
 from assessment.jobs.queueing import Commit, part_results, updating
 from assessment.models import Job
 
@@ -24,4 +24,12 @@ def do(job: Job) -> Commit:
             return updating(job, result=scoring.score_shard(submission, release, shard))
         case Job.Kind.SCORE if submission and release:
             return scoring.add_up(submission, release, part_results(job))
+        case Job.Kind.EDIT if release:
+            return building.apply_corrections(release)
+        case Job.Kind.EDITIONS if release:
+            return editions.write_editions(release)
+        case Job.Kind.ARCHIVE if release:
+            return archiving.write_archive(release)
+        case Job.Kind.NOTICE if submission and release:
+            return notices.send_notice(submission, release)
     raise ValueError(f"Job {job.pk} lacks the rows that its kind needs.")

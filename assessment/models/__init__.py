@@ -1,9 +1,30 @@
 """People, rounds, states, digests and small summaries. Spans live in the file store, never in rows."""
 
-from assessment.models.jobs import Job
-from assessment.models.people import Team, User
-from assessment.models.releases import Release, Report
+from assessment.models.audit import AuditEntry
+from assessment.models.entries import Entry, Transfer
+from assessment.models.jobs import Job, Worker
+from assessment.models.people import Invitation, Team, User
+from assessment.models.releases import Edition, Release
+from assessment.models.reports import Report, Standing
 from assessment.models.rounds import Round
 from assessment.models.uploads import Corpus, Gold, Submission, Upload
 
-__all__ = ["Corpus", "Gold", "Job", "Release", "Report", "Round", "Submission", "Team", "Upload", "User"]
+__all__ = [
+    "AuditEntry",
+    "Corpus",
+    "Edition",
+    "Entry",
+    "Gold",
+    "Invitation",
+    "Job",
+    "Release",
+    "Report",
+    "Round",
+    "Standing",
+    "Submission",
+    "Team",
+    "Transfer",
+    "Upload",
+    "User",
+    "Worker",
+]

@@ -17,6 +17,10 @@ class Job(models.Model):
         TRAIN = "train", "Train Totum"
         BUILD = "build", "Build a silver standard"
         SCORE = "score", "Score a submission"
+        EDIT = "edit", "Apply corrections to a silver standard"
+        EDITIONS = "editions", "Write a release's downloads"
+        ARCHIVE = "archive", "Write a round's archive"
+        NOTICE = "notice", "Send an e-mail about a report"
 
     class State(models.TextChoices):
         WAITING = "waiting", "Waiting for its shards"
@@ -26,6 +30,9 @@ class Job(models.Model):
         FAILED = "failed", "Failed"
 
     UNFINISHED = (State.WAITING, State.QUEUED, State.RUNNING)
+    # A big build must not hold up a participant's report.
+    SHORT_KINDS = (Kind.GOLD, Kind.VALIDATE, Kind.SCORE, Kind.NOTICE)
+    _WITHOUT_SUBJECT = (Kind.SCORE, Kind.EDITIONS, Kind.ARCHIVE, Kind.NOTICE)
 
     kind = models.CharField(max_length=10, choices=Kind)
     corpus = models.ForeignKey(Corpus, models.CASCADE, null=True, related_name="jobs")
@@ -53,8 +60,32 @@ class Job(models.Model):
     @property
     def subject(self) -> Corpus | Gold | Submission | Release | None:
         """The row whose state shows this job's outcome. Scoring has none: its outcome is a report."""
-        return (
-            None
-            if self.kind == self.Kind.SCORE
-            else self.corpus or self.gold or self.submission or self.release
-        )
+        if self.kind in self._WITHOUT_SUBJECT:
+            return None
+        return self.corpus or self.gold or self.submission or self.release
+
+    @property
+    def about(self) -> str:
+        rows = (self.corpus, self.gold, self.submission, self.release)
+        return " against ".join(str(row) for row in rows if row)
+
+    @property
+    def cause(self) -> str:
+        """The last line of a traceback names the error."""
+        return self.error.strip().rpartition("\n")[2]
+
+
+class Worker(models.Model):
+    """The latest sign of life from a process, for one of its duties: a queue or the scheduler."""
+
+    SHORT, LONG, SCHEDULER = "short", "long", "scheduler"
+
+    name = models.CharField(max_length=300)
+    duty = models.CharField(max_length=100)
+    seen_at = models.DateTimeField()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["name", "duty"], name="one_row_a_duty")]
+
+    def __str__(self) -> str:
+        return self.name

@@ -1,10 +1,9 @@
-"""Silver standards and the reports against them. Neither changes once it is made."""
+"""Silver standards. One never changes once it is built; a correction is a new version."""
 
 from django.db import models
 from django.urls import reverse
 
 from assessment.models.rounds import Round
-from assessment.models.uploads import Submission
 
 
 class Release(models.Model):
@@ -19,12 +18,16 @@ class Release(models.Model):
         UNION = "union", "Union"
         TOTUM = "totum", "Totum"
         TOTUM_ID = "totum-id", "TotumID"
+        EDITED = "edited", "Edited by the organisers"
 
     TRAINED_METHODS = (Method.TOTUM, Method.TOTUM_ID)
 
     round = models.ForeignKey(Round, models.PROTECT, related_name="releases")
     version = models.PositiveIntegerField()
     method = models.CharField(max_length=20, choices=Method)
+    # Built from the organisers' seed runs, to be the reference of its own round.
+    is_seed = models.BooleanField(default=False)
+    note = models.TextField(blank=True)
     options = models.JSONField(default=dict)
     # Copied when the build starts, so that renaming a team or deleting gold cannot change it halfway.
     runs = models.JSONField(default=list)
@@ -39,6 +42,8 @@ class Release(models.Model):
     size = models.PositiveBigIntegerField(default=0)
     # For organisers only, like the gold itself.
     gold_scores = models.JSONField(default=list)
+    # The round's static archive, as sha256 and size.
+    archive = models.JSONField(default=dict)
     created_at = models.DateTimeField(auto_now_add=True)
     published_at = models.DateTimeField(null=True)
 
@@ -47,41 +52,39 @@ class Release(models.Model):
         constraints = [models.UniqueConstraint(fields=["round", "version"], name="unique_release_version")]
 
     def __str__(self) -> str:
-        return f"{self.round}, silver standard {self.version}"
+        return f"{self.round}, {self.title.lower()}"
 
     def get_absolute_url(self) -> str:
         return reverse("release", args=[self.pk])
 
     @property
-    def file_name(self) -> str:
-        return f"{self.round.slug}-silver-v{self.version}.xml.gz"
+    def title(self) -> str:
+        return f"{'Seed' if self.is_seed else 'Silver'} standard {self.version}"
+
+    @property
+    def published_versions(self) -> "models.QuerySet[Release]":
+        """Newest first. Each corrects those after it."""
+        versions = Release.objects.filter(round=self.round_id, is_seed=self.is_seed)
+        return versions.filter(published_at__isnull=False)
 
     @property
     def spans(self) -> int:
         return int(sum(self.manifest.get("spans", {}).values()))
 
 
-class Report(models.Model):
-    submission = models.ForeignKey(Submission, models.PROTECT, related_name="reports")
-    release = models.ForeignKey(Release, models.PROTECT, related_name="reports")
-    signature = models.TextField()
-    scores = models.JSONField()
+class Edition(models.Model):
+    """A release's first `documents`, ready to hand out: all of them, or a round's public part."""
+
+    release = models.ForeignKey(Release, models.CASCADE, related_name="editions")
     documents = models.PositiveIntegerField()
-    documents_in_run = models.PositiveIntegerField()
-    examples = models.JSONField()
-    created_at = models.DateTimeField(auto_now_add=True)
+    # For each key of `assessment.formats.FORMATS`, the file's sha256 and size.
+    files = models.JSONField(default=dict)
+    # For each group, the teams that had a vote in it.
+    voters = models.JSONField(default=dict)
+    disputed = models.JSONField(default=list)
 
     class Meta:
-        ordering = ["-release_id", "-id"]
-        constraints = [models.UniqueConstraint(fields=["submission", "release"], name="one_report_a_release")]
+        constraints = [models.UniqueConstraint(fields=["release", "documents"], name="one_edition_a_size")]
 
     def __str__(self) -> str:
-        return f"{self.submission} against {self.release}"
-
-    def get_absolute_url(self) -> str:
-        return reverse("report", args=[self.pk])
-
-    @property
-    def exact_f1(self) -> float | None:
-        f1: float | None = next(s["f1"] for s in self.scores if (s["group"], s["match"]) == ("all", "exact"))
-        return f1
+        return f"{self.release}, {self.documents} documents"

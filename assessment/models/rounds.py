@@ -1,7 +1,13 @@
+from datetime import datetime
+
 from django.core.exceptions import ValidationError
+from django.core.validators import MinValueValidator
 from django.db import models
 from django.urls import reverse
+from django.utils.crypto import salted_hmac
 
+from assessment import deadlines
+from assessment.models.people import Team
 from assessment.models.uploads import Corpus
 from harmonizer import STOP_WORDS, InputError, SemanticGroups
 from harmonizer.groups import parse_labels
@@ -11,18 +17,83 @@ def standard_stop_words() -> str:
     return " ".join(sorted(STOP_WORDS))
 
 
+def _limit(name: str, help_text: str) -> "models.PositiveIntegerField[int | None, int | None]":
+    return models.PositiveIntegerField(
+        name, null=True, blank=True, validators=[MinValueValidator(1)], help_text=help_text
+    )
+
+
+class RoundQuerySet(models.QuerySet["Round"]):
+    def public_parts(self) -> dict[str, int]:
+        """For the digest of each corpus that has a hidden part now, how many documents are public.
+
+        It goes by corpus and not by round, since any silver standard of the corpus gives the answers away.
+        """
+        hiding = self.exclude(state=Round.State.DRAFT).filter(
+            public_documents__isnull=False, revealed_at=None
+        )
+        sizes = hiding.order_by().values_list("corpus__digest").annotate(models.Min("public_documents"))
+        return dict(sizes)
+
+
 class Round(models.Model):
     class State(models.TextChoices):
         DRAFT = "draft", "Draft"
         OPEN = "open", "Open"
         CLOSED = "closed", "Closed"
 
+    class Metric(models.TextChoices):
+        EXACT = "exact", "Exact F"
+        NESTED = "nested", "Nested F"
+        COS98 = "cos98", "Cosine 0.98 F"
+        COS90 = "cos90", "Cosine 0.90 F"
+
+    READING_RULES = ("groups", "labels", "default_group", "trim", "stop_words")
+
     title = models.CharField(max_length=200)
     slug = models.SlugField(max_length=80, unique=True, help_text="The round's name in addresses.")
     description = models.TextField(blank=True, help_text="Plain text, shown at the top of the round's page.")
+    rules = models.TextField(
+        blank=True, help_text="Plain text. The round's page adds the deadline, the limits and the metric."
+    )
     public = models.BooleanField(
         default=True,
         help_text="Visitors can see the round and download its corpus and releases without a login.",
+    )
+    share_text = models.BooleanField(
+        "the text may be redistributed",
+        default=True,
+        help_text="Otherwise only teams in the round get the text, and others get releases without it.",
+    )
+    needs_approval = models.BooleanField(
+        "teams need approval", default=False, help_text="A team asks to join, and an organiser decides."
+    )
+    needs_consent = models.BooleanField(
+        "teams must consent to the release of derived annotations", default=True
+    )
+    blind = models.BooleanField(
+        default=False, help_text="Only organisers see scores, reports and ranks, until you turn this off."
+    )
+    pseudonyms = models.BooleanField(
+        default=False, help_text="Leaderboards, results and silver standards show a code for every team."
+    )
+    metric = models.CharField("headline metric", max_length=10, choices=Metric, default=Metric.EXACT)
+    public_documents = _limit(
+        "public documents",
+        "The first so many documents are the public part. The rest is hidden, and runs are scored on it. "
+        "Empty: nothing is hidden.",
+    )
+    deadline = models.DateTimeField(null=True, blank=True)
+    time_zone = models.CharField(
+        max_length=64,
+        default="UTC",
+        validators=[deadlines.zone],
+        help_text="Of the deadline and of the daily limit. AoE is anywhere on Earth.",
+    )
+    daily_limit = _limit("uploads a day", "For each team. Empty: no limit.")
+    total_limit = _limit("uploads in all", "For each team. Empty: no limit.")
+    counted_runs = _limit(
+        "runs that count", "How many of a team's runs are ranked and harmonised. Empty: all."
     )
     corpus = models.ForeignKey(Corpus, models.PROTECT, related_name="rounds")
     reference = models.ForeignKey(
@@ -48,6 +119,9 @@ class Round(models.Model):
     previous = models.OneToOneField("self", models.PROTECT, null=True, editable=False, related_name="next")
     opened_at = models.DateTimeField(null=True, editable=False)
     closed_at = models.DateTimeField(null=True, editable=False)
+    revealed_at = models.DateTimeField(null=True, editable=False)
+
+    objects = RoundQuerySet.as_manager()
 
     class Meta:
         ordering = ["-id"]
@@ -68,6 +142,43 @@ class Round(models.Model):
             raise ValidationError(f"Add {missing[0]} to the groups, or its mentions would be left out.")
         if self.reference and self.reference.round.corpus_id != self.corpus_id:
             raise ValidationError("The reference must be a silver standard of the same corpus.")
+        if self.corpus_id and 0 < self.corpus.documents <= (self.public_documents or 0):
+            raise ValidationError(
+                f"The corpus has {self.corpus.documents:,} documents. Make fewer public, or none is hidden."
+            )
+
+    @property
+    def fixed_fields(self) -> list[str]:
+        """What stored spans and reports depend on is fixed from the first upload that could use it."""
+        reading, scoring = ["corpus", *self.READING_RULES], ["reference", "metric", "public_documents"]
+        if self.state != Round.State.DRAFT:
+            return ["slug", *reading, *scoring]
+        if self.pk is None or not self.corpus.documents:
+            return []
+        if self.releases.exists() or self.submissions.filter(reports__isnull=False).exists():
+            return [*reading, *scoring]
+        return reading if self.gold.exists() or self.submissions.exists() else []
+
+    @property
+    def hidden_documents(self) -> int:
+        return max(self.corpus.documents - self.public_documents, 0) if self.public_documents else 0
+
+    @property
+    def last_deadline(self) -> datetime | None:
+        """With the longest extension."""
+        extension = self.entries.aggregate(last=models.Max("extension"))["last"]
+        return self.deadline and max(self.deadline, extension or self.deadline)
+
+    def public_names(self, run_id: int, run_name: str, team: Team) -> tuple[str, str]:
+        """What others know a team and its run by. A run's own name could give a pseudonym away."""
+        if team.is_seed or not (self.pseudonyms or team.pseudonym):
+            return team.name, run_name
+        if not self.pseudonyms:
+            return team.pseudonym, f"run-{run_id}"
+        return (
+            f"Team {salted_hmac('team code', f'{self.pk} {team.pk}').hexdigest()[:8].upper()}",
+            f"run-{run_id}",
+        )
 
     @property
     def semantic_groups(self) -> SemanticGroups:

@@ -1,4 +1,13 @@
+from datetime import datetime
+from functools import cache
+from importlib.resources import files
+from typing import Any
+
 from django import template
+from django.utils.html import escape, format_html
+from django.utils.safestring import SafeString, mark_safe
+
+from assessment import deadlines
 
 register = template.Library()
 
@@ -6,8 +15,38 @@ _MATCH_NAMES = {"exact": "Exact", "nested": "Nested", "cos98": "Cosine 0.98", "c
 
 
 @register.filter
-def percent(ratio: float | None) -> str:
-    return "n/a" if ratio is None else f"{100 * ratio:.1f}"
+def percent(ratio: float | None, digits: int = 1) -> str:
+    return "n/a" if ratio is None else f"{100 * ratio:.{digits}f}"
+
+
+@register.filter
+def interval(row: Any) -> str:
+    low, high = (row["low"], row["high"]) if isinstance(row, dict) else (row.low, row.high)
+    return "" if low is None else f"{percent(low)}\N{EN DASH}{percent(high)}"
+
+
+@register.filter
+def in_context(example: dict[str, Any], look: str) -> SafeString:
+    before, text, after = (example[part] for part in ("before", "text", "after"))
+    return format_html('…{}<mark class="{}">{}</mark>{}…', before, look, text, after)
+
+
+@register.filter
+def document_link(example: dict[str, Any], viewer_url: str) -> SafeString:
+    if not viewer_url or "number" not in example:
+        return escape(example["document"])
+    return format_html('<a href="{}?n={}">{}</a>', viewer_url, example["number"] + 1, example["document"])
+
+
+@register.filter
+def points(difference: float) -> str:
+    return f"{100 * difference:+.1f}"
+
+
+@register.filter
+def thousands(count: int | str | None) -> str:
+    """Like `intcomma`, which looks the locale up for every cell and is most of a big table's time."""
+    return f"{count:,}" if isinstance(count, int) else ""
 
 
 @register.filter
@@ -19,3 +58,20 @@ def match_name(match: str) -> str:
 def pairs(counts: dict[str, int]) -> list[tuple[str, int]]:
     """Commonest first. A template's `counts.items` would find a user's label called `items` instead."""
     return sorted(counts.items(), key=lambda pair: (-pair[1], pair[0]))
+
+
+@register.filter
+def moment(at: datetime) -> SafeString:
+    """In UTC, which the page's script rewrites in the reader's own zone."""
+    return format_html('<time datetime="{}">{}</time>', at.isoformat(), f"{at.day} {at:%b %Y, %H:%M:%S %Z}")
+
+
+register.filter("spoken", deadlines.spoken)
+
+
+@register.simple_tag
+@cache
+def inline_styles() -> SafeString:
+    """For pages that must open without the server."""
+    folder = files("assessment") / "static" / "assessment"
+    return mark_safe("".join((folder / name).read_text("utf-8") for name in ("site.css", "shared.css")))

@@ -1,31 +1,48 @@
+"""The participants' forms."""
+
 from typing import Any
 
 from allauth.account.forms import SignupForm
+from allauth.account.models import EmailAddress
+from allauth.core import context
 from django import forms
 from django.contrib import messages
 from django.db import IntegrityError, transaction
 from django.http import HttpRequest
 from django.shortcuts import redirect
 
-from assessment.models import Team, User
+from assessment.actions import Refused, teams
+from assessment.models import Round, Team, User
+from assessment.models.people import CONSENT
+
+INVITATION_KEY = "invitation"
 
 
-class TeamSignupForm(SignupForm):
+class NewTeamForm(forms.Form):
     team = forms.CharField(
         label="Team name",
         max_length=80,
-        help_text="Published silver standards name the teams behind each span. "
-        "To join an existing team, sign up under another name and ask an organiser to move you.",
+        help_text="This starts a new team. To join one, ask a member for an invitation link.",
     )
-    field_order = ["username", "team", "email"]
+    consent = forms.BooleanField(label=CONSENT, label_suffix="")
 
     def clean_team(self) -> str:
-        team = Team(name=" ".join(self.cleaned_data["team"].split()))
+        team = Team(name=self.cleaned_data["team"])
         try:
             team.full_clean()
         except forms.ValidationError as error:
             raise forms.ValidationError(error.messages) from None
         return team.name
+
+
+class TeamSignupForm(NewTeamForm, SignupForm):
+    field_order = ["username", "team", "email", "password1", "password2", "consent"]
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self.invitation = teams.find_invitation(context.request.session.get(INVITATION_KEY, ""))
+        if self.invitation:
+            del self.fields["team"], self.fields["consent"]
 
     def try_save(self, request: HttpRequest) -> Any:
         try:
@@ -33,18 +50,81 @@ class TeamSignupForm(SignupForm):
                 return super().try_save(request)
         except IntegrityError:
             messages.error(request, "Someone took that username or team name just now. Choose another.")
-            return None, redirect("account_signup")
+        except Refused as refusal:
+            messages.error(request, str(refusal))
+        return None, redirect("account_signup")
 
     def custom_signup(self, request: HttpRequest, user: User) -> None:
-        user.team = Team.objects.create(name=self.cleaned_data["team"])
-        user.save(update_fields=["team"])
+        if self.invitation:
+            teams.join(user, self.invitation)
+        else:
+            teams.start_team(user, self.cleaned_data["team"])
+
+
+class PseudonymForm(forms.ModelForm[Team]):
+    class Meta:
+        model = Team
+        fields = ["pseudonym"]
+
+    def _get_validation_exclusions(self) -> set[str]:
+        return set()
+
+
+class MailForm(forms.ModelForm[User]):
+    password = forms.CharField(
+        label="Your password",
+        required=False,
+        strip=False,
+        widget=forms.PasswordInput({"autocomplete": "current-password"}),
+        help_text="Needed to change the address, since a password reset goes there.",
+    )
+
+    class Meta:
+        model = User
+        fields = ["email", "wants_mail"]
+
+    field_order = ["email", "password", "wants_mail"]
+
+    def clean_email(self) -> str:
+        email = str(self.cleaned_data["email"].lower())
+        if email and User.objects.exclude(pk=self.instance.pk).filter(email__iexact=email).exists():
+            raise forms.ValidationError("Another account has this address.")
+        return email
+
+    def clean_password(self) -> None:
+        if "email" in self.changed_data and not self.instance.check_password(self.cleaned_data["password"]):
+            raise forms.ValidationError("This is not your password.")
+
+    def save(self, commit: bool = True) -> User:
+        if "email" in self.changed_data:
+            # Or a password reset would still go to the old address.
+            EmailAddress.objects.filter(user=self.instance).delete()
+        self.instance.save(update_fields=self.Meta.fields)
+        return self.instance
 
 
 class UploadForm(forms.Form):
-    file = forms.FileField(help_text="IeXML, PubTator or a span table, plain or gzipped.")
+    file = forms.FileField(help_text="IeXML or another format that calbc reads, plain or gzipped.")
     name = forms.CharField(
         label="Run name",
         max_length=100,
         required=False,
-        help_text="By default the file's name. A later upload under the same name replaces this one.",
+        help_text="By default the file's name. A later upload under the same name counts instead.",
     )
+    groups = forms.MultipleChoiceField(
+        label="Groups entered",
+        required=False,
+        widget=forms.CheckboxSelectMultiple,
+        help_text="Tick none to enter every group that the file has mentions of.",
+    )
+    trained_on_silver = forms.BooleanField(
+        label="The system was trained on the silver standard",
+        required=False,
+        help_text="The run is ranked, and has no vote in the next silver standard.",
+    )
+
+    def __init__(self, round: Round, *args: Any) -> None:
+        super().__init__(*args)
+        self.fields["groups"].choices = [(name, name) for name in round.semantic_groups.names]  # type: ignore[attr-defined]
+        if len(round.semantic_groups.names) == 1:
+            del self.fields["groups"]

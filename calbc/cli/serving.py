@@ -110,7 +110,7 @@ def _run(supervisor: Supervisor, address: str, demo: bool, folder: RoundFolder |
         logins = Walkthrough(folder, wait=tick, say=out.print).run() if demo else accounts.first_organiser()
     except Refused as refusal:
         _fail(str(refusal))
-    out.print(f"\ncalbc is running at {address}\nOrganisers work at {address}admin/\n", style="bold")
+    out.print(f"\ncalbc is running at {address}\nOrganisers work at {address}organise/\n", style="bold")
     if logins:
         print_table(["Role", "Username", "Password"], logins, labels=3)
         out.print("\nThese passwords were just generated and are not shown again.")

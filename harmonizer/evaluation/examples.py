@@ -1,51 +1,148 @@
-"""The commonest differences between a run and its reference in one shard, shown in context."""
+"""Differences in their context: a run's commonest errors, disputed silver spans, and single documents."""
 
+import heapq
 from collections import Counter
+from collections.abc import Collection, Iterator, Mapping
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from harmonizer.arrays import Ints
-from harmonizer.corpus import Shard
-from harmonizer.evaluation.matching import Overlaps
-from harmonizer.spans import Spans
+from harmonizer.annotations import Annotations
+from harmonizer.arrays import Ints, Mask, ints
+from harmonizer.corpus import Corpus, Document, Shard
+from harmonizer.evaluation.errors import KINDS, classify
+from harmonizer.evaluation.scores import Comparison
+from harmonizer.excerpts import _Filtered
+from harmonizer.signature import digest_of
+from harmonizer.spans import Spans, contained_rows
 
 _EXAMPLES = 8
+_DISPUTED = 50
 _CONTEXT = 50
 _LONGEST_MENTION = 200
 
 
-def examples(shard: Shard, reference: Spans, run: Spans) -> dict[str, Any]:
-    """Reference spans with no exact match (`missed`), and the run's with none (`extra`)."""
-    overlaps = Overlaps(shard, reference, run)
-    exact = overlaps.matches("exact")
+def mask_of(corpus: Corpus, numbers: range) -> Mask:
+    mask = np.zeros(len(corpus), dtype=bool)
+    mask[numbers.start : numbers.stop] = True
+    return mask
+
+
+def within(layer: Annotations, numbers: range) -> Annotations:
+    """The layer on a run of documents. It keeps the `counts` of the whole, and so loads no shard."""
+    if (mask := mask_of(layer.corpus, numbers)).all():
+        return layer
+    digest = digest_of([layer.digest, numbers.start, numbers.stop])
+    return replace(
+        layer, digest=digest, _tables=_Filtered(layer._tables, mask), _covered=layer._covered & mask
+    )
+
+
+def in_document(layer: Annotations, number: int) -> Spans:
+    table = layer._tables[number // layer.corpus.shard_size]
+    return table.where(table.document == number)
+
+
+def _in_context(document: Document, number: int, start: int, end: int) -> dict[str, Any]:
     return {
-        "documents": len(shard.texts),
-        "missed": _commonest(shard, reference, overlaps.reference[exact]),
-        "extra": _commonest(shard, run, overlaps.submitted[exact]),
+        "document": document.id,
+        "number": number,
+        "before": document.text[max(start - _CONTEXT, 0) : start],
+        "text": _shortened(document.text[start:end]),
+        "after": document.text[end : end + _CONTEXT],
     }
 
 
-def _commonest(shard: Shard, spans: Spans, matched: Ints) -> list[dict[str, Any]]:
-    unmatched = spans.take(np.delete(np.arange(len(spans)), matched))
-    counts: Counter[tuple[int, str]] = Counter()
-    first: dict[tuple[int, str], tuple[int, int, int]] = {}
-    for number, group, start, end in zip(*(column.tolist() for column in unmatched.columns), strict=True):
-        key = group, shard.texts[number - shard.first][start : min(end, start + _LONGEST_MENTION)]
-        counts[key] += 1
-        first.setdefault(key, (number, start, end))
-    found = []
-    for (group, text), count in counts.most_common(_EXAMPLES):
-        number, start, end = first[group, text]
-        document = shard.documents[number - shard.first]
-        found.append(
-            {
-                "group": spans.groups[group],
-                "count": count,
-                "document": document.id,
-                "before": document.text[max(start - _CONTEXT, 0) : start],
-                "text": text + "…" * (end - start > _LONGEST_MENTION),
-                "after": document.text[end : end + _CONTEXT],
-            }
-        )
-    return found
+def _shortened(text: str) -> str:
+    return text[:_LONGEST_MENTION] + "…" * (len(text) > _LONGEST_MENTION)
+
+
+class _Commonest:
+    """Counts by group and text, keeping the first place of each."""
+
+    def __init__(self) -> None:
+        self._counts = Counter[tuple[str, ...]]()
+        self._first: dict[tuple[str, ...], dict[str, Any]] = {}
+
+    def add(self, shard: Shard, spans: Spans, partners: Spans | None = None) -> None:
+        own = list(_labelled(shard, spans))
+        others = [()] * len(own) if partners is None else list(_labelled(shard, partners))
+        for row, (label, other) in enumerate(zip(own, others, strict=True)):
+            self._counts[key := (*label, *other)] += 1
+            if key not in self._first:
+                number, _, start, end = (int(column[row]) for column in spans.columns)
+                place = _in_context(shard.documents[number - shard.first], number, start, end)
+                submitted = dict(zip(("submitted_group", "submitted_text"), other, strict=False))
+                self._first[key] = {"group": label[0], **place, **submitted}
+
+    def top(self) -> list[dict[str, Any]]:
+        keys = heapq.nsmallest(_EXAMPLES, self._counts, key=lambda key: (-self._counts[key], key))
+        return [self._first[key] | {"count": self._counts[key]} for key in keys]
+
+
+def _labelled(shard: Shard, spans: Spans) -> Iterator[tuple[str, ...]]:
+    groups = map(spans.groups.__getitem__, spans.group.tolist())
+    return zip(groups, map(_shortened, shard.mentions(spans)), strict=True)
+
+
+def examples(comparison: Comparison, entered: Collection[str]) -> dict[str, Any]:
+    """The commonest of each kind of error, and of all spans without an exact match (`missed`, `extra`).
+
+    Only the `entered` groups can be missed, or a gene tagger's commonest misses would all be diseases.
+    """
+    missed, extra, kinds = _Commonest(), _Commonest(), {kind: _Commonest() for kind in KINDS}
+    for shard in comparison.shards():
+        reference, run = comparison.tables(shard)
+        missed.add(shard, reference.where(~contained_rows(reference, run)).in_groups(entered))
+        extra.add(shard, run.where(~contained_rows(run, reference)))
+        for kind, wanted, given in classify(reference, run):
+            if wanted is not None and given is not None:
+                kinds[kind].add(shard, reference.take(wanted), run.take(given))
+            elif wanted is not None:
+                kinds[kind].add(shard, reference.take(wanted).in_groups(entered))
+            elif given is not None:
+                kinds[kind].add(shard, run.take(given))
+    return {
+        "documents": len(comparison.corpus),
+        "missed": missed.top(),
+        "extra": extra.top(),
+        "errors": {kind: found.top() for kind, found in kinds.items()},
+    }
+
+
+def disputed(silver: Annotations, voters: Mapping[str, Collection[str]]) -> list[dict[str, Any]]:
+    """The spans whose smaller camp, for or against, is largest. `voters` are the teams of each group.
+
+    Each wording is listed once, at its most disputed place.
+    """
+    best: dict[tuple[str, ...], tuple[int, int, int, dict[str, Any]]] = {}
+    for shard in silver.corpus._shards():
+        if not silver._covered[shard.numbers].any():
+            continue
+        spans = silver._tables[shard.index]
+        support: Ints = np.bincount(spans.teams.span, minlength=len(spans))
+        against = ints(len(voters.get(group, ())) for group in spans.groups)[spans.group] - support
+        rows = np.flatnonzero(np.minimum(support, against) > 0)
+        chosen, camps = spans.take(rows), np.minimum(support, against)[rows].tolist()
+        teams = chosen.teams.by_span(len(chosen))
+        for row, key in enumerate(_labelled(shard, chosen)):
+            number, _, start, end = (int(column[row]) for column in chosen.columns)
+            rank = -camps[row], number, start
+            if key not in best or rank < best[key][:3]:
+                names = [name for name, _ in teams[row]]
+                votes = {"teams": names, "against": sorted(set(voters[key[0]]) - set(names))}
+                place = _in_context(shard.documents[number - shard.first], number, start, end)
+                best[key] = *rank, {"group": key[0], **place, **votes}
+        best = {key: best[key] for key in heapq.nsmallest(_DISPUTED, best, key=lambda k: (best[k][:3], k))}
+    return [found[3] for found in best.values()]
+
+
+def amended(silver: Annotations, corrections: Annotations, index: int) -> Spans:
+    """A shard in which the corrected documents replace the old. Spans that stay keep their supporters."""
+    old, new = silver._tables[index], corrections._tables[index]
+    is_corrected = corrections._covered[old.document]
+    staying = replace(old.bare(), teams=old.teams, confidence=old.confidence)
+    return Spans.stacked(
+        [old.where(~is_corrected), staying.where(is_corrected & contained_rows(old, new)), new]
+    ).merged()

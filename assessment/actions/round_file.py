@@ -1,0 +1,119 @@
+"""Creating a round, with its corpus, gold and seed runs, from one TOML file. It is made whole or not at all."""
+
+import tomllib
+from collections.abc import Callable, Collection
+from datetime import date
+from difflib import get_close_matches
+from typing import Any
+
+from django.core.files import File
+from django.db import transaction
+from django.forms import model_to_dict
+from django.utils.text import slugify
+
+from assessment.actions import Refused, rounds, uploads
+from assessment.models import Corpus, Gold, Round, Submission, Upload, User
+from assessment.round_settings import FIELDS, RoundSettings
+from harmonizer.problems import quoted
+
+MAX_BYTES = 2**20
+Opener = Callable[[str], "File[Any] | None"]
+"""Finds a file that the TOML names. The caller decides where to look, so a page can never read the disk."""
+
+_TABLES = {"gold": ("file", "role", "name"), "seeds": ("file", "system", "name")}
+_NUMBERS = ("public_documents", "daily_limit", "total_limit", "counted_runs", "reference")
+
+
+def create_from_toml(content: bytes, find: Opener, *, by: User | None) -> Round:
+    given = _parsed(content)
+    _check_keys(given, [*FIELDS, *_TABLES], required=("title", "corpus"))
+    gold, seeds = (_tables(given.pop(name, []), name) for name in _TABLES)
+    settings = model_to_dict(Round(), FIELDS) | {name: _value(name, value) for name, value in given.items()}
+    settings["slug"] = settings["slug"] or slugify(settings["title"])[:80]
+
+    names = [settings["corpus"], *(table["file"] for table in (*gold, *seeds))]
+    if repeated := [name for name in names if names.count(name) > 1]:
+        raise Refused(f"The file {quoted(repeated[0], 200)} is named twice.")
+
+    def receive(upload: Upload, name: str, otherwise: Upload | None = None) -> Any:
+        if (file := find(name)) is not None:
+            with file:
+                uploads.receive(upload, file)
+            return upload
+        if otherwise is None:
+            raise Refused(f"The file {quoted(name, 200)} is missing.")
+        return otherwise
+
+    loaded = Corpus.objects.filter(name=settings["corpus"], state=Upload.State.ACCEPTED).first()
+    corpus = receive(Corpus(), settings["corpus"], loaded)
+    golds = [receive(Gold(role=table["role"], name=table.get("name", "")), table["file"]) for table in gold]
+    runs = [receive(Submission(name=table.get("name", "")), table["file"]) for table in seeds]
+    with transaction.atomic():
+        if corpus.pk is None:
+            uploads.add_corpus(corpus, by=by)
+        round = rounds.create_round(_checked(settings, corpus), by=by)
+        for upload in (*golds, *runs):
+            upload.round = round
+        for upload in golds:
+            uploads.add_gold(upload, by=by)
+        for run, table in zip(runs, seeds, strict=True):
+            uploads.add_seed(run, table["system"], by=by)
+    return round
+
+
+def _parsed(content: bytes) -> dict[str, Any]:
+    if len(content) > MAX_BYTES:
+        raise Refused("This file is too large to be a round's settings.")
+    try:
+        return tomllib.loads(content.decode("utf-8-sig"))
+    except UnicodeDecodeError:
+        raise Refused("Save the TOML file as UTF-8.") from None
+    except (ValueError, RecursionError) as error:
+        raise Refused(f"This is not valid TOML: {error}.") from None
+
+
+def _check_keys(table: dict[str, Any], known: Collection[str], *, required: Collection[str]) -> None:
+    for key in table:
+        if key not in known:
+            guess = "".join(f" Did you mean {name}?" for name in get_close_matches(key, known, 1))
+            raise Refused(f"There is no setting {quoted(key)} here.{guess}")
+    for key in required:
+        if key not in table:
+            raise Refused(f"The setting {key} is missing.")
+
+
+def _tables(tables: Any, name: str) -> list[dict[str, str]]:
+    keys = _TABLES[name]
+    if not isinstance(tables, list) or not all(isinstance(table, dict) for table in tables):
+        raise Refused(f"Write each of the {name} as a [[{name}]] table.")
+    for table in tables:
+        _check_keys(table, keys, required=keys[:2])
+        if not all(isinstance(value, str) and "\0" not in value for value in table.values()):
+            raise Refused(f"In [[{name}]], write each value as text in quotes.")
+        if table.get("role", Gold.Role.TRAIN) not in Gold.Role.values:
+            raise Refused(f"The role of gold is train or test, not {quoted(table['role'])}.")
+    return tables
+
+
+def _value(name: str, value: Any) -> Any:
+    """As the form wants it. Types are checked here, since a form would read the text "no" as true."""
+    if name in ("groups", "stop_words") and isinstance(value, list):
+        return (", " if name == "groups" else " ").join(map(str, value))
+    if name == "labels" and isinstance(value, dict):
+        return "\n".join(f"{label}={group}" for label, group in value.items())
+    if name == "deadline" and isinstance(value, date):
+        return value.isoformat()
+    is_switch = Round._meta.get_field(name).get_internal_type() == "BooleanField"
+    wanted = bool if is_switch else int if name in _NUMBERS else str
+    if type(value) is not wanted or "\0" in str(value):
+        words = {bool: "true or false", int: "a whole number", str: "text in quotes"}
+        raise Refused(f"Write {name} as {words[wanted]}.")
+    return value
+
+
+def _checked(settings: dict[str, Any], corpus: Corpus) -> Round:
+    form = RoundSettings(settings | {"corpus": corpus.pk}, instance=Round(corpus=corpus))
+    if not form.is_valid():
+        named = ((f"{name}: " * (name in FIELDS), errors) for name, errors in form.errors.items())
+        raise Refused(" ".join(f"{prefix}{error}" for prefix, errors in named for error in errors))
+    return form.instance

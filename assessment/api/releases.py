@@ -1,0 +1,44 @@
+from django.db.models import QuerySet
+from django.http.response import HttpResponseBase
+from drf_spectacular.types import OpenApiTypes
+from drf_spectacular.utils import extend_schema
+from rest_framework import viewsets
+from rest_framework.decorators import action
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from assessment import access
+from assessment.api.replies import GZIP, checked, download_action, no_text, query, refusal
+from assessment.api.serializers import ReleaseSerializer
+from assessment.downloads import download
+from assessment.formats import FORMATS
+from assessment.models import Release
+
+_FileQuery = query(FORMATS, with_release=False)
+
+
+class Releases(viewsets.ReadOnlyModelViewSet[Release]):
+    """Published silver standards, newest first. Those of a public round need no login."""
+
+    serializer_class = ReleaseSerializer
+
+    def get_queryset(self) -> QuerySet[Release]:
+        return access.releases(self.request.user)
+
+    @extend_schema(parameters=[_FileQuery], responses=GZIP)
+    @download_action
+    def download(self, request: Request, pk: str) -> HttpResponseBase:
+        """The silver standard, without any part that is hidden now. Supports Range and ETag."""
+        offer = access.offer(request.user, self.get_object())
+        format = checked(_FileQuery, request.query_params).get("as")
+        if file := offer.file(format):
+            return download(request._request, file["sha256"], file["name"])
+        if format and FORMATS[format].has_text and not offer.has_text:
+            return no_text()
+        return refusal("file-pending", "This file is being written. Ask again shortly.", 404)
+
+    @extend_schema(responses=OpenApiTypes.OBJECT)
+    @action(detail=True)
+    def manifest(self, request: Request, pk: str) -> Response:
+        """The input digests, settings and software version that decide the release's bytes."""
+        return Response(self.get_object().manifest)

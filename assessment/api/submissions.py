@@ -1,0 +1,117 @@
+from typing import cast
+
+from django.db.models import QuerySet
+from django.http.response import HttpResponseBase
+from drf_spectacular.utils import extend_schema
+from rest_framework import generics, mixins, viewsets
+from rest_framework.decorators import action
+from rest_framework.parsers import MultiPartParser
+from rest_framework.permissions import IsAuthenticated
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from assessment import access, throttling
+from assessment.actions import runs, uploads
+from assessment.api.replies import checked, download_action, query, refusal
+from assessment.api.serializers import (
+    ChoiceSerializer,
+    RefusalSerializer,
+    ReportSerializer,
+    SubmissionSerializer,
+    UploadSerializer,
+)
+from assessment.downloads import attachment
+from assessment.models import Job, Round, Submission, Upload, User
+from assessment.reporting import ShownReport
+
+_ReportQuery = query(["json", "csv", "html"])
+_CHANGED = {200: SubmissionSerializer, 409: RefusalSerializer}
+
+
+class RoundSubmissions(generics.ListAPIView[Submission]):
+    """Your team's uploads to a round, newest first."""
+
+    serializer_class = SubmissionSerializer
+    permission_classes = [IsAuthenticated]
+    parser_classes = [MultiPartParser]
+    queryset = Submission.objects.none()
+
+    def _round(self) -> Round:
+        return generics.get_object_or_404(access.rounds(self.request.user), slug=self.kwargs["slug"])
+
+    def get_queryset(self) -> QuerySet[Submission]:
+        return access.submissions(self.request.user).filter(round=self._round())
+
+    @extend_schema(
+        request=UploadSerializer,
+        responses={202: SubmissionSerializer, 409: RefusalSerializer, 429: RefusalSerializer},
+    )
+    def post(self, request: Request, slug: str) -> Response:
+        """Upload a run, then poll its `url` until `state` is no longer `pending`. Safe to send again."""
+        user, round = cast(User, request.user), self._round()
+        if seconds := throttling.seconds_to_wait(request):
+            reply = refusal("too-many-attempts", f"Too many uploads. Try again in {seconds} seconds.", 429)
+            reply["Retry-After"] = seconds
+            return reply
+        with uploads.arriving(user, round) as transfer:
+            upload = checked(UploadSerializer, request.data)
+            upload["groups"] = upload.get("groups", "").split(",")
+            submission = uploads.submit(user, transfer, **upload)
+        body = self.get_serializer(self.get_queryset().get(pk=submission.pk)).data
+        return Response(body, status=202, headers={"Location": body["url"]})
+
+
+class Submissions(mixins.RetrieveModelMixin, viewsets.GenericViewSet[Submission]):
+    """One of your team's uploads, with its state, its problems and its receipt."""
+
+    serializer_class = SubmissionSerializer
+    permission_classes = [IsAuthenticated]
+
+    def get_queryset(self) -> QuerySet[Submission]:
+        return access.submissions(self.request.user)
+
+    def _own(self, pk: str) -> Submission:
+        return generics.get_object_or_404(access.own_submissions(self.request.user), pk=pk)
+
+    @extend_schema(request=None, responses=_CHANGED)
+    @action(detail=True, methods=["post"])
+    def withdraw(self, request: Request, pk: str) -> Response:
+        """Withdraw the run for good. Its slot returns unless you could see a score of it."""
+        runs.withdraw(self._own(pk), by=cast(User, request.user))
+        return self.retrieve(request)
+
+    @extend_schema(request=ChoiceSerializer, responses=_CHANGED)
+    @action(detail=True, methods=["post"])
+    def choose(self, request: Request, pk: str) -> Response:
+        """Say whether the run counts: whether it is ranked and harmonised."""
+        runs.choose(self._own(pk), **checked(ChoiceSerializer, request.data), by=cast(User, request.user))
+        return self.retrieve(request)
+
+    @extend_schema(parameters=[_ReportQuery], responses={200: ReportSerializer, 404: RefusalSerializer})
+    @download_action
+    def report(self, request: Request, pk: str) -> HttpResponseBase:
+        """The scores against a silver standard. While there are none, 404 with a code that says why."""
+        submission, asked = self.get_object(), checked(_ReportQuery, request.query_params)
+        kind = asked.pop("as", None)
+        # Jobs before reports, or one that ends in between would be missed.
+        jobs = list(access.unfinished_reports(request.user, submission).filter(**asked))
+        if not (report := access.reports(request.user).filter(submission=submission, **asked).first()):
+            return refusal(*self._why_not(submission, jobs), 404)
+        shown, name = ShownReport(report, request.user), f"{submission.round.slug}-report-{report.pk}.{kind}"
+        if kind in ("csv", "html"):
+            return attachment(shown.as_csv() if kind == "csv" else shown.as_html(), name, f"text/{kind}")
+        headers = {"Content-Disposition": f'attachment; filename="{name}"'} if kind else {}
+        return Response(ReportSerializer(report, context={"shown": shown}).data, headers=headers)
+
+    def _why_not(self, submission: Submission, jobs: list[Job]) -> tuple[str, str]:
+        if submission.state == Upload.State.REJECTED:
+            return "rejected", "The upload was rejected, so it has no report."
+        if submission.withdrawn_at:
+            return "withdrawn", "The run was withdrawn before it had a report."
+        if submission.state == Upload.State.PENDING or any(job.state in Job.UNFINISHED for job in jobs):
+            return "report-pending", "The report is not ready yet."
+        if jobs or submission.state == Upload.State.FAILED:
+            return "server-fault", "A fault of ours stopped the report. An organiser can retry it."
+        if not access.may_see_scores(self.request.user, submission.round):
+            return "blind", "The round is blind: only organisers see its scores."
+        return "no-reference", "There is no silver standard to score this run against."

@@ -1,0 +1,38 @@
+"""A team's place in a round."""
+
+from django.db import models
+
+from assessment.models.people import Team
+from assessment.models.rounds import Round
+
+
+class Entry(models.Model):
+    """What the organisers decided about a team. Most teams of a round without approval have none."""
+
+    class State(models.TextChoices):
+        NONE = "none", "Not asked"
+        REQUESTED = "requested", "Waiting for approval"
+        APPROVED = "approved", "Approved"
+        DECLINED = "declined", "Declined"
+
+    round = models.ForeignKey(Round, models.CASCADE, related_name="entries")
+    team = models.ForeignKey(Team, models.CASCADE, related_name="entries")
+    state = models.CharField(max_length=10, choices=State, default=State.NONE)
+    extension = models.DateTimeField(null=True)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["round", "team"], name="one_entry_a_team")]
+
+    def __str__(self) -> str:
+        return f"{self.team} in {self.round}"
+
+
+class Transfer(models.Model):
+    """An upload whose bytes are still arriving. Closing a round waits for it."""
+
+    round = models.ForeignKey(Round, models.CASCADE, related_name="transfers")
+    started_at = models.DateTimeField()
+    heartbeat_at = models.DateTimeField()
+
+    def __str__(self) -> str:
+        return f"An upload to {self.round}"

@@ -1,0 +1,85 @@
+"""A run's scores against one release. They never change once they are made."""
+
+from typing import Any
+
+from django.db import models
+from django.urls import reverse
+
+from assessment.models.releases import Release
+from assessment.models.rounds import Round
+from assessment.models.uploads import Submission
+from harmonizer.evaluation.scores import ALL_GROUPS
+
+
+class ReportQuerySet(models.QuerySet["Report"]):
+    def in_brief(self) -> "ReportQuerySet":
+        return self.defer("examples", "errors", "concepts", "changes")
+
+
+class Report(models.Model):
+    submission = models.ForeignKey(Submission, models.PROTECT, related_name="reports")
+    release = models.ForeignKey(Release, models.PROTECT, related_name="reports")
+    signature = models.TextField()
+    scores = models.JSONField()
+    intervals = models.JSONField(default=list)
+    errors = models.JSONField(default=list)
+    concepts = models.JSONField(default=list)
+    documents = models.PositiveIntegerField()
+    documents_in_run = models.PositiveIntegerField()
+    # These two quote the reference, in the first `examples["documents"]` documents. Ask `access` for them.
+    examples = models.JSONField()
+    changes = models.JSONField(default=dict)
+    created_at = models.DateTimeField(auto_now_add=True)
+    # When the team could first see it. From then on, withdrawing the run returns no slot.
+    shown_at = models.DateTimeField(null=True)
+
+    objects = ReportQuerySet.as_manager()
+
+    class Meta:
+        ordering = ["-release_id", "-id"]
+        constraints = [models.UniqueConstraint(fields=["submission", "release"], name="one_report_a_release")]
+
+    def __str__(self) -> str:
+        return f"{self.submission} against {self.release}"
+
+    def get_absolute_url(self) -> str:
+        return reverse("report", args=[self.pk])
+
+    @property
+    def rows(self) -> list[dict[str, Any]]:
+        """The scores, each with the `low` and `high` ends of the interval of its F."""
+        bounds = {(row["group"], row["match"]): row for row in self.intervals}
+        return [
+            score
+            | {end: bounds.get((score["group"], score["match"]), {}).get(end) for end in ("low", "high")}
+            for score in self.scores
+        ]
+
+    @property
+    def headline(self) -> dict[str, Any]:
+        wanted = ALL_GROUPS, self.submission.round.metric
+        return next(row for row in self.rows if (row["group"], row["match"]) == wanted)
+
+
+class Standing(models.Model):
+    """A report's headline figures for one group that its run entered, so that the database can rank them."""
+
+    report = models.ForeignKey(Report, models.CASCADE, related_name="standings")
+    round = models.ForeignKey(Round, models.CASCADE, related_name="+")
+    release = models.ForeignKey(Release, models.CASCADE, related_name="+")
+    submission = models.ForeignKey(Submission, models.CASCADE, related_name="standings")
+    group = models.CharField(max_length=32)
+    precision = models.FloatField(null=True)
+    recall = models.FloatField(null=True)
+    f1 = models.FloatField()
+    low = models.FloatField(null=True)
+    high = models.FloatField(null=True)
+
+    FIGURES = ("precision", "recall", "f1", "low", "high")
+
+    class Meta:
+        indexes = [models.Index(fields=["round", "release", "group", "-f1"])]
+        constraints = [models.UniqueConstraint(fields=["report", "group"], name="one_standing_a_group")]
+
+    def __str__(self) -> str:
+        return f"{self.submission} in {self.group}"

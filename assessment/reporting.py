@@ -1,0 +1,118 @@
+"""A report as one viewer may see it, for its page and its downloads."""
+
+from functools import cached_property
+from typing import Any
+
+from django.template.loader import render_to_string
+
+from assessment import access, charts, exports
+from assessment.models import Report
+from harmonizer.evaluation.errors import KINDS
+from harmonizer.evaluation.scores import ALL_GROUPS
+
+_ADVICE = {
+    "missed": "Reference spans that nothing in your run overlaps. Look for gaps in your dictionary or training data.",
+    "spurious": "Your spans where the reference has none. Look for common words and ambiguous abbreviations.",
+    "wrong group": "You found the place, and gave it another group. Check how your labels map to groups.",
+    "left boundary": "Your span starts elsewhere. Look at modifiers, such as species and adjectives.",
+    "right boundary": "Your span ends elsewhere. Look at head words, such as “gene” and “protein”.",
+    "both boundaries": "Your span overlaps the reference's, and both edges differ.",
+}
+_CHANGES = {
+    "new": "Added",
+    "removed": "Removed",
+    "add left": "Starts earlier",
+    "add right": "Ends later",
+    "remove left": "Starts later",
+    "remove right": "Ends earlier",
+}
+_SCORE_COLUMNS = (
+    *("group", "match", "reference", "submitted", "agreement", "disagreement", "covered"),
+    *("precision", "recall", "f1", "low", "high"),
+)
+
+
+class ShownReport:
+    CHARTS = ("scores", "errors")
+
+    def __init__(self, report: Report, viewer: access.Viewer) -> None:
+        self.report, self._viewer, self.round = report, viewer, report.submission.round
+        self.quotes = access.may_see_examples(viewer, report)
+        self.examples = report.examples if self.quotes else {"documents": 0, "missed": [], "extra": []}
+        self.changes = report.changes if self.quotes else {}
+
+    @cached_property
+    def errors(self) -> list[dict[str, Any]]:
+        """Commonest kind first. Misses in groups that the run did not enter are nothing to fix."""
+        counts, entered = dict.fromkeys(KINDS, 0), self.report.submission.entered_groups
+        for row in self.report.errors:
+            if row["group"] != ALL_GROUPS and (row["kind"] != "missed" or row["group"] in entered):
+                counts[row["kind"]] += row["count"]
+        examples = self.examples.get("errors", {})
+        return [
+            {"kind": kind, "count": counts[kind], "advice": _ADVICE[kind], "examples": examples.get(kind, [])}
+            | {"look": "run" if kind == "spurious" else "reference"}
+            for kind in sorted(filter(counts.get, KINDS), key=lambda kind: -counts[kind])
+        ]
+
+    @cached_property
+    def previous(self) -> Report | None:
+        earlier = access.reports(self._viewer).in_brief().filter(release=self.report.release_id)
+        return earlier.filter(submission=pk).first() if (pk := self.report.changes.get("previous")) else None
+
+    @property
+    def gain(self) -> float | None:
+        if self.previous is None:
+            return None
+        return float((self.report.headline["f1"] or 0) - (self.previous.headline["f1"] or 0))
+
+    @property
+    def change_counts(self) -> list[dict[str, Any]]:
+        rows = self.changes.get("counts", ())
+        return [
+            row
+            | {
+                "label": label,
+                "examples": [e for e in self.changes["examples"] if e["change"] == row["change"]],
+            }
+            for row in rows
+            if row["group"] == ALL_GROUPS and row["count"] and (label := _CHANGES.get(row["change"]))
+        ]
+
+    @property
+    def concepts(self) -> list[dict[str, Any]]:
+        return [
+            row
+            for row in self.report.concepts
+            if row["group"] == ALL_GROUPS and row["submitted"] and row["reference"]
+        ]
+
+    @property
+    def has_text(self) -> bool:
+        return access.may_read_text(self._viewer, self.round)
+
+    def chart(self, name: str) -> charts.Chart:
+        if name == "errors":
+            kinds, counts = (tuple(error[key] for error in self.errors) for key in ("kind", "count"))
+            return charts.Bars("Errors under exact matching", kinds, counts)
+        rows = [row for row in self.report.rows if row["match"] == self.round.metric]
+        return charts.Intervals(
+            f"{self.round.get_metric_display()}, with its 95% interval",
+            tuple(row["group"] for row in rows),
+            tuple((row["f1"], row["low"], row["high"]) for row in rows),
+        )
+
+    def as_csv(self) -> str:
+        """A row for each group and match. Errors are counted under exact matching, and stand in its rows."""
+        rows = {(row["group"], row["match"]): row for row in self.report.rows}
+        for error in self.report.errors:
+            rows[error["group"], "exact"][error["kind"]] = error["count"]
+        about = {"team": self.report.submission.team.name, "run": self.report.submission.name}
+        about["signature"] = self.report.signature
+        columns = ["team", "run", *_SCORE_COLUMNS, *KINDS, "signature"]
+        return exports.as_csv(columns, (about | row for row in rows.values()))
+
+    def as_html(self) -> str:
+        images = {name: charts.as_data_url(self.chart(name)) for name in self.CHARTS}
+        context = {"shown": self, "report": self.report, "images": images, "stands_alone": True}
+        return render_to_string("assessment/report_file.html", context)

@@ -1,0 +1,56 @@
+"""What a round shows a newcomer: a sample upload and a worked example, both made by the real code."""
+
+import re
+from functools import cache
+from typing import Any
+
+import harmonizer
+from assessment import store
+from assessment.loading import open_annotations, open_corpus
+from assessment.models import Release, Round
+from harmonizer import Span
+from harmonizer.corpus import Section
+from harmonizer.evaluation.examples import mask_of
+from harmonizer.excerpts import Excerpt
+
+_SAMPLE_DOCUMENTS = 3
+_SENTENCE = "The IL-2 gene activates STAT5 and JAK3 in mice."
+_REFERENCE, _RUN = ("IL-2", "STAT5", "JAK3"), ("IL-2 gene", "activates", "STAT5", "mice")
+
+
+def sample(round: Round, reference: Release | None, shown_documents: int) -> str:
+    """The first documents, with the reference's spans, or else with one word tagged to show how."""
+    whole = open_corpus(round.corpus)
+    corpus = Excerpt(whole, mask_of(whole, range(min(_SAMPLE_DOCUMENTS, shown_documents))))
+    if reference:
+        silver = corpus.of(open_annotations(reference.stored, whole))
+        spans = [span for span in silver if span.group in round.semantic_groups.names]
+    else:
+        words = ((document.id, _longest_word(document.text)) for document in corpus)
+        spans = [Span(id, *word.span(), round.semantic_groups.names[0]) for id, word in words if word]
+    with store.scratch() as folder:
+        harmonizer.write(
+            harmonizer.annotate(corpus, spans, groups=round.semantic_groups), folder / "sample.xml"
+        )
+        return (folder / "sample.xml").read_text("utf-8")
+
+
+def _longest_word(text: str) -> re.Match[str] | None:
+    return max(re.finditer(r"\w+", text), key=lambda word: len(word[0]), default=None)
+
+
+@cache
+def worked_example(match: str) -> dict[str, Any]:
+    corpus = harmonizer.Corpus([harmonizer.Document("1", _SENTENCE, (Section(0, len(_SENTENCE)),))])
+
+    def layer(*texts: str) -> harmonizer.Annotations:
+        starts = {text: _SENTENCE.index(text) for text in texts}
+        return harmonizer.annotate(
+            corpus, [Span("1", at, at + len(text), "PRGE") for text, at in starts.items()]
+        )
+
+    def scored(*texts: str) -> harmonizer.Score:
+        return harmonizer.score(layer(*texts), layer(*_REFERENCE))["PRGE", match]
+
+    run = [(text, bool(scored(text).agreement)) for text in _RUN]
+    return {"sentence": _SENTENCE, "reference": _REFERENCE, "run": run, "score": scored(*_RUN)}

@@ -1,0 +1,63 @@
+"""A person's own page: tokens and mail."""
+
+import logging
+from typing import Any
+
+from allauth.account import views as account_views
+from allauth.account.adapter import DefaultAccountAdapter
+from allauth.core import context, ratelimit
+from django.conf import settings
+from django.contrib import messages
+from django.contrib.auth.decorators import login_required
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.views.decorators.cache import never_cache
+from knox.models import AuthToken
+
+from assessment.models import User
+from assessment.views.forms import MailForm
+from assessment.views.shortcuts import user_of
+
+logger = logging.getLogger(__name__)
+
+
+class AccountAdapter(DefaultAccountAdapter):
+    def send_mail(self, template_prefix: str, email: str, details: dict[str, Any]) -> None:
+        try:
+            super().send_mail(template_prefix, email, details)
+        except OSError:
+            logger.exception("A mail could not be sent")
+            messages.error(
+                context.request, "No mail can be sent just now. Ask an organiser for a reset link."
+            )
+
+
+def password_reset(request: HttpRequest) -> HttpResponse:
+    if settings.SENDS_MAIL:
+        return account_views.password_reset(request)  # type: ignore[no-any-return]
+    return render(request, "account/no_mail.html")
+
+
+@login_required
+@never_cache
+def account_page(request: HttpRequest) -> HttpResponse:
+    user, new_token = user_of(request), None
+    tokens = AuthToken.objects.filter(user=user).order_by("created")
+    # On a copy, since a form writes even what it refuses into its instance.
+    mail = MailForm(request.POST if "email" in request.POST else None, instance=User.objects.get(pk=user.pk))
+    if mail.is_bound:
+        if refusal := ratelimit.consume_or_429(request, action="change_password"):
+            return refusal  # type: ignore[no-any-return]
+        if mail.is_valid():
+            mail.save()
+            messages.success(request, "Your mail settings are saved.")
+            return redirect("account")
+    elif "revoke" in request.POST:
+        for token in tokens:
+            if token.token_key == request.POST["revoke"]:
+                token.delete()
+        return redirect("account")
+    elif request.method == "POST":
+        _, new_token = AuthToken.objects.create(user)
+    details = {"tokens": tokens, "new_token": new_token, "mail": mail if settings.SENDS_MAIL else None}
+    return render(request, "assessment/account.html", details)

@@ -1,0 +1,1 @@
+"""The organisers' pages. `urls.py` puts every one of them behind the same check."""

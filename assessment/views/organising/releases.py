@@ -1,0 +1,80 @@
+from django.http import Http404, HttpRequest, HttpResponse
+from django.http.response import HttpResponseBase
+from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.http import require_POST
+
+from assessment import access
+from assessment.actions import releases
+from assessment.downloads import download
+from assessment.leaderboard import Leaderboard
+from assessment.models import Job, Release
+from assessment.views.organising.dashboard import faults
+from assessment.views.organising.forms import BuildForm, CorrectionForm
+from assessment.views.organising.setup import refusals_in
+from assessment.views.shortcuts import shown_round, telling, user_of
+from harmonizer.evaluation.scores import ALL_GROUPS
+
+_LISTED_RUNS = 25
+
+
+def build_page(request: HttpRequest, slug: str) -> HttpResponse:
+    round, is_seed = shown_round(request, slug), "seed" in request.GET
+    is_correction = round.releases.filter(is_seed=is_seed, published_at__isnull=False).exists()
+    if (form := BuildForm(request.POST or None, is_correction=is_correction)).is_valid():
+        with refusals_in(form):
+            release = releases.build(round, by=user_of(request), is_seed=is_seed, **form.cleaned_data)
+            return redirect("organise:release", release.pk)
+    return render(request, "organise/build.html", {"round": round, "form": form, "is_seed": is_seed})
+
+
+def review_page(request: HttpRequest, pk: int) -> HttpResponse:
+    release = get_object_or_404(Release, pk=pk)
+    jobs = release.jobs.filter(parent=None, state__in=Job.UNFINISHED)
+    shards = release.jobs.filter(kind=Job.Kind.BUILD, parent__isnull=False)
+    context = {
+        "round": release.round,
+        "release": release,
+        "is_live": jobs.exists(),
+        "shards": shards.count(),
+        "shards_done": shards.filter(state=Job.State.DONE).count(),
+        "scoring": jobs.filter(kind=Job.Kind.SCORE).count(),
+        "earlier": release.published_versions.filter(version__lt=release.version).first(),
+        **faults(release.jobs.all()),
+    }
+    if release.state == Release.State.BUILT:
+        rows = Leaderboard(release.round, release).rows(ALL_GROUPS, slice(_LISTED_RUNS))
+        context |= {"rows": rows, "offer": access.offer(request.user, release)}
+    return render(request, "organise/release.html", context)
+
+
+@require_POST
+def publish(request: HttpRequest, pk: int) -> HttpResponse:
+    release = get_object_or_404(Release, pk=pk)
+    with telling(request, f"{release.title} is published."):
+        releases.publish(release, by=user_of(request))
+    return redirect("organise:round", release.round.slug)
+
+
+def correct_page(request: HttpRequest, pk: int) -> HttpResponse:
+    release = get_object_or_404(access.releases(request.user), pk=pk)
+    if (form := CorrectionForm(request.POST or None, request.FILES or None)).is_valid():
+        with refusals_in(form):
+            corrected = releases.correct(release, **form.cleaned_data, by=user_of(request))
+            return redirect("organise:release", corrected.pk)
+    return render(
+        request, "organise/correct.html", {"round": release.round, "release": release, "form": form}
+    )
+
+
+def archive(request: HttpRequest, pk: int) -> HttpResponseBase:
+    """A POST makes it, and a GET fetches it."""
+    release = get_object_or_404(Release, pk=pk)
+    if request.method == "POST":
+        with telling(request, "The archive is being written."):
+            releases.archive(release, by=user_of(request))
+        return redirect("organise:round", release.round.slug)
+    if not release.archive:
+        raise Http404
+    return download(
+        request, release.archive["sha256"], f"{release.round.slug}-archive.zip", "application/zip"
+    )

@@ -1,0 +1,48 @@
+from functools import wraps
+from typing import Any
+
+from django.contrib.auth.decorators import login_required
+from django.http import Http404, HttpRequest
+from django.http.response import HttpResponseBase
+from django.urls import path
+from django.views.decorators.cache import never_cache
+
+from assessment import access
+from assessment.views.organising import dashboard, people, releases, setup
+from assessment.views.shortcuts import View
+
+app_name = "organise"
+
+
+def _for_organisers(view: View) -> View:
+    @never_cache
+    @login_required
+    @wraps(view)
+    def guarded(request: HttpRequest, **keys: Any) -> HttpResponseBase:
+        if not access.is_organiser(request.user):
+            raise Http404
+        return view(request, **keys)
+
+    return guarded
+
+
+_ROUTES: list[tuple[str, View, str]] = [
+    ("", dashboard.overview, "home"),
+    ("new/", setup.new_round, "new"),
+    ("log/", dashboard.log_page, "log"),
+    ("rounds/<slug:slug>/", dashboard.round_dashboard, "round"),
+    ("rounds/<slug:slug>/steps/<slug:step>/", dashboard.take_step, "step"),
+    ("rounds/<slug:slug>/settings/", setup.settings_page, "settings"),
+    ("rounds/<slug:slug>/files/", setup.files_page, "files"),
+    ("rounds/<slug:slug>/teams/", people.teams_page, "teams"),
+    ("rounds/<slug:slug>/teams/<int:pk>/", people.team_page, "team"),
+    ("rounds/<slug:slug>/runs/", people.runs_page, "runs"),
+    ("rounds/<slug:slug>/build/", releases.build_page, "build"),
+    ("rounds/<slug:slug>/log/", dashboard.log_page, "round-log"),
+    ("releases/<int:pk>/", releases.review_page, "release"),
+    ("releases/<int:pk>/publish/", releases.publish, "publish"),
+    ("releases/<int:pk>/correct/", releases.correct_page, "correct"),
+    ("releases/<int:pk>/archive/", releases.archive, "archive"),
+    ("jobs/<int:pk>/retry/", dashboard.retry, "retry"),
+]
+urlpatterns = [path(route, _for_organisers(view), name=name) for route, view, name in _ROUTES]
