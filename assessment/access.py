@@ -8,6 +8,7 @@ from django.db.models import Q, QuerySet
 
 from assessment.formats import FORMATS
 from assessment.models import Edition, Entry, Job, Release, Report, Round, Submission, User
+from assessment.models.reports import ReportQuerySet
 
 Viewer = User | AnonymousUser
 
@@ -110,7 +111,7 @@ def submissions(viewer: Viewer) -> QuerySet[Submission]:
     return found if is_organiser(viewer) else found.filter(team=team_id(viewer) or 0)
 
 
-def reports(viewer: Viewer) -> QuerySet[Report]:
+def reports(viewer: Viewer) -> ReportQuerySet:
     """A report shows only to those who may see the run, the release and the round's scores."""
     found = Report.objects.select_related("submission__team", "submission__round__corpus", "release__round")
     if is_organiser(viewer):

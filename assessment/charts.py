@@ -42,6 +42,8 @@ class Chart(Protocol):
 
     def draw(self, axes: "Axes") -> None: ...
 
+    def __hash__(self) -> int: ...
+
 
 @dataclass(frozen=True)
 class Intervals:
@@ -70,7 +72,7 @@ class Bars:
     def draw(self, axes: "Axes") -> None:
         bars = axes.barh(range(len(self.counts)), self.counts, color=_ACCENT, height=0.6)
         axes.bar_label(bars, [f"{count:,}" for count in self.counts], padding=4)
-        axes.set_xlim(0, 1.15 * max(*self.counts, 1, 1))
+        axes.set_xlim(0, 1.15 * max([*self.counts, 1]))
         axes.locator_params(axis="x", integer=True, nbins=5)
 
 

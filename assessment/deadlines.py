@@ -16,9 +16,12 @@ def zone_names() -> list[str]:
     return [ANYWHERE_ON_EARTH, "UTC", *sorted(available_timezones() - {"UTC", "localtime", "Factory"})]
 
 
-def zone(name: str) -> tzinfo:
+def check_zone(name: str) -> None:
     if name not in zone_names():
         raise ValidationError("Name a time zone such as Europe/Berlin, UTC, or AoE for anywhere on Earth.")
+
+
+def zone(name: str) -> tzinfo:
     return timezone(timedelta(hours=-12), name) if name == ANYWHERE_ON_EARTH else ZoneInfo(name)
 
 

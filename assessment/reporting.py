@@ -11,7 +11,7 @@ from harmonizer.evaluation.errors import KINDS
 from harmonizer.evaluation.scores import ALL_GROUPS
 
 _ADVICE = {
-    "missed": "Reference spans that nothing in your run overlaps. Look for gaps in your dictionary or training data.",
+    "missed": "Reference spans that nothing in your run overlaps. Look for gaps in your vocabulary.",
     "spurious": "Your spans where the reference has none. Look for common words and ambiguous abbreviations.",
     "wrong group": "You found the place, and gave it another group. Check how your labels map to groups.",
     "left boundary": "Your span starts elsewhere. Look at modifiers, such as species and adjectives.",
@@ -38,7 +38,9 @@ class ShownReport:
     def __init__(self, report: Report, viewer: access.Viewer) -> None:
         self.report, self._viewer, self.round = report, viewer, report.submission.round
         self.quotes = access.may_see_examples(viewer, report)
-        self.examples = report.examples if self.quotes else {"documents": 0, "missed": [], "extra": []}
+        self.examples: dict[str, Any] = (
+            report.examples if self.quotes else {"documents": 0, "missed": [], "extra": []}
+        )
         self.changes = report.changes if self.quotes else {}
 
     @cached_property

@@ -1,4 +1,4 @@
-"""The limit on attempts to upload. Quotas count only good files, so they alone would not stop a runaway script."""
+"""The limit on attempts to upload. Quotas count only good files, so they would not stop a runaway script."""
 
 import math
 from typing import Any

@@ -1,4 +1,4 @@
-"""Creating a round, with its corpus, gold and seed runs, from one TOML file. It is made whole or not at all."""
+"""Creating a round, with its corpus, gold and seed runs, from one TOML file: whole or not at all."""
 
 import tomllib
 from collections.abc import Callable, Collection
@@ -8,6 +8,7 @@ from typing import Any
 
 from django.core.files import File
 from django.db import transaction
+from django.db.models import BooleanField
 from django.forms import model_to_dict
 from django.utils.text import slugify
 
@@ -103,7 +104,7 @@ def _value(name: str, value: Any) -> Any:
         return "\n".join(f"{label}={group}" for label, group in value.items())
     if name == "deadline" and isinstance(value, date):
         return value.isoformat()
-    is_switch = Round._meta.get_field(name).get_internal_type() == "BooleanField"
+    is_switch = isinstance(Round._meta.get_field(name), BooleanField)
     wanted = bool if is_switch else int if name in _NUMBERS else str
     if type(value) is not wanted or "\0" in str(value):
         words = {bool: "true or false", int: "a whole number", str: "text in quotes"}

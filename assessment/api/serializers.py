@@ -183,9 +183,9 @@ class ReleaseSerializer(serializers.ModelSerializer[Release]):
 
     def _offer(self, release: Release) -> access.Offer:
         if "offers" not in self.context:
-            shown = self.parent.instance if self.parent else [release]
+            shown: Any = self.parent.instance if self.parent else [release]
             offers = access.offers(self.context["request"].user, shown)
-            self.context["offers"] = {offer.release: offer for offer in offers}  # type: ignore[index]
+            self.context["offers"] = {offer.release: offer for offer in offers}
         offer: access.Offer = self.context["offers"][release]
         return offer
 

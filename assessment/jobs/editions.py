@@ -1,7 +1,6 @@
 """Writing a release's downloads: whole, and for each public part of its corpus."""
 
 from collections import defaultdict
-from dataclasses import replace
 from typing import Any
 
 import harmonizer
@@ -33,15 +32,10 @@ def write_editions(release: Release) -> Commit:
     return commit
 
 
-class _Blank(harmonizer.Corpus):
-    def __init__(self, corpus: harmonizer.Corpus) -> None:
-        super().__init__((harmonizer.Document(id, "", ()) for id in corpus.ids), shard_size=corpus.shard_size)
-
-
 def _written(part: harmonizer.Annotations, format: Format) -> dict[str, Any]:
     with store.scratch() as folder:
         path = folder / f"release{format.suffix}"
-        harmonizer.write(part if format.has_text else replace(part, corpus=_Blank(part.corpus)), path)
+        harmonizer.write(part, path, text=format.has_text)
         return store.keep(path)._asdict()
 
 

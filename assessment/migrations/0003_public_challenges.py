@@ -293,7 +293,7 @@ class Migration(migrations.Migration):
                 default="UTC",
                 help_text="Of the deadline and of the daily limit. AoE is anywhere on Earth.",
                 max_length=64,
-                validators=[assessment.deadlines.zone],
+                validators=[assessment.deadlines.check_zone],
             ),
         ),
         migrations.AddField(

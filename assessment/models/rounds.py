@@ -87,7 +87,7 @@ class Round(models.Model):
     time_zone = models.CharField(
         max_length=64,
         default="UTC",
-        validators=[deadlines.zone],
+        validators=[deadlines.check_zone],
         help_text="Of the deadline and of the daily limit. AoE is anywhere on Earth.",
     )
     daily_limit = _limit("uploads a day", "For each team. Empty: no limit.")

@@ -59,7 +59,7 @@ def whole_number(text: str | None) -> int | None:
 
 
 # Matplotlib sets styles inline.
-serves_charts = csp_update({"style-src": ["'unsafe-inline'"]})
+serves_charts: Callable[[View], View] = csp_update({"style-src": ["'unsafe-inline'"]})
 
 
 def chart_reply(chart: charts.Chart) -> HttpResponse:

@@ -1,11 +1,19 @@
 """A challenge inside the test process. The tests in tests/live use real workers instead."""
 
+import gzip
+import io
+import zipfile
+from contextlib import contextmanager
+
+import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.test import Client
+from lxml import html
 
-from assessment.actions import releases, rounds, uploads
+from assessment import store
+from assessment.actions import Refused, releases, rounds, teams, uploads
 from assessment.jobs import lifecycle
-from assessment.models import Corpus, Gold, Job, Round, Team, User
+from assessment.models import Corpus, Gold, Job, Round, Submission, Team, User
 from tests.builders import IL2, IL2_GENE, STAT5, S, iexml, tagged
 
 DOCUMENTS = 3
@@ -28,15 +36,67 @@ def work(*rows):
         row.refresh_from_db()
 
 
+def stored_path(digest):
+    with store.as_path(digest) as path:
+        return path
+
+
+def _text(content):
+    return (gzip.decompress(content) if content.startswith(b"\x1f\x8b") else content).decode()
+
+
+def text_of(reply):
+    return _text(reply.getvalue())
+
+
+def unzipped(reply):
+    with zipfile.ZipFile(io.BytesIO(reply.getvalue())) as archive:
+        return {name: _text(archive.read(name)) for name in archive.namelist()}
+
+
+def table_of(reply, kind):
+    """The cells of each row in the body of the page's table with this class."""
+    rows = html.fromstring(reply.text).xpath(f"//table[contains(@class, '{kind}')]/tbody/tr")
+    return [[" ".join(cell.text_content().split()) for cell in row] for row in rows]
+
+
+@contextmanager
+def refused(reason):
+    """By its code, or by some of its words."""
+    with pytest.raises(Refused) as caught:
+        yield
+    assert reason == caught.value.code or reason in str(caught.value)
+
+
 class Challenge:
-    def __init__(self):
-        self.corpus = uploads.load_corpus(Corpus(name="corpus"), uploaded(CORPUS))
+    """An open round. `seeds` maps systems to runs, which are then published as its reference."""
+
+    def __init__(self, corpus=CORPUS, seeds=None, **settings):
+        self.corpus = uploads.load_corpus(Corpus(name="corpus"), uploaded(corpus), by=None)
         work(self.corpus)
-        self.round = rounds.open_round(Round.objects.create(title="Round 1", slug="r-1", corpus=self.corpus))
+        settings = {"title": "Round 1", "slug": "r-1", "corpus": self.corpus} | settings
+        self.round = rounds.create_round(Round(**settings), by=None)
+        for system, content in (seeds or {}).items():
+            work(uploads.load_seed(Submission(round=self.round), system, uploaded(content), by=None))
+        if seeds:
+            self.reference = self.publish(is_seed=True, votes=len(seeds))
+        self.step(rounds.open_round)
+
+    def step(self, action):
+        self.round = action(self.round, by=None)
+        work()
+        return self.round
+
+    def change(self, **settings):
+        vars(self.round).update(settings)
+        self.round = rounds.change_settings(self.round, settings, by=None)
+        work()
 
     def member(self, team):
         team = Team.objects.get_or_create(name=team)[0]
-        return User.objects.get_or_create(username=f"user{team.pk}", team=team)[0]
+        user = User.objects.get_or_create(username=f"user{team.pk}", team=team)[0]
+        teams.consent(user.team, user)
+        return user
 
     def client(self, who):
         """`who` is a team, `organiser` or `visitor`."""
@@ -47,26 +107,29 @@ class Challenge:
             client.force_login(self.member(who))
         return client
 
-    def send(self, team, content, name=""):
-        return uploads.submit(self.member(team), self.round, uploaded(content), name)
+    def send(self, team, content, name="", **details):
+        with uploads.arriving(user := self.member(team), self.round) as transfer:
+            return uploads.submit(user, transfer, uploaded(content), name, **details)
 
-    def submit(self, team, content, name=""):
-        work(submission := self.send(team, content, name))
+    def submit(self, team, content, name="", **details):
+        work(submission := self.send(team, content, name, **details))
         return submission
 
     def gold(self, content, role=Gold.Role.TRAIN):
-        work(gold := uploads.load_gold(Gold(round=self.round, role=role), uploaded(content, "gold.xml")))
+        file = uploaded(content, "gold.xml")
+        work(gold := uploads.load_gold(Gold(round=self.round, role=role), file, by=None))
         return gold
 
     def close_with_two_runs(self):
         """Their consensus is IL-2 in every document."""
         runs = self.submit("alpha", run_file(IL2, STAT5)), self.submit("beta", run_file(IL2_GENE))
-        self.round = rounds.close_round(self.round)
+        self.step(rounds.close_round)
         return runs
 
-    def build(self, method="consensus", **voting):
-        work(release := releases.build(self.round, method, **voting))
+    def build(self, method="consensus", **options):
+        work(release := releases.build(self.round, method, by=None, **options))
         return release
 
-    def publish(self):
-        return releases.publish(self.build())
+    def publish(self, method="consensus", **options):
+        work(release := releases.publish(self.build(method, **options), by=None))
+        return release

@@ -4,95 +4,143 @@ import pytest
 from django.contrib import admin
 from django.urls import reverse
 
-from assessment.api.urls import urlpatterns as api_routes
+from assessment.actions import releases, rounds, teams
 from assessment.models import Round
-from assessment.views.urls import urlpatterns as page_routes
-from tests.builders import IL2
-from tests.server.challenge import run_file
-
-EVERYONE = {"alpha", "beta", "organiser", "visitor"}
-MEMBERS, OWNER = EVERYONE - {"visitor"}, {"alpha", "organiser"}
-# The row that a route takes, and who may see it in a public round with a published release.
-ROUTES = {
-    **dict.fromkeys(["home", "releases", "healthz", "api:schema", "api:docs"], (None, EVERYONE)),
-    **dict.fromkeys(["api:round-list", "api:release-list"], (None, EVERYONE)),
-    "account": (None, MEMBERS),
-    **dict.fromkeys(["round", "api:round-detail", "api:round-corpus"], ("round", EVERYONE)),
-    "api:round-submissions": ("round", MEMBERS),
-    **dict.fromkeys(["release", "api:release-detail"], ("release", EVERYONE)),
-    **dict.fromkeys(["api:release-download", "api:release-manifest"], ("release", EVERYONE)),
-    **dict.fromkeys(["submission", "api:submission-detail"], ("submission", OWNER)),
-    "api:submission-report": ("scored submission", OWNER),
-    "report": ("report", OWNER),
-}
+from tests.builders import IL2, STAT5, S
+from tests.server.challenge import run_file, text_of, work
+from tests.server.routes import CHANGE, EVERYONE, MEMBERS, ORGANISER, READ, declared, read_everything, rows_of
 
 
-def admitted(challenge, url):
-    statuses = {who: challenge.client(who).get(url).status_code for who in EVERYONE}
-    assert set(statuses.values()) <= {200, 302, 401, 403, 404}, url
-    return {who for who, status in statuses.items() if status == 200}
+class Everyone:
+    def __init__(self, challenge):
+        self.clients = {who: challenge.client(who) for who in EVERYONE}
+
+    def admitted(self, url):
+        replies = {who: client.get(url) for who, client in self.clients.items()}
+        for who, reply in replies.items():
+            if reply.status_code != 200:
+                assert reply.status_code in (302, 401, 403, 404, 409), url
+                assert who == "alpha" or "alpha" not in reply.text, url
+        return {who for who, reply in replies.items() if reply.status_code == 200}
 
 
 def test_the_table_has_every_route():
-    assert set(ROUTES) == {route.name for route in page_routes} | {
-        f"api:{route.name}" for route in api_routes
-    }
+    own = {name for name, _ in declared() if not name.startswith(("admin:", "account_"))}
+    assert {route.name for route in READ + CHANGE} == own
 
 
-@pytest.mark.parametrize("state", ["public", "private", "unpublished"])
+@pytest.mark.parametrize("state", ["public", "private", "unpublished", "blind"])
 def test_who_sees_each_route(challenge, state):
     run, _ = challenge.close_with_two_runs()
     release = challenge.build() if state == "unpublished" else challenge.publish()
-    Round.objects.update(public=state != "private")
-    keys = {"round": "r-1", "release": release.pk, "report": run.reports.get().pk}
-    for name, (row, expected) in ROUTES.items():
-        if state == "private" and row:
-            expected = expected & MEMBERS
-        if state == "unpublished" and row in ("release", "report", "scored submission"):
-            expected = {"organiser"}
-        assert admitted(challenge, reverse(name, args=[keys.get(row, run.pk)] if row else [])) == expected, (
-            name
+    if state != "unpublished":
+        work(releases.archive(release, by=None))
+    challenge.change(public=state != "private", blind=state == "blind")
+    everyone, rows = Everyone(challenge), rows_of(run, release)
+    rows["secret"] = teams.invite(challenge.member("gamma").team, challenge.member("gamma"))
+    for route in READ:
+        expected = route.admits
+        has_scores = "report" in route.name or route.name in ("leaderboard-chart", "api:round-results")
+        if state == "private" and route.keys not in ((), ("secret",)):
+            expected &= MEMBERS
+        if (state == "unpublished" and "release" in route.keys) or (
+            state in ("unpublished", "blind") and has_scores
+        ):
+            expected = set() if route.name == "organise:archive" else ORGANISER
+        assert everyone.admitted(route.url(rows)) == expected, route
+
+
+def test_who_may_post_to_each_route(seeded):
+    run = seeded.submit("alpha", run_file(IL2))
+    clients, rows = Everyone(seeded).clients, rows_of(run, seeded.reference)
+    for route in CHANGE + [route for route in READ if route.admits == ORGANISER]:
+        for who, client in clients.items():
+            reply = client.post(route.url(rows), {"counts": "no"})
+            is_barred = reply.status_code in (401, 404) or "/login/" in reply.get("Location", "")
+            assert is_barred == (who not in route.admits), (route, who)
+    for route in CHANGE:
+        assert clients[max(route.admits - {"beta"})].get(route.url(rows)).status_code == 405, route
+
+
+def test_no_route_of_the_admin_admits_anyone_else(challenge):
+    gold = challenge.gold(run_file(IL2))
+    challenge.close_with_two_runs()
+    challenge.publish()
+    everyone = Everyone(challenge)
+    for name, pattern in declared():
+        keys = dict.fromkeys(pattern.regex.groupindex, "1") | (
+            {"app_label": "assessment"} if "app_list" in name else {}
         )
+        if name.startswith("admin:") and name not in ("admin:None", "admin:login", "admin:logout"):
+            for who in EVERYONE - ORGANISER:
+                for send in (everyone.clients[who].get, everyone.clients[who].post):
+                    assert send(reverse(name, kwargs=keys))["Location"].startswith("/admin/login/"), name
+    urls = [f"/admin/assessment/gold/{gold.pk}/file/"]
+    for model in admin.site._registry:
+        if (name := model._meta.model_name) != "user":
+            urls += [f"/admin/assessment/{name}/{end}" for end in ("", f"{model.objects.last().pk}/change/")]
+    for url in urls:
+        assert everyone.admitted(url) == ORGANISER, url
+    assert everyone.admitted("/admin/assessment/user/") == set(), "only superusers may make organisers"
 
 
-def test_a_draft_is_for_organisers(challenge):
+def test_a_draft_and_its_seed_standard_are_for_organisers(seeded):
     Round.objects.update(state=Round.State.DRAFT)
-    for name in ("round", "api:round-detail", "api:round-corpus"):
-        assert admitted(challenge, reverse(name, args=["r-1"])) == {"organiser"}
-    assert "Round 1" not in challenge.client("alpha").get("/").text
+    everyone, rows = Everyone(seeded), {"round": "r-1", "release": seeded.reference.pk}
+    for route in READ:
+        if route.keys in (("round",), ("release",)):
+            assert everyone.admitted(route.url(rows)) <= ORGANISER, route
+    assert "Round 1" not in seeded.client("alpha").get("/").text
 
 
 def test_lists_show_no_rivals_run_and_no_unpublished_score(challenge):
     run, _ = challenge.close_with_two_runs()
-    challenge.build()
-    for url in ("/rounds/r-1/", "/api/v1/rounds/r-1/submissions/"):
-        assert "alpha" in challenge.client("alpha").get(url).text
-        assert "alpha" not in challenge.client("beta").get(url).text
-    for url in ("/rounds/r-1/", run.get_absolute_url()):
-        assert "66.7" in challenge.client("organiser").get(url).text
-        assert "66.7" not in challenge.client("alpha").get(url).text
+    release = challenge.build()
+    rows = rows_of(run, release)
+    assert "alpha" not in "".join(read_everything(challenge.client("beta"), rows).values())
+    assert "66.7" not in "".join(read_everything(challenge.client("alpha"), rows).values())
+    assert "66.7" in challenge.client("organiser").get(run.get_absolute_url()).text
 
 
-def test_the_admin_and_the_gold_in_it_are_for_organisers(challenge):
-    gold = challenge.gold(run_file(IL2))
-    challenge.close_with_two_runs()
-    challenge.publish()
-    urls = [f"/admin/assessment/gold/{gold.pk}/file/", f"/admin/assessment/round/{challenge.round.pk}/build/"]
-    for model in admin.site._registry:
-        if (name := model._meta.model_name) != "user":
-            urls += [
-                f"/admin/assessment/{name}/",
-                f"/admin/assessment/{name}/{model.objects.last().pk}/change/",
-            ]
-    for url in urls:
-        assert admitted(challenge, url) == {"organiser"}, url
-    assert admitted(challenge, "/admin/assessment/user/") == set(), "only superusers may make organisers"
+def test_in_a_blind_round_nothing_that_a_team_reads_depends_on_its_score(seeded, settings, mailoutbox):
+    settings.SENDS_MAIL = True
+    seeded.change(blind=True)
+    (member := seeded.member("alpha")).email = "alpha@example.org"
+    member.save()
+    run, _ = seeded.submit("alpha", run_file(IL2)), seeded.submit("beta", run_file(IL2, STAT5))
+    client, rows = seeded.client("alpha"), rows_of(run, seeded.reference)
+
+    def figures():
+        pages = read_everything(client, rows)
+        return {
+            url
+            for url, text in pages.items()
+            if any(sign in text for sign in ("66.7", "66.67", "0.666", "beta"))
+        }
+
+    assert (figures(), mailoutbox) == (set(), [])
+    assert client.get(f"/api/v1/submissions/{run.pk}/report/").json()["code"] == "blind"
+    seeded.client("organiser").post("/organise/rounds/r-1/steps/unblind/")
+    work()
+    assert {"/rounds/r-1/", "/rounds/r-1/leaderboard/", run.get_absolute_url()} <= figures()
+    assert [mail.to for mail in mailoutbox] == [["alpha@example.org"]]
 
 
-def test_only_an_organisers_post_takes_a_step(challenge):
-    url = f"/admin/assessment/round/{challenge.round.pk}/close/"
-    challenge.client("alpha").post(url)
-    challenge.client("organiser").get(url)
-    assert Round.objects.get().state == "open"
-    challenge.client("organiser").post(url)
-    assert Round.objects.get().state == "closed"
+def test_text_that_may_not_be_redistributed_reaches_only_teams_in_the_round(challenge):
+    run, _ = challenge.close_with_two_runs()
+    release = challenge.publish()
+    challenge.change(share_text=False, needs_approval=True)
+    teams.decide(challenge.round, run.team, True, by=None)
+    rows = rows_of(run, release)
+
+    def has_text(who):
+        # The round's page has a sentence of its own as an example.
+        pages = read_everything(challenge.client(who), rows) | {"/rounds/r-1/": ""}
+        return any("IL-2" in text for text in pages.values())
+
+    assert [who for who in sorted(EVERYONE) if has_text(who)] == ["alpha", "organiser"]
+    table = text_of(challenge.client("visitor").get(f"/api/v1/releases/{release.pk}/download/"))
+    assert table.splitlines()[1].split("\t")[:5] == ["1", "0", "4", "PRGE", ""]
+    challenge.step(rounds.open_next_round)
+    assert challenge.submit("alpha", table).reports.get().headline["f1"] == 1
+    assert S in text_of(challenge.client("alpha").get("/api/v1/rounds/r-2/corpus/"))

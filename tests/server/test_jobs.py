@@ -2,13 +2,13 @@ from datetime import timedelta
 
 from django.utils import timezone
 
-from assessment import store, tasks
+from assessment import tasks
 from assessment.actions import releases
 from assessment.jobs import lifecycle
 from assessment.jobs import work as jobs
 from assessment.models import Job, Report
 from tests.builders import IL2
-from tests.server.challenge import run_file, work
+from tests.server.challenge import run_file, stored_path, work
 
 LONG_AGO = timezone.now() - timedelta(days=1)
 
@@ -24,7 +24,7 @@ def test_jobs_delivered_twice_give_one_release_and_one_set_of_reports(challenge)
 
 def test_a_worker_given_up_for_dead_cannot_commit_late(challenge):
     challenge.close_with_two_runs()
-    release = releases.build(challenge.round)
+    release = releases.build(challenge.round, by=None)
     for part in release.jobs.exclude(parent=None):
         lifecycle.run(part.pk)
     slow = lifecycle.claim(release.jobs.get(parent=None).pk)
@@ -52,7 +52,7 @@ def test_a_job_that_keeps_killing_its_worker_ends_as_our_fault(challenge):
 
 def test_a_lost_file_is_our_fault_and_the_organiser_can_retry(challenge):
     submission = challenge.send("alpha", run_file(IL2))
-    path, job = store.path_of(submission.sha256), submission.jobs.get()
+    path, job = stored_path(submission.sha256), submission.jobs.get()
     path.rename(path.with_name("mislaid"))
     work(submission)
     page = challenge.client("alpha").get(submission.get_absolute_url()).text
@@ -70,7 +70,7 @@ def test_a_lost_file_is_our_fault_and_the_organiser_can_retry(challenge):
 
 def test_a_build_with_a_failed_shard_is_never_listed_and_can_be_retried(challenge):
     alpha, _ = challenge.close_with_two_runs()
-    path = store.path_of(alpha.stored["shards"][1])
+    path = stored_path(alpha.stored["shards"][1])
     path.rename(path.with_name("mislaid"))
     release, organiser = challenge.build(), challenge.client("organiser")
     assert (release.state, organiser.get("/api/v1/releases/").json()["count"]) == ("failed", 0)

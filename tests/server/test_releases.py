@@ -15,11 +15,11 @@ from tests.server.challenge import CORPUS, run_file, work
 def test_every_run_gets_a_report_that_shows_once_the_release_is_published(challenge):
     alpha, beta = challenge.close_with_two_runs()
     release, client = challenge.build(), challenge.client("alpha")
-    assert {r.submission: r.exact_f1 for r in release.reports.all()} == {alpha: 2 / 3, beta: 0}
+    assert {r.submission: r.headline["f1"] for r in release.reports.all()} == {alpha: 2 / 3, beta: 0}
     assert client.get(f"/api/v1/submissions/{alpha.pk}/report/").status_code == 404
-    releases.publish(release)
+    releases.publish(release, by=None)
     report = client.get(f"/api/v1/submissions/{alpha.pk}/report/").json()
-    assert [(example["text"], example["count"]) for example in report["examples"]["extra"]] == [("STAT5", 2)]
+    assert [(example["text"], example["count"]) for example in report["examples"]["extra"]] == [("STAT5", 3)]
     page = client.get(f"/reports/{report['id']}/").text
     assert all(word in page for word in ("Boundaries", "Agreement", "Disagreement", "Recall", "66.7"))
 
@@ -28,21 +28,21 @@ def test_the_next_round_scores_uploads_without_anyone_acting(challenge):
     challenge.gold(run_file(IL2))
     challenge.close_with_two_runs()
     release = challenge.publish()
-    challenge.round = rounds.open_next_round(challenge.round)
+    challenge.round = rounds.open_next_round(challenge.round, by=None)
     assert (challenge.round.slug, challenge.round.title, challenge.round.gold.count()) == (
         "r-2",
         "Round 2",
         1,
     )
     (report,) = challenge.submit("gamma", run_file(IL2)).reports.all()
-    assert (report.release, report.exact_f1) == (release, 1)
+    assert (report.release, report.headline["f1"]) == (release, 1)
 
 
 def test_a_new_release_adds_reports_and_the_old_ones_stay(challenge):
     run = challenge.submit("alpha", run_file(STAT5))
     challenge.submit("beta", run_file(IL2, STAT5))
-    rounds.close_round(challenge.round)
-    first, second = challenge.publish(), releases.publish(challenge.build("union"))
+    rounds.close_round(challenge.round, by=None)
+    first, second = challenge.publish(), challenge.publish("union")
     client, url = challenge.client("alpha"), f"/api/v1/submissions/{run.pk}/report/"
     assert (first.version, second.version) == (1, 2)
     assert client.get(url).json()["scores"][0]["f1"] == 2 / 3
@@ -93,23 +93,23 @@ def test_test_gold_may_not_share_a_document_with_training_gold(challenge):
 def test_steps_out_of_order_are_refused(challenge):
     def refused(reason, step, row, **options):
         with pytest.raises(Refused, match=reason):
-            step(row, **options)
+            step(row, by=None, **options)
 
     round = challenge.round
     refused("Close the round", releases.build, round)
     refused("Publish", rounds.open_next_round, round)
     challenge.send("alpha", CORPUS)
-    rounds.close_round(round)
+    rounds.close_round(round, by=None)
     refused("still being checked", releases.build, round)
     work()
     refused("fewer votes", releases.build, round)
     refused("no spans", releases.publish, challenge.build(votes=1))
-    rounds.open_round(round)
+    rounds.open_round(round, by=None)
     challenge.close_with_two_runs()
-    refused("not built", releases.publish, releases.build(round))
+    refused("not built", releases.publish, releases.build(round, by=None))
     challenge.publish()
     refused("next round instead", rounds.open_round, round)
-    rounds.open_next_round(round)
+    rounds.open_next_round(round, by=None)
     refused("exists already", rounds.open_next_round, round)
     assert Release.objects.filter(published_at__isnull=False).count() == 1
 

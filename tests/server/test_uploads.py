@@ -24,7 +24,7 @@ def test_an_upload_is_acknowledged_then_checked_and_trimmed(challenge):
 
 def test_a_rejection_lists_its_problems_and_stores_only_the_file(challenge, settings):
     def files():
-        return {path.name for path in settings.DATA_DIR.rglob("*") if path.is_file()}
+        return {path.name for path in settings.MEDIA_ROOT.rglob("*") if path.is_file()}
 
     before = files()
     submission = challenge.submit("alpha", "rats".join(run_file(IL2).rsplit("mice", 1)))
@@ -48,7 +48,7 @@ def test_only_a_later_accepted_upload_replaces_a_run(challenge):
 
 
 def test_a_closed_round_refuses_by_form_and_by_api(challenge):
-    rounds.close_round(challenge.round)
+    rounds.close_round(challenge.round, by=None)
     client = challenge.client("alpha")
     reply = client.post(URL, {"file": uploaded(CORPUS)})
     assert (reply.status_code, reply.json()["code"]) == (409, "round-not-open")

@@ -81,5 +81,5 @@ def _after_closing(round: Round) -> Step:
         return _action("The round is blind: no team has seen a score.", "Show the results", round, "unblind")
     if following := Round.objects.filter(previous=round).first():
         return Step("This round is finished.", f"Go to {following}", _page("round", following))
-    text = "The results are out. The next round takes over the settings, with this silver standard as its reference."
+    text = "The results are out. A next round takes over the settings, and is scored against this one."
     return _action(text, "Open the next round", round, "next")

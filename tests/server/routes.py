@@ -1,0 +1,94 @@
+"""Every route of the server, with whom it admits. A route that is missing here fails a test."""
+
+from typing import NamedTuple
+
+from django.urls import URLResolver, get_resolver, reverse
+
+from tests.server.challenge import text_of
+
+EVERYONE = frozenset({"alpha", "beta", "organiser", "visitor"})
+MEMBERS, TEAMS, OWNER, ORGANISER = (
+    EVERYONE - {"visitor"},
+    {"alpha", "beta"},
+    {"alpha", "organiser"},
+    {"organiser"},
+)
+
+
+class Route(NamedTuple):
+    name: str
+    # The rows that it takes, and who gets an answer in a public round with a published release.
+    keys: tuple[str, ...]
+    admits: frozenset[str]
+    query: str = ""
+
+    def url(self, rows):
+        return reverse(self.name, args=[rows.get(key, key) for key in self.keys]) + self.query
+
+
+def _routes(names, keys, admits, queries=("",)):
+    return [Route(name, tuple(keys.split()), frozenset(admits), q) for name in names.split() for q in queries]
+
+
+READ = [
+    *_routes("home releases healthz api:schema api:docs api:round-list api:release-list", "", EVERYONE),
+    *_routes("account team", "", MEMBERS),
+    *_routes("invitation", "secret", EVERYONE),
+    *_routes("round leaderboard api:round-detail api:round-corpus api:round-sample", "round", EVERYONE),
+    *_routes("leaderboard-chart", "round", EVERYONE),
+    *_routes("api:round-results", "round", EVERYONE, ["", "?as=csv", "?as=tex"]),
+    *_routes("api:round-submissions", "round", MEMBERS),
+    *_routes("api:round-entry", "round", TEAMS),
+    *_routes("release release-documents api:release-detail api:release-manifest", "release", EVERYONE),
+    *_routes("api:release-download", "release", EVERYONE, ["", "?as=iexml", "?as=spans"]),
+    *_routes("submission submission-file api:submission-detail", "run", OWNER),
+    *_routes("api:submission-report", "run", OWNER, ["", "?as=csv", "?as=html"]),
+    *_routes("report report-documents", "report", OWNER),
+    *_routes("report-chart", "report scores", OWNER),
+    *_routes("report-chart", "report errors", OWNER),
+    *_routes("organise:home organise:new organise:log", "", ORGANISER),
+    *_routes("organise:round organise:settings organise:files organise:teams", "round", ORGANISER),
+    *_routes("organise:runs organise:build organise:round-log", "round", ORGANISER),
+    *_routes("organise:team", "round team", ORGANISER),
+    *_routes("organise:release organise:correct organise:archive", "release", ORGANISER),
+]
+CHANGE = [
+    *_routes("round-enter", "round", MEMBERS),
+    *_routes(
+        "submission-withdraw submission-choose api:submission-withdraw api:submission-choose",
+        "run",
+        {"alpha"},
+    ),
+    *_routes("organise:step", "round blind", ORGANISER),
+    *_routes("organise:publish", "release", ORGANISER),
+    *_routes("organise:retry", "job", ORGANISER),
+]
+
+
+def declared(patterns=None, prefix=""):
+    """The name and the pattern of each route that Django serves."""
+    for pattern in get_resolver().url_patterns if patterns is None else patterns:
+        if isinstance(pattern, URLResolver):
+            yield from declared(
+                pattern.url_patterns, f"{pattern.namespace}:" if pattern.namespace else prefix
+            )
+        else:
+            yield f"{prefix}{pattern.name}", pattern.pattern
+
+
+def rows_of(run, release):
+    report = run.reports.filter(release=release).first()
+    return {
+        "round": run.round.slug,
+        "run": run.pk,
+        "team": run.team_id,
+        "release": release.pk,
+        "report": report.pk if report else 0,
+        "job": run.jobs.first().pk,
+    }
+
+
+def read_everything(client, rows):
+    """What each route answers, unzipped, by address."""
+    routes = (route for route in READ if route.name not in ("api:schema", "organise:archive"))
+    return {url: text_of(client.get(url)) for url in (route.url(rows) for route in routes)}

@@ -1,0 +1,97 @@
+"""Only the first document is public. The others have a mention of their own, which must not get out."""
+
+import hashlib
+
+import pytest
+
+from assessment.actions import releases, rounds
+from assessment.models import Round
+from tests.builders import IL2, STAT5, S, iexml, tagged
+from tests.server.challenge import refused, table_of, text_of, unzipped, work
+from tests.server.routes import read_everything, rows_of
+
+HIDDEN = "Zyxin binds actin."
+CORPUS = iexml(S, HIDDEN, HIDDEN)
+ANSWERS = iexml(tagged(IL2, STAT5), *[tagged((0, 5), text=HIDDEN)] * 2)
+
+
+@pytest.fixture
+def hiding(start):
+    return start(CORPUS, seeds={"seed": ANSWERS}, public_documents=1)
+
+
+def leaks(challenge, run, release):
+    """Everything but the corpus and the team's own file."""
+    client, rows = challenge.client("alpha"), rows_of(run, release)
+    pages = read_everything(client, rows)
+    for viewer in (f"/reports/{rows['report']}/documents/", f"/releases/{release.pk}/documents/"):
+        pages |= {
+            viewer + query: client.get(viewer + query).text for query in ("?n=2", "?id=3", "?n=-1", "?n=0")
+        }
+    return {
+        url for url, text in pages.items() if "Zyxin" in text and not url.endswith(("/corpus/", "/file/"))
+    }
+
+
+def test_copying_the_training_standard_scores_nothing(hiding):
+    client = hiding.client("alpha")
+    listed = client.get(f"/api/v1/releases/{hiding.reference.pk}/").json()
+    copy = client.get(listed["download_url"]).getvalue()
+    assert (hashlib.sha256(copy).hexdigest(), listed["documents"]) == (listed["sha256"], 1)
+    hiding.submit("alpha", copy)
+    hiding.submit("beta", iexml(S, tagged((0, 5), text=HIDDEN), HIDDEN))
+    board = table_of(client.get("/rounds/r-1/leaderboard/"), "ranking")
+    assert [row[1:3] for row in board] == [["seed Seed", "100.00"], ["beta", "66.67"], ["alpha You", "0.00"]]
+
+
+def test_no_download_example_or_viewer_shows_the_hidden_part(hiding):
+    hiding.submit("alpha", ANSWERS)
+    run = hiding.submit("alpha", CORPUS)
+    assert leaks(hiding, run, hiding.reference) == set()
+    assert "STAT5" in hiding.client("alpha").get(run.reports.get().get_absolute_url()).text
+    assert "Zyxin" in text_of(
+        hiding.client("organiser").get(f"/api/v1/releases/{hiding.reference.pk}/download/")
+    )
+
+
+def test_it_stays_hidden_for_the_next_round_until_the_organisers_release_it(hiding):
+    run = hiding.submit("alpha", CORPUS)
+    hiding.submit("beta", ANSWERS)
+    first = hiding.step(rounds.close_round)
+    release = hiding.publish()
+    hiding.step(rounds.open_next_round)
+    assert leaks(hiding, run, release) == set()
+    with refused("is open"):
+        rounds.reveal(first, by=None)
+    hiding.step(rounds.close_round)
+    rounds.reveal(first, by=None)
+    shown = {f"/api/v1/releases/{release.pk}/download/", f"/releases/{release.pk}/documents/?id=3"}
+    assert shown <= leaks(hiding, run, release)
+
+
+def test_a_later_round_hides_what_earlier_releases_and_reports_showed(start):
+    earlier = start(CORPUS, seeds={"seed": ANSWERS})
+    run = earlier.submit("alpha", CORPUS)
+    assert run.reports.get().get_absolute_url() in leaks(earlier, run, earlier.reference)
+    # The same corpus, loaded a second time.
+    start(CORPUS, slug="r-2", public_documents=1)
+    assert leaks(earlier, run, earlier.reference) == set()
+    assert "STAT5" in text_of(
+        earlier.client("alpha").get(f"/api/v1/releases/{earlier.reference.pk}/download/")
+    )
+
+
+def test_an_archive_of_a_round_that_still_hides_has_only_the_public_part(hiding):
+    hiding.submit("beta", ANSWERS)
+    hiding.step(rounds.close_round)
+    work(release := releases.archive(hiding.publish(), by=None))
+    files = unzipped(hiding.client("organiser").get(f"/organise/releases/{release.pk}/archive/"))
+    assert [name for name, text in files.items() if "Zyxin" in text] == ["r-1/r-1-corpus.xml.gz"]
+
+
+def test_the_hidden_part_cannot_be_empty_or_change_once_open(hiding):
+    with refused("can no longer be changed"):
+        hiding.change(public_documents=2)
+    draft = rounds.create_round(Round(title="x", slug="x", corpus=hiding.corpus, public_documents=3), by=None)
+    with refused("Make fewer public"):
+        rounds.open_round(draft, by=None)
