@@ -46,18 +46,25 @@ class Server:
         found = psutil.Process(self.process.pid).children(recursive=True)
         return [child for child in found if argument is None or argument in child.cmdline()]
 
+    def signed_in(self, username):
+        """A function that sends a form as this person."""
+        session = self.script()
+
+        def send(path, form, **options):
+            return session.post(
+                self.url + path, form | {"csrfmiddlewaretoken": session.cookies["csrftoken"]}, **options
+            )
+
+        session.get(f"{self.url}/accounts/login/")
+        send("/accounts/login/", {"login": username, "password": self.passwords[username]})
+        return send
+
     def script(self, username=None):
         """A session with an API token, fetched the way that a person would."""
         session = requests.Session()
         session.trust_env = False
         if username:
-            for path, form in (
-                ("login/", {"login": username, "password": self.passwords[username]}),
-                ("", {}),
-            ):
-                session.get(url := f"{self.url}/accounts/{path}")
-                page = session.post(url, form | {"csrfmiddlewaretoken": session.cookies["csrftoken"]})
-            session.cookies.clear()
+            page = self.signed_in(username)("/accounts/", {})
             token = html.fromstring(page.text).get_element_by_id("new-token").text
             session.headers["Authorization"] = f"Token {token}"
         return session

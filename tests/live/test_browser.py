@@ -1,14 +1,16 @@
+"""The organiser's and the participants' whole journeys, with nothing but a browser."""
+
 import gzip
 import re
+import zipfile
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from tests import needs
-from tests.builders import IL2, IL2_GENE, STAT5, S, iexml, tagged
+from tests.builders import IL2, IL2_GENE, MICE, STAT5, S, iexml, tagged
+from tests.live.browsing import downloaded, look, press, see, sign_up
 from tests.live.server import PATIENCE, serving
-
-expect.set_options(timeout=PATIENCE * 1000)
 
 
 @pytest.fixture
@@ -18,100 +20,208 @@ def new_page():
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=chromium, args=["--disable-quic"])
 
-        def open_page(url):
-            page = browser.new_context(base_url=url).new_page()
+        def open_page(url, **options):
+            page = browser.new_context(base_url=url, **options).new_page()
             page.set_default_timeout(PATIENCE * 1000)
             page.on("pageerror", lambda error: errors.append(error))
-            page.on("response", lambda reply: reply.status >= 400 and errors.append(reply.url))
-            page.goto("/")
+            # Failed requests and breaches of the content security policy both end up here.
+            page.on("console", lambda said: said.type == "error" and errors.append((page.url, said.text)))
+            page.goto(url)
             return page
 
         yield open_page
     assert errors == []
 
 
-def press(page, name):
-    page.get_by_role("button", name=name).or_(page.get_by_role("link", name=name)).first.click()
-
-
-def sign_up(page, team):
-    press(page, "Sign up to take part")
-    page.get_by_label("Username").fill(team)
-    page.get_by_label("Team name").fill(team)
-    for field in page.locator("[type=password]").all():
-        field.fill("long and unusual")
-    page.get_by_role("button", name="Sign Up").click()
-    expect(page.get_by_role("button", name="Sign out")).to_be_visible()
+def everywhere(*extents):
+    return iexml(*[tagged(*extents)] * 8)
 
 
 def upload(page, round, path, state):
     page.goto("/")
-    press(page, round)
+    press(page, round, exact=True)
     page.get_by_label("File").set_input_files(path)
     press(page, "Upload for")
     expect(page.locator("h1 .state")).to_have_text(state)
 
 
-def downloaded(page, link):
-    with page.expect_download() as download:
-        press(page, link)
-    return gzip.decompress(download.value.path().read_bytes()).decode()
+def prepare(organiser, folder):
+    press(organiser, "Create a round")
+    look(organiser, "new-round")
+    organiser.get_by_label("Title").fill("Round 1")
+    organiser.get_by_label("Corpus file").set_input_files(folder.file(iexml(*[S] * 8), "abstracts.xml"))
+    press(organiser, "Create the draft")
+    for label, value in {"Deadline": "2127-03-15", "Uploads a day": "3", "Public documents": "4"}.items():
+        organiser.get_by_label(label).fill(value)
+    organiser.get_by_label("Time zone").select_option("AoE")
+    organiser.get_by_label("Teams need approval").check()
+    look(organiser, "settings")
+    press(organiser, "Save the settings")
+    press(organiser, "add seed runs")
+    for system, spans in (("dictionary", (IL2, STAT5)), ("crf", (IL2, STAT5, MICE))):
+        organiser.get_by_label("System").fill(system)
+        organiser.get_by_label("Run file").set_input_files(folder.file(everywhere(*spans), "seed.xml"))
+        press(organiser, "Add the seed run")
+        see(organiser, f"{system}/seed")
+    organiser.get_by_label("Gold file").set_input_files(folder.file(iexml(*[tagged(IL2)] * 6), "gold.xml"))
+    press(organiser, "Add the gold")
+    see(organiser, "Gold for training")
+    look(organiser, "files")
+    press(organiser, "Dashboard")
+    press(organiser, "Build the seed standard")
+    look(organiser, "build")
+    press(organiser, "Build", exact=True)
+    see(organiser, "80.00")
+    look(organiser, "review")
+    press(organiser, "Publish")
+    press(organiser, "Open the round")
+    see(organiser, "The round is open")
 
 
-def test_a_whole_round_with_nothing_but_a_browser(new_page, folder):
+def join(page, team, organiser):
+    press(page, "Sign up to take part")
+    sign_up(page, team, team)
+    press(page, "Round 1")
+    press(page, "Ask to join")
+    see(page, "waiting for the organisers' approval")
+    organiser.goto("/organise/rounds/round-1/")
+    press(organiser, "waiting for approval")
+    look(organiser, "teams")
+    press(organiser, "Approve")
+    see(organiser, f"{team} is approved")
+
+
+def take_part(alpha, folder):
+    alpha.reload()
+    see(alpha, "16 Mar 2127, 21:00 GMT+9")
+    corpus = gzip.decompress(downloaded(alpha, "Download the corpus").read_bytes()).decode()
+    assert gzip.decompress(downloaded(alpha, "Download it").read_bytes()).count(b"<PMID>") == 4
+    upload(alpha, "Round 1", folder.file(corpus.replace("STAT5", "STAT-5")), "Rejected")
+    expect(alpha.locator(".problems")).to_contain_text("text-differs")
+    look(alpha, "rejected")
+    upload(alpha, "Round 1", folder.file(corpus.replace(S, tagged(IL2_GENE, MICE)), "first.xml"), "Accepted")
+
+    # The reply is held back, so that the bar can be seen.
+    press(alpha, "Round 1")
+    held = []
+    alpha.route("**/rounds/round-1/", lambda route: held.append(route), times=1)
+    alpha.get_by_label("File").set_input_files(folder.file(everywhere(IL2_GENE, STAT5), "second.xml.gz"))
+    press(alpha, "Upload for")
+    expect(alpha.get_by_role("progressbar")).to_be_visible()
+    look(alpha, "round")
+    alpha.unroute_all()
+    held[0].abort("aborted")
+    see(alpha, "The connection broke")
+    press(alpha, "Upload for")
+    see(alpha, "Exact F 50.0")
+    look(alpha, "receipt")
+    press(alpha, "Read the report")
+    see(alpha, "+50.0")
+    see(alpha, "Right boundary: 4")
+    look(alpha, "report")
+    saved = folder.file(downloaded(alpha, "HTML").read_bytes(), "report.html")
+    press(alpha, "Compare document by document")
+    press(alpha, "Next")
+    see(alpha, "2 of 4 public")
+    look(alpha, "viewer")
+    press(alpha, "Round 1")
+    expect(alpha.locator("#slots")).to_contain_text("1 today")
+    alpha.get_by_role("row", name="first").get_by_role("button", name="Set aside").click()
+    see(alpha, "first no longer counts")
+    return saved
+
+
+def finish(organiser, folder):
+    press(organiser, "Dashboard")
+    see(organiser, "4 runs from 4 teams")
+    look(organiser, "dashboard")
+    press(organiser, "Close the round")
+    press(organiser, "Build a silver standard")
+    organiser.get_by_label("TotumID").check()
+    press(organiser, "Build", exact=True)
+    see(organiser, "trained on 6 gold documents")
+    press(organiser, "Dashboard")
+    press(organiser, "Build another version")
+    press(organiser, "Build", exact=True)
+    press(organiser, "Publish")
+    press(organiser, "Silver standard 3")
+    press(organiser, "Correct it")
+    organiser.get_by_label("Corrected documents").set_input_files(folder.file(everywhere(IL2, STAT5, MICE)))
+    organiser.get_by_label("What this version corrects").fill("Mice were missing.")
+    look(organiser, "correct")
+    press(organiser, "Make the new version")
+    see(organiser, "40.00")
+    expect(organiser.locator("main")).not_to_contain_text("being prepared")
+    press(organiser, "Publish")
+    press(organiser, "Make a static archive")
+    with zipfile.ZipFile(downloaded(organiser, "Download the archive")) as archive:
+        archive.extractall(folder.path)
+    look(organiser, "dashboard-finished")
+    for tab in ("Runs", "Audit log"):
+        press(organiser, tab, exact=True)
+        look(organiser, tab.lower().replace(" ", "-"))
+    press(organiser, "Dashboard")
+    press(organiser, "Open the next round")
+    see(organiser, "The next round is open")
+
+
+def test_a_whole_challenge_with_nothing_but_a_browser(new_page, folder):
     with serving(folder.path) as server:
-        organiser = new_page(server.url)
-        organiser.goto("/admin/")
+        organiser = new_page(f"{server.url}/organise/")
         organiser.get_by_label("Username").fill("organiser")
         organiser.get_by_label("Password").fill(server.passwords["organiser"])
-        organiser.get_by_role("button", name="Sign In").click()
-        press(organiser, "Load a corpus")
-        organiser.get_by_label("Name").fill("Abstracts")
-        organiser.get_by_label("File").set_input_files(folder.file(iexml(*[S] * 8)))
-        press(organiser, "Save")
-        press(organiser, "Add a round on this corpus")
-        organiser.get_by_label("Title").press_sequentially("Round 1")
-        press(organiser, "Save")
-        press(organiser, "Add gold")
-        organiser.get_by_label("Name").fill("Gold")
-        organiser.get_by_label("File").set_input_files(folder.file(iexml(*[tagged(IL2)] * 6)))
-        press(organiser, "Save")
-        expect(organiser.locator("#live h2 .state")).to_have_text("Accepted")
-        press(organiser, "Back to the round")
-        press(organiser, "Open the round")
-        expect(organiser.locator("#live h2 .state")).to_have_text("Open")
+        look(organiser, "sign-in")
+        organiser.keyboard.press("Enter")
+        see(organiser, "Queues and workers")
+        look(organiser, "overview")
+        prepare(organiser, folder)
 
-        alpha, beta = new_page(server.url), new_page(server.url)
-        sign_up(alpha, "alpha")
-        sign_up(beta, "beta")
-        press(alpha, "Round 1")
-        corpus = downloaded(alpha, "Download the corpus")
-        upload(alpha, "Round 1", folder.file(corpus.replace("STAT5", "STAT-5")), "Rejected")
-        expect(alpha.locator(".problems")).to_contain_text("text-differs")
-        upload(alpha, "Round 1", folder.file(corpus.replace(S, tagged(IL2, STAT5)), "a.xml.gz"), "Accepted")
-        upload(beta, "Round 1", folder.file(corpus.replace(S, tagged(IL2_GENE))), "Accepted")
+        alpha, beta = new_page(server.url, timezone_id="Asia/Tokyo"), new_page(server.url)
+        look(alpha, "home")
+        alpha.keyboard.press("Tab")
+        expect(alpha.get_by_role("link", name="Skip to the content")).to_be_focused()
+        join(alpha, "alpha", organiser)
+        join(beta, "beta", organiser)
+        press(organiser, "beta", exact=True)
+        organiser.get_by_label("Extended deadline").fill("2127-03-20")
+        look(organiser, "extension")
+        press(organiser, "Save the extension")
+        saved_report = take_part(alpha, folder)
 
-        expect(organiser.locator("#live")).to_contain_text("2 runs from 2 teams")
-        press(organiser, "Close the round")
-        press(organiser, "Build a silver standard")
-        organiser.get_by_label("TotumID").check()
-        organiser.get_by_role("button", name="Build").click()
-        expect(organiser.locator("#live")).to_contain_text("trained on 6 gold documents")
-        organiser.locator("#content-main").get_by_role("link", name="Round 1").click()
-        press(organiser, "Build another silver standard")
-        organiser.get_by_role("button", name="Build").click()
-        expect(organiser.locator("#live")).to_contain_text("66.7")
-        press(organiser, "Publish")
-        press(organiser, "Open the next round")
-        expect(organiser.locator("#live h2 .state")).to_have_text("Open")
+        press(beta, "Your team")
+        press(beta, "Make an invitation link")
+        colleague = new_page(beta.locator("#invitation").inner_text())
+        look(beta, "team")
+        look(colleague, "invitation")
+        press(colleague, "Create an account")
+        sign_up(colleague, "colleague")
+        press(colleague, "Round 1")
+        see(colleague, "Your extended deadline")
+        colleague.get_by_label("File").set_input_files(folder.file(everywhere(IL2)))
+        press(colleague, "Upload for beta")
+        see(colleague, "Exact F 66.7")
+        press(beta, "beta", exact=True)
+        press(beta, "Create a token")
+        look(beta, "account")
 
-        alpha.reload()
-        press(alpha, "Read the report")
-        cells = ["PRGE", "Exact", "8", "16", "8", "0", "8", "100.0", "50.0", "66.7"]
-        expect(alpha.locator(".scores tbody tr").first.locator("th, td")).to_have_text(cells)
+        finish(organiser, folder)
+
+        press(alpha, "Leaderboard")
+        expect(alpha.locator("tr.own")).to_contain_text("40.00")
+        look(alpha, "leaderboard")
         press(alpha, "Releases")
+        look(alpha, "releases")
         silver = downloaded(alpha, re.compile("^Download"))
-        assert silver.count('teams="alpha,beta">IL-2</e>') == silver.count("<e ") == 8
+        press(alpha, "silver standard 4")
+        look(alpha, "release")
+        press(alpha, "Browse the documents")
+        expect(alpha.get_by_role("row", name="STAT5")).to_contain_text("alpha · crf · dictionary")
+        look(alpha, "votes")
+        upload(beta, "Round 2", silver, "Accepted")
+        see(beta, "Exact F 0.0 against Round 1, silver standard 4")
+        press(beta, "API", exact=True)
+        expect(beta.get_by_text("/api/v1/releases/").first).to_be_visible()
 
-        upload(beta, "Round 2", folder.file(silver), "Accepted")
-        expect(beta.locator("#live")).to_contain_text("Exact F 100.0 against Round 1, silver standard 2")
+    for name, path in (("report-file", saved_report), ("archive", folder.path / "round-1" / "index.html")):
+        see(page := new_page(path.as_uri(), offline=True), "alpha")
+        look(page, name)

@@ -14,12 +14,6 @@ from tests.live.server import PATIENCE, eventually, outside_environment, serving
 
 
 @pytest.fixture(scope="module")
-def server(tmp_path_factory):
-    with serving(tmp_path_factory.mktemp("demo"), "--demo", CALBC_JOB_TIMEOUT="3") as server:
-        yield server
-
-
-@pytest.fixture(scope="module")
 def team(server):
     return server.script("demo-eager")
 
@@ -45,8 +39,11 @@ def exact_f(team, submission):
 
 def test_the_demo_ends_with_the_next_round_open_and_says_that_it_is_simulated(server):
     rounds = server.script().get(f"{server.url}/api/v1/rounds/").json()["results"]
-    assert [(round["slug"], round["state"]) for round in rounds] == [("demo-2", "open"), ("demo-1", "closed")]
-    assert "simulated" in rounds[0]["description"]
+    assert [(round["slug"], round["state"]) for round in rounds[-2:]] == [
+        ("demo-2", "open"),
+        ("demo-1", "closed"),
+    ]
+    assert "simulated" in rounds[-1]["description"]
     assert "simulated" in server.output
 
 

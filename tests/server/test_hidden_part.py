@@ -13,6 +13,7 @@ from tests.server.routes import read_everything, rows_of
 HIDDEN = "Zyxin binds actin."
 CORPUS = iexml(S, HIDDEN, HIDDEN)
 ANSWERS = iexml(tagged(IL2, STAT5), *[tagged((0, 5), text=HIDDEN)] * 2)
+MISSING = iexml(tagged(IL2), HIDDEN, HIDDEN)
 
 
 @pytest.fixture
@@ -46,7 +47,7 @@ def test_copying_the_training_standard_scores_nothing(hiding):
 
 def test_no_download_example_or_viewer_shows_the_hidden_part(hiding):
     hiding.submit("alpha", ANSWERS)
-    run = hiding.submit("alpha", CORPUS)
+    run = hiding.submit("alpha", MISSING)
     assert leaks(hiding, run, hiding.reference) == set()
     assert "STAT5" in hiding.client("alpha").get(run.reports.get().get_absolute_url()).text
     assert "Zyxin" in text_of(
@@ -55,7 +56,7 @@ def test_no_download_example_or_viewer_shows_the_hidden_part(hiding):
 
 
 def test_it_stays_hidden_for_the_next_round_until_the_organisers_release_it(hiding):
-    run = hiding.submit("alpha", CORPUS)
+    run = hiding.submit("alpha", MISSING)
     hiding.submit("beta", ANSWERS)
     first = hiding.step(rounds.close_round)
     release = hiding.publish()
@@ -71,7 +72,7 @@ def test_it_stays_hidden_for_the_next_round_until_the_organisers_release_it(hidi
 
 def test_a_later_round_hides_what_earlier_releases_and_reports_showed(start):
     earlier = start(CORPUS, seeds={"seed": ANSWERS})
-    run = earlier.submit("alpha", CORPUS)
+    run = earlier.submit("alpha", MISSING)
     assert run.reports.get().get_absolute_url() in leaks(earlier, run, earlier.reference)
     # The same corpus, loaded a second time.
     start(CORPUS, slug="r-2", public_documents=1)

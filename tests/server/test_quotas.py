@@ -63,7 +63,7 @@ def test_withdrawing_a_run_whose_score_was_shown_returns_no_slot(seeded):
 def test_a_fault_of_ours_uses_no_slot(seeded, lost):
     seeded.change(total_limit=1)
     run = seeded.send("alpha", run_file(IL2))
-    stored_path(run.sha256 if lost == "upload" else seeded.reference.stored["covered"]).unlink()
+    stored_path(run.sha256 if lost == "upload" else seeded.reference.stored["shards"][0]).unlink()
     work()
     assert left(seeded) == (None, 1)
 

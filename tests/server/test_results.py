@@ -23,7 +23,7 @@ def test_equal_scores_share_a_rank_and_a_failed_run_has_none(seeded):
     seeded.submit("one", run_file(IL2, STAT5, MICE))
     seeded.submit("two", run_file(IL2, STAT5, ACTIVATES))
     failing = seeded.send("failed", run_file(IL2))
-    stored_path(seeded.reference.stored["covered"]).unlink()
+    stored_path(seeded.reference.stored["shards"][0]).unlink()
     work(failing)
     client = seeded.client("visitor")
     expected = [
