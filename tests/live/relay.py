@@ -9,7 +9,7 @@ from urllib.parse import urlsplit
 
 @contextmanager
 def unreliable(url, request_start, *, after):
-    """The first request that starts so loses its reply after so many bytes. Yields its address and its log."""
+    """The first request that starts so loses its reply after so many bytes. Yields address and log."""
     sent, broken = bytearray(), []
 
     class Relay(socketserver.BaseRequestHandler):

@@ -12,7 +12,7 @@ import psutil
 import requests
 from lxml import html
 
-PATIENCE = 120
+PATIENCE = 30
 
 
 def eventually(probe):

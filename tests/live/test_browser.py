@@ -101,16 +101,16 @@ def take_part(alpha, folder):
     look(alpha, "rejected")
     upload(alpha, "Round 1", folder.file(corpus.replace(S, tagged(IL2_GENE, MICE)), "first.xml"), "Accepted")
 
-    # The reply is held back, so that the bar can be seen.
+    # The request is held back, so that the bar can be seen, and is then lost.
     press(alpha, "Round 1")
     held = []
-    alpha.route("**/rounds/round-1/", lambda route: held.append(route), times=1)
+    alpha.route("**/rounds/round-1/", lambda route: held.append(route))
     alpha.get_by_label("File").set_input_files(folder.file(everywhere(IL2_GENE, STAT5), "second.xml.gz"))
     press(alpha, "Upload for")
     expect(alpha.get_by_role("progressbar")).to_be_visible()
     look(alpha, "round")
-    alpha.unroute_all()
     held[0].abort("aborted")
+    alpha.unroute_all()
     see(alpha, "The connection broke")
     press(alpha, "Upload for")
     see(alpha, "Exact F 50.0")

@@ -133,8 +133,9 @@ def test_an_upload_that_straddles_the_deadline_counts_and_the_next_is_refused(se
     head = b'--x\r\nContent-Disposition: form-data; name="file"; filename="slow.xml"\r\n\r\n'
     body, url = head + Path("run.xml").read_bytes() + b"\r\n--x--\r\n", f"{server.url}/api/v1/rounds/brief/"
     request = (
-        f"POST {urlsplit(url).path}submissions/ HTTP/1.1\r\nHost: 127.0.0.1\r\nContent-Length: {len(body)}\r\n"
-        f"Authorization: {team.headers['Authorization']}\r\nContent-Type: multipart/form-data; boundary=x\r\n\r\n"
+        f"POST {urlsplit(url).path}submissions/ HTTP/1.1\r\nHost: 127.0.0.1\r\n"
+        f"Content-Length: {len(body)}\r\nAuthorization: {team.headers['Authorization']}\r\n"
+        "Content-Type: multipart/form-data; boundary=x\r\n\r\n"
     )
     new_round("brief", f"deadline = {(datetime.now(UTC) + timedelta(seconds=8)).isoformat()}")
     with socket.create_connection(("127.0.0.1", urlsplit(url).port), PATIENCE) as connection:
