@@ -6,6 +6,9 @@ x-calbc: &calbc
     CALBC_SECRET_KEY: ${CALBC_SECRET_KEY:?set it to a long random string}
     CALBC_ALLOWED_HOSTS: ${CALBC_ALLOWED_HOSTS:-}
     CALBC_BEHIND_TLS_PROXY: ${CALBC_BEHIND_TLS_PROXY:-false}
+    CALBC_EMAIL_URL: ${CALBC_EMAIL_URL:-}
+    CALBC_EMAIL_FROM: ${CALBC_EMAIL_FROM:-}
+    CALBC_SITE_URL: ${CALBC_SITE_URL:-}
     DATABASE_URL: postgres://calbc@postgres/calbc
     # Apart from the URL, so that the password needs no escaping.
     PGPASSWORD: ${POSTGRES_PASSWORD:?set it to a long random string}

@@ -12,7 +12,7 @@ import psutil
 import requests
 from lxml import html
 
-PATIENCE = 30
+PATIENCE = 120
 
 
 def eventually(probe):

@@ -51,6 +51,7 @@ def prepare(organiser, folder):
     organiser.get_by_label("Title").fill("Round 1")
     organiser.get_by_label("Corpus file").set_input_files(folder.file(iexml(*[S] * 8), "abstracts.xml"))
     press(organiser, "Create the draft")
+    see(organiser, "Now set its rules")
     for label, value in {"Deadline": "2127-03-15", "Uploads a day": "3", "Public documents": "4"}.items():
         organiser.get_by_label(label).fill(value)
     organiser.get_by_label("Time zone").select_option("AoE")

@@ -55,8 +55,9 @@ function upload(event) {
     words.textContent = loaded < total ? `Sending: ${Math.floor((100 * loaded) / total)}%` : "Sent. Storing it";
   };
   request.onload = () => showReply(form, request);
-  request.onerror = () => say(form, "The connection broke. Send the file again: a repeat never counts twice.");
+  request.onerror = request.onabort = () => say(form, "The connection broke. Send the file again: a repeat never counts twice.");
   request.open("POST", location.href);
+  request.setRequestHeader("X-Requested-With", "XMLHttpRequest");
   request.responseType = "document";
   request.send(body);
 }
