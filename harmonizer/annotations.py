@@ -4,6 +4,7 @@ import math
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import chain
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -105,19 +106,27 @@ def common_corpus(layers: Sequence[Annotations]) -> Corpus:
 
 def by_document(annotations: Annotations) -> Iterator[tuple[Document, list[Row]]]:
     """Each covered document with its spans, by start, end and group."""
-    for index, table in enumerate(annotations._tables):
-        shard = Shard(annotations.corpus, index)
-        rows: list[Row] = list(
-            zip(
-                table.start.tolist(),
-                table.end.tolist(),
-                map(table.groups.__getitem__, table.group.tolist()),
-                table.concepts.by_span(len(table)),
-                table.teams.by_span(len(table)),
-                [None if math.isnan(value) else value for value in table.confidences.tolist()],
-                strict=True,
-            )
+    return chain.from_iterable(by_shard(annotations))
+
+
+def by_shard(annotations: Annotations) -> Iterator[Iterable[tuple[Document, list[Row]]]]:
+    for shard in annotations.corpus._shards():
+        if annotations._covered[shard.numbers].any():
+            yield in_shard(shard, annotations._tables[shard.index], annotations._covered)
+
+
+def in_shard(shard: Shard, table: Spans, covered: Mask) -> Iterator[tuple[Document, list[Row]]]:
+    rows: list[Row] = list(
+        zip(
+            table.start.tolist(),
+            table.end.tolist(),
+            map(table.groups.__getitem__, table.group.tolist()),
+            table.concepts.by_span(len(table)),
+            table.teams.by_span(len(table)),
+            [None if math.isnan(value) else value for value in table.confidences.tolist()],
+            strict=True,
         )
-        edges = table.document.searchsorted(np.arange(shard.first, shard.numbers.stop + 1)).tolist()
-        for place in np.flatnonzero(annotations._covered[shard.numbers]).tolist():
-            yield shard.documents[place], sorted(rows[edges[place] : edges[place + 1]])
+    )
+    edges = table.document.searchsorted(np.arange(shard.first, shard.numbers.stop + 1)).tolist()
+    for place in np.flatnonzero(covered[shard.numbers]).tolist():
+        yield shard.documents[place], sorted(rows[edges[place] : edges[place + 1]])

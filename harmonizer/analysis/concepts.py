@@ -1,11 +1,11 @@
 """Scores for the concepts that a run gives: by mention, by sentence and by document."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
 
-from harmonizer.analysis.result import Analysis, signed
+from harmonizer.analysis.result import Analysis, Rows, signed
 from harmonizer.annotations import Annotations
 from harmonizer.arrays import Ints, ints, kinds_of_rows, numbered
 from harmonizer.concepts import has_identifier, identity
@@ -14,7 +14,7 @@ from harmonizer.evaluation.matching import Overlaps, paired_references
 from harmonizer.evaluation.scores import Comparison, Score, ratio, totals
 from harmonizer.links import Links
 from harmonizer.spans import Spans
-from harmonizer.trimming import STOP_WORDS, trim_spans
+from harmonizer.trimming import STOP_WORDS
 
 LEVELS = ("exact mention", "nested mention", "sentence", "document")
 _LINKS = "every concept of every span"
@@ -34,14 +34,26 @@ def concept_scores(
     Mentions agree if they match and share a concept. Sentences and documents are compared as sets of
     concepts, in which every alternative counts, so listing many costs precision there.
     """
-    comparison, counts = Comparison(run, reference, stop_words, whole_corpus), list[Score]()
-    for shard in comparison.shards(progress):
-        tables = (layer._tables[shard.index].in_groups(comparison.groups) for layer in (reference, run))
-        tables = (table.where(comparison.scored[table.document]) for table in tables)
-        counts += _count(shard, *(with_concepts(trim_spans(shard, table, stop_words)) for table in tables))
+    comparison = Comparison(run, reference, stop_words, whole_corpus)
+    counts = [s for shard in comparison.shards(progress) for s in count_concepts(shard, comparison)]
+    groups = {score.group for score in counts if score.reference}
+    notes = [
+        f"The reference gives no {group} concepts." for group in comparison.groups if group not in groups
+    ]
+    notes += ["The run gives no concepts."] * (not any(score.submitted for score in counts))
+    signature = signed([run, reference], stop_words, whole_corpus=whole_corpus)
+    return Analysis("concepts", signature, {"scores": concept_totals(counts)}, tuple(notes))
+
+
+def count_concepts(shard: Shard, comparison: Comparison) -> list[Score]:
+    """One shard's counts, for `concept_totals`."""
+    return list(_count(shard, *map(with_concepts, comparison.tables(shard, bare=False))))
+
+
+def concept_totals(counts: Sequence[Score]) -> Rows:
     groups = {score.group for score in counts if score.reference}
     sums = {(score.group, score.match): score for score in totals(counts, groups, (*LEVELS, _LINKS))}
-    rows = [
+    return [
         {
             "group": group,
             "level": level,
@@ -52,12 +64,6 @@ def concept_scores(
         for (group, level), score in sums.items()
         if level != _LINKS
     ]
-    notes = [
-        f"The reference gives no {group} concepts." for group in comparison.groups if group not in groups
-    ]
-    notes += ["The run gives no concepts."] * (not any(score.submitted for score in counts))
-    signature = signed([run, reference], stop_words, whole_corpus=whole_corpus)
-    return Analysis("concepts", signature, {"scores": rows}, tuple(notes))
 
 
 def with_concepts(spans: Spans) -> Spans:

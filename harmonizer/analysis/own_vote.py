@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from harmonizer.analysis.result import Analysis, Rows, bare_table, signed
 from harmonizer.annotations import Annotations, common_corpus
+from harmonizer.arrays import Mask
 from harmonizer.corpus import Progress, no_progress
 from harmonizer.evaluation.scores import Score, count_matches, totals
 from harmonizer.methods.base import Method, Run, in_order, voters
@@ -16,6 +17,7 @@ from harmonizer.methods.totum.model import Totum
 from harmonizer.methods.training import train
 from harmonizer.methods.weighted import Weighted
 from harmonizer.problems import InputError, refusal
+from harmonizer.spans import Spans
 from harmonizer.trimming import STOP_WORDS
 
 
@@ -26,6 +28,7 @@ def own_vote(
     gold: Iterable[Annotations] = (),
     stop_words: Collection[str] = STOP_WORDS,
     progress: Progress = no_progress,
+    _scored: Mask | None = None,
 ) -> Analysis:
     """Each run's F against the silver standard, and against the same build with its team left out.
 
@@ -48,11 +51,15 @@ def own_vote(
             )
         except InputError as error:
             notes.append(f"There is no silver standard without {team}. {error.problems[0].message}")
+
+    def scored(spans: Spans) -> Spans:
+        return spans if _scored is None else spans.where(_scored[spans.document])
+
     counts = defaultdict[tuple[str, bool], list[Score]](list)
     for shard in common_corpus([run.annotations for run in runs])._shards(progress):
-        silver = {build: build.apply(shard)[0].bare() for build in {whole, *without.values()}}
+        silver = {build: scored(build.apply(shard)[0].bare()) for build in {whole, *without.values()}}
         for run in runs:
-            spans = bare_table(shard, run.annotations, stop_words)
+            spans = scored(bare_table(shard, run.annotations, stop_words))
             counts[str(run), True] += count_matches(shard, silver[whole], spans)
             if run.team in without:
                 counts[str(run), False] += count_matches(shard, silver[without[run.team]], spans)

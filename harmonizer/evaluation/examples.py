@@ -2,14 +2,15 @@
 
 import heapq
 from collections import Counter
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import replace
+from itertools import chain
 from typing import Any
 
 import numpy as np
 
 from harmonizer.annotations import Annotations
-from harmonizer.arrays import Ints, Mask, ints
+from harmonizer.arrays import Ints, Mask, ints, order_by
 from harmonizer.corpus import Corpus, Document, Shard
 from harmonizer.evaluation.errors import KINDS, classify
 from harmonizer.evaluation.scores import Comparison
@@ -111,31 +112,34 @@ def examples(comparison: Comparison, entered: Collection[str]) -> dict[str, Any]
     }
 
 
-def disputed(silver: Annotations, voters: Mapping[str, Collection[str]]) -> list[dict[str, Any]]:
-    """The spans whose smaller camp, for or against, is largest. `voters` are the teams of each group.
+def disputed(shard: Shard, spans: Spans, voters: Mapping[str, Collection[str]]) -> list[dict[str, Any]]:
+    """A shard's spans whose smaller camp, for or against, is largest. `voters` are the teams of each group.
 
     Each wording is listed once, at its most disputed place.
     """
-    best: dict[tuple[str, ...], tuple[int, int, int, dict[str, Any]]] = {}
-    for shard in silver.corpus._shards():
-        if not silver._covered[shard.numbers].any():
-            continue
-        spans = silver._tables[shard.index]
-        support: Ints = np.bincount(spans.teams.span, minlength=len(spans))
-        against = ints(len(voters.get(group, ())) for group in spans.groups)[spans.group] - support
-        rows = np.flatnonzero(np.minimum(support, against) > 0)
-        chosen, camps = spans.take(rows), np.minimum(support, against)[rows].tolist()
-        teams = chosen.teams.by_span(len(chosen))
-        for row, key in enumerate(_labelled(shard, chosen)):
-            number, _, start, end = (int(column[row]) for column in chosen.columns)
-            rank = -camps[row], number, start
-            if key not in best or rank < best[key][:3]:
-                names = [name for name, _ in teams[row]]
-                votes = {"teams": names, "against": sorted(set(voters[key[0]]) - set(names))}
-                place = _in_context(shard.documents[number - shard.first], number, start, end)
-                best[key] = *rank, {"group": key[0], **place, **votes}
-        best = {key: best[key] for key in heapq.nsmallest(_DISPUTED, best, key=lambda k: (best[k][:3], k))}
-    return [found[3] for found in best.values()]
+    support: Ints = np.bincount(spans.teams.span, minlength=len(spans))
+    against = ints(len(voters.get(group, ())) for group in spans.groups)[spans.group] - support
+    camp = np.minimum(support, against).clip(0)
+    order = order_by(camp.max(initial=0) - camp, spans.document, spans.start)
+    found: dict[tuple[str, ...], dict[str, Any]] = {}
+    for row in order[camp[order] > 0].tolist():
+        number, group, start, end = (int(column[row]) for column in spans.columns)
+        place = _in_context(shard.documents[number - shard.first], number, start, end)
+        if (key := (spans.groups[group], place["text"])) not in found:
+            links = slice(*spans.teams.span.searchsorted([row, row + 1]))
+            names = [spans.teams.names[value] for value in spans.teams.value[links]]
+            votes = {"teams": names, "against": sorted(set(voters[key[0]]) - set(names))}
+            found[key] = {"group": key[0], **place, **votes}
+            if len(found) == _DISPUTED:
+                break
+    return list(found.values())
+
+
+def most_disputed(by_shard: Iterable[list[dict[str, Any]]]) -> list[dict[str, Any]]:
+    found: dict[tuple[str, str], dict[str, Any]] = {}
+    for span in sorted(chain(*by_shard), key=lambda span: -min(len(span["teams"]), len(span["against"]))):
+        found.setdefault((span["group"], span["text"]), span)
+    return list(found.values())[:_DISPUTED]
 
 
 def amended(silver: Annotations, corrections: Annotations, index: int) -> Spans:

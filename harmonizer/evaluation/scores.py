@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 ALL_GROUPS = "all"
+REPORT_FORMAT = 1
 
 
 @dataclass(frozen=True)
@@ -88,7 +89,7 @@ class Report:
         return iter(self.scores)
 
     def as_dict(self) -> dict[str, Any]:
-        return vars(self) | {"scores": [score.as_dict() for score in self.scores]}
+        return {"format": REPORT_FORMAT, **vars(self), "scores": [score.as_dict() for score in self.scores]}
 
     def to_frame(self) -> "pd.DataFrame":
         import pandas as pd  # Only here, because importing it doubles the start-up time of a command.
@@ -161,11 +162,11 @@ class Comparison:
         """Those with documents to score."""
         return (shard for shard in self.corpus._shards(progress) if self.scored[shard.numbers].any())
 
-    def tables(self, shard: Shard) -> tuple[Spans, Spans]:
+    def tables(self, shard: Shard, *, bare: bool = True) -> tuple[Spans, Spans]:
         """The shard's spans that are scored: the reference's, then the run's."""
-        run = self._run._tables[shard.index].bare()
+        tables = (layer._tables[shard.index] for layer in (self._reference, self._run))
+        reference, run = (table.bare() if bare else table for table in tables)
         run = run.where(self.scored[run.document]).in_groups(self._reference.counts)
-        reference = self._reference._tables[shard.index].bare()
         return trim_spans(shard, reference, self._stop_words), trim_spans(shard, run, self._stop_words)
 
     def count(self, shard: Shard) -> list[Score]:

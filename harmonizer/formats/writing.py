@@ -1,17 +1,16 @@
 """Writing annotations in any format. The same annotations always give the same bytes."""
 
-import gzip
 import secrets
 import shutil
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, nullcontext
-from dataclasses import dataclass
+from itertools import chain, count
 from pathlib import Path
-from typing import IO, Any, BinaryIO, NamedTuple
+from typing import IO, BinaryIO, NamedTuple
 
-from harmonizer.annotations import Annotations, Row, by_document
-from harmonizer.corpus import Corpus, Document, Progress, no_progress
+from harmonizer.annotations import Annotations, Row, by_shard
+from harmonizer.corpus import Corpus, Progress, no_progress
 from harmonizer.formats import (
     bioc_json,
     bioc_xml,
@@ -25,11 +24,11 @@ from harmonizer.formats import (
     standoff,
     table,
 )
+from harmonizer.formats.pieces import Documents, TextFormat, compressed, without_text
 from harmonizer.formats.sentences import with_sentences
 from harmonizer.formats.streams import StrPath
 from harmonizer.problems import quoted, refusal
 
-_Documents = Iterable[tuple[Document, list[Row]]]
 OVERLAPS = "overlapping spans"
 # What a format may have no room for, and how much of it a document's spans have.
 _COUNTS: dict[str, Callable[[list[Row]], int]] = {
@@ -42,27 +41,13 @@ _COUNTS: dict[str, Callable[[list[Row]], int]] = {
 _PROVENANCE = ("lists of teams", "vote counts", "confidences")
 
 
-@dataclass(frozen=True)
-class TextFormat:
-    render: Callable[[Document, list[Row]], str]
-    header: str = ""
-    footer: str = ""
-    separator: str = ""
-
-    def __call__(self, documents: _Documents, file: IO[bytes]) -> None:
-        file.write(self.header.encode())
-        for number, (document, rows) in enumerate(documents):
-            file.write((self.separator * bool(number) + self.render(document, rows)).encode())
-        file.write(self.footer.encode())
-
-
 class _Writer(NamedTuple):
-    save: Callable[[_Documents, IO[bytes]], None]
+    save: Callable[[Documents, IO[bytes]], None]
     endings: tuple[str, ...]
     lacks: tuple[str, ...] = ()
 
 
-def _save_brat(documents: _Documents, file: IO[bytes]) -> None:
+def _save_brat(documents: Documents, file: IO[bytes]) -> None:
     bundle_writer.save_tar(brat.files(documents), file)
 
 
@@ -124,39 +109,43 @@ def write(
     if the name ends in `.zip`, `.tar` or `.tar.gz`, and otherwise a new folder. Without `text`, `standoff`
     and `tsv` hold neither documents nor mentions as text, only their offsets.
     """
-    format, documents = output_format(path, format, text=text), by_document(annotations)
-    if not text:
-        documents = ((Document(document.id, "", ()), rows) for document, rows in documents)
-    return _write(documents, int(annotations._covered.sum()), path, format, progress)
+    format, shards = output_format(path, format, text=text), by_shard(annotations)
+    shards = shards if text else map(without_text, shards)
+    return _write(shards, int(annotations._covered.sum()), path, format, progress)
 
 
 def write_corpus(corpus: Corpus, path: StrPath, *, format: str | None = None) -> None:
     """The texts alone, split into sentences if they are not yet."""
-    documents: _Documents = ((with_sentences(document), []) for document in corpus)
-    _write(documents, len(corpus), path, output_format(path, format), no_progress)
+    shards: Iterable[Documents] = ([(with_sentences(d), []) for d in s.documents] for s in corpus._shards())
+    _write(shards, len(corpus), path, output_format(path, format), no_progress)
 
 
 def _write(
-    documents: _Documents, total: int, path: StrPath, format: str, progress: Progress
+    shards: Iterable[Documents], total: int, path: StrPath, format: str, progress: Progress
 ) -> dict[str, int]:
     writer, losses = WRITERS[format], Counter[str]()
+    done = count(1)
 
-    def fitted() -> _Documents:
-        for done, (document, rows) in enumerate(documents, start=1):
+    def fitted(documents: Documents) -> Documents:
+        for document, rows in documents:
             kept = conll_writer.without_overlaps(rows) if OVERLAPS in writer.lacks else rows
             for reason in writer.lacks:
                 losses[reason] += len(rows) - len(kept) if reason == OVERLAPS else _COUNTS[reason](kept)
             yield document, kept
-            progress(done, total)
+            progress(next(done), total)
 
+    documents = fitted(chain.from_iterable(shards))
     if format == "brat" and Path(path).suffix.lower() == ".zip":
         with replacing(path) as file:
-            bundle_writer.save_zip(brat.files(fitted()), file)
+            bundle_writer.save_zip(brat.files(documents), file)
     elif format == "brat" and not _is_tar(path):
-        _write_folder(brat.files(fitted()), Path(path))
+        _write_folder(brat.files(documents), Path(path))
+    elif _is_gzip(path) and isinstance(writer.save, TextFormat) and not writer.save.separator:
+        with replacing(path) as file:
+            file.writelines(writer.save.framed(writer.save.piece(fitted(shard)) for shard in shards))
     else:
-        with replacing(path) as file, _compressed(file) if _is_gzip(path) else nullcontext(file) as out:
-            writer.save(fitted(), out)
+        with replacing(path) as file, compressed(file) if _is_gzip(path) else nullcontext(file) as out:
+            writer.save(documents, out)
     return dict(+losses)
 
 
@@ -166,11 +155,6 @@ def _is_gzip(path: StrPath) -> bool:
 
 def _is_tar(path: StrPath) -> bool:
     return str(path).lower().endswith((".tar", ".tar.gz"))
-
-
-def _compressed(file: BinaryIO) -> Any:
-    # No name and no time in the header, so that equal content gives equal bytes.
-    return gzip.GzipFile(filename="", mode="wb", compresslevel=6, fileobj=file, mtime=0)
 
 
 def _partial(target: Path) -> Path:

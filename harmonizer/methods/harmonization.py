@@ -43,7 +43,7 @@ def harmonize(
         table, lost = job.apply(shard)
         tables.append(table)
         losses += lost
-    return job.result(tables, losses)
+    return job.result(tables, count_spans(tables), losses)
 
 
 class Harmonization:
@@ -62,8 +62,10 @@ class Harmonization:
         )
         return trim_spans(shard, spans, self._stop_words), losses
 
-    def result(self, tables: Sequence[Spans], losses: Counter[str]) -> SilverStandard:
-        counts, reading = count_spans(tables), self._runs[0].annotations._settings
+    def result(
+        self, tables: Sequence[Spans], counts: Mapping[str, int], losses: Counter[str]
+    ) -> SilverStandard:
+        counts, reading = dict(sorted(counts.items())), self._runs[0].annotations._settings
         manifest = {
             "format": MANIFEST_FORMAT,
             "version": VERSION,

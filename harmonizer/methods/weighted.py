@@ -1,7 +1,7 @@
 """A vote in which each run counts for as much as its agreement with the other teams earns it."""
 
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -10,7 +10,14 @@ import numpy as np
 from harmonizer.corpus import Shard
 from harmonizer.methods.base import Run
 from harmonizer.methods.candidates import Candidates, check_min_confidence
-from harmonizer.methods.reliability import MAJORITY, Reliabilities, Support, as_json, learn_reliabilities
+from harmonizer.methods.reliability import (
+    MAJORITY,
+    Reliabilities,
+    Support,
+    as_json,
+    from_json,
+    learn_reliabilities,
+)
 from harmonizer.problems import refusal
 from harmonizer.spans import Spans
 
@@ -40,6 +47,11 @@ class Weighted:
     def settings(self) -> dict[str, Any]:
         learnt = {} if self._reliabilities is None else {"weights": as_json(self._reliabilities)}
         return {"min_confidence": self.min_confidence, **learnt}
+
+    @staticmethod
+    def _from_settings(settings: Mapping[str, Any], runs: int) -> "Weighted":
+        learnt = from_json(settings["weights"], runs) if "weights" in settings else None
+        return Weighted(min_confidence=settings["min_confidence"], _reliabilities=learnt)
 
     def _arrange(self, runs: Sequence[Run]) -> list[Run]:
         if len({run.team for run in runs}) < 2:
