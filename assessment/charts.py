@@ -8,12 +8,17 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import TYPE_CHECKING, Protocol
 
+import numpy as np
+
 from harmonizer.problems import printable
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 _INK, _ACCENT, _LINE = "#1d2733", "#0b5c7a", "#d9dfe6"
+# They differ in lightness too, for those who cannot tell the hues apart.
+_SERIES = (_ACCENT, "#e0a100", "#7fb8cf", "#8c1c1c", "#566372", "#9ccc9c")
+_MOST_WRITTEN_COLUMNS = 10
 _STYLE = {
     # The browser sets the text, so that names in any script show. A $ in a name is no formula.
     "svg.fonttype": "none",
@@ -52,6 +57,7 @@ class Intervals:
     axis: str
     labels: tuple[str, ...]
     points: tuple[tuple[float | None, float | None, float | None], ...]
+    is_signed: bool = False
 
     def draw(self, axes: "Axes") -> None:
         for place, (value, low, high) in enumerate(self.points):
@@ -59,8 +65,10 @@ class Intervals:
                 axes.plot([100 * low, 100 * high], [place] * 2, color=_ACCENT, alpha=0.4, lw=5, clip_on=False)
             if value is not None:
                 axes.plot(100 * value, place, "o", color=_ACCENT, clip_on=False)
+        if self.is_signed:
+            axes.axvline(0, color=_INK, lw=1)
         low, high = axes.get_xlim()
-        axes.set_xlim(max(low - 2, 0), min(high + 2, 100))
+        axes.set_xlim(max(low - 2, -100 * self.is_signed), min(high + 2, 100))
 
 
 @dataclass(frozen=True)
@@ -76,6 +84,55 @@ class Bars:
         axes.locator_params(axis="x", integer=True, nbins=5)
 
 
+@dataclass(frozen=True)
+class GroupedBars:
+    """For each label, a bar for each series."""
+
+    axis: str
+    labels: tuple[str, ...]
+    series: tuple[str, ...]
+    values: tuple[tuple[float | None, ...], ...]
+
+    def draw(self, axes: "Axes") -> None:
+        height = 0.8 / len(self.series)
+        for number, column in enumerate(zip(*self.values, strict=True)):
+            places = [place - 0.4 + (number + 0.5) * height for place in range(len(column))]
+            widths, colour = [value or 0 for value in column], _SERIES[number % len(_SERIES)]
+            axes.barh(places, widths, height, color=colour)
+        if len(self.series) > 1:
+            names = [printable(name, _LONGEST_LABEL) for name in self.series]
+            handles = [bars[0] for bars in axes.containers]
+            axes.figure.legend(handles, names, loc="outside upper center", ncols=4, frameon=False)
+        _grow(axes, 0.4 + 0.04 * len(self.labels) * (len(self.series) - 1))
+
+
+@dataclass(frozen=True)
+class HeatMap:
+    axis: str
+    labels: tuple[str, ...]
+    columns: tuple[str, ...]
+    values: tuple[tuple[float | None, ...], ...]
+
+    def draw(self, axes: "Axes") -> None:
+        table = np.array(self.values, dtype=np.float64)
+        image = axes.imshow(table, cmap="Blues", aspect="auto", vmin=min(np.nanmin(table), 0))
+        names = [printable(name, _LONGEST_LABEL) for name in self.columns]
+        axes.set_xticks(range(len(names)), names, rotation=40, ha="right", rotation_mode="anchor")
+        for (row, column), value in np.ndenumerate(table) if len(names) <= _MOST_WRITTEN_COLUMNS else ():
+            colour = "white" if value > 0.6 * np.nanmax(table) else _INK
+            axes.text(
+                column, row, "" if np.isnan(value) else f"{value:.0f}", ha="center", va="center", color=colour
+            )
+        axes.figure.colorbar(image, ax=axes).outline.set_visible(False)
+        axes.grid(visible=False)
+        _grow(axes, 1.4)
+
+
+def _grow(axes: "Axes", inches: float) -> None:
+    if figure := axes.get_figure(root=True):
+        figure.set_figheight(figure.get_figheight() + inches)
+
+
 @lru_cache(maxsize=256)
 def as_svg(chart: Chart) -> str:
     # Only here, so that a process that draws nothing never loads it.
@@ -87,13 +144,13 @@ def as_svg(chart: Chart) -> str:
         rows, output = max(len(chart.labels), 1), io.StringIO()
         figure = Figure(figsize=(5.6, 0.7 + 0.28 * rows), layout="constrained")
         axes = figure.add_subplot(xlabel=chart.axis)
+        axes.grid(axis="x")
         chart.draw(axes)
         axes.set_yticks(
             range(len(chart.labels)), [printable(label, _LONGEST_LABEL) for label in chart.labels]
         )
         axes.set_ylim(rows - 0.5, -0.5)
         axes.tick_params(length=0)
-        axes.grid(axis="x")
         figure.savefig(output, format="svg", metadata=dict.fromkeys(("Date", "Creator", "Format", "Type")))
     return output.getvalue()
 

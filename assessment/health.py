@@ -3,7 +3,7 @@
 from datetime import datetime
 from typing import NamedTuple
 
-from django.db.models import Count, Min, Q
+from django.db.models import Count, Min, Q, QuerySet
 
 from assessment.heartbeat import overdue_before
 from assessment.models import Job, Worker
@@ -21,11 +21,11 @@ class Duty(NamedTuple):
 
 def duties() -> list[Duty]:
     workers, since = list(Worker.objects.all()), overdue_before()
-    is_short, is_queued = Q(kind__in=Job.SHORT_KINDS), Q(state=Job.State.QUEUED)
+    is_short, is_queued = Job.IS_SHORT, Q(state=Job.State.QUEUED)
     found = []
     for name, purpose, jobs in (
         (Worker.SHORT, "Checks and reports", is_short),
-        (Worker.LONG, "Corpora and builds", ~is_short),
+        (Worker.LONG, "Corpora, builds and analyses", ~is_short),
         (Worker.SCHEDULER, "Deadlines and lost jobs", Q(pk=None)),
     ):
         seen = [worker.seen_at for worker in workers if worker.duty == name]
@@ -36,3 +36,14 @@ def duties() -> list[Duty]:
         )
         found.append(Duty(name, purpose, sum(at >= since for at in seen), max(seen, default=None), **load))
     return found
+
+
+def under_way(jobs: QuerySet[Job], limit: int = 10) -> list[tuple[Job, int | None]]:
+    """The oldest unfinished jobs, each with the percentage that is done, where that is known."""
+    whole = jobs.filter(parent=None, state__in=Job.UNFINISHED).select_related(*Job.ABOUT)
+    is_done = Q(parts__state=Job.State.DONE)
+    counted = whole.annotate(shards=Count("parts"), done=Count("parts", filter=is_done)).order_by("id")[
+        :limit
+    ]
+    shares = ((job, job.done / job.shards if job.shards else job.progress) for job in counted)
+    return [(job, None if share is None else int(100 * share)) for job, share in shares]

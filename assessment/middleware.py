@@ -1,9 +1,15 @@
+import errno
+import logging
 from collections.abc import Callable
 
 from django.conf import settings
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import render
+from django.utils.deprecation import MiddlewareMixin
 
+from assessment import store
+
+logger = logging.getLogger(__name__)
 View = Callable[[HttpRequest], HttpResponse]
 
 
@@ -21,8 +27,24 @@ def limit_request_size(get_response: View) -> View:
             status, code, message = 411, "length-required", "Send the upload with a Content-Length header."
         else:
             return get_response(request)
-        if request.path.startswith("/api/"):
-            return JsonResponse({"code": code, "detail": message}, status=status)
-        return render(request, "refused.html", {"message": message}, status=status)
+        return _refusal(request, status, code, message)
 
     return middleware
+
+
+class StorageFaults(MiddlewareMixin):
+    def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponse | None:
+        is_disk_full = isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT)
+        if not (is_disk_full or isinstance(error, store.Unavailable)):
+            return None
+        logger.error("An upload could not be stored", exc_info=error)
+        message = (
+            "The server cannot store files just now. Nothing was kept and no upload was used. Try again."
+        )
+        return _refusal(request, 503, "storage-unavailable", message)
+
+
+def _refusal(request: HttpRequest, status: int, code: str, message: str) -> HttpResponse:
+    if request.path.startswith("/api/"):
+        return JsonResponse({"code": code, "detail": message}, status=status)
+    return render(request, "refused.html", {"message": message}, status=status)

@@ -6,7 +6,7 @@ from typing import Any
 from django.template.loader import render_to_string
 
 from assessment import access, charts, exports
-from assessment.models import Report
+from assessment.models import Analysis, Report
 from harmonizer.evaluation.errors import KINDS
 from harmonizer.evaluation.scores import ALL_GROUPS
 
@@ -88,6 +88,15 @@ class ShownReport:
             for row in self.report.concepts
             if row["group"] == ALL_GROUPS and row["submitted"] and row["reference"]
         ]
+
+    @cached_property
+    def own_vote(self) -> list[dict[str, Any]]:
+        """The run's F by group against the release, and against the same build without its team."""
+        done = self.report.release.analyses.filter(kind=Analysis.Kind.OWN_VOTE, state=Analysis.State.DONE)
+        rows = done.values_list(f"summary__run{self.report.submission_id}", flat=True).first() or []
+        shown = (ALL_GROUPS, *self.report.submission.entered_groups)
+        figures = ("group", "match", "f1", "f1_without_own_vote", "difference")
+        return [{name: row[name] for name in figures} for row in rows if row["group"] in shown]
 
     @property
     def has_text(self) -> bool:

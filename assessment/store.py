@@ -5,9 +5,12 @@ Only this module knows where files lie: in Django's default storage, which need 
 
 import hashlib
 import os
+import re
+import secrets
 import shutil
+import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import NamedTuple
@@ -15,6 +18,13 @@ from typing import NamedTuple
 from django.conf import settings
 from django.core.files import File
 from django.core.files.storage import FileSystemStorage, storages
+
+_DIGEST = re.compile("[0-9a-f]{64}")
+_STALE_SECONDS = 2 * 24 * 3600
+
+
+class Unavailable(Exception):
+    """The store would not take a file."""
 
 
 class StoredFile(NamedTuple):
@@ -53,24 +63,71 @@ def measure(source: Path) -> StoredFile:
         return StoredFile(hashlib.file_digest(file, "sha256").hexdigest(), file.tell())
 
 
+@contextmanager
+def _writing() -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:
+        # Each storage has errors of its own.
+        raise Unavailable(f"The file store refused a write: {error}") from error
+
+
 def keep(source: Path, measured: StoredFile | None = None) -> StoredFile:
-    """Move a finished file from `scratch` into the store, whole or not at all."""
+    """Move a finished file from `scratch` into the store, whole or not at all. Raises `Unavailable`."""
     stored, storage = measured or measure(source), storages["default"]
-    with source.open("rb") as file:
+    with _writing():
         if target := _local_path(stored.sha256):
-            # Django's own save writes under the final name, where a reader could find half a file.
-            os.fsync(file.fileno())
-            target.parent.mkdir(parents=True, exist_ok=True)
-            source.replace(target)
+            _move(source, target)
         elif not storage.exists(_name(stored.sha256)):
-            storage.save(_name(stored.sha256), File(file))
+            with source.open("rb") as file:
+                storage.save(_name(stored.sha256), File(file))
     return stored
+
+
+def _move(source: Path, target: Path) -> None:
+    """Django's own save writes under the final name, where a reader could find half a file."""
+    target.parent.mkdir(parents=True, exist_ok=True)
+    # By way of the store's own disk, which need not be that of the scratch folder.
+    partial = target.with_name(f".{secrets.token_hex(8)}.partial")
+    try:
+        shutil.move(source, partial)
+        _sync(partial)
+        partial.replace(target)
+    finally:
+        partial.unlink(missing_ok=True)
+    # The name must survive a power cut too, before a row refers to it.
+    _sync(target.parent)
+
+
+def _sync(path: Path) -> None:
+    descriptor = os.open(path, os.O_RDONLY)
+    try:
+        os.fsync(descriptor)
+    finally:
+        os.close(descriptor)
+
+
+def digests() -> Iterator[str]:
+    """Those of all stored files."""
+    storage = storages["default"]
+    if isinstance(storage, FileSystemStorage) and not storage.exists(""):
+        return
+    for folder in sorted(name for name in storage.listdir("")[0] if len(name) == 2):
+        yield from sorted(name for name in storage.listdir(folder)[1] if _DIGEST.fullmatch(name))
 
 
 @contextmanager
 def scratch() -> Iterator[Path]:
     with TemporaryDirectory(dir=settings.FILE_UPLOAD_TEMP_DIR) as folder:
         yield Path(folder)
+
+
+def clear_stale_scratch() -> None:
+    """What killed processes have left."""
+    for path in Path(settings.FILE_UPLOAD_TEMP_DIR).iterdir():
+        with suppress(FileNotFoundError):
+            if path.stat().st_mtime < time.time() - _STALE_SECONDS:
+                shutil.rmtree(path) if path.is_dir() else path.unlink()
 
 
 class Files:

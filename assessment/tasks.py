@@ -8,10 +8,10 @@ from typing import Any
 
 from celery import current_app, shared_task, signals
 from django.db import transaction
-from django.db.models import QuerySet
+from django.db.models import BooleanField, ExpressionWrapper, QuerySet
 from django.utils import timezone
 
-from assessment import heartbeat
+from assessment import heartbeat, store
 from assessment.jobs import lifecycle
 from assessment.models import Job, Worker
 
@@ -34,6 +34,7 @@ def _start_reporting(sender: Any, **_: Any) -> None:
     report = partial(heartbeat.report_for, list(sender.app.amqp.queues.consume_from))
     _reporting.enter_context(heartbeat.beating(report))
     report()
+    store.clear_stale_scratch()
 
 
 def dispatch() -> None:
@@ -46,6 +47,7 @@ def sweep() -> None:
     """Recover work that a dead worker or the broker has lost."""
     heartbeat.report_for([Worker.SCHEDULER])
     Worker.objects.filter(seen_at__lt=timezone.now() - timedelta(days=1)).delete()
+    store.clear_stale_scratch()
     lifecycle.requeue_lost()
     dispatch()
     overdue = Job.objects.filter(state=Job.State.QUEUED, sent_at__lt=heartbeat.overdue_before())
@@ -53,9 +55,9 @@ def sweep() -> None:
 
 
 def _send(jobs: QuerySet[Job]) -> None:
-    for job_id, kind in list(jobs.values_list("pk", "kind")):
+    for job_id, is_short in list(jobs.values_list("pk", ExpressionWrapper(Job.IS_SHORT, BooleanField()))):
         try:
-            run_job.apply_async([job_id], queue=Worker.SHORT if kind in Job.SHORT_KINDS else Worker.LONG)
+            run_job.apply_async([job_id], queue=Worker.SHORT if is_short else Worker.LONG)
         except Exception as error:
             # Each broker has errors of its own. The row stays queued, so the next sweep tries again.
             logger.warning("The broker did not take job %s: %s", job_id, error)

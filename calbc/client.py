@@ -15,6 +15,7 @@ from harmonizer.corpus import Progress
 T = TypeVar("T")
 _LONGEST_PAUSE = 60
 _POLL_SECONDS = 1
+_ONE_BYTE = {"Range": "bytes=0-0"}
 
 
 class Failure(Exception):
@@ -130,6 +131,15 @@ class Client:
             except Failure as failure:
                 if failure.code != "report-pending":
                     raise
+            time.sleep(_POLL_SECONDS)
+
+    def wait_for_file(self, path: str, format: str) -> None:
+        """Asking for a format has it written, which for a big corpus takes longer than the retries last."""
+        while True:
+            reply = self._patiently(lambda: self._http.get(path, params={"as": format}, headers=_ONE_BYTE))
+            if reply.status_code != 404 or _json(reply).get("code") != "file-pending":
+                _checked(reply)
+                return
             time.sleep(_POLL_SECONDS)
 
     def download(self, path: str, target: Path, sha256: str, size: int, progress: Progress) -> None:

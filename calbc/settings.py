@@ -7,9 +7,11 @@ from urllib.parse import quote
 
 import django_stubs_ext
 import environ
+from django.conf import global_settings
 from django.core.exceptions import ImproperlyConfigured
 
 from calbc.data_folder import data_folder, stored_secret_key
+from calbc.storage_url import storage_settings
 
 django_stubs_ext.monkeypatch()
 env = environ.Env()
@@ -18,6 +20,7 @@ DATA_DIR = data_folder()
 MAX_UPLOAD_BYTES = env.int("CALBC_MAX_UPLOAD_MB", 8192) * 2**20
 JOB_TIMEOUT_SECONDS = env.float("CALBC_JOB_TIMEOUT", 60)
 SHARD_SIZE = env.int("CALBC_SHARD_SIZE", 2000)
+SPACY_MODEL = env.str("CALBC_SPACY_MODEL", "en_core_web_sm")
 
 UPLOAD_GRACE_SECONDS = env.float("CALBC_UPLOAD_GRACE", 3600)
 UPLOADS_PER_HOUR = env.int("CALBC_UPLOADS_PER_HOUR", 120)
@@ -74,6 +77,7 @@ CACHES = {
 }
 # The default storage holds the file store.
 MEDIA_ROOT = DATA_DIR / "files"
+STORAGES = global_settings.STORAGES | {"default": storage_settings(env.str("CALBC_STORAGE_URL", ""))}
 
 CELERY_BROKER_URL = env.str("CELERY_BROKER_URL", "")
 CELERY_BROKER_TRANSPORT_OPTIONS: dict[str, Any] = {"socket_connect_timeout": 3, "max_retries": 0}
@@ -110,6 +114,7 @@ MIDDLEWARE = [
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "csp.middleware.CSPMiddleware",
     "assessment.middleware.limit_request_size",
+    "assessment.middleware.StorageFaults",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",

@@ -13,7 +13,7 @@ _RESTART_SECONDS = 2
 
 
 class Supervisor:
-    def __init__(self, listener: socket.socket, queues: list[str]) -> None:
+    def __init__(self, listener: socket.socket, queues: list[str], workers: int) -> None:
         # The socket is ours, so it stays open while gunicorn restarts.
         self._listener = listener
         # A sync worker would be killed during a long upload; a threaded one is not.
@@ -32,7 +32,11 @@ class Supervisor:
         ]
         self._commands = {
             "web server": ["gunicorn", *web, "calbc.wsgi"],
-            **{f"{queue} worker": [*worker, "--queues", queue, "--hostname", queue] for queue in queues},
+            **{
+                f"{queue} worker {number}": [*worker, "--queues", queue, "--hostname", f"{queue}{number}"]
+                for queue in queues
+                for number in range(1, workers + 1)
+            },
             "scheduler": ["calbc", "manage", "sweep"],
         }
         self._processes: dict[str, subprocess.Popen[bytes]] = {}

@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 
 CHECKOUT = Path(__file__).resolve().parent.parent
+_TOOLS = Path(os.environ.get("CALBC_TEST_TOOLS") or CHECKOUT / ".tools" / "conda")
 
 
 def _lacking(reason):
@@ -22,7 +23,16 @@ def real_data():
 
 
 def program(*names):
-    return next(filter(None, map(shutil.which, names)), None) or _lacking(f"{names[0]} is not on the PATH")
+    path = os.pathsep.join([str(_TOOLS / "bin"), os.environ["PATH"]])
+    found = (shutil.which(name, path=path) for name in names)
+    return next(filter(None, found), None) or _lacking(f"{names[0]} is not on the PATH or in {_TOOLS}")
+
+
+def postgresql():
+    """The folder of its programs, which Debian keeps off the PATH."""
+    return (
+        Path(program("initdb", *map(str, Path("/usr/lib/postgresql").glob("*/bin/initdb")))).resolve().parent
+    )
 
 
 def git_checkout():
@@ -32,7 +42,7 @@ def git_checkout():
 
 
 def spacy_model():
-    models = Path(os.environ.get("CALBC_TEST_TOOLS") or CHECKOUT / ".tools" / "conda") / "en_core_web_sm"
+    models = _TOOLS / "en_core_web_sm"
     found = sorted(models.glob("*/config.cfg"))
     if not found or not find_spec("spacy"):
         _lacking(f"spaCy is not installed, or its small English model is not in {models}")

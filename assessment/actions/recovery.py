@@ -10,7 +10,6 @@ from assessment.models import Job, User
 def retry(job: Job, *, by: User | None) -> Job:
     if not lifecycle.retry(job):
         raise Refused("Only a failed job can be retried.")
-    owner = job.submission or job.gold or job.release
-    audit.record(by, owner.round if owner else None, f"Retried a job. {job}: {job.about}.")
+    audit.record(by, job.round, f"Retried a job. {job}: {job.about}.")
     tasks.dispatch()
     return job

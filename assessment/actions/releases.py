@@ -8,10 +8,18 @@ from django.db.models import Max
 from django.utils import timezone
 
 from assessment import store, tasks
-from assessment.actions import Refused, audit, uploads
+from assessment.actions import Refused, analyses, audit, uploads
 from assessment.jobs.queueing import announce_reports, enqueue, enqueue_build, enqueue_missing_scores
-from assessment.models import Gold, Job, Release, Round, Upload, User
-from harmonizer import Consensus, InputError
+from assessment.models import Analysis, Edition, Gold, Job, Release, Round, Upload, User
+from harmonizer import Consensus, InputError, Stacked, Weighted
+from harmonizer.methods.candidates import check_min_confidence
+
+_MIN_CONFIDENCE: dict[str, float] = {
+    Release.Method.WEIGHTED: Weighted.min_confidence,
+    Release.Method.STACKED: Stacked.min_confidence,
+}
+# It takes a build for each team, so with more teams it waits until an organiser asks for it.
+_OWN_VOTE_TEAMS = 20
 
 
 @transaction.atomic
@@ -22,24 +30,31 @@ def build(
     by: User | None,
     is_seed: bool = False,
     note: str = "",
+    min_confidence: float | None = None,
+    silver_trained_vote: bool = False,
     **voting: Any,
 ) -> Release:
     """Start a build from the runs that count, or the seed runs. `voting` holds a consensus's settings."""
     round = round.locked()
     _require_settled(round, is_seed)
-    runs = _runs(round, is_seed)
+    runs = _runs(round, is_seed, silver_trained_vote)
     release = Release(round=round, method=method, runs=runs, is_seed=is_seed, note=note)
-    if not (voters := {run["team"] for run in runs if not run["trained_on_silver"]}):
-        raise Refused("Every run was trained on the silver standard, so none has a vote.")
+    if not (teams := len({run["team"] for run in release.voting_runs})):
+        raise Refused("Every run is excluded or was trained on the silver standard, so none has a vote.")
     if method in Release.TRAINED_METHODS:
         gold = round.gold.filter(role=Gold.Role.TRAIN, state=Upload.State.ACCEPTED)
         release.training_gold = list(gold.values_list("stored", flat=True))
         if not release.training_gold:
             raise Refused("This method learns from gold. Add training gold to the round first.")
-        enqueue(Job.Kind.TRAIN, release=_saved(release, by))
-    else:
-        release.options = _consensus(method, voting, teams=len(voters)).settings
+    try:
+        release.options = _options(method, min_confidence, voting, teams)
+    except InputError as error:
+        raise Refused(error.problems[0].message) from None
+    release.screening = analyses.analyse_round(round, Analysis.Kind.SCREEN, by=by)
+    if method in (Release.Method.CONSENSUS, Release.Method.UNION):
         enqueue_build(_saved(release, by))
+    else:
+        enqueue(Job.Kind.TRAIN, release=_saved(release, by))
     tasks.dispatch()
     return release
 
@@ -61,14 +76,14 @@ def _require_settled(round: Round, is_seed: bool) -> None:
         raise Refused("Some uploads are still being checked. Try again when they are done.")
 
 
-def _runs(round: Round, is_seed: bool) -> list[dict[str, Any]]:
+def _runs(round: Round, is_seed: bool, silver_trained_vote: bool) -> list[dict[str, Any]]:
     """Under their public names, since a release says who supports each span."""
     counting, runs = round.submissions.counting().select_related("team"), []
     for run in counting.filter(team__is_seed=True) if is_seed else counting:
         team, name = round.public_names(run.pk, run.name, run.team)
-        runs.append(
-            {"submission": run.pk, "team": team, "name": name, "trained_on_silver": run.trained_on_silver}
-        )
+        abstains = run.trained_on_silver and not silver_trained_vote
+        voting = {"trained_on_silver": abstains, "exclusion": run.exclusion}
+        runs.append({"submission": run.pk, "team": team, "name": name, **voting})
     if not runs:
         raise Refused("Add seed runs first." if is_seed else "No run counts. You can open the round again.")
     return runs
@@ -84,14 +99,18 @@ def _saved(release: Release, by: User | None) -> Release:
     return release
 
 
-def _consensus(method: str, voting: dict[str, Any], *, teams: int) -> Consensus:
-    try:
-        consensus = Consensus.union() if method == Release.Method.UNION else Consensus(**voting)
-    except InputError as error:
-        raise Refused(error.problems[0].message) from None
+def _options(method: str, least: float | None, voting: dict[str, Any], teams: int) -> dict[str, Any]:
+    if method in _MIN_CONFIDENCE:
+        if method == Release.Method.WEIGHTED and teams < 2:
+            raise Refused("Weights are learnt from agreement, which takes two teams or more.")
+        check_min_confidence(least := _MIN_CONFIDENCE[method] if least is None else least)
+        return {"min_confidence": least}
+    if method in Release.TRAINED_METHODS:
+        return {}
+    consensus = Consensus.union() if method == Release.Method.UNION else Consensus(**voting)
     if consensus.votes > teams:
         raise Refused(f"No span can get {consensus.votes} votes from {teams} team(s). Ask for fewer votes.")
-    return consensus
+    return consensus.settings
 
 
 def correct(release: Release, file: "File[Any]", note: str, *, by: User | None) -> Release:
@@ -101,7 +120,7 @@ def correct(release: Release, file: "File[Any]", note: str, *, by: User | None) 
     with uploads.on_disk(file) as path:
         options = {"version": release.version, "sha256": store.keep(path).sha256}
     with transaction.atomic():
-        kept = {name: getattr(release, name) for name in ("is_seed", "runs", "training_gold")}
+        kept = {name: getattr(release, name) for name in ("is_seed", "runs", "training_gold", "screening")}
         new = Release(
             round=release.round.locked(), method=Release.Method.EDITED, options=options, note=note, **kept
         )
@@ -137,8 +156,23 @@ def publish(release: Release, *, by: User | None) -> Release:
         audit.record(by, other, f"Made {release} the reference.")
         enqueue_missing_scores(other)
     announce_reports(round)
+    is_built = not release.is_seed and release.method != Release.Method.EDITED
+    if is_built and len({run["team"] for run in release.runs}) <= _OWN_VOTE_TEAMS:
+        analyses.analyse_own_vote(release, by=by)
     tasks.dispatch()
     return release
+
+
+@transaction.atomic
+def prepare_download(edition: Edition, format: str) -> Job:
+    """Each format is written once, whoever asks and however often."""
+    edition.release.round.locked()
+    options = {"documents": edition.documents, "format": format}
+    jobs = edition.release.jobs.filter(kind=Job.Kind.EDITIONS, options__documents=edition.documents)
+    if not (job := jobs.filter(options__format=format).first()):
+        job = Job.objects.create(kind=Job.Kind.EDITIONS, release=edition.release, options=options)
+        tasks.dispatch()
+    return job
 
 
 @transaction.atomic

@@ -134,6 +134,7 @@ def submit(
     name: str = "",
     groups: Sequence[str] = (),
     trained_on_silver: bool = False,
+    format: str = "",
 ) -> Submission:
     """Sending a run's latest upload again, as after a lost reply, returns the same submission."""
     submission = Submission(
@@ -143,6 +144,7 @@ def submit(
         name=name,
         groups=_known_groups(transfer.round, groups),
         trained_on_silver=trained_on_silver,
+        format=format,
         received_at=transfer.started_at,
     )
     with on_disk(file) as path:
@@ -169,7 +171,7 @@ def _known_groups(round: Round, groups: Sequence[str]) -> list[str]:
 
 def _repeated_or_admitted(new: Submission, round: Round, transfer: Transfer) -> Submission | None:
     """The submission that this one repeats, None if it is new and allowed, or else a refusal."""
-    same = ("sha256", "groups", "trained_on_silver")
+    same = ("sha256", "groups", "trained_on_silver", "format")
     latest = round.submissions.filter(team=new.team, name=new.name).first()
     is_alive = latest and latest.state != Upload.State.FAILED and not latest.withdrawn_at
     if is_alive and all(getattr(latest, name) == getattr(new, name) for name in same):

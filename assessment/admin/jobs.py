@@ -12,7 +12,7 @@ class JobAdmin(OrganiserAdmin):
     panel_template = "admin/assessment/job_panel.html"
     list_display = ["__str__", "about", "state", "attempts", "created_at"]
     list_filter = ["state", "kind"]
-    list_select_related = ["corpus", "gold", "submission__team", "release__round"]
+    list_select_related = Job.ABOUT
     ordering = ["-id"]
     fields = ["about", "attempts", "created_at", "heartbeat_at"]
     steps = {"retry": (recovery.retry, "The job is queued again.")}

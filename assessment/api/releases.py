@@ -8,11 +8,12 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from assessment import access
+from assessment.actions import releases
 from assessment.api.replies import GZIP, checked, download_action, no_text, query, refusal
 from assessment.api.serializers import ReleaseSerializer
 from assessment.downloads import download
 from assessment.formats import FORMATS
-from assessment.models import Release
+from assessment.models import Job, Release
 
 _FileQuery = query(FORMATS, with_release=False)
 
@@ -28,14 +29,29 @@ class Releases(viewsets.ReadOnlyModelViewSet[Release]):
     @extend_schema(parameters=[_FileQuery], responses=GZIP)
     @download_action
     def download(self, request: Request, pk: str) -> HttpResponseBase:
-        """The silver standard, without any part that is hidden now. Supports Range and ETag."""
+        """The silver standard, without any part that is hidden now. Supports Range and ETag.
+
+        The first request for a format has it written. Until then, the answer is 404 with `file-pending`.
+        """
         offer = access.offer(request.user, self.get_object())
         format = checked(_FileQuery, request.query_params).get("as")
         if file := offer.file(format):
-            return download(request._request, file["sha256"], file["name"])
+            return download(
+                request._request, file["sha256"], file["name"], FORMATS[file["format"]].media_type
+            )
         if format and FORMATS[format].has_text and not offer.has_text:
             return no_text()
-        return refusal("file-pending", "This file is being written. Ask again shortly.", 404)
+        if (
+            format
+            and offer.edition
+            and releases.prepare_download(offer.edition, format).state == Job.State.FAILED
+        ):
+            return refusal(
+                "server-fault", "A fault of ours stopped this file. An organiser can retry it.", 404
+            )
+        reply = refusal("file-pending", "This file is being written. Ask again shortly.", 404)
+        reply["Retry-After"] = 5
+        return reply
 
     @extend_schema(responses=OpenApiTypes.OBJECT)
     @action(detail=True)

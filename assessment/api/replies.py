@@ -45,7 +45,9 @@ def query(formats: Iterable[str], *, with_release: bool = True) -> type[serializ
     fields: dict[str, Any] = {"as": serializers.ChoiceField(list(formats), required=False)}
     if with_release:
         help_text = "A release's id. By default the current one."
-        fields["release"] = serializers.IntegerField(required=False, help_text=help_text)
+        fields["release"] = serializers.IntegerField(
+            required=False, min_value=1, max_value=2**53, help_text=help_text
+        )
     return type("Query", (serializers.Serializer,), fields)
 
 

@@ -5,7 +5,7 @@ from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
 
 from assessment import access
-from assessment.formats import FORMATS
+from assessment.formats import FORMATS, UPLOAD_FORMATS, UPLOAD_HELP
 from assessment.models import Entry, Release, Report, Round, Submission
 from harmonizer.evaluation.errors import KINDS
 from harmonizer.evaluation.matching import MATCHES
@@ -94,7 +94,10 @@ class EntrySerializer(serializers.Serializer[Any]):
 
 
 class UploadSerializer(serializers.Serializer[Any]):
-    file = serializers.FileField(help_text="IeXML or another format that calbc reads, plain or gzipped.")
+    file = serializers.FileField(help_text=UPLOAD_HELP)
+    format = serializers.ChoiceField(
+        list(UPLOAD_FORMATS), required=False, allow_blank=True, help_text="By default the content tells it."
+    )
     name = serializers.CharField(
         max_length=100, required=False, allow_blank=True, help_text="The run's name; by default the file's."
     )
@@ -126,7 +129,7 @@ class SubmissionSerializer(serializers.ModelSerializer[Submission]):
         fields = [
             *("id", "url", "round", "team", "name", "file_name", "sha256", "size", "received_at"),
             *("groups", "trained_on_silver", "state", "replaced", "counts", "withdrawn_at", "slot_returned"),
-            *("problems", "unlisted_problems", "receipt", "report_url"),
+            *("problems", "unlisted_problems", "receipt", "report_url", "format", "exclusion"),
         ]
 
 
@@ -138,16 +141,29 @@ class ReportSerializer(serializers.ModelSerializer[Report]):
     errors = ErrorCountSerializer(many=True)  # type: ignore[assignment]
     examples = serializers.SerializerMethodField()
     changes = serializers.SerializerMethodField()
+    own_vote = serializers.SerializerMethodField()
 
     class Meta:
         model = Report
         fields = [
-            *("id", "submission", "release", "created_at", "signature", "documents", "documents_in_run"),
-            *("scores", "intervals", "errors", "concepts", "examples", "changes"),
+            *(
+                "id",
+                "format",
+                "submission",
+                "release",
+                "created_at",
+                "signature",
+                "documents",
+                "documents_in_run",
+            ),
+            *("scores", "intervals", "errors", "concepts", "examples", "changes", "own_vote"),
         ]
 
     def get_examples(self, report: Report) -> dict[str, Any]:
         return dict(self.context["shown"].examples)
+
+    def get_own_vote(self, report: Report) -> list[dict[str, Any]]:
+        return list(self.context["shown"].own_vote)
 
     def get_changes(self, report: Report) -> dict[str, Any]:
         return dict(self.context["shown"].changes)
@@ -158,6 +174,9 @@ class FileSerializer(serializers.Serializer[Any]):
     name = serializers.CharField()
     sha256 = serializers.CharField()
     size = serializers.IntegerField()
+    losses = serializers.DictField(
+        child=serializers.IntegerField(), default=dict, help_text="What the format has no room for."
+    )
     url = serializers.URLField()
 
 
@@ -170,7 +189,7 @@ class ReleaseSerializer(serializers.ModelSerializer[Release]):
     documents = serializers.SerializerMethodField(help_text="In your files: all, or the public part.")
     sha256 = serializers.SerializerMethodField()
     size = serializers.SerializerMethodField()
-    files = serializers.SerializerMethodField()
+    files = serializers.SerializerMethodField(help_text="Those that are written. Ask for another to add it.")
     download_url = _link("release-download")
     manifest_url = _link("release-manifest")
 

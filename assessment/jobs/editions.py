@@ -1,51 +1,101 @@
 """Writing a release's downloads: whole, and for each public part of its corpus."""
 
 from collections import defaultdict
-from typing import Any
+from collections.abc import Mapping, Sequence
+from typing import Any, cast
 
 import harmonizer
 from assessment import store
-from assessment.formats import FORMATS, Format
-from assessment.jobs.queueing import Commit, edition_sizes
+from assessment.formats import ALWAYS_WRITTEN, FORMATS
+from assessment.jobs.queueing import Commit, edition_sizes, updating
 from assessment.loading import open_annotations, open_corpus
 from assessment.models import Edition, Release, Submission
-from harmonizer.evaluation.examples import disputed, within
+from harmonizer.annotations import in_shard
+from harmonizer.corpus import Progress, Shard
+from harmonizer.evaluation.examples import disputed, mask_of, most_disputed, within
+from harmonizer.formats.pieces import TextFormat, without_text
+from harmonizer.formats.writing import WRITERS
+from harmonizer.spans import Spans
+
+Voters = Mapping[str, Sequence[str]]
+Editions = dict[int, dict[str, Any]]
+
+
+def voters_of(release: Release) -> Voters:
+    """For each group, the teams that had a vote in it."""
+    runs, teams = release.voting_runs, defaultdict[str, set[str]](set)
+    uploads = Submission.objects.only("stored", "groups").in_bulk([run["submission"] for run in runs])
+    for run in runs:
+        for group in uploads[run["submission"]].entered_groups:
+            teams[group].add(run["team"])
+    return {group: sorted(names) for group, names in teams.items()}
+
+
+def _text_format(key: str) -> TextFormat:
+    return cast(TextFormat, WRITERS[ALWAYS_WRITTEN[key].writer].save)
+
+
+def shard_part(shard: Shard, spans: Spans, documents: int, voters: Voters) -> dict[str, Any]:
+    """A shard's share of the edition of the corpus's first `documents`."""
+    spans, covered = spans.where(spans.document < documents), mask_of(shard._corpus, range(documents))
+    documents_in_shard, written = list(in_shard(shard, spans, covered)), {}
+    with store.staged() as files:
+        for key, format in ALWAYS_WRITTEN.items():
+            shown = documents_in_shard if format.has_text else without_text(documents_in_shard)
+            written[key] = files.put(_text_format(key).piece(shown))
+    return {"pieces": written, "disputed": disputed(shard, spans, voters)}
+
+
+def missing_editions(release: Release, silver: harmonizer.Annotations, built: Sequence[Any] = ()) -> Editions:
+    """`built` holds each whole shard's part, if the build has written them."""
+    corpus, voters, editions = silver.corpus, voters_of(release), {}
+    written = set(
+        release.editions.filter(files__has_keys=list(ALWAYS_WRITTEN)).values_list("documents", flat=True)
+    )
+    for size in edition_sizes(release.round.corpus) - written:
+        parts = [
+            built[shard.index]
+            if built and shard.numbers.stop <= size
+            else shard_part(shard, silver._tables[shard.index], size, voters)
+            for shard in corpus._shards()
+            if shard.first < size
+        ]
+        files = {key: _joined([part["pieces"][key] for part in parts], key) for key in ALWAYS_WRITTEN}
+        found = most_disputed(part["disputed"] for part in parts)
+        editions[size] = {"files": files, "voters": voters, "disputed": found}
+    return editions
+
+
+def _joined(digests: Sequence[str], key: str) -> dict[str, Any]:
+    with store.scratch() as folder:
+        with (folder / key).open("wb") as file:
+            file.writelines(_text_format(key).framed(map(store.Files().get, digests)))
+        return store.keep(folder / key)._asdict()
+
+
+def save_editions(release: Release, editions: Editions) -> None:
+    for size, fields in editions.items():
+        edition = Edition.objects.select_for_update().get_or_create(release=release, documents=size)[0]
+        # A file that may have been handed out stays as it is.
+        updating(edition, **fields | {"files": fields["files"] | edition.files})()
 
 
 def write_editions(release: Release) -> Commit:
-    """Only what is missing, so that a new format or public part costs no more than itself."""
-    silver, voters = open_annotations(release.stored, open_corpus(release.round.corpus)), _voters(release)
-    written = {
-        documents: dict(files) for documents, files in release.editions.values_list("documents", "files")
-    }
-    written.setdefault(len(silver.corpus), {})["iexml"] = {"sha256": release.sha256, "size": release.size}
-    editions: dict[int, dict[str, Any]] = {}
-    for size in edition_sizes(release.round.corpus):
-        part, files = within(silver, range(size)), written.get(size, {})
-        if missing := {key: _written(part, format) for key, format in FORMATS.items() if key not in files}:
-            editions[size] = {"files": files | missing, "voters": voters, "disputed": disputed(part, voters)}
+    editions = missing_editions(release, open_annotations(release.stored, open_corpus(release.round.corpus)))
+    return lambda: save_editions(release, editions)
+
+
+def write_format(release: Release, documents: int, format: str, progress: Progress) -> Commit:
+    silver = open_annotations(release.stored, open_corpus(release.round.corpus))
+    chosen, part = FORMATS[format], within(silver, range(documents))
+    with store.scratch() as folder:
+        path = folder / f"release{chosen.suffix}"
+        losses = harmonizer.write(part, path, format=chosen.writer, text=chosen.has_text, progress=progress)
+        file = store.keep(path)._asdict() | {"losses": losses}
 
     def commit() -> None:
-        for size, fields in editions.items():
-            Edition.objects.update_or_create(release=release, documents=size, defaults=fields)
+        edition = release.editions.select_for_update().get(documents=documents)
+        edition.files.setdefault(format, file)
+        edition.save(update_fields=["files"])
 
     return commit
-
-
-def _written(part: harmonizer.Annotations, format: Format) -> dict[str, Any]:
-    with store.scratch() as folder:
-        path = folder / f"release{format.suffix}"
-        harmonizer.write(part, path, text=format.has_text)
-        return store.keep(path)._asdict()
-
-
-def _voters(release: Release) -> dict[str, list[str]]:
-    voting = {(run["team"], run["name"]) for run in release.manifest["runs"]}
-    uploads = Submission.objects.only("stored", "groups").in_bulk([run["submission"] for run in release.runs])
-    teams = defaultdict[str, set[str]](set)
-    for run in release.runs:
-        for group in (
-            uploads[run["submission"]].entered_groups if (run["team"], run["name"]) in voting else ()
-        ):
-            teams[group].add(run["team"])
-    return {group: sorted(names) for group, names in teams.items()}

@@ -20,10 +20,14 @@ _EXTRA_ATTEMPTS = 3
 def run(job_id: int) -> None:
     if (job := claim(job_id)) is None:
         return
+
+    def note(done: int, total: int) -> None:
+        job.progress = done / total if total else None
+
     try:
-        with beating(lambda: _claimed(job).update(heartbeat_at=timezone.now())):
+        with beating(lambda: _claimed(job).update(heartbeat_at=timezone.now(), progress=job.progress)):
             try:
-                finish(job, work.do(job))
+                finish(job, work.do(job, note))
             except InputError as error:
                 # Only a whole job that reads someone's file, or trains on them, can find fault with input.
                 if job.subject is None or job.kind == Job.Kind.BUILD:
@@ -58,6 +62,8 @@ def finish(job: Job, commit: Commit) -> None:
     if not _claimed(job).update(state=Job.State.DONE, error=""):
         return
     commit()
+    # They are added up now, and a big round's would fill the database.
+    job.parts.update(result={})
     if (
         parent
         and parent.state == Job.State.WAITING

@@ -45,7 +45,7 @@ def enqueue_missing_scores(round: Round, only: Submission | None = None) -> None
         started = release.jobs.filter(kind=Job.Kind.SCORE, parent=None).values("submission")
         for submission in chosen.exclude(pk__in=started):
             shards = len(round.corpus.stored["shards"])
-            enqueue(Job.Kind.SCORE, shards=shards, submission=submission, release=release)
+            enqueue(Job.Kind.SCORE, shards=shards, submission=submission, release=release, in_bulk=not only)
 
 
 def edition_sizes(corpus: Corpus) -> set[int]:

@@ -8,6 +8,7 @@ from assessment.jobs.queueing import Commit, enqueue_missing_checks, enqueue_mis
 from assessment.loading import open_annotations, open_corpus
 from assessment.models import Corpus, Gold, Round, Submission, Upload
 from harmonizer import stored
+from harmonizer.corpus import Progress, no_progress
 from harmonizer.formats.corpus_reader import corpus_documents
 from harmonizer.formats.writing import write_corpus
 from harmonizer.problems import quoted, refusal
@@ -15,9 +16,10 @@ from harmonizer.problems import quoted, refusal
 ACCEPTED = Upload.State.ACCEPTED
 
 
-def load_corpus(corpus: Corpus) -> Commit:
+def load_corpus(corpus: Corpus, progress: Progress) -> Commit:
     with store.as_path(corpus.sha256) as path, store.staged() as files:
-        record = stored.save_corpus(corpus_documents(path), files, shard_size=settings.SHARD_SIZE)
+        documents = corpus_documents(path, format=corpus.format or None, progress=progress)
+        record = stored.save_corpus(documents, files, shard_size=settings.SHARD_SIZE)
     with store.scratch() as folder:
         write_corpus(stored.StoredCorpus(record, store.Files()), folder / "corpus.xml.gz")
         sha256, size = store.keep(folder / "corpus.xml.gz")
@@ -37,7 +39,13 @@ def load_corpus(corpus: Corpus) -> Commit:
 
 
 def read_for(
-    round: Round, digest: str, only_groups: list[str] | None = None
+    round: Round,
+    digest: str,
+    only_groups: list[str] | None = None,
+    *,
+    format: str = "",
+    progress: Progress = no_progress,
+    trim: bool = True,
 ) -> tuple[harmonizer.Annotations, harmonizer.Receipt]:
     groups = round.semantic_groups
     if only_groups and set(only_groups) != set(groups.names):
@@ -45,8 +53,10 @@ def read_for(
         labels = {name: name for name in groups.names} | groups.settings["labels"]
         groups = harmonizer.SemanticGroups(only_groups, labels=labels, default=round.default_group or None)
     with store.as_path(digest) as path:
-        corpus = open_corpus(round.corpus)
-        return harmonizer.validate(path, corpus, groups=groups, stop_words=round.trimmed_words)
+        corpus, words = open_corpus(round.corpus), round.trimmed_words if trim else ()
+        return harmonizer.validate(
+            path, corpus, groups=groups, stop_words=words, format=format or None, progress=progress
+        )
 
 
 def _store(
@@ -57,8 +67,11 @@ def _store(
     return updating(upload, state=ACCEPTED, stored=record, receipt=receipt.as_dict())
 
 
-def validate_submission(submission: Submission) -> Commit:
-    accept = _store(submission, *read_for(submission.round, submission.sha256, submission.groups))
+def validate_submission(submission: Submission, progress: Progress) -> Commit:
+    round, format = submission.round, submission.format
+    accept = _store(
+        submission, *read_for(round, submission.sha256, submission.groups, format=format, progress=progress)
+    )
 
     def commit() -> None:
         round = submission.round.locked()
@@ -78,8 +91,8 @@ def _count_if_newest(round: Round, submission: Submission) -> None:
     own.counting().exclude(pk__in=staying).update(counts=False)
 
 
-def load_gold(gold: Gold) -> Commit:
-    annotations, receipt = read_for(gold.round, gold.sha256)
+def load_gold(gold: Gold, progress: Progress) -> Commit:
+    annotations, receipt = read_for(gold.round, gold.sha256, format=gold.format, progress=progress)
     if not len(annotations):
         raise refusal("empty-gold", "The file has no mentions in the round's groups.")
 

@@ -7,6 +7,7 @@ from assessment.jobs.queueing import Commit, announce_reports
 from assessment.loading import open_annotations, open_corpus
 from assessment.models import Release, Report, Round, Standing, Submission
 from harmonizer import Annotations, Score
+from harmonizer.analysis.concepts import concept_totals, count_concepts
 from harmonizer.analysis.intervals import count_documents, intervals
 from harmonizer.corpus import Shard
 from harmonizer.evaluation.errors import count_errors, error_totals
@@ -37,6 +38,7 @@ def score_shard(submission: Submission, release: Release, index: int) -> dict[st
     return {
         "counts": [vars(score) for score in comparison.count(shard)],
         "tallies": count_documents(shard, comparison),
+        "concepts": [vars(score) for score in count_concepts(shard, comparison)],
         "errors": count_errors(*comparison.tables(shard)),
     }
 
@@ -56,7 +58,7 @@ def add_up(submission: Submission, release: Release, parts: list[Any]) -> Commit
         scores=[score.as_dict() for score in totals],
         intervals=intervals(gathered("tallies")),
         errors=error_totals(gathered("errors"), comparison.groups),
-        concepts=harmonizer.concept_scores(run, reference, stop_words=stop_words)["scores"],
+        concepts=concept_totals([Score(**counts) for counts in gathered("concepts")]),
         documents=totals.documents,
         documents_in_run=totals.documents_in_run,
         examples=examples(

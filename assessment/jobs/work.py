@@ -1,21 +1,22 @@
 """Which function does which job."""
 
-from assessment.jobs import archiving, building, editions, notices, reading, scoring
+from assessment.jobs import analysing, archiving, building, editions, notices, reading, scoring
 from assessment.jobs.queueing import Commit, part_results, updating
 from assessment.models import Job
+from harmonizer.corpus import Progress
 
 
-def do(job: Job) -> Commit:
+def do(job: Job, progress: Progress) -> Commit:
     submission, release, shard = job.submission, job.release, job.shard
     match job.kind:
         case Job.Kind.CORPUS if job.corpus:
-            return reading.load_corpus(job.corpus)
+            return reading.load_corpus(job.corpus, progress)
         case Job.Kind.GOLD if job.gold:
-            return reading.load_gold(job.gold)
+            return reading.load_gold(job.gold, progress)
         case Job.Kind.VALIDATE if submission:
-            return reading.validate_submission(submission)
+            return reading.validate_submission(submission, progress)
         case Job.Kind.TRAIN if release:
-            return building.train(release)
+            return building.train(release, progress)
         case Job.Kind.BUILD if release and shard is not None:
             return updating(job, result=building.build_shard(release, shard))
         case Job.Kind.BUILD if release:
@@ -26,10 +27,14 @@ def do(job: Job) -> Commit:
             return scoring.add_up(submission, release, part_results(job))
         case Job.Kind.EDIT if release:
             return building.apply_corrections(release)
+        case Job.Kind.EDITIONS if release and job.options:
+            return editions.write_format(release, **job.options, progress=progress)
         case Job.Kind.EDITIONS if release:
             return editions.write_editions(release)
         case Job.Kind.ARCHIVE if release:
             return archiving.write_archive(release)
+        case Job.Kind.ANALYSE if job.analysis:
+            return analysing.analyse(job.analysis, progress)
         case Job.Kind.NOTICE if submission and release:
             return notices.send_notice(submission, release)
     raise ValueError(f"Job {job.pk} lacks the rows that its kind needs.")

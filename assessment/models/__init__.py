@@ -1,5 +1,6 @@
 """People, rounds, states, digests and small summaries. Spans live in the file store, never in rows."""
 
+from assessment.models.analyses import Analysis
 from assessment.models.audit import AuditEntry
 from assessment.models.entries import Entry, Transfer
 from assessment.models.jobs import Job, Worker
@@ -10,6 +11,7 @@ from assessment.models.rounds import Round
 from assessment.models.uploads import Corpus, Gold, Submission, Upload
 
 __all__ = [
+    "Analysis",
     "AuditEntry",
     "Corpus",
     "Edition",

@@ -1,6 +1,8 @@
 from django.db import models
 
+from assessment.models.analyses import Analysis
 from assessment.models.releases import Release
+from assessment.models.rounds import Round
 from assessment.models.uploads import Corpus, Gold, Submission
 
 
@@ -14,12 +16,13 @@ class Job(models.Model):
         CORPUS = "corpus", "Load a corpus"
         GOLD = "gold", "Load gold"
         VALIDATE = "validate", "Validate a submission"
-        TRAIN = "train", "Train Totum"
+        TRAIN = "train", "Learn a method's weights or model"
         BUILD = "build", "Build a silver standard"
         SCORE = "score", "Score a submission"
         EDIT = "edit", "Apply corrections to a silver standard"
         EDITIONS = "editions", "Write a release's downloads"
         ARCHIVE = "archive", "Write a round's archive"
+        ANALYSE = "analyse", "Analyse runs"
         NOTICE = "notice", "Send an e-mail about a report"
 
     class State(models.TextChoices):
@@ -29,9 +32,10 @@ class Job(models.Model):
         DONE = "done", "Done"
         FAILED = "failed", "Failed"
 
+    ABOUT = ("corpus", "gold", "submission__team", "release__round", "analysis")
     UNFINISHED = (State.WAITING, State.QUEUED, State.RUNNING)
     # A big build must not hold up a participant's report.
-    SHORT_KINDS = (Kind.GOLD, Kind.VALIDATE, Kind.SCORE, Kind.NOTICE)
+    IS_SHORT = models.Q(kind__in=(Kind.GOLD, Kind.VALIDATE, Kind.SCORE, Kind.NOTICE), in_bulk=False)
     _WITHOUT_SUBJECT = (Kind.SCORE, Kind.EDITIONS, Kind.ARCHIVE, Kind.NOTICE)
 
     kind = models.CharField(max_length=10, choices=Kind)
@@ -39,6 +43,10 @@ class Job(models.Model):
     gold = models.ForeignKey(Gold, models.CASCADE, null=True, related_name="jobs")
     submission = models.ForeignKey(Submission, models.CASCADE, null=True, related_name="jobs")
     release = models.ForeignKey(Release, models.CASCADE, null=True, related_name="jobs")
+    analysis = models.ForeignKey(Analysis, models.CASCADE, null=True, related_name="jobs")
+    options = models.JSONField(default=dict)
+    # One of many that a single step started, such as the reports on a new release.
+    in_bulk = models.BooleanField(default=False)
     parent = models.ForeignKey("self", models.CASCADE, null=True, related_name="parts")
     shard = models.PositiveIntegerField(null=True)
     state = models.CharField(max_length=10, choices=State, default=State.QUEUED, db_index=True)
@@ -48,6 +56,7 @@ class Job(models.Model):
     created_at = models.DateTimeField(auto_now_add=True)
     sent_at = models.DateTimeField(null=True)
     heartbeat_at = models.DateTimeField(null=True)
+    progress = models.FloatField(null=True)
     result = models.JSONField(default=dict)
     error = models.TextField(blank=True)
 
@@ -58,15 +67,20 @@ class Job(models.Model):
         return self.get_kind_display() + ("" if self.shard is None else f", shard {self.shard + 1}")
 
     @property
-    def subject(self) -> Corpus | Gold | Submission | Release | None:
+    def subject(self) -> Corpus | Gold | Submission | Release | Analysis | None:
         """The row whose state shows this job's outcome. Scoring has none: its outcome is a report."""
         if self.kind in self._WITHOUT_SUBJECT:
             return None
-        return self.corpus or self.gold or self.submission or self.release
+        return self.corpus or self.gold or self.submission or self.release or self.analysis
+
+    @property
+    def round(self) -> Round | None:
+        owner = self.submission or self.gold or self.release or self.analysis
+        return owner.round if owner else None
 
     @property
     def about(self) -> str:
-        rows = (self.corpus, self.gold, self.submission, self.release)
+        rows = (self.corpus, self.gold, self.submission, self.release, self.analysis)
         return " against ".join(str(row) for row in rows if row)
 
     @property

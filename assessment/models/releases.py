@@ -1,5 +1,7 @@
 """Silver standards. One never changes once it is built; a correction is a new version."""
 
+from typing import Any
+
 from django.db import models
 from django.urls import reverse
 
@@ -16,11 +18,13 @@ class Release(models.Model):
     class Method(models.TextChoices):
         CONSENSUS = "consensus", "Consensus"
         UNION = "union", "Union"
+        WEIGHTED = "weighted", "Weighted"
+        STACKED = "stacked", "Stacked"
         TOTUM = "totum", "Totum"
         TOTUM_ID = "totum-id", "TotumID"
         EDITED = "edited", "Edited by the organisers"
 
-    TRAINED_METHODS = (Method.TOTUM, Method.TOTUM_ID)
+    TRAINED_METHODS = (Method.STACKED, Method.TOTUM, Method.TOTUM_ID)
 
     round = models.ForeignKey(Round, models.PROTECT, related_name="releases")
     version = models.PositiveIntegerField()
@@ -40,8 +44,10 @@ class Release(models.Model):
     manifest = models.JSONField(default=dict)
     sha256 = models.CharField("SHA-256", max_length=64, blank=True)
     size = models.PositiveBigIntegerField(default=0)
-    # For organisers only, like the gold itself.
+    # These three are for organisers only, like the gold itself.
     gold_scores = models.JSONField(default=list)
+    warnings = models.JSONField(default=list)
+    screening = models.ForeignKey("assessment.Analysis", models.SET_NULL, null=True, related_name="+")
     # The round's static archive, as sha256 and size.
     archive = models.JSONField(default=dict)
     created_at = models.DateTimeField(auto_now_add=True)
@@ -68,6 +74,10 @@ class Release(models.Model):
         return versions.filter(published_at__isnull=False)
 
     @property
+    def voting_runs(self) -> list[dict[str, Any]]:
+        return [run for run in self.runs if not (run.get("trained_on_silver") or run.get("exclusion"))]
+
+    @property
     def spans(self) -> int:
         return int(sum(self.manifest.get("spans", {}).values()))
 
@@ -77,7 +87,7 @@ class Edition(models.Model):
 
     release = models.ForeignKey(Release, models.CASCADE, related_name="editions")
     documents = models.PositiveIntegerField()
-    # For each key of `assessment.formats.FORMATS`, the file's sha256 and size.
+    # For each key of `assessment.formats.FORMATS` that is written: the file's sha256, size and losses.
     files = models.JSONField(default=dict)
     # For each group, the teams that had a vote in it.
     voters = models.JSONField(default=dict)

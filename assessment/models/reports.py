@@ -8,7 +8,7 @@ from django.urls import reverse
 from assessment.models.releases import Release
 from assessment.models.rounds import Round
 from assessment.models.uploads import Submission
-from harmonizer.evaluation.scores import ALL_GROUPS
+from harmonizer.evaluation.scores import ALL_GROUPS, REPORT_FORMAT
 
 
 class ReportQuerySet(models.QuerySet["Report"]):
@@ -19,6 +19,8 @@ class ReportQuerySet(models.QuerySet["Report"]):
 class Report(models.Model):
     submission = models.ForeignKey(Submission, models.PROTECT, related_name="reports")
     release = models.ForeignKey(Release, models.PROTECT, related_name="reports")
+    # The version of the JSON in the fields below.
+    format = models.PositiveSmallIntegerField(default=REPORT_FORMAT)
     signature = models.TextField()
     scores = models.JSONField()
     intervals = models.JSONField(default=list)

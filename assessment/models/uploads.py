@@ -18,6 +18,8 @@ class Upload(models.Model):
     file_name = models.CharField(max_length=255, editable=False)
     sha256 = models.CharField("SHA-256", max_length=64, editable=False)
     size = models.PositiveBigIntegerField(editable=False)
+    # Empty unless the uploader overruled the detection.
+    format = models.CharField(max_length=20, blank=True, editable=False)
     received_at = models.DateTimeField(default=timezone.now, editable=False)
     state = models.CharField(max_length=10, choices=State, default=State.PENDING, editable=False)
     problems = models.JSONField(default=list, editable=False)
@@ -51,7 +53,7 @@ class Corpus(Upload):
 
 class Gold(Upload):
     class Role(models.TextChoices):
-        TRAIN = "train", "Training: Totum learns from it"
+        TRAIN = "train", "Training: stacked and Totum learn from it"
         TEST = "test", "Test: silver standards are measured on it"
 
     round = models.ForeignKey("assessment.Round", models.CASCADE, related_name="gold")
@@ -93,6 +95,8 @@ class Submission(Upload):
     trained_on_silver = models.BooleanField(default=False, editable=False)
     # Whether it is ranked and harmonised. Only an accepted run that is not withdrawn can count.
     counts = models.BooleanField(default=False, editable=False)
+    # An organiser's reason why it has no vote.
+    exclusion = models.CharField(max_length=500, blank=True, editable=False)
     withdrawn_at = models.DateTimeField(null=True, editable=False)
     # Set after a fault of ours, or a withdrawal before any score.
     slot_returned = models.BooleanField(default=False, editable=False)

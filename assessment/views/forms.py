@@ -12,6 +12,7 @@ from django.http import HttpRequest
 from django.shortcuts import redirect
 
 from assessment.actions import Refused, teams
+from assessment.formats import UPLOAD_FORMATS, UPLOAD_HELP
 from assessment.models import Round, Team, User
 from assessment.models.people import CONSENT
 
@@ -103,8 +104,13 @@ class MailForm(forms.ModelForm[User]):
         return self.instance
 
 
+def format_field() -> forms.ChoiceField:
+    return forms.ChoiceField(choices={"": "Tell it from the content"} | UPLOAD_FORMATS, required=False)
+
+
 class UploadForm(forms.Form):
-    file = forms.FileField(help_text="IeXML or another format that calbc reads, plain or gzipped.")
+    file = forms.FileField(help_text=UPLOAD_HELP)
+    format = format_field()
     name = forms.CharField(
         label="Run name",
         max_length=100,

@@ -1,7 +1,10 @@
 from django.http import Http404, HttpRequest, HttpResponse
-from django.shortcuts import get_object_or_404, render
+from django.shortcuts import get_object_or_404, redirect, render
 
 from assessment import access, viewer
+from assessment.actions import releases
+from assessment.formats import FORMATS
+from assessment.models import Job
 from assessment.views.documents import asked_document
 from assessment.views.shortcuts import or_sign_in
 
@@ -18,11 +21,19 @@ def releases_page(request: HttpRequest) -> HttpResponse:
 @or_sign_in
 def release_page(request: HttpRequest, pk: int) -> HttpResponse:
     offer = _offer(request, pk)
+    missing = {key: format.label for key, format in FORMATS.items() if offer.has_text and not offer.file(key)}
+    if offer.edition and (format := request.POST.get("format", "")) in missing:
+        releases.prepare_download(offer.edition, format)
+        return redirect(offer.release)
+    jobs = offer.release.jobs.filter(options__documents=offer.documents).exclude(state=Job.State.DONE)
+    states = {job.options["format"]: job.state for job in jobs}
     own = access.reports(request.user).filter(release=pk, submission__team=access.team_id(request.user) or 0)
     context = {
         "release": offer.release,
         "round": offer.release.round,
         "offer": offer,
+        "missing": [(key, label, states.get(key)) for key, label in missing.items() if offer.edition],
+        "is_live": any(state in Job.UNFINISHED for state in states.values()),
         "disputed": offer.edition.disputed if offer.edition and offer.has_text else [],
         "later": offer.release.published_versions.filter(version__gt=offer.release.version).first(),
         "reports": own.in_brief().order_by("submission__name", "-id"),

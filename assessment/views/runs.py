@@ -6,7 +6,7 @@ from django.http.response import HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
-from assessment import access
+from assessment import access, health
 from assessment.actions import runs
 from assessment.downloads import download
 from assessment.models import Job, Upload
@@ -23,6 +23,7 @@ def submission_page(request: HttpRequest, pk: int) -> HttpResponse:
         "submission": submission,
         "round": submission.round,
         "scoring": scoring,
+        "jobs": health.under_way(submission.jobs.filter(kind=Job.Kind.VALIDATE)),
         "reports": list(access.reports(request.user).in_brief().filter(submission=submission)),
         "may_change": is_own
         and not submission.withdrawn_at

@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from calbc.cli import analysing, building, checking, examining, remote, serving
+from calbc.cli import analysing, building, checking, examining, keeping, remote, serving
 from calbc.cli.option_sets import with_option_sets
 from harmonizer.signature import VERSION
 
@@ -30,6 +30,7 @@ def _options(
 
 for _command in (
     serving.serve,
+    *(keeping.backup, keeping.restore, keeping.verify),
     *(remote.submit, remote.download, remote.runs),
     checking.validate,
     checking.convert,

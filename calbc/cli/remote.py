@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from calbc.cli.console import err, out, print_json, print_table, step
+from calbc.cli.inputs import Format
 from harmonizer import Problem
 from harmonizer.formats.writing import replacing
 from harmonizer.problems import located, printable
@@ -72,6 +73,7 @@ def submit(
     trained_on_silver: Annotated[
         bool, typer.Option("--trained-on-silver", help="The run then has no vote.")
     ] = False,
+    format: Format = None,
     wait: Annotated[bool, typer.Option(help="Wait for the receipt and the report.")] = True,
     retries: _Retries = _RETRIES,
     as_json: _Json = False,
@@ -81,6 +83,7 @@ def submit(
         "name": printable(name.strip() or run_name(file.name), 99),
         "groups": sorted(set(groups.upper().replace(",", " ").split())),
         "trained_on_silver": trained_on_silver,
+        "format": format or "",
     }
     with _connected(server, token, retries) as client:
         with step("Uploading", file) as progress:
@@ -174,7 +177,8 @@ def download(
     format: Annotated[
         str | None,
         typer.Option(
-            "--as", help="Releases: iexml, spans. Reports: json, csv, html. Results: json, csv, tex."
+            "--as",
+            help="Releases: iexml, spans, bioc, etc. Reports: json, csv, html. Results: json, csv, tex.",
         ),
     ] = None,
     output: Annotated[
@@ -234,6 +238,8 @@ def _locate(
         id = next((release["id"] for release in own if not release["is_seed"]), None)
     if id is None:
         raise Failure(f"The round has no {item} yet.")
+    if format:
+        client.wait_for_file(f"releases/{id}/download/", format)
     files = client.get(f"releases/{id}/")["files"]
     if (file := next((file for file in files if format in (None, file["format"])), None)) is None:
         raise Failure(

@@ -33,6 +33,12 @@ def serve(
         int, typer.Option(min=0, max=65535, envvar="CALBC_PORT", help="0 picks a free one.")
     ] = 8000,
     host: Annotated[str, typer.Option(help="The address to listen on.")] = "127.0.0.1",
+    workers: Annotated[
+        int,
+        typer.Option(
+            min=1, max=64, envvar="CALBC_WORKERS", help="Worker processes for each of the two queues."
+        ),
+    ] = 1,
 ) -> None:
     """Run the web server and its workers. All state is kept under $CALBC_DATA_DIR."""
     if round_dir and not demo:
@@ -48,7 +54,7 @@ def serve(
         with step("Preparing the data folder"):
             stack.enter_context(_only_server_in(data_folder.data_folder()))
             queues = _prepare()
-        supervisor = stack.enter_context(Supervisor(listener, queues))
+        supervisor = stack.enter_context(Supervisor(listener, queues, workers))
         shown_host = "127.0.0.1" if host in ("0.0.0.0", "::") else f"[{host}]" if ":" in host else host
         _run(supervisor, f"http://{shown_host}:{listener.getsockname()[1]}/", demo, folder)
 
@@ -58,7 +64,7 @@ def manage(context: typer.Context) -> None:
     run_django_command(["calbc manage", *context.args])
 
 
-def _fail(message: str) -> NoReturn:
+def fail(message: str) -> NoReturn:
     err.print(f"error: {message}", style="red")
     raise typer.Exit(1)
 
@@ -67,7 +73,7 @@ def _listen(host: str, port: int) -> socket.socket:
     try:
         return socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
     except OSError as error:
-        _fail(
+        fail(
             f"Cannot listen on {host}, port {port}: {error.strerror}. Pick another with --port or CALBC_PORT."
         )
 
@@ -77,7 +83,7 @@ def _only_server_in(folder: Path) -> FileLock:
     try:
         lock.acquire()
     except Timeout:
-        _fail(f"Another calbc serve is using {folder}.")
+        fail(f"Another calbc serve is using {folder}.")
     return lock
 
 
@@ -109,7 +115,7 @@ def _run(supervisor: Supervisor, address: str, demo: bool, folder: RoundFolder |
     try:
         logins = Walkthrough(folder, wait=tick, say=out.print).run() if demo else accounts.first_organiser()
     except Refused as refusal:
-        _fail(str(refusal))
+        fail(str(refusal))
     out.print(f"\ncalbc is running at {address}\nOrganisers work at {address}organise/\n", style="bold")
     if logins:
         print_table(["Role", "Username", "Password"], logins, labels=3)

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from playwright.sync_api import expect
 
-from tests.live.server import PATIENCE
+from tests.services import PATIENCE
 
 expect.set_options(timeout=PATIENCE * 1000)
 PASSWORD = "long and unusual"

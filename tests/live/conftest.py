@@ -1,6 +1,9 @@
 import pytest
+from playwright.sync_api import sync_playwright
 
+from tests import needs
 from tests.live.server import serving
+from tests.services import PATIENCE
 
 
 @pytest.fixture(scope="package")
@@ -8,3 +11,23 @@ def server(tmp_path_factory):
     """One demo for the tests that can share it."""
     with serving(tmp_path_factory.mktemp("demo"), "--demo", CALBC_JOB_TIMEOUT="3") as server:
         yield server
+
+
+@pytest.fixture
+def new_page():
+    chromium = needs.program("chromium", "chromium-browser", "google-chrome")
+    errors = []
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=chromium, args=["--disable-quic"])
+
+        def open_page(url, **options):
+            page = browser.new_context(base_url=url, **options).new_page()
+            page.set_default_timeout(PATIENCE * 1000)
+            page.on("pageerror", lambda error: errors.append(error))
+            # Failed requests and breaches of the content security policy both end up here.
+            page.on("console", lambda said: said.type == "error" and errors.append((page.url, said.text)))
+            page.goto(url)
+            return page
+
+        yield open_page
+    assert errors == []

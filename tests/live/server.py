@@ -5,33 +5,26 @@ import re
 import signal
 import subprocess
 import sys
-import time
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
+from functools import cache
 
 import psutil
 import requests
 from lxml import html
 
-PATIENCE = 120
-
-
-def eventually(probe):
-    deadline = time.monotonic() + PATIENCE
-    while not (result := probe()):
-        assert time.monotonic() < deadline, "waited in vain"
-        time.sleep(0.1)
-    return result
+from tests import services
+from tests.services import PATIENCE, eventually
 
 
 def outside_environment():
     """Nothing of the test run's own settings, and no database or broker of the developer's."""
-    own = ("CALBC_", "DJANGO_", "CELERY_", "DATABASE_URL", "PYTHONPATH")
+    own = ("CALBC_", "DJANGO_", "CELERY_", "DATABASE_URL", "AWS_", "PYTHONPATH")
     return {name: value for name, value in os.environ.items() if not name.startswith(own)}
 
 
 class Server:
-    def __init__(self, process, log):
-        self.process = process
+    def __init__(self, process, log, environment):
+        self.process, self.environment = process, environment
 
         def is_ready():
             assert process.poll() is None, log.read_text()
@@ -45,6 +38,13 @@ class Server:
     def children(self, argument=None):
         found = psutil.Process(self.process.pid).children(recursive=True)
         return [child for child in found if argument is None or argument in child.cmdline()]
+
+    def command(self, *arguments):
+        """`calbc` with this server's settings."""
+        command = [sys.executable, "-m", "calbc", *arguments]
+        done = subprocess.run(command, env=self.environment, capture_output=True, text=True, timeout=PATIENCE)
+        assert done.returncode == 0, done.stderr
+        return done
 
     def signed_in(self, username):
         """A function that sends a form as this person."""
@@ -72,22 +72,17 @@ class Server:
 
 @contextmanager
 def serving(folder, *arguments, command=(sys.executable, "-m", "calbc"), **environment):
-    log = folder / "serve.log"
-    with log.open("w") as output:
-        process = subprocess.Popen(
-            [*command, "serve", "--port", "0", *arguments],
-            cwd=folder,
-            env=outside_environment() | {"CALBC_DATA_DIR": str(folder / "data")} | environment,
-            stdout=output,
-            stderr=output,
-            start_new_session=True,
-        )
+    stack = _stack_of(folder) if services.IS_PRODUCTION and "DATABASE_URL" not in environment else {}
+    environment = outside_environment() | {"CALBC_DATA_DIR": str(folder / "data")} | stack | environment
+    (log := folder / "serve.log").write_text("")
+    line = [*command, "serve", "--port", "0", *arguments]
     try:
-        yield Server(process, log)
+        with services.running(line, log, stop=signal.SIGTERM, cwd=folder, env=environment) as process:
+            yield Server(process, log, environment)
     finally:
-        process.terminate()
-        with suppress(subprocess.TimeoutExpired):
-            process.wait(20)
-        with suppress(ProcessLookupError):
-            os.killpg(process.pid, signal.SIGKILL)
         print(log.read_text())  # pytest shows it if the test fails
+
+
+@cache
+def _stack_of(folder):
+    return services.production_stack()

@@ -4,33 +4,11 @@ import gzip
 import re
 import zipfile
 
-import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
-from tests import needs
 from tests.builders import IL2, IL2_GENE, MICE, STAT5, S, iexml, tagged
 from tests.live.browsing import downloaded, look, press, see, sign_up
-from tests.live.server import PATIENCE, serving
-
-
-@pytest.fixture
-def new_page():
-    chromium = needs.program("chromium", "chromium-browser", "google-chrome")
-    errors = []
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=chromium, args=["--disable-quic"])
-
-        def open_page(url, **options):
-            page = browser.new_context(base_url=url, **options).new_page()
-            page.set_default_timeout(PATIENCE * 1000)
-            page.on("pageerror", lambda error: errors.append(error))
-            # Failed requests and breaches of the content security policy both end up here.
-            page.on("console", lambda said: said.type == "error" and errors.append((page.url, said.text)))
-            page.goto(url)
-            return page
-
-        yield open_page
-    assert errors == []
+from tests.live.server import serving
 
 
 def everywhere(*extents):

@@ -14,7 +14,7 @@ from typer.testing import CliRunner
 
 from calbc.cli import app
 from tests.live.relay import unreliable
-from tests.live.server import PATIENCE, eventually
+from tests.services import PATIENCE, eventually
 
 
 @pytest.fixture(scope="module")

@@ -10,7 +10,8 @@ from urllib.parse import urlsplit
 import psutil
 import pytest
 
-from tests.live.server import PATIENCE, eventually, outside_environment, serving
+from tests.live.server import outside_environment, serving
+from tests.services import PATIENCE, eventually
 
 
 @pytest.fixture(scope="module")

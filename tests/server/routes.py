@@ -4,7 +4,8 @@ from typing import NamedTuple
 
 from django.urls import URLResolver, get_resolver, reverse
 
-from tests.server.challenge import text_of
+from assessment.actions import analyses
+from tests.server.challenge import text_of, work
 
 EVERYONE = frozenset({"alpha", "beta", "organiser", "visitor"})
 MEMBERS, TEAMS, OWNER, ORGANISER = (
@@ -49,6 +50,10 @@ READ = [
     *_routes("organise:home organise:new organise:log", "", ORGANISER),
     *_routes("organise:round organise:settings organise:files organise:teams", "round", ORGANISER),
     *_routes("organise:runs organise:build organise:round-log", "round", ORGANISER),
+    *_routes("organise:analyses", "round", ORGANISER),
+    *_routes("organise:analyse", "round diff", ORGANISER),
+    *_routes("organise:analysis organise:analysis-file", "analysis", ORGANISER),
+    *_routes("organise:analysis-chart", "analysis 2", ORGANISER),
     *_routes("organise:team", "round team", ORGANISER),
     *_routes("organise:release organise:correct organise:archive", "release", ORGANISER),
 ]
@@ -61,6 +66,7 @@ CHANGE = [
     ),
     *_routes("organise:step", "round blind", ORGANISER),
     *_routes("organise:publish", "release", ORGANISER),
+    *_routes("organise:exclude", "run", ORGANISER),
     *_routes("organise:retry", "job", ORGANISER),
 ]
 
@@ -76,6 +82,12 @@ def declared(patterns=None, prefix=""):
             yield f"{prefix}{pattern.name}", pattern.pattern
 
 
+def _analysis(round):
+    earlier = round.analyses.filter(kind="contributions").first()
+    work(analysis := earlier or analyses.analyse_round(round, "contributions", by=None))
+    return analysis
+
+
 def rows_of(run, release):
     report = run.reports.filter(release=release).first()
     return {
@@ -84,6 +96,7 @@ def rows_of(run, release):
         "team": run.team_id,
         "release": release.pk,
         "report": report.pk if report else 0,
+        "analysis": _analysis(run.round).pk,
         "job": run.jobs.first().pk,
     }
 

@@ -7,6 +7,7 @@ from assessment.actions import releases
 from assessment.jobs import lifecycle
 from assessment.jobs import work as jobs
 from assessment.models import Job, Report
+from harmonizer.corpus import no_progress
 from tests.builders import IL2
 from tests.server.challenge import run_file, stored_path, work
 
@@ -28,7 +29,7 @@ def test_a_worker_given_up_for_dead_cannot_commit_late(challenge):
     for part in release.jobs.exclude(parent=None):
         lifecycle.run(part.pk)
     slow = lifecycle.claim(release.jobs.get(parent=None).pk)
-    commit = jobs.do(slow)
+    commit = jobs.do(slow, no_progress)
     lifecycle.requeue_lost()
     assert Job.objects.get(pk=slow.pk).state == "running", "its heartbeat is still fresh"
 

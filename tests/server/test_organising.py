@@ -90,13 +90,14 @@ def test_the_dashboard_leads_through_a_round_and_every_step_is_logged(challenge)
     did(f"{base}/steps/blind/")
     challenge.submit("alpha", run_file(IL2_GENE))
     did(f"/admin/assessment/round/{round.pk}/close/")
+    did(f"{base}/analyses/screen/")
     did(f"{base}/build/", voting)
     did(f"/organise/releases/{round.releases.first().pk}/publish/")
     did(f"{base}/steps/unblind/")
     did(f"{base}/steps/next/")
     assert steps == [
         *("Upload another corpus", "Open the round", "Build the seed standard", "Review and publish"),
-        *("Open the round", "Close the round", "Close the round", "Build a silver standard"),
+        *("Open the round", "Close the round", "Close the round", "Screen the runs", "Compare the methods"),
         *("Review and publish", "Show the results", "Open the next round", "Go to New, round 2"),
     ]
     assert "Changed blind from “False” to “True”" in client.get(f"{base}/log/").text

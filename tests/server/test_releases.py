@@ -8,6 +8,7 @@ from typer.testing import CliRunner
 from assessment.actions import Refused, releases, rounds
 from assessment.models import Gold, Release
 from calbc.cli import app
+from harmonizer.corpus import SHARD_SIZE
 from tests.builders import IL2, IL2_GENE, STAT5, article_set, citation, tagged
 from tests.server.challenge import CORPUS, run_file, work
 
@@ -49,7 +50,9 @@ def test_a_new_release_adds_reports_and_the_old_ones_stay(challenge):
     assert client.get(url, {"release": first.pk}).json()["scores"][0]["f1"] == 1
 
 
-def test_the_command_gives_the_servers_bytes_manifest_and_report(challenge, folder, monkeypatch):
+def test_the_command_gives_the_servers_bytes_manifest_and_report(start, settings, folder, monkeypatch):
+    settings.SHARD_SIZE = SHARD_SIZE
+    challenge = start()
     alpha, _ = challenge.close_with_two_runs()
     release, client = challenge.publish(), challenge.client("alpha")
     monkeypatch.chdir(folder.path)

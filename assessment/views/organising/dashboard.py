@@ -37,7 +37,7 @@ _STEPS: dict[str, tuple[Callable[..., Round], str]] = {
 
 def faults(jobs: QuerySet[Job]) -> dict[str, Any]:
     failed = jobs.filter(state=Job.State.FAILED, parent=None).order_by("-id")
-    related = failed.select_related("corpus", "gold", "submission__team", "release__round")
+    related = failed.select_related(*Job.ABOUT)
     return {"failed_jobs": related[:_LISTED_FAULTS], "fault_count": failed.count()}
 
 
@@ -52,7 +52,11 @@ def overview(request: HttpRequest) -> HttpResponse:
 def round_dashboard(request: HttpRequest, slug: str) -> HttpResponse:
     round = shown_round(request, slug)
     jobs = Job.objects.filter(
-        Q(submission__round=round) | Q(release__round=round) | Q(gold__round=round) | Q(corpus=round.corpus)
+        Q(submission__round=round)
+        | Q(release__round=round)
+        | Q(gold__round=round)
+        | Q(analysis__round=round)
+        | Q(corpus=round.corpus)
     )
     counting, step = Q(counts=True), next_step(round)
     releases = list(round.releases.defer("runs"))
@@ -72,6 +76,7 @@ def round_dashboard(request: HttpRequest, slug: str) -> HttpResponse:
         "final": next((r for r in releases if r.published_at and not r.is_seed), None),
         "is_exposed": round.reference and (is_revealed or not round.reference.round.public_documents),
         "duties": health.duties(),
+        "jobs": health.under_way(jobs),
         **faults(jobs),
     }
     return render(request, "organise/dashboard.html", context)
@@ -92,8 +97,7 @@ def retry(request: HttpRequest, pk: int) -> HttpResponse:
     job = get_object_or_404(Job, pk=pk)
     with telling(request, "The job is queued again."):
         recovery.retry(job, by=user_of(request))
-    owner = job.submission or job.gold or job.release
-    return redirect("organise:round", owner.round.slug) if owner else redirect("organise:home")
+    return redirect("organise:round", job.round.slug) if job.round else redirect("organise:home")
 
 
 def log_page(request: HttpRequest, slug: str | None = None) -> HttpResponse:

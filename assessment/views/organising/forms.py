@@ -5,12 +5,11 @@ from django import forms
 
 from assessment import deadlines
 from assessment.models import Corpus, Gold, Release, Round, Upload
+from assessment.views.forms import format_field
 from harmonizer import InputError
 from harmonizer.methods.consensus import parse_votes
 
-_CORPUS_HELP = (
-    "IeXML, PubMed XML or another format with text, plain or gzipped. Annotations in it are ignored."
-)
+_CORPUS_HELP = "PubMed XML, IeXML or any format with text; it may be packed. Annotations in it are ignored."
 
 
 class NewRoundForm(forms.Form):
@@ -41,16 +40,19 @@ class RoundFileForm(forms.Form):
 
 class CorpusForm(forms.Form):
     file = forms.FileField(label="Corpus file", help_text=_CORPUS_HELP)
+    format = format_field()
 
 
 class SeedForm(forms.Form):
     system = forms.CharField(max_length=80, help_text="Each system has one vote, like a team.")
     file = forms.FileField(label="Run file")
+    format = format_field()
 
 
 class GoldForm(forms.Form):
     role = forms.ChoiceField(choices=Gold.Role.choices)
     file = forms.FileField(label="Gold file", help_text="Annotations on some documents of the corpus.")
+    format = format_field()
 
 
 class ExtensionForm(forms.Form):
@@ -88,6 +90,8 @@ class BuildForm(forms.Form):
         choices=[
             (Release.Method.CONSENSUS, "Consensus: the spans that enough teams support"),
             (Release.Method.UNION, "Union: every span that lies inside no other"),
+            (Release.Method.WEIGHTED, "Weighted: trusts each run as far as others confirm it; needs no gold"),
+            (Release.Method.STACKED, "Stacked: learns from the training gold which spans are right"),
             (Release.Method.TOTUM, "Totum: a CRF trained on the round's training gold"),
             (Release.Method.TOTUM_ID, "TotumID: the same, but it adds no spans and keeps concepts"),
         ],
@@ -114,6 +118,17 @@ class BuildForm(forms.Form):
         required=False,
         min_value=0,
         help_text="The most extra tokens that a supporting span may have. Empty: no limit.",
+    )
+    min_confidence = forms.FloatField(
+        label="Least confidence",
+        required=False,
+        min_value=0,
+        max_value=1,
+        widget=forms.NumberInput({"step": "0.01"}),
+        help_text="Higher gives fewer spans, and surer ones. Empty: 0.4 for weighted, 0.45 for stacked.",
+    )
+    silver_trained_vote = forms.BooleanField(
+        label="Let runs that were trained on the silver standard vote", required=False
     )
 
     def clean_votes(self) -> int | float:

@@ -5,8 +5,8 @@ from typing import NamedTuple
 from django.urls import reverse
 from django.utils import timezone
 
-from assessment.actions import uploads
-from assessment.models import Release, Round, Upload
+from assessment.actions import analyses, uploads
+from assessment.models import Analysis, Release, Round, Upload
 
 
 class Step(NamedTuple):
@@ -65,6 +65,17 @@ def _review(release: Release | None) -> Step | None:
     return None
 
 
+def _towards_a_build(round: Round) -> Step:
+    def start(kind: str) -> str:
+        return reverse("organise:analyse", args=[round.slug, kind])
+
+    if not analyses.current(round, Analysis.Kind.SCREEN):
+        text = "Look for spam and copies among the runs that count, before they vote."
+        return Step(text, "Screen the runs", start(Analysis.Kind.SCREEN), is_post=True)
+    text = "See what each method would give, and build the best from its row."
+    return Step(text, "Compare the methods", start(Analysis.Kind.COMPARE), is_post=True)
+
+
 def _after_closing(round: Round) -> Step:
     arriving = uploads.transfers_in_progress(round).count()
     if waiting := arriving + round.submissions.filter(state=Upload.State.PENDING).count():
@@ -76,7 +87,7 @@ def _after_closing(round: Round) -> Step:
     if not round.releases.filter(is_seed=False, published_at__isnull=False).exists():
         if not round.submissions.counting().exists():
             return _action("No run counts, so there is nothing to harmonise.", "Open it again", round, "open")
-        return Step("Harmonise the runs that count.", "Build a silver standard", _page("build", round))
+        return _towards_a_build(round)
     if round.blind:
         return _action("The round is blind: no team has seen a score.", "Show the results", round, "unblind")
     if following := Round.objects.filter(previous=round).first():

@@ -3,11 +3,12 @@ from django.http.response import HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
-from assessment import access
+from assessment import access, health
 from assessment.actions import releases
 from assessment.downloads import download
 from assessment.leaderboard import Leaderboard
-from assessment.models import Job, Release
+from assessment.models import Analysis, Job, Release
+from assessment.views.organising.analyses import flagged_runs
 from assessment.views.organising.dashboard import faults
 from assessment.views.organising.forms import BuildForm, CorrectionForm
 from assessment.views.organising.setup import refusals_in
@@ -30,13 +31,13 @@ def build_page(request: HttpRequest, slug: str) -> HttpResponse:
 def review_page(request: HttpRequest, pk: int) -> HttpResponse:
     release = get_object_or_404(Release, pk=pk)
     jobs = release.jobs.filter(parent=None, state__in=Job.UNFINISHED)
-    shards = release.jobs.filter(kind=Job.Kind.BUILD, parent__isnull=False)
+    voting = [run["submission"] for run in release.voting_runs]
     context = {
         "round": release.round,
         "release": release,
-        "is_live": jobs.exists(),
-        "shards": shards.count(),
-        "shards_done": shards.filter(state=Job.State.DONE).count(),
+        "is_live": jobs.exists() or (release.screening and release.screening.state == Analysis.State.PENDING),
+        "jobs": health.under_way(jobs),
+        "flagged": flagged_runs(release.screening, voting),
         "scoring": jobs.filter(kind=Job.Kind.SCORE).count(),
         "earlier": release.published_versions.filter(version__lt=release.version).first(),
         **faults(release.jobs.all()),

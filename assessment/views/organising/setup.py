@@ -82,14 +82,18 @@ def files_page(request: HttpRequest, slug: str) -> HttpResponse:
     offered = {name: _form(request, kind, name) for name, kind in kinds.items()}
     for name, form in offered.items():
         if form.is_valid():
-            given = form.cleaned_data
+            given, format = form.cleaned_data, form.cleaned_data["format"]
             with refusals_in(form):
                 if name == "seed":
-                    uploads.load_seed(Submission(round=round), given["system"], given["file"], by=by)
+                    uploads.load_seed(
+                        Submission(round=round, format=format), given["system"], given["file"], by=by
+                    )
                 elif name == "gold":
-                    uploads.load_gold(Gold(round=round, role=given["role"]), given["file"], by=by)
+                    uploads.load_gold(
+                        Gold(round=round, role=given["role"], format=format), given["file"], by=by
+                    )
                 else:
-                    round.corpus = uploads.load_corpus(Corpus(), given["file"], by=by)
+                    round.corpus = uploads.load_corpus(Corpus(format=format), given["file"], by=by)
                     rounds.change_settings(round, ["corpus"], by=by)
                 return redirect("organise:files", slug)
     seeds, gold = (

@@ -8,7 +8,7 @@ from django.urls import path
 from django.views.decorators.cache import never_cache
 
 from assessment import access
-from assessment.views.organising import dashboard, people, releases, setup
+from assessment.views.organising import analyses, dashboard, people, releases, setup
 from assessment.views.shortcuts import View
 
 app_name = "organise"
@@ -43,6 +43,12 @@ _ROUTES: list[tuple[str, View, str]] = [
     ("releases/<int:pk>/publish/", releases.publish, "publish"),
     ("releases/<int:pk>/correct/", releases.correct_page, "correct"),
     ("releases/<int:pk>/archive/", releases.archive, "archive"),
+    ("rounds/<slug:slug>/analyses/", analyses.analyses_page, "analyses"),
+    ("rounds/<slug:slug>/analyses/<slug:kind>/", analyses.start_page, "analyse"),
+    ("analyses/<int:pk>/", analyses.analysis_page, "analysis"),
+    ("analyses/<int:pk>/<int:number>.svg", analyses.analysis_chart, "analysis-chart"),
+    ("analyses/<int:pk>/file/", analyses.analysis_file, "analysis-file"),
+    ("runs/<int:pk>/exclude/", analyses.exclude, "exclude"),
     ("jobs/<int:pk>/retry/", dashboard.retry, "retry"),
 ]
 urlpatterns = [path(route, _for_organisers(view), name=name) for route, view, name in _ROUTES]

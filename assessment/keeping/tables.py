@@ -1,0 +1,85 @@
+"""The database as JSON lines, which any engine can load.
+
+Rows pass through the models as they were at the database's migrations, and not through today's as with
+`dumpdata`, so that a later version can load them and then migrate.
+"""
+
+import json
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from itertools import islice
+from typing import Any
+
+from django.core.management.color import no_style
+from django.db import connection, transaction
+from django.db.migrations.executor import MigrationExecutor
+
+Migration = tuple[str, str]
+_BATCH = 500
+
+
+def applied_migrations() -> list[Migration]:
+    loader = MigrationExecutor(connection).loader
+    return sorted(loader.applied_migrations)
+
+
+def is_up_to_date() -> bool:
+    return set(MigrationExecutor(connection).loader.graph.nodes) <= set(applied_migrations())
+
+
+def unknown_migrations(migrations: Iterable[Migration]) -> list[Migration]:
+    graph = MigrationExecutor(connection).loader.graph
+    return [migration for migration in migrations if migration not in graph.nodes]
+
+
+def _latest(migrations: list[Migration]) -> list[Migration]:
+    nodes = MigrationExecutor(connection).loader.graph.node_map
+    return [
+        own
+        for own in migrations
+        if not any(c.key in migrations and c.key[0] == own[0] for c in nodes[own].children)
+    ]
+
+
+def models_at(migrations: list[Migration]) -> dict[str, Any]:
+    apps = MigrationExecutor(connection).loader.project_state(_latest(migrations)).apps
+    found = apps.get_models(include_auto_created=True)
+    return {model._meta.label_lower: model for model in found if not model._meta.proxy}
+
+
+@contextmanager
+def snapshot() -> Iterator[None]:
+    """Every table is read as of one moment."""
+    with transaction.atomic():
+        if connection.vendor == "postgresql":
+            connection.cursor().execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ")
+        yield
+
+
+def lines(model: Any) -> Iterator[bytes]:
+    for row in model._base_manager.order_by("pk").values().iterator(_BATCH):
+        yield json.dumps(row, default=str).encode() + b"\n"
+
+
+def load(migrations: list[Migration], lines_of: Callable[[str], Iterable[bytes]]) -> None:
+    """Bring the database to those migrations, and put the rows in place of what it holds."""
+    MigrationExecutor(connection).migrate(_latest(migrations))
+    models, operations = models_at(migrations), connection.ops
+    with transaction.atomic():
+        names = [model._meta.db_table for model in models.values()]
+        operations.execute_sql_flush(operations.sql_flush(no_style(), names))
+        for label, model in models.items():
+            rows = _instances(model, lines_of(label))
+            while batch := list(islice(rows, _BATCH)):
+                model._base_manager.bulk_create(batch)
+        for statement in operations.sequence_reset_sql(no_style(), list(models.values())):
+            connection.cursor().execute(statement)
+
+
+def _instances(model: Any, stored: Iterable[bytes]) -> Iterator[Any]:
+    fields = {field.attname: field for field in model._meta.concrete_fields}
+    for field in fields.values():
+        # Or every row would be dated now. These fields are copies, so the real models keep the setting.
+        field.auto_now = field.auto_now_add = False
+    for line in stored:
+        yield model(**{name: fields[name].to_python(value) for name, value in json.loads(line).items()})
