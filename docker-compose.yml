@@ -2,6 +2,10 @@
 x-calbc: &calbc
   build: .
   restart: unless-stopped
+  init: true
+  # Any further settings.
+  env_file:
+    - { path: .env, required: false }
   environment:
     CALBC_SECRET_KEY: ${CALBC_SECRET_KEY:?set it to a long random string}
     CALBC_ALLOWED_HOSTS: ${CALBC_ALLOWED_HOSTS:-}
@@ -13,6 +17,10 @@ x-calbc: &calbc
     # Apart from the URL, so that the password needs no escaping.
     PGPASSWORD: ${POSTGRES_PASSWORD:?set it to a long random string}
     CELERY_BROKER_URL: redis://redis:6379/0
+    # Empty: the files lie in the volume.
+    CALBC_STORAGE_URL: ${CALBC_STORAGE_URL:-}
+    AWS_ACCESS_KEY_ID: ${AWS_ACCESS_KEY_ID:-}
+    AWS_SECRET_ACCESS_KEY: ${AWS_SECRET_ACCESS_KEY:-}
   volumes:
     - data:/data
   depends_on:
@@ -38,15 +46,21 @@ services:
   short-worker:
     <<: *calbc
     command: celery --app calbc.celery worker --pool solo --queues short
+    healthcheck:
+      test: [CMD, calbc, manage, alive, short]
 
   long-worker:
     <<: *calbc
     command: celery --app calbc.celery worker --pool solo --queues long
+    healthcheck:
+      test: [CMD, calbc, manage, alive, long]
 
   scheduler:
     <<: *calbc
     command: calbc manage sweep
     stop_signal: SIGINT
+    healthcheck:
+      test: [CMD, calbc, manage, alive, scheduler]
 
   postgres:
     image: postgres:15

@@ -1,0 +1,40 @@
+"""Requests that schemathesis makes from the API's own schema."""
+
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from tests.live.server import outside_environment, serving
+
+
+@pytest.fixture(scope="module")
+def own_server(tmp_path_factory):
+    with serving(tmp_path_factory.mktemp("schema"), "--demo", CALBC_UPLOADS_PER_HOUR="9999") as server:
+        yield server
+
+
+@pytest.mark.parametrize(
+    ("who", "parameters"),
+    [("demo-eager", 'slug = "demo-2"\nid = 1'), ("demo-organiser", "")],
+    ids=["real", "any"],
+)
+def test_no_request_gets_a_server_error(own_server, tmp_path, who, parameters):
+    (tmp_path / "schemathesis.toml").write_text(f"[parameters]\n{parameters}\n")
+    token = own_server.script(who).headers["Authorization"]
+    command = [Path(sys.executable).with_name("schemathesis"), "run", f"{own_server.url}/api/v1/schema/"]
+    command += [
+        "--url",
+        own_server.url,
+        "--header",
+        f"Authorization: {token}",
+        "--checks",
+        "not_a_server_error",
+    ]
+    command += ["--phases", "coverage,fuzzing", "--max-examples", "15", "--seed", "1", "--no-color"]
+    environment = outside_environment() | {"no_proxy": "127.0.0.1"}
+    done = subprocess.run(command, cwd=tmp_path, env=environment, capture_output=True, text=True, timeout=300)
+    assert done.returncode == 0, done.stdout + done.stderr
+    assert int(re.search(r"(\d+) generated", done.stdout)[1]) > 100

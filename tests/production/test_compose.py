@@ -1,0 +1,100 @@
+"""The Compose file's own commands, run natively on PostgreSQL, Redis and S3, and sharing nothing else."""
+
+import json
+import os
+import signal
+import subprocess
+import sys
+from contextlib import ExitStack
+from pathlib import Path
+
+import psycopg
+import pytest
+
+from tests import needs, services
+from tests.live.server import outside_environment, serving
+from tests.production.test_faults import CONSENSUS
+from tests.services import PATIENCE, eventually
+
+SECRETS = {"CALBC_SECRET_KEY": "a key for this test", "POSTGRES_PASSWORD": "unused"}
+OURS = ("web", "short-worker", "long-worker", "scheduler")
+
+
+def compose_config(**environment):
+    command = [needs.program("docker-compose"), "--env-file", os.devnull, "config", "--format", "json"]
+    return subprocess.run(command, cwd=needs.CHECKOUT, env=environment, capture_output=True, text=True)
+
+
+@pytest.fixture(scope="module")
+def compose():
+    return json.loads(compose_config(**SECRETS).stdout)["services"]
+
+
+def test_the_file_needs_its_secrets_and_checks_every_services_health(compose):
+    assert all(
+        name in compose_config(**{k: v for k, v in SECRETS.items() if k != name}).stderr for name in SECRETS
+    )
+    assert {name for name, service in compose.items() if "healthcheck" in service} == {
+        *OURS,
+        "postgres",
+        "redis",
+    }
+
+
+def test_a_backup_of_sqlite_and_a_folder_goes_on_running_on_postgresql_and_s3(compose, tmp_path):
+    embedded = {"DATABASE_URL": "", "CELERY_BROKER_URL": "", "CALBC_SHARD_SIZE": "3"}
+    with serving(tmp_path, "--demo", **embedded) as server:
+        team = server.script("demo-eager")
+        silver = team.get(f"{server.url}/api/v1/releases/1/download/").content
+        report = team.get(f"{server.url}/api/v1/rounds/demo-1/submissions/").json()["results"][0][
+            "report_url"
+        ]
+        scores, report = team.get(report).json(), report.removeprefix(server.url)
+        server.command("backup", tmp_path / "backup.tar")
+
+    (port,), stack = services.free_ports(1), services.production_stack() | services.new_bucket()
+    stack |= {"PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}", "CALBC_JOB_TIMEOUT": "12"}
+    server.url = f"http://127.0.0.1:{port}"
+
+    def natively(command, name, folder):
+        parts = [part.replace("0.0.0.0", "127.0.0.1").replace(":8000", f":{port}") for part in command]
+        own = {"CALBC_DATA_DIR": str(tmp_path / folder)}
+        return parts, {
+            "env": outside_environment() | compose[name]["environment"] | stack | own,
+            "cwd": tmp_path,
+        }
+
+    def run(command, name="migrate"):
+        parts, options = natively(command, name, "operator")
+        return subprocess.run(parts, **options, capture_output=True, text=True, timeout=PATIENCE)
+
+    def is_healthy(name):
+        return run(compose[name]["healthcheck"]["test"][1:], name).returncode == 0
+
+    assert run(compose["migrate"]["command"]).returncode == 0
+    assert "The secret key differs" in run(["calbc", "restore", "backup.tar"]).stderr
+    assert "holds data already" in run(["calbc", "restore", "backup.tar"]).stderr
+    with psycopg.connect(stack["DATABASE_URL"]) as database:
+        database.execute("DELETE FROM assessment_worker")
+    assert not is_healthy("long-worker")
+    with ExitStack() as processes:
+        for number, name in enumerate([*OURS, "long-worker"]):
+            command, options = natively(compose[name]["command"], name, f"machine {number}")
+            stop = signal.Signals[compose[name].get("stop_signal", "SIGTERM")]
+            processes.enter_context(services.running(command, tmp_path / "log", stop=stop, **options))
+        processes.callback(lambda: print((tmp_path / "log").read_text()))
+        assert all(eventually(lambda name=name: is_healthy(name)) for name in OURS)
+
+        assert team.get(server.url + report).json() == scores
+        download = f"{server.url}/api/v1/releases/1/download/"
+        assert team.get(download, headers={"Range": "bytes=100-199"}).content == silver[100:200]
+        run_url = team.post(f"{server.url}/api/v1/rounds/demo-2/submissions/", files={"file": silver}).json()
+        assert eventually(lambda: team.get(run_url["report_url"])).json()["scores"][0]["f1"] == 1
+
+        # Two workers now, where the first build had one.
+        server.signed_in("demo-organiser")("/organise/rounds/demo-1/build/", CONSENSUS)
+        organiser = server.script("demo-organiser")
+        assert eventually(lambda: organiser.get(download.replace("/1/", "/2/"))).content == silver
+    assert "rebuilt 2 release(s): no fault" in run(["calbc", "verify"]).stdout
+    assert run(["calbc", "backup", "again.tar"]).returncode == 0
+    assert not list(tmp_path.glob("machine */files"))
