@@ -142,7 +142,7 @@ def as_svg(chart: Chart) -> str:
     with _drawing, rc_context(_STYLE), warnings.catch_warnings():  # type: ignore[arg-type]
         warnings.filterwarnings("ignore", "Glyph .* missing")
         rows, output = max(len(chart.labels), 1), io.StringIO()
-        figure = Figure(figsize=(5.6, 0.7 + 0.28 * rows), layout="constrained")
+        figure = Figure(figsize=(4.8, 0.7 + 0.26 * rows), layout="constrained")
         axes = figure.add_subplot(xlabel=chart.axis)
         axes.grid(axis="x")
         chart.draw(axes)

@@ -2,6 +2,7 @@
 
 import re
 from functools import cache
+from itertools import islice, takewhile
 from typing import Any
 
 import harmonizer
@@ -10,8 +11,6 @@ from assessment.loading import open_annotations, open_corpus
 from assessment.models import Release, Round
 from harmonizer import Span
 from harmonizer.corpus import Section
-from harmonizer.evaluation.examples import mask_of
-from harmonizer.excerpts import Excerpt
 
 _SAMPLE_DOCUMENTS = 3
 _SENTENCE = "The IL-2 gene activates STAT5 and JAK3 in mice."
@@ -21,17 +20,17 @@ _REFERENCE, _RUN = ("IL-2", "STAT5", "JAK3"), ("IL-2 gene", "activates", "STAT5"
 def sample(round: Round, reference: Release | None, shown_documents: int) -> str:
     """The first documents, with the reference's spans, or else with one word tagged to show how."""
     whole = open_corpus(round.corpus)
-    corpus = Excerpt(whole, mask_of(whole, range(min(_SAMPLE_DOCUMENTS, shown_documents))))
+    corpus = harmonizer.Corpus(islice(whole, min(_SAMPLE_DOCUMENTS, shown_documents)))
+    groups = round.semantic_groups
     if reference:
-        silver = corpus.of(open_annotations(reference.stored, whole))
-        spans = [span for span in silver if span.group in round.semantic_groups.names]
+        # Spans come in the corpus's order, so no later shard is loaded.
+        first = takewhile(lambda span: span.document in corpus.ids, open_annotations(reference.stored, whole))
+        spans = [span for span in first if span.group in groups.names]
     else:
         words = ((document.id, _longest_word(document.text)) for document in corpus)
-        spans = [Span(id, *word.span(), round.semantic_groups.names[0]) for id, word in words if word]
+        spans = [Span(id, *word.span(), groups.names[0]) for id, word in words if word]
     with store.scratch() as folder:
-        harmonizer.write(
-            harmonizer.annotate(corpus, spans, groups=round.semantic_groups), folder / "sample.xml"
-        )
+        harmonizer.write(harmonizer.annotate(corpus, spans, groups=groups), folder / "sample.xml")
         return (folder / "sample.xml").read_text("utf-8")
 
 

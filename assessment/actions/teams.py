@@ -56,9 +56,21 @@ def join(user: User, invitation: Invitation) -> Team:
         raise Refused("Your team has uploaded runs, so only an organiser can move you to another.")
     if not invitation.delete()[0]:
         raise Refused("Someone used this invitation just now. Ask for another.")
+    # Or they could come and go with links of their own.
+    Invitation.objects.filter(made_by=user).delete()
     user.team = invitation.team
     user.save(update_fields=["team"])
     return invitation.team
+
+
+@transaction.atomic
+def remove_member(member: User, *, by: User | None) -> None:
+    """The team keeps the runs that they uploaded."""
+    audit.record(
+        by, None, f"Removed {quoted(member.username, 150)} from the team {quoted(str(member.team), 80)}."
+    )
+    Invitation.objects.filter(made_by=member).delete()
+    User.objects.filter(pk=member.pk).update(team=None)
 
 
 def _entry(round: Round, team: Team) -> Entry:

@@ -8,6 +8,7 @@ from django.utils.html import escape, format_html
 from django.utils.safestring import SafeString, mark_safe
 
 from assessment import deadlines
+from harmonizer.evaluation.examples import CONTEXT
 
 register = template.Library()
 
@@ -28,7 +29,8 @@ def interval(row: Any) -> str:
 @register.filter
 def in_context(example: dict[str, Any], look: str) -> SafeString:
     before, text, after = (example[part] for part in ("before", "text", "after"))
-    return format_html('…{}<mark class="{}">{}</mark>{}…', before, look, text, after)
+    before, after = "…" * (len(before) == CONTEXT) + before, after + "…" * (len(after) == CONTEXT)
+    return format_html('{}<mark class="{}">{}</mark>{}', before, look, text, after)
 
 
 @register.filter

@@ -20,7 +20,7 @@ from harmonizer.spans import Spans, contained_rows
 
 _EXAMPLES = 8
 _DISPUTED = 50
-_CONTEXT = 50
+CONTEXT = 50
 _LONGEST_MENTION = 200
 
 
@@ -49,9 +49,9 @@ def _in_context(document: Document, number: int, start: int, end: int) -> dict[s
     return {
         "document": document.id,
         "number": number,
-        "before": document.text[max(start - _CONTEXT, 0) : start],
+        "before": document.text[max(start - CONTEXT, 0) : start],
         "text": _shortened(document.text[start:end]),
-        "after": document.text[end : end + _CONTEXT],
+        "after": document.text[end : end + CONTEXT],
     }
 
 

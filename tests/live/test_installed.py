@@ -8,34 +8,52 @@ from tests import needs
 from tests.live.server import outside_environment, serving
 
 
-@pytest.mark.parametrize("source", ["wheel", "git"])
-def test_it_runs_installed_outside_the_checkout(tmp_path, source):
-    def uv(*arguments):
-        command = [needs.program("uv"), "--quiet", *arguments]
-        subprocess.run(command, cwd=tmp_path, env=outside_environment(), check=True)
+def uv(folder, *arguments):
+    subprocess.run(
+        [needs.program("uv"), "--quiet", *arguments], cwd=folder, env=outside_environment(), check=True
+    )
 
+
+@pytest.fixture(scope="module")
+def home(tmp_path_factory):
+    """One environment for both installs, since compiling the dependencies takes most of the time."""
+    folder = tmp_path_factory.mktemp("installed")
+    pins = "--frozen", "--no-emit-project", "--no-hashes", "-o", "pins.txt"
+    uv(folder, "export", "--project", needs.CHECKOUT, *pins)
+    uv(folder, "venv", "--python", sys.executable, "env")
+    return folder
+
+
+@pytest.mark.parametrize("source", ["wheel", "git"])
+def test_it_runs_installed_outside_the_checkout(home, tmp_path, source):
     if source == "wheel":
         # By way of the source archive, so that what it lacks shows too.
-        uv("build", "--python", sys.executable, "--out-dir", "dist", needs.CHECKOUT)
-        (package,) = tmp_path.glob("dist/*.whl")
+        uv(home, "build", "--python", sys.executable, "--out-dir", "dist", needs.CHECKOUT)
+        (package,) = home.glob("dist/*.whl")
     else:
         package = f"git+{needs.git_checkout().as_uri()}"
     uv(
-        "export",
-        "--project",
-        needs.CHECKOUT,
-        "--frozen",
-        "--no-emit-project",
-        "--no-hashes",
-        "-o",
+        home,
+        "pip",
+        "install",
+        "--python",
+        "env",
+        "--constraints",
         "pins.txt",
+        "--reinstall-package",
+        "calbc",
+        package,
     )
-    uv("venv", "--python", sys.executable, "env")
-    uv("pip", "install", "--python", "env", "--constraints", "pins.txt", package)
 
-    with serving(tmp_path, "--demo", command=[tmp_path / "env" / "bin" / "calbc"]) as server:
+    with serving(tmp_path, "--demo", command=[home / "env" / "bin" / "calbc"]) as server:
         visitor = server.script()
-        for path in ("/", "/releases/1/", "/accounts/signup/", "/api/v1/docs/"):
+        for path in (
+            "/",
+            "/releases/1/",
+            "/rounds/demo-1/leaderboard/",
+            "/accounts/signup/",
+            "/api/v1/docs/",
+        ):
             page = visitor.get(server.url + path)
             assert page.status_code == 200
             assets = html.fromstring(page.text).xpath("//link[@rel='stylesheet']/@href | //script/@src")

@@ -114,6 +114,15 @@ def test_an_invitation_expires_can_be_revoked_and_moves_nobody_who_has_uploaded(
         assert Client().get(link).status_code == status
 
 
+def test_a_removed_member_loses_the_teams_runs_and_can_start_another_team(challenge):
+    run, client = challenge.submit("alpha", CORPUS), challenge.client("alpha")
+    link = shown(client.post("/team/", {"invite": ""}), "invitation")
+    challenge.client("organiser").post(f"/organise/rounds/r-1/teams/{run.team_id}/", {"remove": run.user_id})
+    assert [client.get(url).status_code for url in (run.get_absolute_url(), link)] == [404, 404]
+    client.post("/team/", {"team": "solo", "consent": "on"})
+    assert User.objects.get(pk=run.user_id).team.name == "solo"
+
+
 def test_approval_is_asked_for_given_and_carried_to_the_next_round(challenge):
     challenge.change(needs_approval=True)
     organiser = challenge.client("organiser")

@@ -47,6 +47,9 @@ def team_page(request: HttpRequest, slug: str, pk: int) -> HttpResponse:
         with refusals_in(form):
             teams.extend(round, team, form.cleaned_data["until"], by=by)
             return redirect("organise:teams", slug)
+    if "remove" in asked:
+        teams.remove_member(get_object_or_404(team.members, pk=whole_number(asked["remove"])), by=by)
+        return redirect(request.path)
     if "reset" in asked:
         member = get_object_or_404(team.members, pk=whole_number(asked["reset"]))
         if not access.may_reset_password(by, member):
