@@ -28,6 +28,7 @@ _STYLE = {
     **dict.fromkeys(("text.color", "axes.labelcolor", "xtick.color", "ytick.color"), _INK),
     **{f"axes.spines.{side}": False for side in ("top", "right", "left")},
     "axes.edgecolor": _LINE,
+    "lines.solid_capstyle": "butt",
     "axes.axisbelow": True,
     "grid.color": _LINE,
 }

@@ -11,7 +11,7 @@ from harmonizer.evaluation.errors import KINDS
 from harmonizer.evaluation.scores import ALL_GROUPS
 
 _ADVICE = {
-    "missed": "Reference spans that nothing in your run overlaps. Look for gaps in your vocabulary.",
+    "missed": "Reference spans with no partner in your run. Look for gaps in your vocabulary.",
     "spurious": "Your spans where the reference has none. Look for common words and ambiguous abbreviations.",
     "wrong group": "You found the place, and gave it another group. Check how your labels map to groups.",
     "left boundary": "Your span starts elsewhere. Look at modifiers, such as species and adjectives.",

@@ -92,10 +92,9 @@ def _runs(round: Round, is_seed: bool, silver_trained_vote: bool) -> list[dict[s
 def _saved(release: Release, by: User | None) -> Release:
     release.version = (release.round.releases.aggregate(last=Max("version"))["last"] or 0) + 1
     release.save()
-    text = (
-        f"Started {release.title.lower()}: {release.get_method_display()}, {release.options}. {release.note}"
-    )
-    audit.record(by, release.round, text.strip())
+    options = (f"{name} {value}" for name, value in release.options.items() if value is not None)
+    how = ", ".join([release.get_method_display(), *options])
+    audit.record(by, release.round, f"Started {release.title.lower()}: {how}. {release.note}".strip())
     return release
 
 

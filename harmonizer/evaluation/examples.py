@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from harmonizer.annotations import Annotations
-from harmonizer.arrays import Ints, Mask, ints, order_by
+from harmonizer.arrays import Ints, Mask, ints
 from harmonizer.corpus import Corpus, Document, Shard
 from harmonizer.evaluation.errors import KINDS, classify
 from harmonizer.evaluation.scores import Comparison
@@ -113,33 +113,38 @@ def examples(comparison: Comparison, entered: Collection[str]) -> dict[str, Any]
 
 
 def disputed(shard: Shard, spans: Spans, voters: Mapping[str, Collection[str]]) -> list[dict[str, Any]]:
-    """A shard's spans whose smaller camp, for or against, is largest. `voters` are the teams of each group.
+    """The wordings that split the teams most in a shard, each at the first place where it does.
 
-    Each wording is listed once, at its most disputed place.
+    `voters` are the teams of each group. Each place adds the size of its smaller camp to the `dissent`.
     """
     support: Ints = np.bincount(spans.teams.span, minlength=len(spans))
     against = ints(len(voters.get(group, ())) for group in spans.groups)[spans.group] - support
-    camp = np.minimum(support, against).clip(0)
-    order = order_by(camp.max(initial=0) - camp, spans.document, spans.start)
-    found: dict[tuple[str, ...], dict[str, Any]] = {}
-    for row in order[camp[order] > 0].tolist():
-        number, group, start, end = (int(column[row]) for column in spans.columns)
+    camp = np.minimum(support, against)
+    spans, dissent = spans.where(camp > 0), Counter[tuple[str, ...]]()
+    first: dict[tuple[str, ...], int] = {}
+    for row, (key, size) in enumerate(zip(_labelled(shard, spans), camp[camp > 0].tolist(), strict=True)):
+        dissent[key] += size
+        first.setdefault(key, row)
+    found = []
+    for key, total in dissent.most_common(_DISPUTED):
+        row = first[key]
+        number, _, start, end = (int(column[row]) for column in spans.columns)
         place = _in_context(shard.documents[number - shard.first], number, start, end)
-        if (key := (spans.groups[group], place["text"])) not in found:
-            links = slice(*spans.teams.span.searchsorted([row, row + 1]))
-            names = [spans.teams.names[value] for value in spans.teams.value[links]]
-            votes = {"teams": names, "against": sorted(set(voters[key[0]]) - set(names))}
-            found[key] = {"group": key[0], **place, **votes}
-            if len(found) == _DISPUTED:
-                break
-    return list(found.values())
+        links = slice(*spans.teams.span.searchsorted([row, row + 1]))
+        names = [spans.teams.names[value] for value in spans.teams.value[links]]
+        votes = {"teams": names, "against": sorted(set(voters[key[0]]) - set(names))}
+        found.append({"group": key[0], **place, **votes, "dissent": total})
+    return found
 
 
 def most_disputed(by_shard: Iterable[list[dict[str, Any]]]) -> list[dict[str, Any]]:
-    found: dict[tuple[str, str], dict[str, Any]] = {}
-    for span in sorted(chain(*by_shard), key=lambda span: -min(len(span["teams"]), len(span["against"]))):
-        found.setdefault((span["group"], span["text"]), span)
-    return list(found.values())[:_DISPUTED]
+    """Only the leaders of each shard are added up, so the sums rank the wordings and are not shown."""
+    first: dict[tuple[str, str], dict[str, Any]] = {}
+    dissent = Counter[tuple[str, str]]()
+    for span in chain(*by_shard):
+        first.setdefault(key := (span["group"], span["text"]), span)
+        dissent[key] += span["dissent"]
+    return [first[key] for key, _ in dissent.most_common(_DISPUTED)]
 
 
 def amended(silver: Annotations, corrections: Annotations, index: int) -> Spans:
