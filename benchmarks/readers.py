@@ -4,6 +4,7 @@ import gzip
 import multiprocessing
 import os
 import time
+from collections import deque
 from collections.abc import Callable, Iterator
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
@@ -24,7 +25,7 @@ from harmonizer.formats.writing import OVERLAPS, WRITERS, download_ending
 from harmonizer.problems import ProblemLog
 from harmonizer.round_folder import RoundFolder
 
-GROWTH = 10
+_GROWTH = 10
 # Two timings of the same work differ by about this much on a busy machine.
 _NOISE = 1.25
 # A reader that streams keeps only its caches, which are bounded.
@@ -33,41 +34,42 @@ _MAX_STREAMING_GROWTH = 1.5
 _NOT_STREAMING = ("brat",)
 
 
-class _Cost(NamedTuple):
-    seconds: float
-    mib: float
+class _Input(NamedTuple):
+    format: str
+    path: Path
+    corpus: harmonizer.Corpus
     spans: int
 
 
-class _Row(NamedTuple):
-    reading: _Cost
-    validating: _Cost
+class _Cost(NamedTuple):
+    seconds: float
+    mib: float
 
 
-def _read(path: Path, corpus: harmonizer.Corpus) -> int:
+_Work = Callable[[_Input], None]
+
+
+def _read(input: _Input) -> None:
     """The reader alone: every document is parsed and dropped."""
     with collector_paused():
-        documents = Sources(path, Request(), ProblemLog()).documents()
-        return sum(len(document.stated) + len(document.meanings) for document in documents)
+        deque(Sources(input.path, Request(), ProblemLog()).documents(), maxlen=0)
 
 
-def _validate(path: Path, corpus: harmonizer.Corpus) -> int:
-    return harmonizer.validate(path, corpus, stop_words=())[1].kept
+def _validate(input: _Input) -> None:
+    if (kept := harmonizer.validate(input.path, input.corpus, stop_words=())[1].kept) != input.spans:
+        raise RuntimeError(f"{input.format}: wrote {input.spans:,} spans and read {kept:,}.")
 
 
-_Work = Callable[[Path, harmonizer.Corpus], int]
-
-
-def _measured(work: _Work, path: Path, corpus: harmonizer.Corpus) -> _Cost:
+def _measured(work: _Work, input: _Input) -> _Cost:
     start = time.process_time()
-    count = work(path, corpus)
-    return _Cost(time.process_time() - start, peak_mib(os.getpid()), count)
+    work(input)
+    return _Cost(time.process_time() - start, peak_mib(os.getpid()))
 
 
-def _cost(work: _Work, path: Path, corpus: harmonizer.Corpus) -> _Cost:
+def _cost(work: _Work, input: _Input) -> _Cost:
     """In a new process, so that no cache and no peak of memory carries over."""
     with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
-        return pool.submit(_measured, work, path, corpus).result()
+        return pool.submit(_measured, work, input).result()
 
 
 def _files(run: harmonizer.Annotations, folder: Path) -> Iterator[tuple[str, Path, int]]:
@@ -81,36 +83,40 @@ def _files(run: harmonizer.Annotations, folder: Path) -> Iterator[tuple[str, Pat
         yield format, path, spans
 
 
-def _rows(round: RoundFolder, scratch: Path) -> dict[str, _Row]:
-    store, rows = FolderStore(scratch), {}
+def _inputs(round: RoundFolder) -> Iterator[_Input]:
+    store = FolderStore(folder := round.corpus.parent)
     record = stored.save_corpus(corpus_documents(round.corpus), store)
-    corpus = stored.StoredCorpus(record, store)
     run = harmonizer.read(round.runs[0].path, stored.StoredCorpus(record, store))
-    for format, path, spans in _files(run, scratch):
-        rows[format] = _Row(_cost(_read, path, corpus), _cost(_validate, path, corpus))
-        if rows[format].validating.spans != spans:
-            raise SystemExit(f"{format}: wrote {spans:,} spans and read {rows[format].validating.spans:,}.")
+    for format, path, spans in _files(run, folder):
+        yield _Input(format, path, stored.StoredCorpus(record, store), spans)
         path.unlink()
-    return rows
+
+
+def _compare(work: _Work, small: _Input, large: _Input) -> tuple[_Cost, _Cost]:
+    """The small file is read before and after the large one, so that both meet the same noise."""
+    before, costly, after = (_cost(work, input) for input in (small, large, small))
+    return _Cost((before.seconds + after.seconds) / 2, before.mib), costly
 
 
 def measure(source: RoundFolder, scratch: Path, abstracts: int) -> bool:
     """Print a row for each format, and tell whether all of them grow slowly enough."""
-    source, sizes = source._replace(runs=source.runs[:1]), (abstracts, GROWTH * abstracts)
-    small, large = (_rows(scale(source, scratch / str(size), size), scratch) for size in sizes)
+    source, sizes = source._replace(runs=source.runs[:1]), (abstracts, _GROWTH * abstracts)
     print(f"{source.runs[0].team}/{source.runs[0].name}, at {sizes[0]:,} and {sizes[1]:,} abstracts\n")
     columns = ("reader, CPU s", "reader, MiB", "validation, CPU s", "validation, MiB")
     print(f"{'':14}" + "".join(f"{column:>22}" for column in columns))
     missed = []
-    for format in small:
-        (read, validated), (read_more, validated_more) = small[format], large[format]
+    inputs = (_inputs(scale(source, scratch / str(size), size)) for size in sizes)
+    for small, large in zip(*inputs, strict=True):
+        read, read_more = _compare(_read, small, large)
+        validated, validated_more = _compare(_validate, small, large)
         figures = [
-            (read.seconds, read_more.seconds, GROWTH * _NOISE),
-            (read.mib, read_more.mib, GROWTH if format in _NOT_STREAMING else _MAX_STREAMING_GROWTH),
-            (validated.seconds, validated_more.seconds, GROWTH * _NOISE),
-            (validated.mib, validated_more.mib, GROWTH),
+            (read.seconds, read_more.seconds, _GROWTH * _NOISE),
+            (read.mib, read_more.mib, _GROWTH if small.format in _NOT_STREAMING else _MAX_STREAMING_GROWTH),
+            (validated.seconds, validated_more.seconds, _GROWTH * _NOISE),
+            (validated.mib, validated_more.mib, _GROWTH),
         ]
-        print(f"{format:14}" + "".join(f"{a:8.1f}{b:7.1f}{f'x{b / a:.1f}':>7}" for a, b, _ in figures))
-        missed += [format] * any(after > limit * before for before, after, limit in figures)
+        row = "".join(f"{a:8.1f}{b:7.1f}{f'x{b / a:.1f}':>7}" for a, b, _ in figures)
+        print(f"{small.format:14}{row}", flush=True)
+        missed += [small.format] * any(after > limit * before for before, after, limit in figures)
     print(f"\nReaders that grow too fast: {', '.join(missed) or 'none'}.")
     return not missed
