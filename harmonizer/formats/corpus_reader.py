@@ -147,7 +147,8 @@ def _tidied(source: SourceDocument) -> Document:
             low, high = waiting.pop()
             if high > end:
                 waiting.append(_stripped(raw, end, high))
-            sentences.append((low - start + size, min(high, end) - start + size))
+                high = end
+            sentences.append((low - start + size, high - start + size))
         texts.append(raw[start:end])
         size += end - start
     return Document(source.id, " ".join(texts), tuple(sections), tuple(sentences))
