@@ -33,6 +33,8 @@ def test_the_format_examples_read_as_shown(tmp_path):
     spans = list(harmonizer.read(inline, corpus))
     assert [(s.text, s.group) for s in spans] == [("IL-2", "PRGE"), ("mice", "SPE"), ("diabetes", "DISO")]
     assert list(harmonizer.read(table, corpus)) == spans[:2]
+    (record := tmp_path / "run.jsonl").write_text(example("formats.md", "json"))
+    assert list(harmonizer.read(record, harmonizer.read_corpus(record))) == spans[:1]
 
 
 @pytest.mark.parametrize("page", [CHECKOUT / "README.md", *sorted(DOCS.glob("*.md"))], ids=lambda p: p.name)

@@ -7,11 +7,11 @@ import pytest
 import harmonizer
 
 CALLS = {
-    "read_corpus": "path * shard_size progress",
-    "read": "path corpus * groups offsets",
-    "validate": "path corpus * groups stop_words offsets progress",
+    "read_corpus": "path * shard_size progress format on_warning",
+    "read": "path corpus * groups offsets format",
+    "validate": "path corpus * groups stop_words offsets progress format provenance",
     "annotate": "corpus spans * groups",
-    "write": "annotations path * format progress",
+    "write": "annotations path * format progress text",
     "score": "run reference * stop_words whole_corpus matches progress",
     "harmonize": "runs * method stop_words progress",
     "train": "runs gold * method stop_words c1 c2 progress",
