@@ -12,14 +12,20 @@ _SHARDS_IN_MEMORY = 4
 
 
 def by_shard(documents: Iterable[Numbered], shard_size: int) -> Iterator[tuple[int, list[Numbered]]]:
-    """Batches that each lie in one shard. A shard comes more than once only if documents repeat."""
+    """Batches that each lie in one shard. Unless documents repeat, a shard comes at most twice."""
     held: defaultdict[int, list[Numbered]] = defaultdict(list)
     spilled: defaultdict[int, list[int]] = defaultdict(list)
-    size = 0
+    size, latest, is_in_order = 0, 0, True
     # The pickles never leave this process's own nameless file.
     with SpooledTemporaryFile(max_size=1) as spill:
         for numbered in documents:
             index = numbered[0] // shard_size
+            is_in_order &= index >= latest
+            # A file of spans skips documents, so its shards never fill. While it is in order, none need wait.
+            if is_in_order and index > latest and held:
+                size = 0
+                yield held.popitem()
+            latest = index
             held[index].append(numbered)
             size += 1
             if len(held[index]) == shard_size:

@@ -4,11 +4,13 @@ import gzip
 import json
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from lxml import etree
 
 import harmonizer
 from harmonizer.formats.detection import FORMATS
-from tests.builders import codes_of, places, problems_of
+from tests.builders import S, codes_of, corpus_of, places, problems_of
 from tests.library.format_samples import BRAT, CORPUS, EXPECTED, FILES, JSON, LINES, XML, tarred, zipped
 
 SAVED = {
@@ -118,3 +120,13 @@ def test_a_file_with_text_is_a_corpus_too(folder, format):
 def test_offsets_that_include_the_end_or_count_from_one_are_noticed_without_mentions(folder, rows):
     _, receipt = folder.validate(f"document,start,end,group\n{rows}", CORPUS)
     assert [(warning.code, warning.line) for warning in receipt.warnings] == [("inside-words", 2)]
+
+
+@given(st.lists(st.tuples(st.integers(1, 30), st.sampled_from([(0, 4), (20, 25)])), max_size=40), st.data())
+def test_rows_may_skip_documents_and_leave_the_corpus_order_anywhere(folder, rows, data):
+    ordered = data.draw(st.integers(0, len(rows)))
+    lines = (f"{id},{start},{end},gene\n" for id, (start, end) in sorted(rows[:ordered]) + rows[ordered:])
+    content = "document,start,end,group\n" + "".join(lines)
+    annotations, receipt = folder.validate(content, corpus_of(*[S] * 30, shard_size=3))
+    assert places(annotations) == {(str(id), *extent, "PRGE") for id, extent in rows}
+    assert receipt.mentions == len(rows)
