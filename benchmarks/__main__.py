@@ -1,35 +1,92 @@
 import argparse
+from collections.abc import Iterator
+from functools import cached_property
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from benchmarks import memory, readers, validation
+from benchmarks import analyses, pages, peers, readers, server, validation
+from benchmarks.loaded import LoadedRound
 from benchmarks.scaling import scale
-from harmonizer.round_folder import round_folder
+from benchmarks.timing import Figure
+from harmonizer.round_folder import RoundFolder, round_folder
 
-_MAX_VALIDATION_RATIO = 4
-_MAX_MIB = 1024
+_PARTS = ("validation", "peers", "analyses", "pages", "loop", "growth", "workers", "readers")
+
+
+class _Benchmark:
+    """A method for each part. What several parts need is made once."""
+
+    def __init__(self, source: RoundFolder, abstracts: int, scratch: Path) -> None:
+        self._source, self._abstracts, self._scratch = source, abstracts, scratch
+
+    def _folder(self, name: str) -> Path:
+        (folder := self._scratch / name).mkdir()
+        return folder
+
+    @cached_property
+    def _round(self) -> RoundFolder:
+        return scale(self._source, self._folder("round"), self._abstracts)
+
+    @cached_property
+    def _loaded(self) -> LoadedRound:
+        return LoadedRound(self._round)
+
+    @cached_property
+    def _loop(self) -> server.Loop:
+        return server.run_loop(self._round, self._abstracts, self._folder("loop"))
+
+    @cached_property
+    def _tenfold_loop(self) -> server.Loop:
+        round = scale(self._source, self._folder("tenfold"), 10 * self._abstracts)
+        return server.run_loop(round, 10 * self._abstracts, self._folder("tenfold loop"))
+
+    def validation(self) -> Iterator[Figure]:
+        yield validation.measure(self._round, self._folder("validation"))
+
+    def peers(self) -> Iterator[Figure]:
+        return peers.measure(self._loaded, self._folder("peers"))
+
+    def analyses(self) -> Iterator[Figure]:
+        return analyses.measure(self._loaded, self._folder("analyses"))
+
+    def pages(self) -> Iterator[Figure]:
+        yield from pages.measure(self._source, self._folder("pages"))
+
+    def loop(self) -> Iterator[Figure]:
+        yield server.memory(self._loop)
+
+    def growth(self) -> Iterator[Figure]:
+        yield from (server.growth(self._loop, self._tenfold_loop), server.memory(self._tenfold_loop))
+
+    def workers(self) -> Iterator[Figure]:
+        yield server.speed_up(self._tenfold_loop)
+
+    def readers(self) -> Iterator[Figure]:
+        return readers.measure(self._source, self._folder("readers"), self._abstracts)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(
-        prog="python -m benchmarks", description="Exits with 1 if a target is missed."
+        prog="python -m benchmarks",
+        description="Exits with 1 if a target is missed. Growth, workers and readers use ten times the size.",
     )
     parser.add_argument("round_dir", type=Path, help="a round folder of gzipped inline IeXML")
+    parser.add_argument("--only", nargs="+", choices=_PARTS, default=_PARTS)
     parser.add_argument("--abstracts", type=int, default=15_000)
-    parser.add_argument(
-        "--readers", action="store_true", help="measure each reader instead, also at ten times the size"
-    )
+    parser.add_argument("--runs", type=int, help="use only so many of the round's runs")
     arguments = parser.parse_args()
-    with TemporaryDirectory() as folder:
-        if arguments.readers:
-            source = round_folder(arguments.round_dir)
-            raise SystemExit(not readers.measure(source, Path(folder), arguments.abstracts))
-        round = scale(round_folder(arguments.round_dir), Path(folder, "round"), arguments.abstracts)
-        print(f"{arguments.abstracts:,} abstracts, {len(round.runs)} runs\n")
-        ratio, peak = validation.measure(round, Path(folder)), memory.measure(round, Path(folder))
-    print(f"\nValidation: {ratio:.2f} times a bare parse (target: at most {_MAX_VALIDATION_RATIO}).")
-    print(f"Memory: {peak:.0f} MiB in the largest process (target: under {_MAX_MIB}).")
-    raise SystemExit(ratio > _MAX_VALIDATION_RATIO or peak >= _MAX_MIB)
+    source, missed = round_folder(arguments.round_dir), 0
+    source = source._replace(runs=source.runs[: arguments.runs])
+    print(f"{arguments.abstracts:,} abstracts, {len(source.runs)} runs")
+    with TemporaryDirectory() as scratch:
+        benchmark = _Benchmark(source, arguments.abstracts, Path(scratch))
+        for part in arguments.only:
+            print(f"\n{part}")
+            for figure in getattr(benchmark, part)():
+                print(figure, flush=True)
+                missed += not figure.is_met
+    raise SystemExit(bool(missed))
 
 
-main()
+if __name__ == "__main__":
+    main()

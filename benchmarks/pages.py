@@ -1,30 +1,26 @@
-"""Page times and query counts in a round with many teams. `python -m benchmarks.pages ROUND_DIR`
+"""Page times and query counts in a round with many teams.
 
 The real runs are scored by the real jobs. Their rows are then copied under new teams, since a page's cost
 depends on the rows and not on how they were made. Times are taken in the process, without a network.
 """
 
-import argparse
-import os
 import statistics
-import time
+from functools import partial
 from itertools import cycle, islice
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
-import django
-
-from calbc.management import use_settings
-from harmonizer.round_folder import round_folder
+from benchmarks.inside import django_process
+from benchmarks.timing import Figure, seconds
+from harmonizer.round_folder import RoundFolder
 
 _MAX_RATIO = 5
 _REPEATS = 60
-_RUNS_PER_TEAM = 10
+_TEAMS, _RUNS_PER_TEAM = 100, 10
 _TARGETS = ("leaderboard", "leaderboard, last page", "report")
 
 
-def _play(folder: Path) -> Any:
+def _play(round: RoundFolder) -> Any:
     """A report of a team in the finished round."""
     from django.core.management import call_command
 
@@ -37,7 +33,7 @@ def _play(folder: Path) -> Any:
             lifecycle.run(job.pk)
 
     call_command("migrate", verbosity=0)
-    Walkthrough(round_folder(folder), wait=work, say=lambda text: None).run()
+    Walkthrough(round, wait=work, say=lambda text: None).run()
     return Report.objects.exclude(changes={}).first() or Report.objects.first()
 
 
@@ -99,45 +95,36 @@ def _queries(client: Any, url: str) -> int:
     return len(queries)
 
 
-def measure(folder: Path, teams: int) -> bool:
+def _measure(round: RoundFolder) -> list[Figure]:
     from assessment.models import Submission
 
-    pages = _pages(_play(folder))
-    _grow(teams // 10)
+    pages = _pages(_play(round))
+    _grow(_TEAMS // 10)
     few = {name: _queries(*page) for name, page in pages.items()}
-    _grow(teams)
+    _grow(_TEAMS)
     many = {name: _queries(*page) for name, page in pages.items()}
-    times: dict[str, list[float]] = {name: [] for name in pages}
+    times: dict[str, list[float]] = {name: [] for name in ("home", *_TARGETS)}
     # In turns, so that a busy moment of the machine slows all pages alike.
     for _ in range(_REPEATS):
-        for name, (client, url) in pages.items():
-            start = time.perf_counter()
-            client.get(url)
-            times[name].append(time.perf_counter() - start)
+        for name, taken in times.items():
+            client, url = pages[name]
+            taken.append(seconds(partial(client.get, url)))
     medians = {name: statistics.median(taken) for name, taken in times.items()}
-    print(f"{teams} teams, {Submission.objects.count():,} runs; the median of {_REPEATS} requests\n")
-    print(f"{'Page':26}{'ms':>8}{'x home':>8}{'Queries':>9}{'with a tenth':>14}")
-    for name, median in medians.items():
-        print(f"{name:26}{1000 * median:8.1f}{median / medians['home']:8.1f}{many[name]:9}{few[name]:14}")
-    print(f"\nTargets: no more queries with more teams; leaderboard and report at most {_MAX_RATIO} x home.")
-    is_fast = all(medians[name] <= _MAX_RATIO * medians["home"] for name in _TARGETS)
-    return is_fast and all(many[name] <= few[name] for name in pages)
+    home, size = medians["home"], f"{_TEAMS} teams, {Submission.objects.count():,} runs"
+    figures = [
+        Figure(
+            f"{name}, times the home page",
+            medians[name] / home,
+            _MAX_RATIO,
+            f"{1000 * medians[name]:.1f} ms, {1000 * home:.1f} ms",
+        )
+        for name in _TARGETS
+    ]
+    detail = f"{len(pages)} pages with {min(many.values())} to {max(many.values())} queries; {size}"
+    growth = max(many[name] - few[name] for name in pages)
+    return [*figures, Figure("Queries added by ten times the teams", growth, 0, detail)]
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(
-        prog="python -m benchmarks.pages", description="Exits with 1 if a target is missed."
-    )
-    parser.add_argument("round_dir", type=Path)
-    parser.add_argument("--teams", type=int, default=100)
-    arguments = parser.parse_args()
-    with TemporaryDirectory() as data:
-        # Never the database or the broker of a real server.
-        os.environ.update(CALBC_DATA_DIR=data, DATABASE_URL="", CELERY_BROKER_URL="", CALBC_EMAIL_URL="")
-        use_settings()
-        django.setup()
-        raise SystemExit(not measure(arguments.round_dir, arguments.teams))
-
-
-if __name__ == "__main__":
-    main()
+def measure(round: RoundFolder, data: Path) -> list[Figure]:
+    with django_process(data) as inside:
+        return inside.submit(_measure, round).result()

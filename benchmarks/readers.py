@@ -14,6 +14,7 @@ import harmonizer
 from benchmarks.memory import peak_mib
 from benchmarks.other_writers import OTHER_WRITERS
 from benchmarks.scaling import scale
+from benchmarks.timing import Figure
 from benchmarks.validation import FolderStore
 from harmonizer import stored
 from harmonizer.annotations import by_document
@@ -98,25 +99,19 @@ def _compare(work: _Work, small: _Input, large: _Input) -> tuple[_Cost, _Cost]:
     return _Cost((before.seconds + after.seconds) / 2, before.mib), costly
 
 
-def measure(source: RoundFolder, scratch: Path, abstracts: int) -> bool:
-    """Print a row for each format, and tell whether all of them grow slowly enough."""
+def measure(source: RoundFolder, scratch: Path, abstracts: int) -> Iterator[Figure]:
     source, sizes = source._replace(runs=source.runs[:1]), (abstracts, _GROWTH * abstracts)
-    print(f"{source.runs[0].team}/{source.runs[0].name}, at {sizes[0]:,} and {sizes[1]:,} abstracts\n")
-    columns = ("reader, CPU s", "reader, MiB", "validation, CPU s", "validation, MiB")
-    print(f"{'':14}" + "".join(f"{column:>22}" for column in columns))
-    missed = []
     inputs = (_inputs(scale(source, scratch / str(size), size)) for size in sizes)
     for small, large in zip(*inputs, strict=True):
-        read, read_more = _compare(_read, small, large)
-        validated, validated_more = _compare(_validate, small, large)
-        figures = [
-            (read.seconds, read_more.seconds, _GROWTH * _NOISE),
-            (read.mib, read_more.mib, _GROWTH if small.format in _NOT_STREAMING else _MAX_STREAMING_GROWTH),
-            (validated.seconds, validated_more.seconds, _GROWTH * _NOISE),
-            (validated.mib, validated_more.mib, _GROWTH),
-        ]
-        row = "".join(f"{a:8.1f}{b:7.1f}{f'x{b / a:.1f}':>7}" for a, b, _ in figures)
-        print(f"{small.format:14}{row}", flush=True)
-        missed += [small.format] * any(after > limit * before for before, after, limit in figures)
-    print(f"\nReaders that grow too fast: {', '.join(missed) or 'none'}.")
-    return not missed
+        streaming = _GROWTH if small.format in _NOT_STREAMING else _MAX_STREAMING_GROWTH
+        for name, work, memory in (("reader", _read, streaming), ("validation", _validate, _GROWTH)):
+            first, more = _compare(work, small, large)
+            detail = f"{first.seconds:.1f} s, {more.seconds:.1f} s"
+            yield Figure(
+                f"{small.format} {name}, growth of time",
+                more.seconds / first.seconds,
+                _GROWTH * _NOISE,
+                detail,
+            )
+            detail = f"{first.mib:.0f} MiB, {more.mib:.0f} MiB"
+            yield Figure(f"{small.format} {name}, growth of memory", more.mib / first.mib, memory, detail)
