@@ -3,8 +3,10 @@ ROUND ?= ../shared/data/rounds/genes
 UV := .tools/bin/uv
 BIN := .venv/bin
 SYNC := $(UV) sync --frozen --inexact --no-python-downloads --python .tools/bin/python
+# A file's tests share a server, so they stay in one process.
+PYTEST := PATH="$(CURDIR)/.tools/bin:$$PATH" $(BIN)/pytest -n 2 --dist loadfile --no-loadscope-reorder
 
-.PHONY: demo install test lint benchmark
+.PHONY: demo install test test-production lint benchmark
 
 demo: install
 	$(BIN)/calbc serve --demo
@@ -13,8 +15,13 @@ install: $(UV)
 	$(SYNC)
 
 test: $(UV)
+	$(SYNC) --group test --extra spacy
+	$(PYTEST)
+
+# The server's tests again, on PostgreSQL and Redis.
+test-production: $(UV)
 	$(SYNC) --group test
-	PATH="$(CURDIR)/.tools/bin:$$PATH" $(BIN)/pytest
+	CALBC_TEST_STACK=production $(PYTEST) tests/server
 
 lint: $(UV)
 	$(UV) lock --check --python .tools/bin/python
@@ -25,8 +32,8 @@ lint: $(UV)
 	$(BIN)/lint-imports
 
 benchmark: $(UV)
-	$(SYNC) --group test
-	$(BIN)/python -m benchmarks "$(ROUND)"
+	$(SYNC) --group peers
+	$(BIN)/python -m benchmarks "$(ROUND)" $(OPTIONS)
 
 # uv gets an environment of its own, so that nothing is installed outside this folder.
 $(UV):
