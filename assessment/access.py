@@ -1,6 +1,7 @@
 """Who may see what. Pages, the API, downloads and the admin all ask here."""
 
 from collections.abc import Iterable
+from copy import deepcopy
 from typing import Any
 
 from django.contrib.auth.models import AnonymousUser
@@ -65,6 +66,29 @@ def releases(viewer: Viewer) -> QuerySet[Release]:
     if is_organiser(viewer):
         return found
     return found.filter(_shown_rounds(viewer, "round__"), published_at__isnull=False)
+
+
+def public_manifest(release: Release) -> dict[str, Any]:
+    """Without what would undo a pseudonym or, in a blind round, rank the runs."""
+    manifest, is_blind = deepcopy(dict(release.manifest)), release.round.blind
+    masked = {
+        (run["team"], run["name"]) for run in release.runs if run["name"] == Round.run_code(run["submission"])
+    }
+    excluded = {(run["team"], run["name"]) for run in release.runs if run.get("exclusion")}
+    for run in (*manifest["runs"], *manifest.get("not_voting", ())):
+        # The same file may have been sent to another round under the team's true name.
+        if (run["team"], run["name"]) in masked:
+            run["sha256"] = None
+        # An organiser's reason may name other teams and quote scores.
+        if (masked or is_blind) and (run["team"], run["name"]) in excluded:
+            run["reason"] = "Excluded by the organisers."
+    if is_blind:
+        manifest["settings"].pop("weights", None)
+    return manifest
+
+
+def manifest(viewer: Viewer, release: Release) -> dict[str, Any]:
+    return dict(release.manifest) if is_organiser(viewer) else public_manifest(release)
 
 
 class Offer:

@@ -1,16 +1,34 @@
 import errno
 import logging
 from collections.abc import Callable
+from datetime import datetime
+from typing import cast
 
 from django.conf import settings
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import render
+from django.utils import timezone
 from django.utils.deprecation import MiddlewareMixin
 
 from assessment import store
 
 logger = logging.getLogger(__name__)
 View = Callable[[HttpRequest], HttpResponse]
+_ARRIVAL = "calbc.arrival"
+
+
+def note_arrival(get_response: View) -> View:
+    """Before anything that may wait for the database, since the time decides whether an upload is late."""
+
+    def middleware(request: HttpRequest) -> HttpResponse:
+        request.META[_ARRIVAL] = timezone.now()
+        return get_response(request)
+
+    return middleware
+
+
+def arrival_of(request: HttpRequest) -> datetime:
+    return cast(datetime, request.META[_ARRIVAL])
 
 
 def limit_request_size(get_response: View) -> View:

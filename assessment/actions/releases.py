@@ -36,6 +36,8 @@ def build(
 ) -> Release:
     """Start a build from the runs that count, or the seed runs. `voting` holds a consensus's settings."""
     round = round.locked()
+    if fault := round.fault_in_settings:
+        raise Refused(fault)
     _require_settled(round, is_seed)
     runs = _runs(round, is_seed, silver_trained_vote)
     release = Release(round=round, method=method, runs=runs, is_seed=is_seed, note=note)
@@ -112,12 +114,13 @@ def _options(method: str, least: float | None, voting: dict[str, Any], teams: in
     return consensus.settings
 
 
-def correct(release: Release, file: "File[Any]", note: str, *, by: User | None) -> Release:
+def correct(release: Release, file: "File[Any]", note: str, format: str = "", *, by: User | None) -> Release:
     """Start a new version in which the file's documents replace those of `release`."""
     if release.state != Release.State.BUILT:
         raise Refused("This silver standard is not built.")
     with uploads.on_disk(file) as path:
         options = {"version": release.version, "sha256": store.keep(path).sha256}
+    options |= {"format": format} if format else {}
     with transaction.atomic():
         kept = {name: getattr(release, name) for name in ("is_seed", "runs", "training_gold", "screening")}
         new = Release(
@@ -126,6 +129,22 @@ def correct(release: Release, file: "File[Any]", note: str, *, by: User | None) 
         enqueue(Job.Kind.EDIT, release=_saved(new, by))
         tasks.dispatch()
     return new
+
+
+def outdated(release: Release) -> str:
+    """Why a built release must not be published any more, if there is a reason."""
+    round, built = release.round, {run["submission"]: run for run in release.runs}
+    runs = round.submissions.select_related("team").defer("stored", "receipt")
+    for run in runs.filter(pk__in=built):
+        if built[run.pk]["team"] == run.team.name != round.public_names(run.pk, run.name, run.team)[0]:
+            return "It shows the true name of a team that now has a pseudonym. Build it again."
+    # A correction keeps the runs of the version that is published.
+    if release.is_seed or release.published_versions.exists():
+        return ""
+    now = {run.pk: bool(run.exclusion) for run in runs.counting()}
+    if now != {pk: bool(run.get("exclusion")) for pk, run in built.items()}:
+        return "The runs that count, or their exclusions, have changed since it was built. Build it again."
+    return ""
 
 
 @transaction.atomic
@@ -143,6 +162,10 @@ def publish(release: Release, *, by: User | None) -> Release:
         raise Refused("This silver standard has no spans. Build another with fewer votes.")
     if release.published_versions.filter(version__gt=release.version).exists():
         raise Refused("A later version is published. Build this one again to publish it.")
+    if not release.is_seed:
+        _require_settled(round, is_seed=False)
+    if reason := outdated(release):
+        raise Refused(reason)
     using = set(Round.objects.filter(reference__in=release.published_versions).values_list("pk", flat=True))
     if release.is_seed and round.reference is None:
         using.add(round.pk)

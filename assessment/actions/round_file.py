@@ -13,6 +13,7 @@ from django.forms import model_to_dict
 from django.utils.text import slugify
 
 from assessment.actions import Refused, rounds, uploads
+from assessment.formats import UPLOAD_FORMATS
 from assessment.models import Corpus, Gold, Round, Submission, Upload, User
 from assessment.round_settings import FIELDS, RoundSettings
 from harmonizer.problems import quoted
@@ -21,13 +22,14 @@ MAX_BYTES = 2**20
 Opener = Callable[[str], "File[Any] | None"]
 """Finds a file that the TOML names. The caller decides where to look, so a page can never read the disk."""
 
-_TABLES = {"gold": ("file", "role", "name"), "seeds": ("file", "system", "name")}
+_TABLES = {"gold": ("file", "role", "name", "format"), "seeds": ("file", "system", "name", "format")}
 _NUMBERS = ("public_documents", "daily_limit", "total_limit", "counted_runs", "reference")
 
 
 def create_from_toml(content: bytes, find: Opener, *, by: User | None) -> Round:
     given = _parsed(content)
-    _check_keys(given, [*FIELDS, *_TABLES], required=("title", "corpus"))
+    _check_keys(given, [*FIELDS, *_TABLES, "corpus_format"], required=("title", "corpus"))
+    corpus_format = _format(given.pop("corpus_format", ""))
     gold, seeds = (_tables(given.pop(name, []), name) for name in _TABLES)
     settings = model_to_dict(Round(), FIELDS) | {name: _value(name, value) for name, value in given.items()}
     settings["slug"] = settings["slug"] or slugify(settings["title"])[:80]
@@ -46,9 +48,9 @@ def create_from_toml(content: bytes, find: Opener, *, by: User | None) -> Round:
         return otherwise
 
     loaded = Corpus.objects.filter(name=settings["corpus"], state=Upload.State.ACCEPTED).first()
-    corpus = receive(Corpus(), settings["corpus"], loaded)
-    golds = [receive(Gold(role=table["role"], name=table.get("name", "")), table["file"]) for table in gold]
-    runs = [receive(Submission(name=table.get("name", "")), table["file"]) for table in seeds]
+    corpus = receive(Corpus(format=corpus_format), settings["corpus"], loaded)
+    golds = [receive(Gold(role=table["role"], **_details(table)), table["file"]) for table in gold]
+    runs = [receive(Submission(**_details(table)), table["file"]) for table in seeds]
     with transaction.atomic():
         if corpus.pk is None:
             uploads.add_corpus(corpus, by=by)
@@ -60,6 +62,16 @@ def create_from_toml(content: bytes, find: Opener, *, by: User | None) -> Round:
         for run, table in zip(runs, seeds, strict=True):
             uploads.add_seed(run, table["system"], by=by)
     return round
+
+
+def _details(table: dict[str, str]) -> dict[str, Any]:
+    return {"name": table.get("name", ""), "format": _format(table.get("format", ""))}
+
+
+def _format(name: Any) -> str:
+    if name not in ("", *UPLOAD_FORMATS):
+        raise Refused(f"The formats are {', '.join(UPLOAD_FORMATS)}, not {quoted(str(name))}.")
+    return str(name)
 
 
 def _parsed(content: bytes) -> dict[str, Any]:

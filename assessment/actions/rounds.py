@@ -4,12 +4,11 @@ import re
 from collections.abc import Collection
 from itertools import count
 
-from django.core.exceptions import ValidationError
 from django.db import transaction
 from django.utils import timezone
 
 from assessment import heartbeat, tasks
-from assessment.actions import Refused, audit
+from assessment.actions import Refused, audit, uploads
 from assessment.jobs import queueing
 from assessment.models import Entry, Round, Transfer, Upload, User
 from harmonizer.problems import quoted
@@ -79,13 +78,12 @@ def open_round(round: Round, *, by: User | None) -> Round:
         raise Refused("The round's corpus is not loaded yet.")
     if (deadline := round.last_deadline) and deadline <= timezone.now():
         raise Refused("The deadline has passed. Move it, or give a team an extension, first.")
-    try:
-        # Its corpus may have been still loading when its settings were checked.
-        round.clean()
-    except ValidationError as error:
-        raise Refused(error.messages[0]) from None
+    if round.revealed_at:
+        raise Refused("The round's hidden part has been released, so it cannot open again.")
+    if fault := round.fault_in_settings:
+        raise Refused(fault)
     round.state, round.opened_at = Round.State.OPEN, round.opened_at or timezone.now()
-    round.closed_at = round.revealed_at = None
+    round.closed_at = None
     round.save()
     audit.record(by, round, "Opened the round.")
     _catch_up(round)
@@ -126,6 +124,8 @@ def reveal(round: Round, *, by: User | None) -> Round:
     rounds = [other.locked() for other in hiding.exclude(state=Round.State.DRAFT).order_by("id")]
     if running := next((other for other in rounds if other.state == Round.State.OPEN), None):
         raise Refused(f"{quoted(running.title, 200)} is open, and is scored on the hidden part.")
+    if any(uploads.transfers_in_progress(other).exists() for other in rounds):
+        raise Refused("An upload that began in time is still arriving. Try again when it is there.")
     if round not in rounds:
         raise Refused("The round hides nothing.")
     for other in rounds:

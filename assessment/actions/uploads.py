@@ -3,7 +3,7 @@
 import shutil
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from datetime import timedelta
+from datetime import datetime, timedelta
 from pathlib import Path
 from typing import Any
 
@@ -111,13 +111,14 @@ def transfers_in_progress(round: Round) -> QuerySet[Transfer]:
 
 
 @contextmanager
-def arriving(user: User, round: Round) -> Iterator[Transfer]:
-    """Enter this before the request's body is read. That moment is the upload's time of receipt."""
+def arriving(user: User, round: Round, began: datetime | None = None) -> Iterator[Transfer]:
+    """Enter this before the request's body is read. The upload's time of receipt is when it `began`."""
+    began = began or timezone.now()
     with transaction.atomic():
-        now, round = timezone.now(), round.locked()
-        transfer = Transfer(round=round, started_at=now, heartbeat_at=now)
+        round = round.locked()
+        transfer = Transfer(round=round, started_at=began, heartbeat_at=timezone.now())
         # One that will be refused must not hold up the round.
-        if user.team and not Admission(round, user.team, now).refusal:
+        if user.team and not Admission(round, user.team, began).refusal:
             transfer.save()
     row = Transfer.objects.filter(pk=transfer.pk)
     try:

@@ -57,4 +57,4 @@ class Releases(viewsets.ReadOnlyModelViewSet[Release]):
     @action(detail=True)
     def manifest(self, request: Request, pk: str) -> Response:
         """The input digests, settings and software version that decide the release's bytes."""
-        return Response(self.get_object().manifest)
+        return Response(access.manifest(request.user, self.get_object()))

@@ -10,6 +10,8 @@ from assessment.models import Entry, Release, Report, Round, Submission
 from harmonizer.evaluation.errors import KINDS
 from harmonizer.evaluation.matching import MATCHES
 
+UPLOAD_FORMAT_NAMES = list(UPLOAD_FORMATS)
+
 
 def _link(view: str, lookup: str = "pk") -> serializers.HyperlinkedIdentityField:
     return serializers.HyperlinkedIdentityField(view_name=f"api:{view}", lookup_field=lookup)
@@ -93,11 +95,14 @@ class EntrySerializer(serializers.Serializer[Any]):
         return (refusal := admission.refusal) and {"code": refusal.code, "detail": str(refusal)}
 
 
-class UploadSerializer(serializers.Serializer[Any]):
+class FileUploadSerializer(serializers.Serializer[Any]):
     file = serializers.FileField(help_text=UPLOAD_HELP)
     format = serializers.ChoiceField(
-        list(UPLOAD_FORMATS), required=False, allow_blank=True, help_text="By default the content tells it."
+        UPLOAD_FORMAT_NAMES, required=False, allow_blank=True, help_text="By default the content tells it."
     )
+
+
+class UploadSerializer(FileUploadSerializer):
     name = serializers.CharField(
         max_length=100, required=False, allow_blank=True, help_text="The run's name; by default the file's."
     )

@@ -21,6 +21,7 @@ from assessment.api.serializers import (
     UploadSerializer,
 )
 from assessment.downloads import attachment
+from assessment.middleware import arrival_of
 from assessment.models import Job, Round, Submission, Upload, User
 from assessment.reporting import ShownReport
 
@@ -53,7 +54,7 @@ class RoundSubmissions(generics.ListAPIView[Submission]):
             reply = refusal("too-many-attempts", f"Too many uploads. Try again in {seconds} seconds.", 429)
             reply["Retry-After"] = seconds
             return reply
-        with uploads.arriving(user, round) as transfer:
+        with uploads.arriving(user, round, arrival_of(request)) as transfer:
             upload = checked(UploadSerializer, request.data)
             upload["groups"] = upload.get("groups", "").split(",")
             submission = uploads.submit(user, transfer, **upload)

@@ -3,7 +3,7 @@ from django.urls import path
 from drf_spectacular.views import SpectacularAPIView, SpectacularSwaggerSplitView
 from rest_framework.routers import SimpleRouter
 
-from assessment.api import releases, rounds, submissions
+from assessment.api import organising, releases, rounds, submissions
 
 app_name = "api"
 
@@ -11,6 +11,8 @@ router = SimpleRouter()
 router.register("rounds", rounds.Rounds, basename="round")
 router.register("submissions", submissions.Submissions, basename="submission")
 router.register("releases", releases.Releases, basename="release")
+router.register("corpora", organising.Corpora, basename="corpus")
+router.register("gold", organising.GoldCorpora, basename="gold")
 
 # Swagger UI sets styles inline. Its scripts are all files.
 _docs = csp_update({"style-src": ["'unsafe-inline'"]})(

@@ -7,7 +7,7 @@ from zipfile import ZIP_DEFLATED, ZipFile
 from django.template.loader import render_to_string
 
 from assessment import charts, exports, store
-from assessment.access import Offer
+from assessment.access import Offer, public_manifest
 from assessment.jobs.queueing import Commit, updating
 from assessment.leaderboard import Leaderboard
 from assessment.models import Release, Round
@@ -21,12 +21,13 @@ def write_archive(release: Release) -> Commit:
     if round.share_text:
         stored[f"{round.slug}-corpus.xml.gz"] = round.corpus.download_sha256
     texts = {f"results.{kind}": export.render(board) for kind, export in exports.RESULTS.items()}
-    texts["manifest.json"] = json.dumps(release.manifest, indent=2)
+    texts["manifest.json"] = json.dumps(manifest := public_manifest(release), indent=2)
     tables = [(group, list(board.rows(group))) for group in board.groups]
     context = {
         "round": round,
         "release": release,
         "offer": offer,
+        "manifest": manifest,
         "files": [*stored, *texts],
         "tables": [(group, rows, charts.as_data_url(board.chart(rows))) for group, rows in tables],
     }

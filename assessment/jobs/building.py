@@ -81,10 +81,14 @@ def assemble(release: Release, parts: list[Any]) -> Commit:
     return _finish(release, harmonization(release).result(tables, counts, losses), parts)
 
 
+def corrections_of(release: Release) -> tuple[harmonizer.Annotations, harmonizer.Receipt]:
+    return read_for(release.round, release.options["sha256"], format=release.options.get("format", ""))
+
+
 def apply_corrections(release: Release) -> Commit:
     """The documents in the organisers' file take the place of those in the version that it corrects."""
     earlier = release.round.releases.get(version=release.options["version"])
-    corrections, receipt = read_for(release.round, release.options["sha256"])
+    corrections, receipt = corrections_of(release)
     if lost := [problem for problem in receipt.warnings if problem.code in receipt.left_out]:
         raise harmonizer.InputError(lost)
     old = open_annotations(earlier.stored, corrections.corpus)

@@ -9,7 +9,7 @@ import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, Any, NamedTuple
 
 from django.conf import settings
 from django.core.management import call_command
@@ -17,7 +17,7 @@ from django.db import connection
 
 from assessment import store
 from assessment.actions import Refused
-from assessment.keeping import tables
+from assessment.keeping import tables, verification
 from assessment.models import Corpus, User
 from harmonizer.corpus import Progress
 from harmonizer.formats.writing import replacing
@@ -44,8 +44,11 @@ def _add(archive: tarfile.TarFile, name: str, file: IO[bytes], size: int) -> Non
     archive.addfile(member, file)
 
 
-def back_up(target: Path, progress: Progress) -> dict[str, Any]:
-    """The server may be running: a file never changes, and is stored before the row that names it."""
+def back_up(target: Path, progress: Progress) -> tuple[int, list[str]]:
+    """How many files it holds, and what is wrong with those that it lacks.
+
+    The server may be running: a file never changes, and is stored before the row that names it.
+    """
     if not (migrations := tables.applied_migrations()):
         raise Refused("The database is empty. Set CALBC_DATA_DIR, or DATABASE_URL, as for the server.")
     if tables.unknown_migrations(migrations):
@@ -59,7 +62,8 @@ def back_up(target: Path, progress: Progress) -> dict[str, Any]:
             for label, model in models.items():
                 with (folder / label).open("wb") as file:
                     file.writelines(tables.lines(model))
-        digests = list(store.digests())
+        owners = verification.owners() if tables.is_up_to_date() else {}
+        digests, faults = verification.whole_files(owners, store.digests(), progress)
         index = {
             "format": FORMAT,
             "version": VERSION,
@@ -84,11 +88,16 @@ def back_up(target: Path, progress: Progress) -> dict[str, Any]:
         if is_file:
             output.flush()
             os.fsync(output.fileno())
-    return index
+    return len(digests), faults
 
 
-def restore(source: Path, progress: Progress) -> list[str]:
-    """Into a server without accounts. Returns what the operator should know."""
+class Restored(NamedTuple):
+    lost_files: int
+    warnings: list[str]
+
+
+def restore(source: Path, progress: Progress) -> Restored:
+    """Into a server without accounts. One damaged file does not cost the rest; a damaged table does."""
     existing = connection.introspection.table_names()
     if any(model._meta.db_table in existing and model.objects.exists() for model in (User, Corpus)):
         raise Refused("This server holds data already. Restore into a new data folder and an empty database.")
@@ -96,19 +105,24 @@ def restore(source: Path, progress: Progress) -> list[str]:
         members = {member.name: member for member in archive if member.isfile()}
         index = _index(_member(archive, members.get(_INDEX)))
 
-        def extracted(name: str, digest: str) -> Path:
+        def extracted(name: str, digest: str) -> Path | None:
             # Never under a name from the archive.
             with (path := folder / hashlib.sha256(name.encode()).hexdigest()).open("wb") as copy:
                 shutil.copyfileobj(_member(archive, members.get(name)), copy)
-            if store.measure(path).sha256 != digest:
-                raise Refused(f"The backup is damaged: {name} does not have its digest.")
-            return path
+            return path if store.measure(path).sha256 == digest else None
 
-        paths = {label: extracted(f"tables/{label}", digest) for label, digest in index["tables"].items()}
+        paths, lost = {}, 0
+        for label, digest in index["tables"].items():
+            if (path := extracted(f"tables/{label}", digest)) is None:
+                raise Refused(f"The backup is damaged: the table {label} does not have its digest.")
+            paths[label] = path
         for done, digest in enumerate(index["files"]):
             progress(done, len(index["files"]))
-            store.keep(path := extracted(f"files/{digest}", digest))
-            path.unlink(missing_ok=True)
+            if path := extracted(f"files/{digest}", digest):
+                store.keep(path)
+                path.unlink(missing_ok=True)
+            else:
+                lost += 1
 
         def lines_of(label: str) -> Iterator[bytes]:
             with paths[label].open("rb") as file:
@@ -116,6 +130,10 @@ def restore(source: Path, progress: Progress) -> list[str]:
 
         tables.load(index["migrations"], lines_of)
     call_command("migrate", verbosity=0)
+    return Restored(lost, _restore_key(index))
+
+
+def _restore_key(index: dict[str, Any]) -> list[str]:
     if index["secret_key"] and (key_file := _key_file()):
         key_file.write_text(index["secret_key"])
     elif index["secret_key_sha256"] != _key_digest():

@@ -49,11 +49,18 @@ def models_at(migrations: list[Migration]) -> dict[str, Any]:
 
 @contextmanager
 def snapshot() -> Iterator[None]:
-    """Every table is read as of one moment."""
-    with transaction.atomic():
-        if connection.vendor == "postgresql":
+    """Every table is read as of one moment, and writers go on."""
+    if connection.vendor == "postgresql":
+        with transaction.atomic():
             connection.cursor().execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ")
+            yield
+        return
+    # Our own transactions on SQLite take the write lock at once.
+    connection.cursor().execute("BEGIN DEFERRED")
+    try:
         yield
+    finally:
+        connection.cursor().execute("ROLLBACK")
 
 
 def lines(model: Any) -> Iterator[bytes]:

@@ -7,8 +7,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 from assessment import store
-from assessment.jobs.building import harmonization
-from assessment.jobs.reading import read_for
+from assessment.jobs.building import corrections_of, harmonization
 from assessment.loading import open_annotations, open_corpus
 from assessment.models import Analysis, Corpus, Edition, Gold, Release, Submission
 from harmonizer.annotations import in_shard
@@ -39,24 +38,44 @@ def _needed() -> Iterator[tuple[object, list[str]]]:
         )
     for edition in Edition.objects.iterator():
         yield edition.release, [file["sha256"] for file in edition.files.values()]
-    yield from ((analysis, [analysis.sha256]) for analysis in Analysis.objects.iterator())
+    for analysis in Analysis.objects.iterator():
+        layers = (
+            layer for listed in analysis.inputs.values() if isinstance(listed, list) for layer in listed
+        )
+        gold = [digest for layer in layers for digest in _in_record(layer.get("stored", {}))]
+        yield analysis, [analysis.sha256, analysis.inputs.get("phrases", {}).get("sha256", ""), *gold]
+
+
+def owners() -> dict[str, str]:
+    """For each file that a row names, such a row."""
+    return {
+        digest: f"{type(row).__name__} {row}" for row, digests in _needed() for digest in digests if digest
+    }
+
+
+def whole_files(
+    owners: Mapping[str, str], stored: Iterable[str], progress: Progress
+) -> tuple[list[str], list[str]]:
+    """The `stored` files that have their digest, and what is wrong with the rest of those with owners."""
+    present, whole = sorted(stored), []
+    for done, digest in enumerate(present):
+        progress(done, len(present))
+        with store.opened(digest) as file:
+            whole += [digest] * (_digest(file.chunks()) == digest)
+    faults = dict.fromkeys(owners.keys() - whole, "missing") | dict.fromkeys(
+        set(present) - set(whole), "damaged"
+    )
+    return whole, [
+        f"{owner}: the file {digest} is {faults[digest]}."
+        for digest, owner in owners.items()
+        if digest in faults
+    ]
 
 
 def check_files(progress: Progress) -> tuple[int, list[str]]:
     """The number of files that rows name, and what is wrong with them."""
-    owners = {
-        digest: f"{type(row).__name__} {row}" for row, digests in _needed() for digest in digests if digest
-    }
-    present, faults = set(store.digests()), []
-    for done, (digest, owner) in enumerate(owners.items()):
-        progress(done, len(owners))
-        if digest not in present:
-            faults.append(f"{owner}: the file {digest} is missing.")
-            continue
-        with store.opened(digest) as file:
-            if _digest(file.chunks()) != digest:
-                faults.append(f"{owner}: the file {digest} is damaged.")
-    return len(owners), faults
+    needed = owners()
+    return len(needed), whole_files(needed, needed.keys() & store.digests(), progress)[1]
 
 
 def _digest(chunks: Iterable[bytes]) -> str:
@@ -71,7 +90,7 @@ def check_release(release: Release, progress: Progress) -> list[str]:
     corpus, faults = open_corpus(release.round.corpus), []
     if release.method == Release.Method.EDITED:
         old = open_annotations(release.round.releases.get(version=release.options["version"]).stored, corpus)
-        corrections = read_for(release.round, release.options["sha256"])[0]
+        corrections = corrections_of(release)[0]
 
         def spans_of(shard: Shard) -> Spans:
             return amended(old, corrections, shard.index)

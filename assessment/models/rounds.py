@@ -148,6 +148,15 @@ class Round(models.Model):
             )
 
     @property
+    def fault_in_settings(self) -> str:
+        """Its corpus may have been still loading when its settings were checked."""
+        try:
+            self.clean()
+        except ValidationError as error:
+            return error.messages[0]
+        return ""
+
+    @property
     def fixed_fields(self) -> list[str]:
         """What stored spans and reports depend on is fixed from the first upload that could use it."""
         reading, scoring = ["corpus", *self.READING_RULES], ["reference", "metric", "public_documents"]
@@ -169,15 +178,19 @@ class Round(models.Model):
         extension = self.entries.aggregate(last=models.Max("extension"))["last"]
         return self.deadline and max(self.deadline, extension or self.deadline)
 
+    @staticmethod
+    def run_code(run_id: int) -> str:
+        return f"run-{run_id}"
+
     def public_names(self, run_id: int, run_name: str, team: Team) -> tuple[str, str]:
         """What others know a team and its run by. A run's own name could give a pseudonym away."""
         if team.is_seed or not (self.pseudonyms or team.pseudonym):
             return team.name, run_name
         if not self.pseudonyms:
-            return team.pseudonym, f"run-{run_id}"
+            return team.pseudonym, self.run_code(run_id)
         return (
             f"Team {salted_hmac('team code', f'{self.pk} {team.pk}').hexdigest()[:8].upper()}",
-            f"run-{run_id}",
+            self.run_code(run_id),
         )
 
     @property

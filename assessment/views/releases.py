@@ -32,6 +32,7 @@ def release_page(request: HttpRequest, pk: int) -> HttpResponse:
         "release": offer.release,
         "round": offer.release.round,
         "offer": offer,
+        "manifest": access.manifest(request.user, offer.release),
         "missing": [(key, label, states.get(key)) for key, label in missing.items() if offer.edition],
         "is_live": any(state in Job.UNFINISHED for state in states.values()),
         "disputed": offer.edition.disputed if offer.edition and offer.has_text else [],

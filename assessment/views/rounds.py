@@ -15,6 +15,7 @@ from django.views.decorators.http import require_POST
 from assessment import access, teaching, throttling
 from assessment.actions import Refused, teams, uploads
 from assessment.actions.admission import Admission, team_of
+from assessment.middleware import arrival_of
 from assessment.models import Round, Transfer, Upload
 from assessment.views.forms import UploadForm
 from assessment.views.shortcuts import or_sign_in, shown_round, telling, user_of
@@ -40,7 +41,7 @@ def round_page(request: HttpRequest, slug: str) -> HttpResponseBase:
         reply = render(request, "429.html", status=429)
         reply["Retry-After"] = seconds
         return reply
-    with uploads.arriving(user_of(request), round) as transfer:
+    with uploads.arriving(user_of(request), round, arrival_of(request)) as transfer:
         return _upload(request, round, transfer)
 
 

@@ -41,8 +41,16 @@ def backup(file: Annotated[Path, typer.Argument(dir_okay=False, help="The tar to
     with _server(), step("Writing", file) as progress:
         from assessment.keeping.backups import back_up
 
-        index = back_up(file, progress)
-    err.print(f"Backed up the database and {len(index['files']):,} files. Keep the tar private.")
+        files, faults = back_up(file, progress)
+    _print_faults(faults)
+    err.print(f"Backed up the database and {files:,} files. Keep the tar private.")
+    if faults:
+        fail(f"The backup lacks {len(faults):,} file(s) that the server has lost. Keep the earlier ones.")
+
+
+def _print_faults(faults: list[str]) -> None:
+    for fault in faults:
+        err.print(printable(fault, 1000), style="red")
 
 
 def restore(file: Annotated[Path, typer.Argument(exists=True, dir_okay=False)]) -> None:
@@ -50,9 +58,11 @@ def restore(file: Annotated[Path, typer.Argument(exists=True, dir_okay=False)]) 
     with _server(), step("Reading", file) as progress:
         from assessment.keeping import backups
 
-        warnings = backups.restore(file, progress)
+        lost, warnings = backups.restore(file, progress)
     for warning in warnings:
         err.print(f"warning: {warning}", style="yellow")
+    if lost:
+        fail(f"Restored all but {lost:,} damaged file(s). To see whose they are, run: calbc verify")
     out.print("Restored. Check it with: calbc verify")
 
 
@@ -79,8 +89,7 @@ def verify(
         for row in releases:
             with step(f"Rebuilding release {row.pk}") as progress:
                 faults += verification.check_release(row, progress)
-    for fault in faults:
-        err.print(printable(fault, 1000), style="red")
+    _print_faults(faults)
     out.print(
         f"Checked {files:,} files and rebuilt {len(releases)} release(s): {len(faults) or 'no'} fault(s)."
     )

@@ -40,5 +40,7 @@ def test_the_format_examples_read_as_shown(tmp_path):
 @pytest.mark.parametrize("page", [CHECKOUT / "README.md", *sorted(DOCS.glob("*.md"))], ids=lambda p: p.name)
 def test_links_lead_somewhere(page):
     for name, anchor in re.findall(r"\]\(([^)#]+)#?([^)]*)\)", page.read_text()):
-        headings = re.findall("^#+ (.*)", (page.parent / name).read_text(), re.MULTILINE)
+        target = page.parent / name
+        assert target.exists()
+        headings = re.findall("^#+ (.*)", target.read_text() if anchor else "", re.MULTILINE)
         assert not anchor or anchor in [heading.lower().replace(" ", "-") for heading in headings]

@@ -5,6 +5,7 @@ from typing import NamedTuple
 from django.urls import URLResolver, get_resolver, reverse
 
 from assessment.actions import analyses
+from assessment.models import Gold
 from tests.server.challenge import text_of, work
 
 EVERYONE = frozenset({"alpha", "beta", "organiser", "visitor"})
@@ -47,6 +48,9 @@ READ = [
     *_routes("report report-documents", "report", OWNER),
     *_routes("report-chart", "report scores", OWNER),
     *_routes("report-chart", "report errors", OWNER),
+    *_routes("api:corpus-list api:gold-list", "", ORGANISER),
+    *_routes("api:corpus-detail", "corpus", ORGANISER),
+    *_routes("api:gold-detail", "gold", ORGANISER),
     *_routes("organise:home organise:new organise:log", "", ORGANISER),
     *_routes("organise:round organise:settings organise:files organise:teams", "round", ORGANISER),
     *_routes("organise:runs organise:build organise:round-log", "round", ORGANISER),
@@ -92,6 +96,8 @@ def rows_of(run, release):
     report = run.reports.filter(release=release).first()
     return {
         "round": run.round.slug,
+        "corpus": run.round.corpus_id,
+        "gold": Gold.objects.get_or_create(round=run.round, state=Gold.State.REJECTED, size=0)[0].pk,
         "run": run.pk,
         "team": run.team_id,
         "release": release.pk,

@@ -56,7 +56,7 @@ def test_who_may_post_to_each_route(seeded):
     for route in CHANGE + [route for route in READ if route.admits == ORGANISER]:
         for who, client in clients.items():
             reply = client.post(route.url(rows), {"counts": "no"})
-            is_barred = reply.status_code in (401, 404) or "/login/" in reply.get("Location", "")
+            is_barred = reply.status_code in (401, 403, 404) or "/login/" in reply.get("Location", "")
             assert is_barred == (who not in route.admits), (route, who)
     for route in CHANGE:
         assert clients[max(route.admits - {"beta"})].get(route.url(rows)).status_code == 405, route

@@ -3,6 +3,7 @@ from datetime import UTC, datetime, timedelta
 import pytest
 import time_machine
 from django.core.exceptions import ValidationError
+from django.db import connection
 
 from assessment import deadlines
 from assessment.actions import releases, rounds, teams, uploads
@@ -37,6 +38,19 @@ def test_the_last_second_counts_even_if_checked_later_and_the_next_does_not(chal
     rounds.keep_time()
     work()
     assert (Round.objects.get().state, Submission.objects.get().counts) == ("closed", True)
+
+
+@pytest.mark.parametrize("url", [URL, "/rounds/r-1/"])
+def test_waiting_for_the_database_does_not_make_an_upload_late(challenge, clock, url):
+    client = challenge.client("alpha")
+
+    def slowly(execute, *query):
+        clock.shift(SECOND)
+        return execute(*query)
+
+    with connection.execute_wrapper(slowly):
+        client.post(url, {"file": uploaded(CORPUS)})
+    assert Submission.objects.get().received_at == NOON - SECOND
 
 
 def test_an_extension_is_for_one_team_and_keeps_the_round_open(challenge, clock):

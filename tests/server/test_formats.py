@@ -3,10 +3,11 @@
 import pytest
 
 import harmonizer
+from assessment.actions.round_file import create_from_toml
 from assessment.formats import FORMATS
 from assessment.models import Job
 from tests.builders import IL2, S, places
-from tests.server.challenge import run_file, text_of, uploaded, work
+from tests.server.challenge import refused, run_file, text_of, uploaded, work
 
 PUBTATOR = f"1|t|{S}\n1\t0\t4\tIL-2\tGene\n"
 
@@ -20,6 +21,37 @@ def test_an_upload_may_name_its_format(challenge, format, state):
         client.post(url, form | {"file": uploaded(PUBTATOR), "name": name})
     work()
     assert list(challenge.round.submissions.values_list("format", "state")) == [(format, state)] * 2
+
+
+def test_an_organiser_loads_a_corpus_and_gold_by_the_api(challenge):
+    client = challenge.client("organiser")
+    gold = {"round": "r-1", "role": "test"}
+    sent = [
+        client.post(f"/api/v1/{route}/", form | {"file": uploaded(PUBTATOR)})
+        for route, form in (
+            ("corpora", {"name": "mine"}),
+            ("gold", gold),
+            ("gold", gold | {"format": "bioc"}),
+        )
+    ]
+    work()
+    corpus, good, bad = (client.get(reply["Location"]).json() for reply in sent)
+    assert (corpus["name"], corpus["documents"], good["receipt"]["kept"]) == ("mine", 1, 1)
+    assert (bad["state"], bad["problems"][0]["code"]) == ("rejected", "bad-xml")
+
+
+def test_a_round_file_and_a_correction_may_name_formats(challenge):
+    toml = 'title = "T"\ncorpus = "c"\ncorpus_format = "%s"\n'
+    toml += '[[gold]]\nrole = "test"\nfile = "g"\nformat = "bioc"'
+    with refused("The formats are"):
+        create_from_toml((toml % "word").encode(), lambda name: uploaded(PUBTATOR), by=None)
+    round = create_from_toml((toml % "pubtator").encode(), lambda name: uploaded(PUBTATOR), by=None)
+    assert (round.corpus.format, round.gold.get().format) == ("pubtator", "bioc")
+    challenge.close_with_two_runs()
+    form = {"file": uploaded(PUBTATOR), "format": "bioc", "note": "A slip."}
+    challenge.client("organiser").post(f"/organise/releases/{challenge.build().pk}/correct/", form)
+    work()
+    assert challenge.round.releases.first().problems[0]["code"] == "bad-xml"
 
 
 def test_a_corpus_without_sentences_is_handed_out_with_them(start):

@@ -10,11 +10,11 @@ from django.db import connection
 from django.db.migrations.executor import MigrationExecutor
 from typer.testing import CliRunner
 
-from assessment.actions import releases
+from assessment.actions import analyses, releases
 from assessment.models import Release, Submission, Team, User
 from calbc.cli import app
 from calbc.storage_url import storage_settings
-from tests.builders import IL2, STAT5, iexml, tagged
+from tests.builders import IL2, STAT5, S, iexml, tagged
 from tests.server.challenge import stored_path, uploaded, work
 
 pytestmark = pytest.mark.django_db(transaction=True)
@@ -72,12 +72,41 @@ def test_a_backup_from_before_a_migration_is_migrated(backup, new_server):
 def test_a_damaged_backup_is_refused_and_loads_no_row(backup, new_server, damage):
     content = backup.read_bytes()
     with tarfile.open(backup) as archive:
-        place = archive.next().offset_data
+        place = archive.getmember("tables/assessment.user").offset_data
     damaged = {"cut": content[: len(content) // 2], "flipped": content[:place] + b"?" + content[place + 1 :]}
     backup.write_bytes(damaged.get(damage, b"not a tar"))
     new_server()
     assert ("damaged" if damage == "flipped" else "not a calbc backup") in calbc("restore", backup, status=1)
     assert not User.objects.exists()
+
+
+def test_one_damaged_file_in_a_backup_does_not_cost_the_rest(backup, new_server):
+    content, before = bytearray(backup.read_bytes()), every_row()
+    with tarfile.open(backup) as archive:
+        content[archive.getmember(f"files/{Submission.objects.first().sha256}").offset_data] ^= 1
+    backup.write_bytes(content)
+    new_server()
+    assert "all but 1 damaged file" in calbc("restore", backup, status=1)
+    assert every_row() == before
+    assert "beta/run: the file" in calbc("verify", status=1)
+
+
+def test_a_backup_names_the_files_that_the_server_has_lost_and_still_restores(backup, new_server):
+    beta, alpha = Submission.objects.all()
+    stored_path(alpha.sha256).write_bytes(b"other")
+    stored_path(beta.sha256).unlink()
+    said = calbc("backup", backup, status=1)
+    assert f"{alpha.sha256} is damaged" in said and f"{beta.sha256} is missing" in said
+    new_server()
+    calbc("restore", backup)
+    assert Submission.objects.count() == 2
+
+
+def test_verify_checks_the_files_that_only_an_analysis_names(challenge):
+    challenge.close_with_two_runs()
+    phrases = analyses.analyse_phrases(challenge.round, "file", uploaded(iexml(f"<c>{S}</c>")), by=None)
+    stored_path(phrases.inputs["phrases"]["sha256"]).unlink()
+    assert "Analysis Noun phrases: the file" in calbc("verify", status=1)
 
 
 @pytest.mark.parametrize("method", ["union", "weighted", "stacked", "totum-id", "edited"])

@@ -60,7 +60,8 @@ def round_dashboard(request: HttpRequest, slug: str) -> HttpResponse:
     )
     counting, step = Q(counts=True), next_step(round)
     releases = list(round.releases.defer("runs"))
-    is_revealed = Round.objects.filter(corpus__digest=round.corpus.digest, revealed_at__isnull=False).exists()
+    same_corpus = Round.objects.filter(Q(corpus=round.corpus) | Q(corpus__digest=round.corpus.digest or None))
+    is_revealed = same_corpus.filter(revealed_at__isnull=False).exists()
     context = {
         "round": round,
         "step": step,
@@ -73,8 +74,10 @@ def round_dashboard(request: HttpRequest, slug: str) -> HttpResponse:
         ),
         "requests": round.entries.filter(state=Entry.State.REQUESTED).count(),
         "releases": releases,
+        "has_silver": any(not release.is_seed for release in releases),
         "final": next((r for r in releases if r.published_at and not r.is_seed), None),
         "is_exposed": round.reference and (is_revealed or not round.reference.round.public_documents),
+        "shares_otherwise": same_corpus.exclude(share_text=round.share_text).first(),
         "duties": health.duties(),
         "jobs": health.under_way(jobs),
         **faults(jobs),

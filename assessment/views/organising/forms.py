@@ -15,6 +15,7 @@ _CORPUS_HELP = "PubMed XML, IeXML or any format with text; it may be packed. Ann
 class NewRoundForm(forms.Form):
     title = forms.CharField(max_length=200)
     file = forms.FileField(label="Corpus file", required=False, help_text=_CORPUS_HELP)
+    format = format_field()
     corpus = forms.ModelChoiceField(
         Corpus.objects.filter(state=Upload.State.ACCEPTED), label="Or a corpus that is loaded", required=False
     )
@@ -82,6 +83,7 @@ class CorrectionForm(forms.Form):
         label="Corrected documents",
         help_text="Each document in the file replaces the release's, with all its spans. The others stay.",
     )
+    format = format_field()
     note = _note(required=True)
 
 

@@ -6,6 +6,7 @@ from django.urls import reverse
 from django.utils import timezone
 
 from assessment.actions import analyses, uploads
+from assessment.actions.releases import outdated
 from assessment.models import Analysis, Release, Round, Upload
 
 
@@ -43,6 +44,8 @@ def _before_opening(round: Round) -> Step:
         return Step("The corpus is being loaded.")
     if round.corpus.state != Upload.State.ACCEPTED:
         return Step("The corpus could not be loaded.", "Upload another corpus", _page("files", round))
+    if fault := round.fault_in_settings:
+        return Step(fault, "Change the settings", _page("settings", round))
     if any(rows.filter(state=Upload.State.PENDING).exists() for rows in (round.submissions, round.gold)):
         return Step("The seed runs and the gold are being checked.")
     if round.reference is None and round.submissions.counting().exists():
@@ -60,6 +63,8 @@ def _review(release: Release | None) -> Step | None:
     if release and release.state == Release.State.PENDING:
         return Step(f"{release.title} is being built.")
     if release and release.state == Release.State.BUILT and release.spans and not release.published_at:
+        if outdated(release):
+            return None
         url = reverse("organise:release", args=[release.pk])
         return Step(f"{release.title} is built, and only organisers see it.", "Review and publish", url)
     return None

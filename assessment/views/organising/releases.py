@@ -44,7 +44,8 @@ def review_page(request: HttpRequest, pk: int) -> HttpResponse:
     }
     if release.state == Release.State.BUILT:
         rows = Leaderboard(release.round, release).rows(ALL_GROUPS, slice(_LISTED_RUNS))
-        context |= {"rows": rows, "offer": access.offer(request.user, release)}
+        context |= {"rows": rows, "manifest": release.manifest, "offer": access.offer(request.user, release)}
+        context["outdated"] = not release.published_at and releases.outdated(release)
     return render(request, "organise/release.html", context)
 
 

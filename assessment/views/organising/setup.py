@@ -44,7 +44,7 @@ def new_round(request: HttpRequest) -> HttpResponse:
         stem = slugify(title)[:70] or "round"
         slugs = (stem if number == 1 else f"{stem}-{number}" for number in count(1))
         slug = next(slug for slug in slugs if not Round.objects.filter(slug=slug).exists())
-        corpus = corpus or uploads.load_corpus(Corpus(), file, by=by)
+        corpus = corpus or uploads.load_corpus(Corpus(format=plain.cleaned_data["format"]), file, by=by)
         rounds.create_round(Round(title=title, slug=slug, corpus=corpus), by=by)
         messages.success(request, "The round is created as a draft. Now set its rules.")
         return redirect("organise:settings", slug)
