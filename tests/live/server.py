@@ -46,9 +46,9 @@ class Server:
         assert done.returncode == 0, done.stderr
         return done
 
-    def signed_in(self, username):
+    def signed_in(self, username, session=None):
         """A function that sends a form as this person."""
-        session = self.script()
+        session = session or self.script()
 
         def send(path, form, **options):
             return session.post(

@@ -1,0 +1,124 @@
+"""Writes a small data folder, its backup and what it serves, for later versions to be tested on."""
+
+import hashlib
+import json
+import os
+import sqlite3
+import sys
+import tarfile
+from contextlib import closing
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import django
+
+from calbc.management import use_settings
+from tests.live.server import serving
+from tests.services import eventually
+
+SETTINGS = {"CALBC_SECRET_KEY": "only for stored test data", "DATABASE_URL": "", "CALBC_SHARD_SIZE": "5"}
+ORGANISER, PASSWORD = "demo-organiser", "only for stored test data"
+
+
+def as_organiser(server):
+    server.passwords[ORGANISER], session = PASSWORD, server.script()
+    server.signed_in(ORGANISER, session)
+    return session
+
+
+def served(server, session, path):
+    """JSON without the server's address, or a download's digest."""
+    reply = session.get(server.url + path)
+    assert reply.status_code == 200, path
+    if reply.headers["Content-Type"].startswith("application/json"):
+        return json.loads(reply.text.replace(server.url, ""))
+    return hashlib.sha256(reply.content).hexdigest()
+
+
+def _fill():
+    """One of everything that is stored, on top of the demo."""
+    from django.core.files.base import ContentFile
+
+    from assessment import store
+    from assessment.actions import analyses, releases
+    from assessment.models import Analysis, Job, Release, Round, User
+
+    def settled(row):
+        eventually(lambda: not Job.objects.exclude(state=Job.State.DONE).exists())
+        row.refresh_from_db()
+        return row
+
+    organiser, round = User.objects.get(username=ORGANISER), Round.objects.get(previous=None)
+    organiser.set_password(PASSWORD)
+    organiser.save()
+    analyses.exclude(round.submissions.first(), "An example of an exclusion.", by=organiser)
+    for method in ("weighted", "totum", "totum-id", "stacked"):
+        release = settled(releases.build(round, method, by=organiser))
+    with store.opened(Release.objects.get(version=1).sha256) as file:
+        corrections = ContentFile(file.read(), "corrections.xml.gz")
+    edited = settled(releases.correct(release, corrections, "An example of a correction.", by=organiser))
+    edited = settled(releases.publish(edited, by=organiser))
+    releases.prepare_download(edited.editions.get(), "parquet")
+    for kind in (Analysis.Kind.GOLD_SCORES, Analysis.Kind.PAIRWISE):
+        settled(analyses.analyse_round(round, kind, by=organiser))
+    settled(releases.archive(edited, by=organiser))
+
+
+def _paths():
+    from assessment.models import Analysis, Edition, Report
+
+    lists = ("rounds", "releases", "corpora", "gold", "rounds/demo-1/submissions", "rounds/demo-1/corpus")
+    yield from (f"/api/v1/{name}/" for name in (*lists, "rounds/demo-1/results"))
+    for edition in Edition.objects.all():
+        yield f"/api/v1/releases/{edition.release_id}/manifest/"
+        yield from (f"/api/v1/releases/{edition.release_id}/download/?as={name}" for name in edition.files)
+    for report in Report.objects.filter(release__published_at__isnull=False):
+        yield f"/api/v1/submissions/{report.submission_id}/report/?release={report.release_id}"
+        yield f"/submissions/{report.submission_id}/file/"
+    yield from (f"{analysis.get_absolute_url()}file/" for analysis in Analysis.objects.all())
+
+
+def _pages():
+    from assessment.models import Analysis, Release, Report
+
+    yield from (analysis.get_absolute_url() for analysis in Analysis.objects.all())
+    yield from (f"/releases/{release.pk}/documents/" for release in Release.objects.all())
+    yield from (f"/reports/{Report.objects.first().pk}/{page}" for page in ("", "documents/"))
+
+
+def _owned_by_nobody(member):
+    return member.replace(uid=0, gid=0, uname="", gname="", deep=False)
+
+
+def write(target, folder):
+    with serving(folder, "--demo", **SETTINGS) as server:
+        os.environ.update(server.environment)
+        use_settings()
+        django.setup()
+        _fill()
+        session = as_organiser(server)
+        expected = {
+            "served": {path: served(server, session, path) for path in _paths()},
+            "pages": [*_pages()],
+        }
+    (folder / "expected.json").write_text(json.dumps(expected, indent=1))
+    django.db.connection.close()
+    # Workers and the messages that they have taken name the machine.
+    for name, table in (("calbc", "assessment_worker"), ("broker", "kombu_message")):
+        with closing(sqlite3.connect(folder / f"data/{name}.sqlite3")) as database:
+            database.executescript(f"DELETE FROM {table}; VACUUM")
+    server.command("backup", folder / "backup.tar")
+    with tarfile.open(target, "x:xz") as archive:
+        for name in (
+            "data/calbc.sqlite3",
+            "data/broker.sqlite3",
+            "data/files",
+            "backup.tar",
+            "expected.json",
+        ):
+            archive.add(folder / name, name, filter=_owned_by_nobody)
+
+
+if __name__ == "__main__":
+    with TemporaryDirectory() as scratch:
+        write(Path(sys.argv[1]), Path(scratch))
