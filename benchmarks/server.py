@@ -134,11 +134,15 @@ def growth(small: Loop, large: Loop) -> Figure:
 
 def _timed_build(workers: int) -> tuple[float, str]:
     """From the organiser's click until the release is listed. Its reports are not waited for."""
+    from celery import current_app
     from django.utils import timezone
 
     from assessment.actions import releases
     from assessment.models import Job, Release, Round, Worker
 
+    # The messages for the last build's reports would be worked off at this one's cost.
+    with current_app.connection_for_write() as broker:
+        broker.default_channel.queue_purge(Worker.LONG)
     ready = Worker.objects.filter(duty=Worker.LONG, seen_at__gt=timezone.now())
     while ready.count() < workers:
         time.sleep(_POLL_SECONDS)
