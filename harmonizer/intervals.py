@@ -17,9 +17,22 @@ class Intervals(NamedTuple):
 def overlapping(a: Intervals, b: Intervals) -> tuple[Ints, Ints]:
     """The rows of `a` and of `b` for every pair that overlaps, in time linear in the number of pairs."""
     # Of two overlapping intervals, one starts inside the other. Equal starts go to the first search.
-    a_early, b_late = expand_ranges(b.start.searchsorted(a.start), b.start.searchsorted(a.end))
-    b_early, a_late = expand_ranges(a.start.searchsorted(b.start, "right"), a.start.searchsorted(b.end))
+    b_before = b.start.searchsorted(a.start)
+    # The same merge of the two orders, read from the other side.
+    a_up_to = np.cumsum(np.bincount(b_before, minlength=len(b.start) + 1))[:-1]
+    a_early, b_late = _starting_before(b.start, b_before, a.end)
+    b_early, a_late = _starting_before(a.start, a_up_to, b.end)
     return np.concatenate([a_early, a_late]), np.concatenate([b_late, b_early])
+
+
+def _starting_before(starts: Ints, first: Ints, ends: Ints) -> tuple[Ints, Ints]:
+    """Every (i, j) with first[i] <= j and starts[j] < ends[i]."""
+    # Most intervals hold one start or none, and two looks cost less than a search.
+    padded = np.append(starts, np.iinfo(np.int64).max)
+    stop = first + (padded[first] < ends)
+    longer = np.flatnonzero(padded[stop] < ends)
+    stop[longer] = starts.searchsorted(ends[longer])
+    return expand_ranges(first, stop)
 
 
 def overlapping_within(a: Intervals) -> tuple[Ints, Ints]:
