@@ -1,5 +1,7 @@
 """Every route, as the owner of a run, a rival, an organiser and a visitor."""
 
+import re
+
 import pytest
 from django.contrib import admin
 from django.urls import reverse
@@ -112,11 +114,9 @@ def test_in_a_blind_round_nothing_that_a_team_reads_depends_on_its_score(seeded,
 
     def figures():
         pages = read_everything(client, rows)
-        return {
-            url
-            for url, text in pages.items()
-            if any(sign in text for sign in ("66.7", "66.67", "0.666", "beta"))
-        }
+        # Not inside a time such as 12:30:40.666, or inside a random token.
+        signs = re.compile(r"66\.6?7|(?<!\d)0\.666|\bbeta\b")
+        return {url for url, text in pages.items() if signs.search(text)}
 
     assert (figures(), mailoutbox) == (set(), [])
     assert client.get(f"/api/v1/submissions/{run.pk}/report/").json()["code"] == "blind"
