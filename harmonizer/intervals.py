@@ -29,15 +29,17 @@ def _starting_before(starts: Ints, first: Ints, ends: Ints) -> tuple[Ints, Ints]
     """Every (i, j) with first[i] <= j and starts[j] < ends[i]."""
     # Most intervals hold one start or none, and two looks cost less than a search.
     padded = np.append(starts, np.iinfo(np.int64).max)
-    stop = first + (padded[first] < ends)
-    longer = np.flatnonzero(padded[stop] < ends)
-    stop[longer] = starts.searchsorted(ends[longer])
-    return expand_ranges(first, stop)
+    holders = np.flatnonzero(padded[first] < ends)
+    second = first[holders] + 1
+    more = np.flatnonzero(padded[second] < ends[holders])
+    longer = holders[more]
+    place, later = expand_ranges(second[more], starts.searchsorted(ends[longer]))
+    return np.concatenate([holders, longer[place]]), np.concatenate([second - 1, later])
 
 
 def overlapping_within(a: Intervals) -> tuple[Ints, Ints]:
     """Every pair of different rows that overlap, once, the earlier row first."""
-    return expand_ranges(np.arange(1, len(a.start) + 1), a.start.searchsorted(a.end))
+    return _starting_before(a.start, np.arange(1, len(a.start) + 1), a.end)
 
 
 def depth(a: Intervals) -> Ints:

@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from harmonizer.arrays import Ints, expand_ranges, first_of_each, ints, joined, order_by
+from harmonizer.arrays import Ints, expand_ranges, first_of_each, ints, joined, order_by, packed
 
 
 def _no_rows() -> Ints:
@@ -57,35 +57,37 @@ class Links:
         span, link = expand_ranges(ends - counts[rows], ends)
         return Links(span, self.value[link], self.votes[link], self.names)
 
-    def pooled(
-        self, into: Ints, *, identity: Callable[[str], str] = str, voter: Ints | None = None
-    ) -> "Links":
-        """Move row i's links to row `into[i]`, keeping one of each identity there.
+    def moved(self, into: Ints) -> "Links":
+        """With row i's links in row `into[i]`. They need to be `pooled` before any other use."""
+        return replace(self, span=into[self.span])
 
-        Given each row's `voter`, a link's votes become the number of voters who gave it.
+    def pooled(self, identity: Callable[[str], str] = str, *, voter: Ints | None = None) -> "Links":
+        """Sorted, with one link of each identity in a row.
+
+        Given each link's `voter`, its votes become the number of voters who gave it.
         """
         if not len(self.span):
             return Links()
         kind, spelling = self._ranks(identity)
-        span, kind = into[self.span], kind[self.value]
-        order = order_by(span, kind, spelling[self.value])
-        first = np.flatnonzero(first_of_each(span[order], kind[order]))
+        key = packed(self.span, kind[self.value])
+        order = order_by(key, spelling[self.value])
+        is_first = first_of_each(key[order])
+        kept = order.compress(is_first)
         if voter is None:
-            votes = np.maximum.reduceat(self.votes[order], first)
+            votes = np.maximum.reduceat(self.votes[order], np.flatnonzero(is_first))
         else:
-            columns = span, kind, voter[self.span]
-            by_voter = order_by(*columns)
-            votes = np.add.reduceat(first_of_each(*(c[by_voter] for c in columns)), first, dtype=np.int32)
-        kept = order[first]
-        return replace(
-            self, span=span[kept].astype(np.int32), value=self.value[kept].astype(np.int32), votes=votes
-        )
+            voted = np.zeros((voter.max() + 1, len(kept)), dtype=bool)
+            voted[voter[order], np.cumsum(is_first) - 1] = True
+            votes = voted.sum(axis=0, dtype=np.int32)
+        return Links(self.span[kept].astype(np.int32), self.value[kept].astype(np.int32), votes, self.names)
 
     def _ranks(self, identity: Callable[[str], str]) -> tuple[Ints, Ints]:
         """Ranks that depend on the names alone, so the spelling kept is the same for any order of input."""
-        length = ints(map(len, self.names))
-        fullest_first = order_by(length.max() - length, _sorted_ranks(self.names))
-        return _sorted_ranks(list(map(identity, self.names))), np.argsort(fullest_first)
+        kind, spelling = _sorted_ranks(list(map(identity, self.names))), np.zeros(len(self.names), np.int64)
+        rivals = np.flatnonzero(np.bincount(kind)[kind] > 1).tolist()
+        rivals.sort(key=lambda code: (-len(self.names[code]), self.names[code]))
+        spelling[rivals] = np.arange(len(rivals))
+        return kind, spelling
 
     def by_span(self, spans: int) -> list[tuple[tuple[str, int], ...]]:
         """For each span, its (name, votes) pairs."""

@@ -6,7 +6,16 @@ from itertools import accumulate
 
 import numpy as np
 
-from harmonizer.arrays import Floats, Ints, Mask, first_of_each, ints, joined, kinds_of_rows, order_by
+from harmonizer.arrays import (
+    Floats,
+    Ints,
+    Mask,
+    distinct_rows,
+    ints,
+    joined,
+    kinds_of_rows,
+    largest_at,
+)
 from harmonizer.concepts import identity
 from harmonizer.intervals import Intervals
 from harmonizer.links import Links
@@ -69,18 +78,13 @@ class Spans:
         return replace(self, concepts=Links(), teams=Links(), confidence=None)
 
     def merged(self) -> "Spans":
-        order = order_by(*self.columns)
-        first = first_of_each(*(column[order] for column in self.columns))
-        into = np.empty(len(self), np.int64)
-        into[order] = np.cumsum(first) - 1
-        document, group, start, end = (column[order[first]].astype(np.int32) for column in self.columns)
-        concepts = self.concepts.pooled(into, identity=identity)
+        firsts, into = distinct_rows(*self.columns)
+        document, group, start, end = (column[firsts].astype(np.int32) for column in self.columns)
+        concepts, teams = self.concepts.moved(into).pooled(identity), self.teams.moved(into).pooled()
         confidence = (
-            None
-            if self.confidence is None
-            else np.fmax.reduceat(self.confidence[order], np.flatnonzero(first))
+            None if self.confidence is None else largest_at(into, self.confidence, len(firsts), empty=np.nan)
         )
-        return Spans(document, group, start, end, self.groups, concepts, self.teams.pooled(into), confidence)
+        return Spans(document, group, start, end, self.groups, concepts, teams, confidence)
 
     def ungrouped(self, name: str) -> "Spans":
         """The distinct boundaries, as spans of one group."""

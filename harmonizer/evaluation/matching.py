@@ -93,6 +93,10 @@ def paired_references(reference: Ints, submitted: Ints) -> Ints:
     from scipy.sparse import csr_array
     from scipy.sparse.csgraph import maximum_bipartite_matching
 
-    graph = csr_array((np.ones((~alone).sum(), dtype=bool), (reference[~alone], submitted[~alone])))
+    # Numbered afresh, the graph holds only the few rows that are contested.
+    (rows, left), (_, right) = (
+        np.unique(side[~alone], return_inverse=True) for side in (reference, submitted)
+    )
+    graph = csr_array((np.ones(len(left), dtype=bool), (left, right)))
     partner = maximum_bipartite_matching(graph, perm_type="column")
-    return np.concatenate([reference[alone], np.flatnonzero(partner >= 0)])
+    return np.concatenate([reference[alone], rows[partner >= 0]])

@@ -2,16 +2,11 @@
 
 from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
-from dataclasses import KW_ONLY, dataclass, replace
+from dataclasses import KW_ONLY, dataclass
 from typing import Any, Protocol
 
-import numpy as np
-
 from harmonizer.annotations import Annotations
-from harmonizer.arrays import Ints, ints, order_by
-from harmonizer.concepts import identity
 from harmonizer.corpus import Shard
-from harmonizer.links import Links
 from harmonizer.problems import InputError, Problem, quoted, refusal
 from harmonizer.spans import Spans
 from harmonizer.trimming import trim_spans
@@ -102,23 +97,3 @@ def as_trained(expected: Sequence[tuple[str, str]], runs: Sequence[Run]) -> list
 
 def trimmed_tables(shard: Shard, runs: Iterable[Run], stop_words: Collection[str]) -> list[Spans]:
     return [trim_spans(shard, run.annotations._tables[shard.index], stop_words) for run in runs]
-
-
-class Proposals:
-    """The spans of all runs in one sorted table, repeats included, with the run and the team of each."""
-
-    def __init__(self, runs: Sequence[Run], tables: Sequence[Spans]) -> None:
-        self.teams = sorted({run.team for run in runs})
-        stacked = Spans.stacked([replace(table, teams=Links()) for table in tables])
-        order = order_by(*stacked.columns)
-        self.spans = stacked.take(order)
-        self.run = np.repeat(np.arange(len(runs)), ints(map(len, tables)))[order]
-        self.team = ints(self.teams.index(run.team) for run in runs)[self.run]
-
-    def supporters(self, supported: Ints, proposal: Ints) -> Links:
-        """The distinct teams behind each span, given the pairs of a span and a proposal that supports it."""
-        return Links.of(np.arange(len(proposal)), self.team[proposal], self.teams).pooled(supported)
-
-    def concepts(self, supported: Ints, proposal: Ints) -> Links:
-        links = self.spans.concepts.of_rows(proposal)
-        return links.pooled(supported, identity=identity, voter=self.team[proposal])

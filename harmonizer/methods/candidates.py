@@ -10,7 +10,6 @@ from harmonizer.arrays import (
     Floats,
     Ints,
     Mask,
-    first_of_each,
     ints,
     kinds_of_rows,
     largest_at,
@@ -19,7 +18,8 @@ from harmonizer.arrays import (
 )
 from harmonizer.corpus import Shard
 from harmonizer.intervals import Intervals, overlapping, overlapping_within, take_greedily
-from harmonizer.methods.base import Proposals, Run
+from harmonizer.methods.base import Run
+from harmonizer.methods.proposals import Proposals
 from harmonizer.problems import refusal
 from harmonizer.spans import OFFSET_BITS, Spans
 
@@ -38,31 +38,28 @@ class Candidates:
 
     def __init__(self, shard: Shard, runs: Sequence[Run], tables: Sequence[Spans]) -> None:
         self.shard, self.proposals = shard, Proposals(runs, tables)
-        is_first = first_of_each(*self.proposals.spans.columns)
-        self.spans = self.proposals.spans.bare().where(is_first)
-        self.of_proposal = np.cumsum(is_first) - 1
-        self.proposed = np.zeros((len(self.spans), len(runs)), dtype=bool)
-        self.proposed[self.of_proposal, self.proposals.run] = True
+        self.spans, self.proposed = self.proposals.spans, self.proposals.by_run()
 
     def __len__(self) -> int:
         return len(self.spans)
 
     @cached_property
     def _overlaps(self) -> tuple[Ints, Ints, Ints]:
-        """Each overlapping pair of a candidate and a proposal, with the proposal's relation to it."""
-        candidate, proposal = overlapping(self.spans.intervals, self.proposals.spans.intervals)
-        left = self.spans.start[candidate] - self.proposals.spans.start[proposal]
-        right = self.proposals.spans.end[proposal] - self.spans.end[candidate]
+        """Each pair of a candidate and one that overlaps it, itself too, with the other's relation to it."""
+        candidate, other = overlapping(self.spans.intervals, self.spans.intervals)
+        left = self.spans.start[candidate] - self.spans.start[other]
+        right = self.spans.end[other] - self.spans.end[candidate]
         contains, is_inside = (left >= 0) & (right >= 0), (left <= 0) & (right <= 0)
         kind = np.select([contains & is_inside, contains, is_inside], [SAME, WIDER, NARROWER], CROSSING)
-        return candidate, proposal, kind.astype(np.int8)
+        return candidate, other, kind.astype(np.int8)
 
     @cached_property
     def relation(self) -> Ints:
         """For each candidate and run, the closest of `RELATIONS` that a span of the run has to it."""
-        candidate, proposal, kind = self._overlaps
+        candidate, other, kind = self._overlaps
+        pair, run = np.nonzero(self.proposed[other])
         relation = np.zeros(self.proposed.shape, np.int8)
-        np.maximum.at(relation, (candidate, self.proposals.run[proposal]), kind)
+        np.maximum.at(relation, (candidate[pair], run), kind[pair])
         return relation
 
     @cached_property
@@ -114,14 +111,15 @@ class Candidates:
         rank = np.rint((1 - confidence) * 10**_CONFIDENCE_DIGITS).astype(np.int64)
         kept: Mask = take_greedily(order_by(rank, self.spans.end - self.spans.start), conflicts)
         kept &= confidence >= least
-        candidate, proposal, kind = self._overlaps
+        candidate, other, kind = self._overlaps
         # A team supports a span as in the default consensus: with the same span, or one that contains it.
         supports = kept[candidate] & (kind >= WIDER)
-        # A wider span may name something else, as "lung cancer" does around "cancer".
-        names = kept[candidate] & (kind == SAME)
+        support = self.proposals.support(candidate[supports], other[supports], len(self))
+        rows = np.flatnonzero(kept)
         return replace(
             self.spans,
-            teams=self.proposals.supporters(candidate[supports], proposal[supports]),
-            concepts=self.proposals.concepts(candidate[names], proposal[names]),
+            teams=self.proposals.team_links(support),
+            # A wider span may name something else, as "lung cancer" does around "cancer".
+            concepts=self.proposals.concepts(rows, rows),
             confidence=confidence,
         ).where(kept)

@@ -9,12 +9,12 @@ from typing import Any
 
 import numpy as np
 
-from harmonizer.arrays import Ints, Mask, expand_ranges, first_of_each, ints, order_by
+from harmonizer.arrays import Ints, Mask, ints, order_by
 from harmonizer.corpus import Shard
 from harmonizer.evaluation.matching import MATCHES, Overlaps
 from harmonizer.intervals import overlapping_within, take_greedily
-from harmonizer.links import Links
-from harmonizer.methods.base import Proposals, Run
+from harmonizer.methods.base import Run
+from harmonizer.methods.proposals import Proposals
 from harmonizer.problems import quoted, refusal
 from harmonizer.spans import Spans
 
@@ -76,25 +76,18 @@ class Consensus:
         self, shard: Shard, runs: Sequence[Run], tables: Sequence[Spans]
     ) -> tuple[Spans, Counter[str]]:
         proposals = Proposals(runs, tables)
-        is_first = first_of_each(*proposals.spans.columns)
-        candidates, edges = proposals.spans.bare().where(is_first), np.flatnonzero(np.append(is_first, True))
-        proposes = np.zeros((len(proposals.teams), len(candidates)), dtype=bool)
-        proposes[proposals.team, np.cumsum(is_first) - 1] = True
-
+        candidates = proposals.spans
         supported, supporter = self._support_from_others(shard, candidates)
-        supports, (team, pair) = proposes.copy(), np.nonzero(proposes[:, supporter])
-        supports[team, supported[pair]] = True
+        support = proposals.by_team | proposals.support(supported, supporter, len(candidates))
         needed = ints(self._votes_needed(group, runs) for group in candidates.groups)[candidates.group]
-        rows = np.flatnonzero(supports.sum(axis=0) >= needed)
-        rows = rows[self._choose(candidates.take(rows), proposes.sum(axis=0)[rows])]
+        rows = np.flatnonzero(support.sum(axis=0) >= needed)
+        rows = rows.compress(self._choose(candidates.take(rows), proposals.by_team.sum(axis=0)[rows]))
 
         place = np.full(len(candidates), -1)
         place[rows] = np.arange(len(rows))
-        counts = place[supported] >= 0
-        into, source = place[np.append(rows, supported[counts])], np.append(rows, supporter[counts])
-        pair, proposal = expand_ranges(edges[source], edges[source + 1])
-        span, team = np.nonzero(supports.T[rows])
-        teams, concepts = Links.of(span, team, proposals.teams), proposals.concepts(into[pair], proposal)
+        counted = np.flatnonzero(place[supported] >= 0)
+        into, source = place[np.append(rows, supported[counted])], np.append(rows, supporter[counted])
+        teams, concepts = proposals.team_links(support[:, rows]), proposals.concepts(into, source)
         return replace(candidates.take(rows), teams=teams, concepts=concepts), Counter()
 
     def _support_from_others(self, shard: Shard, candidates: Spans) -> tuple[Ints, Ints]:
@@ -104,7 +97,7 @@ class Consensus:
         supports = overlaps.matches(self.agree)
         if self.reach is not None:
             supports &= overlaps.extra_tokens() <= self.reach
-        return overlaps.reference[supports], overlaps.submitted[supports]
+        return overlaps.reference.compress(supports), overlaps.submitted.compress(supports)
 
     def _votes_needed(self, group: str, runs: Sequence[Run]) -> int:
         if isinstance(self.votes, int):

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from harmonizer.arrays import Floats, Ints, first_of_each, ints, kinds_of_rows, largest_at, numbered
+from harmonizer.arrays import Floats, Ints, ints, kinds_of_rows, largest_at, numbered
 from harmonizer.concepts import identity
 from harmonizer.methods.candidates import RELATIONS, Candidates
 from harmonizer.methods.reliability import Support
@@ -76,15 +76,12 @@ def _rivals(candidates: Candidates, confidence: Floats) -> Iterator[Floats]:
 def _concepts(candidates: Candidates) -> Iterator[Floats]:
     """Whether teams agree on a concept, how often the document has it, and which runs give one."""
     proposals, size = candidates.proposals, len(candidates)
-    links = proposals.concepts(candidates.of_proposal, np.arange(len(proposals.spans)))
+    links = proposals.concepts(np.arange(size), np.arange(size))
     yield largest_at(links.span, (links.votes > 1) * 1.0, size)
     concept = numbered(map(identity, links.names))[0][links.value]
     kind = kinds_of_rows(candidates.spans.document[links.span], candidates.spans.group[links.span], concept)
     yield largest_at(links.span, np.log1p(np.bincount(kind)[kind]), size)
-    linked = proposals.spans.concepts.span[first_of_each(proposals.spans.concepts.span)]
-    has_concept = np.zeros(candidates.proposed.shape)
-    has_concept[candidates.of_proposal[linked], proposals.run[linked]] = 1
-    yield from has_concept.T
+    yield from proposals.by_run(with_concept=True).T * 1.0
 
 
 def _form(candidates: Candidates) -> Iterator[Floats]:

@@ -11,7 +11,8 @@ from harmonizer.corpus import Shard
 from harmonizer.evaluation.matching import Overlaps
 from harmonizer.formats.streams import StrPath
 from harmonizer.methods import model_file
-from harmonizer.methods.base import Proposals, Run, as_trained
+from harmonizer.methods.base import Run, as_trained
+from harmonizer.methods.proposals import Proposals
 from harmonizer.methods.totum.crf import Crf
 from harmonizer.methods.totum.sequences import Sequences
 from harmonizer.signature import digest_of
@@ -86,7 +87,8 @@ class Totum:
 
         spans, proposals = Spans.stacked(found).merged(), Proposals(runs, tables)
         overlaps = Overlaps(shard, spans, proposals.spans)
-        spans = replace(spans, teams=proposals.supporters(overlaps.reference, overlaps.submitted))
+        support = proposals.support(overlaps.reference, overlaps.submitted, len(spans))
+        spans = replace(spans, teams=proposals.team_links(support))
         if self.name == TOTUM_ID:
             spans = replace(spans, concepts=proposals.concepts(overlaps.reference, overlaps.submitted))
             spans = spans.take(np.unique(overlaps.reference))
