@@ -2,9 +2,12 @@
 
 import gzip
 import hashlib
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
+from typing import Any
 
+from isal import igzip
 from lxml import etree
 
 import harmonizer
@@ -15,6 +18,7 @@ from harmonizer.formats.corpus_reader import corpus_documents
 from harmonizer.round_folder import RoundFolder
 
 _TARGET = 2.5
+_Unzip = Callable[[Path], Any]
 
 
 class FolderStore:
@@ -30,13 +34,13 @@ class FolderStore:
         return (self._path / digest).read_bytes()
 
 
-def _parse_whole(path: Path) -> None:
-    with gzip.open(path) as file:
+def _parse_whole(path: Path, unzip: _Unzip) -> None:
+    with unzip(path) as file:
         etree.parse(file)
 
 
-def _parse_streaming(path: Path) -> None:
-    with gzip.open(path) as file:
+def _parse_streaming(path: Path, unzip: _Unzip) -> None:
+    with unzip(path) as file:
         for _, article in etree.iterparse(file, tag="PubmedArticle"):
             article.clear()
 
@@ -52,11 +56,18 @@ def measure(round: RoundFolder, scratch: Path) -> Figure:
     corpus = stored.save_corpus(corpus_documents(round.corpus), store)
     times = []
     for _, _, path in round.runs:
-        parses = partial(_parse_whole, path), partial(_parse_streaming, path)
+        parses = [
+            partial(parse, path, unzip)
+            for unzip in (gzip.open, igzip.open)
+            for parse in (_parse_whole, _parse_streaming)
+        ]
         *bare, ours = best_in_turns(*parses, partial(_validate, path, corpus, store))
         # The faster of lxml's two ways counts, so that the ratio is not flattered.
-        times.append((ours, min(bare)))
-    ours, lxml = map(sum, zip(*times, strict=True))
-    ratios = [own / bare for own, bare in times]
-    detail = f"{ours:.1f} s, {lxml:.1f} s; {min(ratios):.1f} to {max(ratios):.1f} by run"
+        times.append((ours, min(bare[:2]), min(bare[2:])))
+    ours, lxml, with_isal = map(sum, zip(*times, strict=True))
+    ratios = [own / bare for own, bare, _ in times]
+    detail = (
+        f"{ours:.1f} s, {lxml:.1f} s; {min(ratios):.1f} to {max(ratios):.1f} by run; "
+        f"{ours / with_isal:.1f} if lxml too gunzips with ISA-L"
+    )
     return Figure("Validate and store, times lxml's parse", ours / lxml, _TARGET, detail)

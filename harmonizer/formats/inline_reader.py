@@ -1,5 +1,6 @@
 """Inline IeXML: the text, sentences and mentions of citations. Plain PubMed XML is the same, untagged."""
 
+from collections.abc import Iterator
 from functools import lru_cache
 from itertools import accumulate
 from typing import Any, NamedTuple
@@ -70,20 +71,23 @@ class InlineReader:
 
     def _clear(self) -> None:
         self._documents: list[SourceDocument] = []
-        self._labels: list[list[str]] = []
+        self._labels: list[str] = []
         self._fragments: list[bytes] = []
         self.pending_bytes = 0
 
     def add(self, document: SourceDocument, sections: list[Any]) -> None:
         """Take a document with the elements of its text, and empty those. None stands for a missing title."""
         self._documents.append(document)
-        self._labels.append(["" if section is None else section.get("Label", "") for section in sections])
         for section in sections:
-            self._fragments.append(b"<none/>" if section is None else serialised(section))
-            self.pending_bytes += len(self._fragments[-1])
-            document.lines.append(0 if section is None else line_of(section))
-            if section is not None:
+            if section is None:
+                fragment, label, line = b"<none/>", "", 0
+            else:
+                fragment, label, line = serialised(section), section.get("Label", ""), line_of(section)
                 section.clear()
+            self._fragments.append(fragment)
+            self._labels.append(label)
+            self.pending_bytes += len(fragment)
+            document.lines.append(line)
 
     def add_finished(self, document: SourceDocument) -> None:
         """Take a document that has no inline markup, behind those that wait."""
@@ -93,10 +97,10 @@ class InlineReader:
     def add_citation(self, citation: Any) -> None:
         pmid, titles, abstract = None, [], []
         for element in citation.iter("{*}PMID", "{*}ArticleTitle", "{*}AbstractText"):
-            if element.tag.endswith("PMID"):
+            if (tag := element.tag).endswith("PMID"):
                 # Only the direct child counts: a citation also holds the PMIDs of its references.
                 pmid = element if pmid is None and element.getparent() is citation else pmid
-            elif element.tag.endswith("Title"):
+            elif tag.endswith("Title"):
                 titles.append(element)
             elif not element.getparent().tag.endswith("OtherAbstract"):
                 abstract.append(element)
@@ -127,14 +131,18 @@ class InlineReader:
             self._clear()
 
 
+def _slices(edges: list[int]) -> Iterator[slice]:
+    return map(slice, edges, edges[1:])
+
+
 class _Batch:
     def __init__(
-        self, markup: Markup, documents: list[SourceDocument], labels: list[list[str]], request: Request
+        self, markup: Markup, documents: list[SourceDocument], labels: list[str], request: Request
     ) -> None:
         self._markup, self._documents, self._labels = markup, documents, labels
         self._tags = [classify(tag, request.chunks, request.provenance) for tag in markup.tags]
         self._kind = ints(tag.kind for tag in self._tags)[markup.tag]
-        self._first_sections = list(accumulate(map(len, labels), initial=0))
+        self._first_sections = list(accumulate((len(document.lines) for document in documents), initial=0))
         self._first_rows = np.append(markup.roots, len(markup.tag))[self._first_sections]
         self._document = np.repeat(np.arange(len(documents)), np.diff(self._first_rows))
         self._origins = markup.start[self._first_rows[:-1]]
@@ -150,22 +158,27 @@ class _Batch:
         wholes = [tag.tagging.whole for tag in self._tags]
         mentions = np.flatnonzero(np.array([whole is not None for whole in wholes])[markup.tag])
         meanings: list[Meaning] = np.array(wholes, dtype=object)[markup.tag[mentions]].tolist()
-        marks, mark_edges = self._by_document(mentions)
-        sentences, sentence_edges = self._by_document(np.flatnonzero(self._kind == _SENTENCE))
-        sections = self._places[markup.roots, :2].tolist()
-        for number, (document, origin) in enumerate(
-            zip(self._documents, self._origins.tolist(), strict=True)
+        marks, mark_slices = self._by_document(mentions)
+        sentences, sentence_slices = self._by_document(np.flatnonzero(self._kind == _SENTENCE))
+        sentences = sentences[:, :2]
+        starts, ends, _ = self._places[markup.roots].T.tolist()
+        sections = list(map(Section, starts, ends, self._labels))
+        for document, origin, own_sections, own_sentences, own_marks in zip(
+            self._documents,
+            self._origins.tolist(),
+            _slices(self._first_sections),
+            sentence_slices,
+            mark_slices,
+            strict=True,
         ):
-            own = enumerate(self._labels[number], start=self._first_sections[number])
-            document.sections = [Section(sections[row][0], sections[row][1], label) for row, label in own]
-            document.text = markup.text[origin : origin + document.sections[-1].end]
-            document.sentences = sentences[sentence_edges[number] : sentence_edges[number + 1], :2]
-            document.marks = marks[mark_edges[number] : mark_edges[number + 1]]
-            document.meanings = meanings[mark_edges[number] : mark_edges[number + 1]]
+            document.sections = sections[own_sections]
+            document.text = markup.text[origin : origin + ends[own_sections.stop - 1]]
+            document.sentences = sentences[own_sentences]
+            document.marks, document.meanings = marks[own_marks], meanings[own_marks]
         self._add_word_lists(log)
 
-    def _by_document(self, rows: Ints) -> tuple[Ints, list[int]]:
-        return self._places[rows], rows.searchsorted(self._first_rows).tolist()
+    def _by_document(self, rows: Ints) -> tuple[Ints, Iterator[slice]]:
+        return self._places.take(rows, axis=0), _slices(rows.searchsorted(self._first_rows).tolist())
 
     def _add_word_lists(self, log: ProblemLog) -> None:
         listing = np.flatnonzero(self._kind == _MENTION_WITH_LISTS)

@@ -19,8 +19,7 @@ Attributes = tuple[tuple[str, str], ...]
 _ATTRIBUTE = re.compile(r' ([^ =]+)="([^"]*)"')
 _TAG_NAME = re.compile(r"<([^ />]*)")
 # All that libxml2 escapes in text.
-_ESCAPES = {b"&lt;": b"<", b"&gt;": b">", b"&#13;": b"\r", b"&amp;": b"&"}
-_ESCAPE = re.compile(rb"&[^;]*;")
+_ESCAPES = {b"lt": b"<", b"gt": b">", b"#13": b"\r", b"amp": b"&"}
 
 
 def serialised(element: Any) -> bytes:
@@ -65,9 +64,7 @@ def scan(fragments: list[bytes]) -> Markup:
         pa.large_string(), len(edges) - 1, [None, *map(pa.py_buffer, (edges, content))]
     )
     texts = pieces.take(_as_arrow(np.arange(1, len(pieces), 2)))
-    text = _ESCAPE.sub(
-        lambda found: _ESCAPES[found[0]], texts.buffers()[2].to_pybytes() if len(texts) else b""
-    )
+    text = _unescaped(texts.buffers()[2].to_pybytes() if len(texts) else b"")
     position = _characters_before(raw, edges)
 
     closes, is_empty = raw[edges[::2] + 1] == ord("/"), raw[edges[1::2] - 2] == ord("/")
@@ -90,6 +87,16 @@ def scan(fragments: list[bytes]) -> Markup:
         newlines=np.flatnonzero(raw == ord("\n")).searchsorted(edges[2 * opens]),
         roots=np.flatnonzero((level + is_empty)[opens] == 1),
     )
+
+
+def _unescaped(text: bytes) -> bytes:
+    # Splitting at one byte is many times faster than a regular expression's search.
+    plain, *escaped = text.split(b"&")
+    parts = [plain]
+    for piece in escaped:
+        name, _, rest = piece.partition(b";")
+        parts += _ESCAPES[name], rest
+    return b"".join(parts)
 
 
 def _as_arrow(rows: Ints) -> pa.Array:

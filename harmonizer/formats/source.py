@@ -12,6 +12,7 @@ from harmonizer.corpus import Section
 from harmonizer.problems import Problem, in_file
 
 NO_MARKS: Ints = np.empty((0, 3), np.int64)
+_NO_SENTENCES = NO_MARKS[:, :2]
 _FIRST_LINE = re.compile(r"\s*[^\n\r]*")
 
 
@@ -86,7 +87,7 @@ class SourceDocument:
     text: str | None = None
     sections: list[Section] = field(default_factory=list)
     lines: list[int] = field(default_factory=list)
-    sentences: Ints = field(default_factory=lambda: NO_MARKS[:, :2])
+    sentences: Ints = field(default_factory=lambda: _NO_SENTENCES)
     marks: Ints = field(default_factory=lambda: NO_MARKS)
     meanings: list[Meaning] = field(default_factory=list)
     stated: list[Stated] = field(default_factory=list)

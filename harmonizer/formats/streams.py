@@ -1,11 +1,9 @@
 """Opening a file, gzipped or not, within the limits on its size."""
 
-import gzip
 import hashlib
 import io
 import json
 import re
-import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
@@ -13,6 +11,8 @@ from os import PathLike
 from pathlib import Path
 from tempfile import TemporaryFile
 from typing import IO, Any
+
+from isal import igzip, isal_zlib
 
 from harmonizer.corpus import Progress, no_progress
 from harmonizer.problems import InputError, refusal
@@ -67,12 +67,12 @@ class _Raw(io.RawIOBase):
         return len(data)
 
 
-def _gunzipped(file: gzip.GzipFile, allowance: Allowance, size: int) -> bytes:
+def _gunzipped(file: igzip.IGzipFile, allowance: Allowance, size: int) -> bytes:
     try:
-        data = file.read(size)
+        data: bytes = file.read(size)
     except EOFError:
         raise refusal("damaged-gzip", "The gzip file is cut short.") from None
-    except (gzip.BadGzipFile, zlib.error) as error:
+    except (igzip.BadGzipFile, isal_zlib.error) as error:
         raise refusal("damaged-gzip", f"The gzip file is damaged: {error}.") from None
     allowance.spend(len(data))
     return data
@@ -85,7 +85,7 @@ class Stream:
         self.allowance = allowance
         self._bytes = io.BufferedReader(_Raw(read), CHUNK)
         if self._bytes.peek().startswith(b"\x1f\x8b"):
-            expand = partial(_gunzipped, gzip.GzipFile(fileobj=self._bytes), allowance)
+            expand = partial(_gunzipped, igzip.IGzipFile(fileobj=self._bytes, mode="rb"), allowance)
             self._bytes = io.BufferedReader(_Raw(expand), CHUNK)
         self.start = self._bytes.peek()
         if self.start.startswith(_OLD_WORKBOOK):
@@ -96,7 +96,7 @@ class Stream:
         self.head = self.start.decode(self._encoding, errors="replace")
 
     def chunks(self) -> Iterator[bytes]:
-        return iter(partial(self._bytes.read, CHUNK), b"")
+        return iter(partial(self._bytes.read, 4 * CHUNK), b"")
 
     def lines(self, *, newline: str | None = None) -> Iterator[str]:
         text = io.TextIOWrapper(self._bytes, self._encoding, "surrogateescape", newline)
