@@ -77,7 +77,7 @@ class Links:
             votes = np.maximum.reduceat(self.votes[order], np.flatnonzero(is_first))
         else:
             voted = np.zeros((voter.max() + 1, len(kept)), dtype=bool)
-            voted[voter[order], np.cumsum(is_first) - 1] = True
+            voted.put(voter[order] * len(kept) + np.cumsum(is_first) - 1, True)
             votes = voted.sum(axis=0, dtype=np.int32)
         return Links(self.span[kept].astype(np.int32), self.value[kept].astype(np.int32), votes, self.names)
 

@@ -20,16 +20,21 @@ class Proposals:
         stacked = Spans.stacked([replace(table, teams=Links(), confidence=None) for table in tables])
         firsts, self._span = distinct_rows(*stacked.columns)
         self.spans, self._concepts = stacked.bare().take(firsts), stacked.concepts
-        self._run = np.repeat(np.arange(len(runs)), ints(map(len, tables)))
+        self._edges = np.cumsum([0, *map(len, tables)])
         self._team_of_run = ints(self.teams.index(run.team) for run in runs)
         self.by_team = np.zeros((len(self.teams), len(self.spans)), dtype=bool)
-        self.by_team[self._team_of_run[self._run], self._span] = True
+        for team, spans in zip(self._team_of_run, np.split(self._span, self._edges[1:-1]), strict=True):
+            self.by_team[team][spans] = True
+
+    def _run_of(self, rows: Ints) -> Ints:
+        """For rows of the stacked tables, in rising order."""
+        return np.repeat(np.arange(len(self._team_of_run)), np.diff(rows.searchsorted(self._edges)))
 
     def by_run(self, *, with_concept: bool = False) -> Mask:
         """A row for each span and a column for each run, true where the run has the span."""
-        rows = self._concepts.span if with_concept else slice(None)
+        rows = self._concepts.span if with_concept else np.arange(len(self._span))
         found = np.zeros((len(self.spans), len(self._team_of_run)), dtype=bool)
-        found[self._span[rows], self._run[rows]] = True
+        found[self._span[rows], self._run_of(rows)] = True
         return found
 
     def support(self, supported: Ints, source: Ints, size: int) -> Mask:
@@ -49,4 +54,4 @@ class Proposals:
         ends, origin = np.cumsum(counts), self._span[links.span]
         link, pair = expand_ranges((ends - counts)[origin], ends[origin])
         carried = Links.of(supported[order_by(source)][pair], links.value[link], links.names)
-        return carried.pooled(identity, voter=self._team_of_run[self._run[links.span[link]]])
+        return carried.pooled(identity, voter=self._team_of_run[self._run_of(links.span[link])])
