@@ -64,6 +64,17 @@ def test_a_silver_span_records_its_teams_and_counts_teams_for_each_concept():
     assert span.concepts == (Concept("X", "p"), Concept("X", "q"))
 
 
+def test_the_fullest_spelling_of_a_concept_is_kept_and_a_team_with_two_spellings_votes_once():
+    concepts = [Concept("mesh", "d1"), Concept("MeSH", "D1", ("T116",)), Concept("MESH", "D1", ("T116",))]
+    for order in permutations(concepts):
+        runs = [
+            Run(team, name, harmonizer.annotate(CORPUS, [Span("1", *IL2, "PRGE", concepts=(concept,))]))
+            for (team, name), concept in zip(("A1", "A2", "B1"), order, strict=True)
+        ]
+        (span,) = harmonize(runs).annotations
+        assert (list(map(str, span.concepts)), span.concept_votes) == (["MESH:D1:T116"], (2,))
+
+
 def test_runs_that_cannot_give_a_consensus_are_refused():
     assert codes_of(harmonize, []) == codes_of(harmonize, teams([IL2])) == ["too-few-teams"]
     assert codes_of(harmonize, teams([IL2], [IL2]) * 2) == ["repeated-run"]
