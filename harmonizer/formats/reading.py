@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import closing
 from dataclasses import dataclass, replace
+from itertools import groupby
 from typing import Any
 
 import numpy as np
@@ -101,7 +102,8 @@ def read(
 def annotate(corpus: Corpus, spans: Iterable[Span], *, groups: SemanticGroups | None = None) -> Annotations:
     """Annotations on the whole corpus, from spans in memory. Raises `InputError` if one is unusable."""
     reading = _Reading(corpus, groups or SemanticGroups(), (), CODE_POINTS)
-    reading.take(SourceDocument(span.document, None, stated=[_stated(span)]) for span in spans)
+    by_document = groupby(spans, lambda span: span.document)
+    reading.take(SourceDocument(id, None, stated=list(map(_stated, own))) for id, own in by_document)
     annotations, receipt = reading.finish("")
     if receipt.left_out:
         raise InputError(problem for problem in receipt.warnings if problem.code in receipt.left_out)

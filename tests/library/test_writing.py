@@ -8,7 +8,7 @@ from lxml import etree
 import harmonizer
 from harmonizer import Concept, Document, Run, Span
 from harmonizer.corpus import Section
-from tests.builders import IL2, STAT5, S, codes_of, corpus_of, layer
+from tests.builders import IL2, STAT5, S, codes_of, corpus_of, layer, places
 from tests.library import strategies
 
 FORMATS = ["iexml", "standoff", "tsv", "pubtator"]
@@ -37,14 +37,23 @@ def test_writing_then_reading_loses_no_span_or_concept(tmp_path, format, data):
         [two_sections(id, data.draw(titles), text) for id, text in data.draw(strategies.texts).items()],
         shard_size=2,
     )
-    places = data.draw(strategies.spans({document.id: document.text for document in corpus}))
+    drawn = data.draw(strategies.spans({document.id: document.text for document in corpus}))
     written = harmonizer.annotate(
-        corpus, [Span(*place, concepts=tuple(data.draw(concepts))) for place in sorted(places)]
+        corpus, [Span(*place, concepts=tuple(data.draw(concepts))) for place in sorted(drawn)]
     )
     harmonizer.write(written, tmp_path / "out", format=format)
     read, receipt = harmonizer.validate(tmp_path / "out", corpus, stop_words=())
     assert list(map(repr, read)) == list(map(repr, written))
     assert set(receipt.warning_counts) <= {"missing-documents"}
+
+
+@given(data=st.data())
+def test_spans_in_memory_are_all_kept_in_any_order(data):
+    texts = data.draw(strategies.texts)
+    corpus = harmonizer.Corpus([two_sections(id, "", text) for id, text in texts.items()], shard_size=2)
+    drawn = data.draw(strategies.spans({document.id: document.text for document in corpus}))
+    shuffled = data.draw(st.permutations(sorted(drawn)))
+    assert places(harmonizer.annotate(corpus, (Span(*place) for place in shuffled))) == set(drawn)
 
 
 def test_a_corpus_written_as_iexml_reads_back_the_same(tmp_path):
