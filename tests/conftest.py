@@ -10,6 +10,12 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 
+@pytest.hookimpl(trylast=True)
+def pytest_collection_modifyitems(items):
+    """The slowest tests go first, so that neither process ends up waiting for the other."""
+    items.sort(key=lambda item: item.path.parent.name not in ("live", "production"))
+
+
 @pytest.fixture
 def folder(tmp_path):
     return Folder(tmp_path)
