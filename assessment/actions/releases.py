@@ -8,7 +8,7 @@ from django.db.models import Max
 from django.utils import timezone
 
 from assessment import store, tasks
-from assessment.actions import Refused, analyses, audit, uploads
+from assessment.actions import Refused, analyses, audit, transfers, uploads
 from assessment.jobs.queueing import announce_reports, enqueue, enqueue_build, enqueue_missing_scores
 from assessment.models import Analysis, Edition, Gold, Job, Release, Round, Upload, User
 from harmonizer import Consensus, InputError, Stacked, Weighted
@@ -69,7 +69,7 @@ def _require_settled(round: Round, is_seed: bool) -> None:
         checked = checked.filter(team__is_seed=True)
     elif round.state != Round.State.CLOSED:
         raise Refused("Close the round first.")
-    elif uploads.transfers_in_progress(round).exists():
+    elif transfers.transfers_in_progress(round).exists():
         raise Refused("An upload that began in time is still arriving. Try again when it is checked.")
     else:
         # One that was given up for dead must not come back and count.

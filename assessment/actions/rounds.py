@@ -8,7 +8,7 @@ from django.db import transaction
 from django.utils import timezone
 
 from assessment import heartbeat, tasks
-from assessment.actions import Refused, audit, uploads
+from assessment.actions import Refused, audit, transfers
 from assessment.jobs import queueing
 from assessment.models import Entry, Round, Transfer, Upload, User
 from harmonizer.problems import quoted
@@ -124,7 +124,7 @@ def reveal(round: Round, *, by: User | None) -> Round:
     rounds = [other.locked() for other in hiding.exclude(state=Round.State.DRAFT).order_by("id")]
     if running := next((other for other in rounds if other.state == Round.State.OPEN), None):
         raise Refused(f"{quoted(running.title, 200)} is open, and is scored on the hidden part.")
-    if any(uploads.transfers_in_progress(other).exists() for other in rounds):
+    if any(transfers.transfers_in_progress(other).exists() for other in rounds):
         raise Refused("An upload that began in time is still arriving. Try again when it is there.")
     if round not in rounds:
         raise Refused("The round hides nothing.")

@@ -11,7 +11,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from assessment import access, throttling
-from assessment.actions import runs, uploads
+from assessment.actions import runs, submissions, transfers
 from assessment.api.replies import checked, download_action, query, refusal
 from assessment.api.serializers import (
     ChoiceSerializer,
@@ -54,10 +54,10 @@ class RoundSubmissions(generics.ListAPIView[Submission]):
             reply = refusal("too-many-attempts", f"Too many uploads. Try again in {seconds} seconds.", 429)
             reply["Retry-After"] = seconds
             return reply
-        with uploads.arriving(user, round, arrival_of(request)) as transfer:
+        with transfers.arriving(user, round, arrival_of(request)) as transfer:
             upload = checked(UploadSerializer, request.data)
             upload["groups"] = upload.get("groups", "").split(",")
-            submission = uploads.submit(user, transfer, **upload)
+            submission = submissions.submit(user, transfer, **upload)
         body = self.get_serializer(self.get_queryset().get(pk=submission.pk)).data
         return Response(body, status=202, headers={"Location": body["url"]})
 

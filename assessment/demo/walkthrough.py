@@ -8,7 +8,7 @@ from django.core.files import File
 from django.utils.text import slugify
 
 from assessment import store
-from assessment.actions import Refused, releases, rounds, teams, uploads
+from assessment.actions import Refused, releases, rounds, submissions, teams, transfers, uploads
 from assessment.actions.accounts import Login, account_with_new_password
 from assessment.demo.simulation import simulated_round
 from assessment.models import Corpus, Gold, Job, Release, Round, Team, Upload, User
@@ -83,8 +83,8 @@ class Walkthrough:
                 with path.open("rb") as file:
                     sent.append(uploads.load_gold(Gold(round=round, role=role), File(file), by=None))
         for team, name, path in folder.runs:
-            with path.open("rb") as file, uploads.arriving(users[team], round) as transfer:
-                sent.append(uploads.submit(users[team], transfer, File(file), name))
+            with path.open("rb") as file, transfers.arriving(users[team], round) as transfer:
+                sent.append(submissions.submit(users[team], transfer, File(file), name))
         self._settle()
         for upload in sent:
             self._check(upload)

@@ -22,7 +22,7 @@ from harmonizer import stored
 from harmonizer.analysis.verdicts import nearly_empty, worse_than_a_run
 from harmonizer.annotations import count_spans
 from harmonizer.corpus import Progress, Shard
-from harmonizer.evaluation.examples import amended
+from harmonizer.corrections import amended
 from harmonizer.methods.base import Method
 from harmonizer.methods.harmonization import Harmonization
 from harmonizer.problems import quoted

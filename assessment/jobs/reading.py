@@ -1,10 +1,10 @@
-"""The jobs that read an uploaded file: a corpus, gold or a submission."""
+"""The jobs that read an organiser's corpus or gold."""
 
 from django.conf import settings
 
 import harmonizer
 from assessment import store
-from assessment.jobs.queueing import Commit, enqueue_missing_checks, enqueue_missing_scores, updating
+from assessment.jobs.queueing import Commit, enqueue_missing_checks, updating
 from assessment.loading import open_annotations, open_corpus
 from assessment.models import Corpus, Gold, Round, Submission, Upload
 from harmonizer import stored
@@ -59,36 +59,12 @@ def read_for(
         )
 
 
-def _store(
+def accept(
     upload: Gold | Submission, annotations: harmonizer.Annotations, receipt: harmonizer.Receipt
 ) -> Commit:
     with store.staged() as files:
         record = stored.save_annotations(annotations, files)
     return updating(upload, state=ACCEPTED, stored=record, receipt=receipt.as_dict())
-
-
-def validate_submission(submission: Submission, progress: Progress) -> Commit:
-    round, format = submission.round, submission.format
-    accept = _store(
-        submission, *read_for(round, submission.sha256, submission.groups, format=format, progress=progress)
-    )
-
-    def commit() -> None:
-        round = submission.round.locked()
-        accept()
-        _count_if_newest(round, submission)
-        enqueue_missing_scores(round, submission)
-
-    return commit
-
-
-def _count_if_newest(round: Round, submission: Submission) -> None:
-    """It takes the place of an earlier run of its name, or else of the oldest if too many would count."""
-    own = round.submissions.filter(team=submission.team_id)
-    own.usable().filter(pk=submission.pk).update(counts=True)
-    newest = dict(own.counting().order_by("id").values_list("name", "pk"))
-    staying = sorted(newest.values(), reverse=True)[: round.counted_runs]
-    own.counting().exclude(pk__in=staying).update(counts=False)
 
 
 def load_gold(gold: Gold, progress: Progress) -> Commit:
@@ -103,6 +79,6 @@ def load_gold(gold: Gold, progress: Progress) -> Commit:
             if shared := [id for id in annotations.documents if id in theirs]:
                 message = f"{len(shared):,} of its documents are also in {quoted(other.name)}."
                 raise refusal("gold-overlap", message, document=shared[0])
-        _store(gold, annotations, receipt)()
+        accept(gold, annotations, receipt)()
 
     return commit

@@ -1,6 +1,6 @@
 """Which function does which job."""
 
-from assessment.jobs import analysing, archiving, building, editions, notices, reading, scoring
+from assessment.jobs import analysing, archiving, building, editions, notices, reading, scoring, validating
 from assessment.jobs.queueing import Commit, part_results, updating
 from assessment.models import Job
 from harmonizer.corpus import Progress
@@ -14,7 +14,7 @@ def do(job: Job, progress: Progress) -> Commit:
         case Job.Kind.GOLD if job.gold:
             return reading.load_gold(job.gold, progress)
         case Job.Kind.VALIDATE if submission:
-            return reading.validate_submission(submission, progress)
+            return validating.validate_submission(submission, progress)
         case Job.Kind.TRAIN if release:
             return building.train(release, progress)
         case Job.Kind.BUILD if release and shard is not None:

@@ -12,7 +12,8 @@ from assessment.loading import open_annotations, open_corpus
 from assessment.models import Analysis, Corpus, Edition, Gold, Release, Submission
 from harmonizer.annotations import in_shard
 from harmonizer.corpus import Progress, Shard
-from harmonizer.evaluation.examples import amended, mask_of
+from harmonizer.corrections import amended
+from harmonizer.evaluation.examples import mask_of
 from harmonizer.formats import inline_writer
 from harmonizer.spans import Spans
 

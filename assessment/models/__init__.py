@@ -8,7 +8,8 @@ from assessment.models.people import Invitation, Team, User
 from assessment.models.releases import Edition, Release
 from assessment.models.reports import Report, Standing
 from assessment.models.rounds import Round
-from assessment.models.uploads import Corpus, Gold, Submission, Upload
+from assessment.models.submissions import Submission
+from assessment.models.uploads import Corpus, Gold, Upload
 
 __all__ = [
     "Analysis",

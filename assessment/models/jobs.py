@@ -3,7 +3,8 @@ from django.db import models
 from assessment.models.analyses import Analysis
 from assessment.models.releases import Release
 from assessment.models.rounds import Round
-from assessment.models.uploads import Corpus, Gold, Submission
+from assessment.models.submissions import Submission
+from assessment.models.uploads import Corpus, Gold
 
 
 class Job(models.Model):

@@ -7,7 +7,7 @@ from django.urls import reverse
 
 from assessment.models.releases import Release
 from assessment.models.rounds import Round
-from assessment.models.uploads import Submission
+from assessment.models.submissions import Submission
 from harmonizer.evaluation.scores import ALL_GROUPS, REPORT_FORMAT
 
 

@@ -1,10 +1,7 @@
 """The files that people upload, each with the outcome of reading it."""
 
 from django.db import models
-from django.urls import reverse
 from django.utils import timezone
-
-from assessment.models.people import Team, User
 
 
 class Upload(models.Model):
@@ -64,55 +61,3 @@ class Gold(Upload):
         ordering = ["id"]
         verbose_name = "gold corpus"
         verbose_name_plural = "gold corpora"
-
-
-class SubmissionQuerySet(models.QuerySet["Submission"]):
-    def with_replacement(self) -> "SubmissionQuerySet":
-        """Adds `replaced`: whether a later upload under the same run name counts instead."""
-        same_run = {name: models.OuterRef(name) for name in ("round", "team", "name")}
-        later = Submission.objects.filter(**same_run, counts=True, id__gt=models.OuterRef("id"))
-        return self.annotate(replaced=models.Exists(later))
-
-    def counting(self) -> "SubmissionQuerySet":
-        """The runs that are ranked and go into a silver standard."""
-        return self.filter(counts=True)
-
-    def usable(self) -> "SubmissionQuerySet":
-        return self.filter(state=Upload.State.ACCEPTED, withdrawn_at=None)
-
-    def holding_slots(self) -> "SubmissionQuerySet":
-        """An upload holds its slot while it is checked, or two at once could share the last one."""
-        return self.filter(state__in=(Upload.State.PENDING, Upload.State.ACCEPTED), slot_returned=False)
-
-
-class Submission(Upload):
-    round = models.ForeignKey("assessment.Round", models.PROTECT, related_name="submissions")
-    team = models.ForeignKey(Team, models.PROTECT, related_name="submissions")
-    user = models.ForeignKey(User, models.SET_NULL, null=True, related_name="submissions")
-    receipt = models.JSONField(default=dict, editable=False)
-    # Empty if the team named none; it then enters those in which the run has spans.
-    groups = models.JSONField(default=list, editable=False)
-    trained_on_silver = models.BooleanField(default=False, editable=False)
-    # Whether it is ranked and harmonised. Only an accepted run that is not withdrawn can count.
-    counts = models.BooleanField(default=False, editable=False)
-    # An organiser's reason why it has no vote.
-    exclusion = models.CharField(max_length=500, blank=True, editable=False)
-    withdrawn_at = models.DateTimeField(null=True, editable=False)
-    # Set after a fault of ours, or a withdrawal before any score.
-    slot_returned = models.BooleanField(default=False, editable=False)
-
-    objects = SubmissionQuerySet.as_manager()
-
-    class Meta:
-        ordering = ["-id"]
-        indexes = [models.Index(fields=["round", "team", "name"])]
-
-    def __str__(self) -> str:
-        return f"{self.team}/{self.name}"
-
-    def get_absolute_url(self) -> str:
-        return reverse("submission", args=[self.pk])
-
-    @property
-    def entered_groups(self) -> list[str]:
-        return list(self.groups or sorted(self.stored.get("counts", ())))

@@ -13,7 +13,7 @@ from django.views.decorators.csrf import csrf_exempt, csrf_protect
 from django.views.decorators.http import require_POST
 
 from assessment import access, teaching, throttling
-from assessment.actions import Refused, teams, uploads
+from assessment.actions import Refused, submissions, teams, transfers
 from assessment.actions.admission import Admission, team_of
 from assessment.middleware import arrival_of
 from assessment.models import Round, Transfer, Upload
@@ -41,7 +41,7 @@ def round_page(request: HttpRequest, slug: str) -> HttpResponseBase:
         reply = render(request, "429.html", status=429)
         reply["Retry-After"] = seconds
         return reply
-    with uploads.arriving(user_of(request), round, arrival_of(request)) as transfer:
+    with transfers.arriving(user_of(request), round, arrival_of(request)) as transfer:
         return _upload(request, round, transfer)
 
 
@@ -50,7 +50,7 @@ def _upload(request: HttpRequest, round: Round, transfer: Transfer) -> HttpRespo
     form = UploadForm(round, request.POST, request.FILES)
     if form.is_valid():
         try:
-            return redirect(uploads.submit(user_of(request), transfer, **form.cleaned_data))
+            return redirect(submissions.submit(user_of(request), transfer, **form.cleaned_data))
         except Refused as refusal:
             form.add_error(None, str(refusal))
     return _page(request, round, form)

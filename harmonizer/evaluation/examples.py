@@ -145,13 +145,3 @@ def most_disputed(by_shard: Iterable[list[dict[str, Any]]]) -> list[dict[str, An
         first.setdefault(key := (span["group"], span["text"]), span)
         dissent[key] += span["dissent"]
     return [first[key] for key, _ in dissent.most_common(_DISPUTED)]
-
-
-def amended(silver: Annotations, corrections: Annotations, index: int) -> Spans:
-    """A shard in which the corrected documents replace the old. Spans that stay keep their supporters."""
-    old, new = silver._tables[index], corrections._tables[index]
-    is_corrected = corrections._covered[old.document]
-    staying = replace(old.bare(), teams=old.teams, confidence=old.confidence)
-    return Spans.stacked(
-        [old.where(~is_corrected), staying.where(is_corrected & contained_rows(old, new)), new]
-    ).merged()

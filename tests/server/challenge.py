@@ -11,7 +11,7 @@ from django.test import Client
 from lxml import html
 
 from assessment import store
-from assessment.actions import Refused, releases, rounds, teams, uploads
+from assessment.actions import Refused, releases, rounds, submissions, teams, transfers, uploads
 from assessment.jobs import lifecycle
 from assessment.models import Corpus, Gold, Job, Round, Submission, Team, User
 from tests.builders import IL2, IL2_GENE, STAT5, S, iexml, tagged
@@ -22,6 +22,9 @@ CORPUS = iexml(*[S] * DOCUMENTS)
 
 def run_file(*extents):
     return iexml(*[tagged(*extents)] * DOCUMENTS)
+
+
+ANY_RUN = run_file(STAT5)
 
 
 def uploaded(content, name="run.xml"):
@@ -108,8 +111,8 @@ class Challenge:
         return client
 
     def send(self, team, content, name="", **details):
-        with uploads.arriving(user := self.member(team), self.round) as transfer:
-            return uploads.submit(user, transfer, uploaded(content), name, **details)
+        with transfers.arriving(user := self.member(team), self.round) as transfer:
+            return submissions.submit(user, transfer, uploaded(content), name, **details)
 
     def submit(self, team, content, name="", **details):
         work(submission := self.send(team, content, name, **details))

@@ -6,10 +6,10 @@ from django.core.exceptions import ValidationError
 from django.db import connection
 
 from assessment import deadlines
-from assessment.actions import releases, rounds, teams, uploads
+from assessment.actions import releases, rounds, submissions, teams, transfers
 from assessment.models import Round, Submission, Transfer
 from tests.builders import IL2, STAT5
-from tests.server.challenge import CORPUS, refused, run_file, uploaded, work
+from tests.server.challenge import ANY_RUN, refused, run_file, uploaded, work
 
 NOON = datetime(2127, 3, 16, 12, tzinfo=UTC)
 SECOND = timedelta(seconds=1)
@@ -26,13 +26,13 @@ def clock(challenge):
 
 def test_the_last_second_counts_even_if_checked_later_and_the_next_does_not(challenge, clock):
     client = challenge.client("alpha")
-    first = client.post(URL, {"file": uploaded(CORPUS)}).json()
+    first = client.post(URL, {"file": uploaded(ANY_RUN)}).json()
     clock.shift(SECOND)
     reply = client.post(URL, {"file": uploaded(run_file(IL2))})
     assert (reply.status_code, reply.json()["code"]) == (409, "deadline-passed")
     page = client.post("/rounds/r-1/", {"file": uploaded(run_file(IL2))})
     assert "it was the end of 15 March 2127, anywhere on Earth" in page.text
-    assert client.post(URL, {"file": uploaded(CORPUS)}).json()["id"] == first["id"], (
+    assert client.post(URL, {"file": uploaded(ANY_RUN)}).json()["id"] == first["id"], (
         "a retry is no new upload"
     )
     rounds.keep_time()
@@ -49,7 +49,7 @@ def test_waiting_for_the_database_does_not_make_an_upload_late(challenge, clock,
         return execute(*query)
 
     with connection.execute_wrapper(slowly):
-        client.post(url, {"file": uploaded(CORPUS)})
+        client.post(url, {"file": uploaded(ANY_RUN)})
     assert Submission.objects.get().received_at == NOON - SECOND
 
 
@@ -61,9 +61,9 @@ def test_an_extension_is_for_one_team_and_keeps_the_round_open(challenge, clock)
     challenge.client("organiser").post(f"/organise/rounds/r-1/teams/{late.pk}/", form)
     clock.move_to(NOON + timedelta(days=1) - SECOND)
     rounds.keep_time()
-    assert challenge.submit("late", CORPUS).counts
+    assert challenge.submit("late", ANY_RUN).counts
     with refused("deadline-passed"):
-        challenge.send("alpha", CORPUS)
+        challenge.send("alpha", ANY_RUN)
     clock.shift(SECOND)
     rounds.keep_time()
     assert Round.objects.get().state == "closed"
@@ -75,26 +75,26 @@ def test_an_extension_is_for_one_team_and_keeps_the_round_open(challenge, clock)
 def test_closing_waits_for_an_upload_that_began_in_time(challenge, clock, ending):
     clock.shift(-10 * SECOND)
     challenge.submit("beta", run_file(IL2))
-    with uploads.arriving(user := challenge.member("alpha"), challenge.round) as transfer:
+    with transfers.arriving(user := challenge.member("alpha"), challenge.round) as transfer:
         clock.shift(SECOND if ending == "organiser" else 20 * SECOND)
         challenge.step(rounds.close_round) if ending == "organiser" else rounds.keep_time()
         with refused("still arriving"):
             challenge.build()
         assert "Closing waits for 1 upload" in challenge.client("organiser").get("/organise/rounds/r-1/").text
-        run = uploads.submit(user, transfer, uploaded(run_file(IL2, STAT5)))
+        run = submissions.submit(user, transfer, uploaded(run_file(IL2, STAT5)))
     work()
     assert (run.received_at, len(challenge.build().runs)) == (transfer.started_at, 2)
 
 
 def test_an_upload_cannot_be_drawn_out_past_the_deadline_for_ever(challenge, clock, settings):
     challenge.submit("beta", run_file(IL2))
-    with uploads.arriving(user := challenge.member("alpha"), challenge.round) as transfer:
+    with transfers.arriving(user := challenge.member("alpha"), challenge.round) as transfer:
         clock.shift(settings.UPLOAD_GRACE_SECONDS + 1)
         Transfer.objects.update(heartbeat_at=datetime.now(UTC))
         rounds.keep_time()
         releases.build(challenge.round, votes=1, by=None)
         with refused("took too long"):
-            uploads.submit(user, transfer, uploaded(CORPUS))
+            submissions.submit(user, transfer, uploaded(ANY_RUN))
 
 
 def test_an_upload_whose_web_process_died_holds_nothing_up(challenge, clock, settings):

@@ -129,7 +129,7 @@ def test_saving_the_settings_changes_only_what_was_edited_and_is_not_fixed(chall
 
 
 def test_the_dashboard_shows_dead_workers_and_a_failed_jobs_cause_and_retries_it(challenge):
-    client, run = challenge.client("organiser"), challenge.send("alpha", CORPUS)
+    client, run = challenge.client("organiser"), challenge.send("alpha", run_file(IL2))
     heartbeat.report_for(["short", "long"])
     Worker.objects.filter(duty="long").update(seen_at=timezone.now() - timedelta(hours=1))
     rows = html.fromstring(client.get("/organise/rounds/r-1/").text).xpath("//*[@id='health']//tbody/tr")

@@ -17,7 +17,7 @@ from assessment.actions import rounds
 from assessment.jobs import lifecycle
 from assessment.models import Invitation, Job, Team, User
 from tests.builders import IL2
-from tests.server.challenge import CORPUS, refused, run_file, uploaded, work
+from tests.server.challenge import ANY_RUN, refused, run_file, uploaded, work
 
 PASSWORD = "long and unusual"
 PASSWORDS = {"password1": PASSWORD, "password2": PASSWORD}
@@ -81,11 +81,11 @@ def test_a_team_without_consent_cannot_upload_until_it_gives_it(challenge):
     client = challenge.client("alpha")
     Team.objects.update(consented_at=None)
     assert (
-        client.post("/api/v1/rounds/r-1/submissions/", {"file": uploaded(CORPUS)}).json()["code"]
+        client.post("/api/v1/rounds/r-1/submissions/", {"file": uploaded(ANY_RUN)}).json()["code"]
         == "no-consent"
     )
     client.post("/team/", {"consent": ""})
-    assert client.post("/api/v1/rounds/r-1/submissions/", {"file": uploaded(CORPUS)}).status_code == 202
+    assert client.post("/api/v1/rounds/r-1/submissions/", {"file": uploaded(ANY_RUN)}).status_code == 202
 
 
 def test_an_invitation_lets_one_person_in_once(challenge):
@@ -105,7 +105,7 @@ def test_an_invitation_lets_one_person_in_once(challenge):
 def test_an_invitation_expires_can_be_revoked_and_moves_nobody_who_has_uploaded(challenge):
     alpha, beta = challenge.client("alpha"), challenge.client("beta")
     link = shown(alpha.post("/team/", {"invite": ""}), "invitation")
-    challenge.send("beta", CORPUS)
+    challenge.send("beta", ANY_RUN)
     assert "only an organiser can move you" in beta.post(link, follow=True).text
     with time_machine.travel(timezone.now() + timedelta(days=15)):
         assert Client().get(link).status_code == 404
@@ -115,7 +115,7 @@ def test_an_invitation_expires_can_be_revoked_and_moves_nobody_who_has_uploaded(
 
 
 def test_a_removed_member_loses_the_teams_runs_and_can_start_another_team(challenge):
-    run, client = challenge.submit("alpha", CORPUS), challenge.client("alpha")
+    run, client = challenge.submit("alpha", ANY_RUN), challenge.client("alpha")
     link = shown(client.post("/team/", {"invite": ""}), "invitation")
     challenge.client("organiser").post(f"/organise/rounds/r-1/teams/{run.team_id}/", {"remove": run.user_id})
     assert [client.get(url).status_code for url in (run.get_absolute_url(), link)] == [404, 404]
@@ -129,16 +129,16 @@ def test_approval_is_asked_for_given_and_carried_to_the_next_round(challenge):
     for team, verdict in (("alpha", "yes"), ("beta", "yes"), ("gamma", "no")):
         challenge.client(team).post("/rounds/r-1/enter/")
         with refused("waiting for the organisers"):
-            challenge.send(team, CORPUS)
+            challenge.send(team, ANY_RUN)
         assert "1 team is waiting" in organiser.get("/organise/rounds/r-1/").text
         organiser.post(f"/organise/rounds/r-1/teams/{challenge.member(team).team_id}/", {"approve": verdict})
     assert challenge.client("gamma").post("/api/v1/rounds/r-1/entry/").json()["approval"] == "declined"
     challenge.close_with_two_runs()
     challenge.publish()
     challenge.step(rounds.open_next_round)
-    assert challenge.submit("alpha", CORPUS).counts
+    assert challenge.submit("alpha", ANY_RUN).counts
     with refused("not-approved"):
-        challenge.send("gamma", CORPUS)
+        challenge.send("gamma", ANY_RUN)
 
 
 def test_a_token_is_shown_once_stored_hashed_and_can_be_revoked(challenge):

@@ -2,7 +2,7 @@
 
 import pytest
 
-from assessment.actions import analyses, releases, rounds, runs, uploads
+from assessment.actions import analyses, releases, rounds, runs, transfers
 from assessment.actions.round_file import create_from_toml
 from assessment.models import Round
 from tests.builders import IL2, STAT5
@@ -30,7 +30,7 @@ def test_an_outdated_build_is_not_published(challenge, change):
 
 def test_the_hidden_part_is_not_released_to_an_upload_that_can_still_count(start):
     challenge = start(public_documents=1)
-    with uploads.arriving(challenge.member("alpha"), challenge.round):
+    with transfers.arriving(challenge.member("alpha"), challenge.round):
         challenge.step(rounds.close_round)
         with refused("still arriving"):
             challenge.step(rounds.reveal)

@@ -8,7 +8,7 @@ from assessment.actions import rounds, runs
 from assessment.jobs import lifecycle
 from assessment.models import Submission
 from tests.builders import IL2, MICE, STAT5
-from tests.server.challenge import CORPUS, refused, run_file, stored_path, table_of, work
+from tests.server.challenge import ANY_RUN, refused, run_file, stored_path, table_of, work
 
 
 def left(challenge):
@@ -20,19 +20,19 @@ def counting():
     return set(Submission.objects.counting().filter(team__is_seed=False))
 
 
-@pytest.mark.parametrize("broken", [CORPUS[:-30], gzip.compress(CORPUS.encode())[:-9]], ids=["xml", "gzip"])
+@pytest.mark.parametrize("broken", [ANY_RUN[:-30], gzip.compress(ANY_RUN.encode())[:-9]], ids=["xml", "gzip"])
 def test_a_file_that_is_cut_short_gets_no_score_and_uses_no_slot(seeded, broken):
     seeded.change(total_limit=1)
     first = seeded.send("alpha", broken)
     with refused("quota-held"):
-        seeded.send("alpha", CORPUS)
+        seeded.send("alpha", ANY_RUN)
     work(first)
     assert (first.state, first.reports.count()) == ("rejected", 0)
-    good = seeded.submit("alpha", CORPUS)
-    assert seeded.send("alpha", CORPUS) == good, "a retry needs no slot"
+    good = seeded.submit("alpha", ANY_RUN)
+    assert seeded.send("alpha", ANY_RUN) == good, "a retry needs no slot"
     with refused("total-quota"):
         seeded.send("alpha", run_file(IL2))
-    assert seeded.submit("beta", CORPUS).counts
+    assert seeded.submit("beta", ANY_RUN).counts
 
 
 @pytest.mark.parametrize("moment", ["unchecked", "being scored", "blind"])
@@ -74,10 +74,10 @@ def test_the_day_of_the_daily_limit_is_the_rounds(challenge):
         challenge.submit("alpha", run_file(IL2))
         assert left(challenge) == (0, 2)
         with refused("the end of 1 January 2127, Asia/Tokyo"):
-            challenge.send("alpha", CORPUS)
+            challenge.send("alpha", ANY_RUN)
         clock.shift(1)
         assert "1 today" in challenge.client("alpha").get("/rounds/r-1/").text
-        assert challenge.submit("alpha", CORPUS).counts
+        assert challenge.submit("alpha", ANY_RUN).counts
 
 
 def test_the_newest_runs_count_until_the_team_chooses_others(seeded):
@@ -106,7 +106,7 @@ def test_the_newest_runs_count_until_the_team_chooses_others(seeded):
 
 
 def test_an_earlier_upload_of_a_run_can_count_instead_of_the_later(challenge):
-    first, second = challenge.submit("alpha", run_file(IL2)), challenge.submit("alpha", CORPUS)
+    first, second = challenge.submit("alpha", run_file(IL2)), challenge.submit("alpha", ANY_RUN)
     runs.choose(first, True, by=None)
     assert counting() == {first}
     runs.withdraw(second, by=None)
@@ -116,7 +116,7 @@ def test_an_earlier_upload_of_a_run_can_count_instead_of_the_later(challenge):
 
 def test_of_two_uploads_checked_out_of_order_the_later_counts(challenge):
     challenge.send("alpha", run_file(IL2))
-    second = challenge.send("alpha", CORPUS)
+    second = challenge.send("alpha", ANY_RUN)
     lifecycle.run(second.jobs.get().pk)
     work()
     assert counting() == {second}

@@ -10,7 +10,7 @@ from assessment.models import Gold, Release
 from calbc.cli import app
 from harmonizer.corpus import SHARD_SIZE
 from tests.builders import IL2, IL2_GENE, STAT5, article_set, citation, tagged
-from tests.server.challenge import CORPUS, run_file, work
+from tests.server.challenge import ANY_RUN, run_file, work
 
 
 def test_every_run_gets_a_report_that_shows_once_the_release_is_published(challenge):
@@ -101,12 +101,15 @@ def test_steps_out_of_order_are_refused(challenge):
     round = challenge.round
     refused("Close the round", releases.build, round)
     refused("Publish", rounds.open_next_round, round)
-    challenge.send("alpha", CORPUS)
+    challenge.send("alpha", ANY_RUN)
     rounds.close_round(round, by=None)
     refused("still being checked", releases.build, round)
     work()
     refused("fewer votes", releases.build, round)
-    refused("no spans", releases.publish, challenge.build(votes=1))
+    rounds.open_round(round, by=None)
+    challenge.submit("beta", run_file(IL2))
+    rounds.close_round(round, by=None)
+    refused("no spans", releases.publish, challenge.build())
     rounds.open_round(round, by=None)
     challenge.close_with_two_runs()
     refused("not built", releases.publish, releases.build(round, by=None))

@@ -12,7 +12,7 @@ from assessment.actions import rounds
 from assessment.models import Release, Submission
 from tests.builders import IL2, STAT5, iexml
 from tests.live.server import outside_environment
-from tests.server.challenge import CORPUS, run_file, table_of, text_of, uploaded, work
+from tests.server.challenge import ANY_RUN, run_file, table_of, text_of, uploaded, work
 from tests.server.routes import READ, rows_of
 
 ENTITIES = "".join(f'<!ENTITY e{n + 1} "{f"&e{n};" * 10}">' for n in range(12))
@@ -30,14 +30,14 @@ def test_uploads_are_rate_limited_by_form_and_api_together(challenge, settings):
     replies = [client.post(url, {"file": uploaded(f"bad {n}")}) for n, url in enumerate(urls)]
     assert [reply.status_code for reply in replies] == [302, 202, 429, 429]
     assert int(replies[-1]["Retry-After"]) > 0
-    assert challenge.client("beta").post(urls[1], {"file": uploaded(CORPUS)}).status_code == 202
+    assert challenge.client("beta").post(urls[1], {"file": uploaded(ANY_RUN)}).status_code == 202
 
 
 def test_an_upload_from_another_site_is_refused(challenge):
     client = Client(enforce_csrf_checks=True)
     client.force_login(challenge.member("alpha"))
     for url in ("/rounds/r-1/", "/api/v1/rounds/r-1/submissions/"):
-        assert client.post(url, {"file": uploaded(CORPUS)}).status_code == 403
+        assert client.post(url, {"file": uploaded(ANY_RUN)}).status_code == 403
     assert not Submission.objects.exists()
 
 
@@ -118,7 +118,7 @@ def test_a_whole_round_runs_on_a_storage_that_is_no_folder(start, settings):
 @pytest.mark.django_db(transaction=True)
 def test_a_database_from_before_deadlines_and_leaderboards_opens(start):
     challenge = start()
-    replaced = challenge.submit("alpha", CORPUS)
+    replaced = challenge.submit("alpha", ANY_RUN)
     run, _ = challenge.close_with_two_runs()
     release = challenge.publish()
     run.reports.update(examples={"documents": 2, "missed": [], "extra": []})

@@ -5,7 +5,7 @@ import pytest
 from assessment.actions import rounds
 from assessment.models import Submission
 from tests.builders import IL2, STAT5
-from tests.server.challenge import CORPUS, run_file, uploaded, work
+from tests.server.challenge import ANY_RUN, run_file, uploaded, work
 
 URL = "/api/v1/rounds/r-1/submissions/"
 
@@ -36,12 +36,12 @@ def test_a_rejection_lists_its_problems_and_stores_only_the_file(challenge, sett
 
 
 def test_the_same_file_again_is_the_same_submission(challenge):
-    assert challenge.submit("alpha", CORPUS) == challenge.submit("alpha", CORPUS)
-    assert challenge.submit("alpha", CORPUS) != challenge.submit("beta", CORPUS)
+    assert challenge.submit("alpha", ANY_RUN) == challenge.submit("alpha", ANY_RUN)
+    assert challenge.submit("alpha", ANY_RUN) != challenge.submit("beta", ANY_RUN)
 
 
 def test_only_a_later_accepted_upload_replaces_a_run(challenge):
-    other, _ = challenge.submit("alpha", CORPUS, "other"), challenge.submit("alpha", run_file(IL2))
+    other, _ = challenge.submit("alpha", ANY_RUN, "other"), challenge.submit("alpha", run_file(IL2))
     second = challenge.submit("alpha", run_file(STAT5))
     challenge.submit("alpha", "broken")
     assert set(Submission.objects.counting()) == {other, second}
@@ -50,15 +50,15 @@ def test_only_a_later_accepted_upload_replaces_a_run(challenge):
 def test_a_closed_round_refuses_by_form_and_by_api(challenge):
     rounds.close_round(challenge.round, by=None)
     client = challenge.client("alpha")
-    reply = client.post(URL, {"file": uploaded(CORPUS)})
+    reply = client.post(URL, {"file": uploaded(ANY_RUN)})
     assert (reply.status_code, reply.json()["code"]) == (409, "round-not-open")
-    assert "not open for uploads" in client.post("/rounds/r-1/", {"file": uploaded(CORPUS)}).text
+    assert "not open for uploads" in client.post("/rounds/r-1/", {"file": uploaded(ANY_RUN)}).text
     assert not Submission.objects.exists()
 
 
 @pytest.mark.parametrize(
     ("who", "content", "status"),
-    [("visitor", CORPUS, 401), ("organiser", CORPUS, 409), ("alpha", "", 400), ("alpha", "x" * 5000, 413)],
+    [("visitor", ANY_RUN, 401), ("organiser", ANY_RUN, 409), ("alpha", "", 400), ("alpha", "x" * 5000, 413)],
     ids=["no login", "no team", "empty", "too large"],
 )
 def test_an_upload_that_is_refused_at_once(challenge, settings, who, content, status):

@@ -5,7 +5,7 @@ from typing import NamedTuple
 from django.urls import reverse
 from django.utils import timezone
 
-from assessment.actions import analyses, uploads
+from assessment.actions import analyses, transfers
 from assessment.actions.releases import outdated
 from assessment.models import Analysis, Release, Round, Upload
 
@@ -82,7 +82,7 @@ def _towards_a_build(round: Round) -> Step:
 
 
 def _after_closing(round: Round) -> Step:
-    arriving = uploads.transfers_in_progress(round).count()
+    arriving = transfers.transfers_in_progress(round).count()
     if waiting := arriving + round.submissions.filter(state=Upload.State.PENDING).count():
         return Step(f"Closing waits for {waiting} upload(s) that began in time to arrive and be checked.")
     # One from before the round was opened again lacks the later runs.

@@ -1,0 +1,73 @@
+"""Taking in a team's run: cheap checks first, then the store, then one row and its job."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from django.core.files import File
+from django.db import transaction
+
+from assessment import store, tasks
+from assessment.actions import Refused
+from assessment.actions.admission import Admission, team_of
+from assessment.actions.transfers import transfers_in_progress
+from assessment.actions.uploads import describe, on_disk
+from assessment.jobs.queueing import enqueue
+from assessment.models import Job, Round, Submission, Transfer, Upload, User
+from harmonizer.problems import quoted
+
+
+def submit(
+    user: User,
+    transfer: Transfer,
+    file: "File[Any]",
+    name: str = "",
+    groups: Sequence[str] = (),
+    trained_on_silver: bool = False,
+    format: str = "",
+) -> Submission:
+    """Sending a run's latest upload again, as after a lost reply, returns the same submission."""
+    submission = Submission(
+        round=transfer.round,
+        team=team_of(user),
+        user=user,
+        name=name,
+        groups=_known_groups(transfer.round, groups),
+        trained_on_silver=trained_on_silver,
+        format=format,
+        received_at=transfer.started_at,
+    )
+    with on_disk(file) as path:
+        describe(submission, file, measured := store.measure(path))
+        if earlier := _repeated_or_admitted(submission, Round.objects.get(pk=transfer.round_id), transfer):
+            return earlier
+        store.keep(path, measured)
+    with transaction.atomic():
+        if earlier := _repeated_or_admitted(submission, transfer.round.locked(), transfer):
+            return earlier
+        submission.save()
+        enqueue(Job.Kind.VALIDATE, submission=submission)
+        tasks.dispatch()
+    return submission
+
+
+def _known_groups(round: Round, groups: Sequence[str]) -> list[str]:
+    names, wanted = round.semantic_groups.names, {group.strip().upper() for group in groups} - {""}
+    if unknown := sorted(wanted - set(names)):
+        message = f"The round has no group {quoted(unknown[0])}. Its groups are {', '.join(names)}."
+        raise Refused(message, "unknown-group")
+    return sorted(wanted)
+
+
+def _repeated_or_admitted(new: Submission, round: Round, transfer: Transfer) -> Submission | None:
+    """The submission that this one repeats, None if it is new and allowed, or else a refusal."""
+    same = ("sha256", "groups", "trained_on_silver", "format")
+    latest = round.submissions.filter(team=new.team, name=new.name).first()
+    is_alive = latest and latest.state != Upload.State.FAILED and not latest.withdrawn_at
+    if is_alive and all(getattr(latest, name) == getattr(new, name) for name in same):
+        return latest
+    if refusal := Admission(round, new.team, new.received_at).refusal:
+        raise refusal
+    is_awaited = transfers_in_progress(round).filter(pk=transfer.pk).exists()
+    if not is_awaited and (lateness := Admission(round, new.team).lateness):
+        raise Refused(f"{lateness} The upload began in time, but took too long to arrive.", lateness.code)
+    return None
