@@ -8,6 +8,7 @@ from contextlib import contextmanager
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.test import Client
+from django.utils.datastructures import MultiValueDict
 from lxml import html
 
 from assessment import store
@@ -61,6 +62,23 @@ def table_of(reply, kind):
     """The cells of each row in the body of the page's table with this class."""
     rows = html.fromstring(reply.text).xpath(f"//table[contains(@class, '{kind}')]/tbody/tr")
     return [[" ".join(cell.text_content().split()) for cell in row] for row in rows]
+
+
+def plan_of(reply):
+    """The words of the page that asks before a step."""
+    (plan,) = html.fromstring(reply.text).xpath("//*[@id='plan']")
+    return " ".join(plan.text_content().split())
+
+
+def confirm(client, asked):
+    """Press the button of the page that asks before a step."""
+    (form,) = html.fromstring(asked.text).xpath("//*[@id='plan']//form")
+    fields = MultiValueDict()
+    for name, value in form.form_values():
+        fields.appendlist(name, value)
+    return client.post(
+        asked.request["PATH_INFO"], dict(fields.lists()), QUERY_STRING=asked.request["QUERY_STRING"]
+    )
 
 
 @contextmanager
