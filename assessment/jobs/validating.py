@@ -1,16 +1,24 @@
 """The job that checks a submission and stores its spans."""
 
-from assessment.jobs.queueing import Commit, enqueue_missing_scores
+from typing import Any
+
+from assessment.jobs.queueing import Commit, enqueue_missing_scores, updating
 from assessment.jobs.reading import accept, read_for
-from assessment.models import Round, Submission
+from assessment.models import Round, Submission, Upload
+from harmonizer import Receipt
 from harmonizer.corpus import Progress
 
 
 def validate_submission(submission: Submission, progress: Progress) -> Commit:
-    round, format = submission.round, submission.format
-    accepted = accept(
-        submission, *read_for(round, submission.sha256, submission.groups, format=format, progress=progress)
+    annotations, receipt = read_for(
+        submission.round, submission.sha256, submission.groups, format=submission.format, progress=progress
     )
+    if not receipt.kept:
+        # Accepted, it would use a slot and take the place of a good run, to score zero.
+        reasons = [warning.as_dict() for warning in receipt.warnings if warning.code in receipt.left_out]
+        problems = [_nothing_kept(submission, receipt), *reasons]
+        return updating(submission, state=Upload.State.REJECTED, problems=problems)
+    accepted = accept(submission, annotations, receipt)
 
     def commit() -> None:
         round = submission.round.locked()
@@ -19,6 +27,17 @@ def validate_submission(submission: Submission, progress: Progress) -> Commit:
         enqueue_missing_scores(round, submission)
 
     return commit
+
+
+def _nothing_kept(submission: Submission, receipt: Receipt) -> dict[str, Any]:
+    if receipt.mentions:
+        reasons = ", ".join(f"{count:,} {reason}" for reason, count in receipt.left_out.items())
+        message = f"Every mention in the file was left out: {reasons}."
+    else:
+        message = "The file has no mentions."
+    groups = " or ".join(submission.groups or submission.round.semantic_groups.names)
+    advice = f"Upload your system's output, with its mentions labelled {groups}."
+    return {"code": "nothing-kept", "line": None, "document": None, "message": message, "advice": advice}
 
 
 def _count_if_newest(round: Round, submission: Submission) -> None:

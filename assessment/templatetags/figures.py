@@ -7,7 +7,7 @@ from django import template
 from django.utils.html import escape, format_html
 from django.utils.safestring import SafeString, mark_safe
 
-from assessment import deadlines
+from assessment import advice, deadlines
 from harmonizer.evaluation.examples import CONTEXT
 
 register = template.Library()
@@ -29,7 +29,10 @@ def interval(row: Any) -> str:
 @register.filter
 def in_context(example: dict[str, Any], look: str) -> SafeString:
     before, text, after = (example[part] for part in ("before", "text", "after"))
-    before, after = "…" * (len(before) == CONTEXT) + before, after + "…" * (len(after) == CONTEXT)
+    if len(before) == CONTEXT:
+        before = f"…{before}"
+    if len(after) == CONTEXT:
+        after = f"{after}…"
     return format_html('{}<mark class="{}">{}</mark>{}', before, look, text, after)
 
 
@@ -69,6 +72,7 @@ def moment(at: datetime) -> SafeString:
 
 
 register.filter("spoken", deadlines.spoken)
+register.filter("advice", advice.for_upload)
 
 
 @register.simple_tag

@@ -70,9 +70,9 @@ def test_a_report_says_what_changed_since_the_previous_run(seeded):
     assert report_of(seeded, first)["changes"] == {}
 
 
-def test_an_empty_or_partial_run_never_has_full_recall(seeded):
-    empty, partial = (seeded.submit("alpha", iexml(text), text[:3]) for text in (S, tagged(IL2, STAT5)))
-    assert [run.reports.get().headline["recall"] for run in (empty, partial)] == [0, 1 / 3]
+def test_a_partial_run_never_has_full_recall(seeded):
+    partial = seeded.submit("alpha", iexml(tagged(IL2, STAT5)))
+    assert partial.reports.get().headline["recall"] == 1 / 3
     assert (
         "has 1 of the 3 documents"
         in seeded.client("alpha").get(partial.reports.get().get_absolute_url()).text

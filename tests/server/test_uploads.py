@@ -1,11 +1,14 @@
 import gzip
+import re
 
 import pytest
+from django.template.loader import render_to_string
 
 from assessment.actions import rounds
 from assessment.models import Submission
+from harmonizer.problems import ADVICE, Problem
 from tests.builders import IL2, STAT5
-from tests.server.challenge import ANY_RUN, run_file, uploaded, work
+from tests.server.challenge import ANY_RUN, CORPUS, run_file, table_of, uploaded, work
 
 URL = "/api/v1/rounds/r-1/submissions/"
 
@@ -33,6 +36,33 @@ def test_a_rejection_lists_its_problems_and_stores_only_the_file(challenge, sett
     assert (problem["code"], problem["line"], problem["document"]) == ("text-differs", 4, "3")
     assert problem["advice"] in client.get(submission.get_absolute_url()).text
     assert (submission.state, submission.stored, files() - before) == ("rejected", {}, {submission.sha256})
+
+
+@pytest.mark.parametrize(
+    ("content", "groups", "found", "reasons"),
+    [
+        (CORPUS, [], "has no mentions", set()),
+        (ANY_RUN.replace("PRGE", "Widget"), [], "3 unknown-label", {"unknown-label"}),
+        (ANY_RUN, ["SPE"], "3 other-group", {"other-group"}),
+        (run_file((26, 28)), [], "3 stop-words", set()),
+    ],
+    ids=["the bare corpus", "unknown labels", "another group", "only stop words"],
+)
+def test_a_run_of_which_nothing_is_kept_is_rejected_and_costs_nothing(
+    seeded, content, groups, found, reasons
+):
+    seeded.change(total_limit=2)
+    good, empty = seeded.submit("alpha", run_file(IL2)), seeded.submit("alpha", content, groups=groups)
+    first, *others = table_of(seeded.client("alpha").get(empty.get_absolute_url()), "problems")
+    assert (empty.state, first[0], {row[0] for row in others}) == ("rejected", "nothing-kept", reasons)
+    assert found in first[3]
+    assert set(good.team.submissions.counting()) == set(good.team.submissions.holding_slots()) == {good}
+
+
+def test_no_advice_on_a_page_names_an_option_of_the_command():
+    problems = [Problem(code, "Something is wrong.").as_dict() for code in ADVICE]
+    page = render_to_string("assessment/parts/problems.html", {"problems": problems})
+    assert (re.findall(r"--\w+", page), page.count("Something is wrong.")) == ([], len(ADVICE))
 
 
 def test_the_same_file_again_is_the_same_submission(challenge):
