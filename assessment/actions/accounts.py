@@ -19,7 +19,7 @@ class Login(NamedTuple):
 def account_with_new_password(username: str, team: Team | None = None) -> tuple[User, Login]:
     """Without a team, the account is an organiser's."""
     password = secrets.token_hex(8)
-    user = User.objects.filter(username=username).first() or User(username=username)
+    user = User.objects.named(username).first() or User(username=username)
     user.team = team
     user.is_staff = user.is_superuser = team is None
     user.set_password(password)

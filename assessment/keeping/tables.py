@@ -16,6 +16,7 @@ from django.db.migrations.executor import MigrationExecutor
 
 Migration = tuple[str, str]
 _BATCH = 500
+_CASE_INDEXES = ("unique_team_name", "unique_team_pseudonym")
 
 
 def applied_migrations() -> list[Migration]:
@@ -75,12 +76,23 @@ def load(migrations: list[Migration], lines_of: Callable[[str], Iterable[bytes]]
     with transaction.atomic():
         names = [model._meta.db_table for model in models.values()]
         operations.execute_sql_flush(operations.sql_flush(no_style(), names))
+        _drop_case_indexes()
         for label, model in models.items():
             rows = _instances(model, lines_of(label))
             while batch := list(islice(rows, _BATCH)):
                 model._base_manager.bulk_create(batch)
         for statement in operations.sequence_reset_sql(no_style(), list(models.values())):
             connection.cursor().execute(statement)
+
+
+def _drop_case_indexes() -> None:
+    """The first schema compared names in lower case, which on SQLite means only the letters of ASCII.
+
+    PostgreSQL would refuse some of its rows. A later migration replaces these indexes, if they exist.
+    """
+    if connection.vendor == "postgresql":
+        for name in _CASE_INDEXES:
+            connection.cursor().execute(f"DROP INDEX IF EXISTS {name}")
 
 
 def _instances(model: Any, stored: Iterable[bytes]) -> Iterator[Any]:

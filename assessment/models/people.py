@@ -1,16 +1,27 @@
-from django.contrib.auth.models import AbstractUser
+from typing import Any, ClassVar
+
+from django.contrib.auth.models import AbstractUser, UserManager
 from django.core.exceptions import ValidationError
-from django.db import models
-from django.db.models.functions import Lower
+from django.db import models, transaction
+
+from assessment.models.names import UniquelyNamed, exact_first, is_named, key_field
 
 CONSENT = (
     "My team agrees that annotations derived from its runs are released in silver standards, "
     "which say which teams support each span, and that its scores are published."
 )
 NAME_TAKEN = "A team has this name already."
+USERNAME_TAKEN = "An account has this username already, perhaps with other capitals."
 
 
-class Team(models.Model):
+class TeamQuerySet(models.QuerySet["Team"]):
+    def named(self, name: str) -> "TeamQuerySet":
+        return self.filter(is_named("name", name)).order_by(exact_first("name", name), "pk")
+
+
+class Team(UniquelyNamed):
+    NAMES = ("name", "pseudonym")
+
     name = models.CharField(
         max_length=80, help_text="Silver standards name the teams that support each span."
     )
@@ -19,25 +30,18 @@ class Team(models.Model):
         blank=True,
         help_text="Shown instead of the name on leaderboards, and in silver standards built from now on.",
     )
+    name_key = key_field()
+    pseudonym_key = key_field()
     is_seed = models.BooleanField(default=False, editable=False)
     # The words and the name as they were, since either may change.
     consent = models.TextField(blank=True, editable=False)
     consented_by = models.CharField(max_length=150, blank=True, editable=False)
     consented_at = models.DateTimeField(null=True, editable=False)
 
+    objects = TeamQuerySet.as_manager()
+
     class Meta:
         ordering = ["name"]
-        constraints = [
-            models.UniqueConstraint(
-                Lower("name"), name="unique_team_name", violation_error_message=NAME_TAKEN
-            ),
-            models.UniqueConstraint(
-                Lower("pseudonym"),
-                condition=~models.Q(pseudonym=""),
-                name="unique_team_pseudonym",
-                violation_error_message=NAME_TAKEN,
-            ),
-        ]
 
     def __str__(self) -> str:
         return self.name
@@ -47,16 +51,60 @@ class Team(models.Model):
         self.name, self.pseudonym = (" ".join(text.split()) for text in (self.name, self.pseudonym))
         if not (self.name + self.pseudonym).isprintable():
             raise ValidationError("Use printable characters only.")
-        clash = models.Q(name__iexact=self.pseudonym) | models.Q(pseudonym__iexact=self.name)
-        if self.name and Team.objects.exclude(pk=self.pk).filter(clash).exists():
+        if self.has_taken_name():
             raise ValidationError(NAME_TAKEN)
 
 
-class User(AbstractUser):
+class AccountManager(UserManager["User"]):
+    use_in_migrations = False
+
+    def named(self, username: str) -> "models.QuerySet[User]":
+        return self.filter(is_named("username", username)).order_by(exact_first("username", username), "pk")
+
+    def get_by_natural_key(self, username: str | None) -> "User":
+        """`createsuperuser` asks this whether a username is taken."""
+        return self.named(username or "")[:1].get()
+
+
+class User(UniquelyNamed, AbstractUser):
     """Staff are the organisers."""
 
-    team = models.ForeignKey(Team, models.PROTECT, null=True, blank=True, related_name="members")
+    NAMES = ("username",)
+
+    username_key = key_field()
+    team = models.ForeignKey(
+        Team,
+        models.PROTECT,
+        null=True,
+        blank=True,
+        related_name="members",
+        limit_choices_to={"is_seed": False},
+    )
     wants_mail = models.BooleanField("tell me by e-mail when a report is ready", default=True)
+
+    objects: ClassVar[AccountManager] = AccountManager()
+
+    class Meta:
+        verbose_name, verbose_name_plural = "user", "users"
+
+    def save(self, **options: Any) -> None:  # type: ignore[override]
+        """A new password ends the API tokens, since whoever knew the old one could have made some."""
+        # Django holds a new password here until it is saved, and not one that it merely hashes again.
+        has_new_password = self._password is not None
+        with transaction.atomic():
+            super().save(**options)
+            if has_new_password:
+                self.auth_token_set.all().delete()
+
+    def set_unusable_password(self) -> None:
+        super().set_unusable_password()
+        # So that `save` ends the tokens.
+        self._password = ""
+
+    def clean(self) -> None:
+        super().clean()
+        if self.has_taken_name():
+            raise ValidationError(USERNAME_TAKEN)
 
 
 class Invitation(models.Model):

@@ -38,6 +38,10 @@ class Submission(Upload):
     counts = models.BooleanField(default=False, editable=False)
     # An organiser's reason why it has no vote.
     exclusion = models.CharField(max_length=500, blank=True, editable=False)
+    # The run for which this one stopped counting. If that run is withdrawn, this one counts again.
+    displaced_by = models.ForeignKey(
+        "self", models.SET_NULL, null=True, editable=False, related_name="displaced"
+    )
     withdrawn_at = models.DateTimeField(null=True, editable=False)
     # Set after a fault of ours, or a withdrawal before any score.
     slot_returned = models.BooleanField(default=False, editable=False)
