@@ -2,6 +2,7 @@
 
 import logging
 from typing import Any
+from urllib.parse import urlsplit
 
 from allauth.account import views as account_views
 from allauth.account.adapter import DefaultAccountAdapter
@@ -9,22 +10,40 @@ from allauth.core import context, ratelimit
 from django.conf import settings
 from django.contrib import messages
 from django.contrib.auth.decorators import login_required
+from django.core.exceptions import ValidationError
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.cache import never_cache
 from knox.models import AuthToken
 
 from assessment.models import User
+from assessment.models.names import name_key
+from assessment.models.people import USERNAME_TAKEN
 from assessment.views.forms import MailForm
+from assessment.views.repeats import is_repeat
 from assessment.views.shortcuts import user_of
 
 logger = logging.getLogger(__name__)
 
 
 class AccountAdapter(DefaultAccountAdapter):
+    """allauth takes the site's name from the Host header, which whoever sends a request chooses."""
+
+    def clean_username(self, username: str, shallow: bool = False) -> str:
+        if not shallow and User.objects.named(username).exists():
+            raise ValidationError(USERNAME_TAKEN)
+        return str(super().clean_username(username, shallow))
+
+    def _get_login_attempts_cache_key(self, request: HttpRequest, **credentials: Any) -> str:
+        return name_key(credentials.get("username") or credentials.get("email", ""))
+
+    def get_reset_password_from_key_url(self, key: str) -> str:
+        return settings.SITE_URL + urlsplit(str(super().get_reset_password_from_key_url(key))).path
+
     def send_mail(self, template_prefix: str, email: str, details: dict[str, Any]) -> None:
+        site = dict.fromkeys(("name", "domain"), urlsplit(settings.SITE_URL).netloc)
         try:
-            super().send_mail(template_prefix, email, details)
+            super().send_mail(template_prefix, email, details | {"current_site": site})
         except OSError:
             logger.exception("A mail could not be sent")
             messages.error(
@@ -58,6 +77,11 @@ def account_page(request: HttpRequest) -> HttpResponse:
                 token.delete()
         return redirect("account")
     elif request.method == "POST":
+        if is_repeat(request):
+            messages.info(
+                request, "That token was created already. If you lost it, revoke it and create another."
+            )
+            return redirect("account")
         _, new_token = AuthToken.objects.create(user)
     details = {"tokens": tokens, "new_token": new_token, "mail": mail if settings.SENDS_MAIL else None}
     return render(request, "assessment/account.html", details)

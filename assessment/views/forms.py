@@ -41,9 +41,20 @@ class TeamSignupForm(NewTeamForm, SignupForm):
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
-        self.invitation = teams.find_invitation(context.request.session.get(INVITATION_KEY, ""))
+        secret = context.request.session.get(INVITATION_KEY, "")
+        self.invitation = teams.find_invitation(secret)
+        self.has_lost_invitation = bool(secret) and not self.invitation
         if self.invitation:
             del self.fields["team"], self.fields["consent"]
+
+    def clean(self) -> Any:
+        cleaned = super().clean()
+        if self.has_lost_invitation and not self.data.get("team"):
+            # The form that was sent had neither field, so "This field is required" would mislead.
+            for name in ("team", "consent"):
+                self.errors.pop(name, None)
+            self.add_error(None, "No account was made.")
+        return cleaned
 
     def try_save(self, request: HttpRequest) -> Any:
         try:
@@ -66,9 +77,6 @@ class PseudonymForm(forms.ModelForm[Team]):
     class Meta:
         model = Team
         fields = ["pseudonym"]
-
-    def _get_validation_exclusions(self) -> set[str]:
-        return set()
 
 
 class MailForm(forms.ModelForm[User]):

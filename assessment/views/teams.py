@@ -10,9 +10,11 @@ from django.utils import timezone
 from django.views.decorators.cache import never_cache
 
 from assessment.actions import teams
+from assessment.links import site_url
 from assessment.models import Team
 from assessment.models.people import CONSENT, NAME_TAKEN
 from assessment.views.forms import INVITATION_KEY, NewTeamForm, PseudonymForm
+from assessment.views.repeats import is_repeat
 from assessment.views.shortcuts import telling, user_of, whole_number
 
 
@@ -41,8 +43,12 @@ def _own_team(request: HttpRequest, team: Team) -> HttpResponse:
         with transaction.atomic():
             form.instance.save(update_fields=["pseudonym"])
         messages.success(request, "Saved.")
+    elif "invite" in asked and is_repeat(request):
+        messages.info(
+            request, "That invitation was made already. If you lost it, revoke it and make another."
+        )
     elif "invite" in asked:
-        link = request.build_absolute_uri(reverse("invitation", args=[teams.invite(team, user_of(request))]))
+        link = site_url(request) + reverse("invitation", args=[teams.invite(team, user_of(request))])
     elif "revoke" in asked:
         team.invitations.filter(pk=whole_number(asked["revoke"]) or 0).delete()
     elif "consent" in asked:

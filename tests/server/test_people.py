@@ -8,6 +8,7 @@ import pytest
 import time_machine
 from aiosmtpd.controller import Controller
 from aiosmtpd.handlers import Message
+from django.core.management import call_command
 from django.test import Client
 from django.utils import timezone
 from knox.models import AuthToken
@@ -183,7 +184,7 @@ def test_a_password_is_reset_by_mail_to_the_current_address(db, inbox):
     for address in ("old@example.org", "new@example.org"):
         Client().post("/accounts/password/reset/", {"email": address})
     ((address, body),) = inbox
-    set_password(re.search(r"http://\S+", body)[0])
+    set_password(re.search(r"https://\S+", body)[0])
     assert (address, User.objects.get().check_password("another odd one")) == ("new@example.org", True)
 
 
@@ -201,3 +202,107 @@ def test_each_team_gets_one_notice_on_publishing_even_if_jobs_are_delivered_twic
     ((address, body),) = inbox
     assert (address, "66" in body.replace(str(alpha.reports.get().pk), "")) == ("alpha@example.org", False)
     assert f"https://challenge.example.org{alpha.reports.get().get_absolute_url()}" in body
+
+
+def test_links_that_leave_the_page_have_the_sites_address_whatever_the_host_header(challenge, inbox):
+    sign_up("one", client := Client(headers={"Host": "testserver:81"}), email="one@example.org")
+    user, organiser = User.objects.get(username="one"), challenge.client("organiser")
+    Client(headers={"Host": "testserver:81"}).post("/accounts/password/reset/", {"email": user.email})
+    texts = [
+        inbox[0][1],
+        shown(client.post("/team/", {"invite": ""}), "invitation"),
+        shown(
+            organiser.post(f"/organise/rounds/r-1/teams/{user.team_id}/", {"reset": user.pk}), "reset-link"
+        ),
+        client.post("/accounts/").text,
+        client.get("/rounds/r-1/").text,
+    ]
+    for text in texts:
+        assert ("https://challenge.example.org" in text, "testserver" in text) == (True, False)
+
+
+def test_a_lock_on_a_login_holds_for_every_host_and_spelling(db):
+    def is_locked(login, host):
+        reply = Client(headers={"Host": host}).post("/accounts/login/", {"login": login, "password": "no"})
+        return "Too many failed login attempts" in reply.text
+
+    assert [is_locked("émile", "testserver") for _ in range(5)] == [False] * 5
+    assert [is_locked("émile", "testserver:443"), is_locked("E\u0301mile", "testserver")] == [True, True]
+    assert not is_locked("other", "testserver")
+
+
+@pytest.mark.parametrize("route", ["change", "reset link", "admin", "turned off", "command"])
+def test_a_new_password_ends_the_accounts_tokens(challenge, route, monkeypatch):
+    sign_up("one", client := Client())
+    user, organiser = User.objects.get(username="one"), challenge.client("organiser")
+    User.objects.filter(username="organiser").update(is_superuser=True)
+    own, other = (
+        Client(headers={"Authorization": f"Token {shown(owner.post('/accounts/'), 'new-token')}"})
+        for owner in (client, organiser)
+    )
+    new, url = dict.fromkeys(PASSWORDS, "another odd one"), "/api/v1/rounds/r-1/submissions/"
+    in_admin = f"/admin/assessment/user/{user.pk}/password/"
+    assert own.get(url).status_code == 200
+    if route == "change":
+        assert "ends all your API tokens" in client.get("/accounts/password/change/").text
+        client.post("/accounts/password/change/", {"oldpassword": PASSWORD, **new})
+    elif route == "reset link":
+        page = organiser.post(f"/organise/rounds/r-1/teams/{user.team_id}/", {"reset": user.pk})
+        assert "ends all your API tokens" in Client().get(shown(page, "reset-link"), follow=True).text
+        set_password(shown(page, "reset-link"))
+    elif route == "admin":
+        organiser.post(in_admin, new)
+    elif route == "turned off":
+        organiser.post(in_admin, {"usable_password": "false", "unset-password": ""})
+    else:
+        monkeypatch.setattr("getpass.getpass", lambda prompt: "another odd one")
+        call_command("changepassword", "one")
+    assert [script.get(url).status_code for script in (own, other)] == [401, 200]
+
+
+def test_hashing_the_same_password_again_keeps_the_tokens(db, settings):
+    AuthToken.objects.create(user := User.objects.create_user("one", password=PASSWORD))
+    settings.PASSWORD_HASHERS = [
+        "django.contrib.auth.hashers.ScryptPasswordHasher",
+        *settings.PASSWORD_HASHERS,
+    ]
+    assert user.check_password(PASSWORD)
+    assert (User.objects.get().password[:6], AuthToken.objects.count()) == ("scrypt", 1)
+
+
+@pytest.mark.parametrize(
+    ("url", "button", "model"),
+    [("/accounts/", "Create a token", AuthToken), ("/team/", "Make an invitation link", Invitation)],
+)
+def test_a_reload_makes_no_second_secret(challenge, url, button, model):
+    def form_on(reply):
+        (pressed,) = html.fromstring(reply.text).xpath("//button[text() = $label]", label=button)
+        return dict(pressed.getparent().fields) | {pressed.get("name", "button"): ""}
+
+    client = challenge.client("alpha")
+    first = client.post(url, form := form_on(client.get(url)))
+    assert ("already" in client.post(url, form, follow=True).text, model.objects.count()) == (True, 1)
+    client.post(url, form_on(first))
+    assert model.objects.count() == 2
+
+
+def test_signing_up_with_an_invitation_that_was_revoked_meanwhile_says_so(challenge):
+    (client := Client()).get(shown(challenge.client("alpha").post("/team/", {"invite": ""}), "invitation"))
+    Invitation.objects.all().delete()
+    page = client.post("/accounts/signup/", {"username": "one", **PASSWORDS}).text
+    assert ("was revoked" in page, "This field is required" in page) == (True, False)
+    assert not User.objects.filter(username="one").exists()
+    sign_up("one", client)
+    assert User.objects.get(username="one").team.name == "one"
+
+
+@pytest.mark.parametrize(
+    "url",
+    ["/rounds/r-1/", "/submissions/1/choose/", "/organise/rounds/r-1/files/", "/admin/assessment/gold/add/"],
+)
+def test_a_form_sent_after_the_login_ended_says_that_nothing_was_kept(challenge, url):
+    came_from = {"Referer": "http://testserver/rounds/r-1/"}
+    reply = Client().post(url, {"file": uploaded(ANY_RUN)}, headers=came_from, follow=True)
+    assert "nothing was uploaded or changed" in reply.text
+    assert reply.redirect_chain == [("/accounts/login/?next=/rounds/r-1/", 302)]
+    assert "nothing was uploaded" not in challenge.client("alpha").post("/accounts/logout/", follow=True).text

@@ -1,5 +1,6 @@
 """A round's teams and their runs."""
 
+from django.contrib import messages
 from django.core.paginator import Paginator
 from django.db.models import Count, Exists, F, FilteredRelation, OuterRef, Prefetch, Q
 from django.http import Http404, HttpRequest, HttpResponse
@@ -8,9 +9,11 @@ from django.shortcuts import get_object_or_404, redirect, render
 from assessment import access
 from assessment.actions import accounts, teams
 from assessment.actions.admission import Admission
+from assessment.links import site_url
 from assessment.models import Entry, Team
 from assessment.views.organising.forms import ExtensionForm
 from assessment.views.organising.setup import refusals_in
+from assessment.views.repeats import is_repeat
 from assessment.views.shortcuts import shown_round, telling, user_of, whole_number
 
 _PER_PAGE = 50
@@ -54,7 +57,10 @@ def team_page(request: HttpRequest, slug: str, pk: int) -> HttpResponse:
         member = get_object_or_404(team.members, pk=whole_number(asked["reset"]))
         if not access.may_reset_password(by, member):
             raise Http404
-        link = request.build_absolute_uri(accounts.password_reset_path(member, by=by))
+        if is_repeat(request):
+            messages.info(request, "That link was made already. If you lost it, make another.")
+            return redirect(request.path)
+        link = site_url(request) + accounts.password_reset_path(member, by=by)
     context = {"round": round, "team": team, "admission": admission, "form": form, "link": link}
     return render(request, "organise/team.html", context)
 
