@@ -151,3 +151,8 @@ def test_weighted_loses_under_a_point_to_spam_and_two_copies_of_the_smallest_or_
         harmonize(r, method=Weighted()).annotations for r in (round.runs, round.runs + attack)
     )
     assert f1(attacked, round.test) > f1(honest, round.test) - 1
+
+
+@pytest.mark.filterwarnings("error")
+def test_stacked_trains_without_a_warning_from_scikit_learn(small):
+    assert harmonizer.train(small.runs, [small.train], method="stacked").training["examples"] > 0

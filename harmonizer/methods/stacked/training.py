@@ -116,8 +116,9 @@ def _regression(examples: _Examples, rows: Measures, group: Ints, is_gold: Mask)
     shared = sparse.hstack([sparse.csr_matrix(rows), shown]) @ sparse.diags(scales)
     own = [sparse.diags((group == number) * 1.0) @ shared for number in range(len(examples.groups))]
     design = sparse.hstack([shared, *own], format="csr").sorted_indices()
-    fitted = LogisticRegression(C=_INVERSE_PENALTY, solver="liblinear", fit_intercept=False).fit(
-        design, is_gold
+    # Weighting every example is the same as setting the penalty, whose option scikit-learn 1.10 renames.
+    fitted = LogisticRegression(solver="newton-cg", tol=1e-8, fit_intercept=False).fit(
+        design, is_gold, sample_weight=np.full(len(is_gold), _INVERSE_PENALTY)
     )
     parts = fitted.coef_.reshape(len(own) + 1, -1)
     weights = ((parts[0] + parts[1:]) * scales).T.round(_DIGITS)
