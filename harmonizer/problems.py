@@ -27,7 +27,7 @@ ADVICE = {
     "too-large": "Check that this is the right file; the manual lists the limits.",
     # Documents
     "missing-id": "Give every document the id that it has in the corpus.",
-    "bad-id": "Use document ids without white space or |.",
+    "bad-id": "Use ids of at most 200 characters, with no white space or |, that do not start with #.",
     "unknown-document": "Annotate the corpus of this round, and keep its document ids.",
     "repeated-document": "Keep one copy of the document, or give each its own id.",
     "renamed-document": "Nothing, if both texts belong in the corpus. Files without text need the new id.",

@@ -48,6 +48,8 @@ def _passage(element: Any) -> bioc.Passage:
         elif name == "offset":
             offset = child.text
         elif name == "sentence":
+            if element.tag == child.tag:
+                raise refusal("bad-xml", "BioC has no <sentence> inside another.", line=line_of(child))
             sentences.append(_passage(child))
         elif name == "text":
             text, line = _plain_text(child), line_of(child)

@@ -18,7 +18,14 @@ from harmonizer.problems import InputError, Problem, ProblemLog, quoted, refusal
 from harmonizer.spans import MAX_DOCUMENT_LENGTH
 
 NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
-_VALID_ID = re.compile(r"[^\s|#][^\s|]{0,199}")
+_LONGEST_ID = 200
+_ID_FAULTS = {
+    re.compile(r"\s"): "has white space, which separates the fields of several formats",
+    re.compile(r"\|"): "has a |, which separates the fields of PubTator",
+    re.compile("^#"): "starts with #, which marks a comment in several formats",
+    re.compile(f"^.{{{_LONGEST_ID + 1}}}"): f"has more than {_LONGEST_ID} characters",
+    NOT_XML: "has a control character, which XML cannot hold",
+}
 _MISSING_TEXT = "missing-text", "The file lists spans of this document, but not its text."
 _CORPUS_WARNINGS = ("renamed-document", "skipped-file", "plain-text")
 
@@ -119,8 +126,9 @@ class _Admitted:
 def _fault(source: SourceDocument) -> tuple[str, str] | None:
     if source.text is None:
         return _MISSING_TEXT
-    if not _VALID_ID.fullmatch(source.id) or NOT_XML.search(source.id):
-        return "bad-id", f"{quoted(source.id)} cannot be written as an id in every format."
+    for pattern, fault in _ID_FAULTS.items():
+        if pattern.search(source.id):
+            return "bad-id", f"The id {quoted(source.id)} {fault}."
     if len(source.text) > MAX_DOCUMENT_LENGTH:
         return "too-large", f"The text has more than {MAX_DOCUMENT_LENGTH:,} characters."
     if found := NOT_XML.search(source.text):

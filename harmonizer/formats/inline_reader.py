@@ -20,10 +20,12 @@ from harmonizer.formats.markup import Markup, scan, serialised, tag_attributes, 
 from harmonizer.formats.source import Claim, Meaning, Request, SourceDocument
 from harmonizer.formats.word_lists import Word, place_word_lists
 from harmonizer.groups import NOUN_PHRASE
-from harmonizer.problems import Problem, ProblemLog, quoted
+from harmonizer.problems import Problem, ProblemLog, quoted, refusal
 
 _MARKUP, _SENTENCE, _WORD, _MENTION, _MENTION_WITH_LISTS = range(5)
 _LAST_EXACT_LINE = 65535
+# Each mention with word lists visits all that it holds, so deeper nesting would multiply the work.
+_MAX_DEPTH = 256
 
 
 def local_name(element: Any) -> str:
@@ -155,6 +157,9 @@ class _Batch:
 
     def fill(self, log: ProblemLog) -> None:
         markup = self._markup
+        for row in np.flatnonzero(markup.depth > _MAX_DEPTH)[:1]:
+            message = f"The XML's elements are nested more than {_MAX_DEPTH} deep."
+            raise refusal("bad-xml", message, line=int(self._places[row, 2]))
         wholes = [tag.tagging.whole for tag in self._tags]
         mentions = np.flatnonzero(np.array([whole is not None for whole in wholes])[markup.tag])
         meanings: list[Meaning] = np.array(wholes, dtype=object)[markup.tag[mentions]].tolist()

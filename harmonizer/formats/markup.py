@@ -51,6 +51,7 @@ class Markup:
     stop: Ints
     newlines: Ints
     roots: Ints
+    depth: Ints
 
 
 def scan(fragments: list[bytes]) -> Markup:
@@ -86,6 +87,7 @@ def scan(fragments: list[bytes]) -> Markup:
         stop=np.cumsum(~closes)[partner[opens]],
         newlines=np.flatnonzero(raw == ord("\n")).searchsorted(edges[2 * opens]),
         roots=np.flatnonzero((level + is_empty)[opens] == 1),
+        depth=level[opens],
     )
 
 

@@ -16,6 +16,8 @@ from harmonizer.problems import InputError, ProblemLog, quoted, refusal
 _BATCH_BYTES = 2**20
 _CITATIONS = ("MedlineCitation", "BookDocument")
 _PARSER_POSITION = re.compile(r",? line \d+, column \d+$")
+# libxml2 ends these messages with advice that only a programmer can follow.
+_PARSER_LIMIT = re.compile(r"(.*?),? (?:try|use|see) (?:XML_PARSE_HUGE|xmlCtxtSetMaxAmplification)")
 _Adder = Callable[[InlineReader, Any], None]
 # The kinds of document that each name of a format allows.
 KINDS: dict[str, tuple[_Adder, ...]] = {
@@ -47,6 +49,8 @@ def _records(stream: Stream, format: str | None) -> Iterator[tuple[Any, _Adder]]
         # False would silently drop an entity that stands inside an attribute.
         resolve_entities="internal",
         no_network=True,
+        # Otherwise a text of 10 MB is an error. Before 2.11 this also turned off the check on entity bombs.
+        huge_tree=etree.LIBXML_VERSION >= (2, 11),
         load_dtd=False,
         remove_comments=True,
         remove_pis=True,
@@ -110,4 +114,7 @@ def _syntax_error(error: etree.XMLSyntaxError, parser: Any) -> InputError:
     reason = _PARSER_POSITION.sub("", reason or "")
     if error.code == etree.ErrorTypes.ERR_INVALID_ENCODING:
         return refusal("bad-encoding", "The bytes are not in the encoding that the file declares.", line=line)
+    if limit := _PARSER_LIMIT.match(reason):
+        message = f"The XML's entities or nesting go past a safety limit: {quoted(limit[1], 160)}."
+        return refusal("bad-xml", message, line=line)
     return refusal("bad-xml", f"The XML is not well-formed: {quoted(reason, 160)}.", line=line)

@@ -141,3 +141,35 @@ def test_damage_gives_a_coded_problem_and_never_a_crash(folder, sample, data):
         assert error.problems and all(problem.advice for problem in error.problems)
     else:
         assert receipt.kept == len(list(annotations))
+
+
+@pytest.mark.parametrize(
+    ("id", "rule"),
+    [("#x", "starts with #"), ("a b", "white space"), ("a|b", "has a |"), ("x" * 201, "200 characters")],
+)
+def test_a_bad_id_is_told_the_rule_that_it_breaks(folder, id, rule):
+    (problem,) = problems_of(harmonizer.read_corpus, folder.file(citation(S, id=id)))
+    assert (problem.code, rule in problem.message) == ("bad-id", True)
+
+
+def test_a_text_of_over_ten_megabytes_is_read(folder):
+    text = "padding " * 1_400_000 + "IL-2"
+    corpus = harmonizer.read_corpus(folder.file(citation(f"<s>{text}</s>")))
+    assert [document.text for document in corpus] == [text]
+
+
+@pytest.mark.parametrize(
+    "use", ["&big;" * 2000, f'<e id="{"&big;" * 2000}">x</e>'], ids=["text", "attribute"]
+)
+def test_one_entity_used_very_often_is_refused_for_what_it_is(folder, use):
+    content = f'<!DOCTYPE x [<!ENTITY big "{"x" * 100_000}">]>{iexml(use)}'
+    (problem,) = problems_of(folder.read, content, corpus_of(S))
+    assert (problem.code, "safety limit" in problem.message) == ("bad-xml", True)
+
+
+@pytest.mark.parametrize("depth", [1500, 5000])
+def test_deeply_nested_xml_is_refused(folder, depth):
+    nested = "<sentence><offset>0</offset>" * depth + "</sentence>" * depth
+    content = f"<collection><document><id>1</id><passage>{nested}</passage></document></collection>"
+    (problem,) = problems_of(folder.read, content, corpus_of(S))
+    assert (problem.code, "XML_PARSE" in problem.message) == ("bad-xml", False)
