@@ -16,7 +16,7 @@ from calbc.cli.sheets import print_analysis
 from harmonizer.analysis.choosing import FOLDS
 from harmonizer.analysis.verdicts import nearly_empty
 from harmonizer.formats.writing import output_format, replacing
-from harmonizer.methods.base import voters
+from harmonizer.methods.base import run_label, voters
 from harmonizer.problems import printable, refusal
 
 
@@ -80,7 +80,9 @@ def harmonize(
         return
     _print_counts(runs, {f"silver standard ({method.name})": silver.annotations}, silver.manifest["losses"])
     print_losses(unwritten)
-    messages = [f"[{flag['code']}] {flag['team']}/{flag['run']}: {flag['reason']}" for flag in flags]
+    messages = [
+        f"[{flag['code']}] {run_label(flag['team'], flag['run'])}: {flag['reason']}" for flag in flags
+    ]
     messages += ["flagged runs voted. To leave one out, add --exclude TEAM/RUN=REASON."] * bool(flags)
     messages += [warning["reason"] for warning in warnings]
     for message in messages + ["the silver standard has no spans."] * (not len(silver.annotations)):

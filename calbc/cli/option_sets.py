@@ -14,7 +14,7 @@ from calbc.cli import inputs as option
 from calbc.cli.console import checked_usage, step
 from calbc.cli.inputs import Inputs, chosen_stop_words, named_runs, semantic_groups
 from harmonizer.analysis.intervals import LEVEL, RESAMPLES, Resampling
-from harmonizer.methods.base import Method
+from harmonizer.methods.base import Method, run_label
 from harmonizer.methods.consensus import parse_votes
 from harmonizer.methods.training import TRAINED_METHODS
 from harmonizer.problems import printable, quoted, refusal
@@ -126,10 +126,15 @@ class Voters(Runs):
 
 
 def _chosen(files: list[RunFile], name: str) -> list[int]:
-    names = [f"{file.team}/{file.name}" for file in files]
-    if found := [number for number, file in enumerate(files) if name in (file.team, names[number])]:
-        return found
-    listed = printable(", ".join(names), 2000)
+    """The run with that label or else the team with that name, since `a/b` could be either."""
+    labels = [run_label(file.team, file.name) for file in files]
+    teams = [file.team for file in files]
+    quoted_teams = [run_label(team, "").removesuffix("/") for team in teams]
+    unquoted_labels = [f"{file.team}/{file.name}" for file in files]
+    for names in (labels, teams, quoted_teams, unquoted_labels):
+        if found := [number for number, own in enumerate(names) if own == name]:
+            return found
+    listed = printable(", ".join(labels), 2000)
     raise typer.BadParameter(f"There is no team or run {quoted(name, 200)}. The runs are {listed}.")
 
 

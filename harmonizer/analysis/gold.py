@@ -32,7 +32,11 @@ def gold_scores(
 def named_gold(gold: Golds) -> dict[str, Annotations]:
     if not isinstance(gold, Mapping):
         return {f"gold {number}": layer for number, layer in enumerate(gold, start=1)}
-    return {f"{name} gold" if name == MERGED else name: layer for name, layer in gold.items()}
+    # The name `merged` is kept for the summed counts.
+    other = MERGED
+    while other in gold:
+        other += " gold"
+    return {other if name == MERGED else name: layer for name, layer in gold.items()}
 
 
 def reports(

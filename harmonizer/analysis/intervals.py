@@ -4,6 +4,7 @@ Documents with the same counts are interchangeable, so a resample is one multino
 counts. That takes as long for a million documents as for a thousand, and the tallies add up over shards.
 """
 
+import math
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -23,6 +24,7 @@ from harmonizer.trimming import STOP_WORDS
 LEVEL, RESAMPLES = 0.95, 2000
 _MOST_RESAMPLES = 1_000_000
 _BATCH = 250
+_ENOUGH_DOCUMENTS = 20
 
 Tally = tuple[str, str, Sequence[int], int]
 """A group, a match, each run's (reference + submitted, agreement), and the documents that have those."""
@@ -54,12 +56,20 @@ class Resampling:
         draws = (rng.multinomial(total, documents / total, size) for rng, size in self.batches())
         return np.concatenate([draw @ counts.astype(np.float64) for draw in draws])
 
-    def bounds(self, values: Floats, documents: Ints) -> dict[str, float | None]:
-        values = values[np.isfinite(values)]
-        if documents.sum() < 2 or not len(values):
+    def bounds(self, values: Floats, counts: Ints, documents: Ints) -> dict[str, float | None]:
+        """The ends of the interval of the resampled `values`, or None where resampling tells nothing."""
+        values, informative = values[np.isfinite(values)], _documents_with_spans(counts, documents)
+        if informative < 2 or not len(values):
             return {"low": None, "high": None}
         low, high = np.quantile(values, [(1 - self.level) / 2, (1 + self.level) / 2]).tolist()
+        # A few documents that happen to score alike would make the figure look certain.
+        if math.isclose(low, high, abs_tol=1e-12) and informative < _ENOUGH_DOCUMENTS:
+            return {"low": None, "high": None}
         return {"low": low, "high": high}
+
+
+def _documents_with_spans(counts: Ints, documents: Ints) -> int:
+    return int(documents[counts.any(axis=1)].sum())
 
 
 def interval(
@@ -78,15 +88,21 @@ def interval(
         Resampling(level, resamples, seed),
         Comparison(run, reference, stop_words, whole_corpus),
     )
-    tallies = (tally for shard in comparison.shards(progress) for tally in count_documents(shard, comparison))
+    tallies = [tally for shard in comparison.shards(progress) for tally in count_documents(shard, comparison)]
     rows = intervals(tallies, resampling)
     signature = signed([run, reference], stop_words, whole_corpus=whole_corpus, **vars(resampling))
-    return Analysis("interval", signature, {"intervals": rows}, few_documents(comparison))
+    return Analysis("interval", signature, {"intervals": rows}, few_documents(tallies))
 
 
-def few_documents(comparison: Comparison) -> tuple[str, ...]:
-    documents = int(comparison.scored.sum())
-    return (f"{documents} document(s) are scored: too few to resample well.",) * (documents < 20)
+def few_documents(tallies: Iterable[Tally]) -> tuple[str, ...]:
+    """A note for each group that too few documents have spans of."""
+    found = {group: _documents_with_spans(*tally) for group, _, *tally in summed(tallies)}
+    return tuple(
+        f"{documents} scored document(s) have {'spans' if group == ALL_GROUPS else f'{group} spans'}: "
+        "too few to resample well."
+        for group, documents in found.items()
+        if documents < _ENOUGH_DOCUMENTS
+    )
 
 
 def count_documents(shard: Shard, *comparisons: Comparison) -> list[Tally]:
@@ -135,6 +151,6 @@ def intervals(tallies: Iterable[Tally], resampling: Resampling | None = None) ->
     resampling, rows = resampling or Resampling(), []
     for group, match, counts, documents in summed(tallies):
         size, agreement = (documents @ counts).tolist()
-        bounds = resampling.bounds(f1_of(*resampling.sums(counts, documents).T), documents)
+        bounds = resampling.bounds(f1_of(*resampling.sums(counts, documents).T), counts, documents)
         rows.append({"group": group, "match": match, "f1": ratio(2 * agreement, size), **bounds})
     return rows

@@ -42,13 +42,13 @@ def paired_test(
     """The first run's F less the second's, with a bootstrap interval and a two-sided permutation test."""
     resampling = Resampling(level, resamples, seed)
     both = [Comparison(run, reference, stop_words, whole_corpus) for run in (first, second)]
-    tallies = (tally for shard in both[0].shards(progress) for tally in count_documents(shard, *both))
+    tallies = [tally for shard in both[0].shards(progress) for tally in count_documents(shard, *both)]
     rows = [
         {"group": group, "match": match, **_paired(counts, documents, resampling)}
         for group, match, counts, documents in summed(tallies)
     ]
     signature = signed([first, second, reference], stop_words, whole_corpus=whole_corpus, **vars(resampling))
-    return Analysis("paired-test", signature, {"differences": rows}, few_documents(both[0]))
+    return Analysis("paired-test", signature, {"differences": rows}, few_documents(tallies))
 
 
 def _difference(sums: Floats) -> Floats:
@@ -68,7 +68,7 @@ def _paired(counts: Ints, documents: Ints, resampling: Resampling) -> dict[str, 
         "first": ratio(2 * float(sums[1]), float(sums[0])),
         "second": ratio(2 * float(sums[3]), float(sums[2])),
         "difference": observed if is_known else None,
-        **resampling.bounds(_difference(resampling.sums(counts, documents)), documents),
+        **resampling.bounds(_difference(resampling.sums(counts, documents)), counts, documents),
         "p_value": (as_large + 1) / (resampling.resamples + 1) if is_known else None,
     }
 
@@ -101,14 +101,34 @@ def mann_whitney(
 
 
 def _ranked(first: list[float], second: list[float]) -> dict[str, Any]:
-    from scipy.stats import mannwhitneyu  # Only here, because it takes most of a second to load.
-
-    u, p_value = map(float, mannwhitneyu(first, second)) if first and second else (None, None)
+    u, p_value = _u_test(first, second) if first and second else (None, None)
     return {
         "first_systems": len(first),
         "second_systems": len(second),
         "first_median": float(np.median(first)) if first else None,
         "second_median": float(np.median(second)) if second else None,
         "u": u,
-        "p_value": None if p_value is None or math.isnan(p_value) else p_value,
+        "p_value": p_value,
     }
+
+
+def _u_test(first: list[float], second: list[float]) -> tuple[float, float]:
+    """U and its exact two-sided p.
+
+    SciPy's exact test ignores ties, and its permutation test tries every arrangement in turn. This counts the
+    arrangements by their sum of ranks instead.
+    """
+    from scipy.stats import rankdata  # Only here, because it takes most of a second to load.
+
+    # Tied systems share the mean of their ranks, which is whole once it is doubled.
+    ranks = np.rint(2 * rankdata([*first, *second])).astype(np.int64)
+    u = float(ranks[: len(first)].sum() - len(first) * (len(first) + 1)) / 2
+    smaller = min(ranks[: len(first)], ranks[len(first) :], key=len)
+    # ways[k, s] is the number of ways to pick k systems whose ranks add up to s.
+    ways = np.zeros((len(smaller) + 1, len(smaller) * ranks.max() + 1))
+    ways[0, 0] = 1
+    for rank in ranks.tolist():
+        ways[1:, rank:] += ways[:-1, :-rank]
+    sums, observed = ways[-1], smaller.sum()
+    tail = min(sums[: observed + 1].sum(), sums[observed:].sum()) / sums.sum()
+    return u, min(2 * float(tail), 1.0)

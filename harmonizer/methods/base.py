@@ -1,5 +1,6 @@
 """The shape that every method has, and the runs that it works on."""
 
+import json
 from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import KW_ONLY, dataclass
@@ -10,6 +11,13 @@ from harmonizer.corpus import Shard
 from harmonizer.problems import InputError, Problem, quoted, refusal
 from harmonizer.spans import Spans
 from harmonizer.trimming import trim_spans
+
+
+def run_label(team: str, name: str) -> str:
+    """`TEAM/RUN`. No two runs share a label, because a team's name is quoted if it could be misread."""
+    if "/" in team or '"' in team:
+        team = json.dumps(team, ensure_ascii=False)
+    return f"{team}/{name}"
 
 
 @dataclass(frozen=True)
@@ -27,7 +35,7 @@ class Run:
     exclusion: str = ""
 
     def __str__(self) -> str:
-        return f"{self.team}/{self.name}"
+        return run_label(self.team, self.name)
 
     @property
     def _abstention(self) -> str:
@@ -84,7 +92,7 @@ def as_trained(expected: Sequence[tuple[str, str]], runs: Sequence[Run]) -> list
             arranged.append(given.pop(key))
         else:
             problems.append(
-                Problem("missing-run", f"The model needs the run {quoted(f'{team}/{name}', 200)}.")
+                Problem("missing-run", f"The model needs the run {quoted(run_label(team, name), 200)}.")
             )
     for run in given.values():
         problems.append(

@@ -142,3 +142,11 @@ def test_only_the_server_loads_django_or_makes_a_data_folder(calbc, tmp_path):
 def test_an_empty_list_of_stop_words_is_refused(calbc, folder):
     folder.file("\n", "words.txt")
     assert "--no-trim" in calbc(f"validate gold.xml {C} --stop-words words.txt", 1).stderr
+
+
+@pytest.mark.parametrize(
+    ("name", "excluded"), [("a/run", "a"), ('"a/run"', "a/run"), ("a/run/gold", "a/run")]
+)
+def test_a_team_with_a_slash_is_not_taken_for_a_run(calbc, name, excluded):
+    line = f"harmonize --runs runs a/run=gold.xml --corpus corpus.xml -o s.xml --json --exclude {name}=spam"
+    assert [run["team"] for run in json.loads(calbc(line).stdout)["manifest"]["not_voting"]] == [excluded]

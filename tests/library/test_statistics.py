@@ -1,10 +1,12 @@
+from itertools import combinations
+
 import numpy as np
 import pytest
 from scipy import stats
 
 import harmonizer
 from harmonizer import Run, interval, mann_whitney, paired_test
-from tests.builders import IL2, S, codes_of, corpus_of, layer, places
+from tests.builders import IL2, MICE, S, codes_of, corpus_of, layer, places
 from tests.made_up_round import made_up_round
 
 
@@ -90,3 +92,45 @@ def test_mann_whitney_needs_two_separate_sets_that_entered(small):
     assert codes_of(mann_whitney, small.runs, [], small.train) == ["too-few-teams"]
     idle = [Run("idle", "run", layer(small.corpus))]
     assert overall(mann_whitney(small.runs, idle, small.train))["p_value"] is None
+
+
+def systems_finding(name, found):
+    """A system for each number, which finds that many of the gold's nine spans."""
+    corpus = corpus_of("x" * 9)
+    return {f"{name}{i}": layer(corpus, *[(n, n + 1) for n in range(size)]) for i, size in enumerate(found)}
+
+
+def mann_whitney_of(first, second):
+    (gold,) = systems_finding("gold", [9]).values()
+    return overall(
+        mann_whitney(systems_finding("a", first), systems_finding("b", second), gold, stop_words=())
+    )
+
+
+def test_three_tied_systems_against_three_cannot_be_significant():
+    assert mann_whitney_of([9, 9, 9], [1, 1, 1])["p_value"] == pytest.approx(0.1)
+
+
+@pytest.mark.parametrize(
+    ("first", "second"), [([1, 2, 2, 5, 5], [2, 5, 7]), ([3, 3], [3, 3, 3]), ([9], [1, 1, 2, 4, 4, 9])]
+)
+def test_mann_whitney_with_ties_is_what_trying_every_arrangement_gives(first, second):
+    pooled, ranks = range(len(first + second)), stats.rankdata(first + second)
+    sums = np.array([ranks[list(chosen)].sum() for chosen in combinations(pooled, len(first))])
+    tail = min((sums <= sums[0]).mean(), (sums >= sums[0]).mean())
+    row = mann_whitney_of(first, second)
+    assert row["u"] == stats.mannwhitneyu(first, second).statistic
+    assert row["p_value"] == pytest.approx(min(2 * tail, 1))
+
+
+@pytest.mark.parametrize("rare", [1, 3])
+def test_a_rare_group_gets_a_note_and_no_interval_of_zero_width(rare):
+    corpus = corpus_of(*[S] * 100)
+    genes = [(id, *IL2, "PRGE") for id in corpus.ids]
+    species = [(id, *MICE, "SPE") for id in corpus.ids[:rare]]
+    run, gold = layer(corpus, *genes[:70], *species), layer(corpus, *genes, *species)
+    for result in interval(run, gold), paired_test(run, gold, gold):
+        rows = {row["group"]: row for rows in result.tables.values() for row in rows}
+        assert (rows["SPE"]["low"], rows["SPE"]["high"]) == (None, None)
+        assert rows["PRGE"]["low"] < rows["PRGE"]["high"]
+        assert result.notes == (f"{rare} scored document(s) have SPE spans: too few to resample well.",)
