@@ -15,7 +15,7 @@ _Work = tuple[Callable[[], object], list[harmonizer.Annotations]]
 def measure(round: LoadedRound, scratch: Path) -> Iterator[Figure]:
     for name, (work, inputs) in (_methods(round) | _analyses(round, scratch)).items():
         # As in a command, which has no token weights from an earlier analysis.
-        vars(round.corpus).pop("_frequencies", None)
+        vars(round.corpus).pop("frequencies", None)
         ours, reading = seconds(work), round.reading_seconds(inputs)
         yield Figure(f"{name}, times reading", ours / reading, _TARGET, f"{ours:.1f} s, {reading:.1f} s")
 

@@ -6,7 +6,7 @@ from functools import cached_property
 from pathlib import Path
 
 import harmonizer
-from harmonizer.round_folder import RoundFolder
+from harmonizer.io.round_folder import RoundFolder
 
 
 class LoadedRound:

@@ -6,11 +6,10 @@ import json
 from collections.abc import Callable, Iterable
 from typing import Any
 
-from harmonizer.annotations import Row
-from harmonizer.corpus import Document
-from harmonizer.formats.conll_writer import without_overlaps
-from harmonizer.formats.layout import xml_text
-from harmonizer.formats.offsets import on_one_line
+from harmonizer.core.annotations import Row
+from harmonizer.core.corpus import Document
+from harmonizer.io.layout import without_overlaps, xml_text
+from harmonizer.io.offsets import on_one_line
 
 _Documents = Iterable[tuple[Document, list[Row]]]
 _Render = Callable[[Document, list[Row]], str]

@@ -12,8 +12,8 @@ import numpy as np
 import harmonizer
 from benchmarks.loaded import LoadedRound
 from benchmarks.timing import Figure, best_in_turns
-from harmonizer.excerpts import Excerpt
-from harmonizer.methods.base import in_order, trimmed_tables
+from harmonizer.core.excerpts import Excerpt
+from harmonizer.core.runs import in_order, trimmed_tables
 from harmonizer.methods.totum import training
 from harmonizer.methods.totum.sequences import TAGS, WINDOW, Sequences
 
@@ -130,7 +130,7 @@ def _tagging(round: LoadedRound, scratch: Path) -> Figure:
 
 def _our_tags(model: harmonizer.Totum, runs: list[harmonizer.Run], group: str) -> list[str]:
     found: list[str] = []
-    for shard in runs[0].annotations.corpus._shards():
+    for shard in runs[0].annotations.corpus.shards():
         tables = trimmed_tables(shard, runs, harmonizer.STOP_WORDS)
         sequences = Sequences(shard, tables)
         tags = [sequences.tags(table.in_groups([group]))[0] for table in tables]

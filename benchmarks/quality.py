@@ -4,9 +4,9 @@ import argparse
 from pathlib import Path
 
 import harmonizer
-from harmonizer.methods.base import Method
-from harmonizer.methods.training import TRAINED_METHODS
-from harmonizer.round_folder import round_folder
+from harmonizer.core.runs import Method
+from harmonizer.io.round_folder import round_folder
+from harmonizer.pipeline.build import TRAINED_METHODS
 
 
 def main() -> None:

@@ -17,14 +17,14 @@ from benchmarks.scaling import scale
 from benchmarks.timing import Figure
 from benchmarks.validation import FolderStore
 from harmonizer import stored
-from harmonizer.annotations import by_document
-from harmonizer.formats.collector import collector_paused
-from harmonizer.formats.corpus_reader import corpus_documents
-from harmonizer.formats.source import Request
-from harmonizer.formats.sources import Sources
-from harmonizer.formats.writing import OVERLAPS, WRITERS, download_ending
-from harmonizer.problems import ProblemLog
-from harmonizer.round_folder import RoundFolder
+from harmonizer.core.annotations import by_document
+from harmonizer.core.problems import ProblemLog
+from harmonizer.io.collector import collector_paused
+from harmonizer.io.corpus_reader import corpus_documents
+from harmonizer.io.input_reader import InputReader
+from harmonizer.io.raw import ReadRequest
+from harmonizer.io.round_folder import RoundFolder
+from harmonizer.io.writing import OVERLAPS, WRITERS, download_ending
 
 _GROWTH = 10
 # Two timings of the same work differ by about this much on a busy machine.
@@ -53,7 +53,7 @@ _Work = Callable[[_Input], None]
 def _read(input: _Input) -> None:
     """The reader alone: every document is parsed and dropped."""
     with collector_paused():
-        deque(Sources(input.path, Request(), ProblemLog()).documents(), maxlen=0)
+        deque(InputReader(input.path, ReadRequest(), ProblemLog()).documents(), maxlen=0)
 
 
 def _validate(input: _Input) -> None:

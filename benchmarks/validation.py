@@ -13,9 +13,9 @@ from lxml import etree
 import harmonizer
 from benchmarks.timing import Figure, best_in_turns
 from harmonizer import stored
-from harmonizer.formats import inline_reader
-from harmonizer.formats.corpus_reader import corpus_documents
-from harmonizer.round_folder import RoundFolder
+from harmonizer.io import inline_reader
+from harmonizer.io.corpus_reader import corpus_documents
+from harmonizer.io.round_folder import RoundFolder
 
 _TARGET = 2.5
 _Unzip = Callable[[Path], Any]

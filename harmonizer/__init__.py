@@ -4,37 +4,37 @@ The names in `__all__` are the public interface. Every submodule, and every name
 underscore, is private and may change.
 """
 
-from harmonizer.analysis.choosing import compare_methods
-from harmonizer.analysis.concepts import concept_scores
-from harmonizer.analysis.contributions import contributions
-from harmonizer.analysis.diff import diff
-from harmonizer.analysis.gold import gold_scores
-from harmonizer.analysis.intervals import interval
-from harmonizer.analysis.mentions import mention_statistics
-from harmonizer.analysis.own_vote import own_vote
-from harmonizer.analysis.pairwise import pairwise, trimming_effect
-from harmonizer.analysis.phrases import find_phrases, phrase_compliance, read_phrases
-from harmonizer.analysis.result import Analysis
-from harmonizer.analysis.screening import screen
-from harmonizer.analysis.significance import mann_whitney, paired_test
-from harmonizer.analysis.totum_table import write_totum_table
-from harmonizer.annotations import Annotations, Span
-from harmonizer.concepts import Concept
-from harmonizer.corpus import Corpus, Document
-from harmonizer.evaluation.scores import Report, Score, score
-from harmonizer.formats.corpus_reader import read_corpus
-from harmonizer.formats.reading import Receipt, annotate, read, validate
-from harmonizer.formats.writing import write
-from harmonizer.groups import SemanticGroups
-from harmonizer.methods.base import Run
+from harmonizer.analyses.compare import compare_methods
+from harmonizer.analyses.concepts import concept_scores
+from harmonizer.analyses.contributions import contributions
+from harmonizer.analyses.diff import diff
+from harmonizer.analyses.gold_scores import gold_scores
+from harmonizer.analyses.mentions import mention_statistics
+from harmonizer.analyses.own_vote import own_vote
+from harmonizer.analyses.paired_test import mann_whitney, paired_test
+from harmonizer.analyses.pairwise import pairwise, trimming_effect
+from harmonizer.analyses.phrases import find_phrases, phrase_compliance, read_phrases
+from harmonizer.analyses.screen import screen
+from harmonizer.analyses.shared.resampling import interval
+from harmonizer.analyses.shared.result import Analysis
+from harmonizer.analyses.totum_table import write_totum_table
+from harmonizer.core.annotations import Annotations, Span
+from harmonizer.core.concepts import Concept
+from harmonizer.core.corpus import Corpus, Document
+from harmonizer.core.groups import SemanticGroups
+from harmonizer.core.problems import InputError, Problem
+from harmonizer.core.runs import Run
+from harmonizer.core.trimming import STOP_WORDS
+from harmonizer.io.corpus_reader import read_corpus
+from harmonizer.io.reading import Receipt, annotate, read, validate
+from harmonizer.io.writing import write
 from harmonizer.methods.consensus import Consensus
-from harmonizer.methods.harmonization import SilverStandard, harmonize
+from harmonizer.methods.shared.harmonization import SilverStandard, harmonize
 from harmonizer.methods.stacked.model import Stacked
 from harmonizer.methods.totum.model import Totum
-from harmonizer.methods.training import load_model, train
 from harmonizer.methods.weighted import Weighted
-from harmonizer.problems import InputError, Problem
-from harmonizer.trimming import STOP_WORDS
+from harmonizer.metrics.shared.scores import Report, Score, score
+from harmonizer.pipeline.build import load_model, train
 
 __all__ = [
     "STOP_WORDS",

@@ -6,7 +6,7 @@ from itertools import count
 import pytest
 
 import harmonizer
-from harmonizer.corpus import Section
+from harmonizer.core.corpus import Section
 
 S = "IL-2 gene activates STAT5 in mice."
 IL2, IL2_GENE, GENE, ACTIVATES, STAT5, MICE = (0, 4), (0, 9), (5, 9), (10, 19), (20, 25), (29, 33)

@@ -9,7 +9,7 @@ from types import SimpleNamespace
 import numpy as np
 
 import harmonizer
-from harmonizer.excerpts import only_documents
+from harmonizer.core.excerpts import only_documents
 from tests.builders import corpus_of
 
 _NAMES = {

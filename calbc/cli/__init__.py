@@ -6,7 +6,7 @@ import typer
 
 from calbc.cli import analysing, building, checking, examining, keeping, remote, serving
 from calbc.cli.option_sets import with_option_sets
-from harmonizer.signature import VERSION
+from harmonizer.core.signature import VERSION
 
 app = typer.Typer(
     no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None

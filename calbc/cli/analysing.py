@@ -11,8 +11,8 @@ from calbc.cli.console import out, print_json, step
 from calbc.cli.inputs import named_runs
 from calbc.cli.option_sets import Gold, MethodChoice, OptionalGold, Reading, ReadingOptions, Runs, Voters
 from calbc.cli.sheets import print_analysis
-from harmonizer.analysis.diff import TOP
-from harmonizer.analysis.phrases import SPACY_MODEL
+from harmonizer.analyses.diff import TOP
+from harmonizer.analyses.phrases import SPACY_MODEL
 
 
 def pairwise(given: Runs, reading: Reading) -> None:

@@ -13,11 +13,11 @@ from calbc.cli.console import checked_usage, err, out, print_json, print_table, 
 from calbc.cli.inputs import print_losses
 from calbc.cli.option_sets import Gold, MethodChoice, Reading, Runs, Voters
 from calbc.cli.sheets import print_analysis
-from harmonizer.analysis.choosing import FOLDS
-from harmonizer.analysis.verdicts import nearly_empty
-from harmonizer.formats.writing import output_format, replacing
-from harmonizer.methods.base import run_label, voters
-from harmonizer.problems import printable, refusal
+from harmonizer.analyses.compare import FOLDS
+from harmonizer.analyses.shared.warnings import nearly_empty
+from harmonizer.core.problems import printable, refusal
+from harmonizer.core.runs import run_label, voters
+from harmonizer.io.writing import output_format, replacing
 
 
 def screen(
@@ -118,7 +118,7 @@ def train(
 def _print_counts(
     runs: list[harmonizer.Run], results: Mapping[str, harmonizer.Annotations], losses: Mapping[str, int]
 ) -> None:
-    blocks = {f"{run}{' (no vote)' * bool(run._abstention)}": run.annotations for run in runs}, results
+    blocks = {f"{run}{' (no vote)' * bool(run.abstention)}": run.annotations for run in runs}, results
     groups = sorted({group for block in blocks for layer in block.values() for group in layer.counts})
     above, below = (
         [

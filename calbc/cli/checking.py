@@ -9,8 +9,8 @@ import harmonizer
 from calbc.cli import inputs as option
 from calbc.cli.console import checked_usage, err, out, print_json, print_table, print_warnings, step
 from calbc.cli.inputs import Inputs, chosen_stop_words, print_losses, semantic_groups
-from harmonizer.evaluation.matching import MATCHES
-from harmonizer.formats.writing import OVERLAPS, output_format
+from harmonizer.io.writing import OVERLAPS, output_format
+from harmonizer.metrics.shared.overlaps import MATCHES
 
 
 def validate(

@@ -11,8 +11,9 @@ from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn
 from rich.table import Table
 
-from harmonizer import InputError, Receipt, corpus
-from harmonizer.problems import located, printable, refusal
+from harmonizer import InputError, Receipt
+from harmonizer.core import corpus
+from harmonizer.core.problems import located, printable, refusal
 
 # Without markup, so that brackets in a user's text stay text.
 out = Console(markup=False, highlight=False, emoji=False, soft_wrap=True)

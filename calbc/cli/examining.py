@@ -9,7 +9,7 @@ import harmonizer
 from calbc.cli import inputs as option
 from calbc.cli.option_sets import Reading, Resampled, short_names
 from calbc.cli.sheets import print_analysis
-from harmonizer.analysis.diff import TOP
+from harmonizer.analyses.diff import TOP
 
 Reference = Annotated[Path, typer.Option(help="A silver standard or gold file.")]
 WholeCorpus = Annotated[

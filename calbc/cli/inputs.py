@@ -10,10 +10,10 @@ import typer
 
 import harmonizer
 from calbc.cli.console import checked_usage, err, print_warnings, step
-from harmonizer.formats.streams import opened
-from harmonizer.groups import parse_labels
-from harmonizer.problems import printable, refusal
-from harmonizer.round_folder import RunFile, run_files, run_name
+from harmonizer.core.groups import parse_labels
+from harmonizer.core.problems import printable, refusal
+from harmonizer.io.round_folder import RunFile, run_files, run_name
+from harmonizer.io.streams import opened
 
 File = Annotated[
     Path, typer.Argument(metavar="FILE", help="Annotations in any format: a file, a folder, a zip or a tar.")

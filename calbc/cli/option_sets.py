@@ -13,12 +13,12 @@ import harmonizer
 from calbc.cli import inputs as option
 from calbc.cli.console import checked_usage, step
 from calbc.cli.inputs import Inputs, chosen_stop_words, named_runs, semantic_groups
-from harmonizer.analysis.intervals import LEVEL, RESAMPLES, Resampling
-from harmonizer.methods.base import Method, run_label
+from harmonizer.analyses.shared.resampling import LEVEL, RESAMPLES, Resampling
+from harmonizer.core.problems import printable, quoted, refusal
+from harmonizer.core.runs import Method, run_label
+from harmonizer.io.round_folder import RunFile, run_name
 from harmonizer.methods.consensus import parse_votes
-from harmonizer.methods.training import TRAINED_METHODS
-from harmonizer.problems import printable, quoted, refusal
-from harmonizer.round_folder import RunFile, run_name
+from harmonizer.pipeline.build import TRAINED_METHODS
 
 Gold = Annotated[list[Path], typer.Option(help="Gold annotations on part of the corpus. Repeatable.")]
 OptionalGold = Annotated[list[Path] | None, typer.Option(help="Gold on part of the corpus. Repeatable.")]

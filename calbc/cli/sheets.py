@@ -6,8 +6,8 @@ from typing import Any
 from calbc.cli.console import out, print_json, print_table, step
 from calbc.cli.option_sets import ReadingOptions
 from harmonizer import Analysis
-from harmonizer.analysis.sheets import Sheet, sheets
-from harmonizer.problems import printable
+from harmonizer.analyses.shared.sheets import Sheet, sheets
+from harmonizer.core.problems import printable
 
 _LONGEST_TEXT = 1000
 

@@ -1,1 +1,1 @@
-"""Matching and scores. Private: use `score` from `harmonizer`."""
+"""Moved."""

@@ -1,1 +1,1 @@
-"""Readers and writers. Private: use `read_corpus`, `read` and `write` from `harmonizer`."""
+"""The built-in formats, a module or package each. Private: find them in `harmonizer.plugins.FORMATS`."""

@@ -5,10 +5,10 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from harmonizer.formats.identifiers import parse_columns
-from harmonizer.formats.source import Request, SourceDocument, Stated
-from harmonizer.formats.streams import Stream
-from harmonizer.problems import Problem, ProblemLog, quoted
+from harmonizer.core.problems import Problem, ProblemLog, quoted
+from harmonizer.io.labels import parse_columns
+from harmonizer.io.raw import RawDocument, RawMention, ReadRequest
+from harmonizer.io.streams import Stream
 
 _MENTION = re.compile(r"\s*([^\s|]+) *\| *([0-9]{1,12}) +([0-9]{1,12}) *(?:\|(.*))?$")
 _SENTENCE = re.compile(r"\s*([^\s|]+)[ \t]+(\S.*)")
@@ -26,7 +26,7 @@ def has_sentences(lines: list[str]) -> bool:
     return 2 * sum(bool(_SENTENCE_ID.match(line)) for line in content) > len(content)
 
 
-def read_bc2gm(stream: Stream, log: ProblemLog, request: Request) -> Iterator[SourceDocument]:
+def read_bc2gm(stream: Stream, log: ProblemLog, request: ReadRequest) -> Iterator[RawDocument]:
     lists_mentions, document = has_mentions(stream.head.splitlines()), None
     for number, line in enumerate(stream.lines(), start=1):
         if not line.strip() or line.startswith("#"):
@@ -35,13 +35,15 @@ def read_bc2gm(stream: Stream, log: ProblemLog, request: Request) -> Iterator[So
             form = "id|first last|mention" if lists_mentions else "an id, a space and a sentence"
             log.error(Problem("bad-line", f"{quoted(line)} is not {form}.", number))
         elif lists_mentions:
-            if document is None or document.id != found[1] or len(document.stated) == _MENTIONS_AT_ONCE:
+            if document is None or document.id != found[1] or len(document.mentions) == _MENTIONS_AT_ONCE:
                 yield from filter(None, [document])
-                document = SourceDocument(found[1], number, offsets_skip_spaces=True)
-            meaning = parse_columns("PRGE", "")
-            document.stated.append(Stated(int(found[2]), int(found[3]) + 1, found[4] or "", meaning, number))
+                document = RawDocument(found[1], number, offsets_skip_spaces=True)
+            label_set = parse_columns("PRGE", "")
+            document.mentions.append(
+                RawMention(int(found[2]), int(found[3]) + 1, found[4] or "", label_set, number)
+            )
         else:
-            sentence = SourceDocument(found[1], number, sentences=np.array([[0, len(found[2])]]))
+            sentence = RawDocument(found[1], number, sentences=np.array([[0, len(found[2])]]))
             sentence.set_plain_text(found[2])
             yield sentence
     yield from filter(None, [document])

@@ -5,15 +5,15 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from urllib.parse import quote
 
-from harmonizer.annotations import Row
-from harmonizer.concepts import shortened
-from harmonizer.corpus import Document
-from harmonizer.formats.identifiers import parse_label
-from harmonizer.formats.offsets import on_one_line
-from harmonizer.formats.provenance import provenance_fields, with_provenance
-from harmonizer.formats.source import Request, SourceDocument, Stated
-from harmonizer.formats.streams import MAX_DOCUMENT_BYTES, Stream, oversized
-from harmonizer.problems import Problem, ProblemLog, quoted, refusal
+from harmonizer.core.annotations import Row
+from harmonizer.core.concepts import shortened
+from harmonizer.core.corpus import Document
+from harmonizer.core.problems import Problem, ProblemLog, quoted, refusal
+from harmonizer.io.labels import parse_label
+from harmonizer.io.offsets import on_one_line
+from harmonizer.io.provenance import provenance_fields, with_provenance
+from harmonizer.io.raw import RawDocument, RawMention, ReadRequest
+from harmonizer.io.streams import MAX_DOCUMENT_BYTES, Stream, oversized
 
 TEXT = ".txt"
 # The BioNLP shared tasks keep entities in .a1, and events in .a2.
@@ -36,15 +36,15 @@ def _is_mention(line: str) -> bool:
     return bool((found := _MENTION.match(line)) and found[1][1:].isdigit())
 
 
-def refuse_nameless(stream: Stream, log: ProblemLog, request: Request) -> Iterator[SourceDocument]:
+def refuse_nameless(stream: Stream, log: ProblemLog, request: ReadRequest) -> Iterator[RawDocument]:
     message = (
         "A brat document has its id in its file's name. Give the .ann files in a zip, a tar or a folder."
     )
     raise refusal("missing-id", message)
 
 
-def read_text(stream: Stream) -> SourceDocument:
-    document = SourceDocument("", None)
+def read_text(stream: Stream) -> RawDocument:
+    document = RawDocument("", None)
     # Offsets count a carriage return, so line ends stay as they are.
     document.set_plain_text("".join(_within_limit(stream.lines(newline=""))))
     return document
@@ -58,7 +58,7 @@ def _within_limit(lines: Iterable[str]) -> Iterator[str]:
         yield line
 
 
-def add_annotations(document: SourceDocument, stream: Stream, log: ProblemLog, request: Request) -> None:
+def add_annotations(document: RawDocument, stream: Stream, log: ProblemLog, request: ReadRequest) -> None:
     mentions, notes = list[tuple[re.Match[str], int]](), dict[str, dict[str, str]]()
     concepts: defaultdict[str, list[str]] = defaultdict(list)
     for number, line in enumerate(_within_limit(stream.lines()), start=1):
@@ -79,19 +79,19 @@ def add_annotations(document: SourceDocument, stream: Stream, log: ProblemLog, r
     for found, number in mentions:
         id, label, extents, text = found.groups("")
         edges = [int(edge) for edge in extents.replace(";", " ").split()]
-        meaning = parse_label(label, "|".join(concepts.pop(id, ())))
-        meaning = with_provenance(meaning, notes.get(id, {})) if request.provenance else meaning
+        label_set = parse_label(label, "|".join(concepts.pop(id, ())))
+        label_set = with_provenance(label_set, notes.get(id, {})) if request.provenance else label_set
         start, end = min(edges[::2]), max(edges[1::2])
-        document.stated.append(Stated(start, end, text, meaning, number, has_gaps=len(edges) > 2))
+        document.mentions.append(RawMention(start, end, text, label_set, number, has_gaps=len(edges) > 2))
     _undo_added_returns(document)
 
 
-def _undo_added_returns(document: SourceDocument) -> None:
+def _undo_added_returns(document: RawDocument) -> None:
     """Windows tools turn line feeds into CRLF, after the offsets were counted."""
     if document.text and "\r\n" in document.text:
 
         def fits(text: str) -> int:
-            return sum(text.startswith(m.text.strip(), m.start) for m in document.stated)
+            return sum(text.startswith(m.text.strip(), m.start) for m in document.mentions)
 
         document.set_plain_text(max(document.text, document.text.replace("\r\n", "\n"), key=fits))
 

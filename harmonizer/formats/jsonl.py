@@ -4,32 +4,32 @@ import json
 
 import numpy as np
 
-from harmonizer.annotations import Row
-from harmonizer.concepts import escaped, shortened
-from harmonizer.corpus import Document, Section
-from harmonizer.formats.identifiers import parse_columns
-from harmonizer.formats.json_records import Record, field, objects, offset, scalar
-from harmonizer.formats.provenance import with_provenance
-from harmonizer.formats.source import Request, SourceDocument, Stated
-from harmonizer.problems import ProblemLog, refusal
+from harmonizer.core.annotations import Row
+from harmonizer.core.concepts import escaped, shortened
+from harmonizer.core.corpus import Document, Section
+from harmonizer.core.problems import ProblemLog, refusal
+from harmonizer.io.json_records import Record, field, objects, offset, scalar
+from harmonizer.io.labels import parse_columns
+from harmonizer.io.provenance import with_provenance
+from harmonizer.io.raw import RawDocument, RawMention, ReadRequest
 
 _LABEL_KEYS = ("group", "label", "type", "entity_group")
 
 
-def fill(document: SourceDocument, record: Record, log: ProblemLog, request: Request) -> None:
+def fill(document: RawDocument, record: Record, log: ProblemLog, request: ReadRequest) -> None:
     # A data frame of spans, saved as it is, has a span in each record.
     is_span = "start" in record and "spans" not in record
     if not is_span and record.get("text") is not None:
         _set_text(document, record)
     for span in [record] if is_span else objects(record, "spans"):
         label = next((scalar(span[key]) for key in _LABEL_KEYS if key in span), "")
-        meaning = parse_columns(label, "|".join(_listed(span, "concepts")))
+        label_set = parse_columns(label, "|".join(_listed(span, "concepts")))
         if request.provenance:
             teams, votes = ",".join(map(escaped, _listed(span, "teams"))), "|".join(_listed(span, "votes"))
             fields = {"teams": teams, "votes": votes, "confidence": scalar(span.get("confidence"))}
-            meaning = with_provenance(meaning, fields)
+            label_set = with_provenance(label_set, fields)
         start, end = offset(span, "start"), offset(span, "end")
-        document.stated.append(Stated(start, end, field(span, "text", str), meaning, document.line))
+        document.mentions.append(RawMention(start, end, field(span, "text", str), label_set, document.line))
 
 
 def _listed(record: Record, key: str) -> list[str]:
@@ -40,7 +40,7 @@ def _listed(record: Record, key: str) -> list[str]:
     ]
 
 
-def _set_text(document: SourceDocument, record: Record) -> None:
+def _set_text(document: RawDocument, record: Record) -> None:
     text = field(record, "text", str)
     document.set_plain_text(text)
     if sections := [Section(*_extent(s), field(s, "label", str)) for s in objects(record, "sections")]:

@@ -9,14 +9,14 @@ from typing import IO, Any
 
 import pyarrow as pa
 
-from harmonizer.annotations import Row
-from harmonizer.corpus import SHARD_SIZE, Document
-from harmonizer.formats.json_documents import documents_of
-from harmonizer.formats.json_records import Record
+from harmonizer.core.annotations import Row
+from harmonizer.core.corpus import SHARD_SIZE, Document
+from harmonizer.core.problems import InputError, ProblemLog, quoted, refusal
 from harmonizer.formats.jsonl import as_record
-from harmonizer.formats.source import Request, SourceDocument
-from harmonizer.formats.streams import CHUNK, MAX_DOCUMENT_BYTES, Allowance, Stream
-from harmonizer.problems import InputError, ProblemLog, quoted, refusal
+from harmonizer.io.json_format import documents_of
+from harmonizer.io.json_records import Record
+from harmonizer.io.raw import RawDocument, ReadRequest
+from harmonizer.io.streams import CHUNK, MAX_DOCUMENT_BYTES, Allowance, Stream
 
 _EXTENT = [("start", pa.int32()), ("end", pa.int32())]
 _SPAN = [
@@ -46,7 +46,7 @@ def recognises(start: bytes) -> bool:
     return start.startswith(b"PAR1\x15")
 
 
-def read_parquet(stream: Stream, log: ProblemLog, request: Request) -> Iterator[SourceDocument]:
+def read_parquet(stream: Stream, log: ProblemLog, request: ReadRequest) -> Iterator[RawDocument]:
     with stream.spooled() as file:
         yield from documents_of(((row, None) for row in _rows(file, stream.allowance)), log, request)
 

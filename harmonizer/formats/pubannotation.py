@@ -2,24 +2,24 @@
 
 from collections import defaultdict
 
-from harmonizer.formats.identifiers import concepts_among, parse_label
-from harmonizer.formats.json_records import Record, field, objects, offset, scalar
-from harmonizer.formats.source import Request, SourceDocument, Stated
-from harmonizer.problems import Problem, ProblemLog, quoted, refusal
+from harmonizer.core.problems import Problem, ProblemLog, quoted, refusal
+from harmonizer.io.json_records import Record, field, objects, offset, scalar
+from harmonizer.io.labels import concepts_among, parse_label
+from harmonizer.io.raw import RawDocument, RawMention, ReadRequest
 
 _FRAGMENT = "_FRAGMENT"
 _CHAINED = "_lexicallyChainedTo"
 _MAX_FRAGMENTS = 64
 
 
-def fill(document: SourceDocument, record: Record, log: ProblemLog, request: Request) -> None:
+def fill(document: RawDocument, record: Record, log: ProblemLog, request: ReadRequest) -> None:
     if record.get("text") is not None:
         document.set_plain_text(field(record, "text", str))
     for track in (record, *objects(record, "tracks")):
         _add_denotations(document, track, log)
 
 
-def _add_denotations(document: SourceDocument, track: Record, log: ProblemLog) -> None:
+def _add_denotations(document: RawDocument, track: Record, log: ProblemLog) -> None:
     denotations = objects(track, "denotations")
     concepts: defaultdict[str, list[str]] = defaultdict(list)
     for attribute in objects(track, "attributes"):
@@ -38,13 +38,15 @@ def _add_denotations(document: SourceDocument, track: Record, log: ProblemLog) -
         if (label := scalar(denotation.get("obj"))) == _FRAGMENT:
             continue
         id, extents = scalar(denotation.get("id")), _extents(denotation)
-        meaning = parse_label(label, "|".join(concepts.pop(id, ())))
+        label_set = parse_label(label, "|".join(concepts.pop(id, ())))
         while id in earlier and (id := earlier[id]) in fragments:
             unused.pop(id, None)
             if len(extents := extents + fragments[id]) > _MAX_FRAGMENTS:
                 raise refusal("bad-json", f"The chain of fragments through {quoted(id)} does not end.")
         start, end = min(start for start, _ in extents), max(end for _, end in extents)
-        document.stated.append(Stated(start, end, "", meaning, document.line, has_gaps=len(extents) > 1))
+        document.mentions.append(
+            RawMention(start, end, "", label_set, document.line, has_gaps=len(extents) > 1)
+        )
     for id in unused:
         message = f"The fragment {quoted(id)} is chained to no mention."
         log.leave_out(Problem("mention-part", message, document.line, document.id))

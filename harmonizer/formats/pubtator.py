@@ -3,13 +3,13 @@
 import re
 from collections.abc import Iterator
 
-from harmonizer.annotations import Row
-from harmonizer.corpus import Document, Section
-from harmonizer.formats.identifiers import listed_concepts, parse_columns
-from harmonizer.formats.offsets import on_one_line, whole_number
-from harmonizer.formats.source import Request, SourceDocument, Stated
-from harmonizer.formats.streams import MAX_DOCUMENT_BYTES, Stream, oversized
-from harmonizer.problems import Problem, ProblemLog, quoted
+from harmonizer.core.annotations import Row
+from harmonizer.core.corpus import Document, Section
+from harmonizer.core.problems import Problem, ProblemLog, quoted
+from harmonizer.io.labels import listed_concepts, parse_columns
+from harmonizer.io.offsets import on_one_line, whole_number
+from harmonizer.io.raw import RawDocument, RawMention, ReadRequest
+from harmonizer.io.streams import MAX_DOCUMENT_BYTES, Stream, oversized
 
 _TEXT_LINE = re.compile(r"\s*([^\s|]+)\|([taTA])\|(.*)")
 _MENTION_LINE = re.compile(r" *[^\s|]+ *\t *\d+ *\t *\d+ *\t")
@@ -30,7 +30,7 @@ def _is_content(line: str) -> bool:
     return bool(_TEXT_LINE.match(line) or _MENTION_LINE.match(line))
 
 
-def read_pubtator(stream: Stream, log: ProblemLog, request: Request) -> Iterator[SourceDocument]:
+def read_pubtator(stream: Stream, log: ProblemLog, request: ReadRequest) -> Iterator[RawDocument]:
     document, size = None, 0
     for number, line in enumerate(stream.lines(), start=1):
         if not line.strip() or (line.startswith("#") and not _is_content(line)):
@@ -44,12 +44,12 @@ def read_pubtator(stream: Stream, log: ProblemLog, request: Request) -> Iterator
         if document is None or document.id != id or (is_title and document.text is not None):
             if document is not None:
                 yield document
-            document, size = SourceDocument(id, number), 0
+            document, size = RawDocument(id, number), 0
         size += len(line)
         if size > MAX_DOCUMENT_BYTES:
             raise oversized(number, id)
         if mention:
-            document.stated.append(mention)
+            document.mentions.append(mention)
         elif text_line:
             if not is_title and document.text is None:
                 document.sections, document.lines = [Section(0, 0)], [0]
@@ -62,12 +62,12 @@ def read_pubtator(stream: Stream, log: ProblemLog, request: Request) -> Iterator
         yield document
 
 
-def _mention(line: str, number: int, log: ProblemLog) -> Stated | None:
+def _mention(line: str, number: int, log: ProblemLog) -> RawMention | None:
     fields = line.rstrip("\n").split("\t")
     id, first, second, text, label, concepts = (*fields, "", "", "", "", "")[:6]
     start, end = whole_number(first), whole_number(second)
     if start is not None and end is not None and len(fields) >= 4:
-        return Stated(start, end, text, parse_columns(label, concepts), number)
+        return RawMention(start, end, text, parse_columns(label, concepts), number)
     if len(fields) < 4 or not _RELATION_TYPE.fullmatch(first.strip()):
         message = f"{quoted(line)} is not a title, an abstract, or a mention with tabs between its fields."
         log.error(Problem("bad-line", message, number, id.strip() if len(fields) > 1 else None))

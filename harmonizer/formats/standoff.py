@@ -3,17 +3,17 @@
 from collections import deque
 from typing import Any
 
-from harmonizer.annotations import Row
-from harmonizer.concepts import semantic_types
-from harmonizer.corpus import Document, Section
-from harmonizer.formats.identifiers import parse_standoff
-from harmonizer.formats.inline_reader import InlineReader, line_of
-from harmonizer.formats.layout import XML_DECLARATION, clusters, sections_around, xml_attribute, xml_text
-from harmonizer.formats.offsets import whole_number
-from harmonizer.formats.source import SourceDocument, Stated
-from harmonizer.groups import SemanticGroups
-from harmonizer.problems import Problem
-from harmonizer.spans import MAX_DOCUMENT_LENGTH
+from harmonizer.core.annotations import Row
+from harmonizer.core.concepts import semantic_types
+from harmonizer.core.corpus import Document, Section
+from harmonizer.core.groups import SemanticGroups
+from harmonizer.core.problems import Problem
+from harmonizer.core.spans import MAX_DOCUMENT_LENGTH
+from harmonizer.io.inline_reader import InlineReader, line_of
+from harmonizer.io.labels import parse_standoff
+from harmonizer.io.layout import XML_DECLARATION, clusters, sections_around, xml_attribute, xml_text
+from harmonizer.io.offsets import whole_number
+from harmonizer.io.raw import RawDocument, RawMention
 
 # The schema demands a date. A fixed one keeps the same input giving the same bytes.
 HEADER = (
@@ -29,7 +29,7 @@ def add_standoff_document(reader: InlineReader, element: Any) -> None:
     if not (id := element.get("id", "").strip()):
         reader.log.error(Problem("missing-id", "This <document> has no id.", line_of(element)))
         return
-    document, texts = SourceDocument(id, line_of(element)), list[Any]()
+    document, texts = RawDocument(id, line_of(element)), list[Any]()
     for unit in element.iterchildren("{*}unit"):
         if (text := unit.find("{*}text")) is None:
             reader.log.error(Problem("bad-xml", "This <unit> has no <text>.", line_of(unit), id))
@@ -40,16 +40,16 @@ def add_standoff_document(reader: InlineReader, element: Any) -> None:
                 message = "This <e> needs whole numbers in offset and len."
                 reader.log.error(Problem("bad-offsets", message, line_of(mention), id))
                 continue
-            meaning = parse_standoff(*(mention.get(name, "") for name in ("grp", "src", "cui", "type")))
+            label_set = parse_standoff(*(mention.get(name, "") for name in ("grp", "src", "cui", "type")))
             content = "".join(mention.itertext())
-            document.stated.append(
-                Stated(start, start + length, content, meaning, line_of(mention), len(texts))
+            document.mentions.append(
+                RawMention(start, start + length, content, label_set, line_of(mention), len(texts))
             )
         texts.append(text)
     for stray in element.iterchildren("{*}e", "{*}E"):
         reader.log.leave_out(Problem("outside-text", "This <e> is in no <unit>.", line_of(stray), id))
     is_blank = len(texts) == 1 and not len(texts[0]) and not (texts[0].text or "").strip()
-    if is_blank and (document.stated or not reader.request.is_corpus):
+    if is_blank and (document.mentions or not reader.request.is_corpus):
         reader.add_finished(document)
     else:
         reader.add(document, texts or [None])

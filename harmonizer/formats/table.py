@@ -7,14 +7,14 @@ from collections.abc import Iterator
 from itertools import chain, groupby, islice
 from operator import itemgetter
 
-from harmonizer.annotations import Row
-from harmonizer.corpus import Document
-from harmonizer.formats.identifiers import listed_concepts, parse_columns
-from harmonizer.formats.offsets import on_one_line, whole_number
-from harmonizer.formats.provenance import FIELDS, provenance_fields, with_provenance
-from harmonizer.formats.source import Request, SourceDocument, Stated
-from harmonizer.formats.streams import Stream
-from harmonizer.problems import Problem, ProblemLog, quoted, refusal
+from harmonizer.core.annotations import Row
+from harmonizer.core.corpus import Document
+from harmonizer.core.problems import Problem, ProblemLog, quoted, refusal
+from harmonizer.io.labels import listed_concepts, parse_columns
+from harmonizer.io.offsets import on_one_line, whole_number
+from harmonizer.io.provenance import FIELDS, provenance_fields, with_provenance
+from harmonizer.io.raw import RawDocument, RawMention, ReadRequest
+from harmonizer.io.streams import Stream
 
 _COLUMNS = ("document", "start", "end", "group", "text", "concepts")
 _REQUIRED = _COLUMNS[:3]
@@ -55,10 +55,10 @@ def _header(line: str) -> tuple[str, list[str]] | None:
     return None
 
 
-def read_table(stream: Stream, log: ProblemLog, request: Request) -> Iterator[SourceDocument]:
+def read_table(stream: Stream, log: ProblemLog, request: ReadRequest) -> Iterator[RawDocument]:
     for id, rows in groupby(_mentions(stream, log, request), key=itemgetter(0)):
         while mentions := [mention for _, mention in islice(rows, _ROWS_AT_ONCE)]:
-            yield SourceDocument(id, mentions[0].line, stated=mentions)
+            yield RawDocument(id, mentions[0].line, mentions=mentions)
 
 
 def _own_columns(lines: list[str]) -> tuple[str, list[str]]:
@@ -101,7 +101,7 @@ def _has_offsets(cells: list[str], names: list[str]) -> bool:
     return numbers >= 2 and len(cells) > max(map(names.index, _REQUIRED))
 
 
-def _mentions(stream: Stream, log: ProblemLog, request: Request) -> Iterator[tuple[str, Stated]]:
+def _mentions(stream: Stream, log: ProblemLog, request: ReadRequest) -> Iterator[tuple[str, RawMention]]:
     for number, row in _rows(stream, log):
         id, first, last, group, text, concepts = (row.get(name, "") for name in _COLUMNS)
         start, end = whole_number(first), whole_number(last)
@@ -111,9 +111,9 @@ def _mentions(stream: Stream, log: ProblemLog, request: Request) -> Iterator[tup
             message = f"Start {quoted(first)} and end {quoted(last)} must be whole numbers."
             log.error(Problem("bad-offsets", message, number, id))
         else:
-            meaning = parse_columns(group, concepts)
-            meaning = with_provenance(meaning, row) if request.provenance else meaning
-            yield id, Stated(start, end, text, meaning, number)
+            label_set = parse_columns(group, concepts)
+            label_set = with_provenance(label_set, row) if request.provenance else label_set
+            yield id, RawMention(start, end, text, label_set, number)
 
 
 def _cells(line: str, later_lines: Iterator[str], separator: str) -> list[str]:

@@ -1,1 +1,1 @@
-"""The ways to harmonise runs. Private: use `harmonize` and the method classes from `harmonizer`."""
+"""The built-in methods, a module or package each. Private: find them in `harmonizer.plugins.METHODS`."""

@@ -9,14 +9,14 @@ from typing import Any
 
 import numpy as np
 
-from harmonizer.arrays import Ints, Mask, ints, order_by
-from harmonizer.corpus import Shard
-from harmonizer.evaluation.matching import MATCHES, Overlaps
-from harmonizer.intervals import overlapping_within, take_greedily
-from harmonizer.methods.base import Run
-from harmonizer.methods.proposals import Proposals
-from harmonizer.problems import quoted, refusal
-from harmonizer.spans import Spans
+from harmonizer.core.arrays import Ints, Mask, ints, order_by
+from harmonizer.core.corpus import Shard
+from harmonizer.core.intervals import overlapping_within, take_greedily
+from harmonizer.core.problems import quoted, refusal
+from harmonizer.core.runs import Run
+from harmonizer.core.spans import Spans
+from harmonizer.methods.shared.proposals import Proposals
+from harmonizer.metrics.shared.overlaps import MATCHES, Overlaps
 
 BOUNDARIES = ("popular", "widest", "narrowest")
 

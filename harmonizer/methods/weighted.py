@@ -7,10 +7,12 @@ from typing import Any
 
 import numpy as np
 
-from harmonizer.corpus import Shard
-from harmonizer.methods.base import Run
-from harmonizer.methods.candidates import Candidates, check_min_confidence
-from harmonizer.methods.reliability import (
+from harmonizer.core.corpus import Shard
+from harmonizer.core.problems import refusal
+from harmonizer.core.runs import Run
+from harmonizer.core.spans import Spans
+from harmonizer.methods.shared.candidates import Candidates, check_min_confidence
+from harmonizer.methods.shared.reliability import (
     MAJORITY,
     Reliabilities,
     Support,
@@ -18,8 +20,6 @@ from harmonizer.methods.reliability import (
     from_json,
     learn_reliabilities,
 )
-from harmonizer.problems import refusal
-from harmonizer.spans import Spans
 
 WEIGHTED = "weighted"
 # Spans of different groups may overlap only from this confidence.

@@ -5,8 +5,8 @@ from typing import get_args
 import pytest
 
 from calbc.cli import inputs
-from harmonizer.formats.detection import FORMATS
-from harmonizer.formats.writing import WRITERS, download_ending
+from harmonizer.io.detection import FORMATS
+from harmonizer.io.writing import WRITERS, download_ending
 
 C = "--corpus corpus.xml"
 

@@ -3,7 +3,7 @@ from types import SimpleNamespace
 import pytest
 
 import harmonizer
-from harmonizer.round_folder import run_files
+from harmonizer.io.round_folder import run_files
 from tests.made_up_round import made_up_round
 
 

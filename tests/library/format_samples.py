@@ -6,7 +6,7 @@ import tarfile
 import zipfile
 
 import harmonizer
-from harmonizer.corpus import Section
+from harmonizer.core.corpus import Section
 from tests.builders import article_set, citation
 
 TITLE, ABSTRACT = "Café IL-2 gene.", "It binds STAT5 & p53."

@@ -9,9 +9,9 @@ from hypothesis import strategies as st
 
 import harmonizer
 from harmonizer import Concept, Run, Span, annotate
-from harmonizer.analysis.result import from_dict
-from harmonizer.analysis.sheets import sheets
-from harmonizer.corpus import Section
+from harmonizer.analyses.shared.result import from_dict
+from harmonizer.analyses.shared.sheets import sheets
+from harmonizer.core.corpus import Section
 from tests import needs
 from tests.builders import ACTIVATES, GENE, IL2, IL2_GENE, MICE, STAT5, S, codes_of, corpus_of, iexml, layer
 from tests.library import brute_force, strategies

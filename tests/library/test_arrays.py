@@ -6,8 +6,8 @@ import numpy as np
 from hypothesis import example, given
 from hypothesis import strategies as st
 
-from harmonizer.arrays import distinct_rows, order_by
-from harmonizer.intervals import Intervals, overlapping, overlapping_within
+from harmonizer.core.arrays import distinct_rows, order_by
+from harmonizer.core.intervals import Intervals, overlapping, overlapping_within
 
 # Large values leave no room for the row number, or for the next column.
 VALUES = st.sampled_from([0, 1, 2, 2**20, 2**31 - 1, 2**42, 2**61, 2**62, 2**63 - 1])

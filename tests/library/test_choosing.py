@@ -16,7 +16,7 @@ from harmonizer import (
     own_vote,
     score,
 )
-from harmonizer.analysis import choosing
+from harmonizer.analyses import compare as choosing
 from tests.builders import codes_of
 
 RUNS = ["fair/run", "good/run", "middling/run", "poor/run"]

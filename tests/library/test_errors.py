@@ -3,9 +3,9 @@ from collections import Counter
 from hypothesis import given
 from hypothesis import strategies as st
 
-from harmonizer.corpus import Shard
-from harmonizer.evaluation.errors import classify
-from harmonizer.evaluation.scores import Comparison
+from harmonizer.core.corpus import Shard
+from harmonizer.metrics.shared.errors import classify
+from harmonizer.metrics.shared.scores import Comparison
 from tests.builders import corpus_of, layer
 from tests.library import strategies
 

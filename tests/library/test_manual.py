@@ -5,7 +5,7 @@ import re
 import pytest
 
 import harmonizer
-from harmonizer.problems import ADVICE
+from harmonizer.core.problems import ADVICE
 from tests.needs import CHECKOUT
 
 DOCS = CHECKOUT / "docs"

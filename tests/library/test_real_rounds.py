@@ -4,7 +4,7 @@ import gzip
 import pytest
 
 import harmonizer
-from harmonizer.round_folder import run_files
+from harmonizer.io.round_folder import run_files
 from tests.builders import places
 
 

@@ -6,7 +6,7 @@ import pytest
 
 import harmonizer
 from harmonizer import Concept, Run, Span, Totum, harmonize, train
-from harmonizer.corpus import Shard
+from harmonizer.core.corpus import Shard
 from harmonizer.methods.totum import training
 from harmonizer.methods.totum.sequences import TAGS, Sequences
 from tests.builders import IL2, MICE, STAT5, S, codes_of, corpus_of, extents, layer, places, problems_of
@@ -86,8 +86,8 @@ def test_our_viterbi_gives_crfsuites_labels(tmp_path):
     theirs = [
         label[1] for s in examples.features for label in fitted.predict_single(training.feature_names(s))
     ]
-    sequences = Sequences(Shard(corpus, 0), run._tables)
-    tags = [sequences.tags(run._tables[0])[0]]
+    sequences = Sequences(Shard(corpus, 0), run.tables)
+    tags = [sequences.tags(run.tables[0])[0]]
     ours = training.weights_of(fitted, examples, 1).predict(sequences, tags, sequences.sentence_starts(tags))
     assert [TAGS[tag] for tag in ours] == theirs
     assert set(theirs) == set(TAGS)

@@ -7,7 +7,7 @@ from lxml import etree
 
 import harmonizer
 from harmonizer import Concept, Document, Run, Span
-from harmonizer.corpus import Section
+from harmonizer.core.corpus import Section
 from tests.builders import IL2, STAT5, S, codes_of, corpus_of, layer, places
 from tests.library import strategies
 

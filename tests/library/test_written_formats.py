@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 import harmonizer
 from harmonizer import Concept, Run, Span
-from harmonizer.formats.writing import WITHOUT_TEXT, WRITERS, download_ending, write_corpus
+from harmonizer.io.writing import WITHOUT_TEXT, WRITERS, download_ending, write_corpus
 from tests.builders import GENE, IL2, IL2_GENE, STAT5, S, codes_of, corpus_of, extents, iexml, layer, places
 from tests.library import strategies
 from tests.library.test_writing import concepts, two_sections

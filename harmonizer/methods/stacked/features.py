@@ -8,10 +8,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from harmonizer.arrays import Floats, Ints, ints, kinds_of_rows, largest_at, numbered
-from harmonizer.concepts import identity
-from harmonizer.methods.candidates import RELATIONS, Candidates
-from harmonizer.methods.reliability import Support
+from harmonizer.core.arrays import Floats, Ints, ints, kinds_of_rows, largest_at, numbered
+from harmonizer.core.concepts import identity
+from harmonizer.methods.shared.candidates import RELATIONS, Candidates
+from harmonizer.methods.shared.reliability import Support
 
 Measures = NDArray[np.float32]
 _TOKEN = re.compile(r"[^\W_]+|\S")

@@ -8,18 +8,19 @@ from typing import Any
 
 import numpy as np
 
-from harmonizer.arrays import Floats, Ints, ints
-from harmonizer.corpus import Shard
-from harmonizer.formats.streams import StrPath
-from harmonizer.intervals import overlapping_within
-from harmonizer.methods import model_file, reliability
-from harmonizer.methods.base import Run, as_trained
-from harmonizer.methods.candidates import Candidates, check_min_confidence
-from harmonizer.methods.reliability import Reliabilities, Support
+from harmonizer.core.arrays import Floats, Ints, ints
+from harmonizer.core.corpus import Shard
+from harmonizer.core.intervals import overlapping_within
+from harmonizer.core.runs import Run, as_trained
+from harmonizer.core.signature import digest_of
+from harmonizer.core.spans import Spans
+from harmonizer.io.streams import StrPath
+from harmonizer.methods.shared import model as model_file
+from harmonizer.methods.shared import reliability
+from harmonizer.methods.shared.candidates import Candidates, check_min_confidence
+from harmonizer.methods.shared.reliability import Reliabilities, Support
 from harmonizer.methods.stacked.features import Cues, Measures, cues, measure_count, measures
 from harmonizer.methods.stacked.trees import Trees
-from harmonizer.signature import digest_of
-from harmonizer.spans import Spans
 
 STACKED = "stacked"
 # F is highest when spans are kept from about half of the F that can be reached.

@@ -6,18 +6,18 @@ from typing import Any
 
 import numpy as np
 
-from harmonizer.annotations import Annotations
-from harmonizer.arrays import Ints, Mask, expand_ranges, ints
-from harmonizer.corpus import Progress, Shard
-from harmonizer.methods.base import Run, trimmed_tables
-from harmonizer.methods.candidates import Candidates
-from harmonizer.methods.reliability import Reliabilities, Support
+from harmonizer.core.annotations import Annotations
+from harmonizer.core.arrays import Ints, Mask, expand_ranges, ints
+from harmonizer.core.corpus import Progress, Shard
+from harmonizer.core.problems import refusal
+from harmonizer.core.runs import Run, trimmed_tables
+from harmonizer.core.spans import Spans, contained_rows
+from harmonizer.core.trimming import trim_spans
+from harmonizer.methods.shared.candidates import Candidates
+from harmonizer.methods.shared.reliability import Reliabilities, Support
 from harmonizer.methods.stacked.features import Measures, cues, measures
 from harmonizer.methods.stacked.model import Regression, Stacked, group_numbers, with_groups
 from harmonizer.methods.stacked.trees import Trees, fit_booster
-from harmonizer.problems import refusal
-from harmonizer.spans import Spans, contained_rows
-from harmonizer.trimming import trim_spans
 
 # Chosen by cross-validation on the training gold of both rounds in docs/results.md.
 _INVERSE_PENALTY = 0.15
@@ -61,8 +61,8 @@ def train_stacked(
 ) -> Stacked:
     progress(0, 3)
     groups = tuple(group for group in record["groups"] if group in reliabilities)
-    examples, chosen = _Examples(groups), np.any([layer._covered for layer in gold], axis=0)
-    for shard in (shard for shard in gold[0].corpus._shards() if chosen[shard.numbers].any()):
+    examples, chosen = _Examples(groups), np.any([layer.covered for layer in gold], axis=0)
+    for shard in (shard for shard in gold[0].corpus.shards() if chosen[shard.numbers].any()):
         tables = [table.where(chosen[table.document]) for table in trimmed_tables(shard, runs, stop_words)]
         candidates = Candidates(shard, runs, tables)
         support, judged = Support(candidates, reliabilities), _judged(candidates.spans, gold)
@@ -88,12 +88,12 @@ def train_stacked(
 
 def _judged(spans: Spans, gold: Sequence[Annotations]) -> Mask:
     """The spans in a document and group that some gold corpus annotates."""
-    judged = [layer._covered[spans.document] & spans.is_in_groups(layer.counts) for layer in gold]
+    judged = [layer.covered[spans.document] & spans.is_in_groups(layer.counts) for layer in gold]
     return np.asarray(np.any(judged, axis=0))
 
 
 def _truth(shard: Shard, gold: Sequence[Annotations], stop_words: Collection[str]) -> Spans:
-    spans = Spans.stacked([layer._tables[shard.index].bare() for layer in gold]).merged()
+    spans = Spans.stacked([layer.tables[shard.index].bare() for layer in gold]).merged()
     return trim_spans(shard, spans, stop_words)
 
 

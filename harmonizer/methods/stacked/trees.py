@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from harmonizer.arrays import Floats, Ints, Mask
+from harmonizer.core.arrays import Floats, Ints, Mask
 from harmonizer.methods.stacked.features import Measures
 
 DEPTH = 5

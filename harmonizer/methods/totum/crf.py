@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from harmonizer.arrays import Floats, Ints, Mask, ints
-from harmonizer.intervals import Intervals
+from harmonizer.core.arrays import Floats, Ints, Mask, ints
+from harmonizer.core.intervals import Intervals
 from harmonizer.methods.totum.sequences import TAGS, WINDOW, Sequences, sentences
 
 

@@ -7,16 +7,16 @@ from typing import Any
 
 import numpy as np
 
-from harmonizer.corpus import Shard
-from harmonizer.evaluation.matching import Overlaps
-from harmonizer.formats.streams import StrPath
-from harmonizer.methods import model_file
-from harmonizer.methods.base import Run, as_trained
-from harmonizer.methods.proposals import Proposals
+from harmonizer.core.corpus import Shard
+from harmonizer.core.runs import Run, as_trained
+from harmonizer.core.signature import digest_of
+from harmonizer.core.spans import Spans
+from harmonizer.io.streams import StrPath
+from harmonizer.methods.shared import model as model_file
+from harmonizer.methods.shared.proposals import Proposals
 from harmonizer.methods.totum.crf import Crf
 from harmonizer.methods.totum.sequences import Sequences
-from harmonizer.signature import digest_of
-from harmonizer.spans import Spans
+from harmonizer.metrics.shared.overlaps import Overlaps
 
 TOTUM, TOTUM_ID = "totum", "totum-id"
 

@@ -4,11 +4,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from harmonizer.arrays import Ints, Mask, expand_ranges, ints, joined, order_by
-from harmonizer.corpus import Shard
-from harmonizer.intervals import Intervals, overlapping_within, take_greedily
-from harmonizer.spans import Spans
-from harmonizer.tokens import tokenise
+from harmonizer.core.arrays import Ints, Mask, expand_ranges, ints, joined, order_by
+from harmonizer.core.corpus import Shard
+from harmonizer.core.intervals import Intervals, overlapping_within, take_greedily
+from harmonizer.core.spans import Spans
+from harmonizer.core.tokens import tokenise
 
 TAGS = "OBI"
 OUTSIDE, BEGIN, INSIDE = range(3)

@@ -9,16 +9,16 @@ from typing import Any
 
 import numpy as np
 
-from harmonizer.annotations import Annotations
-from harmonizer.arrays import Ints, Mask
-from harmonizer.corpus import Corpus, Progress
-from harmonizer.evaluation.matching import Overlaps
-from harmonizer.methods.base import Run, trimmed_tables
+from harmonizer.core.annotations import Annotations
+from harmonizer.core.arrays import Ints, Mask
+from harmonizer.core.corpus import Corpus, Progress
+from harmonizer.core.runs import Run, trimmed_tables
+from harmonizer.core.spans import Spans
+from harmonizer.core.trimming import trim_spans
 from harmonizer.methods.totum.crf import Crf
 from harmonizer.methods.totum.model import TOTUM_ID, Totum
 from harmonizer.methods.totum.sequences import BEGIN, INSIDE, OUTSIDE, TAGS, WINDOW, Sequences, sentences
-from harmonizer.spans import Spans
-from harmonizer.trimming import trim_spans
+from harmonizer.metrics.shared.overlaps import Overlaps
 
 _ITERATIONS = 150
 
@@ -87,15 +87,15 @@ def gather(
     method: str,
     stop_words: Collection[str],
 ) -> Examples:
-    examples, chosen = Examples(), np.any([layer._covered for layer in gold], axis=0)
-    for shard in (shard for shard in corpus._shards() if chosen[shard.numbers].any()):
+    examples, chosen = Examples(), np.any([layer.covered for layer in gold], axis=0)
+    for shard in (shard for shard in corpus.shards() if chosen[shard.numbers].any()):
         tables = [
             table.bare().where(chosen[table.document]) for table in trimmed_tables(shard, runs, stop_words)
         ]
         sequences = Sequences(shard, tables)
         tables = [table.in_groups([group]) for table in tables]
         truth = Spans.stacked(
-            [layer._tables[shard.index].bare().in_groups([group]) for layer in gold]
+            [layer.tables[shard.index].bare().in_groups([group]) for layer in gold]
         ).merged()
         truth = trim_spans(shard, truth, stop_words)
         if method == TOTUM_ID:

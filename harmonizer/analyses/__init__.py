@@ -1,0 +1,1 @@
+"""The built-in analyses, a module each. Private: find them in `harmonizer.plugins.ANALYSES`."""

@@ -1,0 +1,120 @@
+"""What changed from one set of annotations to another, in the seven kinds of the Totum paper."""
+
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterator
+
+import numpy as np
+import pyarrow.compute as pc
+
+from harmonizer.analyses.shared.result import Analysis, Rows, bare_table, signed
+from harmonizer.analyses.shared.tallies import TextTally, most_frequent
+from harmonizer.core.annotations import Annotations, common_corpus
+from harmonizer.core.arrays import Ints, Mask
+from harmonizer.core.corpus import Progress, Shard, no_progress
+from harmonizer.core.problems import refusal
+from harmonizer.core.spans import Spans, contained_rows, with_common_groups
+from harmonizer.core.trimming import STOP_WORDS
+from harmonizer.metrics.shared.overlaps import closest_pairs
+from harmonizer.metrics.shared.scores import ALL_GROUPS
+
+CHANGES = ("matched", "new", "removed", "add left", "add right", "remove left", "remove right")
+TOP = 10
+_VERDICTS = ("right", "wrong", "still_wrong")
+_COUNTS = ("count", *_VERDICTS)
+_LONGEST_EXAMPLE = 200
+_ABSENT = -1
+
+
+def diff(
+    old: Annotations,
+    new: Annotations,
+    *,
+    gold: Annotations | None = None,
+    top: int = TOP,
+    stop_words: Collection[str] = STOP_WORDS,
+    progress: Progress = no_progress,
+) -> Analysis:
+    """The changes from `old` to `new` by kind, and the `top` most frequent of each kind.
+
+    A span that changes at both edges counts once for each. Within the documents and groups of `gold`, a
+    change is `right`, `wrong`, or `still_wrong` if the span was wrong before and after its edges moved.
+    """
+    check_top(top)
+    layers = [old, new] if gold is None else [old, new, gold]
+    counts = defaultdict[tuple[str, str], Counter[str]](Counter)
+    examples = TextTally(["change", "group", "old", "new"], _COUNTS)
+    for shard in common_corpus(layers).shards(progress):
+        tables = with_common_groups([bare_table(shard, layer, stop_words) for layer in layers])
+        before, after = (_Side(shard, table, gold, tables[-1]) for table in tables[:2])
+        names = np.array(tables[0].groups, dtype=object)
+        for change, was, now in _changes(*tables[:2]):
+            group = before.spans.group[was] if change == "removed" else after.spans.group[now]
+            columns = [np.ones(len(group), dtype=bool), *_verdicts(change, before, was, after, now)]
+            for name, column in zip(_COUNTS, columns, strict=True):
+                for number, count in enumerate(np.bincount(group[column]).tolist()):
+                    counts[names[number], change][name] += count
+                    counts[ALL_GROUPS, change][name] += count
+            if change != "matched" and top:
+                texts = [change] * len(group), names[group], before.texts(was), after.texts(now)
+                examples.add(*texts, *(column.astype(np.int64) for column in columns))
+    groups, found = [*sorted(old.counts.keys() | new.counts.keys()), ALL_GROUPS], examples.table()
+    changes: Rows = [
+        {"group": group, "change": change, **{name: counts[group, change][name] for name in _COUNTS}}
+        for group in groups
+        for change in CHANGES
+    ]
+    frequent = [
+        row
+        for change in CHANGES
+        for row in most_frequent(
+            found.filter(pc.field("change") == change), "count", top, ["old", "new", "group"]
+        )
+    ]
+    for row in (*changes, *frequent):
+        if gold is None or row["group"] not in (ALL_GROUPS, *gold.counts):
+            row.update(dict.fromkeys(_VERDICTS))
+    return Analysis("diff", signed(layers, stop_words), {"changes": changes, "examples": frequent})
+
+
+def check_top(top: int) -> None:
+    if top < 0:
+        raise refusal("bad-setting", "The number of examples cannot be negative.")
+
+
+class _Side:
+    """The old or the new spans. The masks end with an entry for `_ABSENT`."""
+
+    def __init__(self, shard: Shard, spans: Spans, gold: Annotations | None, truth: Spans) -> None:
+        self._shard, self.spans = shard, spans
+        self.is_judged, self.is_gold = np.zeros((2, len(spans) + 1), dtype=bool)
+        if gold is not None:
+            self.is_judged[:-1] = gold.covered[spans.document] & spans.is_in_groups(gold.counts)
+            self.is_gold[:-1] = contained_rows(spans, truth)
+
+    def texts(self, rows: Ints) -> list[str]:
+        if (rows == _ABSENT).all():
+            return [""] * len(rows)
+        return [text[:_LONGEST_EXAMPLE] for text in self._shard.mentions(self.spans.take(rows))]
+
+
+def _verdicts(change: str, before: _Side, was: Ints, after: _Side, now: Ints) -> tuple[Mask, Mask, Mask]:
+    is_judged, was_gold, is_gold = (
+        before.is_judged[was] | after.is_judged[now],
+        before.is_gold[was],
+        after.is_gold[now],
+    )
+    right = is_judged & (~was_gold if change == "removed" else is_gold)
+    still_wrong = is_judged & ~was_gold & ~is_gold & (change not in CHANGES[:3])
+    return right, is_judged & ~right & ~still_wrong, still_wrong
+
+
+def _changes(old: Spans, new: Spans) -> Iterator[tuple[str, Ints, Ints]]:
+    """Each kind of change with its rows in the old table and in the new."""
+    was, now = closest_pairs(old, new)
+    left, right = old.start[was] - new.start[now], new.end[now] - old.end[was]
+    added, removed = np.delete(np.arange(len(new)), now), np.delete(np.arange(len(old)), was)
+    yield "new", np.full(len(added), _ABSENT), added
+    yield "removed", removed, np.full(len(removed), _ABSENT)
+    kinds = (left == 0) & (right == 0), left > 0, right > 0, left < 0, right < 0
+    for change, chosen in zip((CHANGES[0], *CHANGES[3:]), kinds, strict=True):
+        yield change, was[chosen], now[chosen]

@@ -1,0 +1,70 @@
+"""The vocabulary of a set of annotations: its most frequent mentions, and those that no other set has."""
+
+from collections.abc import Collection
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from harmonizer.analyses.diff import TOP, check_top
+from harmonizer.analyses.shared.result import Analysis, Layers, Rows, bare_table, named, signed
+from harmonizer.analyses.shared.tallies import TextTally, most_frequent
+from harmonizer.core.annotations import Annotations
+from harmonizer.core.corpus import Progress, no_progress
+from harmonizer.core.trimming import STOP_WORDS
+from harmonizer.metrics.shared.scores import ALL_GROUPS, ratio
+
+_LONGEST_MENTION = 200
+
+
+def mention_statistics(
+    layers: Layers,
+    *,
+    top: int = TOP,
+    stop_words: Collection[str] = STOP_WORDS,
+    progress: Progress = no_progress,
+) -> Analysis:
+    """Mentions by their text, case included, for each group and for all. The corpora may differ.
+
+    `distinct_share` is distinct texts over mentions. A text is `only_here` if no other layer has it in
+    that group; with one layer, that is None.
+    """
+    check_top(top)
+    layers, texts = named(layers), {}
+    for done, (name, layer) in enumerate(layers.items(), start=1):
+        texts[name] = _texts(layer, stop_words)
+        progress(done, len(layers))
+    summary: Rows = []
+    frequent: Rows = []
+    for group in [*sorted({group for layer in layers.values() for group in layer.counts}), ALL_GROUPS]:
+        tables = {name: table.filter(pc.field("group") == group) for name, table in texts.items()}
+        everywhere = pc.value_counts(pa.concat_tables(tables.values())["text"])
+        shared = everywhere.field("values").filter(pc.greater(everywhere.field("counts"), 1))
+        for name, table in tables.items():
+            is_alone = pc.invert(pc.is_in(table["text"], value_set=shared))
+            table = table.append_column("only_here", is_alone if len(layers) > 1 else pa.nulls(len(table)))
+            mentions, alone = (
+                pc.sum(table["count"], min_count=0).as_py(),
+                pc.sum(is_alone, min_count=0).as_py(),
+            )
+            summary.append(
+                {"name": name, "group": group, "mentions": mentions, "distinct": len(table)}
+                | {"distinct_share": ratio(len(table), mentions)}
+                | {"only_here": alone if len(layers) > 1 else None}
+                | {"only_here_share": ratio(alone, len(table)) if len(layers) > 1 else None}
+            )
+            listed = enumerate(most_frequent(table, "count", top, ["text"]), start=1)
+            frequent += [{"name": name, "rank": rank, **row} for rank, row in listed]
+    return Analysis(
+        "mentions", signed(layers.values(), stop_words), {"summary": summary, "frequent": frequent}
+    )
+
+
+def _texts(layer: Annotations, stop_words: Collection[str]) -> pa.Table:
+    tally = TextTally(["group", "text"], ["count"])
+    for shard in (shard for shard in layer.corpus.shards() if layer.covered[shard.numbers].any()):
+        spans = bare_table(shard, layer, stop_words)
+        texts = [" ".join(text[:_LONGEST_MENTION].split()) for text in shard.mentions(spans)]
+        for groups in (np.array(spans.groups, dtype=object)[spans.group], [ALL_GROUPS] * len(spans)):
+            tally.add(groups, texts, np.ones(len(spans), np.int64))
+    return tally.table()

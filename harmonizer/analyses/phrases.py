@@ -1,0 +1,103 @@
+"""Noun phrases as a layer of annotations, and how far the runs' spans keep to them."""
+
+from collections import defaultdict
+from collections.abc import Collection
+from typing import Any
+
+import numpy as np
+
+from harmonizer.analyses.pairwise import BOUNDARIES, EDGE_MATCHES, with_share
+from harmonizer.analyses.shared.result import Analysis, Layers, Rows, bare_table, named, signed
+from harmonizer.core.annotations import Annotations, common_corpus, count_spans
+from harmonizer.core.arrays import ints
+from harmonizer.core.corpus import Corpus, Progress, Shard, no_progress
+from harmonizer.core.groups import NOUN_PHRASE, SemanticGroups
+from harmonizer.core.problems import printable, quoted, refusal
+from harmonizer.core.signature import digest_of
+from harmonizer.core.spans import Spans
+from harmonizer.core.tokens import without_edge_spaces
+from harmonizer.core.trimming import STOP_WORDS
+from harmonizer.io.reading import read
+from harmonizer.io.streams import StrPath
+from harmonizer.metrics.shared.scores import Score, count_matches, totals
+
+SPACY_MODEL = "en_core_web_sm"
+DIRECTIONS = SPANS_IN_PHRASES, PHRASES_IN_SPANS = "spans in phrases", "phrases in spans"
+
+
+def read_phrases(path: StrPath, corpus: Corpus) -> Annotations:
+    """The noun phrases of a file: its `<c>` chunks, or its spans labelled NP. Raises `InputError`."""
+    return _checked(read(path, corpus, groups=SemanticGroups([NOUN_PHRASE])))
+
+
+def _checked(phrases: Annotations) -> Annotations:
+    if not len(phrases):
+        raise refusal("no-phrases", "There are no noun phrases.")
+    return phrases
+
+
+def find_phrases(
+    corpus: Corpus, *, model: StrPath = SPACY_MODEL, progress: Progress = no_progress
+) -> Annotations:
+    """The noun chunks that a spaCy model, given by name or folder, finds. It needs `calbc[spacy]`."""
+    try:
+        import spacy
+
+        pipeline = spacy.load(model, exclude=["ner", "lemmatizer"])
+    except (ImportError, OSError, ValueError) as error:
+        raise refusal(
+            "no-spacy", f"Cannot load {quoted(str(model), 200)}: {printable(str(error), 200)}"
+        ) from None
+    if "parser" not in pipeline.pipe_names:
+        raise refusal("no-spacy", f"{quoted(str(model), 200)} has no parser, which noun chunks need.")
+    tables = [_chunks(pipeline, shard) for shard in corpus.shards(progress)]
+    digest = digest_of([corpus.digest, *(pipeline.meta[key] for key in ("lang", "name", "version"))])
+    return Annotations(corpus, digest, count_spans(tables), tables, np.ones(len(corpus), dtype=bool))
+
+
+def _chunks(pipeline: Any, shard: Shard) -> Spans:
+    # A section at a time, so that a title never runs on into its abstract.
+    parts = (
+        (shard.text[start : min(end, start + pipeline.max_length)], start)
+        for origin, document in zip(shard.document_starts.tolist(), shard.documents, strict=True)
+        for start, end in ((origin + section.start, origin + section.end) for section in document.sections)
+    )
+    edges = ints(
+        origin + edge
+        for parsed, origin in pipeline.pipe(parts, as_tuples=True, batch_size=64)
+        for chunk in parsed.noun_chunks
+        for edge in (chunk.start_char, chunk.end_char)
+    )
+    start, end = without_edge_spaces(shard.characters, edges[::2], edges[1::2])
+    place = shard.document_starts.searchsorted(start, "right") - 1
+    origin = shard.document_starts[place]
+    spans = Spans(place + shard.first, np.zeros_like(place), start - origin, end - origin, (NOUN_PHRASE,))
+    return spans.where(start < end).merged()
+
+
+def phrase_compliance(
+    layers: Layers,
+    phrases: Annotations,
+    *,
+    stop_words: Collection[str] = STOP_WORDS,
+    progress: Progress = no_progress,
+) -> Analysis:
+    """Each run's boundaries against the noun phrases, in the documents that the phrases cover.
+
+    For `spans in phrases` the run is the reference, and for `phrases in spans` the phrases are.
+    """
+    layers, counts = named(layers), defaultdict[tuple[str, str], list[Score]](list)
+    for shard in common_corpus([*layers.values(), _checked(phrases)]).shards(progress):
+        chunks = bare_table(shard, phrases, stop_words).ungrouped(BOUNDARIES)
+        for name, layer in layers.items():
+            spans = bare_table(shard, layer, stop_words).ungrouped(BOUNDARIES)
+            spans = spans.where(phrases.covered[spans.document])
+            counts[name, SPANS_IN_PHRASES] += count_matches(shard, spans, chunks, EDGE_MATCHES)
+            counts[name, PHRASES_IN_SPANS] += count_matches(shard, chunks, spans, EDGE_MATCHES)
+    rows: Rows = [
+        {"name": name, "direction": direction} | {k: v for k, v in with_share(score).items() if k != "group"}
+        for (name, direction), parts in counts.items()
+        for score in totals(parts, [BOUNDARIES], EDGE_MATCHES)
+        if score.group == BOUNDARIES
+    ]
+    return Analysis("phrases", signed([*layers.values(), phrases], stop_words), {"compliance": rows})

@@ -1,0 +1,1 @@
+"""What an analysis is, and the parts that several of them use."""

@@ -1,0 +1,68 @@
+"""What every analysis returns, and the named sets of annotations that most of them take."""
+
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+from harmonizer.core.annotations import Annotations
+from harmonizer.core.corpus import Shard
+from harmonizer.core.problems import refusal
+from harmonizer.core.runs import Run, in_order
+from harmonizer.core.signature import digest_of, signature, trim_setting
+from harmonizer.core.spans import Spans
+from harmonizer.core.trimming import trim_spans
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+FORMAT = 1
+Rows = list[dict[str, Any]]
+Layers = Mapping[str, Annotations] | Iterable[Run]
+
+
+@dataclass(frozen=True)
+class Analysis:
+    """Named tables, each a list of dicts: `analysis["flags"]`. A figure that does not exist is None.
+
+    `notes` say what could not be worked out, and why. `signature` names the inputs and the settings.
+    """
+
+    name: str
+    signature: str
+    tables: Mapping[str, Rows]
+    notes: tuple[str, ...] = ()
+
+    def __getitem__(self, table: str) -> Rows:
+        return self.tables[table]
+
+    def as_dict(self) -> dict[str, Any]:
+        about = {"analysis": self.name, "format": FORMAT, "signature": self.signature}
+        return {**about, "notes": list(self.notes), **self.tables}
+
+    def to_frame(self, table: str | None = None) -> "pd.DataFrame":
+        """A table, by default the first."""
+        import pandas as pd  # Only here, because importing it doubles the start-up time of a command.
+
+        return pd.DataFrame(self.tables[table or next(iter(self.tables))])
+
+
+def from_dict(stored: Mapping[str, Any]) -> Analysis:
+    tables = {name: rows for name, rows in stored.items() if isinstance(rows, list) and name != "notes"}
+    return Analysis(stored["analysis"], stored["signature"], tables, tuple(stored["notes"]))
+
+
+def named(layers: Layers) -> dict[str, Annotations]:
+    if not isinstance(layers, Mapping):
+        return {str(run): run.annotations for run in in_order(layers)}
+    if not layers:
+        raise refusal("too-few-teams", "There are no annotations to analyse.")
+    return dict(layers)
+
+
+def signed(inputs: Iterable[Annotations], stop_words: Collection[str], **settings: object) -> str:
+    digests = [(layer.corpus.digest, layer.digest) for layer in inputs]
+    return signature({"inputs": digest_of(digests)}, {"trim": trim_setting(stop_words), **settings})
+
+
+def bare_table(shard: Shard, layer: Annotations, stop_words: Collection[str]) -> Spans:
+    return trim_spans(shard, layer.tables[shard.index].bare(), stop_words)

@@ -1,0 +1,95 @@
+"""An analysis laid out for reading, the same in the terminal and on a page."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from harmonizer.analyses.shared.analyser import LAYOUTS, TITLES, Layout
+from harmonizer.analyses.shared.result import Analysis, Rows
+
+NO_FIGURE = "n/a"
+
+
+@dataclass(frozen=True)
+class Sheet:
+    """The `rows` of a layout's table that have the values in `facets`."""
+
+    layout: Layout
+    facets: dict[str, str]
+    rows: Rows
+
+    @property
+    def title(self) -> str:
+        facets = ", ".join(self.facets.values())
+        return f"{self.layout.title}{f' ({facets})' if facets else ''}"
+
+    @property
+    def labels(self) -> list[str]:
+        return self.layout.labels.split()
+
+    @property
+    def lines(self) -> dict[tuple[str, ...], Rows]:
+        return _by(self.rows, self.labels)
+
+    @property
+    def across(self) -> list[str]:
+        """The pivoted columns. A square table has them in the order of its lines."""
+        found, down = [key for (key,) in _by(self.rows, [self.layout.across])], [k[0] for k in self.lines]
+        return down if set(down) == set(found) else found
+
+    @property
+    def header(self) -> list[str]:
+        values = self.across if self.layout.across else map(title_of, self.layout.values.split())
+        return [*map(title_of, self.labels), *values]
+
+    def cells(self) -> Iterator[list[str]]:
+        names, across = self.layout.values.split(), self.across if self.layout.across else []
+        for labels, rows in self.lines.items():
+            if across:
+                by_column = {row[self.layout.across]: _combined(row, names) for row in rows}
+                yield [*labels, *(by_column.get(column, "") for column in across)]
+            else:
+                yield from ([*labels, *(shown(name, row[name]) for name in names)] for row in rows)
+
+
+def sheets(analysis: Analysis) -> Iterator[Sheet]:
+    for layout in LAYOUTS[analysis.name]:
+        rows, facets = analysis[layout.table], layout.facets.split()
+        if not rows and layout.if_empty:
+            yield Sheet(layout, {}, [])
+        for values, own in _by(rows, facets).items():
+            yield Sheet(layout, dict(zip(facets, values, strict=True)), own)
+
+
+def _by(rows: Rows, columns: Sequence[str]) -> dict[tuple[str, ...], Rows]:
+    found = defaultdict[tuple[str, ...], Rows](list)
+    for row in rows:
+        found[tuple(shown(column, row[column]) for column in columns)].append(row)
+    return found
+
+
+def title_of(column: str) -> str:
+    return TITLES.get(column) or column.replace("_", " ").capitalize()
+
+
+def shown(column: str, value: object) -> str:
+    """A fraction is shown as a percentage, unless its column holds means or a test's statistic."""
+    if value is None:
+        return NO_FIGURE
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    if isinstance(value, int):
+        return f"{value:,}"
+    if not isinstance(value, float):
+        return str(value)
+    if column == "p_value":
+        return f"{value:.3f}" if value >= 0.001 else "<0.001"
+    if column == "u" or column.startswith("mean_") or column.endswith("_alternatives"):
+        return f"{value:,.2f}"
+    return f"{100 * value:z.1f}"
+
+
+def _combined(row: dict[str, Any], names: Sequence[str]) -> str:
+    first, *others = (shown(name, row[name]) for name in names)
+    return " ".join([first, *(f"({other})" for other in others)])

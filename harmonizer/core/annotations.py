@@ -1,0 +1,139 @@
+"""A set of annotations on a corpus: a run, a gold corpus or a silver standard."""
+
+import math
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from itertools import chain
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from harmonizer.core.arrays import Mask
+from harmonizer.core.concepts import Concept, decode
+from harmonizer.core.corpus import Corpus, Document, Shard
+from harmonizer.core.problems import refusal
+from harmonizer.core.spans import Spans
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+Named = tuple[tuple[str, int], ...]
+Row = tuple[int, int, str, Named, Named, float | None]
+"""Start, end, group, the encoded concepts and the teams, each with its votes, and the confidence."""
+
+
+@dataclass(frozen=True)
+class Span:
+    """A mention, in code points of its document's text, with the end excluded.
+
+    In a silver standard, `teams` are its supporters and `concept_votes` counts the teams for each concept.
+    `confidence` runs from 0 to 1, and is None unless the method gives one.
+    """
+
+    document: str
+    start: int
+    end: int
+    group: str
+    text: str = ""
+    concepts: tuple[Concept, ...] = ()
+    concept_votes: tuple[int, ...] = ()
+    teams: tuple[str, ...] = ()
+    confidence: float | None = None
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Annotations:
+    """Spans on a corpus. Iterate for `Span`s, in the order of the corpus and then of the text.
+
+    `digest` is the SHA-256 of the file that they were read from, or else of what they were made from.
+    `counts` gives the number of spans in each group that has any.
+
+    For work a shard at a time, `tables` has the spans of each shard, which may be loaded on every access, and
+    `covered` is true for each document of the corpus that the annotations cover. `settings` say how the file
+    was read, and `spans_only` that it had no text, so that it could not list documents without spans.
+    """
+
+    corpus: Corpus
+    digest: str
+    counts: Mapping[str, int]
+    tables: Sequence[Spans]
+    covered: Mask
+    settings: Mapping[str, Any] = field(default_factory=dict)
+    spans_only: bool = False
+
+    _tables = property(lambda self: self.tables)  # Moved.
+    _covered = property(lambda self: self.covered)  # Moved.
+
+    def __len__(self) -> int:
+        return sum(self.counts.values())
+
+    def __repr__(self) -> str:
+        return f"<Annotations: {len(self)} spans in {int(self.covered.sum())} documents>"
+
+    def __iter__(self) -> Iterator[Span]:
+        for document, rows in by_document(self):
+            for start, end, group, concepts, teams, confidence in rows:
+                yield Span(
+                    document.id,
+                    start,
+                    end,
+                    group,
+                    text=document.text[start:end],
+                    concepts=tuple(decode(concept) for concept, _ in concepts),
+                    concept_votes=tuple(votes for _, votes in concepts if votes),
+                    teams=tuple(team for team, _ in teams),
+                    confidence=confidence,
+                )
+
+    @property
+    def documents(self) -> list[str]:
+        """The ids of the documents covered, including those without mentions."""
+        return [self.corpus.ids[number] for number in np.flatnonzero(self.covered)]
+
+    def to_frame(self) -> "pd.DataFrame":
+        """One row a span, with the fields of `Span` as columns."""
+        import pandas as pd  # Only here, because importing it doubles the start-up time of a command.
+
+        return pd.DataFrame(map(vars, self), columns=list(Span.__annotations__))
+
+
+def count_spans(tables: Iterable[Spans]) -> dict[str, int]:
+    counts = sum((Counter(table.count_by_group()) for table in tables), Counter[str]())
+    return dict(sorted(counts.items()))
+
+
+def common_corpus(layers: Sequence[Annotations]) -> Corpus:
+    corpus = layers[0].corpus
+    for other in (layer.corpus for layer in layers):
+        if other is not corpus and (other.digest, other.shard_size) != (corpus.digest, corpus.shard_size):
+            raise refusal("other-corpus", "These annotations are not on one and the same corpus.")
+    return corpus
+
+
+def by_document(annotations: Annotations) -> Iterator[tuple[Document, list[Row]]]:
+    """Each covered document with its spans, by start, end and group."""
+    return chain.from_iterable(by_shard(annotations))
+
+
+def by_shard(annotations: Annotations) -> Iterator[Iterable[tuple[Document, list[Row]]]]:
+    for shard in annotations.corpus.shards():
+        if annotations.covered[shard.numbers].any():
+            yield in_shard(shard, annotations.tables[shard.index], annotations.covered)
+
+
+def in_shard(shard: Shard, table: Spans, covered: Mask) -> Iterator[tuple[Document, list[Row]]]:
+    rows: list[Row] = list(
+        zip(
+            table.start.tolist(),
+            table.end.tolist(),
+            map(table.groups.__getitem__, table.group.tolist()),
+            table.concepts.by_span(len(table)),
+            table.teams.by_span(len(table)),
+            [None if math.isnan(value) else value for value in table.confidences.tolist()],
+            strict=True,
+        )
+    )
+    edges = table.document.searchsorted(np.arange(shard.first, shard.numbers.stop + 1)).tolist()
+    for place in np.flatnonzero(covered[shard.numbers]).tolist():
+        yield shard.documents[place], sorted(rows[edges[place] : edges[place + 1]])

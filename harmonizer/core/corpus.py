@@ -1,0 +1,174 @@
+"""Documents, the corpus that numbers them, and the shards that all work is divided into."""
+
+import hashlib
+import json
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from harmonizer.core.arrays import Floats, Ints, ints
+from harmonizer.core.frequencies import Frequencies, count_documents
+from harmonizer.core.intervals import Intervals
+from harmonizer.core.spans import Spans
+from harmonizer.core.tokens import CodePoints, Tokens, code_points, tokenise
+
+SHARD_SIZE = 2000
+
+Progress = Callable[[int, int], None]
+"""Told how much is done, and of how much."""
+
+
+def no_progress(done: int, total: int) -> None:
+    return
+
+
+class Section(NamedTuple):
+    start: int
+    end: int
+    label: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class Document:
+    """A text and its layout. The first section is the title, which alone may be empty."""
+
+    id: str
+    text: str
+    sections: tuple[Section, ...]
+    sentences: tuple[tuple[int, int], ...] = ()
+
+
+def fingerprint(document: Document) -> bytes:
+    return json.dumps([document.id, document.text, document.sections, document.sentences]).encode()
+
+
+class Corpus:
+    """Documents in a fixed order. Get one from `read_corpus`."""
+
+    def __init__(self, documents: Iterable[Document], *, shard_size: int = SHARD_SIZE) -> None:
+        self._all_documents = list(documents)
+        self._size = len(self._all_documents)
+        self.shard_size = shard_size
+
+    def __len__(self) -> int:
+        return self._size
+
+    def __iter__(self) -> Iterator[Document]:
+        for shard in self.shards():
+            yield from shard.documents
+
+    @cached_property
+    def ids(self) -> list[str]:
+        return [document.id for document in self]
+
+    @cached_property
+    def digest(self) -> str:
+        """SHA-256 of the ids, texts and layout: the same whichever file they were read from."""
+        digest = hashlib.sha256()
+        for document in self:
+            digest.update(fingerprint(document))
+        return digest.hexdigest()
+
+    @property
+    def shard_count(self) -> int:
+        return -(-len(self) // self.shard_size)
+
+    @cached_property
+    def frequencies(self) -> Frequencies:
+        counts: Counter[str] = Counter()
+        for shard in self.shards():
+            counts.update(shard.document_frequencies())
+        return Frequencies.of(counts, len(self))
+
+    def shards(self, progress: Progress = no_progress) -> Iterator["Shard"]:
+        """Each shard in turn. `progress` is told when the caller has finished with one."""
+        for index in range(self.shard_count):
+            yield Shard(self, index)
+            progress(index + 1, self.shard_count)
+
+    _shards = shards  # Moved.
+
+    def shard_documents(self, index: int) -> list[Document]:
+        return self._all_documents[index * self.shard_size : (index + 1) * self.shard_size]
+
+    def shard_texts(self, index: int) -> list[str]:
+        return [document.text for document in self.shard_documents(index)]
+
+
+class Shard:
+    """Consecutive documents of a corpus, with their texts joined into one `text`.
+
+    `numbers` is their slice of the corpus. Texts and tokens are loaded when they are first used.
+    """
+
+    def __init__(self, corpus: Corpus, index: int) -> None:
+        self.corpus = corpus
+        self._corpus = corpus  # Moved.
+        self.index = index
+        self.first = index * corpus.shard_size
+        self.numbers = slice(self.first, min(self.first + corpus.shard_size, len(corpus)))
+
+    @cached_property
+    def documents(self) -> list[Document]:
+        return self.corpus.shard_documents(self.index)
+
+    @cached_property
+    def texts(self) -> list[str]:
+        return self.corpus.shard_texts(self.index)
+
+    @cached_property
+    def text(self) -> str:
+        return "\n".join([*self.texts, ""])
+
+    @cached_property
+    def characters(self) -> CodePoints:
+        return code_points(self.text)
+
+    @cached_property
+    def document_starts(self) -> Ints:
+        sizes = ints(map(len, self.texts)) + 1
+        return np.cumsum(sizes) - sizes
+
+    @cached_property
+    def tokens(self) -> Tokens:
+        return tokenise(self.characters)
+
+    @cached_property
+    def word_weights(self) -> Floats:
+        return self.corpus.frequencies.weights(self.tokens.words)
+
+    def document_frequencies(self) -> Counter[str]:
+        return count_documents(self.tokens, self.document_starts)
+
+    @cached_property
+    def section_starts(self) -> Ints:
+        return self._starts(document.sections for document in self.documents)
+
+    @cached_property
+    def sentence_starts(self) -> Ints:
+        """A document that is not split into sentences has its sections instead."""
+        return self._starts(document.sentences or document.sections for document in self.documents)
+
+    def _starts(self, extents: Iterable[Iterable[tuple[int, int] | Section]]) -> Ints:
+        pairs = zip(self.document_starts.tolist(), extents, strict=True)
+        return ints(origin + part[0] for origin, parts in pairs for part in parts if part[0] < part[1])
+
+    def origins(self, spans: Spans) -> Ints:
+        """Where each span's document starts in `characters`."""
+        return self.document_starts[spans.document - self.first]
+
+    def mentions(self, spans: Spans) -> list[str]:
+        """The text of each span."""
+        origin, text = self.origins(spans), self.text
+        starts, ends = (origin + spans.start).tolist(), (origin + spans.end).tolist()
+        return [text[start:end] for start, end in zip(starts, ends, strict=True)]
+
+    def token_ranges(self, spans: Spans, tokens: Tokens | None = None) -> Intervals:
+        origin = self.origins(spans)
+        return (self.tokens if tokens is None else tokens).overlapped_by(
+            origin + spans.start, origin + spans.end
+        )

@@ -1,0 +1,89 @@
+"""Annotations on some of their documents: within the same corpus, or in a small corpus of their own."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import pairwise
+from typing import overload
+
+import numpy as np
+
+from harmonizer.core.annotations import Annotations, count_spans
+from harmonizer.core.arrays import Mask
+from harmonizer.core.corpus import Corpus
+from harmonizer.core.signature import digest_of
+from harmonizer.core.spans import Spans
+
+
+class _FilteredTables(Sequence[Spans]):
+    """Filters each table as it is loaded, so that stored annotations stay out of memory."""
+
+    def __init__(self, tables: Sequence[Spans], documents: Mask) -> None:
+        self._tables, self._documents = tables, documents
+
+    def __len__(self) -> int:
+        return len(self._tables)
+
+    @overload
+    def __getitem__(self, index: int) -> Spans: ...
+    @overload
+    def __getitem__(self, index: slice) -> "_FilteredTables": ...
+    def __getitem__(self, index: int | slice) -> "Spans | _FilteredTables":
+        if isinstance(index, slice):
+            return _FilteredTables(self._tables[index], self._documents)
+        table = self._tables[index]
+        return table.where(self._documents[table.document])
+
+
+def only_documents(layer: Annotations, documents: Mask) -> Annotations:
+    if not (layer.covered & ~documents).any():
+        return layer
+    tables, digest = (
+        _FilteredTables(layer.tables, documents),
+        digest_of([layer.digest, np.packbits(documents).data.hex()]),
+    )
+    return replace(
+        layer, digest=digest, counts=count_spans(tables), tables=tables, covered=layer.covered & documents
+    )
+
+
+class Excerpt(Corpus):
+    """Some documents of a corpus, in memory. Tokens weigh what they weigh in the whole."""
+
+    def __init__(self, whole: Corpus, documents: Mask) -> None:
+        self._chosen, self._indices, found = documents, [], []
+        for shard in whole.shards():
+            if len(places := np.flatnonzero(documents[shard.numbers])):
+                self._indices.append(shard.index)
+                found += [shard.documents[place] for place in places.tolist()]
+        super().__init__(found, shard_size=whole.shard_size)
+        self.frequencies = whole.frequencies
+
+    def of(self, layer: Annotations) -> Annotations:
+        """The layer here. It keeps the `counts` of the whole, which say what groups it entered."""
+        tables = _FilteredTables(layer.tables, self._chosen)
+        spans = Spans.stacked([tables[index] for index in self._indices])
+        spans = replace(spans, document=(np.cumsum(self._chosen) - 1)[spans.document])
+        edges = spans.document.searchsorted(np.arange(self.shard_count + 1) * self.shard_size).tolist()
+        parts = [spans.take(np.arange(low, high)) for low, high in pairwise(edges)]
+        return replace(layer, corpus=self, tables=parts, covered=layer.covered[self._chosen])
+
+
+def mask_of(corpus: Corpus, numbers: range) -> Mask:
+    mask = np.zeros(len(corpus), dtype=bool)
+    mask[numbers.start : numbers.stop] = True
+    return mask
+
+
+def within(layer: Annotations, numbers: range) -> Annotations:
+    """The layer on a run of documents. It keeps the `counts` of the whole, and so loads no shard."""
+    if (mask := mask_of(layer.corpus, numbers)).all():
+        return layer
+    digest = digest_of([layer.digest, numbers.start, numbers.stop])
+    return replace(
+        layer, digest=digest, tables=_FilteredTables(layer.tables, mask), covered=layer.covered & mask
+    )
+
+
+def in_document(layer: Annotations, number: int) -> Spans:
+    table = layer.tables[number // layer.corpus.shard_size]
+    return table.where(table.document == number)

@@ -1,0 +1,42 @@
+"""In how many documents each word stands, which is what the cosine matches weigh tokens by."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from harmonizer.core.arrays import Floats, Ints, first_of_each
+from harmonizer.core.tokens import Tokens
+
+
+def count_documents(tokens: Tokens, document_starts: Ints) -> Counter[str]:
+    """One shard's document frequencies. They add up over shards."""
+    size = len(tokens.words)
+    pairs = np.sort(document_starts.searchsorted(tokens.start, "right") * size + tokens.word)
+    counts = np.bincount(pairs[first_of_each(pairs)] % max(size, 1), minlength=size)
+    return Counter(dict(zip(tokens.words, counts.tolist(), strict=True)))
+
+
+@dataclass(frozen=True, eq=False)
+class Frequencies:
+    """A table of `word` and `documents`, for a corpus of `corpus_size` documents."""
+
+    table: pa.Table
+    corpus_size: int
+
+    @staticmethod
+    def of(counts: Counter[str], corpus_size: int) -> "Frequencies":
+        words = pa.array(list(counts), pa.large_string())
+        table = pa.table({"word": words, "documents": pa.array(list(counts.values()), pa.int64())})
+        return Frequencies(table.sort_by("word"), corpus_size)
+
+    def weights(self, words: Sequence[str]) -> Floats:
+        """ln((N + 1) / df) for distinct words of the corpus."""
+        # Hashing the few words asked for is cheaper than hashing the corpus's whole vocabulary.
+        position = pc.index_in(self.table["word"], value_set=pa.array(words, pa.large_string()))
+        documents = np.ones(len(words))
+        documents[position.drop_null().to_numpy()] = self.table["documents"].filter(position.is_valid())
+        return np.log((self.corpus_size + 1) / documents)

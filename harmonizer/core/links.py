@@ -1,0 +1,100 @@
+"""The list-valued columns of a span table: each span's concepts, and the teams behind it."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
+from itertools import chain
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from harmonizer.core.arrays import Ints, expand_ranges, first_of_each, ints, joined, order_by, packed
+
+
+def _no_rows() -> Ints:
+    return np.empty(0, np.int32)
+
+
+def _sorted_ranks(texts: Sequence[str]) -> Ints:
+    # Arrow orders by UTF-8 bytes, which is Python's order of code points, several times faster.
+    return np.asarray(pc.rank(pa.array(texts, pa.large_string()), tiebreaker="dense"), np.int64)
+
+
+@dataclass(frozen=True, eq=False)
+class Links:
+    """Rows of (span, value, votes) sorted by span. `value` indexes `names`; 0 votes means not voted on."""
+
+    span: Ints = field(default_factory=_no_rows)
+    value: Ints = field(default_factory=_no_rows)
+    votes: Ints = field(default_factory=_no_rows)
+    names: tuple[str, ...] = ()
+
+    @staticmethod
+    def of(span: Ints, value: Ints, names: Sequence[str]) -> "Links":
+        return Links(span, value, np.zeros(len(span), np.int32), tuple(names))
+
+    @staticmethod
+    def from_lists(lists: Sequence[Sequence[str]]) -> "Links":
+        codes: dict[str, int] = {}
+        value = ints(codes.setdefault(name, len(codes)) for names in lists for name in names)
+        return Links.of(np.repeat(np.arange(len(lists)), ints(map(len, lists))), value, list(codes))
+
+    @staticmethod
+    def stacked(tables: Sequence["Links"], first_rows: Sequence[int]) -> "Links":
+        """The links of span tables that are put end to end, each starting at its first row."""
+        names = tuple(dict.fromkeys(chain.from_iterable(table.names for table in tables)))
+        code = dict(zip(names, range(len(names)), strict=True))
+        values = [ints(map(code.__getitem__, table.names))[table.value] for table in tables]
+        spans = joined(table.span + first for table, first in zip(tables, first_rows, strict=True))
+        return Links(spans, joined(values), joined(table.votes for table in tables), names)
+
+    def of_rows(self, rows: Ints) -> "Links":
+        """The links of a new table whose row i is this table's `rows[i]`."""
+        if not len(self.span) or not len(rows):
+            return Links()
+        counts = np.bincount(self.span, minlength=int(rows.max()) + 1)
+        ends = np.cumsum(counts)[rows]
+        span, link = expand_ranges(ends - counts[rows], ends)
+        return Links(span, self.value[link], self.votes[link], self.names)
+
+    def moved(self, into: Ints) -> "Links":
+        """With row i's links in row `into[i]`. They need to be `pooled` before any other use."""
+        return replace(self, span=into[self.span])
+
+    def pooled(self, identity: Callable[[str], str] = str, *, voter: Ints | None = None) -> "Links":
+        """Sorted, with one link of each identity in a row.
+
+        Given each link's `voter`, its votes become the number of voters who gave it.
+        """
+        if not len(self.span):
+            return Links()
+        kind, spelling = self._ranks(identity)
+        key = packed(self.span, kind[self.value])
+        order = order_by(key, spelling[self.value])
+        is_first = first_of_each(key[order])
+        kept = order.compress(is_first)
+        if voter is None:
+            votes = np.maximum.reduceat(self.votes[order], np.flatnonzero(is_first))
+        else:
+            voted = np.zeros((voter.max() + 1, len(kept)), dtype=bool)
+            voted.put(voter[order] * len(kept) + np.cumsum(is_first) - 1, True)
+            votes = voted.sum(axis=0, dtype=np.int32)
+        return Links(self.span[kept].astype(np.int32), self.value[kept].astype(np.int32), votes, self.names)
+
+    def _ranks(self, identity: Callable[[str], str]) -> tuple[Ints, Ints]:
+        """Ranks that depend on the names alone, so the spelling kept is the same for any order of input."""
+        kind, spelling = _sorted_ranks(list(map(identity, self.names))), np.zeros(len(self.names), np.int64)
+        rivals = np.flatnonzero(np.bincount(kind)[kind] > 1).tolist()
+        rivals.sort(key=lambda code: (-len(self.names[code]), self.names[code]))
+        spelling[rivals] = np.arange(len(rivals))
+        return kind, spelling
+
+    def by_span(self, spans: int) -> list[tuple[tuple[str, int], ...]]:
+        """For each span, its (name, votes) pairs."""
+        lists: list[tuple[tuple[str, int], ...]] = [()] * spans
+        pairs = list(zip(map(self.names.__getitem__, self.value.tolist()), self.votes.tolist(), strict=True))
+        firsts = np.flatnonzero(first_of_each(self.span))
+        edges = [*firsts.tolist(), len(pairs)]
+        for span, low, high in zip(self.span[firsts].tolist(), edges, edges[1:], strict=False):
+            lists[span] = tuple(pairs[low:high])
+        return lists

@@ -1,0 +1,107 @@
+"""BioC as XML."""
+
+from itertools import count
+from typing import Any
+
+from harmonizer.core.annotations import Row
+from harmonizer.core.corpus import Document
+from harmonizer.core.problems import InputError, Problem, quoted, refusal
+from harmonizer.formats.bioc import passages as bioc
+from harmonizer.io.inline_reader import InlineReader, line_of
+from harmonizer.io.layout import XML_DECLARATION, xml_text
+from harmonizer.io.offsets import whole_number
+from harmonizer.io.raw import RawDocument
+
+# The DTD demands a date. An empty one keeps the same input giving the same bytes.
+HEADER = (
+    f'{XML_DECLARATION}<!DOCTYPE collection SYSTEM "BioC.dtd">\n'
+    "<collection><source>calbc</source><date/><key/>\n"
+)
+FOOTER = "</collection>\n"
+
+
+def add_bioc_document(reader: InlineReader, element: Any) -> None:
+    document = RawDocument(element.findtext("{*}id", "").strip(), line_of(element))
+    if not document.id:
+        reader.log.error(Problem("missing-id", "This <document> has no <id>.", document.line))
+        return
+    try:
+        passages = [_passage(passage) for passage in element.iterchildren("{*}passage")]
+        annotations = [_annotation(annotation) for annotation in element.iterchildren("{*}annotation")]
+    except InputError as error:
+        (problem,) = error.problems
+        reader.log.error(Problem(problem.code, problem.message, problem.line, document.id))
+        return
+    bioc.fill(document, passages, annotations, reader.log, reader.request)
+    reader.add_finished(document)
+
+
+def _passage(element: Any) -> bioc.Passage:
+    infons, offset, text, line = bioc.Infons(), None, "", None
+    annotations, sentences = [], []
+    for child in element:
+        name = child.tag.rpartition("}")[2]
+        if name == "annotation":
+            annotations.append(_annotation(child))
+        elif name == "infon":
+            infons[child.get("key", "")] = (child.text or "").strip()
+        elif name == "offset":
+            offset = child.text
+        elif name == "sentence":
+            if element.tag == child.tag:
+                raise refusal("bad-xml", "BioC has no <sentence> inside another.", line=line_of(child))
+            sentences.append(_passage(child))
+        elif name == "text":
+            text, line = _plain_text(child), line_of(child)
+        elif name != "relation":
+            message = f"BioC has no element {quoted(name)}. Mentions are in <annotation>."
+            raise refusal("bad-xml", message, line=line_of(child))
+    return bioc.Passage(infons, _number(offset, "<offset>", element), text, annotations, sentences, line)
+
+
+def _plain_text(element: Any) -> str:
+    if any(inner.prefix == "z" or inner.tag.endswith("}e") or inner.tag == "e" for inner in element.iter()):
+        message = "This <text> has inline mentions, and so cannot be read as BioC, which has only offsets."
+        raise refusal("bad-xml", message, line=line_of(element))
+    return "".join(element.itertext())
+
+
+def _annotation(element: Any) -> bioc.Annotation:
+    infons, locations, text = bioc.Infons(), [], ""
+    for child in element:
+        name = child.tag.rpartition("}")[2]
+        if name == "infon":
+            infons[child.get("key", "")] = (child.text or "").strip()
+        elif name == "location":
+            offset, length = child.get("offset"), child.get("length")
+            locations.append((_number(offset, "offset", child), _number(length, "length", child)))
+        elif name == "text":
+            text = "".join(child.itertext()) if len(child) else child.text or ""
+    return bioc.Annotation(infons, locations, text, line_of(element))
+
+
+def _number(text: str | None, name: str, element: Any) -> int:
+    if (number := whole_number(text or "")) is None:
+        message = f"The {name} must be a whole number, and it is {quoted(text) if text else 'missing'}."
+        raise refusal("bad-offsets", message, line=line_of(element))
+    return number
+
+
+def render(document: Document, rows: list[Row]) -> str:
+    lines, numbers = [f"<document><id>{xml_text(document.id)}</id>"], count(1)
+    for passage in bioc.passages_of(document, rows):
+        lines.append(
+            f"<passage>{_infons(passage.infons)}<offset>{passage.offset}</offset>"
+            f"<text>{xml_text(passage.text)}</text>"
+        )
+        lines += (
+            f'<annotation id="{next(numbers)}">{_infons(infons)}'
+            f'<location offset="{offset}" length="{length}"/><text>{xml_text(text)}</text></annotation>'
+            for infons, ((offset, length),), text, _ in passage.annotations
+        )
+        lines.append("</passage>")
+    return "\n".join([*lines, "</document>\n"])
+
+
+def _infons(infons: bioc.Infons) -> str:
+    return "".join(f'<infon key="{key}">{xml_text(value)}</infon>' for key, value in infons.items())

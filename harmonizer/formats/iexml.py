@@ -1,0 +1,95 @@
+"""Writing inline IeXML. Spans that overlap share one `<e>` and name their words."""
+
+import re
+from collections import deque
+from collections.abc import Iterator
+from itertools import pairwise
+
+from harmonizer.core.annotations import Row
+from harmonizer.core.concepts import escaped
+from harmonizer.core.corpus import Document, Section
+from harmonizer.io.layout import (
+    XML_DECLARATION,
+    Cluster,
+    clusters,
+    sections_around,
+    united,
+    xml_attribute,
+    xml_text,
+)
+
+HEADER = f"{XML_DECLARATION}<PubmedArticleSet>\n"
+FOOTER = "</PubmedArticleSet>\n"
+_WORD = re.compile(r"\S+")
+
+
+def render(document: Document, rows: list[Row]) -> str:
+    mentions = clusters(rows)
+    sections = sections_around(document, mentions)
+    # A sentence break that falls inside a span gives way, because elements cannot cross.
+    extents = [*document.sentences, *(mention[:2] for mention in mentions)]
+    sentences = deque(enumerate(united(extents) if document.sentences else []))
+    waiting = deque(mentions)
+
+    def tagged(start: int, end: int) -> Iterator[str]:
+        while waiting and waiting[0].start < end:
+            mention = waiting.popleft()
+            yield xml_text(document.text[start : mention.start])
+            yield _element(document.text, mention)
+            start = mention.end
+        yield xml_text(document.text[start:end])
+
+    def content(section: Section) -> Iterator[str]:
+        position = section.start
+        while sentences and sentences[0][1][0] < section.end:
+            number, (start, end) = sentences.popleft()
+            yield xml_text(document.text[position:start])
+            yield f'<s id="{number}">{"".join(tagged(start, end))}</s>'
+            position = end
+        yield from tagged(position, section.end)
+
+    title = "".join(content(sections[0]))
+    abstract = "".join(
+        f"<AbstractText{f' Label={xml_attribute(section.label)}' if section.label else ''}>"
+        f"{''.join(content(section))}</AbstractText>"
+        for section in sections[1:]
+    )
+    return (
+        f"<PubmedArticle><MedlineCitation><PMID>{xml_text(document.id)}</PMID><Article>\n"
+        f"<ArticleTitle>{title}</ArticleTitle>\n"
+        + (f"<Abstract>{abstract}</Abstract>\n" if abstract else "")
+        + "</Article></MedlineCitation></PubmedArticle>\n"
+    )
+
+
+def _element(text: str, cluster: Cluster) -> str:
+    if all(row[:2] == cluster[:2] for row in cluster.rows):
+        lists, content = [""] * len(cluster.rows), xml_text(text[cluster.start : cluster.end])
+    else:
+        lists, content = _with_words(text, cluster)
+    ids, votes, teams, confidences = [], [], [], []
+    for (_, _, group, concepts, supporters, confidence), words in zip(cluster.rows, lists, strict=True):
+        for concept, count in concepts or [("::", 0)]:
+            ids.append(f"{concept}:{group}{words}")
+            votes.append(str(count or ""))
+            teams.append(",".join(escaped(team) for team, _ in supporters))
+            confidences.append("" if confidence is None else str(confidence))
+    attributes = {"id": ids, "teams": teams, "votes": votes, "confidence": confidences}
+    written = (
+        f"{name}={xml_attribute('|'.join(values))}" for name, values in attributes.items() if any(values)
+    )
+    return f"<e {' '.join(written)}>{content}</e>"
+
+
+def _with_words(text: str, cluster: Cluster) -> tuple[list[str], str]:
+    """Each span's token list, and the text cut into `<w>` at white space and at every span's edges."""
+    edges = sorted({edge for row in cluster.rows for edge in row[:2]})
+    words = [word.span() for low, high in pairwise(edges) for word in _WORD.finditer(text, low, high)]
+    first = {start: number for number, (start, _) in enumerate(words, start=1)}
+    last = {end: number for number, (_, end) in enumerate(words, start=1)}
+    lists = [":" + ",".join(map(str, range(first[row[0]], last[row[1]] + 1))) for row in cluster.rows]
+    pieces, position = [], cluster.start
+    for number, (start, end) in enumerate(words, start=1):
+        pieces.append(f'{xml_text(text[position:start])}<w id="{number}">{xml_text(text[start:end])}</w>')
+        position = end
+    return lists, "".join(pieces)

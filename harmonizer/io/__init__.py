@@ -1,0 +1,1 @@
+"""What all formats share: files, archives, detection, alignment and stored tables. Private."""

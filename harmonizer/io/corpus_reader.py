@@ -1,0 +1,172 @@
+"""Reading the documents of a corpus."""
+
+import hashlib
+import re
+from collections.abc import Callable, Iterator
+from contextlib import closing
+from dataclasses import replace
+
+from harmonizer.core.corpus import SHARD_SIZE, Corpus, Document, Progress, Section, no_progress
+from harmonizer.core.problems import InputError, Problem, ProblemLog, quoted, refusal
+from harmonizer.core.spans import MAX_DOCUMENT_LENGTH
+from harmonizer.io.collector import collector_paused
+from harmonizer.io.document_finder import COPY_MARK
+from harmonizer.io.input_reader import InputReader
+from harmonizer.io.layout import united
+from harmonizer.io.raw import RawDocument, ReadRequest
+from harmonizer.io.sentences import with_sentences
+from harmonizer.io.streams import StrPath
+
+NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
+_LONGEST_ID = 200
+_ID_FAULTS = {
+    re.compile(r"\s"): "has white space, which separates the fields of several formats",
+    re.compile(r"\|"): "has a |, which separates the fields of PubTator",
+    re.compile("^#"): "starts with #, which marks a comment in several formats",
+    re.compile(f"^.{{{_LONGEST_ID + 1}}}"): f"has more than {_LONGEST_ID} characters",
+    NOT_XML: "has a control character, which XML cannot hold",
+}
+_MISSING_TEXT = "missing-text", "The file lists spans of this document, but not its text."
+_CORPUS_WARNINGS = ("renamed-document", "skipped-file", "plain-text")
+
+
+def read_corpus(
+    path: StrPath,
+    *,
+    format: str | None = None,
+    shard_size: int = SHARD_SIZE,
+    progress: Progress = no_progress,
+    on_warning: Callable[[Problem], object] | None = None,
+) -> Corpus:
+    """Read the texts of a file, folder or archive, ignoring its annotations. Raises `InputError`.
+
+    A document without sentences is split into them. `format` overrides what the content tells.
+    `shard_size` bounds the memory of later steps and changes no result. `on_warning` is told of the first few
+    documents that were renamed and files that were skipped.
+    """
+    with collector_paused():
+        return Corpus(
+            corpus_documents(path, progress, format=format, on_warning=on_warning), shard_size=shard_size
+        )
+
+
+def corpus_documents(
+    path: StrPath,
+    progress: Progress = no_progress,
+    *,
+    format: str | None = None,
+    on_warning: Callable[[Problem], object] | None = None,
+) -> Iterator[Document]:
+    """The documents one by one. Errors are raised at the end, so keep nothing until then."""
+    log = ProblemLog()
+    admitted = _Admitted(log)
+    try:
+        with closing(
+            InputReader(path, ReadRequest(format, is_corpus=True), log, progress).documents()
+        ) as sources:
+            yield from map(with_sentences, filter(None, map(admitted.add, sources)))
+        admitted.finish()
+    except InputError as error:
+        log.raise_errors(error)
+    for warning in log.warnings:
+        if on_warning and warning.code in _CORPUS_WARNINGS:
+            on_warning(warning)
+
+
+class _Admitted:
+    """The documents so far, to give each new one an id of its own."""
+
+    def __init__(self, log: ProblemLog) -> None:
+        self._log = log
+        self._texts: dict[str, bytes] = {}
+        self._copies: dict[str, set[bytes]] = {}
+        self._may_repeat: set[str] = set()
+        self._without_text: dict[str, tuple[str, int | None]] = {}
+
+    def add(self, source: RawDocument) -> Document | None:
+        source.id = source.id or str(len(self._texts) + 1)
+        if source.text is None and source.file:
+            # Another file of the archive may have the text.
+            self._without_text.setdefault(source.id, (source.file, source.line))
+            return None
+        if fault := _fault(source):
+            self._log.error(source.problem(*fault, source.line))
+            return None
+        document = _tidied(source)
+        if source.may_repeat:
+            self._may_repeat.add(source.id)
+        digest = hashlib.sha256(document.text.encode()).digest()
+        id = self._id_of_repeat(source, digest) if source.id in self._texts else source.id
+        if id is None:
+            return None
+        self._texts[id] = digest
+        return document if id == document.id else replace(document, id=id)
+
+    def _id_of_repeat(self, source: RawDocument, digest: bytes) -> str | None:
+        known = self._copies.setdefault(source.id, {self._texts[source.id]})
+        if digest in known:
+            return None
+        known.add(digest)
+        id, message = f"{source.id}{COPY_MARK}{len(known)}", "This id was used before, with another text"
+        if source.id not in self._may_repeat or id in self._texts:
+            self._log.error(source.problem("repeated-document", f"{message}.", source.line))
+            return None
+        self._log.warn(
+            source.problem("renamed-document", f"{message}; this one is {quoted(id)}.", source.line)
+        )
+        return id
+
+    def finish(self) -> None:
+        for id, (file, line) in self._without_text.items():
+            if id not in self._texts:
+                self._log.about(file).error(Problem(*_MISSING_TEXT, line, id))
+        self._log.raise_errors()
+        if not self._texts:
+            raise refusal("no-documents", "The file holds no document.")
+
+
+def _fault(source: RawDocument) -> tuple[str, str] | None:
+    if source.text is None:
+        return _MISSING_TEXT
+    for pattern, fault in _ID_FAULTS.items():
+        if pattern.search(source.id):
+            return "bad-id", f"The id {quoted(source.id)} {fault}."
+    if len(source.text) > MAX_DOCUMENT_LENGTH:
+        return "too-large", f"The text has more than {MAX_DOCUMENT_LENGTH:,} characters."
+    if found := NOT_XML.search(source.text):
+        return "bad-character", f"Character {found.start()} of the text is U+{ord(found[0]):04X}."
+    if any(section.label and NOT_XML.search(section.label) for section in source.sections):
+        return "bad-character", "The label of a section has a control character."
+    return None
+
+
+def _tidied(source: RawDocument) -> Document:
+    """Sections lose the white space at their edges and are joined by one space; sentences follow suit."""
+    raw, size = source.text or "", 0
+    texts, sections, sentences = list[str](), list[Section](), list[tuple[int, int]]()
+    extents = [_stripped(raw, start, end) for start, end in source.sentences.tolist()]
+    waiting = united([extent for extent in extents if extent[0] < extent[1]])[::-1]
+    for section in source.sections or [Section(0, 0)]:
+        start, end = _stripped(raw, section.start, section.end)
+        if start == end:
+            sections = sections or [Section(0, 0)]
+            continue
+        size += bool(texts)
+        sections.append(Section(size, size + end - start, " ".join(section.label.split())))
+        while waiting and waiting[-1][0] < end:
+            low, high = waiting.pop()
+            if high > end:
+                waiting.append(_stripped(raw, end, high))
+                high = end
+            sentences.append((low - start + size, high - start + size))
+        texts.append(raw[start:end])
+        size += end - start
+    return Document(source.id, " ".join(texts), tuple(sections), tuple(sentences))
+
+
+def _stripped(text: str, start: int, end: int) -> tuple[int, int]:
+    while start < end and text[start].isspace():
+        start += 1
+    while start < end and text[end - 1].isspace():
+        end -= 1
+    return start, end

@@ -1,0 +1,116 @@
+"""Parsed elements as columns: their plain text, and where each element starts and ends in it.
+
+Visiting every element from Python costs several times the parse itself. So lxml writes the parsed
+elements out again, in a form where `<` and `>` stand only around tags, and NumPy finds those.
+"""
+
+import html
+import re
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+from lxml import etree
+
+from harmonizer.core.arrays import Ints, order_by
+
+Attributes = tuple[tuple[str, str], ...]
+_ATTRIBUTE = re.compile(r' ([^ =]+)="([^"]*)"')
+_TAG_NAME = re.compile(r"<([^ />]*)")
+# All that libxml2 escapes in text.
+_ESCAPES = {b"lt": b"<", b"gt": b">", b"#13": b"\r", b"amp": b"&"}
+
+
+def serialised(element: Any) -> bytes:
+    return etree.tostring(element, encoding="utf-8", with_tail=False)
+
+
+def tag_name(tag: str) -> str:
+    return _TAG_NAME.split(tag, maxsplit=1)[1]
+
+
+def tag_attributes(tag: str) -> Attributes:
+    found = _ATTRIBUTE.findall(tag)
+    return tuple((name, html.unescape(value)) for name, value in found) if "&" in tag else tuple(found)
+
+
+@dataclass(frozen=True, eq=False)
+class Markup:
+    """A row for each element, in the order of the start tags. `tag` indexes the distinct start `tags`.
+
+    A row's descendants are the rows after it, up to `stop`. `roots` are the rows of the fragments themselves,
+    and `newlines` counts the line breaks in the text before a row.
+    """
+
+    text: str
+    tags: list[str]
+    tag: Ints
+    start: Ints
+    end: Ints
+    stop: Ints
+    newlines: Ints
+    roots: Ints
+    depth: Ints
+
+
+def scan(fragments: list[bytes]) -> Markup:
+    """The markup of `serialised` elements, with one space between their texts."""
+    content = b" ".join(fragments)
+    raw = np.frombuffer(content, np.uint8)
+    # Tags and the texts between them take turns.
+    edges = np.flatnonzero((raw | 2) == ord(">"))
+    edges[1::2] += 1
+    pieces = pa.Array.from_buffers(
+        pa.large_string(), len(edges) - 1, [None, *map(pa.py_buffer, (edges, content))]
+    )
+    texts = pieces.take(_as_arrow(np.arange(1, len(pieces), 2)))
+    text = _unescaped(texts.buffers()[2].to_pybytes() if len(texts) else b"")
+    position = _characters_before(raw, edges)
+
+    closes, is_empty = raw[edges[::2] + 1] == ord("/"), raw[edges[1::2] - 2] == ord("/")
+    opens = np.flatnonzero(~closes)
+    level = np.cumsum(~closes & ~is_empty) - np.cumsum(closes) + closes
+    # Among the tags of one level, each start tag is followed by its own end tag.
+    paired = np.flatnonzero(~is_empty)
+    paired = paired[order_by(level[paired])]
+    partner = np.arange(len(closes))
+    partner[paired[::2]] = paired[1::2]
+
+    distinct = pieces.take(_as_arrow(2 * opens)).dictionary_encode()
+    return Markup(
+        text=text.decode(),
+        tags=distinct.dictionary.to_pylist(),
+        tag=np.frombuffer(distinct.indices.buffers()[1], np.int32, len(opens)),
+        start=position[opens],
+        end=position[partner[opens]],
+        stop=np.cumsum(~closes)[partner[opens]],
+        newlines=np.flatnonzero(raw == ord("\n")).searchsorted(edges[2 * opens]),
+        roots=np.flatnonzero((level + is_empty)[opens] == 1),
+        depth=level[opens],
+    )
+
+
+def _unescaped(text: bytes) -> bytes:
+    # Splitting at one byte is many times faster than a regular expression's search.
+    plain, *escaped = text.split(b"&")
+    parts = [plain]
+    for piece in escaped:
+        name, _, rest = piece.partition(b";")
+        parts += _ESCAPES[name], rest
+    return b"".join(parts)
+
+
+def _as_arrow(rows: Ints) -> pa.Array:
+    # Not pa.array, whose first call imports pandas.
+    return pa.Array.from_buffers(pa.int64(), len(rows), [None, pa.py_buffer(rows.astype(np.int64))])
+
+
+def _characters_before(raw: Any, edges: Ints) -> Ints:
+    """For each tag, the length of the text before it: its bytes, less those that are no characters."""
+    sizes = np.append(0, edges[2::2] - edges[1:-1:2])
+    trailing, escapes = np.flatnonzero(raw.view(np.int8) < -64), np.flatnonzero(raw == ord("&"))
+    for places, extra_bytes in ((trailing, 1), (escapes, np.where(raw[escapes + 3] == ord(";"), 3, 4))):
+        piece = edges.searchsorted(places, "right")
+        np.subtract.at(sizes, piece // 2, np.where(piece % 2 == 0, extra_bytes, 0))
+    return np.cumsum(sizes)

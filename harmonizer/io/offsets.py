@@ -1,0 +1,187 @@
+"""Checking mentions that are given by offsets against the text that they are said to cover."""
+
+import re
+from bisect import bisect_left
+from functools import cached_property
+from itertools import accumulate
+
+import numpy as np
+
+from harmonizer.core.arrays import Ints
+from harmonizer.core.corpus import Section
+from harmonizer.core.problems import Problem, ProblemLog, quoted, refusal
+from harmonizer.core.tokens import code_points, is_space
+from harmonizer.io.raw import LabelSet, RawDocument, RawMention
+
+CODE_POINTS = "code-points"
+UNITS = (CODE_POINTS, "bytes", "utf-16")
+# BioCreative II counts only the characters that are not white space.
+_VISIBLE = "visible"
+_NEARBY = 3
+_MAX_EXTRA_SPACE = 1000
+_SHOWN = 60
+_SAMPLED_MENTIONS = 1000
+_PADDING = re.compile(r"[ \t]{0,200}\n\s{0,200}")
+_WHOLE_NUMBER = re.compile(r"\s*([0-9]{1,12})(?:[.,]0{1,2})?\s*")
+_LINE_BREAKS = str.maketrans(dict.fromkeys("\t\n\r\x85\u2028\u2029", " "))
+
+
+def whole_number(text: str) -> int | None:
+    """Also as a data frame or a spreadsheet writes one, with zero decimals."""
+    if text.isdecimal() and text.isascii() and len(text) <= 12:
+        return int(text)
+    found = _WHOLE_NUMBER.fullmatch(text)
+    return int(found[1]) if found else None
+
+
+def on_one_line(text: str) -> str:
+    return text.translate(_LINE_BREAKS)
+
+
+class _Text:
+    """A text that offsets in any unit can be read against."""
+
+    def __init__(self, text: str, sections: list[Section]) -> None:
+        self.text = text
+        self._origins = [section.start for section in sections] or [0]
+
+    @cached_property
+    def _unit_positions(self) -> dict[str, list[int]]:
+        return {
+            "bytes": list(accumulate((len(c.encode(errors="replace")) for c in self.text), initial=0)),
+            "utf-16": list(accumulate((1 + (c > "\uffff") for c in self.text), initial=0)),
+        }
+
+    @cached_property
+    def _visible(self) -> Ints:
+        return np.flatnonzero(~is_space(code_points(self.text)))
+
+    def extent(self, mention: RawMention, unit: str) -> tuple[int, int]:
+        origin = self._origins[mention.section] + mention.origin
+        if unit == _VISIBLE:
+            if not mention.start < mention.end <= len(self._visible):
+                return len(self.text), len(self.text)
+            return int(self._visible[mention.start]), int(self._visible[mention.end - 1]) + 1
+        if unit == CODE_POINTS or self.text.isascii():
+            return origin + mention.start, origin + mention.end
+        positions = self._unit_positions[unit]
+        origin = positions[origin]
+        return bisect_left(positions, origin + mention.start), bisect_left(positions, origin + mention.end)
+
+    def spells(self, start: int, end: int, stated: str) -> bool:
+        """White space aside. The work depends on the stated text, however far apart the offsets are."""
+        if end - start > 2 * len(stated) + _MAX_EXTRA_SPACE:
+            return False
+        found = self.text[start:end]
+        return found == stated or "".join(found.split()) == "".join(stated.split())
+
+    def fits(self, start: int, end: int, mention: RawMention) -> bool:
+        if not mention.has_gaps or not (words := mention.text.split()):
+            return self.spells(start, end, mention.text)
+        # Tools join the parts of a mention in different ways, so only its ends can be compared.
+        return self.text.startswith(words[0], start, end) and self.text.endswith(words[-1], start, end)
+
+    def holds(self, mention: RawMention, unit: str) -> bool:
+        return self.fits(*self.extent(mention, unit), mention)
+
+    def shown(self, start: int, end: int) -> str:
+        return quoted(self.text[start : min(end, start + _SHOWN + 1)], _SHOWN)
+
+    def unpadded(self, mention: RawMention, unit: str) -> RawMention:
+        """Pretty-printing may have put a line break and an indent before the text that offsets count in."""
+        padding = _PADDING.match(self.text, self._origins[mention.section] + mention.origin)
+        if not padding or not mention.text.strip() or self.holds(mention, unit):
+            return mention
+        moved = mention._replace(origin=mention.origin + len(padding[0]))
+        return moved if self.holds(moved, unit) else mention
+
+    def extents_near(self, start: int, end: int, mention: RawMention) -> list[tuple[int, int]]:
+        places, stated = range(max(start - _NEARBY, 0), start + _NEARBY + 1), mention.text.strip()
+        if mention.has_gaps:
+            return [(p, p + end - start) for p in places if self._fits_within(p, p + end - start, mention)]
+        return [(p, p + len(stated)) for p in places if self.text.startswith(stated, p)]
+
+    def _fits_within(self, start: int, end: int, mention: RawMention) -> bool:
+        return start < end <= len(self.text) and self.fits(start, end, mention)
+
+    def is_token_edge(self, position: int) -> bool:
+        return not 0 < position < len(self.text) or not self.text[position - 1 : position + 1].isalnum()
+
+
+class OffsetChecker:
+    """Places the stated mentions of one file, and notices if the file counts in another unit."""
+
+    def __init__(self, unit: str, log: ProblemLog) -> None:
+        if unit not in UNITS:
+            raise refusal("bad-setting", f"Offsets count {', '.join(UNITS)}, not {quoted(unit)}.")
+        self._unit, self._log = unit, log
+        self._explained: dict[str, list[Problem]] = {other: [] for other in UNITS if other != unit}
+        self._lead = dict.fromkeys(self._explained, 0)
+        self._unchecked, self._inside_words = 0, list[Problem]()
+
+    def marks(self, source: RawDocument, content: str) -> tuple[Ints, list[LabelSet]]:
+        """The source's marks and label sets, with its stated mentions added."""
+        text, marks, label_sets = _Text(content, source.sections), [], list(source.label_sets)
+        unit, has_lines = _VISIBLE if source.offsets_skip_spaces else self._unit, "\n" in content
+        for mention in source.mentions:
+            mention = text.unpadded(mention, unit) if has_lines else mention
+            if mention.text.strip() and not content.isascii() and unit != _VISIBLE:
+                self._weigh_units(text, mention, source)
+            if extent := self._place(text, mention, unit, source):
+                if mention.has_gaps and not text.spells(*extent, mention.text):
+                    message = f"The mention has gaps; its outer extent {text.shown(*extent)} is used."
+                    self._log.warn(source.problem("discontinuous", message, mention.line))
+                marks.append((*extent, mention.line or 0))
+                label_sets.append(mention.label_set)
+        return np.concatenate([source.marks, marks]) if marks else source.marks, label_sets
+
+    def finish(self) -> None:
+        """Refuse the file if another unit fits more of its mentions; one lucky fit proves nothing."""
+        if len(self._inside_words) > max(self._unchecked / 2, 1):
+            self._log.warn(self._inside_words[0])
+        for unit, lead in sorted(self._lead.items(), key=lambda item: -item[1]):
+            if lead > 0:
+                self._log.error(self._explained[unit][0])
+                return
+
+    def _note_edges(
+        self, text: _Text, start: int, end: int, mention: RawMention, source: RawDocument
+    ) -> None:
+        """Where a file states no mentions, only cut words betray offsets that count in another way."""
+        self._unchecked += 1
+        if not (text.is_token_edge(start) and text.is_token_edge(end)):
+            message = f"Most spans start or end inside a word, as {text.shown(start, end)} does."
+            self._inside_words.append(source.problem("inside-words", message, mention.line))
+
+    def _weigh_units(self, text: _Text, mention: RawMention, source: RawDocument) -> None:
+        holds = text.holds(mention, self._unit)
+        for unit, examples in self._explained.items():
+            lead = text.holds(mention, unit) - holds
+            self._lead[unit] += lead
+            if lead > 0 and not examples:
+                message = f"{quoted(mention.text)} and others fit the text only with --offsets {unit}."
+                examples.append(source.problem("offset-unit", message, mention.line))
+
+    def _place(
+        self, text: _Text, mention: RawMention, unit: str, source: RawDocument
+    ) -> tuple[int, int] | None:
+        start, end = text.extent(mention, unit)
+        stated = mention.text.strip()
+        is_inside = mention.start >= 0 and start < end <= len(text.text)
+        if is_inside and (not stated or text.fits(start, end, mention)):
+            if not stated and self._unchecked < _SAMPLED_MENTIONS:
+                self._note_edges(text, start, end, mention, source)
+            return start, end
+        seen = f"{mention.start}-{mention.end - (unit == _VISIBLE)} " + (
+            f"hold {text.shown(start, end)}" if is_inside else "are out of range"
+        )
+        seen = f"The offsets {seen}" + (f", not {quoted(stated)}" if stated else "")
+        if stated and len(nearby := text.extents_near(start, end, mention)) == 1:
+            message = f"{seen}; the span was moved to where that stands."
+            self._log.warn(source.problem("offsets-moved", message, mention.line))
+            return nearby[0]
+        if is_inside and text.is_token_edge(start) and text.is_token_edge(end):
+            self._log.warn(source.problem("mention-differs", f"{seen}; the offsets were kept.", mention.line))
+            return start, end
+        self._log.leave_out(source.problem("bad-offsets", f"{seen}; the mention was left out.", mention.line))
+        return None

@@ -1,0 +1,46 @@
+"""What a silver standard says of a span beside its place: its teams, its concepts' votes, its confidence."""
+
+from collections.abc import Mapping
+from contextlib import suppress
+from urllib.parse import unquote
+
+from harmonizer.core.annotations import Row
+from harmonizer.core.concepts import escaped
+from harmonizer.io.offsets import whole_number
+from harmonizer.io.raw import LabelSet, Provenance
+
+FIELDS = ("teams", "votes", "confidence")
+_MAX_VOTES = 2**31 - 1
+
+
+def provenance_fields(row: Row) -> dict[str, str]:
+    """As text, which is empty where the span has none."""
+    *_, concepts, teams, confidence = row
+    return {
+        "teams": ",".join(escaped(team) for team, _ in teams),
+        "votes": "|".join(str(votes) for _, votes in concepts if votes),
+        "confidence": "" if confidence is None else str(confidence),
+    }
+
+
+def parse_provenance(teams: str, votes: str, confidence: str) -> Provenance:
+    """Other programs use these names in their own ways, so a value that is not like ours counts as none."""
+    share = None
+    with suppress(ValueError):
+        share = float(confidence.replace(",", "."))
+    return Provenance(
+        tuple(unquote(team.strip()) for team in teams.split(",") if team.strip()),
+        min(whole_number(votes) or 0, _MAX_VOTES),
+        share if share is not None and 0 <= share <= 1 else None,
+    )
+
+
+def with_provenance(label_set: LabelSet, fields: Mapping[str, str]) -> LabelSet:
+    teams, votes, confidence = (fields.get(name, "") for name in FIELDS)
+    if not (teams or votes or confidence):
+        return label_set
+    counts = votes.split("|")
+    counts = counts if len(counts) == len(label_set.alternatives) else [""] * len(label_set.alternatives)
+    return LabelSet(
+        label_set.alternatives, tuple(parse_provenance(teams, count, confidence) for count in counts)
+    )

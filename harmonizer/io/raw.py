@@ -1,0 +1,127 @@
+"""What every reader hands to the aligner: documents as the file has them."""
+
+import re
+from bisect import bisect_right
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import numpy as np
+
+from harmonizer.core.arrays import Ints
+from harmonizer.core.corpus import Section
+from harmonizer.core.problems import Problem, in_file
+
+NO_MARKS: Ints = np.empty((0, 3), np.int64)
+_NO_SENTENCES = NO_MARKS[:, :2]
+_FIRST_LINE = re.compile(r"\s*[^\n\r]*")
+
+
+class ReadRequest(NamedTuple):
+    """How to read an input.
+
+    With `chunks`, each `<c>` noun phrase is a mention. With `provenance`, teams, votes and confidence are
+    read too. If `file_is_document`, a file that marks no documents is one; otherwise it is loose sentences.
+    """
+
+    format: str | None = None
+    chunks: bool = False
+    provenance: bool = False
+    is_corpus: bool = False
+    file_is_document: bool = False
+
+
+class Alternative(NamedTuple):
+    """One alternative of what a mention is."""
+
+    label: str = ""
+    namespace: str = ""
+    identifier: str = ""
+    types: tuple[str, ...] = ()
+
+
+class Provenance(NamedTuple):
+    teams: tuple[str, ...]
+    votes: int
+    confidence: float | None
+
+
+@dataclass(eq=False, slots=True)
+class LabelSet:
+    """A mention's alternatives. Readers reuse one object for equal labels, so it is hashed by identity.
+
+    `provenance` is empty, or has an item for each alternative.
+    """
+
+    alternatives: tuple[Alternative, ...]
+    provenance: tuple[Provenance, ...] = ()
+
+
+class RawMention(NamedTuple):
+    """A mention given by offsets, which may be wrong. They count from `origin` characters into `section`.
+
+    If it `has_gaps`, they are its outer extent.
+    """
+
+    start: int
+    end: int
+    text: str
+    label_set: LabelSet
+    line: int | None
+    section: int = 0
+    origin: int = 0
+    has_gaps: bool = False
+
+
+@dataclass(slots=True)
+class RawDocument:
+    """`text` is None in a file that lists only spans.
+
+    `marks` has the start, end and line of each mention whose place is certain, and `label_sets` what it is.
+    `lines` gives each section's first line, unless `token_lines` gives each token's start and line.
+    `file` is its name in an archive or a folder. `id` is empty if nothing names the document, and one that
+    `is_sentence` may be only a part of one. If it `may_repeat`, the format lets two texts have one id.
+    """
+
+    id: str
+    line: int | None
+    text: str | None = None
+    sections: list[Section] = field(default_factory=list)
+    lines: list[int] = field(default_factory=list)
+    sentences: Ints = field(default_factory=lambda: _NO_SENTENCES)
+    marks: Ints = field(default_factory=lambda: NO_MARKS)
+    label_sets: list[LabelSet] = field(default_factory=list)
+    mentions: list[RawMention] = field(default_factory=list)
+    token_lines: list[tuple[int, int]] = field(default_factory=list)
+    file: str = ""
+    is_named_by_file: bool = False
+    is_sentence: bool = False
+    may_repeat: bool = False
+    offsets_skip_spaces: bool = False
+
+    def set_plain_text(self, text: str) -> None:
+        """Its first line is the title."""
+        title_end = _FIRST_LINE.match(text).end()  # type: ignore[union-attr]
+        self.text, self.lines = text, [0, 0]
+        self.sections = [Section(0, title_end), Section(title_end, len(text))]
+
+    def problem(self, code: str, message: str, line: int | None) -> Problem:
+        return in_file(Problem(code, message, line or None, self.id or None), self.file)
+
+    def line_at(self, position: int) -> int | None:
+        if self.token_lines:
+            after = bisect_right(self.token_lines, position, key=lambda token: token[0])
+            return self.token_lines[max(after - 1, 0)][1]
+        for section, line in zip(reversed(self.sections), reversed(self.lines), strict=False):
+            if self.text and line and section.start <= position:
+                return line + self.text.count("\n", section.start, position)
+        return self.line
+
+
+def cleaned_alternative(
+    label: str = "", namespace: str = "", identifier: str = "", types: tuple[str, ...] = ()
+) -> Alternative:
+    namespace, identifier = "".join(namespace.split()), identifier.strip()
+    # Ontologies often repeat their prefix, as in CHEBI:CHEBI:15365.
+    if ":" in identifier and identifier.casefold().startswith(f"{namespace.casefold()}:"):
+        identifier = identifier[len(namespace) + 1 :]
+    return Alternative(label.strip(), namespace, "" if identifier in ("-", "-1") else identifier, types)

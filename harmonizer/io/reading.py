@@ -1,0 +1,192 @@
+"""Reading annotations: validating a file against a corpus, and saying what became of each mention."""
+
+from collections import Counter
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from contextlib import closing
+from dataclasses import dataclass, replace
+from itertools import groupby
+from typing import Any
+
+import numpy as np
+
+from harmonizer.core.annotations import Annotations, Span, count_spans
+from harmonizer.core.corpus import Corpus, Progress, Shard, no_progress
+from harmonizer.core.groups import NOUN_PHRASE, SemanticGroups
+from harmonizer.core.intervals import depth
+from harmonizer.core.problems import InputError, Problem, ProblemLog, quoted
+from harmonizer.core.signature import digest_of
+from harmonizer.core.spans import Spans
+from harmonizer.core.trimming import STOP_WORDS, trim_edges
+from harmonizer.io.aligner import Aligner
+from harmonizer.io.batches import Numbered, by_shard
+from harmonizer.io.collector import collector_paused
+from harmonizer.io.document_finder import DocumentFinder
+from harmonizer.io.input_reader import InputReader
+from harmonizer.io.offsets import CODE_POINTS
+from harmonizer.io.raw import Alternative, LabelSet, RawDocument, RawMention, ReadRequest, cleaned_alternative
+from harmonizer.io.streams import StrPath
+
+# With this cap, the number of overlapping pairs grows only linearly with the number of spans.
+MAX_OVERLAP = 64
+
+
+@dataclass(frozen=True)
+class Receipt:
+    """What became of a file's mentions: `mentions` = `kept` + `repeats` + the sum of `left_out`.
+
+    A mention in two groups counts twice. `left_out` counts by problem code, or as `stop-words`;
+    `left_out_labels` breaks down by label those that have no scored group.
+    `shortened` spans lost stop words at an edge. `warnings` holds the first few of each code.
+    """
+
+    documents: int
+    corpus_documents: int
+    kept: int
+    repeats: int
+    shortened: int
+    groups: Mapping[str, int]
+    left_out: Mapping[str, int]
+    left_out_labels: Mapping[str, int]
+    warning_counts: Mapping[str, int]
+    warnings: tuple[Problem, ...]
+
+    @property
+    def mentions(self) -> int:
+        return self.kept + self.repeats + sum(self.left_out.values())
+
+    def as_dict(self) -> dict[str, Any]:
+        return {"mentions": self.mentions, **vars(self), "warnings": [w.as_dict() for w in self.warnings]}
+
+
+def validate(
+    path: StrPath,
+    corpus: Corpus,
+    *,
+    groups: SemanticGroups | None = None,
+    stop_words: Collection[str] = STOP_WORDS,
+    offsets: str = CODE_POINTS,
+    format: str | None = None,
+    provenance: bool = False,
+    progress: Progress = no_progress,
+) -> tuple[Annotations, Receipt]:
+    """Check a file, folder or archive against the corpus and trim its spans, as the server does.
+
+    `offsets` is the unit of stand-off offsets: `code-points`, `bytes` or `utf-16`. `format` overrides what
+    the content tells. With `provenance`, spans keep the teams, votes and confidence that the file states.
+    Raises `InputError`.
+    """
+    groups = groups or SemanticGroups()
+    reading = _Reading(corpus, groups, stop_words, offsets)
+    request = ReadRequest(format, chunks=NOUN_PHRASE in groups.names, provenance=provenance)
+    sources = InputReader(path, request, reading.log, progress, ids=reading.finder.numbers)
+    try:
+        with collector_paused(), closing(sources.documents()) as documents:
+            reading.take(documents)
+    except InputError as error:
+        reading.log.raise_errors(error)
+    return reading.finish(sources.digest)
+
+
+def read(
+    path: StrPath,
+    corpus: Corpus,
+    *,
+    groups: SemanticGroups | None = None,
+    offsets: str = CODE_POINTS,
+    format: str | None = None,
+) -> Annotations:
+    """A file's spans, untrimmed. Raises `InputError`; `validate` also tells what was left out."""
+    return validate(path, corpus, groups=groups, stop_words=(), offsets=offsets, format=format)[0]
+
+
+def annotate(corpus: Corpus, spans: Iterable[Span], *, groups: SemanticGroups | None = None) -> Annotations:
+    """Annotations on the whole corpus, from spans in memory. Raises `InputError` if one is unusable."""
+    reading = _Reading(corpus, groups or SemanticGroups(), (), CODE_POINTS)
+    by_document = groupby(spans, lambda span: span.document)
+    reading.take(RawDocument(id, None, mentions=list(map(_as_mention, own))) for id, own in by_document)
+    annotations, receipt = reading.finish("")
+    if receipt.left_out:
+        raise InputError(problem for problem in receipt.warnings if problem.code in receipt.left_out)
+    content = [(s.document, s.start, s.end, s.group, list(map(str, s.concepts))) for s in annotations]
+    return replace(
+        annotations, digest=digest_of(content), covered=np.ones(len(corpus), bool), spans_only=False
+    )
+
+
+def _as_mention(span: Span) -> RawMention:
+    alternatives = [
+        cleaned_alternative(span.group, c.namespace, c.identifier, c.semantic_types) for c in span.concepts
+    ]
+    return RawMention(
+        span.start, span.end, span.text, LabelSet(tuple(alternatives or [Alternative(span.group)])), None
+    )
+
+
+class _Reading:
+    def __init__(
+        self, corpus: Corpus, groups: SemanticGroups, stop_words: Collection[str], offsets: str
+    ) -> None:
+        self.log = ProblemLog()
+        self.finder = DocumentFinder(corpus, self.log)
+        self._corpus, self._groups, self._stop_words = corpus, groups, stop_words
+        self._aligner = Aligner(groups, offsets, self.log)
+        self._tables = [Spans.stacked([])] * corpus.shard_count
+        self._covered = np.zeros(len(corpus), dtype=bool)
+        self._tally: Counter[str] = Counter()
+
+    def take(self, sources: Iterable[RawDocument]) -> None:
+        for index, batch in by_shard(self._numbered(sources), self._corpus.shard_size):
+            shard = Shard(self._corpus, index)
+            spans = self._aligner.align(shard, batch)
+            trimmed = trim_edges(shard, spans, self._stop_words)
+            self._tally.update(read=len(spans), shortened=trimmed.shortened, dropped=trimmed.dropped)
+            self._tables[index] = Spans.stacked([self._tables[index], trimmed.spans]).merged()
+            self._refuse_pile_ups(self._tables[index], batch)
+
+    def _numbered(self, sources: Iterable[RawDocument]) -> Iterator[Numbered]:
+        files: dict[int, str] = {}
+        for number, source in self.finder.numbered(sources):
+            has_mentions = source.file and (source.mentions or source.label_sets)
+            if has_mentions and (other := files.setdefault(number, source.file)) != source.file:
+                message = f"{quoted(other, 120)} has mentions in this document too; those of both are kept."
+                self.log.warn(source.problem("pooled-files", message, source.line))
+            self._covered[number] = True
+            self._tally["texts"] += source.text is not None
+            yield number, source
+
+    def _refuse_pile_ups(self, spans: Spans, batch: list[Numbered]) -> None:
+        for row in np.flatnonzero(depth(spans.intervals) > MAX_OVERLAP)[:1]:
+            number = spans.document[row]
+            line = next((source.line for n, source in batch if n == number), None)
+            group = spans.groups[spans.group[row]]
+            message = f"More than {MAX_OVERLAP} {group} spans overlap at character {spans.start[row]}."
+            self.log.error(Problem("too-many-overlaps", message, line, self._corpus.ids[number]))
+            self.log.raise_errors()
+
+    def finish(self, digest: str) -> tuple[Annotations, Receipt]:
+        self._aligner.offsets.finish()
+        self.log.raise_errors()
+        missing = np.flatnonzero(~self._covered)
+        if len(missing):
+            message = f"{len(missing):,} of the corpus's {len(self._corpus):,} documents are not in the file."
+            self.log.warn(
+                Problem("missing-documents", message, None, self._corpus.ids[missing[0]]), len(missing)
+            )
+        counts = count_spans(self._tables)
+        kept, spans_only = sum(counts.values()), not self._tally["texts"]
+        receipt = Receipt(
+            documents=len(self._corpus) - len(missing),
+            corpus_documents=len(self._corpus),
+            kept=kept,
+            repeats=self._tally["read"] - self._tally["dropped"] - kept,
+            shortened=self._tally["shortened"],
+            groups=counts,
+            left_out=dict(self.log.left_out + Counter({"stop-words": self._tally["dropped"]})),
+            left_out_labels=dict(self._aligner.left_out_labels.most_common()),
+            warning_counts=dict(self.log.warning_counts),
+            warnings=self.log.warnings,
+        )
+        settings = self._groups.settings
+        return Annotations(
+            self._corpus, digest, counts, self._tables, self._covered, settings, spans_only
+        ), receipt

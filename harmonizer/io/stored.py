@@ -1,0 +1,186 @@
+"""Corpora and annotations as Parquet files, a shard each, kept under their digests."""
+
+import hashlib
+import json
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from functools import cached_property
+from itertools import islice
+from typing import Any, Protocol, overload
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from harmonizer.core.annotations import Annotations
+from harmonizer.core.arrays import expand_ranges
+from harmonizer.core.corpus import SHARD_SIZE, Corpus, Document, Section, Shard, fingerprint
+from harmonizer.core.frequencies import Frequencies
+from harmonizer.core.links import Links
+from harmonizer.core.spans import Spans
+
+FORMAT = 1
+Record = Mapping[str, Any]
+"""The JSON that names the files of a stored corpus or of stored annotations."""
+
+_SPAN_COLUMNS = ("document", "group", "start", "end")
+_RANGE = [("start", pa.int32()), ("end", pa.int32())]
+_DOCUMENTS = pa.schema(
+    {
+        "id": pa.string(),
+        "text": pa.large_string(),
+        "sections": pa.list_(pa.struct([*_RANGE, ("label", pa.string())])),
+        "sentences": pa.list_(pa.struct(_RANGE)),
+    }
+)
+
+
+class Store(Protocol):
+    def put(self, content: bytes) -> str: ...
+
+    def get(self, digest: str) -> bytes: ...
+
+
+def _put(store: Store, table: pa.Table, **metadata: Any) -> str:
+    sink = pa.BufferOutputStream()
+    described = table.replace_schema_metadata({"calbc": json.dumps({"format": FORMAT, **metadata})})
+    # Offsets and texts seldom repeat, so without dictionaries the file is smaller and sooner written.
+    pq.write_table(described, sink, compression="zstd", use_dictionary=False)
+    return store.put(sink.getvalue().to_pybytes())
+
+
+def _get(store: Store, digest: str, columns: list[str] | None = None) -> pa.Table:
+    table = pq.ParquetFile(pa.BufferReader(store.get(digest))).read(columns, use_threads=False)
+    if _metadata(table)["format"] != FORMAT:
+        raise RuntimeError(f"The stored file {digest} was written by a newer version of calbc.")
+    return table
+
+
+def _metadata(table: pa.Table) -> Any:
+    return json.loads(table.schema.metadata[b"calbc"])
+
+
+def save_corpus(documents: Iterable[Document], store: Store, *, shard_size: int = SHARD_SIZE) -> Record:
+    ids, shards, counts, digest = list[str](), [], Counter[str](), hashlib.sha256()
+    documents = iter(documents)
+    while batch := list(islice(documents, shard_size)):
+        columns = [[getattr(document, name) for document in batch] for name in _DOCUMENTS.names]
+        shards.append(_put(store, pa.table(columns, schema=_DOCUMENTS)))
+        counts.update(Shard(Corpus(batch, shard_size=shard_size), 0).document_frequencies())
+        digest.update(b"".join(map(fingerprint, batch)))
+        ids += columns[0]
+    return {
+        "format": FORMAT,
+        "digest": digest.hexdigest(),
+        "documents": len(ids),
+        "shard_size": shard_size,
+        "shards": shards,
+        "ids": _put(store, pa.table({"id": ids})),
+        "frequencies": _put(store, Frequencies.of(counts, len(ids)).table),
+    }
+
+
+class StoredCorpus(Corpus):
+    """Holds no text itself: each shard is loaded when it is needed."""
+
+    def __init__(self, record: Record, store: Store) -> None:
+        self._record, self._store = record, store
+        self._size, self.shard_size, self.digest = record["documents"], record["shard_size"], record["digest"]
+
+    @cached_property
+    def ids(self) -> list[str]:
+        return list(_get(self._store, self._record["ids"])["id"].to_pylist())
+
+    @cached_property
+    def frequencies(self) -> Frequencies:
+        return Frequencies(_get(self._store, self._record["frequencies"]), len(self))
+
+    def shard_texts(self, index: int) -> list[str]:
+        return list(_get(self._store, self._record["shards"][index], ["text"])["text"].to_pylist())
+
+    def shard_documents(self, index: int) -> list[Document]:
+        return [
+            Document(
+                row["id"],
+                row["text"],
+                tuple(Section(**section) for section in row["sections"]),
+                tuple((sentence["start"], sentence["end"]) for sentence in row["sentences"]),
+            )
+            for row in _get(self._store, self._record["shards"][index]).to_pylist()
+        ]
+
+
+def save_spans(spans: Spans, store: Store) -> str:
+    columns = {
+        name: pa.array(column, pa.int32()) for name, column in zip(_SPAN_COLUMNS, spans.columns, strict=True)
+    }
+    for name, links in (("concepts", spans.concepts), ("teams", spans.teams)):
+        offsets = pa.array(links.span.searchsorted(np.arange(len(spans) + 1)), pa.int32())
+        values = pa.StructArray.from_arrays(
+            [pa.array(links.value, pa.int32()), pa.array(links.votes, pa.int32())], ["name", "votes"]
+        )
+        columns[name] = pa.ListArray.from_arrays(offsets, values)
+    if spans.confidence is not None:
+        columns["confidence"] = pa.array(spans.confidence)
+    return _put(
+        store, pa.table(columns), groups=spans.groups, concepts=spans.concepts.names, teams=spans.teams.names
+    )
+
+
+def load_spans(digest: str, store: Store) -> Spans:
+    table = _get(store, digest)
+    names = _metadata(table)
+
+    def links(column: str) -> Links:
+        lists = table[column].combine_chunks()
+        offsets = lists.offsets.to_numpy()
+        value, votes = (field.to_numpy() for field in lists.flatten().flatten())
+        return Links(expand_ranges(offsets[:-1], offsets[1:])[0], value, votes, tuple(names[column]))
+
+    document, group, start, end = (table[name].to_numpy() for name in _SPAN_COLUMNS)
+    confidence = table["confidence"].to_numpy() if "confidence" in table.column_names else None
+    groups = tuple(names["groups"])
+    return Spans(document, group, start, end, groups, links("concepts"), links("teams"), confidence)
+
+
+class StoredTables(Sequence[Spans]):
+    def __init__(self, digests: Sequence[str], store: Store) -> None:
+        self.digests, self._store = digests, store
+
+    def __len__(self) -> int:
+        return len(self.digests)
+
+    @overload
+    def __getitem__(self, index: int) -> Spans: ...
+    @overload
+    def __getitem__(self, index: slice) -> "StoredTables": ...
+    def __getitem__(self, index: int | slice) -> "Spans | StoredTables":
+        if isinstance(index, slice):
+            return StoredTables(self.digests[index], self._store)
+        return load_spans(self.digests[index], self._store)
+
+
+def save_annotations(annotations: Annotations, store: Store) -> Record:
+    tables = annotations.tables
+    return {
+        "format": FORMAT,
+        "digest": annotations.digest,
+        "counts": dict(annotations.counts),
+        "shards": list(tables.digests)
+        if isinstance(tables, StoredTables)
+        else [save_spans(t, store) for t in tables],
+        "covered": _put(store, pa.table({"covered": annotations.covered})),
+        "settings": dict(annotations.settings),
+        "spans_only": annotations.spans_only,
+    }
+
+
+def load_annotations(record: Record, corpus: Corpus, store: Store) -> Annotations:
+    tables, covered = (
+        StoredTables(record["shards"], store),
+        _get(store, record["covered"])["covered"].to_numpy(),
+    )
+    counts = dict(sorted(record["counts"].items()))
+    return Annotations(
+        corpus, record["digest"], counts, tables, covered, record["settings"], record["spans_only"]
+    )

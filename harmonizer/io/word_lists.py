@@ -1,0 +1,54 @@
+"""Mentions that an `<e>` gives as lists of its `<w>` words."""
+
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+from harmonizer.core.problems import Problem, ProblemLog, quoted
+from harmonizer.io.labels import Tagging, WordList
+from harmonizer.io.raw import LabelSet, RawDocument
+
+
+class Word(NamedTuple):
+    """`is_own` unless it belongs to another `<e>` inside the one that lists it."""
+
+    id: str
+    start: int
+    end: int
+    is_own: bool
+
+
+def place_word_lists(
+    tagging: Tagging, element: list[int], words: list[Word], document: RawDocument, log: ProblemLog
+) -> Iterator[tuple[int, int, LabelSet]]:
+    """The extent of each list. `element` is the start, end and line of the `<e>`."""
+    start, end, line = element
+
+    def problem(listed: WordList, code: str, fault: str) -> Problem:
+        return Problem(code, f"The token list {quoted(','.join(listed.ids))} {fault}.", line, document.id)
+
+    # An inner <e> numbers its words for itself, so this one's own ids come first.
+    places = _places(enumerate(words)) | _places(pair for pair in enumerate(words) if pair[1].is_own)
+    for listed, label_set in tagging.parts:
+        chosen = [places.get(id) for id in listed.ids]
+        found = {place for place in chosen if place is not None}
+        if None not in chosen:
+            if not listed.is_range and max(found) - min(found) >= len(found):
+                log.warn(problem(listed, "discontinuous", "has gaps; its outer extent is used"))
+            yield words[min(found)].start, max(words[place].end for place in found), label_set
+            continue
+        text = (document.text or "")[start:end]
+        if not words and len(set(listed.ids)) == len(text.split()):
+            log.warn(problem(listed, "implied-words", "has no <w>; the whole <e> is used"))
+            yield start, end, label_set
+        else:
+            missing = quoted(listed.ids[chosen.index(None)])
+            fault = f"of {quoted(text)} names the <w> {missing}, which is missing or repeated"
+            log.leave_out(problem(listed, "missing-word", fault))
+
+
+def _places(words: Iterable[tuple[int, Word]]) -> dict[str, int | None]:
+    """Each id's place, or None for an id that stands twice."""
+    places: dict[str, int | None] = {}
+    for place, word in words:
+        places[word.id] = None if word.id in places else place
+    return places

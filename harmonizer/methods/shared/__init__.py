@@ -1,0 +1,1 @@
+"""What a method is, and the parts that several of them use."""

@@ -1,0 +1,125 @@
+"""Every distinct span that some run proposes in a shard, and how the runs and the other spans bear on it."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import cached_property
+
+import numpy as np
+
+from harmonizer.core.arrays import (
+    Floats,
+    Ints,
+    Mask,
+    ints,
+    kinds_of_rows,
+    largest_at,
+    numbered,
+    order_by,
+)
+from harmonizer.core.corpus import Shard
+from harmonizer.core.intervals import Intervals, overlapping, overlapping_within, take_greedily
+from harmonizer.core.problems import refusal
+from harmonizer.core.runs import Run
+from harmonizer.core.spans import OFFSET_BITS, Spans
+from harmonizer.methods.shared.proposals import Proposals
+
+RELATIONS = NONE, CROSSING, NARROWER, WIDER, SAME = range(5)
+_LONGEST_ABBREVIATION = 10
+_CONFIDENCE_DIGITS = 4
+
+
+def check_min_confidence(value: float) -> None:
+    if not 0 <= value <= 1:
+        raise refusal("bad-setting", "The least confidence must lie between 0 and 1.")
+
+
+class Candidates:
+    """`proposed` has a row for each of `spans` and a column for each run."""
+
+    def __init__(self, shard: Shard, runs: Sequence[Run], tables: Sequence[Spans]) -> None:
+        self.shard, self.proposals = shard, Proposals(runs, tables)
+        self.spans, self.proposed = self.proposals.spans, self.proposals.by_run()
+
+    def __len__(self) -> int:
+        return len(self.spans)
+
+    @cached_property
+    def _overlaps(self) -> tuple[Ints, Ints, Ints]:
+        """Each pair of a candidate and one that overlaps it, itself too, with the other's relation to it."""
+        candidate, other = overlapping(self.spans.intervals, self.spans.intervals)
+        left = self.spans.start[candidate] - self.spans.start[other]
+        right = self.spans.end[other] - self.spans.end[candidate]
+        contains, is_inside = (left >= 0) & (right >= 0), (left <= 0) & (right <= 0)
+        kind = np.select([contains & is_inside, contains, is_inside], [SAME, WIDER, NARROWER], CROSSING)
+        return candidate, other, kind.astype(np.int8)
+
+    @cached_property
+    def relation(self) -> Ints:
+        """For each candidate and run, the closest of `RELATIONS` that a span of the run has to it."""
+        candidate, other, kind = self._overlaps
+        pair, run = np.nonzero(self.proposed[other])
+        relation = np.zeros(self.proposed.shape, np.int8)
+        np.maximum.at(relation, (candidate[pair], run), kind[pair])
+        return relation
+
+    @cached_property
+    def overlaps_in_any_group(self) -> tuple[Ints, Ints]:
+        """Each pair of candidates that overlap, once."""
+        origin = self.spans.document.astype(np.int64) << OFFSET_BITS
+        order = order_by(self.spans.document, self.spans.start)
+        one, other = overlapping_within(
+            Intervals((origin + self.spans.start)[order], (origin + self.spans.end)[order])
+        )
+        return order[one], order[other]
+
+    @cached_property
+    def texts(self) -> tuple[Ints, list[str]]:
+        return numbered(self.shard.mentions(self.spans))
+
+    @cached_property
+    def lower_case_text(self) -> Ints:
+        code, texts = self.texts
+        return numbered(text.lower() for text in texts)[0][code]
+
+    @cached_property
+    def name(self) -> Ints:
+        """Equal for the candidates of one document and group that have the same text, ignoring case."""
+        return kinds_of_rows(self.spans.document, self.spans.group, self.lower_case_text)
+
+    def long_form_support(self, support: Floats) -> Floats:
+        """For a name that its document introduces as in "long form (LF)", the long form's best support.
+
+        That is 0 if no candidate of the group ends before the bracket. Other names get NaN.
+        """
+        (code, texts), characters = self.texts, self.shard.characters
+        could_be = ints(len(t) <= _LONGEST_ABBREVIATION and " " not in t and t != t.lower() for t in texts)
+        rows = np.flatnonzero(could_be[code] & (self.spans.start >= 2))
+        origin = self.shard.origins(self.spans)[rows]
+        start, end = origin + self.spans.start[rows], origin + self.spans.end[rows]
+        opens = (characters[start - 2] == ord(" ")) & (characters[start - 1] == ord("("))
+        rows = rows[opens & np.isin(characters[end], ints(map(ord, ");,")))]
+
+        axis = self.spans.intervals
+        places = kinds_of_rows(np.concatenate([axis.end, axis.start[rows] - 2]))
+        best_ending = largest_at(places[: len(self)], support, len(places))
+        by_name = largest_at(self.name[rows], best_ending[places[len(self) :]], len(self), empty=np.nan)
+        return by_name[self.name]
+
+    def best(self, confidence: Floats, least: float, conflicts: tuple[Ints, Ints]) -> Spans:
+        """Those of at least that confidence, best first, skipping each in conflict with one taken."""
+        confidence = confidence.round(_CONFIDENCE_DIGITS)
+        rank = np.rint((1 - confidence) * 10**_CONFIDENCE_DIGITS).astype(np.int64)
+        kept: Mask = take_greedily(order_by(rank, self.spans.end - self.spans.start), conflicts)
+        kept &= confidence >= least
+        candidate, other, kind = self._overlaps
+        # A team supports a span as in the default consensus: with the same span, or one that contains it.
+        supports = kept[candidate] & (kind >= WIDER)
+        support = self.proposals.support(candidate[supports], other[supports], len(self))
+        rows = np.flatnonzero(kept)
+        return replace(
+            self.spans,
+            teams=self.proposals.team_links(support),
+            # A wider span may name something else, as "lung cancer" does around "cancer".
+            concepts=self.proposals.concepts(rows, rows),
+            confidence=confidence,
+        ).where(kept)

@@ -1,0 +1,1 @@
+"""The built-in metrics, a module each. Private: find them in `harmonizer.plugins.METRICS`."""

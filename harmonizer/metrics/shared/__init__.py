@@ -1,0 +1,1 @@
+"""What a metric is, and the matching and counting that all of them use."""

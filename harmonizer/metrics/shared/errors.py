@@ -1,0 +1,72 @@
+"""Why spans have no exact match. Each such span, on either side, is part of exactly one error."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from harmonizer.core.arrays import Ints, order_by
+from harmonizer.core.spans import Spans, contained_rows, with_common_groups
+from harmonizer.metrics.shared.overlaps import closest_pairs
+from harmonizer.metrics.shared.scores import ALL_GROUPS
+
+KINDS = ("missed", "spurious", "wrong group", "left boundary", "right boundary", "both boundaries")
+
+
+class Errors(NamedTuple):
+    """The errors of one kind, as rows of the two tables. Missed and spurious spans have only one side."""
+
+    kind: str
+    reference: Ints | None
+    run: Ints | None
+
+
+def classify(reference: Spans, run: Spans) -> Iterator[Errors]:
+    """Overlapping spans pair off, closest first: within a group, and then across groups."""
+    reference, run = with_common_groups([reference, run])
+    wanted, given = (np.flatnonzero(~contained_rows(a, b)) for a, b in ((reference, run), (run, reference)))
+
+    one, other = closest_pairs(reference.take(wanted), run.take(given))
+    ours, theirs = wanted[one], given[other]
+    left, right = reference.start[ours] != run.start[theirs], reference.end[ours] != run.end[theirs]
+    for kind, chosen in zip(KINDS[3:], (~right, ~left, left & right), strict=True):
+        yield Errors(kind, ours[chosen], theirs[chosen])
+
+    wanted, given = _by_place(reference, np.delete(wanted, one)), _by_place(run, np.delete(given, other))
+    one, other = closest_pairs(_ungrouped(reference.take(wanted)), _ungrouped(run.take(given)))
+    yield Errors("wrong group", wanted[one], given[other])
+    yield Errors("missed", np.delete(wanted, one), None)
+    yield Errors("spurious", None, np.delete(given, other))
+
+
+def _by_place(spans: Spans, rows: Ints) -> Ints:
+    return rows[order_by(spans.document[rows], spans.start[rows], spans.end[rows])]
+
+
+def _ungrouped(spans: Spans) -> Spans:
+    return replace(spans, group=np.zeros_like(spans.group))
+
+
+def count_errors(reference: Spans, run: Spans) -> list[tuple[str, str, int]]:
+    """Group, kind and count. An error belongs to the group of its reference span, if it has one."""
+    return [
+        (group, kind, count)
+        for kind, wanted, given in classify(reference, run)
+        for group, count in (
+            run.count_by_group(given) if wanted is None else reference.count_by_group(wanted)
+        ).items()
+    ]
+
+
+def error_totals(counts: Iterable[Sequence[Any]], groups: Iterable[str]) -> list[dict[str, Any]]:
+    """The sums of `count_errors` over shards, for each group and then for all."""
+    sums = Counter[tuple[str, str]]()
+    for group, kind, count in counts:
+        sums.update({(group, kind): count, (ALL_GROUPS, kind): count})
+    return [
+        {"group": group, "kind": kind, "count": sums[group, kind]}
+        for group in [*sorted(groups), ALL_GROUPS]
+        for kind in KINDS
+    ]
