@@ -37,7 +37,7 @@ services:
 
   web:
     <<: *calbc
-    command: gunicorn --bind 0.0.0.0:8000 --worker-class gthread --workers 2 --threads 8 --no-control-socket calbc.wsgi
+    command: gunicorn --config python:calbc.web_server --bind 0.0.0.0:8000
     ports:
       - 127.0.0.1:${CALBC_PORT:-8000}:8000
     healthcheck:

@@ -1,8 +1,7 @@
-import errno
 import logging
 from collections.abc import Callable
 from datetime import datetime
-from typing import cast
+from typing import Any, cast
 
 from django.conf import settings
 from django.http import HttpRequest, HttpResponse, JsonResponse
@@ -10,18 +9,24 @@ from django.shortcuts import render
 from django.utils import timezone
 from django.utils.deprecation import MiddlewareMixin
 
-from assessment import store
+from assessment import disk, store
+from assessment.actions import Refused
 
 logger = logging.getLogger(__name__)
 View = Callable[[HttpRequest], HttpResponse]
 _ARRIVAL = "calbc.arrival"
 
 
+def stamp_arrival(environ: dict[str, Any]) -> None:
+    """Call this before anything that may wait, since the time decides whether an upload is late."""
+    environ.setdefault(_ARRIVAL, timezone.now())
+
+
 def note_arrival(get_response: View) -> View:
-    """Before anything that may wait for the database, since the time decides whether an upload is late."""
+    """For a request that did not come through `calbc.wsgi`, which stamps it sooner."""
 
     def middleware(request: HttpRequest) -> HttpResponse:
-        request.META[_ARRIVAL] = timezone.now()
+        stamp_arrival(request.META)
         return get_response(request)
 
     return middleware
@@ -50,10 +55,13 @@ def limit_request_size(get_response: View) -> View:
     return middleware
 
 
-class StorageFaults(MiddlewareMixin):
+class UploadFaults(MiddlewareMixin):
+    """Answers for what can go wrong as a view reads and stores a request's files."""
+
     def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponse | None:
-        is_disk_full = isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT)
-        if not (is_disk_full or isinstance(error, store.Unavailable)):
+        if isinstance(error, Refused):
+            return _refusal(request, 409, error.code, str(error))
+        if not (disk.is_out_of_space(error) or isinstance(error, store.Unavailable)):
             return None
         logger.error("An upload could not be stored", exc_info=error)
         message = (

@@ -41,6 +41,14 @@ def _local_path(digest: str) -> Path | None:
     return Path(storage.path(_name(digest))) if isinstance(storage, FileSystemStorage) else None
 
 
+def folders() -> list[Path]:
+    """Those on this machine that files are written to."""
+    scratch_folder, storage = Path(settings.FILE_UPLOAD_TEMP_DIR), storages["default"]
+    if isinstance(storage, FileSystemStorage):
+        return [scratch_folder, Path(storage.location)]
+    return [scratch_folder]
+
+
 def opened(digest: str) -> "File[bytes]":
     return storages["default"].open(_name(digest), "rb")
 

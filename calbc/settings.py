@@ -80,7 +80,11 @@ MEDIA_ROOT = DATA_DIR / "files"
 STORAGES = global_settings.STORAGES | {"default": storage_settings(env.str("CALBC_STORAGE_URL", ""))}
 
 CELERY_BROKER_URL = env.str("CELERY_BROKER_URL", "")
-CELERY_BROKER_TRANSPORT_OPTIONS: dict[str, Any] = {"socket_connect_timeout": 3, "max_retries": 0}
+CELERY_BROKER_TRANSPORT_OPTIONS: dict[str, Any] = {
+    "socket_connect_timeout": 3,
+    "socket_timeout": 3,
+    "max_retries": 0,
+}
 if not CELERY_BROKER_URL:
     CELERY_BROKER_URL = f"sqla+sqlite:///{quote(str(DATA_DIR / 'broker.sqlite3'))}"
     CELERY_BROKER_TRANSPORT_OPTIONS = {"connect_args": {"timeout": 60}}
@@ -115,7 +119,7 @@ MIDDLEWARE = [
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "csp.middleware.CSPMiddleware",
     "assessment.middleware.limit_request_size",
-    "assessment.middleware.StorageFaults",
+    "assessment.middleware.UploadFaults",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
@@ -148,7 +152,7 @@ STATIC_URL = "/static/"
 WHITENOISE_USE_FINDERS = True
 TIME_ZONE = "UTC"
 
-FILE_UPLOAD_HANDLERS = ["django.core.files.uploadhandler.TemporaryFileUploadHandler"]
+FILE_UPLOAD_HANDLERS = ["assessment.upload_handler.GuardedUploadHandler"]
 FILE_UPLOAD_TEMP_DIR = DATA_DIR / "tmp"
 
 AUTH_USER_MODEL = "assessment.User"
@@ -169,7 +173,7 @@ ACCOUNT_SIGNUP_FIELDS = ["username*", "email", "password1*", "password2*"]
 REST_FRAMEWORK = {
     "DEFAULT_AUTHENTICATION_CLASSES": [
         "knox.auth.TokenAuthentication",
-        "rest_framework.authentication.SessionAuthentication",
+        "assessment.authentication.SessionAuthentication",
     ],
     "DEFAULT_PAGINATION_CLASS": "rest_framework.pagination.PageNumberPagination",
     "DEFAULT_RENDERER_CLASSES": ["rest_framework.renderers.JSONRenderer"],

@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import subprocess
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -33,6 +34,15 @@ def postgresql():
     return (
         Path(program("initdb", *map(str, Path("/usr/lib/postgresql").glob("*/bin/initdb")))).resolve().parent
     )
+
+
+def own_mounts():
+    """The start of a command line that may mount a disk, which no other process sees."""
+    command = [program("unshare"), "--map-root-user", "--mount"]
+    if subprocess.run([*command, "true"], capture_output=True).returncode:
+        # Not even CI can install this.
+        pytest.skip("this system lets no process have mounts of its own")
+    return command
 
 
 def git_checkout():

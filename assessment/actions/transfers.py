@@ -1,17 +1,37 @@
 """Uploads whose bytes are still arriving. One that began in time counts, so closing a round waits for it."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
+from contextvars import ContextVar
 from datetime import datetime, timedelta
+from typing import NamedTuple
 
 from django.conf import settings
 from django.db import transaction
-from django.db.models import QuerySet
+from django.db.models import Max, QuerySet
 from django.utils import timezone
 
 from assessment import heartbeat
-from assessment.actions.admission import Admission
+from assessment.actions import Refused
+from assessment.actions.admission import Admission, team_of
 from assessment.models import Round, Transfer, User
+
+
+class Arrival(NamedTuple):
+    """What is known of an upload before its body is read."""
+
+    refusal: Refused | None = None
+    # In bytes. A file that the team has sent before gets its earlier submission, in spite of the refusal.
+    largest_repeat: int = 0
+
+
+_current = ContextVar[Arrival | None]("arrival", default=None)
+_heartbeats = heartbeat.Rows(Transfer)
+
+
+def current_arrival() -> Arrival | None:
+    """None outside `arriving`."""
+    return _current.get()
 
 
 def transfers_in_progress(round: Round) -> QuerySet[Transfer]:
@@ -28,12 +48,25 @@ def arriving(user: User, round: Round, began: datetime | None = None) -> Iterato
     with transaction.atomic():
         round = round.locked()
         transfer = Transfer(round=round, started_at=began, heartbeat_at=timezone.now())
+        arrival = _assess(user, round, began)
         # One that will be refused must not hold up the round.
-        if user.team and not Admission(round, user.team, began).refusal:
+        if not arrival.refusal:
             transfer.save()
-    row = Transfer.objects.filter(pk=transfer.pk)
+    outer = _current.set(arrival)
     try:
-        with heartbeat.beating(lambda: row.update(heartbeat_at=timezone.now())):
+        with _heartbeats.beating(transfer.pk) if transfer.pk else nullcontext():
             yield transfer
     finally:
-        row.delete()
+        _current.reset(outer)
+        Transfer.objects.filter(pk=transfer.pk).delete()
+
+
+def _assess(user: User, round: Round, began: datetime) -> Arrival:
+    try:
+        team = team_of(user)
+    except Refused as no_team:
+        return Arrival(no_team)
+    if refusal := Admission(round, team, began).refusal:
+        sent = round.submissions.filter(team=team).aggregate(largest=Max("size", default=0))
+        return Arrival(refusal, sent["largest"])
+    return Arrival()

@@ -2,11 +2,15 @@ from django.db import DatabaseError
 from django.http import HttpRequest, JsonResponse
 from django.views.decorators.http import require_safe
 
+from assessment import disk, store
 from assessment.models import Job
 
 
 @require_safe
 def healthz(request: HttpRequest) -> JsonResponse:
+    # First, since a full disk can be why the database fails.
+    if any(disk.is_full(folder) for folder in store.folders()):
+        return JsonResponse({"status": "disk full"}, status=503)
     try:
         Job.objects.exists()
     except DatabaseError:

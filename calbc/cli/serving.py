@@ -4,14 +4,15 @@ import os
 import signal
 import socket
 import time
-from contextlib import ExitStack, suppress
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Annotated, NoReturn
 
 import typer
-from filelock import FileLock, Timeout
 
+from assessment import disk
 from calbc import data_folder
 from calbc.cli.console import err, out, print_table, step
 from calbc.management import run_django_command, use_settings
@@ -19,6 +20,7 @@ from calbc.supervisor import Supervisor
 from harmonizer.round_folder import RoundFolder, round_folder
 
 _TICK_SECONDS = 0.2
+_LOCK_ATTEMPTS = 10
 
 
 def serve(
@@ -48,13 +50,14 @@ def serve(
     for stop in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         signal.signal(stop, signal.default_int_handler)
     with suppress(KeyboardInterrupt), ExitStack() as stack:
-        listener = stack.enter_context(_listen(host, port))
         if demo and not os.environ.get(data_folder.VARIABLE):
             os.environ[data_folder.VARIABLE] = stack.enter_context(TemporaryDirectory(prefix="calbc-demo-"))
-        with step("Preparing the data folder"):
-            stack.enter_context(_only_server_in(data_folder.data_folder()))
+        with step("Preparing the data folder"), _explaining_faults():
+            # Before the port, or a second server would be advised to pick another.
+            lock = stack.enter_context(_only_server_in(data_folder.data_folder()))
+            listener = stack.enter_context(_listen(host, port))
             queues = _prepare()
-        supervisor = stack.enter_context(Supervisor(listener, queues, workers))
+        supervisor = stack.enter_context(Supervisor(listener, lock, queues, workers))
         shown_host = "127.0.0.1" if host in ("0.0.0.0", "::") else f"[{host}]" if ":" in host else host
         _run(supervisor, f"http://{shown_host}:{listener.getsockname()[1]}/", demo, folder)
 
@@ -78,13 +81,44 @@ def _listen(host: str, port: int) -> socket.socket:
         )
 
 
-def _only_server_in(folder: Path) -> FileLock:
-    lock = FileLock(folder / "serve.lock", timeout=0)
+@contextmanager
+def _explaining_faults() -> Iterator[None]:
+    from django.core.exceptions import ImproperlyConfigured
+    from django.db import DatabaseError
+
     try:
-        lock.acquire()
-    except Timeout:
-        fail(f"Another calbc serve is using {folder}.")
-    return lock
+        yield
+    except ImproperlyConfigured as error:
+        fail(str(error))
+    except (OSError, DatabaseError) as error:
+        if disk.is_out_of_space(error):
+            fail("The disk is full. Free some space, and start again.")
+        what = "database" if isinstance(error, DatabaseError) else "data folder"
+        fail(f"The {what} cannot be used: {error}")
+
+
+def _require_room(*folders: Path) -> None:
+    for folder in folders:
+        if disk.is_full(folder):
+            fail(f"The disk is full at {folder}. Free some space, and start again.")
+
+
+@contextmanager
+def _only_server_in(folder: Path) -> Iterator[int]:
+    """Yields the lock's descriptor. The lock holds until every process that inherits it has ended."""
+    import fcntl  # Only here, so that the other commands still load on Windows.
+
+    with (folder / "serve.lock").open("a") as lock:
+        # The processes of a server that was just killed take a moment to end.
+        for _ in range(_LOCK_ATTEMPTS):
+            try:
+                fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                break
+            except BlockingIOError:
+                time.sleep(_TICK_SECONDS)
+        else:
+            fail(f"Another calbc serve is using {folder}.")
+        yield lock.fileno()
 
 
 def _prepare() -> list[str]:
@@ -92,12 +126,14 @@ def _prepare() -> list[str]:
     import django
     from django.core.management import call_command
 
+    _require_room(data_folder.data_folder())
     use_settings()
     django.setup()
+
+    from assessment import store, tasks
+
+    _require_room(*store.folders())
     call_command("migrate", verbosity=0)
-
-    from assessment import tasks
-
     return tasks.declare_queues()
 
 

@@ -3,12 +3,16 @@
 import os
 import re
 import signal
+import sqlite3
 import subprocess
 import sys
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
+from datetime import datetime
 from functools import cache
+from pathlib import Path
 
 import psutil
+import psycopg
 import requests
 from lxml import html
 
@@ -20,6 +24,13 @@ def outside_environment():
     """Nothing of the test run's own settings, and no database or broker of the developer's."""
     own = ("CALBC_", "DJANGO_", "CELERY_", "DATABASE_URL", "AWS_", "PYTHONPATH")
     return {name: value for name, value in os.environ.items() if not name.startswith(own)}
+
+
+def _arguments_of(process):
+    try:
+        return process.cmdline()
+    except psutil.NoSuchProcess:
+        return []
 
 
 class Server:
@@ -37,7 +48,26 @@ class Server:
 
     def children(self, argument=None):
         found = psutil.Process(self.process.pid).children(recursive=True)
-        return [child for child in found if argument is None or argument in child.cmdline()]
+        return [child for child in found if argument is None or argument in _arguments_of(child)]
+
+    def worker(self, queue):
+        """Without the process that beats for it, which has the same command line."""
+        (found,) = (child for child in self.children(queue) if child.ppid() == self.process.pid)
+        return found
+
+    def rows(self, query, *values, file="calbc.sqlite3"):
+        """Straight from its database. In the query, @ stands for the prefix of our tables."""
+        query = query.replace("@", "assessment_")
+        if url := self.environment.get("DATABASE_URL"):
+            with psycopg.connect(url) as connection:
+                return connection.execute(query, values).fetchall()
+        path = Path(self.environment["CALBC_DATA_DIR"], file)
+        values = [f"{v:%Y-%m-%d %H:%M:%S.%f}" if isinstance(v, datetime) else v for v in values]
+        with closing(sqlite3.connect(path, PATIENCE, isolation_level=None)) as connection:
+            return connection.execute(query.replace("%s", "?"), values).fetchall()
+
+    def value(self, query, *values):
+        return self.rows(query, *values)[0][0]
 
     def command(self, *arguments):
         """`calbc` with this server's settings."""

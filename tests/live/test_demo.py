@@ -3,14 +3,12 @@ import hashlib
 import os
 import signal
 import socket
-import subprocess
-import sys
 from urllib.parse import urlsplit
 
 import psutil
 import pytest
 
-from tests.live.server import outside_environment, serving
+from tests.live.server import serving
 from tests.services import PATIENCE, eventually
 
 
@@ -77,7 +75,7 @@ def test_a_run_whose_worker_is_killed_is_scored_once(server, team, silver):
     head, _, rest = gzip.decompress(silver).partition(b"<PubmedArticleSet>")
     documents = rest.replace(b"</PubmedArticleSet>", b"")
     content = head + b"<PubmedArticleSet>" + documents * 1500 + b"</PubmedArticleSet>"
-    (worker,) = server.children("short")
+    worker = server.worker("short")
     submission = submit(server, team, content, "interrupted")
     eventually(lambda: any(file.path.endswith(submission["sha256"]) for file in worker.open_files()))
     worker.kill()
@@ -87,14 +85,6 @@ def test_a_run_whose_worker_is_killed_is_scored_once(server, team, silver):
 
 def test_ctrl_c_stops_everything_and_a_restart_keeps_the_data(tmp_path):
     with serving(tmp_path, "--demo") as first:
-        second_server = subprocess.run(
-            [sys.executable, "-m", "calbc", "serve", "--port", "0"],
-            env=outside_environment() | {"CALBC_DATA_DIR": str(tmp_path / "data")},
-            capture_output=True,
-            text=True,
-            timeout=PATIENCE,
-        )
-        assert (second_server.returncode, "Another calbc serve" in second_server.stderr) == (1, True)
         children = first.children()
         os.killpg(first.process.pid, signal.SIGINT)
         assert first.process.wait(PATIENCE) == 0

@@ -1,0 +1,82 @@
+"""Many requests at once, of which only a few are at work.
+
+The web server has hundreds of threads, so that a slow client keeps nobody waiting. A request needs a turn to
+run the application, and gives it up, with its database connection, while it waits for its client. So the
+number of turns bounds the connections and the memory, however many uploads and downloads are under way.
+"""
+
+import threading
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from wsgiref.types import InputStream, StartResponse, WSGIApplication, WSGIEnvironment
+
+from django.db import connection
+
+from assessment.middleware import stamp_arrival
+
+TURNS = 8
+
+
+class _Turn:
+    """One request's use of the turns."""
+
+    def __init__(self, turns: threading.Semaphore) -> None:
+        self._turns, self._is_held = turns, False
+
+    def take(self) -> None:
+        if not self._is_held:
+            self._is_held = self._turns.acquire()
+
+    def give_up(self) -> None:
+        # Closing the connection would undo a transaction that is under way.
+        if connection.in_atomic_block:
+            return
+        try:
+            connection.close()
+        finally:
+            if self._is_held:
+                self._is_held = False
+                self._turns.release()
+
+
+class _Body:
+    """A request's body. The turn is given up from its first byte to its last."""
+
+    def __init__(self, stream: InputStream, length: int, turn: _Turn) -> None:
+        self._stream, self._left, self._turn = stream, length, turn
+
+    def read(self, size: int) -> bytes:
+        return self._receive(self._stream.read, size)
+
+    def readline(self, size: int) -> bytes:
+        return self._receive(self._stream.readline, size)
+
+    def _receive(self, read: Callable[[int], bytes], size: int) -> bytes:
+        self._turn.give_up()
+        chunk = b""
+        # A client that has gone, or has fallen silent, has sent a body that ends too soon.
+        with suppress(OSError):
+            if self._left > 0:
+                chunk = read(size)
+        self._left = self._left - len(chunk) if chunk else 0
+        if self._left <= 0:
+            self._turn.take()
+        return chunk
+
+
+def taking_turns(application: WSGIApplication) -> WSGIApplication:
+    turns = threading.Semaphore(TURNS)
+
+    def serve(environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
+        stamp_arrival(environ)
+        turn, length = _Turn(turns), environ.get("CONTENT_LENGTH") or ""
+        if length.isdecimal() and int(length):
+            environ["wsgi.input"] = _Body(environ["wsgi.input"], int(length), turn)
+        turn.take()
+        try:
+            return application(environ, start_response)
+        finally:
+            # The reply is sent after this, so a slow download holds no turn.
+            turn.give_up()
+
+    return serve
