@@ -38,12 +38,31 @@ def duties() -> list[Duty]:
     return found
 
 
-def under_way(jobs: QuerySet[Job], limit: int = 10) -> list[tuple[Job, int | None]]:
-    """The oldest unfinished jobs, each with the percentage that is done, where that is known."""
+class UnderWay(NamedTuple):
+    job: Job
+    percentage: int | None
+    # In its queue, counting from 1. None once it has begun.
+    place: int | None
+
+
+def under_way(jobs: QuerySet[Job], limit: int = 10) -> list[UnderWay]:
+    """The oldest unfinished jobs, each with how much of it is done or how long it has to wait."""
     whole = jobs.filter(parent=None, state__in=Job.UNFINISHED).select_related(*Job.ABOUT)
-    is_done = Q(parts__state=Job.State.DONE)
-    counted = whole.annotate(shards=Count("parts"), done=Count("parts", filter=is_done)).order_by("id")[
-        :limit
-    ]
-    shares = ((job, job.done / job.shards if job.shards else job.progress) for job in counted)
-    return [(job, None if share is None else int(100 * share)) for job, share in shares]
+    counted = whole.annotate(
+        shards=Count("parts"),
+        done=Count("parts", filter=Q(parts__state=Job.State.DONE)),
+        running=Count("parts", filter=Q(parts__state=Job.State.RUNNING)),
+    )
+    places, found = _places(), []
+    for job in counted.order_by("id")[:limit]:
+        share = job.done / job.shards if job.shards else job.progress
+        has_begun = job.state == Job.State.RUNNING or job.done or job.running
+        percentage = None if share is None else int(100 * share)
+        found.append(UnderWay(job, percentage, None if has_begun else places.get(job.pk)))
+    return found
+
+
+def _places() -> dict[int, int]:
+    whole = Job.objects.filter(parent=None, state__in=Job.UNFINISHED)
+    queues = (whole.in_queue(is_short=is_short).values_list("pk", flat=True) for is_short in (True, False))
+    return {pk: place for queue in queues for place, pk in enumerate(queue, start=1)}

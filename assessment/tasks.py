@@ -1,9 +1,7 @@
 """The Celery side. A message carries only a job's id, so losing or repeating one does no harm."""
 
 import logging
-from contextlib import ExitStack
 from datetime import timedelta
-from functools import partial
 from typing import Any
 
 from celery import current_app, shared_task, signals
@@ -14,26 +12,29 @@ from django.utils import timezone
 from assessment import heartbeat, store
 from assessment.jobs import lifecycle
 from assessment.models import Job, Worker
+from assessment.worker_heartbeat import WorkerHeartbeat
 
 logger = logging.getLogger(__name__)
 
 _QUEUES = (Worker.SHORT, Worker.LONG)
-_reporting = ExitStack()
+_heartbeat = WorkerHeartbeat()
 _RESENT_PER_SWEEP = 200
 
 
 @shared_task(name="calbc.run_job")
 def run_job(job_id: int) -> None:
-    lifecycle.run(job_id)
-    dispatch()
+    """The broker's order is not ours, so the jobs that come before this one are done first."""
+    while next_id := lifecycle.next_up_to(job_id):
+        with _heartbeat.working_on(next_id):
+            lifecycle.run(next_id)
+        dispatch()
+        if next_id == job_id:
+            return
 
 
-@signals.worker_ready.connect
-def _start_reporting(sender: Any, **_: Any) -> None:
-    """From a thread, so that a worker in a long job does not look dead."""
-    report = partial(heartbeat.report_for, list(sender.app.amqp.queues.consume_from))
-    _reporting.enter_context(heartbeat.beating(report))
-    report()
+@signals.celeryd_after_setup.connect
+def _start_worker(instance: Any, **_: Any) -> None:
+    _heartbeat.start(list(instance.app.amqp.queues.consume_from))
     store.clear_stale_scratch()
 
 
@@ -48,6 +49,7 @@ def sweep() -> None:
     heartbeat.report_for([Worker.SCHEDULER])
     Worker.objects.filter(seen_at__lt=timezone.now() - timedelta(days=1)).delete()
     store.clear_stale_scratch()
+    _delete_delivered_messages()
     lifecycle.requeue_lost()
     dispatch()
     overdue = Job.objects.filter(state=Job.State.QUEUED, sent_at__lt=heartbeat.overdue_before())
@@ -63,6 +65,18 @@ def _send(jobs: QuerySet[Job]) -> None:
             logger.warning("The broker did not take job %s: %s", job_id, error)
             return
         Job.objects.filter(pk=job_id).update(sent_at=timezone.now())
+
+
+def _delete_delivered_messages() -> None:
+    """The embedded broker only hides them, and every poll of an empty queue would read them all."""
+    with current_app.connection_for_write() as connection:
+        if connection.transport.driver_type == "sql":
+            try:
+                channel = connection.default_channel
+                with channel.session as session, session.begin():
+                    session.query(channel.message_cls).filter_by(visible=False).delete()
+            except connection.connection_errors as error:
+                logger.warning("The broker's old messages were not deleted: %s", error)
 
 
 def declare_queues() -> list[str]:

@@ -122,6 +122,15 @@ class Redis:
             self._process, log, lambda: socket.create_connection(("127.0.0.1", self._port)).close(), [OSError]
         )
 
+    @contextmanager
+    def frozen(self):
+        """It still takes connections, but never answers."""
+        self._process.send_signal(signal.SIGSTOP)
+        try:
+            yield
+        finally:
+            self._process.send_signal(signal.SIGCONT)
+
     def kill(self):
         self._process.kill()
         self._process.wait()

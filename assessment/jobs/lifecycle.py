@@ -4,7 +4,7 @@ import logging
 import traceback
 
 from django.db import transaction
-from django.db.models import F, QuerySet
+from django.db.models import F, Q, QuerySet
 from django.utils import timezone
 
 from assessment.heartbeat import beating, overdue_before
@@ -15,6 +15,17 @@ from harmonizer import InputError
 
 logger = logging.getLogger(__name__)
 _EXTRA_ATTEMPTS = 3
+
+
+def next_up_to(job_id: int) -> int | None:
+    """The first job in this one's queue, which may be itself. None once this one is no longer queued."""
+    queued = Job.objects.filter(state=Job.State.QUEUED)
+    if not queued.filter(pk=job_id).exists():
+        return None
+    is_short = queued.filter(Job.IS_SHORT, pk=job_id).exists()
+    # One that has met a fault waits for its own message, which gives the fault time to pass.
+    ready = queued.filter(Q(error="") | Q(pk=job_id))
+    return ready.in_queue(is_short=is_short).values_list("pk", flat=True).first()
 
 
 def run(job_id: int) -> None:

@@ -7,6 +7,15 @@ from assessment.models.submissions import Submission
 from assessment.models.uploads import Corpus, Gold
 
 
+class JobQuerySet(models.QuerySet["Job"]):
+    def in_queue(self, *, is_short: bool) -> "JobQuerySet":
+        """Those of one queue, in the order in which workers take them."""
+        if not is_short:
+            return self.exclude(Job.IS_SHORT).order_by("id")
+        # By upload, so that one's report is finished before the next is checked.
+        return self.filter(Job.IS_SHORT).order_by(models.F("submission_id").asc(nulls_first=True), "id")
+
+
 class Job(models.Model):
     """The truth about background work; a broker's message only says "look at this row".
 
@@ -60,6 +69,8 @@ class Job(models.Model):
     progress = models.FloatField(null=True)
     result = models.JSONField(default=dict)
     error = models.TextField(blank=True)
+
+    objects = JobQuerySet.as_manager()
 
     class Meta:
         ordering = ["id"]

@@ -5,7 +5,6 @@ import json
 import os
 import resource
 import socket
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
@@ -17,9 +16,11 @@ import pytest
 from celery import Celery
 
 from tests import services
+from tests.live import rush
 from tests.live.server import serving
 from tests.services import PATIENCE, eventually
 
+JOB_TIMEOUT = 4
 CONSENSUS = {"method": "consensus", "votes": "2", "agree": "nested", "boundary": "popular"}
 
 
@@ -31,19 +32,13 @@ class Site:
         self.team, self.organise = server.script("demo-eager"), server.signed_in("demo-organiser")
         self.silver = self.team.get(f"{server.url}/api/v1/releases/1/download/").content
         self.uploads = f"{server.url}/api/v1/rounds/demo-2/submissions/"
-
-    def rows(self, query, *values):
-        with psycopg.connect(self.server.environment["DATABASE_URL"]) as connection:
-            return connection.execute(query.replace("@", "assessment_"), values).fetchall()
-
-    def value(self, query, *values):
-        return self.rows(query, *values)[0][0]
+        self.rows, self.value = server.rows, server.value
 
     def settle(self):
         eventually(lambda: not self.rows("SELECT id FROM @job WHERE state NOT IN ('done', 'failed')"))
 
     def upload(self, name):
-        reply = self.team.post(self.uploads, {"name": name}, files={"file": self.silver})
+        reply = self.team.post(self.uploads, {"name": name}, files={"file": self.silver}, timeout=PATIENCE)
         assert reply.status_code == 202
         return reply.json()["id"]
 
@@ -96,7 +91,11 @@ class Site:
 @pytest.fixture(scope="module")
 def site(tmp_path_factory):
     folder, redis = tmp_path_factory.mktemp("faults"), services.Redis()
-    settings = {"CALBC_JOB_TIMEOUT": "4", "CALBC_SHARD_SIZE": "8", **services.production_stack(redis)}
+    settings = {
+        "CALBC_JOB_TIMEOUT": str(JOB_TIMEOUT),
+        "CALBC_SHARD_SIZE": "8",
+        **services.production_stack(redis),
+    }
     with serving(folder, "--demo", **settings) as server:
         yield Site(server, redis, folder / "data" / "files")
 
@@ -181,7 +180,7 @@ def test_the_web_process_is_killed_during_an_upload(site):
 
 
 def test_redis_restarts_empty(site):
-    (worker,) = site.server.children("short")
+    worker = site.server.worker("short")
     worker.suspend()
     queued = site.upload("queued in Redis")
     site.redis.kill()
@@ -190,6 +189,37 @@ def test_redis_restarts_empty(site):
     worker.resume()
     assert site.is_scored_once(queued)
     assert site.is_scored_once(unsent)
+
+
+def test_redis_stops_answering(site):
+    with site.redis.frozen():
+        run = site.upload("sent while Redis hangs")
+        # Past the sweep that is under way, and past one that meets the silent Redis.
+        later = datetime.now(UTC) + timedelta(seconds=2)
+        eventually(
+            lambda: site.rows("SELECT 1 FROM @worker WHERE duty = 'scheduler' AND seen_at > %s", later)
+        )
+    assert site.is_scored_once(run)
+
+
+def test_a_worker_whose_threads_all_stand_still_is_not_given_up_for_dead(site):
+    """As while CRFsuite trains, which holds the interpreter's lock."""
+    worker = site.server.worker("short")
+    job = "SELECT attempts FROM @job WHERE state = 'running' AND submission_id = %s AND heartbeat_at > %s"
+    with site.stalling(CORPUS_IDS) as kill:
+        began, run = datetime.now(UTC), site.upload("training")
+        eventually(lambda: site.rows(job, run, began))
+        worker.suspend()
+        overdue = datetime.now(UTC) + timedelta(seconds=JOB_TIMEOUT)
+        try:
+            assert eventually(lambda: site.rows(job, run, overdue)) == [(1,)]
+            eventually(
+                lambda: site.rows("SELECT 1 FROM @worker WHERE duty = 'short' AND seen_at > %s", overdue)
+            )
+        finally:
+            worker.resume()
+        kill()
+    assert site.is_scored_once(run)
 
 
 def test_a_task_is_delivered_twice_and_to_two_workers(site):
@@ -219,7 +249,7 @@ def test_the_store_refuses_an_upload(site):
 
 
 def test_the_disk_refuses_a_workers_writes(site):
-    (worker,) = site.server.children("short")
+    worker = site.server.worker("short")
     limit = worker.rlimit(resource.RLIMIT_FSIZE)
     worker.rlimit(resource.RLIMIT_FSIZE, (0, limit[1]))
     has_failed = site.has_failed_visibly(run := site.upload("no room"))
@@ -229,43 +259,40 @@ def test_the_disk_refuses_a_workers_writes(site):
     assert site.is_scored_once(run)
 
 
-_FIFTY_TOKENS = """
-import json
-from knox.models import AuthToken
-from assessment.actions import teams
-users = [User.objects.create(username=f"late{n}") for n in range(50)]
-for user in users:
-    teams.start_team(user, user.username)
-print(json.dumps([AuthToken.objects.create(user)[1] for user in users]))
-"""
-
-
-def test_fifty_teams_upload_in_the_last_seconds(site):
-    tokens = json.loads(site.server.command("manage", "shell", "-v0", "-c", _FIFTY_TOKENS).stdout)
-    toml = 'title = "rush"\ncorpus = "Demo"\nreference = 1\ntotal_limit = 1'
-    site.organise("/organise/new/", {"form": "toml"}, files={"toml-toml": toml})
-    site.organise("/organise/rounds/rush/steps/open/", {})
-    deadline = datetime.now(UTC) + timedelta(seconds=10)
-    site.rows("UPDATE @round SET deadline = %s WHERE slug = 'rush' RETURNING id", deadline)
-
-    def send(token, name):
-        url, headers = site.uploads.replace("demo-2", "rush"), {"Authorization": f"Token {token}"}
-        return site.server.script().post(url, {"name": name}, files={"file": site.silver}, headers=headers)
-
-    # Each team also races itself for its only slot.
-    with ThreadPoolExecutor(100) as pool:
-        replies = list(pool.map(send, tokens * 2, ["one"] * 50 + ["other"] * 50))
-    acknowledged = {reply.json()["id"]: reply.json()["team"] for reply in replies if reply.status_code == 202}
-    refusals = {reply.json()["code"] for reply in replies if reply.status_code != 202}
-    assert refusals <= {"quota-held", "total-quota", "deadline-passed"}
-    assert len(set(acknowledged.values())) == len(acknowledged) > 0
-    assert len(acknowledged) == 50 or "deadline-passed" in refusals
+def test_fifty_teams_upload_in_the_last_second_while_the_database_is_slow(site):
+    logins = rush.open_round(site.server, "rush", teams=50)
+    with psycopg.connect(site.server.environment["DATABASE_URL"]) as blocking:
+        blocking.execute("SELECT 1 FROM assessment_round WHERE slug = 'rush' FOR UPDATE")
+        # Each team also races itself for its only slot.
+        uploads = [
+            rush.Upload(site.server, "rush", login, site.silver, name=name)
+            for login in logins
+            for name in ("one", "other")
+        ]
+        for upload in uploads:
+            upload.wait_until_noticed()
+            upload.send_rest()
+        deadline = datetime.now(UTC) + timedelta(seconds=1)
+        blocking.execute("UPDATE assessment_round SET deadline = %s WHERE slug = 'rush'", [deadline])
+        eventually(lambda: datetime.now(UTC) > deadline)
+    replies = [(status, json.loads(body)) for status, body in map(rush.Upload.reply, uploads)]
+    acknowledged = {run["id"]: run["team"] for status, run in replies if status == 202}
+    assert len(set(acknowledged.values())) == len(acknowledged) == 50
+    assert {refusal["code"] for status, refusal in replies if status != 202} <= {"quota-held", "total-quota"}
 
     eventually(lambda: site.value("SELECT state FROM @round WHERE slug = 'rush'") == "closed")
-    assert send(tokens[0], "late").json()["code"] == "deadline-passed"
+    (late := rush.Upload(site.server, "rush", logins[0], site.silver, name="late")).send_rest()
+    assert json.loads(late.reply()[1])["code"] == "deadline-passed"
     assert all(map(site.is_scored_once, acknowledged))
     stored = site.rows("SELECT s.id FROM @submission s JOIN @round r ON r.id = round_id WHERE slug = 'rush'")
     assert {id for (id,) in stored} == set(acknowledged)
+
+
+def test_two_hundred_slow_uploads_all_count_and_hold_no_connections(site):
+    def few_connections():
+        assert site.value("SELECT count(*) FROM pg_stat_activity WHERE datname = current_database()") < 10
+
+    rush.assert_slow_uploads_count(site.server, meanwhile=few_connections)
 
 
 def test_after_all_that_every_file_is_whole(site):

@@ -8,7 +8,7 @@ from assessment.jobs import lifecycle
 from assessment.jobs import work as jobs
 from assessment.models import Job, Report
 from harmonizer.corpus import no_progress
-from tests.builders import IL2
+from tests.builders import IL2, STAT5
 from tests.server.challenge import run_file, stored_path, work
 
 LONG_AGO = timezone.now() - timedelta(days=1)
@@ -79,6 +79,49 @@ def test_a_build_with_a_failed_shard_is_never_listed_and_can_be_retried(challeng
     assert lifecycle.retry(release.jobs.get(parent=None))
     work(release)
     assert (release.state, release.spans) == ("built", 3)
+
+
+def test_in_a_rush_each_report_is_finished_before_the_next_upload_is_checked(seeded):
+    runs = [seeded.send(team, run_file(IL2)) for team in ("alpha", "beta", "gamma")]
+    reports = Report.objects.filter(submission__in=runs).order_by("id")
+    # The broker delivers the three checks first, since their follow-ups join the back of its queue.
+    for done, run in enumerate(runs):
+        tasks.run_job(run.jobs.get().pk)
+        assert [report.submission for report in reports.all()] == runs[:done]
+
+
+def test_the_reports_on_a_new_release_are_finished_one_after_another(challenge):
+    alpha, beta = challenge.close_with_two_runs()
+    release = releases.build(challenge.round, by=None)
+    while not (shards := beta.jobs.filter(release=release, shard=0)):
+        tasks.run_job(Job.objects.filter(state=Job.State.QUEUED).first().pk)
+    tasks.run_job(shards.get().pk)
+    assert [report.submission for report in Report.objects.all()] == [alpha]
+
+
+def test_a_job_that_met_a_fault_is_not_tried_again_by_every_message_behind_it(challenge):
+    faulty, other = challenge.send("alpha", run_file(IL2)), challenge.send("beta", run_file(STAT5))
+    stored_path(faulty.sha256).unlink()
+    tasks.run_job(other.jobs.get().pk)
+    assert [run.jobs.values_list("state", "attempts").get() for run in (faulty, other)] == [
+        ("queued", 1),
+        ("done", 1),
+    ]
+
+
+def test_a_waiting_team_sees_its_place(seeded):
+    first, second, last = (seeded.send(team, run_file(IL2)) for team in ("alpha", "beta", "gamma"))
+
+    def page():
+        return seeded.client("gamma").get(last.get_absolute_url()).text
+
+    assert "number 3 in the queue" in page()
+    lifecycle.run(first.jobs.get().pk)
+    assert "number 3 in the queue" in page(), "the first is still being scored"
+    tasks.run_job(second.jobs.get().pk)
+    assert "number 2 in the queue" in page()
+    lifecycle.claim(last.jobs.get().pk)
+    assert "in the queue" not in page()
 
 
 def test_an_upload_survives_a_broker_that_is_down(challenge, monkeypatch, django_capture_on_commit_callbacks):

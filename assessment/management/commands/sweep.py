@@ -3,6 +3,7 @@ import time
 from contextlib import suppress
 from typing import Any
 
+from django.core.management import call_command
 from django.core.management.base import BaseCommand
 from django.db import DatabaseError, connection
 
@@ -14,7 +15,7 @@ logger = logging.getLogger(__name__)
 
 class Command(BaseCommand):
     # A loop of its own and not a periodic task, because it must work while the broker or workers do not.
-    help = "Run the scheduler, which closes rounds at their deadline and requeues lost jobs."
+    help = "Run the scheduler, which closes rounds at their deadline, requeues lost jobs and tidies up."
 
     def handle(self, *args: Any, **options: Any) -> None:
         with suppress(KeyboardInterrupt):
@@ -22,6 +23,7 @@ class Command(BaseCommand):
                 try:
                     rounds.keep_time()
                     tasks.sweep()
+                    call_command("clearsessions")
                 except DatabaseError:
                     logger.exception("The sweep could not use the database")
                 connection.close()
