@@ -127,6 +127,7 @@ MIDDLEWARE = [
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "allauth.account.middleware.AccountMiddleware",
+    "assessment.signing_in.explain_lost_forms",
 ]
 ROOT_URLCONF = "calbc.urls"
 WSGI_APPLICATION = "calbc.wsgi.application"
@@ -156,7 +157,11 @@ FILE_UPLOAD_HANDLERS = ["assessment.upload_handler.GuardedUploadHandler"]
 FILE_UPLOAD_TEMP_DIR = DATA_DIR / "tmp"
 
 AUTH_USER_MODEL = "assessment.User"
-AUTHENTICATION_BACKENDS = ["allauth.account.auth_backends.AuthenticationBackend"]
+# A session names the backend that opened it, so allauth's stays for those from before an upgrade.
+AUTHENTICATION_BACKENDS = [
+    "assessment.signing_in.Backend",
+    "allauth.account.auth_backends.AuthenticationBackend",
+]
 AUTH_PASSWORD_VALIDATORS = [
     {"NAME": f"django.contrib.auth.password_validation.{name}Validator"}
     for name in ("UserAttributeSimilarity", "MinimumLength", "CommonPassword", "NumericPassword")
