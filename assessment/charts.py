@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Protocol
 
 import numpy as np
 
+from harmonizer.arrays import Floats
 from harmonizer.problems import printable
 
 if TYPE_CHECKING:
@@ -19,6 +20,8 @@ _INK, _ACCENT, _LINE = "#1d2733", "#0b5c7a", "#d9dfe6"
 # They differ in lightness too, for those who cannot tell the hues apart.
 _SERIES = (_ACCENT, "#e0a100", "#7fb8cf", "#8c1c1c", "#566372", "#9ccc9c")
 _MOST_WRITTEN_COLUMNS = 10
+# In inches: a cell that holds "-100" with room to spare, and a wide letter of a label.
+_CELL_WIDTH, _LETTER_WIDTH = 0.42, 0.1
 _STYLE = {
     # The browser sets the text, so that names in any script show. A $ in a name is no formula.
     "svg.fonttype": "none",
@@ -119,14 +122,24 @@ class HeatMap:
         image = axes.imshow(table, cmap="Blues", aspect="auto", vmin=min(np.nanmin(table), 0))
         names = [printable(name, _LONGEST_LABEL) for name in self.columns]
         axes.set_xticks(range(len(names)), names, rotation=40, ha="right", rotation_mode="anchor")
-        for (row, column), value in np.ndenumerate(table) if len(names) <= _MOST_WRITTEN_COLUMNS else ():
+        axes.grid(visible=False)
+        _grow(axes, 1.4)
+        if len(names) <= _MOST_WRITTEN_COLUMNS:
+            self._write_figures(axes, table)
+        else:
+            axes.figure.colorbar(image, ax=axes).outline.set_visible(False)
+
+    def _write_figures(self, axes: "Axes", table: Floats) -> None:
+        """The figure widens, since long labels would leave the cells too little of it."""
+        longest = min(max(map(len, self.labels)), _LONGEST_LABEL)
+        if figure := axes.get_figure(root=True):
+            needed = _LETTER_WIDTH * longest + _CELL_WIDTH * len(self.columns)
+            figure.set_figwidth(max(figure.get_figwidth(), needed))
+        for (row, column), value in np.ndenumerate(table):
             colour = "white" if value > 0.6 * np.nanmax(table) else _INK
             axes.text(
                 column, row, "" if np.isnan(value) else f"{value:.0f}", ha="center", va="center", color=colour
             )
-        axes.figure.colorbar(image, ax=axes).outline.set_visible(False)
-        axes.grid(visible=False)
-        _grow(axes, 1.4)
 
 
 def _grow(axes: "Axes", inches: float) -> None:
