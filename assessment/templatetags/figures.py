@@ -2,6 +2,7 @@ from datetime import datetime
 from functools import cache
 from importlib.resources import files
 from typing import Any
+from urllib.parse import urlencode
 
 from django import template
 from django.utils.html import escape, format_html
@@ -40,7 +41,11 @@ def in_context(example: dict[str, Any], look: str) -> SafeString:
 def document_link(example: dict[str, Any], viewer_url: str) -> SafeString:
     if not viewer_url or "number" not in example:
         return escape(example["document"])
-    return format_html('<a href="{}?n={}">{}</a>', viewer_url, example["number"] + 1, example["document"])
+    query = {"n": example["number"] + 1}
+    # Earlier reports do not say where in its document an example is.
+    if "start" in example:
+        query["at"] = example["start"]
+    return format_html('<a href="{}?{}">{}</a>', viewer_url, urlencode(query), example["document"])
 
 
 @register.filter

@@ -2,11 +2,38 @@
 
 from typing import Any
 
-from django.http import Http404, HttpRequest
+from django.contrib.auth.decorators import login_required
+from django.http import Http404, HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, render
 
 from assessment import access, viewer
 from assessment.models import Round
-from assessment.views.shortcuts import whole_number
+from assessment.views.shortcuts import or_sign_in, whole_number
+
+
+@login_required
+def report_documents(request: HttpRequest, pk: int) -> HttpResponse:
+    report = get_object_or_404(access.reports(request.user), pk=pk)
+    number, context = asked_document(request, report.submission.round)
+    context |= {"report": report, "page": viewer.compared(report, number, _asked_offset(request))}
+    return render(request, "assessment/report_documents.html", context)
+
+
+@or_sign_in
+def release_documents(request: HttpRequest, pk: int) -> HttpResponse:
+    release = get_object_or_404(access.releases(request.user), pk=pk)
+    if (edition := access.offer(request.user, release).edition) is None:
+        raise Http404
+    number, context = asked_document(request, release.round)
+    page = viewer.voted(release, edition.voters, number, _asked_offset(request))
+    return render(request, "assessment/release_documents.html", context | {"release": release, "page": page})
+
+
+def _asked_offset(request: HttpRequest) -> int:
+    """A long document opens at the part with this number, or with the character `at`."""
+    if part := whole_number(request.GET.get("part")):
+        return (part - 1) * viewer.PART_LENGTH
+    return whole_number(request.GET.get("at")) or 0
 
 
 def asked_document(request: HttpRequest, round: Round) -> tuple[int, dict[str, Any]]:

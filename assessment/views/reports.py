@@ -2,10 +2,9 @@ from django.contrib.auth.decorators import login_required
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, render
 
-from assessment import access, viewer
+from assessment import access
 from assessment.models import Report
 from assessment.reporting import ShownReport
-from assessment.views.documents import asked_document
 from assessment.views.shortcuts import chart_reply, serves_charts
 
 
@@ -32,11 +31,3 @@ def report_chart(request: HttpRequest, pk: int, name: str) -> HttpResponse:
     if name not in ShownReport.CHARTS:
         raise Http404
     return chart_reply(ShownReport(_report(request, pk), request.user).chart(name))
-
-
-@login_required
-def report_documents(request: HttpRequest, pk: int) -> HttpResponse:
-    report = _report(request, pk)
-    number, context = asked_document(request, report.submission.round)
-    context |= {"report": report, "page": viewer.compared(report, number)}
-    return render(request, "assessment/report_documents.html", context)

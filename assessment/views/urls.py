@@ -1,6 +1,6 @@
 from django.urls import include, path
 
-from assessment.views import accounts, health, leaderboards, releases, reports, rounds, runs, teams
+from assessment.views import accounts, documents, health, leaderboards, releases, reports, rounds, runs, teams
 
 urlpatterns = [
     path("", rounds.home, name="home"),
@@ -16,10 +16,10 @@ urlpatterns = [
     path("submissions/<int:pk>/choose/", runs.choose, name="submission-choose"),
     path("reports/<int:pk>/", reports.report_page, name="report"),
     path("reports/<int:pk>/<slug:name>.svg", reports.report_chart, name="report-chart"),
-    path("reports/<int:pk>/documents/", reports.report_documents, name="report-documents"),
+    path("reports/<int:pk>/documents/", documents.report_documents, name="report-documents"),
     path("releases/", releases.releases_page, name="releases"),
     path("releases/<int:pk>/", releases.release_page, name="release"),
-    path("releases/<int:pk>/documents/", releases.release_documents, name="release-documents"),
+    path("releases/<int:pk>/documents/", documents.release_documents, name="release-documents"),
     path("accounts/", accounts.account_page, name="account"),
     path("team/", teams.team_page, name="team"),
     path("invitations/<slug:secret>/", teams.invitation_page, name="invitation"),
