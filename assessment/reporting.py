@@ -45,17 +45,25 @@ class ShownReport:
 
     @cached_property
     def errors(self) -> list[dict[str, Any]]:
-        """Commonest kind first. Misses in groups that the run did not enter are nothing to fix."""
-        counts, entered = dict.fromkeys(KINDS, 0), self.report.submission.entered_groups
+        """Commonest kind first. With a hidden part, a kind can have public examples and a count of 0."""
+        counts = dict.fromkeys(KINDS, 0)
         for row in self.report.errors:
-            if row["group"] != ALL_GROUPS and (row["kind"] != "missed" or row["group"] in entered):
+            if row["group"] != ALL_GROUPS and row not in self.unentered_misses:
                 counts[row["kind"]] += row["count"]
         examples = self.examples.get("errors", {})
         return [
             {"kind": kind, "count": counts[kind], "advice": _ADVICE[kind], "examples": examples.get(kind, [])}
             | {"look": "run" if kind == "spurious" else "reference"}
-            for kind in sorted(filter(counts.get, KINDS), key=lambda kind: -counts[kind])
+            for kind in sorted(KINDS, key=lambda kind: -counts[kind])
+            if counts[kind] or examples.get(kind)
         ]
+
+    @cached_property
+    def unentered_misses(self) -> list[dict[str, Any]]:
+        """The misses in each group that the run did not enter. They lower its score, and have no examples."""
+        entered = (ALL_GROUPS, *self.report.submission.entered_groups)
+        misses = (row for row in self.report.errors if row["kind"] == "missed" and row["count"])
+        return [row for row in misses if row["group"] not in entered]
 
     @cached_property
     def previous(self) -> Report | None:
@@ -105,7 +113,8 @@ class ShownReport:
     def chart(self, name: str) -> charts.Chart:
         if name == "errors":
             kinds, counts = (tuple(error[key] for error in self.errors) for key in ("kind", "count"))
-            return charts.Bars("Errors under exact matching", kinds, counts)
+            place = "in the hidden part" if self.round.hidden_documents else "under exact matching"
+            return charts.Bars(f"Errors {place}", kinds, counts)
         rows = [row for row in self.report.rows if row["match"] == self.round.metric]
         return charts.Intervals(
             f"{self.round.get_metric_display()}, with its 95% interval",

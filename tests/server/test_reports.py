@@ -100,3 +100,27 @@ def test_the_sample_is_a_valid_upload_with_or_without_a_reference(challenge, sta
 def test_the_worked_example_follows_the_rounds_metric(start):
     for slug, metric, sum in (("a", "exact", "2 × 1 / (3 + 4)"), ("b", "nested", "2 × 2 / (3 + 4)")):  # noqa: RUF001
         assert sum in start(slug=slug, metric=metric).client("visitor").get(f"/rounds/{slug}/").text
+
+
+def what_to_fix(challenge, run):
+    page = challenge.client("alpha").get(run.reports.get().get_absolute_url())
+    (section,) = html.fromstring(page.text).xpath("//section[h2 = 'What to fix']")
+    return " ".join(section.text_content().split())
+
+
+def test_misses_in_a_group_that_the_run_did_not_enter_are_not_called_nothing(start):
+    species = '<e id=":::SPE">mice</e>'
+    challenge = start(seeds={"seed": (reference := run_file(IL2, STAT5).replace("mice", species))})
+    advice = what_to_fix(challenge, challenge.submit("alpha", run_file(IL2, STAT5)))
+    assert ("did not enter are missed: 3 SPE" in advice, "Nothing" in advice) == (True, False)
+    assert "Nothing: every span matches" in what_to_fix(challenge, challenge.submit("alpha", reference))
+
+
+def test_with_a_hidden_part_counts_and_examples_each_say_where_they_are_from(start):
+    challenge = start(seeds={"seed": run_file(IL2, STAT5)}, public_documents=1)
+    run = challenge.submit("alpha", iexml(tagged(IL2, STAT5, MICE), tagged(IL2), tagged(IL2)))
+    missed, spurious = what_to_fix(challenge, run).split("Spurious")
+    assert "Missed: 2 in the hidden part" in missed
+    assert "There is none in the first 1 public document." in missed
+    assert spurious.startswith(": 0 in the hidden part")
+    assert ("The commonest in the first 1 public document:" in spurious, S in spurious) == (True, True)
