@@ -6,8 +6,8 @@ from typing import Any
 from django.core.files import File
 from django.db import transaction
 
-from assessment import store, tasks
-from assessment.actions import Refused
+from assessment import counting, store, tasks
+from assessment.actions import Refused, runs
 from assessment.actions.admission import Admission, team_of
 from assessment.actions.transfers import transfers_in_progress
 from assessment.actions.uploads import describe, on_disk
@@ -25,7 +25,10 @@ def submit(
     trained_on_silver: bool = False,
     format: str = "",
 ) -> Submission:
-    """Sending a run's latest upload again, as after a lost reply, returns the same submission."""
+    """Sending a run's latest upload again, as after a lost reply, returns the same submission.
+
+    If that one no longer counts, it counts again, as a new upload would.
+    """
     submission = Submission(
         round=transfer.round,
         team=team_of(user),
@@ -38,11 +41,15 @@ def submit(
     )
     with on_disk(file) as path:
         describe(submission, file, measured := store.measure(path))
-        if earlier := _repeated_or_admitted(submission, Round.objects.get(pk=transfer.round_id), transfer):
-            return earlier
+        # So that a file that will be refused is not stored. The check under the lock decides.
+        _repeated_or_admitted(submission, Round.objects.get(pk=transfer.round_id), transfer)
         store.keep(path, measured)
     with transaction.atomic():
-        if earlier := _repeated_or_admitted(submission, transfer.round.locked(), transfer):
+        round = transfer.round.locked()
+        if earlier := _repeated_or_admitted(submission, round, transfer):
+            if earlier.state == Upload.State.ACCEPTED and not earlier.counts:
+                _refuse_if_late(submission, round, transfer)
+                runs.count(round, earlier, instead_of=counting.rivals(round, earlier))
             return earlier
         submission.save()
         enqueue(Job.Kind.VALIDATE, submission=submission)
@@ -67,7 +74,13 @@ def _repeated_or_admitted(new: Submission, round: Round, transfer: Transfer) -> 
         return latest
     if refusal := Admission(round, new.team, new.received_at).refusal:
         raise refusal
+    _refuse_if_late(new, round, transfer)
+    return None
+
+
+def _refuse_if_late(new: Submission, round: Round, transfer: Transfer) -> None:
+    if lateness := Admission(round, new.team, new.received_at).lateness:
+        raise lateness
     is_awaited = transfers_in_progress(round).filter(pk=transfer.pk).exists()
     if not is_awaited and (lateness := Admission(round, new.team).lateness):
         raise Refused(f"{lateness} The upload began in time, but took too long to arrive.", lateness.code)
-    return None

@@ -52,7 +52,7 @@ class AccountForm(UserChangeForm[User]):
         return super().clean()
 
 
-class PasswordForm(AdminPasswordChangeForm):
+class PasswordForm(AdminPasswordChangeForm):  # type: ignore[type-arg]
     def clean(self) -> dict[str, Any] | None:
         if self.cleaned_data.get("usable_password") == "false" and _is_last_organiser(cast(User, self.user)):
             raise forms.ValidationError({"usable_password": _LAST_ORGANISER})

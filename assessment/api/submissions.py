@@ -3,7 +3,7 @@ from typing import cast
 from django.db.models import QuerySet
 from django.http.response import HttpResponseBase
 from drf_spectacular.utils import extend_schema
-from rest_framework import generics, mixins, viewsets
+from rest_framework import generics, mixins, serializers, viewsets
 from rest_framework.decorators import action
 from rest_framework.parsers import MultiPartParser
 from rest_framework.permissions import IsAuthenticated
@@ -26,7 +26,19 @@ from assessment.models import Job, Round, Submission, Upload, User
 from assessment.reporting import ShownReport
 
 _ReportQuery = query(["json", "csv", "html"])
-_CHANGED = {200: SubmissionSerializer, 409: RefusalSerializer}
+
+
+class ChangedSubmissionSerializer(SubmissionSerializer):
+    effects = serializers.SerializerMethodField(help_text="What the request did, in sentences.")
+
+    class Meta(SubmissionSerializer.Meta):
+        fields = [*SubmissionSerializer.Meta.fields, "effects"]
+
+    def get_effects(self, run: Submission) -> list[str]:
+        return list(self.context["effects"])
+
+
+_CHANGED = {200: ChangedSubmissionSerializer, 409: RefusalSerializer}
 
 
 class RoundSubmissions(generics.ListAPIView[Submission]):
@@ -41,7 +53,7 @@ class RoundSubmissions(generics.ListAPIView[Submission]):
         return generics.get_object_or_404(access.rounds(self.request.user), slug=self.kwargs["slug"])
 
     def get_queryset(self) -> QuerySet[Submission]:
-        return access.submissions(self.request.user).filter(round=self._round())
+        return access.submissions(self.request.user).filter(round=self._round()).prefetch_related("displaced")
 
     @extend_schema(
         request=UploadSerializer,
@@ -74,19 +86,25 @@ class Submissions(mixins.RetrieveModelMixin, viewsets.GenericViewSet[Submission]
     def _own(self, pk: str) -> Submission:
         return generics.get_object_or_404(access.own_submissions(self.request.user), pk=pk)
 
+    def _changed(self, effects: list[str]) -> Response:
+        context = {**self.get_serializer_context(), "effects": effects}
+        return Response(ChangedSubmissionSerializer(self.get_object(), context=context).data)
+
     @extend_schema(request=None, responses=_CHANGED)
     @action(detail=True, methods=["post"])
     def withdraw(self, request: Request, pk: str) -> Response:
-        """Withdraw the run for good. Its slot returns unless you could see a score of it."""
-        runs.withdraw(self._own(pk), by=cast(User, request.user))
-        return self.retrieve(request)
+        """Withdraw the run for good. Its slot returns unless you could see a score of it.
+
+        A run whose place it took counts again.
+        """
+        return self._changed(runs.withdraw(self._own(pk), by=cast(User, request.user)))
 
     @extend_schema(request=ChoiceSerializer, responses=_CHANGED)
     @action(detail=True, methods=["post"])
     def choose(self, request: Request, pk: str) -> Response:
         """Say whether the run counts: whether it is ranked and harmonised."""
-        runs.choose(self._own(pk), **checked(ChoiceSerializer, request.data), by=cast(User, request.user))
-        return self.retrieve(request)
+        run, choice = self._own(pk), checked(ChoiceSerializer, request.data)
+        return self._changed(runs.choose(run, **choice, by=cast(User, request.user)))
 
     @extend_schema(parameters=[_ReportQuery], responses={200: ReportSerializer, 404: RefusalSerializer})
     @download_action

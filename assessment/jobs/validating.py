@@ -2,9 +2,10 @@
 
 from typing import Any
 
+from assessment import counting
 from assessment.jobs.queueing import Commit, enqueue_missing_scores, updating
 from assessment.jobs.reading import accept, read_for
-from assessment.models import Round, Submission, Upload
+from assessment.models import Submission, Upload
 from harmonizer import Receipt
 from harmonizer.corpus import Progress
 
@@ -23,7 +24,8 @@ def validate_submission(submission: Submission, progress: Progress) -> Commit:
     def commit() -> None:
         round = submission.round.locked()
         accepted()
-        _count_if_newest(round, submission)
+        if round.submissions.usable().filter(pk=submission.pk).exists():
+            counting.count_new(round, submission)
         enqueue_missing_scores(round, submission)
 
     return commit
@@ -38,12 +40,3 @@ def _nothing_kept(submission: Submission, receipt: Receipt) -> dict[str, Any]:
     groups = " or ".join(submission.groups or submission.round.semantic_groups.names)
     advice = f"Upload your system's output, with its mentions labelled {groups}."
     return {"code": "nothing-kept", "line": None, "document": None, "message": message, "advice": advice}
-
-
-def _count_if_newest(round: Round, submission: Submission) -> None:
-    """It takes the place of an earlier run of its name, or else of the oldest if too many would count."""
-    own = round.submissions.filter(team=submission.team_id)
-    own.usable().filter(pk=submission.pk).update(counts=True)
-    newest = dict(own.counting().order_by("id").values_list("name", "pk"))
-    staying = sorted(newest.values(), reverse=True)[: round.counted_runs]
-    own.counting().exclude(pk__in=staying).update(counts=False)

@@ -43,7 +43,7 @@ class UniquelyNamed(models.Model):
     class Meta:
         abstract = True
 
-    def save(self, *, update_fields: Iterable[str] | None = None, **options: Any) -> None:  # type: ignore[override]
+    def save(self, *, update_fields: Iterable[str] | None = None, **options: Any) -> None:
         for field in self.NAMES:
             if not getattr(self, field):
                 setattr(self, f"{field}_key", None)

@@ -3,6 +3,7 @@ from typing import Any, ClassVar
 from django.contrib.auth.models import AbstractUser, UserManager
 from django.core.exceptions import ValidationError
 from django.db import models, transaction
+from knox.models import AuthToken
 
 from assessment.models.names import UniquelyNamed, exact_first, is_named, key_field
 
@@ -87,14 +88,14 @@ class User(UniquelyNamed, AbstractUser):
     class Meta:
         verbose_name, verbose_name_plural = "user", "users"
 
-    def save(self, **options: Any) -> None:  # type: ignore[override]
+    def save(self, **options: Any) -> None:
         """A new password ends the API tokens, since whoever knew the old one could have made some."""
         # Django holds a new password here until it is saved, and not one that it merely hashes again.
         has_new_password = self._password is not None
         with transaction.atomic():
             super().save(**options)
             if has_new_password:
-                self.auth_token_set.all().delete()
+                AuthToken.objects.filter(user=self).delete()
 
     def set_unusable_password(self) -> None:
         super().set_unusable_password()

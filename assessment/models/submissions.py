@@ -9,10 +9,10 @@ from assessment.models.uploads import Upload
 
 class SubmissionQuerySet(models.QuerySet["Submission"]):
     def with_replacement(self) -> "SubmissionQuerySet":
-        """Adds `replaced`: whether a later upload under the same run name counts instead."""
+        """Adds `replaced`: whether it was accepted, and a later upload under its name counts instead."""
         same_run = {name: models.OuterRef(name) for name in ("round", "team", "name")}
         later = Submission.objects.filter(**same_run, counts=True, id__gt=models.OuterRef("id"))
-        return self.annotate(replaced=models.Exists(later))
+        return self.annotate(replaced=models.Exists(later) & models.Q(state=Upload.State.ACCEPTED))
 
     def counting(self) -> "SubmissionQuerySet":
         """The runs that are ranked and go into a silver standard."""

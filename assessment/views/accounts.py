@@ -38,7 +38,8 @@ class AccountAdapter(DefaultAccountAdapter):
         return name_key(credentials.get("username") or credentials.get("email", ""))
 
     def get_reset_password_from_key_url(self, key: str) -> str:
-        return settings.SITE_URL + urlsplit(str(super().get_reset_password_from_key_url(key))).path
+        path = urlsplit(super().get_reset_password_from_key_url(key)).path
+        return f"{settings.SITE_URL}{path}"
 
     def send_mail(self, template_prefix: str, email: str, details: dict[str, Any]) -> None:
         site = dict.fromkeys(("name", "domain"), urlsplit(settings.SITE_URL).netloc)

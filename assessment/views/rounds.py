@@ -3,6 +3,7 @@
 import shlex
 
 from django.conf import settings
+from django.contrib import messages
 from django.contrib.auth.decorators import login_required
 from django.core.paginator import Paginator
 from django.db.models import Prefetch
@@ -12,7 +13,7 @@ from django.shortcuts import redirect, render
 from django.views.decorators.csrf import csrf_exempt, csrf_protect
 from django.views.decorators.http import require_POST
 
-from assessment import access, teaching, throttling
+from assessment import access, counting, teaching, throttling
 from assessment.actions import Refused, submissions, teams, transfers
 from assessment.actions.admission import Admission, team_of
 from assessment.middleware import arrival_of
@@ -50,9 +51,15 @@ def _upload(request: HttpRequest, round: Round, transfer: Transfer) -> HttpRespo
     form = UploadForm(round, request.POST, request.FILES)
     if form.is_valid():
         try:
-            return redirect(submissions.submit(user_of(request), transfer, **form.cleaned_data))
+            run = submissions.submit(user_of(request), transfer, **form.cleaned_data)
         except Refused as refusal:
             form.add_error(None, str(refusal))
+        else:
+            if run.received_at != transfer.started_at:
+                messages.info(
+                    request, "You sent this file before, so it is the same upload, and costs nothing."
+                )
+            return redirect(run)
     return _page(request, round, form)
 
 
@@ -70,6 +77,7 @@ def _page(request: HttpRequest, round: Round, form: UploadForm) -> HttpResponse:
         "deadline": admission.deadline if admission else round.deadline,
         "has_text": round.corpus.state == Upload.State.ACCEPTED and access.may_read_text(viewer, round),
         "runs": Paginator(runs, _RUNS_PER_PAGE).get_page(request.GET.get("page")),
+        "in_the_way": team and counting.in_the_way(round, None, counting.counting_runs(round, team.pk)),
         "offers": access.offers(viewer, access.releases(viewer).filter(round=round, is_seed=False)),
         "reference": reference and access.offer(viewer, reference),
         "following": access.rounds(viewer).filter(previous=round).first(),

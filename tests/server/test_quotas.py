@@ -3,12 +3,23 @@ from datetime import UTC, datetime
 
 import pytest
 import time_machine
+from lxml import html
 
 from assessment.actions import rounds, runs
 from assessment.jobs import lifecycle
 from assessment.models import Submission
 from tests.builders import IL2, MICE, STAT5
-from tests.server.challenge import ANY_RUN, refused, run_file, stored_path, table_of, work
+from tests.server.challenge import (
+    ANY_RUN,
+    confirm,
+    plan_of,
+    refused,
+    run_file,
+    stored_path,
+    table_of,
+    uploaded,
+    work,
+)
 
 
 def left(challenge):
@@ -43,7 +54,9 @@ def test_a_run_withdrawn_before_any_score_returns_its_slot_and_never_shows_one(s
         lifecycle.run(run.jobs.get().pk)
     elif moment == "blind":
         work()
-    client.post(f"/submissions/{run.pk}/withdraw/")
+    asked = client.post(f"/submissions/{run.pk}/withdraw/")
+    assert "It uses no upload" in plan_of(asked)
+    confirm(client, asked)
     work()
     seeded.change(blind=False)
     assert client.get(f"/api/v1/submissions/{run.pk}/report/").json()["code"] == "withdrawn"
@@ -120,3 +133,82 @@ def test_of_two_uploads_checked_out_of_order_the_later_counts(challenge):
     lifecycle.run(second.jobs.get().pk)
     work()
     assert counting() == {second}
+
+
+def words_of(reply):
+    return " ".join(html.fromstring(reply.text).get_element_by_id("main").text_content().split())
+
+
+def test_a_team_is_told_before_and_after_an_upload_displaces_its_best_run(seeded):
+    seeded.change(counted_runs=1)
+    client = seeded.client("alpha")
+    assert "takes the place of" not in words_of(client.get("/rounds/r-1/"))
+    best = seeded.submit("alpha", run_file(IL2, STAT5), "best")
+    assert "takes the place of best, even if it scores less" in words_of(client.get("/rounds/r-1/"))
+    worse = seeded.submit("alpha", run_file(MICE), "worse")
+    page = words_of(client.get(worse.get_absolute_url()))
+    assert f"counts instead of best (upload {best.pk}), which has Exact F 100.0" in page
+    assert "worse took its place" in words_of(client.get(best.get_absolute_url()))
+    reply = client.post(f"/submissions/{best.pk}/choose/", {"instead_of": worse.pk}, follow=True)
+    assert (f"“worse” (upload {worse.pk}) no longer counts" in reply.text, counting()) == (True, {best})
+
+
+def test_a_blind_round_does_not_give_the_score_of_a_displaced_run(seeded):
+    seeded.change(blind=True)
+    seeded.submit("alpha", run_file(IL2, STAT5))
+    page = words_of(seeded.client("alpha").get(seeded.submit("alpha", ANY_RUN).get_absolute_url()))
+    assert ("counts instead of" in page, "100.0" in page) == (True, False)
+
+
+def test_no_run_counts_instead_of_another_teams(seeded):
+    own, other = seeded.submit("alpha", ANY_RUN), seeded.submit("beta", ANY_RUN)
+    seeded.client("alpha").post(f"/submissions/{own.pk}/choose/", {"instead_of": other.pk})
+    assert counting() == {own, other}
+
+
+@pytest.mark.parametrize("names", ["aaa", "abc"])
+def test_withdrawing_a_run_brings_back_the_one_that_it_displaced_and_says_so_first(seeded, names):
+    seeded.change(counted_runs=1)
+    client = seeded.client("alpha")
+    first, second, third = (
+        seeded.submit("alpha", run_file(span), name)
+        for span, name in zip((IL2, STAT5, MICE), names, strict=True)
+    )
+    runs.withdraw(second, by=None)
+    asked = client.post(f"/submissions/{third.pk}/withdraw/")
+    assert f"(upload {first.pk}), whose place it took, counts again" in plan_of(asked)
+    assert counting() == {third}
+    confirm(client, asked)
+    assert counting() == {first}
+    assert "off the leaderboard" in plan_of(client.post(f"/submissions/{first.pk}/withdraw/"))
+    effects = client.post(f"/api/v1/submissions/{first.pk}/withdraw/").json()["effects"]
+    assert ("off the leaderboard" in effects[1], counting()) == (True, set())
+
+
+def test_a_score_that_appears_while_the_team_is_asked_stops_the_withdrawal(seeded):
+    seeded.change(total_limit=1)
+    run, client = seeded.send("alpha", ANY_RUN), seeded.client("alpha")
+    asked = client.post(f"/submissions/{run.pk}/withdraw/")
+    work()
+    assert ("still uses an upload" in plan_of(confirm(client, asked)), counting()) == (True, {run})
+
+
+def test_the_same_file_again_makes_a_run_that_was_set_aside_count_until_the_deadline(seeded):
+    seeded.change(total_limit=1)
+    run, client = seeded.submit("alpha", ANY_RUN), seeded.client("alpha")
+    reply = client.post(f"/submissions/{run.pk}/choose/", {"counts": "no"}, follow=True)
+    assert ("off the leaderboard" in reply.text, counting()) == (True, set())
+    reply = client.post("/rounds/r-1/", {"file": uploaded(ANY_RUN)}, follow=True)
+    assert ("it is the same upload" in reply.text, counting()) == (True, {run})
+    runs.choose(run, False, by=None)
+    seeded.step(rounds.close_round)
+    with refused("round-not-open"):
+        seeded.send("alpha", ANY_RUN)
+    assert counting() == set()
+
+
+def test_a_rejected_upload_is_never_called_replaced(challenge):
+    rejected, client = challenge.submit("alpha", "broken"), challenge.client("alpha")
+    challenge.submit("alpha", ANY_RUN)
+    assert [row[1] for row in table_of(client.get("/rounds/r-1/"), "runs")] == ["Accepted", "Rejected"]
+    assert client.get(f"/api/v1/submissions/{rejected.pk}/").json()["replaced"] is False
