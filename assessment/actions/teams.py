@@ -2,6 +2,7 @@
 
 import hashlib
 import secrets
+from collections.abc import Iterator
 from datetime import datetime, timedelta
 
 from django.db import transaction
@@ -9,6 +10,7 @@ from django.utils import timezone
 
 from assessment import deadlines
 from assessment.actions import Refused, audit
+from assessment.actions.plans import Confirmation, require_confirmation
 from assessment.models import Entry, Invitation, Round, Team, User
 from assessment.models.people import CONSENT
 from harmonizer.problems import quoted
@@ -24,8 +26,13 @@ def start_team(user: User, name: str) -> Team:
     return user.team
 
 
-def consent(team: Team, user: User) -> Team:
+def consent(team: Team, user: User, *, confirmed: Confirmation = None) -> Team:
     if team.consented_at is None:
+        effects = [
+            f"You state, in your name: “{CONSENT}”",
+            "It holds in every round, and cannot be taken back.",
+        ]
+        require_confirmation("Agree for the team", effects, confirmed)
         team.consent, team.consented_by, team.consented_at = CONSENT, user.username, timezone.now()
         team.save(update_fields=["consent", "consented_by", "consented_at"])
     return team
@@ -47,13 +54,37 @@ def find_invitation(secret: str) -> Invitation | None:
     return valid.select_related("team").first()
 
 
+def revoke_invitation(invitation: Invitation, *, confirmed: Confirmation = None) -> None:
+    effect = f"The link that {quoted(str(invitation.made_by), 150)} made stops working for good."
+    require_confirmation("Revoke the invitation", [effect], confirmed)
+    invitation.delete()
+
+
+def _effects_of_leaving(member: User) -> Iterator[str]:
+    """It locks the team, so that of two members who leave at once the second is known to be the last."""
+    team = Team.objects.select_for_update(no_key=True).filter(pk=member.team_id or 0).first()
+    if team is None:
+        return
+    name = quoted(member.username, 150)
+    yield f"{name} leaves {quoted(team.name, 80)} in every round, and can no longer see its runs and reports."
+    if team.submissions.exists():
+        yield "The team keeps all its runs."
+    if Invitation.objects.filter(made_by=member, expires_at__gt=timezone.now()).exists():
+        yield f"The invitation links that {name} made stop working."
+    if team.members.exclude(pk=member.pk).exists():
+        yield "Coming back takes an invitation from one of its members."
+    else:
+        yield "Nobody is left in the team to invite anyone. Only a superuser can add a member, in the admin."
+
+
 @transaction.atomic
-def join(user: User, invitation: Invitation) -> Team:
+def join(user: User, invitation: Invitation, *, confirmed: Confirmation = None) -> Team:
     if user.team == invitation.team:
         raise Refused("You are in this team already.")
     if user.team and user.team.submissions.exists():
         # Or one person could use two teams' slots and votes.
         raise Refused("Your team has uploaded runs, so only an organiser can move you to another.")
+    require_confirmation(f"Move to {quoted(invitation.team.name, 80)}", _effects_of_leaving(user), confirmed)
     if not invitation.delete()[0]:
         raise Refused("Someone used this invitation just now. Ask for another.")
     # Or they could come and go with links of their own.
@@ -64,11 +95,10 @@ def join(user: User, invitation: Invitation) -> Team:
 
 
 @transaction.atomic
-def remove_member(member: User, *, by: User | None) -> None:
-    """The team keeps the runs that they uploaded."""
-    audit.record(
-        by, None, f"Removed {quoted(member.username, 150)} from the team {quoted(str(member.team), 80)}."
-    )
+def remove_member(member: User, *, by: User | None, confirmed: Confirmation = None) -> None:
+    require_confirmation("Remove the member", _effects_of_leaving(member), confirmed)
+    name, team = quoted(member.username, 150), quoted(str(member.team), 80)
+    audit.record(by, None, f"Removed {name} from the team {team}.")
     Invitation.objects.filter(made_by=member).delete()
     User.objects.filter(pk=member.pk).update(team=None)
 
@@ -96,13 +126,31 @@ def decide(round: Round, team: Team, is_approved: bool, *, by: User | None) -> N
 
 
 @transaction.atomic
-def extend(round: Round, team: Team, until: datetime | None, *, by: User | None) -> None:
+def extend(
+    round: Round, team: Team, until: datetime | None, *, by: User | None, confirmed: Confirmation = None
+) -> None:
+    round = round.locked()
     if until and not (round.deadline and until > round.deadline):
         raise Refused("An extension must end after the round's deadline.")
     entry, name = _entry(round, team), quoted(team.name, 80)
+    if until == entry.extension:
+        return
     entry.extension = until
     entry.save()
+    # Unless it is confirmed, the transaction takes the change back.
+    require_confirmation("Save the extension", _effects_of_extension(round, entry), confirmed)
     if until:
         audit.record(by, round, f"Gave {name} until {deadlines.spoken(until, round.time_zone)}.")
     else:
         audit.record(by, round, f"Took back the extension of {name}.")
+
+
+def _effects_of_extension(round: Round, entry: Entry) -> Iterator[str]:
+    """There are some only if the team's deadline now lies in the past."""
+    deadline, now = entry.extension or round.deadline, timezone.now()
+    if round.state != Round.State.OPEN or deadline is None or deadline > now:
+        return
+    name, when = quoted(entry.team.name, 80), deadlines.spoken(deadline, round.time_zone)
+    yield f"The deadline of {name} becomes {when}. That has passed already, so the team cannot upload."
+    if (last := round.last_deadline) and last <= now:
+        yield "No other team has time left, so the round closes at once."

@@ -16,9 +16,11 @@ from django.shortcuts import redirect, render
 from django.views.decorators.cache import never_cache
 from knox.models import AuthToken
 
+from assessment.actions.plans import require_confirmation
 from assessment.models import User
 from assessment.models.names import name_key
 from assessment.models.people import USERNAME_TAKEN
+from assessment.views.confirming import asks_first, confirmation
 from assessment.views.forms import MailForm
 from assessment.views.repeats import is_repeat
 from assessment.views.shortcuts import user_of
@@ -60,6 +62,7 @@ def password_reset(request: HttpRequest) -> HttpResponse:
 
 @login_required
 @never_cache
+@asks_first
 def account_page(request: HttpRequest) -> HttpResponse:
     user, new_token = user_of(request), None
     tokens = AuthToken.objects.filter(user=user).order_by("created")
@@ -75,6 +78,10 @@ def account_page(request: HttpRequest) -> HttpResponse:
     elif "revoke" in request.POST:
         for token in tokens:
             if token.token_key == request.POST["revoke"]:
+                effect = (
+                    f"Scripts that use the token {token.token_key[:8]}… stop working until they get another."
+                )
+                require_confirmation("Revoke the token", [effect], confirmation(request))
                 token.delete()
         return redirect("account")
     elif request.method == "POST":

@@ -13,6 +13,7 @@ from assessment.actions import teams
 from assessment.links import site_url
 from assessment.models import Team
 from assessment.models.people import CONSENT, NAME_TAKEN
+from assessment.views.confirming import asks_first, confirmation
 from assessment.views.forms import INVITATION_KEY, NewTeamForm, PseudonymForm
 from assessment.views.repeats import is_repeat
 from assessment.views.shortcuts import telling, user_of, whole_number
@@ -20,6 +21,7 @@ from assessment.views.shortcuts import telling, user_of, whole_number
 
 @login_required
 @never_cache
+@asks_first
 def team_page(request: HttpRequest) -> HttpResponse:
     team = user_of(request).team
     try:
@@ -50,9 +52,12 @@ def _own_team(request: HttpRequest, team: Team) -> HttpResponse:
     elif "invite" in asked:
         link = site_url(request) + reverse("invitation", args=[teams.invite(team, user_of(request))])
     elif "revoke" in asked:
-        team.invitations.filter(pk=whole_number(asked["revoke"]) or 0).delete()
+        if invitation := team.invitations.filter(pk=whole_number(asked["revoke"]) or 0).first():
+            teams.revoke_invitation(invitation, confirmed=confirmation(request))
+        else:
+            messages.info(request, "That invitation had been used or revoked already. Check the members.")
     elif "consent" in asked:
-        teams.consent(team, user_of(request))
+        teams.consent(team, user_of(request), confirmed=confirmation(request))
     if asked and not link and not form.errors:
         return redirect("team")
     context = {
@@ -67,6 +72,7 @@ def _own_team(request: HttpRequest, team: Team) -> HttpResponse:
 
 
 @never_cache
+@asks_first
 def invitation_page(request: HttpRequest, secret: str) -> HttpResponse:
     if (invitation := teams.find_invitation(secret)) is None:
         message = "This invitation has been used, was revoked or has expired. Ask the team for another."
@@ -75,6 +81,6 @@ def invitation_page(request: HttpRequest, secret: str) -> HttpResponse:
         request.session[INVITATION_KEY] = secret
     elif request.method == "POST":
         with telling(request, f"You are now in {invitation.team}."):
-            teams.join(user_of(request), invitation)
+            teams.join(user_of(request), invitation, confirmed=confirmation(request))
         return redirect("team")
     return render(request, "assessment/invitation.html", {"team": invitation.team})

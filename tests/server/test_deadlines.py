@@ -9,7 +9,7 @@ from assessment import deadlines
 from assessment.actions import releases, rounds, submissions, teams, transfers
 from assessment.models import Round, Submission, Transfer
 from tests.builders import IL2, STAT5
-from tests.server.challenge import ANY_RUN, refused, run_file, uploaded, work
+from tests.server.challenge import ANY_RUN, confirm, plan_of, refused, run_file, uploaded, work
 
 NOON = datetime(2127, 3, 16, 12, tzinfo=UTC)
 SECOND = timedelta(seconds=1)
@@ -69,6 +69,22 @@ def test_an_extension_is_for_one_team_and_keeps_the_round_open(challenge, clock)
     assert Round.objects.get().state == "closed"
     with refused("deadline has passed"):
         challenge.step(rounds.open_round)
+
+
+@pytest.mark.parametrize("until", ["", "2127-03-16 01:00"])
+def test_ending_an_extension_that_is_in_use_asks_first_and_says_if_the_round_closes(challenge, clock, until):
+    late = [challenge.member(name).team for name in ("alpha", "beta")]
+    for team in late:
+        teams.extend(challenge.round, team, NOON + timedelta(days=1), by=None)
+    clock.shift(timedelta(hours=2))
+    organiser = challenge.client("organiser")
+    for team, is_last in zip(late, (False, True), strict=True):
+        asked = organiser.post(f"/organise/rounds/r-1/teams/{team.pk}/", {"until": until})
+        assert ("cannot upload" in plan_of(asked), "round closes" in plan_of(asked)) == (True, is_last)
+        assert challenge.submit(team.name, ANY_RUN).counts
+        confirm(organiser, asked)
+        rounds.keep_time()
+        assert Round.objects.get().state == ("closed" if is_last else "open")
 
 
 @pytest.mark.parametrize("ending", ["deadline", "organiser"])

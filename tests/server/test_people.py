@@ -18,7 +18,7 @@ from assessment.actions import rounds
 from assessment.jobs import lifecycle
 from assessment.models import Invitation, Job, Team, User
 from tests.builders import IL2
-from tests.server.challenge import ANY_RUN, refused, run_file, uploaded, work
+from tests.server.challenge import ANY_RUN, confirm, plan_of, refused, run_file, uploaded, work
 
 PASSWORD = "long and unusual"
 PASSWORDS = {"password1": PASSWORD, "password2": PASSWORD}
@@ -35,9 +35,9 @@ def shown(reply, id):
 
 def set_password(link):
     client = Client()
-    client.post(
-        client.get(link)["Location"], {"password1": "another odd one", "password2": "another odd one"}
-    )
+    form = client.get(link)["Location"]
+    assert "ends all your API tokens" in client.get(form).text
+    client.post(form, {"password1": "another odd one", "password2": "another odd one"})
 
 
 class Inbox(Message):
@@ -85,7 +85,9 @@ def test_a_team_without_consent_cannot_upload_until_it_gives_it(challenge):
         client.post("/api/v1/rounds/r-1/submissions/", {"file": uploaded(ANY_RUN)}).json()["code"]
         == "no-consent"
     )
-    client.post("/team/", {"consent": ""})
+    asked = client.post("/team/", {"consent": ""})
+    assert ("cannot be taken back" in plan_of(asked), Team.objects.get().consented_at) == (True, None)
+    confirm(client, asked)
     assert client.post("/api/v1/rounds/r-1/submissions/", {"file": uploaded(ANY_RUN)}).status_code == 202
 
 
@@ -110,15 +112,34 @@ def test_an_invitation_expires_can_be_revoked_and_moves_nobody_who_has_uploaded(
     assert "only an organiser can move you" in beta.post(link, follow=True).text
     with time_machine.travel(timezone.now() + timedelta(days=15)):
         assert Client().get(link).status_code == 404
-    for client, status in ((beta, 200), (alpha, 404)):
-        client.post("/team/", {"revoke": Invitation.objects.get().pk})
-        assert Client().get(link).status_code == status
+    form = {"revoke": Invitation.objects.get().pk}
+    assert "used or revoked already" in beta.post("/team/", form, follow=True).text
+    asked = alpha.post("/team/", form)
+    assert Client().get(link).status_code == 200
+    confirm(alpha, asked)
+    assert Client().get(link).status_code == 404
+
+
+def test_moving_to_another_team_asks_first_and_again_if_the_old_one_would_now_be_empty(challenge):
+    link = shown(challenge.client("alpha").post("/team/", {"invite": ""}), "invitation")
+    mover, client = challenge.member("beta"), challenge.client("beta")
+    colleague = User.objects.create(username="colleague", team=mover.team)
+    asked = client.post(link)
+    assert "Coming back takes an invitation" in plan_of(asked)
+    colleague.delete()
+    asked = confirm(client, asked)
+    assert ("Nobody is left" in plan_of(asked), User.objects.get(pk=mover.pk).team.name) == (True, "beta")
+    confirm(client, asked)
+    assert User.objects.get(pk=mover.pk).team.name == "alpha"
 
 
 def test_a_removed_member_loses_the_teams_runs_and_can_start_another_team(challenge):
     run, client = challenge.submit("alpha", ANY_RUN), challenge.client("alpha")
     link = shown(client.post("/team/", {"invite": ""}), "invitation")
-    challenge.client("organiser").post(f"/organise/rounds/r-1/teams/{run.team_id}/", {"remove": run.user_id})
+    organiser = challenge.client("organiser")
+    asked = organiser.post(f"/organise/rounds/r-1/teams/{run.team_id}/", {"remove": run.user_id})
+    assert ("Nobody is left" in plan_of(asked), client.get(link).status_code) == (True, 200)
+    confirm(organiser, asked)
     assert [client.get(url).status_code for url in (run.get_absolute_url(), link)] == [404, 404]
     client.post("/team/", {"team": "solo", "consent": "on"})
     assert User.objects.get(pk=run.user_id).team.name == "solo"
@@ -149,7 +170,9 @@ def test_a_token_is_shown_once_stored_hashed_and_can_be_revoked(challenge):
     assert token not in client.get("/accounts/").text + str(AuthToken.objects.values().get())
     challenge.client("beta").post("/accounts/", {"revoke": AuthToken.objects.get().token_key})
     assert script.get(url).status_code == 200
-    client.post("/accounts/", {"revoke": AuthToken.objects.get().token_key})
+    asked = client.post("/accounts/", {"revoke": AuthToken.objects.get().token_key})
+    assert ("stop working" in plan_of(asked), AuthToken.objects.count()) == (True, 1)
+    confirm(client, asked)
     assert script.get(url).status_code == 401
 
 

@@ -11,6 +11,7 @@ from assessment.actions import accounts, teams
 from assessment.actions.admission import Admission
 from assessment.links import site_url
 from assessment.models import Entry, Team
+from assessment.views.confirming import asks_first, confirmation
 from assessment.views.organising.forms import ExtensionForm
 from assessment.views.organising.setup import refusals_in
 from assessment.views.repeats import is_repeat
@@ -37,6 +38,7 @@ def teams_page(request: HttpRequest, slug: str) -> HttpResponse:
     return render(request, "organise/teams.html", {"round": round, "page": page, "rows": rows})
 
 
+@asks_first
 def team_page(request: HttpRequest, slug: str, pk: int) -> HttpResponse:
     round, team, by = shown_round(request, slug), get_object_or_404(Team, pk=pk), user_of(request)
     admission, asked, link = Admission(round, team), request.POST, None
@@ -48,10 +50,11 @@ def team_page(request: HttpRequest, slug: str, pk: int) -> HttpResponse:
         return redirect("organise:teams", slug)
     if form.is_valid():
         with refusals_in(form):
-            teams.extend(round, team, form.cleaned_data["until"], by=by)
+            teams.extend(round, team, form.cleaned_data["until"], by=by, confirmed=confirmation(request))
             return redirect("organise:teams", slug)
     if "remove" in asked:
-        teams.remove_member(get_object_or_404(team.members, pk=whole_number(asked["remove"])), by=by)
+        member = get_object_or_404(team.members, pk=whole_number(asked["remove"]))
+        teams.remove_member(member, by=by, confirmed=confirmation(request))
         return redirect(request.path)
     if "reset" in asked:
         member = get_object_or_404(team.members, pk=whole_number(asked["reset"]))
