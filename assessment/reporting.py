@@ -107,8 +107,10 @@ class ShownReport:
         return [{name: row[name] for name in figures} for row in rows if row["group"] in shown]
 
     @property
-    def has_text(self) -> bool:
-        return access.may_read_text(self._viewer, self.round)
+    def has_documents(self) -> bool:
+        """Whether the document viewer has anything to show."""
+        may_read = access.may_read_text(self._viewer, self.round)
+        return may_read and access.shown_documents(self._viewer, self.round) > 0
 
     def chart(self, name: str) -> charts.Chart:
         if name == "errors":

@@ -20,9 +20,9 @@ _REFERENCE, _RUN = ("IL-2", "STAT5", "JAK3"), ("IL-2 gene", "activates", "STAT5"
 def sample(round: Round, reference: Release | None, shown_documents: int) -> str:
     """The first documents, with the reference's spans, or else with one word tagged to show how."""
     whole = open_corpus(round.corpus)
-    corpus = harmonizer.Corpus(islice(whole, min(_SAMPLE_DOCUMENTS, shown_documents)))
+    corpus = harmonizer.Corpus(islice(whole, min(_SAMPLE_DOCUMENTS, shown_documents) or _SAMPLE_DOCUMENTS))
     groups = round.semantic_groups
-    if reference:
+    if reference and shown_documents:
         # Spans come in the corpus's order, so no later shard is loaded.
         first = takewhile(lambda span: span.document in corpus.ids, open_annotations(reference.stored, whole))
         spans = [span for span in first if span.group in groups.names]

@@ -4,6 +4,7 @@ import io
 from lxml import html
 
 import harmonizer
+from assessment.models import Round
 from harmonizer.evaluation.errors import KINDS
 from tests.builders import ACTIVATES, IL2, IL2_GENE, MICE, STAT5, S, iexml, tagged
 from tests.server.challenge import run_file, table_of, text_of
@@ -95,6 +96,17 @@ def test_the_sample_is_a_valid_upload_with_or_without_a_reference(challenge, sta
     for round, mentions in ((challenge, 3), (other, 6)):
         sample = text_of(round.client("visitor").get(f"/api/v1/rounds/{round.round.slug}/sample/"))
         assert round.submit("alpha", sample).receipt["kept"] == mentions
+
+
+def test_with_no_public_document_the_sample_is_valid_and_no_link_leads_to_the_viewer(start):
+    challenge = start(seeds={"seed": run_file(IL2, STAT5)})
+    report = challenge.submit("alpha", run_file(IL2)).reports.get()
+    client, viewer = challenge.client("alpha"), f"{report.get_absolute_url()}documents/"
+    assert viewer in client.get(report.get_absolute_url()).text
+    Round.objects.update(public_documents=0)
+    assert viewer not in client.get(report.get_absolute_url()).text
+    sample = text_of(client.get("/api/v1/rounds/r-1/sample/"))
+    assert (sample.count(">activates</e>"), sample.count("</e>")) == (3, 3)
 
 
 def test_the_worked_example_follows_the_rounds_metric(start):
