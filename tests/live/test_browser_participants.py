@@ -1,0 +1,158 @@
+"""What a participant meets on a phone, with a keyboard, with a quick finger, and after a long pause."""
+
+from contextlib import contextmanager
+
+import pytest
+from playwright.sync_api import expect
+
+from tests.builders import ACTIVATES, IL2, IL2_GENE, MICE, STAT5, Folder, iexml, tagged
+from tests.live.browsing import look, press, see
+from tests.live.server import serving
+
+BEFORE = "In resting lymphocytes from the peripheral blood of healthy donors, "
+AFTER = " This was confirmed by electrophoretic mobility shift assays."
+RUNS = {
+    "alpha": (IL2, STAT5),
+    "Interdisciplinary_Centre_for_Biomedical_Text_Mining": (IL2, STAT5, MICE),
+    "National Laboratory of Language and Genomes": (IL2_GENE, STAT5),
+    "University Hospital Informatics Group": (IL2_GENE, ACTIVATES),
+}
+ROUND = "/rounds/cells-2/"
+_OFF_SCREEN = """elements => elements.filter(element => {
+    const box = element.getBoundingClientRect(), frame = element.closest('.scroll').getBoundingClientRect();
+    return box.width && (box.left < frame.left - 1 || box.right > frame.right + 1);
+}).map(element => element.textContent)"""
+
+
+def run_file(*extents):
+    return iexml(*[BEFORE + tagged(*extents) + AFTER] * 4)
+
+
+@pytest.fixture(scope="module")
+def site(tmp_path_factory):
+    """The first round is over, and the second is open."""
+    folder = Folder(tmp_path_factory.mktemp("participants"))
+    folder.file(run_file(), "cells/corpus.xml")
+    for team, extents in RUNS.items():
+        folder.file(run_file(*extents), f"cells/runs/{team}/default.xml")
+    with serving(folder.path, "--demo", folder.path / "cells") as server:
+        yield server
+
+
+def sign_in(page, site):
+    page.get_by_label("Username").fill("demo-alpha")
+    page.get_by_label("Password").fill(site.passwords["demo-alpha"])
+    page.keyboard.press("Enter")
+    expect(page.get_by_role("button", name="Sign out")).to_be_visible()
+
+
+@pytest.fixture
+def page(new_page, site):
+    sign_in(page := new_page(f"{site.url}/accounts/login/?next={ROUND}"), site)
+    return page
+
+
+def upload(page, path):
+    page.goto(ROUND)
+    page.get_by_label("File").set_input_files(path)
+    press(page, "Upload for")
+
+
+def is_on_a_phone(page, name, selector):
+    """Without scrolling to the side."""
+    look(page, name)
+    page.set_viewport_size({"width": 390, "height": 800})
+    expect(page.locator(selector).first).to_be_visible()
+    return page.locator(selector).evaluate_all(_OFF_SCREEN) == []
+
+
+@contextmanager
+def workers_paused(site):
+    workers = site.children("worker")
+    for worker in workers:
+        worker.suspend()
+    try:
+        yield
+    finally:
+        for worker in workers:
+            worker.resume()
+
+
+def test_advice_examples_scores_and_voters_fit_a_phone(page, folder):
+    upload(page, folder.file(run_file(IL2).replace("PRGE", "Widget")))
+    see(page, "nothing-kept")
+    assert is_on_a_phone(page, "phone-rejected", ".problems td")
+    name = "biobert_large_cased_finetuned_on_silver_seed_42_epoch_10.xml"
+    for extents in ((IL2,), (IL2_GENE, MICE, ACTIVATES)):
+        upload(page, folder.file(run_file(*extents), name))
+        see(page, "Read the report")
+    look(page, "phone-displaced")
+    press(page, "Withdraw this run")
+    see(page, "counts again")
+    look(page, "phone-withdraw")
+    press(page, "Cancel")
+    press(page, "Read the report")
+    assert is_on_a_phone(page, "phone-report", ".examples mark, .stacks td")
+    press(page, "Compare document by document")
+    assert is_on_a_phone(page, "phone-verdicts", ".verdicts td")
+    page.goto(ROUND)
+    assert is_on_a_phone(page, "phone-runs", ".runs td")
+    page.goto("/rounds/cells-1/leaderboard/")
+    assert is_on_a_phone(page, "phone-leaderboard", ".ranking strong")
+    page.goto("/releases/1/documents/")
+    assert is_on_a_phone(page, "phone-votes", ".votes td")
+
+
+def test_the_focus_stays_where_it_is_while_a_run_is_checked(page, site, folder):
+    with workers_paused(site):
+        upload(page, folder.file(run_file(STAT5), "focus.xml"))
+        see(page, "being checked")
+        (link := page.get_by_role("link", name="focus.xml")).focus()
+        for _ in range(2):
+            page.evaluate("new Promise(done => document.addEventListener('htmx:afterRequest', () => done()))")
+            expect(link).to_be_focused()
+    see(page, "Read the report")
+    expect(link).to_be_focused()
+
+
+def test_an_upload_after_the_login_has_ended_says_that_it_was_not_kept(page, site, folder):
+    page.get_by_label("File").set_input_files(folder.file(run_file(MICE), "late.xml"))
+    page.context.clear_cookies(name="sessionid")
+    press(page, "Upload for")
+    see(page, "nothing was uploaded")
+    look(page, "signed-out")
+    sign_in(page, site)
+    expect(page.get_by_role("button", name="Upload for")).to_be_visible()
+
+
+def test_a_page_that_updates_itself_asks_to_sign_in_when_the_login_ends(page, site, folder):
+    with workers_paused(site):
+        upload(page, folder.file(run_file(MICE), "waiting.xml"))
+        see(page, "being checked")
+        page.context.clear_cookies(name="sessionid")
+        sign_in(page, site)
+    see(page, "Read the report")
+
+
+def test_a_form_is_sent_once_however_often_it_is_pressed_or_reloaded(page):
+    page.goto("/accounts/")
+    sent = []
+    page.on("request", lambda request: request.method == "POST" and sent.append(request.url))
+    # The reply is held back, as on a slow line, so that the second press comes before it.
+    page.route("**/accounts/", lambda route: (page.wait_for_timeout(600), route.continue_()))
+    page.get_by_role("button", name="Create a token").evaluate(
+        "button => { button.click(); setTimeout(() => button.click(), 100); }"
+    )
+    expect(page.locator("#new-token")).to_be_visible()
+    assert len(sent) == 1
+    page.reload()
+    see(page, "created already")
+    expect(page.get_by_role("button", name="Revoke")).to_have_count(1)
+    look(page, "tokens")
+    press(page, "Revoke")
+    look(page, "revoke-token")
+    press(page, "Revoke the token")
+    expect(page.get_by_role("button", name="Revoke")).to_have_count(0)
+    press(page, "Change your password")
+    see(page, "ends all your API tokens")
+    look(page, "change-password")
