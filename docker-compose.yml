@@ -3,6 +3,8 @@ x-calbc: &calbc
   build: .
   restart: unless-stopped
   init: true
+  # Time for uploads and jobs to end. A job that is cut off runs again.
+  stop_grace_period: 2m
   # Any further settings.
   env_file:
     - { path: .env, required: false }
@@ -13,16 +15,20 @@ x-calbc: &calbc
     CALBC_EMAIL_URL: ${CALBC_EMAIL_URL:-}
     CALBC_EMAIL_FROM: ${CALBC_EMAIL_FROM:-}
     CALBC_SITE_URL: ${CALBC_SITE_URL:-}
-    DATABASE_URL: postgres://calbc@postgres/calbc
+    DATABASE_URL: ${DATABASE_URL:-postgres://calbc@postgres/calbc}
     # Apart from the URL, so that the password needs no escaping.
     PGPASSWORD: ${POSTGRES_PASSWORD:?set it to a long random string}
-    CELERY_BROKER_URL: redis://redis:6379/0
-    # Empty: the files lie in the volume.
-    CALBC_STORAGE_URL: ${CALBC_STORAGE_URL:-}
+    CELERY_BROKER_URL: ${CELERY_BROKER_URL:-redis://redis:6379/0}
+    # With neither of the two, the files lie in the data volume.
+    CALBC_STORAGE_URL: ${CALBC_STORAGE_URL:-${CALBC_STORAGE_DIR:+/storage}}
+    # Refuses a storage folder that would vanish with the container.
+    CALBC_IN_CONTAINER: "true"
     AWS_ACCESS_KEY_ID: ${AWS_ACCESS_KEY_ID:-}
     AWS_SECRET_ACCESS_KEY: ${AWS_SECRET_ACCESS_KEY:-}
   volumes:
     - data:/data
+    # A mount cannot be optional, so without a folder this is the data volume again, unused.
+    - ${CALBC_STORAGE_DIR:-data}:/storage
   depends_on:
     migrate: { condition: service_completed_successfully }
     redis: { condition: service_healthy }
@@ -37,7 +43,7 @@ services:
 
   web:
     <<: *calbc
-    command: gunicorn --config python:calbc.web_server --bind 0.0.0.0:8000
+    command: gunicorn --config python:calbc.web_server --bind 0.0.0.0:8000 --graceful-timeout 110
     ports:
       - 127.0.0.1:${CALBC_PORT:-8000}:8000
     healthcheck:

@@ -77,7 +77,10 @@ CACHES = {
 }
 # The default storage holds the file store.
 MEDIA_ROOT = DATA_DIR / "files"
-STORAGES = global_settings.STORAGES | {"default": storage_settings(env.str("CALBC_STORAGE_URL", ""))}
+_STORE = storage_settings(
+    env.str("CALBC_STORAGE_URL", ""), in_container=env.bool("CALBC_IN_CONTAINER", False)
+)
+STORAGES = global_settings.STORAGES | {"default": _STORE}
 
 CELERY_BROKER_URL = env.str("CELERY_BROKER_URL", "")
 CELERY_BROKER_TRANSPORT_OPTIONS: dict[str, Any] = {

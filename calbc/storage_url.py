@@ -9,7 +9,12 @@ from django.core.exceptions import ImproperlyConfigured
 _S3_OPTIONS = {"endpoint": "endpoint_url", "region": "region_name"}
 
 
-def storage_settings(url: str) -> dict[str, Any]:
+def _is_mounted(folder: Path) -> bool:
+    """Whether it lies on another disk than the root does."""
+    return any(path.is_mount() for path in (folder, *folder.parents) if path != path.parent)
+
+
+def storage_settings(url: str, *, in_container: bool = False) -> dict[str, Any]:
     """Empty for the data folder, a folder's path or `file://` URL, or `s3://BUCKET/PREFIX?endpoint=URL`."""
     parts = urlsplit(url)
     query = dict(parse_qsl(parts.query))
@@ -27,5 +32,10 @@ def storage_settings(url: str) -> dict[str, Any]:
         raise ImproperlyConfigured(
             "CALBC_STORAGE_URL is a folder's absolute path, or s3://BUCKET/PREFIX?endpoint=URL&region=NAME. "
             "S3's keys go in AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY."
+        )
+    if folder and in_container and not _is_mounted(Path(folder)):
+        raise ImproperlyConfigured(
+            f"CALBC_STORAGE_URL names {folder}, which is not mounted and would vanish with the container. "
+            "With Compose, name the folder in CALBC_STORAGE_DIR instead."
         )
     return {"BACKEND": "django.core.files.storage.FileSystemStorage", "OPTIONS": {"location": folder or None}}

@@ -10,7 +10,9 @@ from pathlib import Path
 
 import psycopg
 import pytest
+from django.core.exceptions import ImproperlyConfigured
 
+from calbc.storage_url import storage_settings
 from tests import needs, services
 from tests.live.server import outside_environment, serving
 from tests.production.test_faults import CONSENSUS
@@ -20,8 +22,8 @@ SECRETS = {"CALBC_SECRET_KEY": "a key for this test", "POSTGRES_PASSWORD": "unus
 OURS = ("web", "short-worker", "long-worker", "scheduler")
 
 
-def compose_config(**environment):
-    command = [needs.program("docker-compose"), "--env-file", os.devnull, "config", "--format", "json"]
+def compose_config(env_file=os.devnull, **environment):
+    command = [needs.program("docker-compose"), "--env-file", env_file, "config", "--format", "json"]
     return subprocess.run(command, cwd=needs.CHECKOUT, env=environment, capture_output=True, text=True)
 
 
@@ -39,6 +41,28 @@ def test_the_file_needs_its_secrets_and_checks_every_services_health(compose):
         "postgres",
         "redis",
     }
+
+
+def test_the_database_the_broker_and_a_storage_folder_can_be_named_in_the_env_file(compose, tmp_path):
+    urls = {"DATABASE_URL": "postgres://db.invalid/own", "CELERY_BROKER_URL": "redis://queue.invalid/1"}
+    lines = SECRETS | urls | {"CALBC_STORAGE_DIR": tmp_path}
+    (tmp_path / ".env").write_text("".join(f"{name}={value}\n" for name, value in lines.items()))
+    own = json.loads(compose_config(tmp_path / ".env").stdout)["services"]
+    for name in ("migrate", *OURS):
+        environment = own[name]["environment"]
+        assert urls.items() <= environment.items()
+        mounts = {volume["target"]: volume["source"] for volume in own[name]["volumes"]}
+        assert mounts[environment["CALBC_STORAGE_URL"]] == str(tmp_path)
+        assert compose[name]["environment"]["CALBC_STORAGE_URL"] == "", (
+            "by default, files stay where they are"
+        )
+        assert compose[name]["stop_grace_period"] == "2m0s"
+
+
+def test_a_storage_folder_that_would_vanish_with_its_container_is_refused():
+    with pytest.raises(ImproperlyConfigured, match="CALBC_STORAGE_DIR"):
+        storage_settings("/not-mounted/files", in_container=True)
+    assert storage_settings("/dev/files", in_container=True) == storage_settings("/dev/files")
 
 
 def test_a_backup_of_sqlite_and_a_folder_goes_on_running_on_postgresql_and_s3(compose, tmp_path):
