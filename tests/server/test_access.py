@@ -5,6 +5,7 @@ import re
 import pytest
 from django.contrib import admin
 from django.urls import reverse
+from django.utils import timezone
 
 from assessment.actions import releases, rounds, teams
 from assessment.models import Round
@@ -104,7 +105,11 @@ def test_lists_show_no_rivals_run_and_no_unpublished_score(challenge):
     assert "66.7" in challenge.client("organiser").get(run.get_absolute_url()).text
 
 
-def test_in_a_blind_round_nothing_that_a_team_reads_depends_on_its_score(seeded, settings, mailoutbox):
+def test_in_a_blind_round_nothing_that_a_team_reads_depends_on_its_score(
+    seeded, settings, mailoutbox, time_machine
+):
+    # Pages carry times to the microsecond. This one looks like the score 0.666, and must not be taken for it.
+    time_machine.move_to(timezone.now().replace(second=40, microsecond=666_000), tick=False)
     settings.SENDS_MAIL = True
     seeded.change(blind=True)
     (member := seeded.member("alpha")).email = "alpha@example.org"
