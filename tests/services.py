@@ -42,7 +42,8 @@ def free_ports(count):
         ]
 
 
-def _folder():
+def lasting_folder():
+    """It is deleted when the test run ends."""
     return Path(_until_exit.enter_context(tempfile.TemporaryDirectory(prefix="calbc-service-")))
 
 
@@ -73,7 +74,7 @@ def _wait_for(process, log, attempt, errors):
 
 @cache
 def _postgres():
-    programs, folder, (port,) = needs.postgresql(), _folder(), free_ports(1)
+    programs, folder, (port,) = needs.postgresql(), lasting_folder(), free_ports(1)
     # PostgreSQL refuses to run as root.
     user = {"user": "nobody", "cwd": folder} if os.geteuid() == 0 else {}
     if user:
@@ -109,7 +110,7 @@ class Redis:
     """It keeps nothing when it stops."""
 
     def __init__(self):
-        (self._port,), self._folder = free_ports(1), _folder()
+        (self._port,), self._folder = free_ports(1), lasting_folder()
         self.url = f"redis://127.0.0.1:{self._port}/0"
         self.start()
 
@@ -142,7 +143,7 @@ def production_stack(redis=None):
 
 def new_bucket():
     """Starts SeaweedFS, and returns the settings that make calbc use it."""
-    folder, key, secret = _folder(), secrets.token_hex(8), secrets.token_hex(16)
+    folder, key, secret = lasting_folder(), secrets.token_hex(8), secrets.token_hex(16)
     identity = {
         "name": "calbc",
         "credentials": [{"accessKey": key, "secretKey": secret}],

@@ -9,6 +9,9 @@ import shutil
 import tempfile
 from importlib import import_module
 
+from tests import quick
+
+quick.collect_garbage_seldom()
 os.environ["CALBC_DATA_DIR"] = tempfile.mkdtemp(prefix="calbc-tests-")
 atexit.register(shutil.rmtree, os.environ["CALBC_DATA_DIR"], ignore_errors=True)
 # Never the developer's own.
@@ -21,3 +24,5 @@ from calbc.settings import *  # noqa: E402, F403
 ALLOWED_HOSTS = ["testserver"]
 PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
 SHARD_SIZE = 2
+# Or each new test client would begin by listing all static files.
+WHITENOISE_AUTOREFRESH = True

@@ -2,6 +2,7 @@
 
 import os
 import re
+import shutil
 import signal
 import sqlite3
 import subprocess
@@ -18,6 +19,9 @@ from lxml import html
 
 from tests import services
 from tests.services import PATIENCE, eventually
+
+_CALBC = (sys.executable, "-m", "calbc")
+_QUICK = {"DJANGO_SETTINGS_MODULE": "tests.live.settings"}
 
 
 def outside_environment():
@@ -71,7 +75,7 @@ class Server:
 
     def command(self, *arguments):
         """`calbc` with this server's settings."""
-        command = [sys.executable, "-m", "calbc", *arguments]
+        command = [*_CALBC, *arguments]
         done = subprocess.run(command, env=self.environment, capture_output=True, text=True, timeout=PATIENCE)
         assert done.returncode == 0, done.stderr
         return done
@@ -101,9 +105,14 @@ class Server:
 
 
 @contextmanager
-def serving(folder, *arguments, command=(sys.executable, "-m", "calbc"), **environment):
+def serving(folder, *arguments, command=None, **environment):
+    """With a `command`, which is an installed `calbc`, the server starts just as a user's does."""
     stack = _stack_of(folder) if services.IS_PRODUCTION and "DATABASE_URL" not in environment else {}
     environment = outside_environment() | {"CALBC_DATA_DIR": str(folder / "data")} | stack | environment
+    if not command:
+        command, environment = _CALBC, environment | _QUICK
+        if not environment.get("DATABASE_URL") and not (folder / "data").exists():
+            shutil.copytree(_migrated_data_folder(), folder / "data")
     (log := folder / "serve.log").write_text("")
     line = [*command, "serve", "--port", "0", *arguments]
     try:
@@ -111,6 +120,15 @@ def serving(folder, *arguments, command=(sys.executable, "-m", "calbc"), **envir
             yield Server(process, log, environment)
     finally:
         print(log.read_text())  # pytest shows it if the test fails
+
+
+@cache
+def _migrated_data_folder():
+    folder = services.lasting_folder() / "data"
+    settings = _QUICK | {"CALBC_DATA_DIR": str(folder), "CALBC_SECRET_KEY": "so that none is stored"}
+    command = [*_CALBC, "manage", "migrate", "--skip-checks", "--verbosity", "0"]
+    subprocess.run(command, env=outside_environment() | settings, check=True)
+    return folder
 
 
 @cache

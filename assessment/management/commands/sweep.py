@@ -16,6 +16,7 @@ logger = logging.getLogger(__name__)
 class Command(BaseCommand):
     # A loop of its own and not a periodic task, because it must work while the broker or workers do not.
     help = "Run the scheduler, which closes rounds at their deadline, requeues lost jobs and tidies up."
+    requires_system_checks = []
 
     def handle(self, *args: Any, **options: Any) -> None:
         with suppress(KeyboardInterrupt):
