@@ -3,10 +3,14 @@ ROUND ?= ../shared/data/rounds/genes
 UV := .tools/bin/uv
 BIN := .venv/bin
 SYNC := $(UV) sync --frozen --inexact --no-python-downloads --python .tools/bin/python
-# A file's tests share a server, so they stay in one process.
-PYTEST := PATH="$(CURDIR)/.tools/bin:$$PATH" $(BIN)/pytest -n 2 --dist loadfile --no-loadscope-reorder
+ifdef CI
+# Most installed modules are never imported there.
+SYNC += --no-compile-bytecode
+endif
+# tests/conftest.py makes the groups.
+PYTEST := PATH="$(CURDIR)/.tools/bin:$$PATH" $(BIN)/pytest --dist loadgroup --no-loadscope-reorder
 
-.PHONY: demo install test test-production lint benchmark
+.PHONY: demo install test test-production test-versions lint benchmark
 
 demo: install
 	$(BIN)/calbc serve --demo
@@ -14,14 +18,25 @@ demo: install
 install: $(UV)
 	$(SYNC)
 
+# One process more than CI has cores, since the live tests often wait.
 test: $(UV)
 	$(SYNC) --group test --extra spacy
-	$(PYTEST)
+	$(PYTEST) -n 3
 
-# The server's tests again, on PostgreSQL and Redis.
+# The server's tests again, on PostgreSQL and Redis, but for those whose queries the others make too.
+ONLY_ON_SQLITE := test_charts test_latex test_smoke test_viewer
 test-production: $(UV)
 	$(SYNC) --group test
-	CALBC_TEST_STACK=production $(PYTEST) tests/server
+	CALBC_TEST_STACK=production $(PYTEST) -n 2 tests/server $(ONLY_ON_SQLITE:%=--ignore tests/server/%.py)
+
+# A smoke test with warnings as errors, on the lowest and the newest versions that pyproject.toml admits.
+test-versions: versions-lowest-direct versions-highest
+
+versions-%: $(UV)
+	$(UV) venv --quiet --clear --python .tools/bin/python .tools/$@
+	$(UV) pip install --quiet --no-compile-bytecode --python .tools/$@ --resolution $* -r pyproject.toml
+	$(UV) pip install --quiet --no-compile-bytecode --python .tools/$@ -e . hypothesis pytest pytest-django
+	.tools/$@/bin/pytest -q -W error -p no:cacheprovider tests/server/test_smoke.py
 
 lint: $(UV)
 	$(UV) lock --check --python .tools/bin/python

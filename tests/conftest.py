@@ -10,9 +10,17 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 
+def pytest_itemcollected(item):
+    """Tests that share a server or other costly fixtures go to the same process."""
+    shares_the_demo = item.path.name in ("test_client.py", "test_demo.py", "test_proxy.py", "test_schema.py")
+    group = "demo" if shares_the_demo else f"{item.path.parent.name}.{item.path.stem}"
+    if item.config.pluginmanager.hasplugin("xdist"):
+        item.add_marker(pytest.mark.xdist_group(group))
+
+
 @pytest.hookimpl(trylast=True)
 def pytest_collection_modifyitems(items):
-    """The slowest tests go first, so that neither process ends up waiting for the other."""
+    """The slowest tests go first, so that no process ends up waiting for another."""
     items.sort(key=lambda item: item.path.parent.name not in ("live", "production"))
 
 
