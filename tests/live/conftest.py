@@ -9,7 +9,8 @@ from tests.services import PATIENCE
 @pytest.fixture(scope="package")
 def server(tmp_path_factory):
     """One demo for the tests that can share it."""
-    with serving(tmp_path_factory.mktemp("demo"), "--demo", CALBC_JOB_TIMEOUT="3") as server:
+    settings = {"CALBC_JOB_TIMEOUT": "3", "CALBC_UPLOADS_PER_HOUR": "9999"}
+    with serving(tmp_path_factory.mktemp("demo"), "--demo", **settings) as server:
         yield server
 
 

@@ -1,7 +1,5 @@
 import gzip
 import hashlib
-import os
-import signal
 import socket
 from urllib.parse import urlsplit
 
@@ -81,18 +79,6 @@ def test_a_run_whose_worker_is_killed_is_scored_once(server, team, silver):
     worker.kill()
     assert exact_f(team, submission) == 1
     assert team.get(submission["url"]).json()["receipt"]["repeats"] > 0
-
-
-def test_ctrl_c_stops_everything_and_a_restart_keeps_the_data(tmp_path):
-    with serving(tmp_path, "--demo") as first:
-        children = first.children()
-        os.killpg(first.process.pid, signal.SIGINT)
-        assert first.process.wait(PATIENCE) == 0
-        assert psutil.wait_procs(children, PATIENCE)[1] == []
-    assert "Traceback" not in (tmp_path / "serve.log").read_text()
-    with serving(tmp_path, "--demo") as again:
-        assert again.script().get(f"{again.url}/api/v1/releases/").json()["count"] == 1
-        assert set(again.passwords.values()).isdisjoint(first.passwords.values())
 
 
 def test_a_real_round_ends_with_a_report_for_each_run(tmp_path, real_data):

@@ -1,7 +1,6 @@
 import subprocess
 import sys
 
-import pytest
 from lxml import html
 
 from tests import needs
@@ -14,38 +13,37 @@ def uv(folder, *arguments):
     )
 
 
-@pytest.fixture(scope="module")
-def home(tmp_path_factory):
-    """One environment for both installs, since compiling the dependencies takes most of the time."""
-    folder = tmp_path_factory.mktemp("installed")
-    pins = "--frozen", "--no-emit-project", "--no-hashes", "-o", "pins.txt"
-    uv(folder, "export", "--project", needs.CHECKOUT, *pins)
-    uv(folder, "venv", "--python", sys.executable, "env")
-    return folder
-
-
-@pytest.mark.parametrize("source", ["wheel", "git"])
-def test_it_runs_installed_outside_the_checkout(home, tmp_path, source):
-    if source == "wheel":
-        # By way of the source archive, so that what it lacks shows too.
-        uv(home, "build", "--python", sys.executable, "--out-dir", "dist", needs.CHECKOUT)
-        (package,) = home.glob("dist/*.whl")
-    else:
-        package = f"git+{needs.git_checkout().as_uri()}"
-    uv(
-        home,
-        "pip",
-        "install",
-        "--python",
-        "env",
-        "--constraints",
-        "pins.txt",
-        "--reinstall-package",
+def test_an_install_from_git_has_every_committed_file(tmp_path):
+    checkout = needs.git_checkout()
+    options = "--python", sys.executable, "--no-deps", "--target", "."
+    uv(tmp_path, "pip", "install", *options, f"git+{checkout.as_uri()}")
+    listing = [
+        "git",
+        "ls-tree",
+        "-r",
+        "--name-only",
+        "HEAD",
         "calbc",
-        package,
-    )
+        "assessment",
+        "harmonizer",
+        "templates",
+    ]
+    committed = subprocess.check_output(listing, cwd=checkout, text=True).splitlines()
+    expected = [f"calbc/{name}" if name.startswith("templates/") else name for name in committed]
+    assert "calbc/templates/base.html" in expected
+    assert [name for name in [*expected, "bin/calbc"] if not (tmp_path / name).is_file()] == []
 
-    with serving(tmp_path, "--demo", command=[home / "env" / "bin" / "calbc"]) as server:
+
+def test_a_wheel_runs_outside_the_checkout(tmp_path):
+    pins = "--frozen", "--no-emit-project", "--no-hashes", "-o", "pins.txt"
+    uv(tmp_path, "export", "--project", needs.CHECKOUT, *pins)
+    uv(tmp_path, "venv", "--python", sys.executable, "env")
+    # By way of the source archive, so that what it lacks shows too.
+    uv(tmp_path, "build", "--python", sys.executable, "--out-dir", "dist", needs.CHECKOUT)
+    (wheel,) = tmp_path.glob("dist/*.whl")
+    uv(tmp_path, "pip", "install", "--python", "env", "--constraints", "pins.txt", wheel)
+
+    with serving(tmp_path, "--demo", command=[tmp_path / "env" / "bin" / "calbc"]) as server:
         visitor = server.script()
         for path in (
             "/",

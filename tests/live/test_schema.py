@@ -1,4 +1,7 @@
-"""Requests that schemathesis makes from the API's own schema."""
+"""Requests that schemathesis makes from the API's own schema.
+
+They change the shared demo at random, so no file that comes later in the alphabet may use it.
+"""
 
 import re
 import subprocess
@@ -7,13 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.live.server import outside_environment, serving
-
-
-@pytest.fixture(scope="module")
-def own_server(tmp_path_factory):
-    with serving(tmp_path_factory.mktemp("schema"), "--demo", CALBC_UPLOADS_PER_HOUR="9999") as server:
-        yield server
+from tests.live.server import outside_environment
 
 
 @pytest.mark.parametrize(
@@ -21,13 +18,13 @@ def own_server(tmp_path_factory):
     [("demo-eager", 'slug = "demo-2"\nid = 1'), ("demo-organiser", "")],
     ids=["real", "any"],
 )
-def test_no_request_gets_a_server_error(own_server, tmp_path, who, parameters):
+def test_no_request_gets_a_server_error(server, tmp_path, who, parameters):
     (tmp_path / "schemathesis.toml").write_text(f"[parameters]\n{parameters}\n")
-    token = own_server.script(who).headers["Authorization"]
-    command = [Path(sys.executable).with_name("schemathesis"), "run", f"{own_server.url}/api/v1/schema/"]
+    token = server.script(who).headers["Authorization"]
+    command = [Path(sys.executable).with_name("schemathesis"), "run", f"{server.url}/api/v1/schema/"]
     command += [
         "--url",
-        own_server.url,
+        server.url,
         "--header",
         f"Authorization: {token}",
         "--checks",

@@ -1,11 +1,13 @@
 """`calbc serve` with slow clients, a full disk and a sudden end."""
 
 import os
+import signal
 import socket
 import subprocess
 import sys
 from contextlib import ExitStack
 from datetime import UTC, datetime
+from pathlib import Path
 from urllib.parse import urlsplit
 
 import psutil
@@ -84,6 +86,21 @@ def test_no_process_outlives_a_server_that_is_killed(server):
     children = server.children()
     server.process.kill()
     eventually(lambda: all(map(has_ended, children)))
+
+
+def test_a_restart_after_that_keeps_the_data_and_ctrl_c_stops_everything(server):
+    server.process.kill()
+    since, folder = datetime.now(UTC), Path(server.environment["CALBC_DATA_DIR"]).parent
+    with serving(folder, "--demo", DATABASE_URL="", CELERY_BROKER_URL="") as again:
+        assert again.script().get(f"{again.url}/api/v1/releases/").json()["count"] == 1
+        assert set(again.passwords.values()).isdisjoint(server.passwords.values())
+        at_work = "SELECT count(DISTINCT duty) FROM @worker WHERE seen_at > %s"
+        eventually(lambda: again.value(at_work, since) == 3)
+        children = again.children()
+        os.killpg(again.process.pid, signal.SIGINT)
+        assert again.process.wait(PATIENCE) == 0
+        assert psutil.wait_procs(children, PATIENCE)[1] == []
+    assert "Traceback" not in (folder / "serve.log").read_text()
 
 
 def test_a_client_that_falls_silent_is_cut_off(tmp_path):
