@@ -5,7 +5,7 @@ COPY . .
 RUN UV_PROJECT_ENVIRONMENT=/opt/calbc uv sync --frozen --no-editable --no-cache --no-python-downloads
 
 FROM python:3.11-slim
-RUN useradd --create-home calbc && install -d -o calbc -m 700 /data
+RUN useradd --uid 1000 --create-home calbc && install -d -o calbc -m 700 /data
 COPY --from=build /opt/calbc /opt/calbc
 ENV PATH=/opt/calbc/bin:$PATH CALBC_DATA_DIR=/data
 USER calbc

@@ -1,0 +1,42 @@
+"""The manual's nginx sample, in a real nginx."""
+
+import re
+import socket
+from contextlib import suppress
+from types import SimpleNamespace
+
+from tests import needs, services
+from tests.live import rush
+from tests.services import eventually
+
+SAMPLE = re.search(r"```nginx\n(.*?)```", (needs.CHECKOUT / "docs" / "operator.md").read_text(), re.DOTALL)[1]
+
+
+def is_listening(port):
+    with suppress(ConnectionRefusedError), socket.create_connection(("127.0.0.1", port)):
+        return True
+    return False
+
+
+def test_it_waits_longer_than_the_minute_that_nginx_would():
+    assert re.findall(r"proxy_(read|send)_timeout 1h;", SAMPLE) == ["read", "send"]
+
+
+def test_an_upload_reaches_the_server_as_soon_as_it_begins(server, tmp_path):
+    (port,) = services.free_ports(1)
+    folders = "".join(f"{kind}_temp_path .;" for kind in ("client_body", "proxy", "fastcgi", "uwsgi", "scgi"))
+    site = f"listen 127.0.0.1:{port}; {SAMPLE.replace('http://127.0.0.1:8000', server.url)}"
+    (tmp_path / "nginx.conf").write_text(
+        "daemon off; master_process off; pid nginx.pid; events {} "
+        f"http {{ access_log off; {folders} server {{ {site} }} }}"
+    )
+    command = [needs.program("nginx", "/usr/sbin/nginx"), "-p", tmp_path, "-c", "nginx.conf", "-e", "stderr"]
+    login = {"token": server.script("demo-steady").headers["Authorization"].split()[1]}
+    silver = server.script().get(f"{server.url}/api/v1/releases/1/download/").content
+    with services.running(command, tmp_path / "log"):
+        eventually(lambda: is_listening(port))
+        proxy = SimpleNamespace(url=f"http://127.0.0.1:{port}")
+        upload = rush.Upload(proxy, "demo-2", login, silver, name="by proxy")
+        eventually(lambda: server.rows("SELECT 1 FROM @transfer"))
+        upload.send_rest()
+        assert upload.reply()[0] == 202
