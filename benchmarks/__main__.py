@@ -8,7 +8,7 @@ from benchmarks import analyses, pages, peers, readers, server, validation
 from benchmarks.loaded import LoadedRound
 from benchmarks.scaling import scale
 from benchmarks.timing import Figure
-from harmonizer.io.round_folder import RoundFolder, round_folder
+from harmonizer.files import RoundFolder, round_folder
 
 _PARTS = ("validation", "peers", "analyses", "pages", "loop", "growth", "workers", "readers")
 

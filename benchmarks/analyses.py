@@ -3,10 +3,12 @@
 from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import harmonizer
 from benchmarks.loaded import LoadedRound
 from benchmarks.timing import Figure, seconds
+from harmonizer.plugins import Method, Model
 
 _TARGET = 3
 _Work = tuple[Callable[[], object], list[harmonizer.Annotations]]
@@ -22,7 +24,7 @@ def measure(round: LoadedRound, scratch: Path) -> Iterator[Figure]:
 
 def _methods(round: LoadedRound) -> dict[str, _Work]:
     trained = [harmonizer.train(round.runs, round.train, method=name) for name in ("totum-id", "stacked")]
-    methods = (
+    methods: tuple[Method[Any] | Model, ...] = (
         harmonizer.Consensus(),
         harmonizer.Consensus.union(),
         harmonizer.Weighted(),

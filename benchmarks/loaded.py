@@ -6,7 +6,8 @@ from functools import cached_property
 from pathlib import Path
 
 import harmonizer
-from harmonizer.io.round_folder import RoundFolder
+from harmonizer.files import RoundFolder
+from harmonizer.plugins import Model
 
 
 class LoadedRound:
@@ -30,5 +31,5 @@ class LoadedRound:
         return self._corpus_seconds + sum(self._seconds[layer] for layer in layers)
 
     @cached_property
-    def totum(self) -> harmonizer.Totum | harmonizer.Stacked:
+    def totum(self) -> Model:
         return harmonizer.train(self.runs, self.train)

@@ -12,7 +12,7 @@ from typing import Any
 
 from benchmarks.inside import django_process
 from benchmarks.timing import Figure, seconds
-from harmonizer.round_folder import RoundFolder
+from harmonizer.files import RoundFolder
 
 _MAX_RATIO = 5
 _REPEATS = 60

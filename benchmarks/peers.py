@@ -102,7 +102,7 @@ def _tagging(round: LoadedRound, scratch: Path) -> Figure:
     runs, sample = in_order(round.runs), _first(round, _SAMPLE)
     sampled, model = [replace(run, annotations=sample.of(run.annotations)) for run in runs], round.totum
     assert isinstance(model, harmonizer.Totum)
-    gather = partial(training.gather, method=model.name, stop_words=harmonizer.STOP_WORDS)
+    gather = partial(training.gather, keeps_to_runs=False, stop_words=harmonizer.STOP_WORDS)
     peers: dict[str, tuple[Any, list[Any]]] = {}
     for group in model.training["groups"]:
         (scratch / group).mkdir()
@@ -135,6 +135,6 @@ def _our_tags(model: harmonizer.Totum, runs: list[harmonizer.Run], group: str) -
         sequences = Sequences(shard, tables)
         tags = [sequences.tags(table.in_groups([group]))[0] for table in tables]
         found += [
-            TAGS[t] for t in model._crfs[group].predict(sequences, tags, sequences.sentence_starts(tags))
+            TAGS[t] for t in model.learnt[group].predict(sequences, tags, sequences.sentence_starts(tags))
         ]
     return found

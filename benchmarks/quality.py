@@ -2,11 +2,11 @@
 
 import argparse
 from pathlib import Path
+from typing import Any
 
 import harmonizer
-from harmonizer.core.runs import Method
-from harmonizer.io.round_folder import round_folder
-from harmonizer.pipeline.build import TRAINED_METHODS
+from harmonizer.files import round_folder
+from harmonizer.plugins import METHODS, Method, Model
 
 
 def main() -> None:
@@ -20,12 +20,16 @@ def main() -> None:
     *train, test = (harmonizer.read(path, corpus) for path in (*round.gold_train, *round.gold_test))
     if any(set(gold.documents) & set(test.documents) for gold in train):
         parser.error("The training gold and the test gold share documents.")
-    methods: dict[str, Method] = {
+    methods: dict[str, Method[Any] | Model] = {
         "union": harmonizer.Consensus.union(),
         "consensus": harmonizer.Consensus(),
         "consensus, widest": harmonizer.Consensus(boundary="widest"),
         "weighted": harmonizer.Weighted(),
-        **{name: harmonizer.train(runs, train, method=name) for name in TRAINED_METHODS},
+        **{
+            name: harmonizer.train(runs, train, method=name)
+            for name, own in METHODS.items()
+            if own.needs_gold
+        },
     }
     layers = {str(run): run.annotations for run in runs}
     layers |= {

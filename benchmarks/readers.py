@@ -16,15 +16,15 @@ from benchmarks.other_writers import OTHER_WRITERS
 from benchmarks.scaling import scale
 from benchmarks.timing import Figure
 from benchmarks.validation import FolderStore
-from harmonizer import stored
+from harmonizer import storage
 from harmonizer.core.annotations import by_document
 from harmonizer.core.problems import ProblemLog
+from harmonizer.files import RoundFolder
 from harmonizer.io.collector import collector_paused
 from harmonizer.io.corpus_reader import corpus_documents
 from harmonizer.io.input_reader import InputReader
 from harmonizer.io.raw import ReadRequest
-from harmonizer.io.round_folder import RoundFolder
-from harmonizer.io.writing import OVERLAPS, WRITERS, download_ending
+from harmonizer.plugins import FORMATS, Loss
 
 _GROWTH = 10
 # Two timings of the same work differ by about this much on a busy machine.
@@ -75,9 +75,9 @@ def _cost(work: _Work, input: _Input) -> _Cost:
 
 def _files(run: harmonizer.Annotations, folder: Path) -> Iterator[tuple[str, Path, int]]:
     """The run in each format, and the number of spans that the file holds."""
-    for format in WRITERS:
-        losses = harmonizer.write(run, path := folder / f"run{download_ending(format)}")
-        yield format, path, len(run) - losses.get(OVERLAPS, 0)
+    for format in (name for name, own in FORMATS.items() if own.writes()):
+        losses = harmonizer.write(run, path := folder / f"run{FORMATS[format].download_ending()}")
+        yield format, path, len(run) - losses.get(Loss.OVERLAPS, 0)
     for format, writer in OTHER_WRITERS.items():
         with gzip.open(path := folder / "run.gz", "wb", compresslevel=1) as file:
             spans = writer(by_document(run), file)
@@ -86,10 +86,10 @@ def _files(run: harmonizer.Annotations, folder: Path) -> Iterator[tuple[str, Pat
 
 def _inputs(round: RoundFolder) -> Iterator[_Input]:
     store = FolderStore(folder := round.corpus.parent)
-    record = stored.save_corpus(corpus_documents(round.corpus), store)
-    run = harmonizer.read(round.runs[0].path, stored.StoredCorpus(record, store))
+    record = storage.save_corpus(corpus_documents(round.corpus), store)
+    run = harmonizer.read(round.runs[0].path, storage.StoredCorpus(record, store))
     for format, path, spans in _files(run, folder):
-        yield _Input(format, path, stored.StoredCorpus(record, store), spans)
+        yield _Input(format, path, storage.StoredCorpus(record, store), spans)
         path.unlink()
 
 

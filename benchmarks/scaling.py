@@ -5,7 +5,7 @@ import math
 import re
 from pathlib import Path
 
-from harmonizer.io.round_folder import RoundFolder, round_folder
+from harmonizer.files import RoundFolder, round_folder
 
 _ARTICLE = re.compile(rb"<PubmedArticle>.*?</PubmedArticle>", re.DOTALL)
 _CONCEPT = re.compile(rb'(?<=["|])(\w+):(?=\w)')

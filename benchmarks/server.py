@@ -16,8 +16,8 @@ from benchmarks.inside import django_process, environment
 from benchmarks.memory import peak_mib
 from benchmarks.timing import Figure
 from calbc.client import Client
-from harmonizer.corpus import no_progress
-from harmonizer.round_folder import RoundFolder
+from harmonizer.files import RoundFolder
+from harmonizer.tables import no_progress
 
 _MAX_GROWTH, _MIN_SPEED_UP = 12, 1.7
 _PAPERS_ABSTRACTS = 150_000

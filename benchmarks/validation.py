@@ -12,10 +12,10 @@ from lxml import etree
 
 import harmonizer
 from benchmarks.timing import Figure, best_in_turns
-from harmonizer import stored
+from harmonizer import storage
+from harmonizer.files import RoundFolder
 from harmonizer.io import inline_reader
 from harmonizer.io.corpus_reader import corpus_documents
-from harmonizer.io.round_folder import RoundFolder
 
 _TARGET = 2.5
 _Unzip = Callable[[Path], Any]
@@ -45,15 +45,15 @@ def _parse_streaming(path: Path, unzip: _Unzip) -> None:
             article.clear()
 
 
-def _validate(path: Path, corpus: stored.Record, store: FolderStore) -> None:
+def _validate(path: Path, corpus: storage.CorpusRecord, store: FolderStore) -> None:
     """What a worker does with an upload, with nothing remembered from an earlier one."""
     inline_reader.classify.cache_clear()
-    stored.save_annotations(harmonizer.validate(path, stored.StoredCorpus(corpus, store))[0], store)
+    storage.save_annotations(harmonizer.validate(path, storage.StoredCorpus(corpus, store))[0], store)
 
 
 def measure(round: RoundFolder, scratch: Path) -> Figure:
     store = FolderStore(scratch)
-    corpus = stored.save_corpus(corpus_documents(round.corpus), store)
+    corpus = storage.save_corpus(corpus_documents(round.corpus), store)
     times = []
     for _, _, path in round.runs:
         parses = [

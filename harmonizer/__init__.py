@@ -1,7 +1,7 @@
 """Read, score and harmonise named-entity annotations, with no server and no database.
 
-The names in `__all__` are the public interface. Every submodule, and every name that starts with an
-underscore, is private and may change.
+The public interface is the `__all__` of this module, and of `plugins`, `pipeline`, `tables`, `storage`,
+`files`, `problems` and `testing`. Everything else is private and may change.
 """
 
 from harmonizer.analyses.compare import compare_methods
@@ -9,15 +9,17 @@ from harmonizer.analyses.concepts import concept_scores
 from harmonizer.analyses.contributions import contributions
 from harmonizer.analyses.diff import diff
 from harmonizer.analyses.gold_scores import gold_scores
+from harmonizer.analyses.interval import interval
+from harmonizer.analyses.mann_whitney import mann_whitney
 from harmonizer.analyses.mentions import mention_statistics
 from harmonizer.analyses.own_vote import own_vote
-from harmonizer.analyses.paired_test import mann_whitney, paired_test
-from harmonizer.analyses.pairwise import pairwise, trimming_effect
+from harmonizer.analyses.paired_test import paired_test
+from harmonizer.analyses.pairwise import pairwise
 from harmonizer.analyses.phrases import find_phrases, phrase_compliance, read_phrases
 from harmonizer.analyses.screen import screen
-from harmonizer.analyses.shared.resampling import interval
 from harmonizer.analyses.shared.result import Analysis
 from harmonizer.analyses.totum_table import write_totum_table
+from harmonizer.analyses.trimming import trimming_effect
 from harmonizer.core.annotations import Annotations, Span
 from harmonizer.core.concepts import Concept
 from harmonizer.core.corpus import Corpus, Document
@@ -29,12 +31,14 @@ from harmonizer.io.corpus_reader import read_corpus
 from harmonizer.io.reading import Receipt, annotate, read, validate
 from harmonizer.io.writing import write
 from harmonizer.methods.consensus import Consensus
-from harmonizer.methods.shared.harmonization import SilverStandard, harmonize
-from harmonizer.methods.stacked.model import Stacked
-from harmonizer.methods.totum.model import Totum
+from harmonizer.methods.shared.harmonization import SilverStandard
+from harmonizer.methods.shared.model import load_model
+from harmonizer.methods.stacked import Stacked
+from harmonizer.methods.totum import Totum
 from harmonizer.methods.weighted import Weighted
-from harmonizer.metrics.shared.scores import Report, Score, score
-from harmonizer.pipeline.build import load_model, train
+from harmonizer.metrics.shared.scores import Report, Score
+from harmonizer.pipeline.build import harmonize, train
+from harmonizer.pipeline.report import score
 
 __all__ = [
     "STOP_WORDS",

@@ -1,3 +1,14 @@
-"""Moved."""
+"""Reporting bad input with a stable code, and quoting a user's text safely. Public."""
 
-from harmonizer.core.problems import *  # noqa: F403
+from harmonizer.core.problems import (
+    ADVICE,
+    InputError,
+    Problem,
+    ProblemLog,
+    located,
+    printable,
+    quoted,
+    refusal,
+)
+
+__all__ = ["ADVICE", "InputError", "Problem", "ProblemLog", "located", "printable", "quoted", "refusal"]

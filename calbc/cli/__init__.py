@@ -1,15 +1,47 @@
 """The `calbc` command. Exit status: 0 fine, 1 bad input, 2 bad usage."""
 
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
+from typer.core import TyperGroup
 
-from calbc.cli import analysing, building, checking, examining, keeping, remote, serving
-from calbc.cli.option_sets import with_option_sets
-from harmonizer.core.signature import VERSION
+from calbc.cli import building, checking, keeping, listing, remote, serving
+from calbc.cli.analysing import analysis_command
+from calbc.cli.console import err
+from harmonizer.plugins import ANALYSES, broken_plugins
+from harmonizer.storage import VERSION
+
+_WITH_METHODS = {"train": building.train_command, "harmonize": building.harmonize_command}
+
+
+class _Commands(TyperGroup):
+    """Adds the commands that depend on the installed plug-ins. Each is put together only if it is needed."""
+
+    def list_commands(self, ctx: Any) -> list[str]:
+        return list(dict.fromkeys([*super().list_commands(ctx), *_WITH_METHODS, *ANALYSES]))
+
+    def get_command(self, ctx: Any, cmd_name: str) -> Any:
+        if cmd_name in self.commands:
+            return self.commands[cmd_name]
+        if cmd_name in _WITH_METHODS:
+            return _WITH_METHODS[cmd_name]()
+        return analysis_command(ANALYSES[cmd_name]) if cmd_name in ANALYSES else None
+
+    def invoke(self, ctx: Any) -> Any:
+        try:
+            return super().invoke(ctx)
+        finally:
+            # At the end, because a format may turn out to be broken only when it is shown a file.
+            for broken in broken_plugins():
+                err.print(f"warning: {broken}", style="yellow")
+
 
 app = typer.Typer(
-    no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None
+    cls=_Commands,
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
 )
 
 
@@ -35,15 +67,9 @@ for _command in (
     checking.validate,
     checking.convert,
     checking.score,
+    listing.plugins,
 ):
     app.command()(_command)
-for _analysis in (
-    *(building.screen, building.compare, building.train, building.harmonize),
-    *(examining.interval, examining.paired_test, examining.mann_whitney, examining.concepts, examining.diff),
-    *(analysing.pairwise, analysing.trimming, analysing.phrases, analysing.contributions, analysing.mentions),
-    *(analysing.own_vote, analysing.gold_scores, analysing.totum_table),
-):
-    app.command()(with_option_sets(_analysis))
 app.command(
     context_settings={"allow_extra_args": True, "ignore_unknown_options": True}, add_help_option=False
 )(serving.manage)

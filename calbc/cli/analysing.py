@@ -1,94 +1,145 @@
-"""The commands that analyse a round's runs side by side."""
+"""A command for each installed analysis, derived from the inputs and options that it declares."""
 
+from collections.abc import Callable
+from contextlib import nullcontext
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any, NamedTuple
 
 import typer
 
 import harmonizer
 from calbc.cli import inputs as option
-from calbc.cli.console import out, print_json, step
+from calbc.cli.console import checked_usage, out, print_json, step
 from calbc.cli.inputs import named_runs
-from calbc.cli.option_sets import Gold, MethodChoice, OptionalGold, Reading, ReadingOptions, Runs, Voters
+from calbc.cli.method_choice import MethodChoice
+from calbc.cli.option_sets import Reading, ReadingOptions, Runs, Voters, short_names
 from calbc.cli.sheets import print_analysis
-from harmonizer.analyses.diff import TOP
-from harmonizer.analyses.phrases import SPACY_MODEL
+from calbc.cli.signatures import Parameters, PluginFlags, Values, call, command, parameter, parameters_of
+from harmonizer.files import SPACY_MODEL, replacing
+from harmonizer.pipeline import analyse
+from harmonizer.plugins import Analyser, Input, Inputs, Role, by_label
+from harmonizer.problems import printable
+
+_OWN_TEXT = Annotated[Path | None, typer.Option("--corpus", help="Default: each file's own text.")]
 
 
-def pairwise(given: Runs, reading: Reading) -> None:
-    """Compare every run with every other."""
-    print_analysis(reading, harmonizer.pairwise, given.load(reading))
+class _Source(NamedTuple):
+    """How the user names one input, and how it is then read."""
+
+    parameters: Parameters
+    load: Callable[[Values, Reading], Any]
 
 
-def trimming(given: Runs, reading: Reading) -> None:
-    """Show what trimming stop words does to the runs and to their agreement."""
-    print_analysis(reading, harmonizer.trimming_effect, given.load(reading))
+def analysis_command(kind: type[Analyser]) -> Any:
+    sources = {input.name: _source(kind, input) for input in kind.inputs if input.role != Role.METHOD}
+    needs_corpus = any(input.role != Role.SEVERAL_OF_ANY_CORPUS for input in kind.inputs)
+    parameters = [own for source in sources.values() for own in source.parameters]
+    parameters.append(
+        parameter("corpus", option.CorpusFile if needs_corpus else _OWN_TEXT, required=needs_corpus)
+    )
+    parameters += parameters_of(ReadingOptions)
+    if kind.writes_file:
+        parameters.append(parameter("output", option.Output, required=True))
+    # Two inputs may be read from the same arguments, such as the runs with and without their stop words.
+    parameters = list({own.name: own for own in parameters}.values())
+    flags = PluginFlags(((kind, own) for own in kind.options()), beside=parameters)
+    parameters += flags.parameters
+    for input in (input for input in kind.inputs if input.role == Role.METHOD):
+        sources = {input.name: (source := _method(parameters)), **sources}
+        parameters += source.parameters
+
+    def run(values: Values) -> None:
+        with checked_usage():
+            analyser = kind(**flags.options_for(kind, values))
+        reading = call(Reading, values)
+        given = {name: source.load(values, reading) for name, source in sources.items()}
+        _run(analyser, given, reading, values.get("output"))
+
+    return command(kind.name, kind.help(), parameters, run)
 
 
-def contributions(given: Runs, reading: Reading) -> None:
-    """Count what each run brings, by group, terminology and unit of text."""
-    print_analysis(reading, harmonizer.contributions, given.load(reading))
+def _run(analyser: Analyser, given: Values, reading: Reading, output: Path | None) -> None:
+    words = reading.words
+    with (
+        step("Writing" if output else "Analysing", output, as_json=reading.as_json) as progress,
+        replacing(output) if output else nullcontext() as file,
+    ):
+        analysis = analyse(analyser, Inputs(given, words, progress, output=file))
+    if output is None:
+        print_analysis(analysis, as_json=reading.as_json)
+    elif reading.as_json:
+        print_json(analysis["summary"][0])
+    else:
+        for note in analysis.notes:
+            out.print(printable(note, 1000))
 
 
-def gold_scores(given: Runs, reading: Reading, gold: Gold) -> None:
-    """Score runs and silver standards against each gold corpus, and against all merged."""
-    print_analysis(reading, harmonizer.gold_scores, given.load(reading), reading.gold(gold))
+def _source(kind: type[Analyser], input: Input) -> _Source:
+    key, flags = _key(input), [f"--{flag}".replace("_", "-") for flag in input.flags or [input.name]]
+
+    def named(annotation: Any, info: Any) -> Parameters:
+        return [parameter(key, Annotated[annotation | None, info], required=input.required)]
+
+    several = named(list[Path], typer.Option(*flags, help=f"{input.help} Repeatable."))
+    match input.role:
+        case Role.RUNS:
+            return _Source(parameters_of(Runs), lambda values, reading: call(Runs, values).load(reading))
+        case Role.VOTERS:
+            return _Source(parameters_of(Voters), lambda values, reading: call(Voters, values).load(reading))
+        case Role.UNTRIMMED_RUNS | Role.RUNS_AND_RELEASES | Role.SEVERAL_OF_ANY_CORPUS:
+            return _Source(parameters_of(Runs), _runs_by_name)
+        case Role.ONE:
+            argument = named(Path, typer.Argument(metavar=flags[0][2:].upper(), help=input.help))
+            return _Source(argument, lambda values, reading: values[key] and reading.run(values[key]))
+        case Role.SEVERAL:
+            return _Source(several, lambda values, reading: _several(kind, input, values, reading))
+        case Role.REFERENCE | Role.PUBLIC_REFERENCE:
+            one = named(Path, typer.Option(*flags, help=input.help))
+            return _Source(one, lambda values, reading: values[key] and reading.reference(values[key]))
+        case Role.GOLD | Role.TRAINING_GOLD | Role.TEST_GOLD:
+            return _Source(several, lambda values, reading: reading.gold(values[key]) or None)
+        case _:
+            return _Source(
+                parameters_of(_phrases)[1:], lambda values, reading: call(_phrases, values, reading=reading)
+            )
 
 
-def own_vote(given: Voters, choice: MethodChoice, reading: Reading, gold: OptionalGold = None) -> None:
-    """Score each run against the silver standard, with its team's vote and without.
-
-    A model is trained again without each team, so it needs its --gold.
-    """
-    method, runs = choice.chosen(as_json=reading.as_json), given.load(reading)
-    print_analysis(reading, harmonizer.own_vote, runs, method=method, gold=reading.gold(gold).values())
+def _key(input: Input) -> str:
+    return f"input_{input.name}".replace("-", "_")
 
 
-def phrases(
-    given: Runs,
-    reading: Reading,
+def _method(beside: Parameters) -> _Source:
+    choice = MethodChoice(beside=beside)
+    return _Source(choice.parameters, lambda values, reading: choice.chosen(values))
+
+
+def _runs_by_name(values: Values, reading: Reading) -> dict[str, harmonizer.Annotations]:
+    given = call(Runs, values)
+    if values["corpus"]:
+        return by_label(given.load(reading))
+    options = call(ReadingOptions, values)
+    files = named_runs(given.files, given.runs)
+    return by_label(harmonizer.Run(team, name, options.against(path).run(path)) for team, name, path in files)
+
+
+def _several(
+    kind: type[Analyser], input: Input, values: Values, reading: Reading
+) -> dict[str, harmonizer.Annotations] | None:
+    """Names are chosen over all such inputs together, so that two files never get the same one."""
+    every = [path for own in kind.inputs if own.role == Role.SEVERAL for path in values[_key(own)] or ()]
+    chosen = values[_key(input)] or ()
+    return {name: reading.run(path) for name, path in short_names(every).items() if path in chosen} or None
+
+
+def _phrases(
+    reading: Any,
     phrases: Annotated[
         Path | None, typer.Option(help="A file with <c> chunks or NP spans. Without it, spaCy finds them.")
     ] = None,
     spacy_model: Annotated[str, typer.Option(help="The name or folder of spaCy's model.")] = SPACY_MODEL,
-) -> None:
-    """Measure how far the runs' spans keep to noun phrases."""
-    runs, corpus = given.load(reading), reading.inputs.corpus
+) -> harmonizer.Annotations:
+    corpus = reading.files.corpus
     with step("Finding noun phrases", phrases, as_json=reading.as_json) as progress:
-        layer = (
-            harmonizer.read_phrases(phrases, corpus)
-            if phrases
-            else harmonizer.find_phrases(corpus, model=spacy_model, progress=progress)
-        )
-    print_analysis(reading, harmonizer.phrase_compliance, runs, layer)
-
-
-def mentions(
-    given: Runs,
-    options: ReadingOptions,
-    corpus: Annotated[Path | None, typer.Option(help="Default: each file's own text.")] = None,
-    top: Annotated[int, typer.Option(min=0, help="How many frequent mentions to list.")] = TOP,
-) -> None:
-    """List the most frequent mentions of each file, and count those that no other has."""
-    if corpus:
-        runs = given.load(options.against(corpus))
-    else:
-        runs = [
-            harmonizer.Run(team, name, options.against(path).run(path))
-            for team, name, path in named_runs(given.files, given.runs)
-        ]
-    print_analysis(options, harmonizer.mention_statistics, runs, top=top)
-
-
-def totum_table(given: Runs, reading: Reading, output: option.Output, gold: OptionalGold = None) -> None:
-    """Write Totum's CoNLL-like table: a token a line, with each run's tag."""
-    words, runs, truths = reading.words, given.load(reading), reading.gold(gold).values()
-    with step("Writing", output, as_json=reading.as_json) as progress:
-        counts = harmonizer.write_totum_table(runs, output, gold=truths, stop_words=words, progress=progress)
-    if reading.as_json:
-        print_json(counts)
-    else:
-        out.print(
-            f"Wrote {counts['tokens']:,} tokens with {counts['tag_columns']:,} columns of tags. "
-            f"{counts['overlapping_spans']:,} overlapping spans do not fit in tags."
-        )
+        if phrases:
+            return harmonizer.read_phrases(phrases, corpus)
+        return harmonizer.find_phrases(corpus, model=spacy_model, progress=progress)

@@ -1,9 +1,9 @@
-"""The commands that make a silver standard: screen, compare, train and harmonize."""
+"""The commands that make a silver standard: train and harmonize."""
 
 import json
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Any
 
 import typer
 
@@ -11,48 +11,48 @@ import harmonizer
 from calbc.cli import inputs as option
 from calbc.cli.console import checked_usage, err, out, print_json, print_table, step
 from calbc.cli.inputs import print_losses
-from calbc.cli.option_sets import Gold, MethodChoice, Reading, Runs, Voters
-from calbc.cli.sheets import print_analysis
-from harmonizer.analyses.compare import FOLDS
-from harmonizer.analyses.shared.warnings import nearly_empty
-from harmonizer.core.problems import printable, refusal
-from harmonizer.core.runs import run_label, voters
-from harmonizer.io.writing import output_format, replacing
+from calbc.cli.method_choice import MethodChoice
+from calbc.cli.option_sets import Reading, Voters
+from calbc.cli.signatures import PluginFlags, Values, call, command, listed, parameter, parameters_of
+from harmonizer.files import output_format, replacing
+from harmonizer.pipeline import nearly_empty, voters
+from harmonizer.plugins import DEFAULT_TRAINED_METHOD, METHODS, Method, Model, run_label
+from harmonizer.problems import printable, refusal
 
 
-def screen(
-    given: Runs,
-    reading: Reading,
-    reference: Annotated[
-        Path | None, typer.Option(help="A reference that the teams could download, and so copy.")
-    ] = None,
-) -> None:
-    """Flag runs that tag too much or too long, copy another, or agree with no one."""
-    runs, known = given.load(reading), reading.reference(reference) if reference else None
-    print_analysis(reading, harmonizer.screen, runs, reference=known)
+def harmonize_command() -> Any:
+    own = parameters_of(_harmonize)[1:]
+    choice = MethodChoice(beside=own)
+
+    def run(values: Values) -> None:
+        call(_harmonize, values, method=choice.chosen(values))
+
+    return command("harmonize", _harmonize.__doc__, [*own, *choice.parameters], run)
 
 
-def compare(
+def train_command() -> Any:
+    trained = {name: kind for name, kind in METHODS.items() if kind.needs_gold}
+    info = typer.Option(metavar=f"[{'|'.join(trained)}]", help=f"Default: {DEFAULT_TRAINED_METHOD}.")
+    own = [*parameters_of(_train)[1:], parameter("method", Annotated[str | None, info])]
+    offered = (
+        (kind, o) for kind in trained.values() for o in kind.options() if o.name in kind.training_options
+    )
+    flags = PluginFlags(offered, beside=own)
+
+    def run(values: Values) -> None:
+        with checked_usage():
+            method = METHODS.create(values["method"] or DEFAULT_TRAINED_METHOD)
+            if not method.needs_gold:
+                raise typer.BadParameter(f"Only {listed(list(trained))} are trained.")
+            method = method.with_options(**flags.options_for(type(method), values))
+        call(_train, values, method=method)
+
+    return command("train", _train.__doc__, [*own, *flags.parameters], run)
+
+
+def _harmonize(
+    method: Method[Any] | Model,
     given: Voters,
-    reading: Reading,
-    train_gold: Annotated[
-        list[Path] | None, typer.Option("--train-gold", "--gold", help="Gold to train on. Repeatable.")
-    ] = None,
-    test_gold: Annotated[
-        list[Path] | None, typer.Option(help="Gold to score on. Without it, the training gold is split.")
-    ] = None,
-    folds: Annotated[int, typer.Option(min=2, help="The parts of that cross-validation.")] = FOLDS,
-    seed: Annotated[int, typer.Option(min=0, help="Decides which document goes in which part.")] = 0,
-) -> None:
-    """Score every run and method on held-out gold or, with no gold, count their spans."""
-    runs, gold = given.load(reading), {"train_gold": train_gold, "test_gold": test_gold}
-    read = {name: reading.gold(paths) for name, paths in gold.items()}
-    print_analysis(reading, harmonizer.compare_methods, runs, **read, folds=folds, seed=seed)
-
-
-def harmonize(
-    given: Voters,
-    choice: MethodChoice,
     reading: Reading,
     output: option.Output,
     manifest: Annotated[Path | None, typer.Option(help="Also write the digests and settings here.")] = None,
@@ -61,7 +61,7 @@ def harmonize(
     """Screen several runs, and build a silver standard from them."""
     with checked_usage():
         format = output_format(output, to)
-    method, words, as_json = choice.chosen(as_json=reading.as_json), reading.words, reading.as_json
+    words, as_json = reading.words, reading.as_json
     runs = given.load(reading)
     with step("Screening", as_json=as_json) as progress:
         flags = harmonizer.screen(voters(runs), stop_words=words, progress=progress)["flags"]
@@ -83,20 +83,21 @@ def harmonize(
     messages = [
         f"[{flag['code']}] {run_label(flag['team'], flag['run'])}: {flag['reason']}" for flag in flags
     ]
-    messages += ["flagged runs voted. To leave one out, add --exclude TEAM/RUN=REASON."] * bool(flags)
+    if flags:
+        messages.append("flagged runs voted. To leave one out, add --exclude TEAM/RUN=REASON.")
     messages += [warning["reason"] for warning in warnings]
-    for message in messages + ["the silver standard has no spans."] * (not len(silver.annotations)):
+    if not len(silver.annotations):
+        messages.append("the silver standard has no spans.")
+    for message in messages:
         err.print(f"warning: {printable(message, 1000)}", style="yellow")
 
 
-def train(
+def _train(
+    method: Method[Any],
     given: Voters,
     reading: Reading,
-    gold: Gold,
+    gold: Annotated[list[Path], typer.Option(help="Gold annotations on part of the corpus. Repeatable.")],
     output: option.Output,
-    method: Annotated[
-        Literal["totum", "totum-id", "stacked"], typer.Option(help="totum-id and stacked keep concepts.")
-    ] = "totum",
 ) -> None:
     """Train a model that harmonises these runs the way that the gold is annotated."""
     if not output.absolute().parent.is_dir():
@@ -118,7 +119,7 @@ def train(
 def _print_counts(
     runs: list[harmonizer.Run], results: Mapping[str, harmonizer.Annotations], losses: Mapping[str, int]
 ) -> None:
-    blocks = {f"{run}{' (no vote)' * bool(run.abstention)}": run.annotations for run in runs}, results
+    blocks = {f"{run} (no vote)" if run.abstention else str(run): run.annotations for run in runs}, results
     groups = sorted({group for block in blocks for layer in block.values() for group in layer.counts})
     above, below = (
         [

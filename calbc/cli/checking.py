@@ -8,9 +8,9 @@ import typer
 import harmonizer
 from calbc.cli import inputs as option
 from calbc.cli.console import checked_usage, err, out, print_json, print_table, print_warnings, step
-from calbc.cli.inputs import Inputs, chosen_stop_words, print_losses, semantic_groups
-from harmonizer.io.writing import OVERLAPS, output_format
-from harmonizer.metrics.shared.overlaps import MATCHES
+from calbc.cli.inputs import FileReader, chosen_stop_words, print_losses, semantic_groups
+from harmonizer.files import output_format
+from harmonizer.plugins import DEFAULT_METRICS, METRICS, Loss
 
 
 def validate(
@@ -26,8 +26,8 @@ def validate(
     format: option.Format = None,
 ) -> None:
     """Check a file against the corpus, as the server does."""
-    inputs = Inputs(corpus, semantic_groups(groups, labels, default_group), offsets, as_json, format)
-    _, receipt = inputs.validate(file, chosen_stop_words(no_trim, stop_words))
+    files = FileReader(corpus, semantic_groups(groups, labels, default_group), offsets, as_json, format)
+    _, receipt = files.validate(file, chosen_stop_words(no_trim, stop_words))
     if as_json:
         print_json({"valid": True, "problems": [], **receipt.as_dict()})
         return
@@ -52,7 +52,7 @@ def convert(
     ] = None,
     to: option.To = None,
     no_text: Annotated[
-        bool, typer.Option("--no-text", help="Write offsets only, as standoff or tsv.")
+        bool, typer.Option("--no-text", help="Write offsets only, such as in tsv or standoff.")
     ] = False,
     groups: option.Groups = None,
     labels: option.Labels = None,
@@ -64,12 +64,14 @@ def convert(
     with checked_usage():
         written = output_format(output, to, text=not no_text)
     counted = semantic_groups(groups, labels, default_group)
-    inputs = Inputs(corpus or file, counted, offsets, format=format, corpus_format=None if corpus else format)
-    annotations = inputs.read(file, may_be_partial=True, provenance=True)
+    files = FileReader(
+        corpus or file, counted, offsets, format=format, corpus_format=None if corpus else format
+    )
+    annotations = files.read(file, may_be_partial=True, provenance=True)
     with step("Writing", output) as progress:
         losses = harmonizer.write(annotations, output, format=written, text=not no_text, progress=progress)
     print_losses(losses)
-    spans = len(annotations) - losses.get(OVERLAPS, 0)
+    spans = len(annotations) - losses.get(Loss.OVERLAPS, 0)
     err.print(f"Wrote {spans:,} spans in {len(annotations.documents):,} documents.")
 
 
@@ -82,6 +84,14 @@ def score(
         bool,
         typer.Option("--whole-corpus", help="Also score the documents that the reference does not list."),
     ] = False,
+    metric: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="NAME",
+            help=f"Use this metric instead of {', '.join(DEFAULT_METRICS)}. Repeatable. "
+            "`calbc plugins` lists them, and NAME(OPTION=VALUE,...) sets options.",
+        ),
+    ] = None,
     no_trim: option.NoTrim = False,
     stop_words: option.StopWords = None,
     groups: option.Groups = None,
@@ -91,18 +101,24 @@ def score(
     format: option.Format = None,
 ) -> None:
     """Score a run against a reference, for each group and kind of match."""
+    with checked_usage():
+        metrics = [METRICS.create(name) for name in metric or DEFAULT_METRICS]
     words = chosen_stop_words(no_trim, stop_words)
-    inputs = Inputs(corpus, semantic_groups(groups, labels, default_group), offsets, as_json, format)
-    run, truth = inputs.read(file, may_be_partial=True), inputs.read(reference, is_reference=True)
+    files = FileReader(corpus, semantic_groups(groups, labels, default_group), offsets, as_json, format)
+    run, truth = files.read(file, may_be_partial=True), files.read(reference, is_reference=True)
     with step("Scoring", as_json=as_json) as progress:
-        report = harmonizer.score(run, truth, stop_words=words, whole_corpus=whole_corpus, progress=progress)
+        report = harmonizer.score(
+            run, truth, stop_words=words, whole_corpus=whole_corpus, matches=metrics, progress=progress
+        )
     if as_json:
         print_json(report.as_dict())
         return
     rows: list[tuple[object, ...] | None] = []
     for s in report:
         counts = s.reference, s.submitted, s.agreement, s.disagreement, s.covered
-        rows += [(s.group, s.match, *counts, s.recall, s.precision, s.f1), *[None] * (s.match == MATCHES[-1])]
+        rows.append((s.group, s.match, *counts, s.recall, s.precision, s.f1))
+        if s.match == report.scores[-1].match:
+            rows.append(None)
     header = "Group Match Boundaries Submitted Agreement Disagreement Covered Recall Precision F"
     print_table(header.split(), rows, labels=2)
     out.print(f"\nThe run has {report.documents_in_run:,} of the {report.documents:,} documents scored.")

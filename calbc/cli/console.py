@@ -11,9 +11,8 @@ from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn
 from rich.table import Table
 
-from harmonizer import InputError, Receipt
-from harmonizer.core import corpus
-from harmonizer.core.problems import located, printable, refusal
+from harmonizer import InputError, Receipt, tables
+from harmonizer.problems import located, printable, refusal
 
 # Without markup, so that brackets in a user's text stay text.
 out = Console(markup=False, highlight=False, emoji=False, soft_wrap=True)
@@ -30,7 +29,10 @@ def print_table(header: Iterable[str], rows: Iterable[Iterable[object] | None], 
     for place, name in enumerate(header):
         table.add_column(name, justify="left" if place < labels else "right")
     for row in rows:
-        table.add_section() if row is None else table.add_row(*map(_cell, row))
+        if row is None:
+            table.add_section()
+        else:
+            table.add_row(*map(_cell, row))
     # Never narrower than its content, or Rich would cut digits off.
     Console(markup=False, highlight=False, emoji=False, width=max(out.width, 240)).print(table)
 
@@ -60,7 +62,7 @@ def _name(path: Path) -> str:
 
 
 @contextmanager
-def step(doing: str, path: Path | None = None, *, as_json: bool = False) -> Iterator[corpus.Progress]:
+def step(doing: str, path: Path | None = None, *, as_json: bool = False) -> Iterator[tables.Progress]:
     """Show a progress bar, and end the command with a message if the input is bad."""
     columns = (
         TextColumn("{task.description}", markup=False),

@@ -1,19 +1,29 @@
 """The options that several commands share, and reading the files that they name."""
 
 from collections import Counter
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 import typer
 
 import harmonizer
 from calbc.cli.console import checked_usage, err, print_warnings, step
-from harmonizer.core.groups import parse_labels
-from harmonizer.core.problems import printable, refusal
-from harmonizer.io.round_folder import RunFile, run_files, run_name
-from harmonizer.io.streams import opened
+from harmonizer.files import RunFile, opened, parse_labels, run_files, run_name
+from harmonizer.plugins import FORMATS
+from harmonizer.problems import printable, refusal
+
+
+def _installed_format(format: str | None) -> str | None:
+    with checked_usage():
+        return None if format is None else str(FORMATS.create(format))
+
+
+def _format_option(flag: str, about: str, names: Iterable[str]) -> Any:
+    help = f"{about} One of {', '.join(names)}."
+    return typer.Option(flag, metavar="FORMAT", callback=_installed_format, help=help)
+
 
 File = Annotated[
     Path, typer.Argument(metavar="FILE", help="Annotations in any format: a file, a folder, a zip or a tar.")
@@ -21,30 +31,20 @@ File = Annotated[
 CorpusFile = Annotated[Path, typer.Option("--corpus", help="The corpus that was annotated.")]
 Output = Annotated[Path, typer.Option("--output", "-o", help="The file to write.")]
 To = Annotated[
-    Literal["iexml", "standoff", "tsv", "pubtator", "bioc", "bioc-json", "brat", "conll", "jsonl", "parquet"]
-    | None,
-    typer.Option("--to", help="The format to write. By default the output's ending picks it."),
+    str | None,
+    _format_option(
+        "--to",
+        "The format to write. By default the output's ending picks it.",
+        (name for name, format in FORMATS.items() if format.writes()),
+    ),
 ]
 Format = Annotated[
-    Literal[
-        "iexml",
-        "standoff",
-        "pubmed",
-        "whatizit",
-        "bioc",
-        "bioc-json",
-        "pubannotation",
-        "jsonl",
-        "parquet",
-        "pubtator",
-        "brat",
-        "conll",
-        "bc2gm",
-        "tsv",
-        "csv",
-    ]
-    | None,
-    typer.Option("--format", help="The format of the run or runs. By default the content tells it."),
+    str | None,
+    _format_option(
+        "--format",
+        "The format of the run or runs. By default the content tells it.",
+        (name for name, format in FORMATS.items() if format.reads()),
+    ),
 ]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON instead of a table.")]
 RunArguments = Annotated[
@@ -117,7 +117,7 @@ def print_losses(losses: Mapping[str, int]) -> None:
 
 
 @dataclass
-class Inputs:
+class FileReader:
     """Reads files against one corpus, with one set of options. `offsets` and `format` are those of runs."""
 
     corpus_file: Path

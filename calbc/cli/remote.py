@@ -12,9 +12,8 @@ import typer
 from calbc.cli.console import err, out, print_json, print_table, step
 from calbc.cli.inputs import Format
 from harmonizer import Problem
-from harmonizer.formats.writing import replacing
+from harmonizer.files import replacing, run_name
 from harmonizer.problems import located, printable
-from harmonizer.round_folder import run_name
 
 if TYPE_CHECKING:
     from calbc.client import Client

@@ -1,24 +1,15 @@
-"""Running an analysis and printing it, as tables or as JSON."""
+"""Printing an analysis, as tables or as JSON."""
 
-from collections.abc import Callable
-from typing import Any
-
-from calbc.cli.console import out, print_json, print_table, step
-from calbc.cli.option_sets import ReadingOptions
+from calbc.cli.console import out, print_json, print_table
 from harmonizer import Analysis
-from harmonizer.analyses.shared.sheets import Sheet, sheets
-from harmonizer.core.problems import printable
+from harmonizer.plugins import DEFAULT_METRICS, Sheet, sheets
+from harmonizer.problems import printable
 
 _LONGEST_TEXT = 1000
 
 
-def print_analysis(
-    options: ReadingOptions, function: Callable[..., Analysis], *inputs: Any, **settings: Any
-) -> None:
-    words = options.words
-    with step("Analysing", as_json=options.as_json) as progress:
-        analysis = function(*inputs, **settings, stop_words=words, progress=progress)
-    if options.as_json:
+def print_analysis(analysis: Analysis, *, as_json: bool) -> None:
+    if as_json:
         print_json(analysis.as_dict())
         return
     explained = set()
@@ -36,7 +27,7 @@ def print_analysis(
 
 def _is_printed(sheet: Sheet) -> bool:
     """A sheet for each of the four matches would bury the rest, and the JSON has them all."""
-    return sheet.facets.get("match") in (None, "exact") or bool(sheet.layout.across)
+    return sheet.facets.get("match") not in DEFAULT_METRICS[1:] or bool(sheet.layout.across)
 
 
 def _print_sheet(sheet: Sheet) -> None:

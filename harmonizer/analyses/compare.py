@@ -2,13 +2,15 @@
 
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
-from typing import Any
 
 import numpy as np
+from pydantic import Field
 
-from harmonizer.analyses.gold_scores import Golds, named_gold, scores_on_gold
+from harmonizer.analyses.shared.analyser import ANALYSES, Analyser, Input, Inputs, Layout, Role
+from harmonizer.analyses.shared.gold import ON_GOLD, Golds, named_gold, scores_on_gold
 from harmonizer.analyses.shared.result import Analysis, Rows, signed
 from harmonizer.analyses.shared.warnings import nearly_empty, worse_than_a_run
 from harmonizer.core.annotations import Annotations, common_corpus, count_spans
@@ -16,18 +18,60 @@ from harmonizer.core.arrays import Mask
 from harmonizer.core.corpus import Progress, no_progress
 from harmonizer.core.excerpts import Excerpt, only_documents
 from harmonizer.core.problems import InputError, quoted, refusal
-from harmonizer.core.runs import Method, Run, in_order, trimmed_tables, voters
+from harmonizer.core.runs import Run, in_order, trimmed_tables, voters
 from harmonizer.core.spans import Spans
 from harmonizer.core.trimming import STOP_WORDS
-from harmonizer.methods.consensus import Consensus
-from harmonizer.methods.shared.harmonization import harmonize
-from harmonizer.methods.shared.reliability import learn_reliabilities
-from harmonizer.methods.weighted import WEIGHTED, Weighted
+from harmonizer.methods.shared.harmonization import Harmonization
+from harmonizer.methods.shared.method import METHODS, ShardRuns, Training
+from harmonizer.methods.shared.model import Model, prepared
 from harmonizer.metrics.shared.scores import ALL_GROUPS
-from harmonizer.pipeline.build import TRAINED_METHODS, train
 
 FOLDS = 5
-_MOST_THRESHOLDS = 12
+
+
+@ANALYSES.register("compare")
+class Compare(Analyser):
+    """Score every run and method on held-out gold or, with no gold, count their spans."""
+
+    label = "Comparison of methods"
+    position = 20
+    question = "Which method is best on held-out gold? Without gold: how many spans does each keep?"
+    inputs = (
+        Input("runs", Role.VOTERS),
+        Input(
+            "train",
+            Role.TRAINING_GOLD,
+            help="Gold to train on.",
+            required=False,
+            flags=("train-gold", "gold"),
+        ),
+        Input(
+            "test",
+            Role.TEST_GOLD,
+            help="Gold to score on. Without it, the training gold is split.",
+            required=False,
+            flags=("test-gold",),
+        ),
+    )
+    layouts = (
+        *ON_GOLD,
+        Layout("counts", "Spans in the whole corpus", "name", "spans", across="group"),
+        Layout("warnings", "Warnings", "name reason", ""),
+    )
+
+    folds: int = Field(default=FOLDS, ge=2, title="Folds", description="The parts of the cross-validation.")
+    seed: int = Field(default=0, ge=0, title="Seed", description="Decides which document goes in which part.")
+
+    def run(self, given: Inputs) -> Analysis:
+        return compare_methods(
+            given["runs"],
+            train_gold=given["train"] or (),
+            test_gold=given["test"] or (),
+            folds=self.folds,
+            seed=self.seed,
+            stop_words=given.stop_words,
+            progress=given.progress,
+        )
 
 
 def compare_methods(
@@ -45,8 +89,7 @@ def compare_methods(
     `counts` previews the whole corpus for the methods that need no gold, and is all there is without any.
     A row's `method` and `votes` say how to build it, and are None for a run. Raises `InputError`.
     """
-    if folds < 2 or seed < 0:
-        raise refusal("bad-setting", "Take two folds or more, and a seed that is not negative.")
+    options = Compare(folds=folds, seed=seed)
     runs, training, testing = in_order(runs), named_gold(train_gold), named_gold(test_gold)
     check_held_out(training, testing)
     layers = [*(run.annotations for run in runs), *training.values(), *testing.values()]
@@ -56,14 +99,14 @@ def compare_methods(
     warnings = [{"name": n, **w} for n in trial.untrained for w in nearly_empty(counts[n], trial.runs)]
     scores: Rows = []
     if gold := testing or training:
-        scores = trial.scores(runs, training, testing, folds, seed, progress)
+        scores = trial.scores(runs, training, testing, options.folds, options.seed, progress)
         pooled = [row for row in scores if row["gold"] == scores[0]["gold"]]
         alone = [row for row in pooled if row["name"] in map(str, trial.runs)]
         for name in trial.recipes:
             own = (row for row in pooled if row["name"] == name)
             warnings += [{"name": name, **warning} for warning in worse_than_a_run(own, alone)]
     if not training:
-        needed = "totum, totum-id and stacked need training gold."
+        needed = f"{_listed(list(trial.needing_gold))} need training gold."
         trial.notes.append(
             needed if gold else f"There is no gold, so there are counts and no scores. {needed}"
         )
@@ -106,30 +149,41 @@ class _Trial:
 
     def __init__(self, runs: list[Run], stop_words: Collection[str]) -> None:
         self.runs, self._stop_words, self.notes = runs, stop_words, list[str]()
-        self._weights, teams = learn_reliabilities(runs, stop_words), len({run.team for run in runs})
-        # With many teams, evenly spread thresholds that start with 2 and 3.
-        thresholds = np.unique(np.geomspace(1, teams, _MOST_THRESHOLDS).round()).astype(int).tolist()
-        self.untrained: dict[str, Method] = {"union": Consensus.union()}
-        self.recipes: dict[str, dict[str, Any]] = {"union": {"method": "union", "votes": None}}
-        for votes in range(1, teams + 1) if teams <= _MOST_THRESHOLDS else thresholds:
-            name = f"{votes} vote{'s' * (votes > 1)}"
-            self.untrained[name], self.recipes[name] = (
-                Consensus(votes=votes),
-                {"method": "consensus", "votes": votes},
-            )
-        if teams > 1:
-            self.untrained[WEIGHTED] = Weighted(_reliabilities=self._weights)
-        else:
+        training = Training(runs, (), stop_words)
+        # Learnt from the whole corpus, although the methods that need gold see only its documents.
+        self._weights, teams = training.reliabilities(), len({run.team for run in runs})
+        methods = {name: own for kind in METHODS.values() for name, own in kind.trials(teams).items()}
+        self.recipes = {
+            name: {"method": method.name, "votes": dict(method).get("votes")}
+            for name, method in methods.items()
+        }
+        self.needing_gold = {name: method for name, method in methods.items() if method.needs_gold}
+        self.untrained: dict[str, Model] = {}
+        if teams < 2:
             self.notes.append("There is only one team, so there is nothing to vote on.")
-        self.recipes |= {name: {"method": name, "votes": None} for name in (WEIGHTED, *TRAINED_METHODS)}
+        for name in (name for name in methods if name not in self.needing_gold):
+            with self._trying(name):
+                self.untrained[name] = prepared(methods[name], training)
+
+    @contextmanager
+    def _trying(self, name: str) -> Iterator[None]:
+        """One method that fails must not cost the others their rows."""
+        try:
+            yield
+        except InputError as error:
+            self.untrained.pop(name, None)
+            verb = "trained" if name in self.needing_gold else "tried"
+            self.notes.append(f"{name} could not be {verb}. {error.problems[0].message}")
 
     def counts(self, progress: Progress) -> dict[str, Mapping[str, int]]:
         counts = {name: Counter[str]() for name in self.untrained}
         for shard in self.runs[0].annotations.corpus.shards(progress):
             tables = [table.bare() for table in trimmed_tables(shard, self.runs, self._stop_words)]
-            for name, method in self.untrained.items():
-                counts[name].update(method._apply(shard, self.runs, tables)[0].count_by_group())
-        return dict(counts)
+            for name, model in list(self.untrained.items()):
+                with self._trying(name):
+                    spans = model.decide(ShardRuns(shard, self.runs, tables, Counter()))
+                    counts[name].update(spans.count_by_group())
+        return {name: counts[name] for name in self.untrained}
 
     def scores(
         self,
@@ -143,32 +197,35 @@ class _Trial:
         covered = np.any([layer.covered for layer in (*training.values(), *testing.values())], axis=0)
         excerpt = Excerpt(runs[0].annotations.corpus, covered)
         runs = [replace(run, annotations=excerpt.of(run.annotations)) for run in runs]
-        learnt, build = (
-            list(map(excerpt.of, training.values())),
-            partial(harmonize, runs, stop_words=self._stop_words),
-        )
+        learnt = list(map(excerpt.of, training.values()))
+
+        def build(model: Model) -> Annotations:
+            return Harmonization(runs, model, self._stop_words).annotations()
+
         layers = {str(run): run.annotations for run in runs}
-        layers |= {name: build(method=method).annotations for name, method in self.untrained.items()}
+        layers |= {name: build(model) for name, model in self.untrained.items()}
 
         def silver(name: str, gold: list[Annotations]) -> Annotations:
-            model = train(runs, gold, method=name, stop_words=self._stop_words, _reliabilities=self._weights)
-            return build(method=model).annotations
+            given = Training(voters(runs), gold, self._stop_words, known_reliabilities=self._weights)
+            return build(prepared(self.needing_gold[name], given))
 
         parts = [] if testing else list(_folds(len(excerpt), folds, seed))
         if parts:
             self.notes.append(
                 f"There is no test gold, so trained methods are cross-validated in {len(parts)} folds."
             )
-        for done, name in enumerate(TRAINED_METHODS if learnt else ()):
-            progress(done, len(TRAINED_METHODS))
-            try:
+        for done, name in enumerate(self.needing_gold if learnt else ()):
+            progress(done, len(self.needing_gold))
+            with self._trying(name):
                 layers[name] = (
                     _out_of_fold(partial(silver, name), learnt, parts) if parts else silver(name, learnt)
                 )
-            except InputError as error:
-                self.notes.append(f"{name} could not be trained. {error.problems[0].message}")
         gold = {name: excerpt.of(layer) for name, layer in (testing or training).items()}
         return scores_on_gold(layers, gold, self._stop_words)
+
+
+def _listed(names: Sequence[str]) -> str:
+    return f"{', '.join(names[:-1])} and {names[-1]}"
 
 
 def _folds(documents: int, folds: int, seed: int) -> Iterator[Mask]:

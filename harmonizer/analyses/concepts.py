@@ -2,15 +2,27 @@
 
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
+from itertools import chain
 
 import numpy as np
 
-from harmonizer.analyses.shared.result import Analysis, Rows, signed
+from harmonizer.analyses.shared.analyser import (
+    ANALYSES,
+    SCORE_COLUMNS,
+    THE_REFERENCE,
+    THE_RUN,
+    Inputs,
+    Layout,
+    ShardedAnalyser,
+    WholeCorpus,
+)
+from harmonizer.analyses.shared.result import Analysis, Rows
 from harmonizer.core.annotations import Annotations
 from harmonizer.core.arrays import Ints, ints, kinds_of_rows, numbered
 from harmonizer.core.concepts import has_identifier, identity
 from harmonizer.core.corpus import Progress, Shard, no_progress
 from harmonizer.core.links import Links
+from harmonizer.core.records import CountsRecord
 from harmonizer.core.spans import Spans
 from harmonizer.core.trimming import STOP_WORDS
 from harmonizer.metrics.shared.overlaps import Overlaps, paired_references
@@ -19,6 +31,45 @@ from harmonizer.metrics.shared.scores import Comparison, Score, ratio, totals
 LEVELS = ("exact mention", "nested mention", "sentence", "document")
 _LINKS = "every concept of every span"
 _FIGURES = ("reference", "submitted", "agreement", "precision", "recall", "f1")
+
+
+@ANALYSES.register("concepts")
+class Concepts(ShardedAnalyser):
+    """Score a run's concepts by mention, sentence and document."""
+
+    label = "Concept scores"
+    position = 140
+    question = "Are the concepts right, by mention, sentence and document?"
+    inputs = (
+        THE_RUN,
+        THE_REFERENCE,
+    )
+    layouts = (
+        Layout(
+            "scores",
+            "Concept scores",
+            "group level",
+            f"{SCORE_COLUMNS} reference_alternatives submitted_alternatives",
+            about="Alternatives are the mean number of concepts of a span that has any.",
+        ),
+    )
+
+    whole_corpus: WholeCorpus = False
+
+    def count(self, given: Inputs, shard: Shard) -> list[CountsRecord]:
+        comparison = Comparison(given["first"], given["reference"], given.stop_words, self.whole_corpus)
+        if not comparison.has_scored(shard):
+            return []
+        return [score.counts() for score in count_concepts(shard, *comparison.tables(shard, bare=False))]
+
+    def combine(self, given: Inputs, parts: Sequence[list[CountsRecord]]) -> Analysis:
+        counts = [Score(**own) for own in chain(*parts)]
+        linked = {score.group for score in counts if score.reference}
+        unlinked = sorted(given["reference"].counts.keys() - linked)
+        notes = [f"The reference gives no {group} concepts." for group in unlinked]
+        if not any(score.submitted for score in counts):
+            notes.append("The run gives no concepts.")
+        return self.result(given, {"scores": concept_totals(counts)}, notes)
 
 
 def concept_scores(
@@ -34,20 +85,13 @@ def concept_scores(
     Mentions agree if they match and share a concept. Sentences and documents are compared as sets of
     concepts, in which every alternative counts, so listing many costs precision there.
     """
-    comparison = Comparison(run, reference, stop_words, whole_corpus)
-    counts = [s for shard in comparison.shards(progress) for s in count_concepts(shard, comparison)]
-    groups = {score.group for score in counts if score.reference}
-    notes = [
-        f"The reference gives no {group} concepts." for group in comparison.groups if group not in groups
-    ]
-    notes += ["The run gives no concepts."] * (not any(score.submitted for score in counts))
-    signature = signed([run, reference], stop_words, whole_corpus=whole_corpus)
-    return Analysis("concepts", signature, {"scores": concept_totals(counts)}, tuple(notes))
+    given = Inputs({"first": run, "reference": reference}, stop_words, progress)
+    return Concepts(whole_corpus=whole_corpus).run(given)
 
 
-def count_concepts(shard: Shard, comparison: Comparison) -> list[Score]:
+def count_concepts(shard: Shard, reference: Spans, run: Spans) -> list[Score]:
     """One shard's counts, for `concept_totals`."""
-    return list(_count(shard, *map(with_concepts, comparison.tables(shard, bare=False))))
+    return list(_count(shard, with_concepts(reference), with_concepts(run)))
 
 
 def concept_totals(counts: Sequence[Score]) -> Rows:
@@ -86,13 +130,16 @@ def _count(shard: Shard, reference: Spans, run: Spans) -> Iterator[Score]:
     concept = numbered(map(identity, both.concepts.names))[0][both.concepts.value]
     overlaps = Overlaps(shard, reference, run)
     links = replace(both.concepts, value=concept)
-    own, other = links.of_rows(overlaps.reference), links.of_rows(overlaps.submitted + len(reference))
+    own, other = (
+        links.of_rows(overlaps.reference_rows),
+        links.of_rows(overlaps.submitted_rows + len(reference)),
+    )
     size = len(links.names)
     shared = np.intersect1d(own.span * size + own.value, other.span * size + other.value) // max(size, 1)
-    shares_a_concept = np.bincount(shared, minlength=len(overlaps.reference)) > 0
-    for level in LEVELS[:2]:
-        chosen = overlaps.matches(level.split()[0]) & shares_a_concept
-        paired = paired_references(overlaps.reference[chosen], overlaps.submitted[chosen])
+    shares_a_concept = np.bincount(shared, minlength=len(overlaps)) > 0
+    for level, matches in zip(LEVELS[:2], (overlaps.is_equal, overlaps.is_nested), strict=True):
+        chosen = matches & shares_a_concept
+        paired = paired_references(overlaps.reference_rows[chosen], overlaps.submitted_rows[chosen])
         yield from _scores(
             level, both, np.arange(len(reference)), np.arange(len(reference), len(both)), paired
         )

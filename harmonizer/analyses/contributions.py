@@ -8,9 +8,10 @@ from urllib.parse import unquote
 import numpy as np
 
 from harmonizer.analyses.concepts import unit_of, with_concepts
+from harmonizer.analyses.shared.analyser import ANALYSES, Analyser, Inputs, Layout
 from harmonizer.analyses.shared.result import Analysis, signed
 from harmonizer.core.annotations import common_corpus
-from harmonizer.core.arrays import first_of_each, kinds_of_rows, numbered
+from harmonizer.core.arrays import Ints, first_of_each, kinds_of_rows, numbered
 from harmonizer.core.concepts import identity
 from harmonizer.core.corpus import Progress, Shard, no_progress
 from harmonizer.core.runs import Run, in_order, trimmed_tables
@@ -21,6 +22,39 @@ from harmonizer.metrics.shared.scores import ratio
 
 UNITS = ("sentence", "section", "document")
 _MOST_TERMINOLOGIES = 50
+
+
+@ANALYSES.register("contributions")
+class Contributions(Analyser):
+    """Count what each run brings, by group, terminology and unit of text."""
+
+    label = "Contributions"
+    position = 80
+    question = "What does each team bring, by group, terminology and unit of text?"
+    layouts = (
+        Layout(
+            "teams", "By team", "team", "runs spans only_here", about="Only here: no other team has them."
+        ),
+        Layout("runs", "By run", "name", "documents spans only_here with_concept concepts"),
+        Layout("groups", "By group", "name", "spans", across="group", chart="bars", charted="spans"),
+        Layout(
+            "terminologies",
+            "By terminology",
+            "name terminology",
+            "spans concepts",
+            if_empty="No run gives concepts.",
+        ),
+        Layout(
+            "granularity",
+            "From sentence to document",
+            "name",
+            "units annotated annotated_share mean_spans mean_concepts",
+            "unit",
+        ),
+    )
+
+    def run(self, given: Inputs) -> Analysis:
+        return contributions(given["runs"], stop_words=given.stop_words, progress=given.progress)
 
 
 def contributions(
@@ -43,7 +77,7 @@ def contributions(
             by_team[name].update(spans=int(has.sum()), only_here=int((has & is_alone).sum()))
         for part, table, has in zip(parts, tables, proposed.T, strict=True):
             part.add(shard, table, only_here=int((has & is_alone).sum()))
-        units.update({unit: len(getattr(shard, f"{unit}_starts")) for unit in UNITS})
+        units.update({unit: len(starts) for unit, starts in _starts(shard).items()})
 
     pairs = list(zip(runs, parts, strict=True))
     result = {
@@ -84,6 +118,10 @@ def contributions(
     return Analysis("contributions", signed([run.annotations for run in runs], stop_words), result, notes)
 
 
+def _starts(shard: Shard) -> dict[str, Ints]:
+    return dict(zip(UNITS, (shard.sentence_starts, shard.section_starts, shard.document_starts), strict=True))
+
+
 @dataclass
 class _Contribution:
     """One run's sums."""
@@ -111,8 +149,7 @@ class _Contribution:
         first = np.unique(kinds_of_rows(links.span, code[concept]), return_index=True)[1]
         counts = np.bincount(code[concept][first], minlength=len(namespaces)).tolist()
         self.terminologies += Counter(dict(zip(namespaces, counts, strict=True)))
-        for unit in UNITS:
-            starts = getattr(shard, f"{unit}_starts")
+        for unit, starts in _starts(shard).items():
             self.annotated[unit] += int(first_of_each(np.sort(unit_of(shard, spans, starts))).sum())
             kinds = kinds_of_rows(unit_of(shard, linked, starts)[links.span], concept)
             self.unit_concepts[unit] += int(kinds.max(initial=-1)) + 1

@@ -6,23 +6,68 @@ from collections.abc import Collection, Iterator
 import numpy as np
 import pyarrow.compute as pc
 
+from harmonizer.analyses.shared.analyser import ANALYSES, TOP, Analyser, Input, Inputs, Layout, Role, Top
 from harmonizer.analyses.shared.result import Analysis, Rows, bare_table, signed
 from harmonizer.analyses.shared.tallies import TextTally, most_frequent
 from harmonizer.core.annotations import Annotations, common_corpus
 from harmonizer.core.arrays import Ints, Mask
 from harmonizer.core.corpus import Progress, Shard, no_progress
-from harmonizer.core.problems import refusal
 from harmonizer.core.spans import Spans, contained_rows, with_common_groups
 from harmonizer.core.trimming import STOP_WORDS
 from harmonizer.metrics.shared.overlaps import closest_pairs
 from harmonizer.metrics.shared.scores import ALL_GROUPS
 
 CHANGES = ("matched", "new", "removed", "add left", "add right", "remove left", "remove right")
-TOP = 10
 _VERDICTS = ("right", "wrong", "still_wrong")
 _COUNTS = ("count", *_VERDICTS)
 _LONGEST_EXAMPLE = 200
 _ABSENT = -1
+
+
+@ANALYSES.register("diff")
+class Diff(Analyser):
+    """Sort the changes between two runs or silver standards into seven kinds."""
+
+    label = "Changes"
+    position = 100
+    question = "What changed between two runs or releases, and for the better?"
+    inputs = (
+        Input("first", Role.ONE, "From", "The earlier one.", flags=("old",)),
+        Input("second", Role.ONE, "To", "The later one.", flags=("new",)),
+        Input(
+            "reference",
+            Role.REFERENCE,
+            "Judged by",
+            "Judge each change against this.",
+            required=False,
+            flags=("gold",),
+        ),
+    )
+    layouts = (
+        Layout(
+            "changes",
+            "Changes",
+            "change",
+            "count right wrong still_wrong",
+            "group",
+            about="Right and wrong are judged where there is gold. Still wrong: wrong before and after.",
+            chart="bars",
+            charted="right wrong still_wrong",
+        ),
+        Layout("examples", "Most frequent changes", "change group old new", "count right wrong still_wrong"),
+    )
+
+    top: Top = TOP
+
+    def run(self, given: Inputs) -> Analysis:
+        return diff(
+            given["first"],
+            given["second"],
+            gold=given["reference"],
+            top=self.top,
+            stop_words=given.stop_words,
+            progress=given.progress,
+        )
 
 
 def diff(
@@ -39,7 +84,7 @@ def diff(
     A span that changes at both edges counts once for each. Within the documents and groups of `gold`, a
     change is `right`, `wrong`, or `still_wrong` if the span was wrong before and after its edges moved.
     """
-    check_top(top)
+    top = Diff(top=top).top
     layers = [old, new] if gold is None else [old, new, gold]
     counts = defaultdict[tuple[str, str], Counter[str]](Counter)
     examples = TextTally(["change", "group", "old", "new"], _COUNTS)
@@ -74,11 +119,6 @@ def diff(
         if gold is None or row["group"] not in (ALL_GROUPS, *gold.counts):
             row.update(dict.fromkeys(_VERDICTS))
     return Analysis("diff", signed(layers, stop_words), {"changes": changes, "examples": frequent})
-
-
-def check_top(top: int) -> None:
-    if top < 0:
-        raise refusal("bad-setting", "The number of examples cannot be negative.")
 
 
 class _Side:

@@ -1,17 +1,30 @@
 """Many runs or releases against several gold corpora."""
 
-from collections.abc import Collection, Iterable, Mapping, Sequence
-from itertools import chain
+from collections.abc import Collection
 
-from harmonizer.analyses.shared.result import Analysis, Layers, Rows, named, signed
-from harmonizer.core.annotations import Annotations
+from harmonizer.analyses.shared.analyser import ANALYSES, Analyser, Input, Inputs, Role
+from harmonizer.analyses.shared.gold import ON_GOLD, Golds, named_gold, scores_on_gold
+from harmonizer.analyses.shared.result import Analysis, Layers, named, signed
 from harmonizer.core.corpus import Progress, no_progress
 from harmonizer.core.problems import refusal
 from harmonizer.core.trimming import STOP_WORDS
-from harmonizer.metrics.shared.scores import Comparison, Report, Score, totals
 
-MERGED = "merged"
-Golds = Mapping[str, Annotations] | Sequence[Annotations]
+
+@ANALYSES.register("gold-scores")
+class GoldScores(Analyser):
+    """Score runs and silver standards against each gold corpus, and against all merged."""
+
+    label = "Runs and releases against gold"
+    position = 30
+    question = "How good is each run and each release on each gold corpus?"
+    inputs = (
+        Input("runs", Role.RUNS_AND_RELEASES),
+        Input("gold", Role.GOLD, help="Gold on part of the corpus."),
+    )
+    layouts = ON_GOLD
+
+    def run(self, given: Inputs) -> Analysis:
+        return gold_scores(given["runs"], given["gold"], stop_words=given.stop_words, progress=given.progress)
 
 
 def gold_scores(
@@ -27,49 +40,3 @@ def gold_scores(
         raise refusal("empty-gold", "There is no gold to score against.")
     rows = scores_on_gold(layers, gold, stop_words, progress)
     return Analysis("gold-scores", signed([*layers.values(), *gold.values()], stop_words), {"scores": rows})
-
-
-def named_gold(gold: Golds) -> dict[str, Annotations]:
-    if not isinstance(gold, Mapping):
-        return {f"gold {number}": layer for number, layer in enumerate(gold, start=1)}
-    # The name `merged` is kept for the summed counts.
-    other = MERGED
-    while other in gold:
-        other += " gold"
-    return {other if name == MERGED else name: layer for name, layer in gold.items()}
-
-
-def reports(
-    layers: Mapping[str, Annotations],
-    reference: Annotations,
-    stop_words: Collection[str],
-    progress: Progress = no_progress,
-) -> dict[str, Report]:
-    """What `score` gives for each layer, with each shard loaded and tokenised once."""
-    comparisons = {name: Comparison(layer, reference, stop_words) for name, layer in layers.items()}
-    counts: dict[str, list[Score]] = {name: [] for name in layers}
-    for shard in next(iter(comparisons.values())).shards(progress):
-        for name, comparison in comparisons.items():
-            counts[name] += comparison.count(shard)
-    return {name: comparison.report(counts[name]) for name, comparison in comparisons.items()}
-
-
-def scores_on_gold(
-    layers: Mapping[str, Annotations],
-    gold: Mapping[str, Annotations],
-    stop_words: Collection[str],
-    progress: Progress = no_progress,
-) -> Rows:
-    scored: dict[str, Mapping[str, Iterable[Score]]] = {
-        name: reports(layers, truth, stop_words, progress) for name, truth in gold.items()
-    }
-    if len(gold) > 1:
-        groups = {group for truth in gold.values() for group in truth.counts}
-        merged = {name: totals(chain(*(scored[g][name] for g in gold)), groups) for name in layers}
-        scored = {MERGED: merged, **scored}
-    return [
-        {"gold": gold_name, "name": name, **score.as_dict()}
-        for gold_name, by_layer in scored.items()
-        for name, scores in by_layer.items()
-        for score in scores
-    ]

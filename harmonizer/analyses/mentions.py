@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from harmonizer.analyses.diff import TOP, check_top
+from harmonizer.analyses.shared.analyser import ANALYSES, TOP, Analyser, Input, Inputs, Layout, Role, Top
 from harmonizer.analyses.shared.result import Analysis, Layers, Rows, bare_table, named, signed
 from harmonizer.analyses.shared.tallies import TextTally, most_frequent
 from harmonizer.core.annotations import Annotations
@@ -15,6 +15,36 @@ from harmonizer.core.trimming import STOP_WORDS
 from harmonizer.metrics.shared.scores import ALL_GROUPS, ratio
 
 _LONGEST_MENTION = 200
+
+
+@ANALYSES.register("mentions")
+class Mentions(Analyser):
+    """List the most frequent mentions of each file, and count those that no other has."""
+
+    label = "Vocabulary"
+    position = 90
+    question = "Which mentions are commonest, and which are found nowhere else?"
+    inputs = (Input("first", Role.SEVERAL_OF_ANY_CORPUS, "Of"),)
+    layouts = (
+        Layout(
+            "summary",
+            "Vocabulary",
+            "name",
+            "mentions distinct distinct_share only_here only_here_share",
+            "group",
+            about="Only here: the distinct texts that no other row has.",
+            chart="bars",
+            charted="distinct_share only_here_share",
+        ),
+        Layout("frequent", "Most frequent mentions", "text", "count only_here", "group name"),
+    )
+
+    top: Top = TOP
+
+    def run(self, given: Inputs) -> Analysis:
+        return mention_statistics(
+            given["first"], top=self.top, stop_words=given.stop_words, progress=given.progress
+        )
 
 
 def mention_statistics(
@@ -29,7 +59,7 @@ def mention_statistics(
     `distinct_share` is distinct texts over mentions. A text is `only_here` if no other layer has it in
     that group; with one layer, that is None.
     """
-    check_top(top)
+    top = Mentions(top=top).top
     layers, texts = named(layers), {}
     for done, (name, layer) in enumerate(layers.items(), start=1):
         texts[name] = _texts(layer, stop_words)

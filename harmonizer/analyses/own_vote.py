@@ -2,61 +2,99 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
-from dataclasses import replace
+from typing import Any
 
+from harmonizer.analyses.shared.analyser import ANALYSES, Analyser, Input, Inputs, Layout, Role
 from harmonizer.analyses.shared.result import Analysis, Rows, bare_table, signed
 from harmonizer.core.annotations import Annotations, common_corpus
 from harmonizer.core.arrays import Mask
 from harmonizer.core.corpus import Progress, no_progress
 from harmonizer.core.problems import InputError, refusal
-from harmonizer.core.runs import Method, Run, in_order, voters
+from harmonizer.core.runs import Run, in_order, voters
 from harmonizer.core.spans import Spans
 from harmonizer.core.trimming import STOP_WORDS
-from harmonizer.methods.consensus import Consensus
 from harmonizer.methods.shared.harmonization import Harmonization
-from harmonizer.methods.stacked.model import Stacked
-from harmonizer.methods.totum.model import Totum
-from harmonizer.methods.weighted import Weighted
+from harmonizer.methods.shared.method import DEFAULT_METHOD, METHODS, Method, Training
+from harmonizer.methods.shared.model import Model, prepared
 from harmonizer.metrics.shared.scores import Score, count_matches, totals
-from harmonizer.pipeline.build import train
+
+
+@ANALYSES.register("own-vote")
+class OwnVote(Analyser):
+    """Score each run against the silver standard, with its team's vote and without."""
+
+    label = "Scores without one's own vote"
+    position = 40
+    question = "How much does a team gain from its own vote? Teams see their rows in their reports."
+    inputs = (
+        Input("runs", Role.VOTERS),
+        Input("method", Role.METHOD, "Release"),
+        Input(
+            "gold",
+            Role.TRAINING_GOLD,
+            help="The gold of a model, which is trained again without each team.",
+            required=False,
+        ),
+    )
+    layouts = (
+        Layout(
+            "scores",
+            "F with and without the team's own vote",
+            "team run",
+            "f1 f1_without_own_vote difference",
+            "group match",
+            chart="bars",
+            charted="f1 f1_without_own_vote",
+        ),
+    )
+    table_by_run = "scores"
+
+    def run(self, given: Inputs) -> Analysis:
+        gold = list((given["gold"] or {}).values())
+        return _own_vote(in_order(given["runs"]), given["method"], gold, given)
 
 
 def own_vote(
     runs: Iterable[Run],
     *,
-    method: Method | None = None,
+    method: Method[Any] | Model | None = None,
     gold: Iterable[Annotations] = (),
     stop_words: Collection[str] = STOP_WORDS,
     progress: Progress = no_progress,
-    _scored: Mask | None = None,
+    _scored: Mask | None = None,  # Moved.
 ) -> Analysis:
     """Each run's F against the silver standard, and against the same build with its team left out.
 
     A trained model is trained again without each team, so it needs its `gold`. Raises `InputError`.
     """
-    runs, method, gold = in_order(runs), method or Consensus(), list(gold)
-    if isinstance(method, Totum | Stacked) and not gold:
-        raise refusal(
-            "empty-gold", f"To leave a team out, {method.name} must be trained again: give its gold."
-        )
-    whole, without, notes = Harmonization(runs, method, stop_words), {}, []
+    return _own_vote(in_order(runs), method, list(gold), Inputs({}, stop_words, progress, _scored))
+
+
+def _own_vote(
+    runs: Sequence[Run], chosen: Method[Any] | Model | None, gold: Sequence[Annotations], given: Inputs
+) -> Analysis:
+    chosen, stop_words = chosen or METHODS.create(DEFAULT_METHOD), given.stop_words
+    method = chosen.method if isinstance(chosen, Model) else chosen
+    if method.needs_gold and not gold:
+        message = f"To leave a team out, {method.name} must be trained again: give its gold."
+        raise refusal("empty-gold", message)
+
+    def built_from(runs: Sequence[Run]) -> Harmonization:
+        return Harmonization(runs, prepared(method, Training(voters(runs), gold, stop_words)), stop_words)
+
+    whole = Harmonization(runs, chosen, stop_words) if isinstance(chosen, Model) else built_from(runs)
+    voting, without, notes = {run.team for run in voters(runs)}, {}, []
     for team in sorted({run.team for run in runs}):
-        others = [run for run in runs if run.team != team]
         try:
-            votes = any(run.team == team for run in voters(runs))
-            without[team] = (
-                Harmonization(others, _again(method, others, gold, stop_words), stop_words)
-                if votes
-                else whole
-            )
+            without[team] = built_from([run for run in runs if run.team != team]) if team in voting else whole
         except InputError as error:
             notes.append(f"There is no silver standard without {team}. {error.problems[0].message}")
 
     def scored(spans: Spans) -> Spans:
-        return spans if _scored is None else spans.where(_scored[spans.document])
+        return spans if given.scored is None else spans.where(given.scored[spans.document])
 
     counts = defaultdict[tuple[str, bool], list[Score]](list)
-    for shard in common_corpus([run.annotations for run in runs]).shards(progress):
+    for shard in common_corpus([run.annotations for run in runs]).shards(given.progress):
         silver = {build: scored(build.apply(shard)[0].bare()) for build in {whole, *without.values()}}
         for run in runs:
             spans = scored(bare_table(shard, run.annotations, stop_words))
@@ -74,20 +112,8 @@ def own_vote(
                 | {"f1": f1, "f1_without_own_vote": fair, "difference": difference}
             )
     inputs = [*(run.annotations for run in runs), *gold]
-    signature = signed(inputs, stop_words, method=method.name, settings=whole.method.settings)
+    signature = signed(inputs, stop_words, method=whole.model.name, settings=whole.model.settings)
     return Analysis("own-vote", signature, {"scores": rows}, tuple(notes))
-
-
-def _again(
-    method: Method, runs: Sequence[Run], gold: Sequence[Annotations], stop_words: Collection[str]
-) -> Method:
-    if isinstance(method, Totum):
-        c1, c2 = method.training["c1"], method.training["c2"]
-        return train(runs, gold, method=method.name, stop_words=stop_words, c1=c1, c2=c2)
-    if isinstance(method, Stacked):
-        model = train(runs, gold, method=method.name, stop_words=stop_words)
-        return model.with_min_confidence(method.min_confidence) if isinstance(model, Stacked) else model
-    return replace(method, _reliabilities=None) if isinstance(method, Weighted) else method
 
 
 def _scores(counts: Sequence[Score]) -> dict[tuple[str, str], float | None]:

@@ -6,7 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from harmonizer.analyses.pairwise import BOUNDARIES, EDGE_MATCHES, with_share
+from harmonizer.analyses.shared.analyser import ALL_RUNS, ANALYSES, Analyser, Input, Inputs, Layout, Role
+from harmonizer.analyses.shared.pairs import BOUNDARIES, EDGE_MATCHES, with_share
 from harmonizer.analyses.shared.result import Analysis, Layers, Rows, bare_table, named, signed
 from harmonizer.core.annotations import Annotations, common_corpus, count_spans
 from harmonizer.core.arrays import ints
@@ -23,6 +24,38 @@ from harmonizer.metrics.shared.scores import Score, count_matches, totals
 
 SPACY_MODEL = "en_core_web_sm"
 DIRECTIONS = SPANS_IN_PHRASES, PHRASES_IN_SPANS = "spans in phrases", "phrases in spans"
+
+
+@ANALYSES.register("phrases")
+class Phrases(Analyser):
+    """Measure how far the runs' spans keep to noun phrases."""
+
+    label = "Noun phrases"
+    position = 70
+    question = "Do the spans keep to noun phrases?"
+    inputs = (
+        ALL_RUNS,
+        Input("phrases", Role.PHRASES, "Noun phrases"),
+    )
+    layouts = (
+        Layout(
+            "compliance",
+            "Spans and noun phrases",
+            "name",
+            "covered_share covered",
+            "direction",
+            "match",
+            about="The percentage (and number) of the first kind that equal one of the second (exact), "
+            "or lie within one (nested).",
+            chart="bars",
+            charted="covered_share",
+        ),
+    )
+
+    def run(self, given: Inputs) -> Analysis:
+        return phrase_compliance(
+            given["runs"], given["phrases"], stop_words=given.stop_words, progress=given.progress
+        )
 
 
 def read_phrases(path: StrPath, corpus: Corpus) -> Annotations:

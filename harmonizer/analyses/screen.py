@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from harmonizer.analyses.shared.analyser import ALL_RUNS, ANALYSES, Analyser, Input, Inputs, Layout, Role
 from harmonizer.analyses.shared.result import Analysis, Rows, bare_table, signed
 from harmonizer.core.annotations import Annotations, common_corpus
 from harmonizer.core.arrays import Floats, Ints, ints
@@ -33,6 +34,42 @@ _LONG_SPAN, _SHARE_OF_LONG_SPANS = 100, 0.05
 _LEAST_CONFIRMED = 0.2
 _REFERENCE_F1, _REFERENCE_F1_POOLED = 0.985, 0.96
 _PART_OF_REFERENCE_F1, _PART_OF_REFERENCE_PRECISION = 0.85, 0.995
+
+
+@ANALYSES.register("screen")
+class Screen(Analyser):
+    """Flag runs that tag too much or too long, copy another, or agree with no one."""
+
+    label = "Screening"
+    position = 10
+    question = "Is any run spam, or a copy of another or of the reference?"
+    inputs = (
+        ALL_RUNS,
+        Input(
+            "reference",
+            Role.PUBLIC_REFERENCE,
+            help="A reference that the teams could download, and so copy.",
+            required=False,
+        ),
+    )
+    layouts = (
+        Layout("flags", "Flags", "team run group code reason", "", if_empty="No run is flagged."),
+        Layout(
+            "evidence",
+            "Evidence",
+            "name closest",
+            "f1 spans mean_spans mean_length text_share",
+            "group",
+            about="F is the exact agreement with the closest run of another team. Means are by document "
+            "for spans, and in characters for length.",
+        ),
+    )
+    table_by_run = "flags"
+
+    def run(self, given: Inputs) -> Analysis:
+        return screen(
+            given["runs"], reference=given["reference"], stop_words=given.stop_words, progress=given.progress
+        )
 
 
 class _Flag(NamedTuple):

@@ -4,20 +4,46 @@ from collections.abc import Collection, Iterable, Iterator
 
 import numpy as np
 
-from harmonizer.analyses.shared.result import bare_table
+from harmonizer.analyses.shared.analyser import ALL_RUNS, ANALYSES, Analyser, Input, Inputs, Role
+from harmonizer.analyses.shared.result import Analysis, bare_table
 from harmonizer.core.annotations import Annotations, common_corpus
 from harmonizer.core.arrays import Ints
 from harmonizer.core.corpus import Progress, Shard, no_progress
-from harmonizer.core.problems import printable
+from harmonizer.core.problems import printable, refusal
 from harmonizer.core.runs import Run, in_order
 from harmonizer.core.spans import Spans
 from harmonizer.core.trimming import STOP_WORDS
+from harmonizer.io.atomic import replacing
 from harmonizer.io.streams import StrPath
-from harmonizer.io.writing import replacing
 from harmonizer.methods.totum.sequences import TAGS, Sequences
 
 _UNKNOWN = len(TAGS)
 _LETTERS = np.frombuffer(f"{TAGS}_".encode(), np.uint8)
+
+
+@ANALYSES.register("totum-table")
+class TotumTableFile(Analyser):
+    """Write Totum's CoNLL-like table: a token a line, with each run's tag."""
+
+    label = "Totum's table"
+    position = 150
+    question = "What does the CRF see? A file with a token a line, and each run's tag."
+    inputs = (
+        ALL_RUNS,
+        Input("gold", Role.GOLD, help="Gold on part of the corpus.", required=False),
+    )
+    writes_file = True
+
+    def run(self, given: Inputs) -> Analysis:
+        if given.output is None:
+            raise refusal("bad-setting", "This analysis needs a file to write to.")
+        table = TotumTable(given["runs"], (given["gold"] or {}).values(), given.stop_words)
+        given.output.writelines(table.chunks(given.progress))
+        note = (
+            "Wrote {tokens:,} tokens with {tag_columns:,} columns of tags. "
+            "{overlapping_spans:,} overlapping spans do not fit in tags."
+        )
+        return self.result(given, {"summary": [table.summary]}, [note.format(**table.summary)])
 
 
 def write_totum_table(

@@ -1,3 +1,3 @@
 """Moved."""
 
-from harmonizer.analyses.gold_scores import *  # noqa: F403
+from harmonizer.analyses.shared.gold import *  # noqa: F403

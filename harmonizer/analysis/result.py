@@ -1,3 +1,5 @@
 """Moved."""
 
-from harmonizer.analyses.shared.result import *  # noqa: F403
+from harmonizer.analyses.shared.result import Analysis as Analysis
+
+from_dict = Analysis.from_dict

@@ -58,6 +58,7 @@ ADVICE = {
     "too-many-overlaps": "Keep the likeliest spans at that place.",
     # Settings, runs and models
     "bad-setting": "Correct the setting.",
+    "broken-plugin": "Tell the plug-in's author, and use another one until it is mended.",
     "other-corpus": "Read every file against the same corpus.",
     "too-few-teams": "Add runs from more teams, or ask for fewer votes.",
     "repeated-run": "Give each run of a team its own name.",
@@ -134,7 +135,7 @@ def refusal(code: str, message: str, *, line: int | None = None, document: str |
 def printable(text: str, limit: int = 60) -> str:
     """A user's text, made short and safe for a terminal or a database."""
     shown = "".join(c if c.isprintable() else repr(c)[1:-1] for c in " ".join(text[:limit].split()))
-    return shown + "…" * (len(text) > limit)
+    return f"{shown}…" if len(text) > limit else shown
 
 
 def quoted(text: str, limit: int = 60) -> str:

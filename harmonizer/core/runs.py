@@ -1,10 +1,9 @@
-"""The shape that every method has, and the runs that it works on."""
+"""Runs, their labels, and which of them vote."""
 
 import json
 from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import KW_ONLY, dataclass
-from typing import Any, Protocol
 
 from harmonizer.core.annotations import Annotations
 from harmonizer.core.corpus import Shard
@@ -39,27 +38,8 @@ class Run:
 
     @property
     def abstention(self) -> str:
+        """Why it has no vote, or nothing if it has one."""
         return self.exclusion or ("Trained on the silver standard." if self.trained_on_silver else "")
-
-
-class Method(Protocol):
-    @property
-    def name(self) -> str: ...
-
-    @property
-    def settings(self) -> dict[str, Any]:
-        """All that decides the result, for the manifest."""
-
-    def _arrange(self, runs: Sequence[Run]) -> list[Run]:
-        """The runs in the order that `_apply` wants. Raises `InputError` if they do not suit."""
-
-    def _fitted(self, runs: Sequence[Run], stop_words: Collection[str]) -> "Method":
-        """The method after it has learnt what it needs from the runs as a whole."""
-
-    def _apply(
-        self, shard: Shard, runs: Sequence[Run], tables: Sequence[Spans]
-    ) -> tuple[Spans, Counter[str]]:
-        """One shard's silver spans from each run's table, and counts of anything lost on the way."""
 
 
 def in_order(runs: Iterable[Run]) -> list[Run]:

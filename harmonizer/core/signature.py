@@ -22,7 +22,7 @@ def signature(digests: Mapping[str, str], settings: Mapping[str, object]) -> str
     fields = {"calbc": VERSION} | {name: digest[:_SHORT_DIGEST] for name, digest in digests.items()}
     for name, value in sorted(settings.items()):
         if isinstance(value, list):
-            fields[name] = ",".join(value)
+            fields[name] = ",".join(map(str, value))
         elif value:
             fields[name] = digest_of(value)[:_SHORT_DIGEST] if isinstance(value, dict) else str(value)
     return "|".join(f"{name}:{value}" for name, value in fields.items())

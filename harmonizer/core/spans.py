@@ -86,6 +86,11 @@ class Spans:
         )
         return Spans(document, group, start, end, self.groups, concepts, teams, confidence)
 
+    @property
+    def is_merged(self) -> bool:
+        start, end = map(np.diff, self.intervals)
+        return bool(((start > 0) | ((start == 0) & (end > 0))).all())
+
     def ungrouped(self, name: str) -> "Spans":
         """The distinct boundaries, as spans of one group."""
         return replace(self.bare(), group=np.zeros_like(self.group), groups=(name,)).merged()

@@ -8,17 +8,14 @@ from urllib.parse import quote
 from harmonizer.core.annotations import Row
 from harmonizer.core.concepts import shortened
 from harmonizer.core.corpus import Document
-from harmonizer.core.problems import Problem, ProblemLog, quoted, refusal
+from harmonizer.core.problems import Problem, ProblemLog, quoted
+from harmonizer.io.format import FORMATS, FileSetFormat
 from harmonizer.io.labels import parse_label
 from harmonizer.io.offsets import on_one_line
 from harmonizer.io.provenance import provenance_fields, with_provenance
 from harmonizer.io.raw import RawDocument, RawMention, ReadRequest
-from harmonizer.io.streams import MAX_DOCUMENT_BYTES, Stream, oversized
+from harmonizer.io.streams import Stream, within_limit
 
-TEXT = ".txt"
-# The BioNLP shared tasks keep entities in .a1, and events in .a2.
-ANNOTATIONS = (".ann", ".a1")
-EVENTS = ".a2"
 # brat demands a database in every reference.
 _NO_NAMESPACE = "none:"
 _EXTENT = r"[0-9]{1,12} +[0-9]{1,12}"
@@ -28,62 +25,72 @@ _NOTE = re.compile(r"#\S*\tAnnotatorNotes (\S+)\t(.*)")
 _OTHER_LINE = re.compile(r"\s*(?:#|(?:[REAM][\w-]*\d|\*)\s)")
 
 
-def recognises(lines: list[str]) -> bool:
-    return any(line.startswith("T") and "\t" in line and _is_mention(line) for line in lines)
+@FORMATS.register("brat")
+class Brat(FileSetFormat):
+    """A `.txt` and an `.ann` file for each document, in a folder or an archive."""
+
+    label = "brat"
+    position = 110
+    priority = 55
+    endings = (".brat.tar", ".tar", ".zip")
+    # The BioNLP shared tasks keep entities in .a1, and events in .a2.
+    annotation_endings = (".ann", ".a1")
+    ignored_endings = {".a2": "It holds events."}
+
+    @classmethod
+    def recognises(cls, stream: Stream) -> bool:
+        return any(line.startswith("T") and "\t" in line and _is_mention(line) for line in stream.head_lines)
+
+    def add_mentions(
+        self, document: RawDocument, stream: Stream, log: ProblemLog, request: ReadRequest
+    ) -> None:
+        mentions, notes = list[tuple[re.Match[str], int]](), dict[str, dict[str, str]]()
+        concepts: defaultdict[str, list[str]] = defaultdict(list)
+        for number, line in enumerate(within_limit(stream.lines()), start=1):
+            if found := _MENTION.match(line):
+                mentions.append((found, number))
+            elif found := _REFERENCE.match(line):
+                concept = found[2].strip()
+                concepts[found[1]].append(
+                    ":" + concept.removeprefix(_NO_NAMESPACE)
+                    if concept.startswith(_NO_NAMESPACE)
+                    else concept
+                )
+            elif found := _NOTE.match(line):
+                notes[found[1]] = dict(pair.partition("=")[::2] for pair in found[2].split())
+            elif line.strip() and not _OTHER_LINE.match(line):
+                example = "T1, a tab, Gene 0 4, a tab and the text"
+                message = f"{quoted(line)} is not a brat annotation, such as {example}."
+                log.error(Problem("bad-line", message, number))
+        for found, number in mentions:
+            id, label, extents, text = found.groups("")
+            edges = [int(edge) for edge in extents.replace(";", " ").split()]
+            label_set = parse_label(label, "|".join(concepts.pop(id, ())))
+            label_set = with_provenance(label_set, notes.get(id, {})) if request.provenance else label_set
+            start, end = min(edges[::2]), max(edges[1::2])
+            document.mentions.append(RawMention(start, end, text, label_set, number, has_gaps=len(edges) > 2))
+        _undo_added_returns(document)
+
+    def files(self, documents: Iterable[tuple[Document, list[Row]]]) -> Iterator[tuple[str, str]]:
+        """The name and the content of each file of a brat collection."""
+        groups = set[str]()
+        for document, rows in documents:
+            # Any id must make a visible file inside the collection.
+            stem = re.sub(r"^\.", "%2E", quote(document.id, safe=""))
+            text, title_end = on_one_line(document.text), document.sections[0].end
+            if 0 < title_end < len(text) and not any(row[0] < title_end < row[1] for row in rows):
+                text = f"{text[:title_end]}\n{text[title_end + 1 :]}"
+            yield f"{stem}.txt", f"{text}\n"
+            yield f"{stem}.ann", "".join(_lines(text, rows))
+            groups.update(row[2] for row in rows)
+        yield (
+            "annotation.conf",
+            "\n".join(["[entities]", *sorted(groups), "[relations]", "[events]", "[attributes]\n"]),
+        )
 
 
 def _is_mention(line: str) -> bool:
     return bool((found := _MENTION.match(line)) and found[1][1:].isdigit())
-
-
-def refuse_nameless(stream: Stream, log: ProblemLog, request: ReadRequest) -> Iterator[RawDocument]:
-    message = (
-        "A brat document has its id in its file's name. Give the .ann files in a zip, a tar or a folder."
-    )
-    raise refusal("missing-id", message)
-
-
-def read_text(stream: Stream) -> RawDocument:
-    document = RawDocument("", None)
-    # Offsets count a carriage return, so line ends stay as they are.
-    document.set_plain_text("".join(_within_limit(stream.lines(newline=""))))
-    return document
-
-
-def _within_limit(lines: Iterable[str]) -> Iterator[str]:
-    size = 0
-    for number, line in enumerate(lines, start=1):
-        if (size := size + len(line)) > MAX_DOCUMENT_BYTES:
-            raise oversized(number)
-        yield line
-
-
-def add_annotations(document: RawDocument, stream: Stream, log: ProblemLog, request: ReadRequest) -> None:
-    mentions, notes = list[tuple[re.Match[str], int]](), dict[str, dict[str, str]]()
-    concepts: defaultdict[str, list[str]] = defaultdict(list)
-    for number, line in enumerate(_within_limit(stream.lines()), start=1):
-        if found := _MENTION.match(line):
-            mentions.append((found, number))
-        elif found := _REFERENCE.match(line):
-            concept = found[2].strip()
-            concepts[found[1]].append(
-                ":" + concept.removeprefix(_NO_NAMESPACE) if concept.startswith(_NO_NAMESPACE) else concept
-            )
-        elif found := _NOTE.match(line):
-            notes[found[1]] = dict(pair.partition("=")[::2] for pair in found[2].split())
-        elif line.strip() and not _OTHER_LINE.match(line):
-            message = (
-                f"{quoted(line)} is not a brat annotation, such as T1, a tab, Gene 0 4, a tab and the text."
-            )
-            log.error(Problem("bad-line", message, number))
-    for found, number in mentions:
-        id, label, extents, text = found.groups("")
-        edges = [int(edge) for edge in extents.replace(";", " ").split()]
-        label_set = parse_label(label, "|".join(concepts.pop(id, ())))
-        label_set = with_provenance(label_set, notes.get(id, {})) if request.provenance else label_set
-        start, end = min(edges[::2]), max(edges[1::2])
-        document.mentions.append(RawMention(start, end, text, label_set, number, has_gaps=len(edges) > 2))
-    _undo_added_returns(document)
 
 
 def _undo_added_returns(document: RawDocument) -> None:
@@ -94,24 +101,6 @@ def _undo_added_returns(document: RawDocument) -> None:
             return sum(text.startswith(m.text.strip(), m.start) for m in document.mentions)
 
         document.set_plain_text(max(document.text, document.text.replace("\r\n", "\n"), key=fits))
-
-
-def files(documents: Iterable[tuple[Document, list[Row]]]) -> Iterator[tuple[str, str]]:
-    """The name and the content of each file of a brat collection."""
-    groups = set[str]()
-    for document, rows in documents:
-        # Any id must make a visible file inside the collection.
-        stem = re.sub(r"^\.", "%2E", quote(document.id, safe=""))
-        text, title_end = on_one_line(document.text), document.sections[0].end
-        if 0 < title_end < len(text) and not any(row[0] < title_end < row[1] for row in rows):
-            text = f"{text[:title_end]}\n{text[title_end + 1 :]}"
-        yield stem + TEXT, f"{text}\n"
-        yield stem + ANNOTATIONS[0], "".join(_lines(text, rows))
-        groups.update(row[2] for row in rows)
-    yield (
-        "annotation.conf",
-        "\n".join(["[entities]", *sorted(groups), "[relations]", "[events]", "[attributes]\n"]),
-    )
 
 
 def _lines(text: str, rows: list[Row]) -> Iterator[str]:

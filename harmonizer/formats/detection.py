@@ -1,3 +1,19 @@
 """Moved."""
 
-from harmonizer.io.detection import *  # noqa: F403
+FORMATS = (
+    "iexml",
+    "standoff",
+    "pubmed",
+    "whatizit",
+    "bioc",
+    "bioc-json",
+    "pubannotation",
+    "jsonl",
+    "parquet",
+    "pubtator",
+    "brat",
+    "conll",
+    "bc2gm",
+    "tsv",
+    "csv",
+)

@@ -1,13 +1,18 @@
-"""Writing inline IeXML. Spans that overlap share one `<e>` and name their words."""
+"""Inline IeXML. When it is written, spans that overlap share one `<e>` and name their words."""
 
 import re
 from collections import deque
 from collections.abc import Iterator
 from itertools import pairwise
+from typing import Any
 
 from harmonizer.core.annotations import Row
 from harmonizer.core.concepts import escaped
 from harmonizer.core.corpus import Document, Section
+from harmonizer.formats.pubmed import Pubmed
+from harmonizer.formats.standoff import standoff_adder
+from harmonizer.io.format import FORMATS, TextFormat
+from harmonizer.io.inline_reader import InlineReader, local_name
 from harmonizer.io.layout import (
     XML_DECLARATION,
     Cluster,
@@ -17,49 +22,67 @@ from harmonizer.io.layout import (
     xml_attribute,
     xml_text,
 )
+from harmonizer.io.xml_format import Adder, XmlFormat
 
-HEADER = f"{XML_DECLARATION}<PubmedArticleSet>\n"
-FOOTER = "</PubmedArticleSet>\n"
 _WORD = re.compile(r"\S+")
 
 
-def render(document: Document, rows: list[Row]) -> str:
-    mentions = clusters(rows)
-    sections = sections_around(document, mentions)
-    # A sentence break that falls inside a span gives way, because elements cannot cross.
-    extents = [*document.sentences, *(mention[:2] for mention in mentions)]
-    sentences = deque(enumerate(united(extents) if document.sentences else []))
-    waiting = deque(mentions)
+@FORMATS.register("iexml")
+class Iexml(XmlFormat, TextFormat):
+    """CALBC's own format: PubMed citations with `<e>` around each mention.
 
-    def tagged(start: int, end: int) -> Iterator[str]:
-        while waiting and waiting[0].start < end:
-            mention = waiting.popleft()
-            yield xml_text(document.text[start : mention.start])
-            yield _element(document.text, mention)
-            start = mention.end
-        yield xml_text(document.text[start:end])
+    It also reads the stand-off kind.
+    """
 
-    def content(section: Section) -> Iterator[str]:
-        position = section.start
-        while sentences and sentences[0][1][0] < section.end:
-            number, (start, end) = sentences.popleft()
-            yield xml_text(document.text[position:start])
-            yield f'<s id="{number}">{"".join(tagged(start, end))}</s>'
-            position = end
-        yield from tagged(position, section.end)
+    label = "IeXML"
+    position = 10
+    endings = (".xml", ".iexml")
+    elements = (*Pubmed.elements, "document")
+    header = f"{XML_DECLARATION}<PubmedArticleSet>\n"
+    footer = "</PubmedArticleSet>\n"
 
-    title = "".join(content(sections[0]))
-    abstract = "".join(
-        f"<AbstractText{f' Label={xml_attribute(section.label)}' if section.label else ''}>"
-        f"{''.join(content(section))}</AbstractText>"
-        for section in sections[1:]
-    )
-    return (
-        f"<PubmedArticle><MedlineCitation><PMID>{xml_text(document.id)}</PMID><Article>\n"
-        f"<ArticleTitle>{title}</ArticleTitle>\n"
-        + (f"<Abstract>{abstract}</Abstract>\n" if abstract else "")
-        + "</Article></MedlineCitation></PubmedArticle>\n"
-    )
+    def adder(self, element: Any, *, is_named: bool) -> Adder | None:
+        if local_name(element) in Pubmed.elements:
+            return InlineReader.add_citation
+        return standoff_adder(element)
+
+    def render(self, document: Document, rows: list[Row]) -> str:
+        mentions = clusters(rows)
+        sections = sections_around(document, mentions)
+        # A sentence break that falls inside a span gives way, because elements cannot cross.
+        extents = [*document.sentences, *(mention[:2] for mention in mentions)]
+        sentences = deque(enumerate(united(extents) if document.sentences else []))
+        waiting = deque(mentions)
+
+        def tagged(start: int, end: int) -> Iterator[str]:
+            while waiting and waiting[0].start < end:
+                mention = waiting.popleft()
+                yield xml_text(document.text[start : mention.start])
+                yield _element(document.text, mention)
+                start = mention.end
+            yield xml_text(document.text[start:end])
+
+        def content(section: Section) -> Iterator[str]:
+            position = section.start
+            while sentences and sentences[0][1][0] < section.end:
+                number, (start, end) = sentences.popleft()
+                yield xml_text(document.text[position:start])
+                yield f'<s id="{number}">{"".join(tagged(start, end))}</s>'
+                position = end
+            yield from tagged(position, section.end)
+
+        title = "".join(content(sections[0]))
+        abstract = "".join(
+            f"<AbstractText{f' Label={xml_attribute(section.label)}' if section.label else ''}>"
+            f"{''.join(content(section))}</AbstractText>"
+            for section in sections[1:]
+        )
+        return (
+            f"<PubmedArticle><MedlineCitation><PMID>{xml_text(document.id)}</PMID><Article>\n"
+            f"<ArticleTitle>{title}</ArticleTitle>\n"
+            + (f"<Abstract>{abstract}</Abstract>\n" if abstract else "")
+            + "</Article></MedlineCitation></PubmedArticle>\n"
+        )
 
 
 def _element(text: str, cluster: Cluster) -> str:

@@ -1,3 +1,5 @@
 """Moved."""
 
-from harmonizer.formats.iexml import *  # noqa: F403
+from harmonizer.formats.iexml import Iexml
+
+HEADER, FOOTER, render = Iexml.header, Iexml.footer, Iexml.model_construct().render

@@ -8,6 +8,8 @@ from harmonizer.core.annotations import Row
 from harmonizer.core.concepts import escaped, shortened
 from harmonizer.core.corpus import Document, Section
 from harmonizer.core.problems import ProblemLog, refusal
+from harmonizer.io.format import FORMATS, TextFormat
+from harmonizer.io.json_format import JsonFormat
 from harmonizer.io.json_records import Record, field, objects, offset, scalar
 from harmonizer.io.labels import parse_columns
 from harmonizer.io.provenance import with_provenance
@@ -16,20 +18,39 @@ from harmonizer.io.raw import RawDocument, RawMention, ReadRequest
 _LABEL_KEYS = ("group", "label", "type", "entity_group")
 
 
-def fill(document: RawDocument, record: Record, log: ProblemLog, request: ReadRequest) -> None:
-    # A data frame of spans, saved as it is, has a span in each record.
-    is_span = "start" in record and "spans" not in record
-    if not is_span and record.get("text") is not None:
-        _set_text(document, record)
-    for span in [record] if is_span else objects(record, "spans"):
-        label = next((scalar(span[key]) for key in _LABEL_KEYS if key in span), "")
-        label_set = parse_columns(label, "|".join(_listed(span, "concepts")))
-        if request.provenance:
-            teams, votes = ",".join(map(escaped, _listed(span, "teams"))), "|".join(_listed(span, "votes"))
-            fields = {"teams": teams, "votes": votes, "confidence": scalar(span.get("confidence"))}
-            label_set = with_provenance(label_set, fields)
-        start, end = offset(span, "start"), offset(span, "end")
-        document.mentions.append(RawMention(start, end, field(span, "text", str), label_set, document.line))
+@FORMATS.register("jsonl")
+class JsonLines(JsonFormat, TextFormat):
+    """A document with its spans on each line."""
+
+    label = "JSON Lines"
+    position = 80
+    endings = (".jsonl",)
+    keys = ("spans", "start")
+    keys_without_mentions = ("text",)
+    id_keys = ("document", "id", "pmid", "doc_id")
+
+    def fill(self, document: RawDocument, record: Record, log: ProblemLog, request: ReadRequest) -> None:
+        # A data frame of spans, saved as it is, has a span in each record.
+        is_span = "start" in record and "spans" not in record
+        if not is_span and record.get("text") is not None:
+            _set_text(document, record)
+        for span in [record] if is_span else objects(record, "spans"):
+            label = next((scalar(span[key]) for key in _LABEL_KEYS if key in span), "")
+            label_set = parse_columns(label, "|".join(_listed(span, "concepts")))
+            if request.provenance:
+                teams, votes = (
+                    ",".join(map(escaped, _listed(span, "teams"))),
+                    "|".join(_listed(span, "votes")),
+                )
+                fields = {"teams": teams, "votes": votes, "confidence": scalar(span.get("confidence"))}
+                label_set = with_provenance(label_set, fields)
+            start, end = offset(span, "start"), offset(span, "end")
+            document.mentions.append(
+                RawMention(start, end, field(span, "text", str), label_set, document.line)
+            )
+
+    def render(self, document: Document, rows: list[Row]) -> str:
+        return json.dumps(as_record(document, rows), separators=(",", ":")) + "\n"
 
 
 def _listed(record: Record, key: str) -> list[str]:
@@ -79,7 +100,3 @@ def as_record(document: Document, rows: list[Row]) -> Record:
             for start, end, group, concepts, teams, confidence in rows
         ],
     }
-
-
-def render(document: Document, rows: list[Row]) -> str:
-    return json.dumps(as_record(document, rows), separators=(",", ":")) + "\n"

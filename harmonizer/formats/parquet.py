@@ -13,6 +13,7 @@ from harmonizer.core.annotations import Row
 from harmonizer.core.corpus import SHARD_SIZE, Document
 from harmonizer.core.problems import InputError, ProblemLog, quoted, refusal
 from harmonizer.formats.jsonl import as_record
+from harmonizer.io.format import FORMATS, Format
 from harmonizer.io.json_format import documents_of
 from harmonizer.io.json_records import Record
 from harmonizer.io.raw import RawDocument, ReadRequest
@@ -41,14 +42,32 @@ _ROWS_AT_ONCE = 64
 _MAX_BATCH_BYTES = 4 * MAX_DOCUMENT_BYTES
 
 
-def recognises(start: bytes) -> bool:
-    # PAR1 alone is also a gene. The next byte starts the header of a page, or the footer.
-    return start.startswith(b"PAR1\x15")
+@FORMATS.register("parquet")
+class Parquet(Format):
+    """A document with its spans in each row, for data frames and Hugging Face datasets."""
 
+    label = "Parquet"
+    position = 90
+    priority = 95
+    endings = (".parquet",)
+    is_compressed = True
 
-def read_parquet(stream: Stream, log: ProblemLog, request: ReadRequest) -> Iterator[RawDocument]:
-    with stream.spooled() as file:
-        yield from documents_of(((row, None) for row in _rows(file, stream.allowance)), log, request)
+    @classmethod
+    def recognises(cls, stream: Stream) -> bool:
+        # PAR1 alone is also a gene. The next byte starts the header of a page, or the footer.
+        return stream.start.startswith(b"PAR1\x15")
+
+    def read(self, stream: Stream, log: ProblemLog, request: ReadRequest) -> Iterator[RawDocument]:
+        with stream.spooled() as file:
+            yield from documents_of(((row, None) for row in _rows(file, stream.allowance)), log, request)
+
+    def write(self, documents: Iterable[tuple[Document, list[Row]]], file: IO[bytes]) -> None:
+        import pyarrow.parquet as pq
+
+        records = (as_record(document, rows) for document, rows in documents)
+        with pq.ParquetWriter(file, _SCHEMA, compression="zstd") as writer:
+            while batch := list(islice(records, SHARD_SIZE)):
+                writer.write_table(pa.Table.from_pylist(batch, _SCHEMA))
 
 
 class _PageWantedError(Exception):
@@ -119,12 +138,3 @@ def _plain(array: Any, allowance: Allowance) -> Any:
     if array.type.num_fields:
         raise refusal("bad-parquet", f"A column of the type {quoted(str(array.type))} cannot be read.")
     return array
-
-
-def save(documents: Iterable[tuple[Document, list[Row]]], file: IO[bytes]) -> None:
-    import pyarrow.parquet as pq
-
-    records = (as_record(document, rows) for document, rows in documents)
-    with pq.ParquetWriter(file, _SCHEMA, compression="zstd") as writer:
-        while batch := list(islice(records, SHARD_SIZE)):
-            writer.write_table(pa.Table.from_pylist(batch, _SCHEMA))

@@ -3,6 +3,8 @@
 from collections import defaultdict
 
 from harmonizer.core.problems import Problem, ProblemLog, quoted, refusal
+from harmonizer.io.format import FORMATS
+from harmonizer.io.json_format import JsonFormat
 from harmonizer.io.json_records import Record, field, objects, offset, scalar
 from harmonizer.io.labels import concepts_among, parse_label
 from harmonizer.io.raw import RawDocument, RawMention, ReadRequest
@@ -12,11 +14,21 @@ _CHAINED = "_lexicallyChainedTo"
 _MAX_FRAGMENTS = 64
 
 
-def fill(document: RawDocument, record: Record, log: ProblemLog, request: ReadRequest) -> None:
-    if record.get("text") is not None:
-        document.set_plain_text(field(record, "text", str))
-    for track in (record, *objects(record, "tracks")):
-        _add_denotations(document, track, log)
+@FORMATS.register("pubannotation")
+class PubAnnotation(JsonFormat):
+    """A text with denotations, as the PubAnnotation repository has them."""
+
+    label = "PubAnnotation JSON"
+    position = 70
+    keys = ("denotations", "tracks")
+    keys_without_mentions = ("sourceid",)
+    id_keys = ("sourceid", "id")
+
+    def fill(self, document: RawDocument, record: Record, log: ProblemLog, request: ReadRequest) -> None:
+        if record.get("text") is not None:
+            document.set_plain_text(field(record, "text", str))
+        for track in (record, *objects(record, "tracks")):
+            _add_denotations(document, track, log)
 
 
 def _add_denotations(document: RawDocument, track: Record, log: ProblemLog) -> None:
@@ -25,7 +37,8 @@ def _add_denotations(document: RawDocument, track: Record, log: ProblemLog) -> N
     for attribute in objects(track, "attributes"):
         if isinstance(value := attribute.get("obj"), str | int):
             listed = concepts_among({scalar(attribute.get("pred")).lower(): str(value)})
-            concepts[scalar(attribute.get("subj"))] += [listed] * bool(listed)
+            if listed:
+                concepts[scalar(attribute.get("subj"))].append(listed)
     # A mention with gaps is either a list of spans, or a chain from its last part back through fragments.
     fragments = {scalar(d.get("id")): _extents(d) for d in denotations if d.get("obj") == _FRAGMENT}
     earlier = {

@@ -9,23 +9,73 @@ from harmonizer.core.corpus import Document, Section
 from harmonizer.core.groups import SemanticGroups
 from harmonizer.core.problems import Problem
 from harmonizer.core.spans import MAX_DOCUMENT_LENGTH
+from harmonizer.io.format import FORMATS, PROVENANCE, TextFormat
 from harmonizer.io.inline_reader import InlineReader, line_of
 from harmonizer.io.labels import parse_standoff
 from harmonizer.io.layout import XML_DECLARATION, clusters, sections_around, xml_attribute, xml_text
 from harmonizer.io.offsets import whole_number
 from harmonizer.io.raw import RawDocument, RawMention
+from harmonizer.io.xml_format import Adder, XmlFormat, is_document_in
 
-# The schema demands a date. A fixed one keeps the same input giving the same bytes.
-HEADER = (
-    f'{XML_DECLARATION}<Corpus id="calbc" docType="Medline" lang="en" creationDate="1970-01-01" '
-    'annotationType="standoff">\n'
-)
-FOOTER = "</Corpus>\n"
 _SCHEMA_NAMES = {"CHED": "CHEM", "SPE": "LIVB"}
 _STANDARD_GROUPS = SemanticGroups()
 
 
-def add_standoff_document(reader: InlineReader, element: Any) -> None:
+@FORMATS.register("standoff")
+class Standoff(XmlFormat, TextFormat):
+    """IeXML with offsets after each unit of text, as in the Mantra project."""
+
+    label = "Stand-off IeXML"
+    position = 20
+    endings = (".standoff.xml",)
+    lacks = PROVENANCE
+    can_omit_text = True
+    # The schema demands a date. A fixed one keeps the same input giving the same bytes.
+    header = (
+        f'{XML_DECLARATION}<Corpus id="calbc" docType="Medline" lang="en" creationDate="1970-01-01" '
+        'annotationType="standoff">\n'
+    )
+    footer = "</Corpus>\n"
+
+    def adder(self, element: Any, *, is_named: bool) -> Adder | None:
+        return standoff_adder(element)
+
+    def render(self, document: Document, rows: list[Row]) -> str:
+        """A document that has been stripped of its text is one empty unit, with offsets in the whole text."""
+        lines = [f"<document id={xml_attribute(document.id)}>"]
+        waiting = deque(rows)
+        units = (
+            sections_around(document, clusters(rows)) if document.text else [Section(0, MAX_DOCUMENT_LENGTH)]
+        )
+        for number, unit in enumerate(units, start=1):
+            unit_id = f"{document.id}.u{number}"
+            lines += [f"<unit id={xml_attribute(unit_id)}>"]
+            lines += [f"<text>{xml_text(document.text[unit.start : unit.end])}</text>"]
+            first_line = len(lines)
+            while waiting and waiting[0][0] < unit.end:
+                start, end, group, concepts, *_ = waiting.popleft()
+                for concept, _ in concepts or [("::", 0)]:
+                    source, cui, types = concept.split(":")
+                    attributes = {
+                        "id": f"{unit_id}.e{len(lines) - first_line + 1}",
+                        "src": source,
+                        "cui": cui,
+                    }
+                    attributes |= {"type": types, "grp": _group_name(group, types)}
+                    attributes |= {"offset": str(start - unit.start), "len": str(end - start)}
+                    written = " ".join(
+                        f"{name}={xml_attribute(text)}" for name, text in attributes.items() if text
+                    )
+                    lines.append(f"<e {written}>{xml_text(document.text[start:end])}</e>")
+            lines.append("</unit>")
+        return "\n".join([*lines, "</document>\n"])
+
+
+def standoff_adder(element: Any) -> Adder | None:
+    return _add_document if is_document_in(element, parent="corpus", child="unit") else None
+
+
+def _add_document(reader: InlineReader, element: Any) -> None:
     if not (id := element.get("id", "").strip()):
         reader.log.error(Problem("missing-id", "This <document> has no id.", line_of(element)))
         return
@@ -53,31 +103,6 @@ def add_standoff_document(reader: InlineReader, element: Any) -> None:
         reader.add_finished(document)
     else:
         reader.add(document, texts or [None])
-
-
-def render(document: Document, rows: list[Row]) -> str:
-    """A document that has been stripped of its text is one empty unit, with offsets in the whole text."""
-    lines = [f"<document id={xml_attribute(document.id)}>"]
-    waiting = deque(rows)
-    units = sections_around(document, clusters(rows)) if document.text else [Section(0, MAX_DOCUMENT_LENGTH)]
-    for number, unit in enumerate(units, start=1):
-        unit_id = f"{document.id}.u{number}"
-        lines += [f"<unit id={xml_attribute(unit_id)}>"]
-        lines += [f"<text>{xml_text(document.text[unit.start : unit.end])}</text>"]
-        first_line = len(lines)
-        while waiting and waiting[0][0] < unit.end:
-            start, end, group, concepts, *_ = waiting.popleft()
-            for concept, _ in concepts or [("::", 0)]:
-                source, cui, types = concept.split(":")
-                attributes = {"id": f"{unit_id}.e{len(lines) - first_line + 1}", "src": source, "cui": cui}
-                attributes |= {"type": types, "grp": _group_name(group, types)}
-                attributes |= {"offset": str(start - unit.start), "len": str(end - start)}
-                written = " ".join(
-                    f"{name}={xml_attribute(text)}" for name, text in attributes.items() if text
-                )
-                lines.append(f"<e {written}>{xml_text(document.text[start:end])}</e>")
-        lines.append("</unit>")
-    return "\n".join([*lines, "</document>\n"])
 
 
 def _group_name(group: str, types: str) -> str:

@@ -10,6 +10,7 @@ from operator import itemgetter
 from harmonizer.core.annotations import Row
 from harmonizer.core.corpus import Document
 from harmonizer.core.problems import Problem, ProblemLog, quoted, refusal
+from harmonizer.io.format import FORMATS, Format, Loss, TextFormat
 from harmonizer.io.labels import listed_concepts, parse_columns
 from harmonizer.io.offsets import on_one_line, whole_number
 from harmonizer.io.provenance import FIELDS, provenance_fields, with_provenance
@@ -18,7 +19,6 @@ from harmonizer.io.streams import Stream
 
 _COLUMNS = ("document", "start", "end", "group", "text", "concepts")
 _REQUIRED = _COLUMNS[:3]
-HEADER = "\t".join([*_COLUMNS, *FIELDS]) + "\n"
 _SEPARATORS = "\t,;|"
 # What other programs call the columns, without spaces, hyphens and underscores. The first one present counts.
 _OTHER_NAMES = {
@@ -38,8 +38,51 @@ _COMMENT = re.compile(r'#(?!.*[\t,;|][ "]*[\d.]+[ "]*[\t,;|][ "]*\d)')
 _FORMULA = re.compile(r"'*[=+\-@]")
 
 
-def recognises(lines: list[str]) -> bool:
-    return any(map(_header, lines))
+@FORMATS.register("csv")
+class Csv(Format):
+    """A span in each row, as a spreadsheet saves it. The separator is found from the header."""
+
+    label = "Span table, CSV"
+    position = 150
+
+    def read(self, stream: Stream, log: ProblemLog, request: ReadRequest) -> Iterator[RawDocument]:
+        for id, rows in groupby(_mentions(stream, log, request), key=itemgetter(0)):
+            while mentions := [mention for _, mention in islice(rows, _ROWS_AT_ONCE)]:
+                yield RawDocument(id, mentions[0].line, mentions=mentions)
+
+
+@FORMATS.register("tsv")
+class Tsv(Csv, TextFormat):
+    """A span in each row, with tabs between the columns."""
+
+    label = "Span table, TSV"
+    position = 140
+    priority = 60
+    endings = (".tsv",)
+    lacks = (Loss.EMPTY_DOCUMENTS,)
+    can_omit_text = True
+    header = "\t".join([*_COLUMNS, *FIELDS]) + "\n"
+
+    @classmethod
+    def recognises(cls, stream: Stream) -> bool:
+        return any(map(_header, stream.head_lines))
+
+    def render(self, document: Document, rows: list[Row]) -> str:
+        output = io.StringIO()
+        writer = csv.writer(output, dialect="excel-tab", lineterminator="\n")
+        for row in rows:
+            start, end, group, concepts, *_ = row
+            cells = (
+                document.id,
+                str(start),
+                str(end),
+                group,
+                on_one_line(document.text[start:end]),
+                listed_concepts(concepts),
+                *provenance_fields(row).values(),
+            )
+            writer.writerow(f"'{cell}" if _FORMULA.match(cell) else cell for cell in cells)
+        return output.getvalue()
 
 
 def _header(line: str) -> tuple[str, list[str]] | None:
@@ -55,12 +98,6 @@ def _header(line: str) -> tuple[str, list[str]] | None:
     return None
 
 
-def read_table(stream: Stream, log: ProblemLog, request: ReadRequest) -> Iterator[RawDocument]:
-    for id, rows in groupby(_mentions(stream, log, request), key=itemgetter(0)):
-        while mentions := [mention for _, mention in islice(rows, _ROWS_AT_ONCE)]:
-            yield RawDocument(id, mentions[0].line, mentions=mentions)
-
-
 def _own_columns(lines: list[str]) -> tuple[str, list[str]]:
     """A table without a header has our own columns, in their order."""
     first = next((line for line in lines if line.strip() and not _COMMENT.match(line)), "")
@@ -70,7 +107,7 @@ def _own_columns(lines: list[str]) -> tuple[str, list[str]]:
 
 def _rows(stream: Stream, log: ProblemLog) -> Iterator[tuple[int, dict[str, str]]]:
     """Tables that were sorted or joined have headers among their rows. Each holds until the next."""
-    header = next(filter(None, map(_header, head := stream.head.splitlines())), None)
+    header = next(filter(None, map(_header, head := stream.head_lines)), None)
     (separator, names), may_be_title = header or _own_columns(head), header is not None
     numbered = enumerate(stream.lines(), start=1)
     for number, line in numbered:
@@ -125,21 +162,3 @@ def _cells(line: str, later_lines: Iterator[str], separator: str) -> list[str]:
         lines = chain([line], later_lines)
         cells = next(csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True), [])
     return [(c[1:] if c.startswith("'") and _FORMULA.match(c) else c).strip() for c in cells]
-
-
-def render(document: Document, rows: list[Row]) -> str:
-    output = io.StringIO()
-    writer = csv.writer(output, dialect="excel-tab", lineterminator="\n")
-    for row in rows:
-        start, end, group, concepts, *_ = row
-        cells = (
-            document.id,
-            str(start),
-            str(end),
-            group,
-            on_one_line(document.text[start:end]),
-            listed_concepts(concepts),
-            *provenance_fields(row).values(),
-        )
-        writer.writerow(f"'{cell}" if _FORMULA.match(cell) else cell for cell in cells)
-    return output.getvalue()

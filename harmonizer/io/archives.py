@@ -211,3 +211,10 @@ def _tar(file: IO[bytes]) -> tuple[Iterable[str], _Reader]:
         yield lambda wanted: file.read(min(wanted, start + size - file.tell()))
 
     return members, reader
+
+
+def stem_and_ending(name: str) -> tuple[str, str]:
+    """A file's stem and its ending in lower case, without any folder or `.gz`."""
+    name = name.rpartition("/")[2]
+    stem, dot, ending = (name[:-3] if name.lower().endswith(".gz") else name).rpartition(".")
+    return (stem, dot + ending.lower()) if stem else (ending, "")

@@ -11,6 +11,7 @@ from harmonizer.core.problems import InputError, Problem, ProblemLog, quoted, re
 from harmonizer.core.spans import MAX_DOCUMENT_LENGTH
 from harmonizer.io.collector import collector_paused
 from harmonizer.io.document_finder import COPY_MARK
+from harmonizer.io.format import Format
 from harmonizer.io.input_reader import InputReader
 from harmonizer.io.layout import united
 from harmonizer.io.raw import RawDocument, ReadRequest
@@ -33,7 +34,7 @@ _CORPUS_WARNINGS = ("renamed-document", "skipped-file", "plain-text")
 def read_corpus(
     path: StrPath,
     *,
-    format: str | None = None,
+    format: str | Format | None = None,
     shard_size: int = SHARD_SIZE,
     progress: Progress = no_progress,
     on_warning: Callable[[Problem], object] | None = None,
@@ -54,16 +55,14 @@ def corpus_documents(
     path: StrPath,
     progress: Progress = no_progress,
     *,
-    format: str | None = None,
+    format: str | Format | None = None,
     on_warning: Callable[[Problem], object] | None = None,
 ) -> Iterator[Document]:
     """The documents one by one. Errors are raised at the end, so keep nothing until then."""
-    log = ProblemLog()
+    log, request = ProblemLog(), ReadRequest(None if format is None else str(format), is_corpus=True)
     admitted = _Admitted(log)
     try:
-        with closing(
-            InputReader(path, ReadRequest(format, is_corpus=True), log, progress).documents()
-        ) as sources:
+        with closing(InputReader(path, request, log, progress).documents()) as sources:
             yield from map(with_sentences, filter(None, map(admitted.add, sources)))
         admitted.finish()
     except InputError as error:
@@ -151,7 +150,8 @@ def _tidied(source: RawDocument) -> Document:
         if start == end:
             sections = sections or [Section(0, 0)]
             continue
-        size += bool(texts)
+        if texts:
+            size += 1
         sections.append(Section(size, size + end - start, " ".join(section.label.split())))
         while waiting and waiting[-1][0] < end:
             low, high = waiting.pop()

@@ -1,48 +1,25 @@
-"""The formats that can be read, and telling them apart by their content."""
+"""Telling a file's format from its content."""
 
-from collections.abc import Callable, Iterator
-
-from harmonizer.core.problems import InputError, ProblemLog, quoted, refusal
-from harmonizer.formats import bc2gm, brat, parquet, pubtator, table
-from harmonizer.formats.conll import reader as conll
-from harmonizer.io import json_format as json_documents
-from harmonizer.io import xml_format as xml_records
-from harmonizer.io.raw import RawDocument, ReadRequest
+from harmonizer.core.plugin import BUILT_IN
+from harmonizer.core.problems import InputError, quoted, refusal
+from harmonizer.core.registry import note_broken
+from harmonizer.io.format import FORMATS, Format
 from harmonizer.io.streams import Stream
 
-FORMATS: dict[str, Callable[[Stream, ProblemLog, ReadRequest], Iterator[RawDocument]]] = {
-    **dict.fromkeys(xml_records.KINDS, xml_records.read_xml),
-    **dict.fromkeys(json_documents.KINDS, json_documents.read_json),
-    "parquet": parquet.read_parquet,
-    "pubtator": pubtator.read_pubtator,
-    "brat": brat.refuse_nameless,
-    "conll": conll.read_conll,
-    "bc2gm": bc2gm.read_bc2gm,
-    "tsv": table.read_table,
-    "csv": table.read_table,
-}
-# The most telling signs come first: a CoNLL line with offsets also looks like a PubTator mention.
-_SIGNS: list[tuple[str, Callable[[list[str]], bool]]] = [
-    ("pubtator", pubtator.has_text),
-    ("tsv", table.recognises),
-    ("brat", brat.recognises),
-    ("bc2gm", bc2gm.has_mentions),
-    ("conll", conll.recognises),
-    ("pubtator", pubtator.has_mentions),
-    ("bc2gm", bc2gm.has_sentences),
-]
 
-
-def detect(stream: Stream) -> str | None:
+def detect(stream: Stream) -> Format | None:
     """A format whose reader fits. The readers of XML and JSON tell each document's kind themselves."""
-    if parquet.recognises(stream.start):
-        return "parquet"
-    if stream.head.lstrip().startswith("<") and not conll.starts_with_token(stream.head):
-        return "iexml"
-    if json_documents.recognises(stream.head):
-        return "jsonl"
-    lines = stream.head.splitlines()
-    return next((format for format, recognises in _SIGNS if recognises(lines)), None)
+    signs = [(sign, format) for format in FORMATS.values() for sign in format.signs()]
+    for sign, format in sorted(signs, key=lambda pair: -pair[0].priority):
+        try:
+            if sign.test(stream):
+                return format()
+        except Exception as error:
+            if format.package == BUILT_IN:
+                raise
+            # Every file is shown to every format, so one that crashes must not keep the others from reading.
+            note_broken(format, f"recognising a file fails with {type(error).__name__}.")
+    return None
 
 
 def unknown_format(stream: Stream) -> InputError:

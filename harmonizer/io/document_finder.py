@@ -80,15 +80,16 @@ class DocumentFinder:
     def _without_id(self, source: RawDocument) -> int | None:
         if source.text is None or (source.id and not source.is_named_by_file):
             if source.id:
-                is_rewritten = bool(_REWRITTEN_NUMBER.fullmatch(source.id))
-                hint = " A spreadsheet or a data frame may have taken the id for a number." * is_rewritten
-                problem = "unknown-document", f"The corpus has no document {quoted(source.id)}.{hint}"
+                message = f"The corpus has no document {quoted(source.id)}."
+                if _REWRITTEN_NUMBER.fullmatch(source.id):
+                    message += " A spreadsheet or a data frame may have taken the id for a number."
+                problem = "unknown-document", message
             else:
                 problem = "missing-id", "This document has neither an id nor a text."
             self._log.error(source.problem(*problem, source.line))
             return None
         if (number := self._texts.find(source.text)) is None:
-            message = f"The corpus has no document with {'this id or ' * bool(source.id)}the text "
+            message = f"The corpus has no document with {'this id or ' if source.id else ''}the text "
             self._log.error(
                 source.problem("unknown-document", f"{message}{quoted(source.text)}.", source.line)
             )

@@ -1,18 +1,162 @@
-"""A text format, and its gzipped form in pieces that several processes can write.
-
-Gzip members may follow one another, so the file is a member for each shard, between its header and footer.
-"""
+"""What a format is: how to recognise it, read it and write it."""
 
 import gzip
 import io
-from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
-from typing import IO, Any
+from abc import abstractmethod
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from enum import StrEnum
+from typing import IO, Any, ClassVar, NamedTuple, TypeVar
 
 from harmonizer.core.annotations import Row
 from harmonizer.core.corpus import Document
+from harmonizer.core.plugin import Plugin
+from harmonizer.core.problems import ProblemLog, refusal
+from harmonizer.core.registry import Registry
+from harmonizer.io.archive_writer import Files, save_tar
+from harmonizer.io.raw import RawDocument, ReadRequest
+from harmonizer.io.streams import Stream
 
 Documents = Iterable[tuple[Document, list[Row]]]
+
+
+class Loss(StrEnum):
+    """What a format may have no room for. The values are the keys of what `write` returns."""
+
+    OVERLAPS = "overlapping spans"
+    CONCEPTS = "concepts"
+    TEAMS = "lists of teams"
+    VOTES = "vote counts"
+    CONFIDENCES = "confidences"
+    EMPTY_DOCUMENTS = "documents without spans"
+
+
+PROVENANCE = (Loss.TEAMS, Loss.VOTES, Loss.CONFIDENCES)
+
+
+class Sign(NamedTuple):
+    """A test of a file's start. Of the signs that a file shows, the highest `priority` decides its format."""
+
+    priority: int
+    test: Callable[[Stream], bool]
+
+
+class Format(Plugin):
+    """The base of all formats. One that can be read has `read`; one that can be written has `endings`."""
+
+    endings: ClassVar[tuple[str, ...]] = ()
+    """The endings of an output's name that pick this format. The first is used for downloads."""
+    lacks: ClassVar[tuple[Loss, ...]] = ()
+    can_omit_text: ClassVar[bool] = False
+    """Whether it can hold offsets alone, for a corpus whose text may not be handed out."""
+    is_compressed: ClassVar[bool] = False
+    """Whether it compresses itself, and so is never gzipped."""
+    priority: ClassVar[int] = 1000
+    """That of `recognises`. Built-in formats stay below 100, so a new one is asked first."""
+
+    @classmethod
+    def recognises(cls, stream: Stream) -> bool:
+        """Whether `stream.start`, `stream.head` or `stream.head_lines` can only be of this format."""
+        return False
+
+    @classmethod
+    def signs(cls) -> list[Sign]:
+        """Override this instead of `recognises` if some signs of the format are surer than others."""
+        return [Sign(cls.priority, cls.recognises)]
+
+    @classmethod
+    def files_to_skip(cls, names: Sequence[str]) -> Mapping[str, str]:
+        """The files of an archive or a folder that look like annotations and are not, with the reason."""
+        return {}
+
+    def read(self, stream: Stream, log: ProblemLog, request: ReadRequest) -> Iterator[RawDocument]:
+        """The documents as the file has them. Offsets, labels and ids are checked by the caller."""
+        raise refusal("bad-setting", f"The format {self.name} can be written, but not read.")
+
+    def write(self, documents: Documents, file: IO[bytes]) -> None:
+        """The same documents must always give the same bytes."""
+        raise NotImplementedError
+
+    @classmethod
+    def reads(cls) -> bool:
+        return cls.read is not Format.read
+
+    @classmethod
+    def writes(cls) -> bool:
+        return bool(cls.endings)
+
+    @classmethod
+    def download_ending(cls) -> str:
+        """An ending that picks the format, and that gives one compressed file in bounded memory."""
+        return cls.endings[0] if cls.is_compressed else f"{cls.endings[0]}.gz"
+
+
+class TextFormat(Format):
+    """A format that is written as text, one document after another."""
+
+    header: ClassVar[str] = ""
+    footer: ClassVar[str] = ""
+    separator: ClassVar[str] = ""
+
+    @abstractmethod
+    def render(self, document: Document, rows: list[Row]) -> str: ...
+
+    def write(self, documents: Documents, file: IO[bytes]) -> None:
+        file.write(self.header.encode())
+        separator = ""
+        for document, rows in documents:
+            file.write((separator + self.render(document, rows)).encode())
+            separator = self.separator
+        file.write(self.footer.encode())
+
+    def piece(self, documents: Documents) -> bytes:
+        """Some documents, gzipped, so that each shard can be written by a different process.
+
+        Only for a format without a separator.
+        """
+        return _member("".join(self.render(document, rows) for document, rows in documents))
+
+    def framed(self, pieces: Iterable[bytes]) -> Iterator[bytes]:
+        """The parts of a whole gzipped file. Gzip allows its members to follow one another."""
+        yield _member(self.header)
+        yield from pieces
+        yield _member(self.footer)
+
+
+class FileSetFormat(Format):
+    """A format with files for each document: its text in a `.txt`, and its mentions beside that."""
+
+    annotation_endings: ClassVar[tuple[str, ...]]
+    ignored_endings: ClassVar[Mapping[str, str]] = {}
+    """The endings of its other files, with the reason why each is skipped."""
+
+    @abstractmethod
+    def add_mentions(
+        self, document: RawDocument, stream: Stream, log: ProblemLog, request: ReadRequest
+    ) -> None:
+        """Read one file of annotations. The document has its text already, if there is a file for that."""
+
+    @abstractmethod
+    def files(self, documents: Documents) -> Files:
+        """The name and the content of each file to write."""
+
+    def read(self, stream: Stream, log: ProblemLog, request: ReadRequest) -> Iterator[RawDocument]:
+        message = (
+            f"A {self.label} document has its id in its file's name. "
+            f"Give the {self.annotation_endings[0]} files in a zip, a tar or a folder."
+        )
+        raise refusal("missing-id", message)
+
+    def write(self, documents: Documents, file: IO[bytes]) -> None:
+        save_tar(self.files(documents), file)
+
+
+FORMATS: Registry[Format] = Registry("format", Format, folder="harmonizer.formats")
+Family = TypeVar("Family", bound=Format)
+
+
+def formats_of(family: type[Family]) -> list[Family]:
+    """Every format with that base class, with its default options."""
+    return [format() for format in FORMATS.values() if issubclass(format, family)]
 
 
 def compressed(file: IO[bytes]) -> Any:
@@ -24,29 +168,6 @@ def _member(text: str) -> bytes:
     with compressed(content := io.BytesIO()) as file:
         file.write(text.encode())
     return content.getvalue()
-
-
-@dataclass(frozen=True)
-class TextFormat:
-    render: Callable[[Document, list[Row]], str]
-    header: str = ""
-    footer: str = ""
-    separator: str = ""
-
-    def __call__(self, documents: Documents, file: IO[bytes]) -> None:
-        file.write(self.header.encode())
-        for number, (document, rows) in enumerate(documents):
-            file.write((self.separator * bool(number) + self.render(document, rows)).encode())
-        file.write(self.footer.encode())
-
-    def piece(self, documents: Documents) -> bytes:
-        """Only for a format without a separator."""
-        return _member("".join(self.render(document, rows) for document, rows in documents))
-
-    def framed(self, pieces: Iterable[bytes]) -> Iterator[bytes]:
-        yield _member(self.header)
-        yield from pieces
-        yield _member(self.footer)
 
 
 def without_text(documents: Documents) -> Documents:

@@ -116,15 +116,6 @@ class InlineReader:
             message = f"{quoted(''.join(stray.itertext()))} is outside the title and the abstract."
             self.log.leave_out(Problem("outside-text", message, line_of(stray), id))
 
-    def add_passages(self, document: Any) -> None:
-        """Whatizit's BioC-like layout, with inline tags in the text of each passage."""
-        if (found := next(document.iter("{*}annotation", "{*}sentence"), None)) is not None:
-            self.log.error(Problem("unknown-format", "This is BioC, not Whatizit's output.", line_of(found)))
-        elif id := document.findtext("{*}id", "").strip():
-            self.add(RawDocument(id, line_of(document)), document.findall("{*}passage/{*}text") or [None])
-        else:
-            self.log.error(Problem("missing-id", "This <document> has no <id>.", line_of(document)))
-
     def finish(self) -> None:
         """Move the documents that wait to `finished`."""
         if self._documents:

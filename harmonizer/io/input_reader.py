@@ -8,15 +8,17 @@ from pathlib import Path
 from urllib.parse import unquote
 
 from harmonizer.core.corpus import Progress, no_progress
-from harmonizer.core.problems import InputError, Problem, ProblemLog, quoted, refusal
-from harmonizer.formats import brat
+from harmonizer.core.plugin import blaming
+from harmonizer.core.problems import InputError, Problem, ProblemLog, refusal
 from harmonizer.io import archives
-from harmonizer.io.archives import Bundle
-from harmonizer.io.detection import FORMATS, detect, unknown_format
+from harmonizer.io.archives import Bundle, stem_and_ending
+from harmonizer.io.detection import detect, unknown_format
+from harmonizer.io.format import FORMATS, FileSetFormat, Format, formats_of
 from harmonizer.io.raw import RawDocument, ReadRequest
-from harmonizer.io.streams import Stream, StrPath, opened
+from harmonizer.io.streams import Stream, StrPath, opened, within_limit
 
 _FILES_BETWEEN_COLLECTIONS = 200
+_TEXT = ".txt"
 
 
 class InputReader:
@@ -31,10 +33,13 @@ class InputReader:
         *,
         ids: Container[str] = (),
     ) -> None:
-        if request.format is not None and request.format not in FORMATS:
-            raise refusal(
-                "bad-setting", f"The formats are {', '.join(FORMATS)}, not {quoted(request.format)}."
-            )
+        self._named = None if request.format is None else FORMATS.create(request.format)
+        file_sets = formats_of(FileSetFormat)  # type: ignore[type-abstract]
+        self._ignored = {ending: why for own in file_sets for ending, why in own.ignored_endings.items()}
+        if self._named is not None:
+            file_sets = [self._named] if isinstance(self._named, FileSetFormat) else []
+        # The formats whose mentions lie beside their texts, by the ending of those files.
+        self._beside_text = {ending: own for own in file_sets for ending in own.annotation_endings}
         self._path, self._request, self._log, self._progress = Path(path), request, log, progress
         self._ids, self.digest = ids, ""
 
@@ -48,20 +53,23 @@ class InputReader:
                 with archives.unpacked(stream) as bundle:
                     yield from self._in_bundle(bundle)
                 return
-            format = self._request.format or detect(stream)
-            if format in ("brat", None) and (names := self._brat_files(format)):
+            format = self._named or detect(stream)
+            if names := self._file_set(format):
                 yield from self._in_bundle(archives.files_in(path.parent, names))
             else:
                 yield from _read(stream, format, self._log, self._request)
                 self.digest = stream.digest
 
-    def _brat_files(self, format: str | None) -> list[str]:
-        """A brat document is named by its files, and its text lies beside its annotations."""
-        stem, suffix = _parts(self._path.name)
-        if suffix in brat.ANNOTATIONS or (suffix == brat.TEXT and format):
-            other = stem + (brat.TEXT if suffix in brat.ANNOTATIONS else brat.ANNOTATIONS[0])
-            return [self._path.name, *[other] * self._path.with_name(other).is_file()]
-        if suffix == brat.TEXT and self._request.is_corpus:
+    def _file_set(self, format: Format | None) -> list[str]:
+        """The files of a document that is named by them, with its text beside its annotations."""
+        if format is not None and not isinstance(format, FileSetFormat):
+            return []
+        name = self._path.name
+        stem, ending = stem_and_ending(name)
+        if ending in self._beside_text or (ending == _TEXT and format):
+            other = stem + (format.annotation_endings[0] if ending == _TEXT and format else _TEXT)
+            return [name, other] if self._path.with_name(other).is_file() else [name]
+        if ending == _TEXT and self._request.is_corpus:
             message = "The file is in none of the formats, so it is read as the text of one document."
             self._log.warn(Problem("plain-text", message))
             return [self._path.name]
@@ -69,11 +77,13 @@ class InputReader:
 
     def _in_bundle(self, bundle: Bundle) -> Iterator[RawDocument]:
         self.digest, found = bundle.digest, False
-        texts = _paired_texts(bundle.names) if self._request.format in (None, "brat") else {}
-        skipped = {*texts.values(), *self._alternatives(bundle.names)}
+        texts = _paired_texts(bundle.names, self._beside_text)
+        skipped = {*texts.values(), *self._files_to_skip(bundle.names)}
         names = [n for n in bundle.names if n in texts or not (n in skipped or archives.is_documentation(n))]
         for done, name in enumerate(names, start=1):
-            is_document = len(names) > 1 if self._request.is_corpus else unquote(_parts(name)[0]) in self._ids
+            is_document = (
+                len(names) > 1 if self._request.is_corpus else unquote(stem_and_ending(name)[0]) in self._ids
+            )
             request = self._request._replace(file_is_document=is_document)
             for source in self._in_member(bundle, name, texts.get(name), request):
                 source.file, found = name, True
@@ -85,32 +95,31 @@ class InputReader:
         if not found:
             raise refusal("no-documents", "None of the files holds a document.")
 
-    def _alternatives(self, names: list[str]) -> list[str]:
-        """BioCreative II ships other acceptable boundaries beside its gold, in the same format."""
-        found = [name for name in names if _parts(name) == ("ALTGENE", ".eval")]
-        if not found or not any(_parts(name) == ("GENE", ".eval") for name in names):
-            return []
-        for name in found:
-            self._log.about(name).warn(Problem("skipped-file", "It holds only alternatives to GENE.eval."))
-        return found
+    def _files_to_skip(self, names: list[str]) -> list[str]:
+        reasons = {name: why for own in FORMATS.values() for name, why in own.files_to_skip(names).items()}
+        for name, reason in reasons.items():
+            self._log.about(name).warn(Problem("skipped-file", reason))
+        return list(reasons)
 
     def _in_member(
         self, bundle: Bundle, name: str, text_name: str | None, request: ReadRequest
     ) -> Iterator[RawDocument]:
-        (stem, suffix), log = _parts(name), self._log.about(name)
+        (stem, suffix), log = stem_and_ending(name), self._log.about(name)
         try:
-            if suffix in brat.ANNOTATIONS and request.format in (None, "brat"):
+            if file_set := self._beside_text.get(suffix):
                 source = self._text(bundle, text_name) if text_name else RawDocument("", None)
-                with bundle.opened(name) as stream:
-                    brat.add_annotations(source, stream, log, request)
+                with bundle.opened(name) as stream, blaming(file_set):
+                    file_set.add_mentions(source, stream, log, request)
                 yield _named(source, stem)
                 return
             with bundle.opened(name) as stream:
-                format = request.format or detect(stream)
-                if not stream.start or suffix == brat.EVENTS:
-                    log.warn(Problem("skipped-file", "It holds events." if stream.start else "It is empty."))
-                elif suffix == brat.TEXT and (format is None or request.format == "brat"):
-                    yield _named(brat.read_text(stream), stem)
+                format = self._named or detect(stream)
+                if not stream.start or suffix in self._ignored:
+                    log.warn(
+                        Problem("skipped-file", self._ignored[suffix] if stream.start else "It is empty.")
+                    )
+                elif suffix == _TEXT and (format is None or isinstance(self._named, FileSetFormat)):
+                    yield _named(_read_text(stream), stem)
                 else:
                     sources = _read(stream, format, log, request)
                     first = list(islice(sources, 2))
@@ -121,27 +130,30 @@ class InputReader:
     def _text(self, bundle: Bundle, name: str) -> RawDocument:
         try:
             with bundle.opened(name) as stream:
-                return brat.read_text(stream)
+                return _read_text(stream)
         except InputError as error:
             self._log.about(name).raise_errors(error)
             raise
 
 
-def _read(stream: Stream, format: str | None, log: ProblemLog, request: ReadRequest) -> Iterator[RawDocument]:
+def _read(
+    stream: Stream, format: Format | None, log: ProblemLog, request: ReadRequest
+) -> Iterator[RawDocument]:
     if archives.is_archive(stream):
         raise refusal("bad-archive", "This is an archive inside an archive or a folder. Unpack it first.")
     if not stream.head.strip():
         raise refusal("no-documents", "The file is empty, or starts with nothing but white space.")
     if format is None:
         raise unknown_format(stream)
-    return FORMATS[format](stream, log, request)
+    with blaming(format):
+        yield from format.read(stream, log, request)
 
 
-def _parts(name: str) -> tuple[str, str]:
-    """A file's stem and its ending in lower case, without any folder or `.gz`."""
-    name = name.rpartition("/")[2]
-    stem, dot, ending = (name[:-3] if name.lower().endswith(".gz") else name).rpartition(".")
-    return (stem, dot + ending.lower()) if stem else (ending, "")
+def _read_text(stream: Stream) -> RawDocument:
+    document = RawDocument("", None)
+    # Offsets count a carriage return, so line ends stay as they are.
+    document.set_plain_text("".join(within_limit(stream.lines(newline=""))))
+    return document
 
 
 def _named(source: RawDocument, stem: str) -> RawDocument:
@@ -150,15 +162,15 @@ def _named(source: RawDocument, stem: str) -> RawDocument:
     return source
 
 
-def _paired_texts(names: list[str]) -> dict[str, str]:
-    """For each file of brat annotations, the text with its stem: beside it, or else the only one."""
+def _paired_texts(names: list[str], endings: Container[str]) -> dict[str, str]:
+    """For each file with one of the endings, the text with its stem: beside it, or else the only one."""
     texts: defaultdict[str, dict[str, str]] = defaultdict(dict)
     for name in names:
-        if (parts := _parts(name))[1] == brat.TEXT:
+        if (parts := stem_and_ending(name))[1] == _TEXT:
             texts[parts[0]][name.rpartition("/")[0]] = name
     pairs = {}
     for name in names:
-        if (parts := _parts(name))[1] in brat.ANNOTATIONS and (by_folder := texts.get(parts[0])):
+        if (parts := stem_and_ending(name))[1] in endings and (by_folder := texts.get(parts[0])):
             only = next(iter(by_folder.values())) if len(by_folder) == 1 else None
             if text := by_folder.get(name.rpartition("/")[0], only):
                 pairs[name] = text

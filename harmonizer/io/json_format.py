@@ -1,44 +1,57 @@
-"""Telling which format each document of a JSON file is in."""
+"""The formats that are JSON. They share one parser, and each record's keys tell its format."""
 
 import re
+from abc import abstractmethod
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from typing import ClassVar
 
 from harmonizer.core.problems import InputError, ProblemLog, quoted, refusal
-from harmonizer.formats import jsonl, pubannotation
-from harmonizer.formats.bioc import as_json as bioc_json
+from harmonizer.io.format import Format, formats_of
 from harmonizer.io.json_records import Record, json_records, scalar
 from harmonizer.io.raw import RawDocument, ReadRequest
 from harmonizer.io.streams import Stream
 
-# For each format: the keys that tell it, the keys that hold the id, and what fills in a document.
-KINDS = {
-    "bioc-json": (("passages",), ("id", "pmid"), bioc_json.fill),
-    "pubannotation": (("denotations", "tracks"), ("sourceid", "id"), pubannotation.fill),
-    "jsonl": (("spans", "start"), ("document", "id", "pmid", "doc_id"), jsonl.fill),
-}
 _LAYOUT_KEYS = ("sections", "sentences", "divisions", "blocks", "namespaces", "meta", "metadata")
 _JSON = re.compile(r"""\s*(?:(?:\[\s*)*\{\s*(?:["'}]|$)|\[\s*\]\s*$)""")
 
 
-def recognises(head: str) -> bool:
-    return bool(_JSON.match(head))
+class JsonFormat(Format):
+    """Unless a format is named, each record goes to the first JSON format that knows one of its keys."""
 
+    priority = 80
+    keys: ClassVar[tuple[str, ...]]
+    """The keys that tell a record of this format."""
+    keys_without_mentions: ClassVar[tuple[str, ...]] = ()
+    """Those that tell it in a record that has nothing but a text and its layout."""
+    id_keys: ClassVar[tuple[str, ...]] = ("id",)
 
-def read_json(stream: Stream, log: ProblemLog, request: ReadRequest) -> Iterator[RawDocument]:
-    return documents_of(json_records(stream), log, request)
+    @abstractmethod
+    def fill(self, document: RawDocument, record: Record, log: ProblemLog, request: ReadRequest) -> None:
+        """Give the document the record's text and mentions. An `InputError` is logged at its line."""
+
+    @classmethod
+    def recognises(cls, stream: Stream) -> bool:
+        return bool(_JSON.match(stream.head))
+
+    def read(self, stream: Stream, log: ProblemLog, request: ReadRequest) -> Iterator[RawDocument]:
+        return documents_of(json_records(stream), log, request, self if request.format else None)
 
 
 def documents_of(
-    records: Iterable[tuple[Record, int | None]], log: ProblemLog, request: ReadRequest
+    records: Iterable[tuple[Record, int | None]],
+    log: ProblemLog,
+    request: ReadRequest,
+    named: JsonFormat | None = None,
 ) -> Iterator[RawDocument]:
+    formats = formats_of(JsonFormat)  # type: ignore[type-abstract]
     document = None
     for record, line in records:
         document = RawDocument("", line)
         try:
-            _, id_keys, fill = KINDS[_kind(record, request.format)]
-            document.id = next((scalar(record[key]) for key in id_keys if key in record), "")
-            fill(document, record, log, request)
+            format = _format_of(record, formats, named)
+            document.id = next((scalar(record[key]) for key in format.id_keys if key in record), "")
+            format.fill(document, record, log, request)
         except InputError as error:
             log.error(replace(error.problems[0], line=line, document=document.id or None))
         else:
@@ -47,16 +60,17 @@ def documents_of(
         raise refusal("no-documents", "The file holds no document.")
 
 
-def _kind(record: Record, format: str | None) -> str:
-    """A record whose mentions may lie under some other key must not pass for one that has none."""
-    allowed = [format] if format in KINDS else list(KINDS)
-    for kind in allowed:
-        if any(key in record for key in KINDS[kind][0]):
-            return kind
-    others = [key for key, value in record.items() if key not in _LAYOUT_KEYS and _has_items(value)]
-    if not others and any(key in record for key in ("text", "sourceid")):
-        return format if format in KINDS else "pubannotation" if "sourceid" in record else "jsonl"
-    wanted = " or ".join(KINDS[kind][0][0] for kind in allowed)
+def _format_of(record: Record, formats: list[JsonFormat], named: JsonFormat | None) -> JsonFormat:
+    allowed = formats if named is None else [named]
+    for format in allowed:
+        if not record.keys().isdisjoint(format.keys):
+            return format
+    # A record whose mentions may lie under some other key must not pass for one that has none.
+    if not any(_has_items(value) for key, value in record.items() if key not in _LAYOUT_KEYS):
+        for format in formats:
+            if not record.keys().isdisjoint(format.keys_without_mentions):
+                return format if named is None else named
+    wanted = " or ".join(format.keys[0] for format in allowed)
     raise refusal(
         "unknown-format", f"A document needs {wanted}, and this has {quoted(', '.join(record), 100)}."
     )

@@ -159,7 +159,7 @@ class OffsetChecker:
             lead = text.holds(mention, unit) - holds
             self._lead[unit] += lead
             if lead > 0 and not examples:
-                message = f"{quoted(mention.text)} and others fit the text only with --offsets {unit}."
+                message = f"{quoted(mention.text)} and others fit the text only if offsets count {unit}."
                 examples.append(source.problem("offset-unit", message, mention.line))
 
     def _place(

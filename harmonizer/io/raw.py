@@ -19,8 +19,9 @@ _FIRST_LINE = re.compile(r"\s*[^\n\r]*")
 class ReadRequest(NamedTuple):
     """How to read an input.
 
-    With `chunks`, each `<c>` noun phrase is a mention. With `provenance`, teams, votes and confidence are
-    read too. If `file_is_document`, a file that marks no documents is one; otherwise it is loose sentences.
+    `format` is the one that the user named, if any. With `chunks`, each `<c>` noun phrase is a mention.
+    With `provenance`, teams, votes and confidence are read too. If `file_is_document`, a file that marks no
+    documents is one; otherwise it is loose sentences.
     """
 
     format: str | None = None
@@ -31,7 +32,7 @@ class ReadRequest(NamedTuple):
 
 
 class Alternative(NamedTuple):
-    """One alternative of what a mention is."""
+    """One thing that a file says a mention is: a label, a concept, or both."""
 
     label: str = ""
     namespace: str = ""
@@ -66,7 +67,7 @@ class RawMention(NamedTuple):
     end: int
     text: str
     label_set: LabelSet
-    line: int | None
+    line: int | None = None
     section: int = 0
     origin: int = 0
     has_gaps: bool = False
@@ -74,16 +75,19 @@ class RawMention(NamedTuple):
 
 @dataclass(slots=True)
 class RawDocument:
-    """`text` is None in a file that lists only spans.
+    """A document as a file has it, before it is checked against the corpus.
 
-    `marks` has the start, end and line of each mention whose place is certain, and `label_sets` what it is.
+    Most readers set only `id`, `line`, `mentions` and, through `set_plain_text`, the text. `text` is None in
+    a file that lists only spans.
+
+    `marks` has the start, end and line of each mention whose place is certain, and `label_sets` its labels.
     `lines` gives each section's first line, unless `token_lines` gives each token's start and line.
     `file` is its name in an archive or a folder. `id` is empty if nothing names the document, and one that
     `is_sentence` may be only a part of one. If it `may_repeat`, the format lets two texts have one id.
     """
 
     id: str
-    line: int | None
+    line: int | None = None
     text: str | None = None
     sections: list[Section] = field(default_factory=list)
     lines: list[int] = field(default_factory=list)

@@ -21,6 +21,7 @@ from harmonizer.io.aligner import Aligner
 from harmonizer.io.batches import Numbered, by_shard
 from harmonizer.io.collector import collector_paused
 from harmonizer.io.document_finder import DocumentFinder
+from harmonizer.io.format import FORMATS, Format
 from harmonizer.io.input_reader import InputReader
 from harmonizer.io.offsets import CODE_POINTS
 from harmonizer.io.raw import Alternative, LabelSet, RawDocument, RawMention, ReadRequest, cleaned_alternative
@@ -65,7 +66,7 @@ def validate(
     groups: SemanticGroups | None = None,
     stop_words: Collection[str] = STOP_WORDS,
     offsets: str = CODE_POINTS,
-    format: str | None = None,
+    format: str | Format | None = None,
     provenance: bool = False,
     progress: Progress = no_progress,
 ) -> tuple[Annotations, Receipt]:
@@ -77,14 +78,21 @@ def validate(
     """
     groups = groups or SemanticGroups()
     reading = _Reading(corpus, groups, stop_words, offsets)
-    request = ReadRequest(format, chunks=NOUN_PHRASE in groups.names, provenance=provenance)
+    named = None if format is None else FORMATS.create(format)
+    request = ReadRequest(
+        None if named is None else str(named), chunks=NOUN_PHRASE in groups.names, provenance=provenance
+    )
     sources = InputReader(path, request, reading.log, progress, ids=reading.finder.numbers)
     try:
         with collector_paused(), closing(sources.documents()) as documents:
             reading.take(documents)
     except InputError as error:
         reading.log.raise_errors(error)
-    return reading.finish(sources.digest)
+    annotations, receipt = reading.finish(sources.digest)
+    if named is not None and str(named) != named.name:
+        # A format's options can change what is read from the same bytes, so signatures have to show them.
+        annotations = replace(annotations, settings={**annotations.settings, "format": str(named)})
+    return annotations, receipt
 
 
 def read(
@@ -93,7 +101,7 @@ def read(
     *,
     groups: SemanticGroups | None = None,
     offsets: str = CODE_POINTS,
-    format: str | None = None,
+    format: str | Format | None = None,
 ) -> Annotations:
     """A file's spans, untrimmed. Raises `InputError`; `validate` also tells what was left out."""
     return validate(path, corpus, groups=groups, stop_words=(), offsets=offsets, format=format)[0]

@@ -4,8 +4,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from harmonizer.core.problems import quoted, refusal
-from harmonizer.formats import brat
 from harmonizer.io.archives import is_clutter
+from harmonizer.io.format import FileSetFormat, formats_of
 
 
 class RunFile(NamedTuple):
@@ -45,7 +45,9 @@ def _name(path: Path) -> str:
 
 def _runs_in(entry: Path) -> list[Path]:
     paths = _entries(entry) if entry.is_dir() else [entry]
-    return [entry] if any(path.suffix.lower() in brat.ANNOTATIONS for path in paths) else paths
+    file_sets = formats_of(FileSetFormat)  # type: ignore[type-abstract]
+    endings = {ending for format in file_sets for ending in format.annotation_endings}
+    return [entry] if any(path.suffix.lower() in endings for path in paths) else paths
 
 
 def round_folder(folder: Path) -> RoundFolder:

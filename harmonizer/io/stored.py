@@ -3,7 +3,7 @@
 import hashlib
 import json
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 from itertools import islice
 from typing import Any, Protocol, overload
@@ -17,11 +17,10 @@ from harmonizer.core.arrays import expand_ranges
 from harmonizer.core.corpus import SHARD_SIZE, Corpus, Document, Section, Shard, fingerprint
 from harmonizer.core.frequencies import Frequencies
 from harmonizer.core.links import Links
+from harmonizer.core.records import AnnotationsRecord, CorpusRecord, read_record
 from harmonizer.core.spans import Spans
 
 FORMAT = 1
-Record = Mapping[str, Any]
-"""The JSON that names the files of a stored corpus or of stored annotations."""
 
 _SPAN_COLUMNS = ("document", "group", "start", "end")
 _RANGE = [("start", pa.int32()), ("end", pa.int32())]
@@ -36,6 +35,8 @@ _DOCUMENTS = pa.schema(
 
 
 class Store(Protocol):
+    """Where files are kept. `put` returns the digest under which `get` finds the content again."""
+
     def put(self, content: bytes) -> str: ...
 
     def get(self, digest: str) -> bytes: ...
@@ -60,7 +61,7 @@ def _metadata(table: pa.Table) -> Any:
     return json.loads(table.schema.metadata[b"calbc"])
 
 
-def save_corpus(documents: Iterable[Document], store: Store, *, shard_size: int = SHARD_SIZE) -> Record:
+def save_corpus(documents: Iterable[Document], store: Store, *, shard_size: int = SHARD_SIZE) -> CorpusRecord:
     ids, shards, counts, digest = list[str](), [], Counter[str](), hashlib.sha256()
     documents = iter(documents)
     while batch := list(islice(documents, shard_size)):
@@ -83,8 +84,8 @@ def save_corpus(documents: Iterable[Document], store: Store, *, shard_size: int 
 class StoredCorpus(Corpus):
     """Holds no text itself: each shard is loaded when it is needed."""
 
-    def __init__(self, record: Record, store: Store) -> None:
-        self._record, self._store = record, store
+    def __init__(self, record: CorpusRecord, store: Store) -> None:
+        self._record, self._store = read_record(CorpusRecord, record), store
         self._size, self.shard_size, self.digest = record["documents"], record["shard_size"], record["digest"]
 
     @cached_property
@@ -160,7 +161,7 @@ class StoredTables(Sequence[Spans]):
         return load_spans(self.digests[index], self._store)
 
 
-def save_annotations(annotations: Annotations, store: Store) -> Record:
+def save_annotations(annotations: Annotations, store: Store) -> AnnotationsRecord:
     tables = annotations.tables
     return {
         "format": FORMAT,
@@ -175,7 +176,8 @@ def save_annotations(annotations: Annotations, store: Store) -> Record:
     }
 
 
-def load_annotations(record: Record, corpus: Corpus, store: Store) -> Annotations:
+def load_annotations(record: AnnotationsRecord, corpus: Corpus, store: Store) -> Annotations:
+    record = read_record(AnnotationsRecord, record)
     tables, covered = (
         StoredTables(record["shards"], store),
         _get(store, record["covered"])["covered"].to_numpy(),

@@ -4,9 +4,9 @@ import hashlib
 import io
 import json
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from functools import partial
+from functools import cached_property, partial
 from os import PathLike
 from pathlib import Path
 from tempfile import TemporaryFile
@@ -95,6 +95,10 @@ class Stream:
         self._encoding = json.detect_encoding(self.start)
         self.head = self.start.decode(self._encoding, errors="replace")
 
+    @cached_property
+    def head_lines(self) -> list[str]:
+        return self.head.splitlines()
+
     def chunks(self) -> Iterator[bytes]:
         return iter(partial(self._bytes.read, 4 * CHUNK), b"")
 
@@ -172,3 +176,12 @@ def open_binary(path: StrPath) -> io.BufferedReader:
 def opened(path: StrPath, progress: Progress = no_progress) -> Iterator[StoredStream]:
     with open_binary(path) as file:
         yield StoredStream(file, Path(path).stat().st_size, progress)
+
+
+def within_limit(lines: Iterable[str]) -> Iterator[str]:
+    """The lines of a file that is one document."""
+    size = 0
+    for number, line in enumerate(lines, start=1):
+        if (size := size + len(line)) > MAX_DOCUMENT_BYTES:
+            raise oversized(number)
+        yield line

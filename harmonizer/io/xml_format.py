@@ -1,51 +1,61 @@
-"""Streaming through XML of any kind, one document's tree at a time."""
+"""The formats that are XML. They share one parser, which holds one document's tree at a time."""
 
 import re
-from collections.abc import Callable, Iterator
-from typing import Any
+from abc import abstractmethod
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any, ClassVar
 
 from lxml import etree
 
 from harmonizer.core.problems import InputError, ProblemLog, quoted, refusal
-from harmonizer.formats.bioc.as_xml import add_bioc_document
-from harmonizer.formats.standoff import add_standoff_document
+from harmonizer.io.format import Format, formats_of
 from harmonizer.io.inline_reader import InlineReader, line_of, local_name
 from harmonizer.io.raw import RawDocument, ReadRequest
 from harmonizer.io.streams import MAX_DOCUMENT_BYTES, Stream
 
 _BATCH_BYTES = 2**20
-_CITATIONS = ("MedlineCitation", "BookDocument")
 _PARSER_POSITION = re.compile(r",? line \d+, column \d+$")
 # libxml2 ends these messages with advice that only a programmer can follow.
 _PARSER_LIMIT = re.compile(r"(.*?),? (?:try|use|see) (?:XML_PARSE_HUGE|xmlCtxtSetMaxAmplification)")
-_Adder = Callable[[InlineReader, Any], None]
-# The kinds of document that each name of a format allows.
-KINDS: dict[str, tuple[_Adder, ...]] = {
-    "iexml": (InlineReader.add_citation, add_standoff_document),
-    "standoff": (add_standoff_document,),
-    "pubmed": (InlineReader.add_citation,),
-    "whatizit": (InlineReader.add_citation, InlineReader.add_passages),
-    "bioc": (add_bioc_document,),
-}
+Adder = Callable[[InlineReader, Any], None]
 
 
-def read_xml(stream: Stream, log: ProblemLog, request: ReadRequest) -> Iterator[RawDocument]:
-    reader = InlineReader(log, request)
-    for record, add in _records(stream, request.format):
-        add(reader, record)
-        if reader.pending_bytes > _BATCH_BYTES:
-            reader.finish()
-        if reader.finished:
-            yield from reader.finished
-            reader.finished.clear()
-    reader.finish()
-    yield from reader.finished
+class XmlFormat(Format):
+    """Unless a format is named, each of a file's documents is offered to every XML format in turn."""
+
+    priority = 90
+    elements: ClassVar[tuple[str, ...]] = ("document",)
+    """The names of the elements that can be a document."""
+
+    @abstractmethod
+    def adder(self, element: Any, *, is_named: bool) -> Adder | None:
+        """The function that reads this element, if it is a document of this format."""
+
+    @classmethod
+    def recognises(cls, stream: Stream) -> bool:
+        head = stream.head.lstrip()
+        # A lone < is a token in CoNLL's first column.
+        return head.startswith("<") and not head.startswith(("< ", "<\t"))
+
+    def read(self, stream: Stream, log: ProblemLog, request: ReadRequest) -> Iterator[RawDocument]:
+        reader = InlineReader(log, request)
+        is_named = request.format is not None
+        formats = [self] if is_named else formats_of(XmlFormat)  # type: ignore[type-abstract]
+        for record, add in _records(stream, formats, is_named=is_named):
+            add(reader, record)
+            if reader.pending_bytes > _BATCH_BYTES:
+                reader.finish()
+            if reader.finished:
+                yield from reader.finished
+                reader.finished.clear()
+        reader.finish()
+        yield from reader.finished
 
 
-def _records(stream: Stream, format: str | None) -> Iterator[tuple[Any, _Adder]]:
+def _records(stream: Stream, formats: Sequence[XmlFormat], *, is_named: bool) -> Iterator[tuple[Any, Adder]]:
     parser = etree.XMLPullParser(
         events=("end",),
-        tag=[f"{{*}}{name}" for name in (*_CITATIONS, "document")],
+        tag=[f"{{*}}{name}" for name in {name for own in formats for name in own.elements}],
         # False would silently drop an entity that stands inside an attribute.
         resolve_entities="internal",
         no_network=True,
@@ -65,7 +75,7 @@ def _records(stream: Stream, format: str | None) -> Iterator[tuple[Any, _Adder]]
             parser.feed(chunk)
             last = None
             for _, element in parser.read_events():
-                if (add := _adder(element, format)) and (format is None or add in KINDS[format]):
+                if add := _adder(element, formats, is_named):
                     yield element, add
                     last = element
             if last is not None:
@@ -75,30 +85,29 @@ def _records(stream: Stream, format: str | None) -> Iterator[tuple[Any, _Adder]]
     except etree.XMLSyntaxError as error:
         raise _syntax_error(error, parser) from None
     if line is None:
-        wanted = f"document in the format {format}" if format else "IeXML, PubMed or BioC document"
+        wanted = f"document in the format {formats[0].name}" if is_named else "IeXML, PubMed or BioC document"
         raise refusal(
             "no-documents", f"The XML's root is {quoted(local_name(root))}, with no {wanted} inside."
         )
 
 
-def _adder(element: Any, format: str | None) -> _Adder | None:
-    """None for the `document` that inline files have as a mere wrapper of sentences."""
-    if local_name(element) in _CITATIONS:
-        return InlineReader.add_citation
-    holder = "" if (parent := element.getparent()) is None else local_name(parent).lower()
-    if holder == "collection" or (not holder and element.find("{*}passage") is not None):
-        is_inline = format == "whatizit" or (format is None and _is_whatizit(element))
-        return InlineReader.add_passages if is_inline else add_bioc_document
-    is_standoff = holder == "corpus" or (not holder and element.find("{*}unit") is not None)
-    return add_standoff_document if is_standoff else None
+def _adder(element: Any, formats: Sequence[XmlFormat], is_named: bool) -> Adder | None:
+    for format in formats:
+        if add := format.adder(element, is_named=is_named):
+            return add
+    return None
 
 
-def _is_whatizit(document: Any) -> bool:
-    if next(document.iter("{*}annotation", "{*}sentence"), None) is not None:
+def is_document_in(element: Any, *, parent: str, child: str) -> bool:
+    """Whether a `<document>` lies in `parent` or, if it is the root, holds `child`.
+
+    Several formats have an element of this name, and inline IeXML has one that only wraps sentences.
+    """
+    if local_name(element) != "document":
         return False
-    # Whatizit may have found nothing to tag, and its passages need no offsets.
-    tags = "{*}passage/{*}text" + "/*" * (document.find("{*}passage/{*}offset") is not None)
-    return document.find(tags) is not None
+    if (holder := element.getparent()) is None:
+        return element.find(f"{{*}}{child}") is not None
+    return local_name(holder).lower() == parent
 
 
 def _free_up_to(element: Any) -> None:

@@ -1,3 +1,7 @@
 """Moved."""
 
-from harmonizer.core.runs import *  # noqa: F403
+from typing import Any, TypeAlias
+
+from harmonizer.methods.shared import method, model
+
+Method: TypeAlias = method.Method[Any] | model.Model

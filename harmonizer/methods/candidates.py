@@ -1,3 +1,7 @@
 """Moved."""
 
-from harmonizer.methods.shared.candidates import *  # noqa: F403
+from harmonizer.methods.weighted import Weighted
+
+
+def check_min_confidence(value: float) -> None:
+    Weighted(min_confidence=value)

@@ -1,81 +1,103 @@
 """CALBC's vote: a span that enough teams support enters the silver standard."""
 
 import math
-from collections import Counter
-from collections.abc import Collection, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from fractions import Fraction
-from typing import Any
+from typing import Annotated, Any, ClassVar, cast
 
 import numpy as np
+from pydantic import BeforeValidator, Field
 
 from harmonizer.core.arrays import Ints, Mask, ints, order_by
 from harmonizer.core.corpus import Shard
 from harmonizer.core.intervals import overlapping_within, take_greedily
+from harmonizer.core.plugin import Choices
 from harmonizer.core.problems import quoted, refusal
 from harmonizer.core.runs import Run
 from harmonizer.core.spans import Spans
+from harmonizer.methods.shared.method import METHODS, Method, ShardRuns
 from harmonizer.methods.shared.proposals import Proposals
-from harmonizer.metrics.shared.overlaps import MATCHES, Overlaps
+from harmonizer.metrics.shared.metric import METRICS, SpanMatch
+from harmonizer.metrics.shared.overlaps import Overlaps
 
-BOUNDARIES = ("popular", "widest", "narrowest")
+_MOST_TRIALS = 12
+_BOUNDARIES = {"popular": "Proposed by most teams", "widest": "Widest", "narrowest": "Narrowest"}
 
 
-@dataclass(frozen=True, kw_only=True)
-class Consensus:
-    """Keep the spans that `votes` teams support.
+def parse_votes(text: str) -> int | float:
+    """`3` is a number of teams; `0.5` and `50%` are shares."""
+    text = text.strip()
+    try:
+        if text.endswith("%"):
+            return float(Fraction(str(float(text[:-1]))) / 100)
+        return int(text) if text.isdigit() else float(text)
+    except ValueError:
+        raise refusal("bad-setting", f"{quoted(text)} is neither a number of votes nor a share.") from None
+
+
+def _checked_votes(votes: Any) -> Any:
+    votes = parse_votes(votes) if isinstance(votes, str) else votes
+    if not (votes >= 1 if isinstance(votes, int) else isinstance(votes, float) and 0 < votes <= 1):
+        raise ValueError("Votes must be a whole number from 1, or a share above 0 and up to 1.")
+    return votes
+
+
+def _span_matches() -> dict[str, str]:
+    return {name: f"{own.label}: {own.help()}" for name, own in METRICS.items() if issubclass(own, SpanMatch)}
+
+
+@METHODS.register("consensus")
+class Consensus(Method[None]):
+    """Keeps the spans that enough teams support.
 
     `votes` is a number of teams (an int), or a share of those that entered the group (a float, at most 1).
-    `agree` is the match by which a team's span supports a candidate, and `reach` caps its extra tokens.
-    `boundary` decides between supported spans of which one contains the other.
     """
 
-    votes: int | float = 2
-    agree: str = "nested"
-    boundary: str = "popular"
-    reach: int | None = None
+    label = "Consensus"
+    position = 10
 
-    def __post_init__(self) -> None:
-        if not (self.votes >= 1 if isinstance(self.votes, int) else 0 < self.votes <= 1):
-            raise refusal(
-                "bad-setting", "Votes must be a whole number from 1, or a share above 0 and up to 1."
-            )
-        if self.reach is not None and self.reach < 0:
-            raise refusal("bad-setting", "Reach cannot be negative.")
-        for value, choices in ((self.agree, MATCHES), (self.boundary, BOUNDARIES)):
-            if value not in choices:
-                raise refusal("bad-setting", f"{quoted(value)} is not one of {', '.join(choices)}.")
+    votes: Annotated[int | float, BeforeValidator(_checked_votes)] = Field(
+        default=2,
+        title="Votes",
+        description="A number of teams, or a share of those in the group, such as 50%.",
+    )
+    agree: Annotated[str, Choices(_span_matches)] = Field(
+        default="nested",
+        title="Support",
+        description="The match by which a team's span supports a candidate.",
+    )
+    boundary: Annotated[str, Choices(_BOUNDARIES)] = Field(
+        default="popular", title="Boundary", description="Which span stays when one contains another."
+    )
+    reach: int | None = Field(
+        default=None,
+        ge=0,
+        title="Reach",
+        description="The most extra tokens that a supporting span may have. Without it, there is no limit.",
+    )
 
     @staticmethod
     def union() -> "Consensus":
         """Every span that lies inside no other."""
         return Consensus(votes=1, boundary="widest")
 
-    @property
-    def name(self) -> str:
-        return (
-            "union"
-            if self.votes == 1 and isinstance(self.votes, int) and self == self.union()
-            else "consensus"
-        )
+    @classmethod
+    def trials(cls, teams: int) -> Mapping[str, Method[Any]]:
+        thresholds = list(range(1, teams + 1))
+        if teams > _MOST_TRIALS:
+            # Spread out so that the low thresholds, which matter most, are all there.
+            thresholds = np.unique(np.geomspace(1, teams, _MOST_TRIALS).round()).astype(int).tolist()
+        named = {"1 vote" if votes == 1 else f"{votes} votes": Consensus(votes=votes) for votes in thresholds}
+        return {Union.name: Union(), **named}
 
-    @property
-    def settings(self) -> dict[str, Any]:
-        return dict(vars(self))
-
-    def _arrange(self, runs: Sequence[Run]) -> list[Run]:
-        teams = len({run.team for run in runs})
+    def check_teams(self, teams: int) -> None:
         if self.votes > teams:
             raise refusal("too-few-teams", f"No span can get {self.votes} votes from {teams} team(s).")
-        return list(runs)
 
-    def _fitted(self, runs: Sequence[Run], stop_words: Collection[str]) -> "Consensus":
-        return self
-
-    def _apply(
-        self, shard: Shard, runs: Sequence[Run], tables: Sequence[Spans]
-    ) -> tuple[Spans, Counter[str]]:
-        proposals = Proposals(runs, tables)
+    def decide(self, learnt: None, given: ShardRuns) -> Spans:
+        shard, runs = given.shard, given.runs
+        proposals = Proposals(runs, given.tables)
         candidates = proposals.spans
         supported, supporter = self._support_from_others(shard, candidates)
         support = proposals.by_team | proposals.support(supported, supporter, len(candidates))
@@ -88,16 +110,16 @@ class Consensus:
         counted = np.flatnonzero(place[supported] >= 0)
         into, source = place[np.append(rows, supported[counted])], np.append(rows, supporter[counted])
         teams, concepts = proposals.team_links(support[:, rows]), proposals.concepts(into, source)
-        return replace(candidates.take(rows), teams=teams, concepts=concepts), Counter()
+        return replace(candidates.take(rows), teams=teams, concepts=concepts)
 
     def _support_from_others(self, shard: Shard, candidates: Spans) -> tuple[Ints, Ints]:
         """Each pair of a candidate and a different one that supports it."""
         early, late = overlapping_within(candidates.intervals)
         overlaps = Overlaps(shard, candidates, candidates, (np.append(early, late), np.append(late, early)))
-        supports = overlaps.matches(self.agree)
+        supports = cast(SpanMatch, METRICS.create(self.agree)).matches(overlaps)
         if self.reach is not None:
-            supports &= overlaps.extra_tokens() <= self.reach
-        return overlaps.reference.compress(supports), overlaps.submitted.compress(supports)
+            supports = supports & (overlaps.extra_tokens() <= self.reach)
+        return overlaps.reference_rows.compress(supports), overlaps.submitted_rows.compress(supports)
 
     def _votes_needed(self, group: str, runs: Sequence[Run]) -> int:
         if isinstance(self.votes, int):
@@ -118,12 +140,31 @@ class Consensus:
         return take_greedily(order_by(*order), (early[nested], late[nested]))
 
 
-def parse_votes(text: str) -> int | float:
-    """`3` is a number of teams; `0.5` and `50%` are shares."""
-    text = text.strip()
-    try:
-        if text.endswith("%"):
-            return float(Fraction(str(float(text[:-1]))) / 100)
-        return int(text) if text.isdigit() else float(text)
-    except ValueError:
-        raise refusal("bad-setting", f"{quoted(text)} is neither a number of votes nor a share.") from None
+class _Name:
+    """A consensus whose options make it a union calls itself one, and so does its manifest."""
+
+    def __get__(self, method: Consensus | None, owner: type) -> str:
+        # The share 1.0 equals the number 1, but it means every team.
+        is_union = method is not None and isinstance(method.votes, int) and method == Consensus.union()
+        return "union" if is_union else "consensus"
+
+
+Consensus.name = cast(str, _Name())
+
+
+@METHODS.register("union")
+class Union(Consensus):
+    """Keeps every span that lies inside no other."""
+
+    label = "Union"
+    position = 20
+
+    # As class variables, the settings of a consensus are fixed and are no longer options.
+    votes: ClassVar[int] = 1  # type: ignore[misc]
+    agree: ClassVar[str] = "nested"  # type: ignore[misc]
+    boundary: ClassVar[str] = "widest"  # type: ignore[misc]
+    reach: ClassVar[None] = None  # type: ignore[misc]
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in Consensus.model_fields}

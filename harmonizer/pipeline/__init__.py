@@ -1,1 +1,45 @@
-"""Work in steps."""
+"""Validating, scoring, building and analysing as steps, which one process or many can run. Public.
+
+Each step has `plan`, `work` and `combine`; see `Step`. The command and the library's functions run them with
+`run_locally`, and a server's workers run the same steps a part at a time.
+"""
+
+from harmonizer.analyses.shared.gold import MERGED, named_gold
+from harmonizer.analyses.shared.warnings import nearly_empty, worse_than_a_run
+from harmonizer.core.runs import voters
+from harmonizer.methods.shared.model import restore_model
+from harmonizer.metrics.shared.errors import KINDS, classify
+from harmonizer.metrics.shared.scores import REPORT_FORMAT
+from harmonizer.pipeline.analysing import Analysing, analyse
+from harmonizer.pipeline.build import Build, prepare
+from harmonizer.pipeline.examples import CONTEXT, disputed, in_context, most_disputed
+from harmonizer.pipeline.report import QUOTED_DOCUMENTS, Reporting, Scoring
+from harmonizer.pipeline.steps import Step, run_locally
+from harmonizer.pipeline.validate import Validated, Validation
+
+__all__ = [
+    "CONTEXT",
+    "KINDS",
+    "MERGED",
+    "QUOTED_DOCUMENTS",
+    "REPORT_FORMAT",
+    "Analysing",
+    "Build",
+    "Reporting",
+    "Scoring",
+    "Step",
+    "Validated",
+    "Validation",
+    "analyse",
+    "classify",
+    "disputed",
+    "in_context",
+    "most_disputed",
+    "named_gold",
+    "nearly_empty",
+    "prepare",
+    "restore_model",
+    "run_locally",
+    "voters",
+    "worse_than_a_run",
+]

@@ -1,71 +1,117 @@
-"""The methods that learn from gold: training one, and loading what was trained."""
+"""Building a silver standard: prepare the method once, decide each shard, and put the shards together."""
 
-from collections.abc import Callable, Collection, Iterable
-from typing import Any
+from collections import Counter
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from typing import Any, cast
 
-import numpy as np
-
-from harmonizer.core.annotations import Annotations, common_corpus
-from harmonizer.core.corpus import Progress, no_progress
+from harmonizer.core.annotations import Annotations
+from harmonizer.core.corpus import Progress, Shard, no_progress
 from harmonizer.core.problems import quoted, refusal
+from harmonizer.core.records import BuildPart, read_record
 from harmonizer.core.runs import Run, voters
-from harmonizer.core.signature import VERSION, trim_setting
+from harmonizer.core.spans import Spans
 from harmonizer.core.trimming import STOP_WORDS
-from harmonizer.io.streams import StrPath
-from harmonizer.methods.shared import model as model_file
-from harmonizer.methods.shared.reliability import Reliabilities, learn_reliabilities
-from harmonizer.methods.stacked.model import STACKED, Stacked
-from harmonizer.methods.stacked.training import train_stacked
-from harmonizer.methods.totum.model import TOTUM, TOTUM_ID, Totum
-from harmonizer.methods.totum.training import train_totum
+from harmonizer.io.stored import Store, StoredTables, save_spans
+from harmonizer.methods.shared.harmonization import Harmonization, SilverStandard
+from harmonizer.methods.shared.method import DEFAULT_METHOD, DEFAULT_TRAINED_METHOD, METHODS, Method, Training
+from harmonizer.methods.shared.model import Model, prepared
+from harmonizer.pipeline.steps import run_locally
 
-TRAINED_METHODS = (TOTUM, TOTUM_ID, STACKED)
+
+def prepare(
+    runs: Iterable[Run],
+    method: str | Method[Any],
+    *,
+    gold: Iterable[Annotations] = (),
+    stop_words: Collection[str] = STOP_WORDS,
+    progress: Progress = no_progress,
+) -> Model:
+    """Have any method learn what it needs. One that needs no gold ignores it. Raises `InputError`."""
+    return prepared(METHODS.create(method), Training(voters(runs), list(gold), stop_words, progress))
+
+
+class Build:
+    """A build as a step. Each shard's spans go into the `store` or, without one, stay in this process.
+
+    Give it a `Model` if its parts run in several processes, or each of them would prepare the method again.
+    `extend` may add keys to a shard's part while the shard's text and spans are still at hand.
+    """
+
+    def __init__(
+        self,
+        runs: Iterable[Run],
+        method: Method[Any] | Model,
+        *,
+        stop_words: Collection[str] = STOP_WORDS,
+        store: Store | None = None,
+        extend: Callable[[Shard, Spans], Mapping[str, Any]] | None = None,
+    ) -> None:
+        self._harmonization = Harmonization(runs, method, stop_words)
+        self._store, self._extend, self._in_memory = store, extend, dict[str, Spans]()
+        self.corpus = self._harmonization.corpus
+
+    def plan(self) -> Sequence[int]:
+        return range(self.corpus.shard_count)
+
+    def spans(self, shard: Shard) -> Spans:
+        """One shard's silver spans, without storing them."""
+        return self._harmonization.apply(shard)[0]
+
+    def work(self, index: int) -> BuildPart:
+        spans, losses = self._harmonization.apply(shard := Shard(self.corpus, index))
+        if self._store is None:
+            self._in_memory[key := str(index)] = spans
+        else:
+            key = save_spans(spans, self._store)
+        part = {"spans": key, "counts": spans.count_by_group(), "losses": dict(losses)}
+        return cast(BuildPart, {**self._extend(shard, spans), **part} if self._extend else part)
+
+    def combine(self, parts: Sequence[BuildPart]) -> SilverStandard:
+        keys, counts, losses = [], Counter[str](), Counter[str]()
+        for part in read_record(list[BuildPart], list(parts)):
+            keys.append(part["spans"])
+            counts.update(part["counts"])
+            losses.update(part["losses"])
+        tables = (
+            [self._in_memory[key] for key in keys] if self._store is None else StoredTables(keys, self._store)
+        )
+        return self._harmonization.result(tables, counts, losses)
+
+
+def harmonize(
+    runs: Iterable[Run],
+    *,
+    method: str | Method[Any] | Model | None = None,
+    stop_words: Collection[str] = STOP_WORDS,
+    progress: Progress = no_progress,
+) -> SilverStandard:
+    """Trim the runs and harmonise them with a method or a trained model. The default is two votes.
+
+    The result covers the whole corpus and does not depend on the order of the runs. Raises `InputError`.
+    """
+    chosen = method if isinstance(method, Model) else METHODS.create(method or DEFAULT_METHOD)
+    return run_locally(Build(runs, chosen, stop_words=stop_words), progress)
 
 
 def train(
     runs: Iterable[Run],
     gold: Iterable[Annotations],
     *,
-    method: str = TOTUM,
+    method: str | Method[Any] = DEFAULT_TRAINED_METHOD,
     stop_words: Collection[str] = STOP_WORDS,
-    c1: float = 0.05,
-    c2: float = 0.5,
+    c1: float | None = None,
+    c2: float | None = None,
     progress: Progress = no_progress,
-    _reliabilities: Reliabilities | None = None,
-) -> Totum | Stacked:
-    """Train `totum`, `totum-id` or `stacked` on one or several gold corpora. Raises `InputError`.
+) -> Model:
+    """Train a method that needs gold, on one or several gold corpora. Raises `InputError`.
 
-    Each group learns from the documents of the gold corpora that annotate it.
-    `c1` and `c2` are Totum's L1 and L2 penalties.
+    Each group learns from the documents of the gold corpora that annotate it. `c1` and `c2` are Totum's L1
+    and L2 penalties, and a method without such options ignores them.
     """
-    runs, gold = voters(runs), list(gold)
-    if method not in TRAINED_METHODS:
-        raise refusal("bad-setting", f"{quoted(method)} cannot be trained: use {', '.join(TRAINED_METHODS)}.")
-    corpus = common_corpus([*(run.annotations for run in runs), *gold])
-    groups = sorted({group for layer in gold for group in layer.counts})
-    if not groups:
-        raise refusal("empty-gold", "The gold has no spans to learn from.")
-    record = {
-        "version": VERSION,
-        "corpus": corpus.digest,
-        "gold": sorted(layer.digest for layer in gold),
-        "documents": int(np.any([layer.covered for layer in gold], axis=0).sum()),
-        "groups": groups,
-        "trim": trim_setting(stop_words),
-    }
-    if method == STACKED:
-        reliabilities = _reliabilities or learn_reliabilities(runs, stop_words)
-        return train_stacked(runs, gold, record, reliabilities, stop_words=stop_words, progress=progress)
-    return train_totum(
-        runs, gold, record, method=method, stop_words=stop_words, c1=c1, c2=c2, progress=progress
-    )
-
-
-def load_model(path: StrPath) -> Totum | Stacked:
-    """A saved model of any trained method. Raises `InputError` if the file is not a whole one."""
-    builders: dict[str, Callable[[dict[str, Any]], Totum | Stacked]] = {
-        TOTUM: Totum._from_dict,
-        TOTUM_ID: Totum._from_dict,
-        STACKED: Stacked._from_dict,
-    }
-    return model_file.load(path, builders)
+    chosen = METHODS.create(method)
+    if not chosen.needs_gold:
+        trained = ", ".join(name for name, own in METHODS.items() if own.needs_gold)
+        raise refusal("bad-setting", f"{quoted(chosen.name)} cannot be trained: use {trained}.")
+    penalties = {"c1": c1, "c2": c2}
+    options = {name: penalties[name] for name in chosen.training_options if penalties.get(name) is not None}
+    return prepare(runs, chosen.with_options(**options), gold=gold, stop_words=stop_words, progress=progress)

@@ -32,7 +32,7 @@ def in_context(document: Document, number: int, start: int, end: int) -> dict[st
 
 
 def _shortened(text: str) -> str:
-    return text[:_LONGEST_MENTION] + "…" * (len(text) > _LONGEST_MENTION)
+    return f"{text[:_LONGEST_MENTION]}…" if len(text) > _LONGEST_MENTION else text
 
 
 class _Commonest:

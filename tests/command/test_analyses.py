@@ -95,7 +95,7 @@ def test_weighted_and_stacked_write_confidences(calbc):
         (f"harmonize {R} -o s.tsv --min-confidence 0.5", 2, "weighted and stacked only"),
         (f"harmonize {R} -o s.tsv --method stacked", 2, "need --model"),
         (f"compare {R} --train-gold train.tsv --test-gold train.tsv", 1, "gold-overlap"),
-        (f"paired-test {PAIR} --reference train.tsv --level 95", 2, "between 0 and 1"),
+        (f"paired-test {PAIR} --reference train.tsv --level 95", 2, "level should be less than 1"),
         (f"trimming {R} --no-trim", 1, "Trimming is turned off"),
     ],
 )

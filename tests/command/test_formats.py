@@ -1,22 +1,19 @@
 import json
 from pathlib import Path
-from typing import get_args
 
 import pytest
 
-from calbc.cli import inputs
-from harmonizer.io.detection import FORMATS
-from harmonizer.io.writing import WRITERS, download_ending
+from harmonizer.plugins import FORMATS
 
 C = "--corpus corpus.xml"
+OUTPUTS = [f"out{format.download_ending()}" for format in FORMATS.values() if format.writes()]
 
 
-@pytest.mark.parametrize(("option", "formats"), [(inputs.To, WRITERS), (inputs.Format, FORMATS)])
-def test_the_options_offer_every_format(option, formats):
-    assert set(get_args(get_args(get_args(option)[0])[0])) == set(formats)
+def test_the_help_offers_every_format(calbc):
+    assert ",".join(FORMATS) in "".join(calbc("validate --help").stdout.split())
 
 
-@pytest.mark.parametrize("output", [*(f"out{download_ending(f)}" for f in WRITERS), "out --to brat"])
+@pytest.mark.parametrize("output", [*OUTPUTS, "out --to brat"])
 def test_what_convert_writes_scores_as_its_source(calbc, output):
     assert "Wrote 2 spans in 1 documents" in calbc(f"convert gold.xml -o {output}").stderr
     report = json.loads(calbc(f"score {output.split()[0]} {C} --reference gold.xml --json").stdout)

@@ -9,7 +9,6 @@ from hypothesis import strategies as st
 
 import harmonizer
 from harmonizer import Concept, Run, Span, annotate
-from harmonizer.analyses.shared.result import from_dict
 from harmonizer.analyses.shared.sheets import sheets
 from harmonizer.core.corpus import Section
 from tests import needs
@@ -200,7 +199,7 @@ ANALYSES = {
 
 
 def check_it_can_be_stored_and_shown(result):
-    assert from_dict(json.loads(json.dumps(result.as_dict(), allow_nan=False))) == result
+    assert harmonizer.Analysis.from_dict(json.loads(json.dumps(result.as_dict(), allow_nan=False))) == result
     for sheet in sheets(result):
         assert all(len(cells) == len(sheet.header) for cells in sheet.cells())
 

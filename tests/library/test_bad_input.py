@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import harmonizer
-from harmonizer import problems
+from harmonizer.core import problems
 from harmonizer.io import streams
 from tests.builders import IL2, STAT5, S, citation, codes_of, corpus_of, iexml, layer, problems_of, tagged
 

@@ -47,11 +47,13 @@ def test_each_row_is_what_building_and_scoring_it_gives(small):
 def test_cross_validation_scores_no_model_on_what_it_learnt(small, monkeypatch):
     learnt = []
 
-    def train(runs, gold, **options):
-        learnt.append(set(gold[0].documents))
-        return harmonizer.train(runs, gold, **options)
+    def prepared(method, training):
+        if method.needs_gold:
+            learnt.append(set(training.gold[0].documents))
+        return real(method, training)
 
-    monkeypatch.setattr(choosing, "train", train)
+    real = choosing.prepared
+    monkeypatch.setattr(choosing, "prepared", prepared)
     result = compare_methods(small.runs, train_gold=[small.train], folds=2)
     assert "cross-validated in 2 folds" in result.notes[0]
     assert learnt[0].isdisjoint(learnt[1])

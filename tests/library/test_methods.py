@@ -100,7 +100,7 @@ def test_a_saved_stacked_model_gives_the_same_spans(small, stacked, tmp_path):
 @pytest.mark.parametrize("key", ["runs", "groups", "weights", "cues", "measure_weights", "trees"])
 @pytest.mark.parametrize("value", [None, [], [[1]], "x"])
 def test_a_damaged_stacked_model_is_refused(stacked, folder, key, value):
-    path = folder.file(json.dumps(stacked._as_dict() | {key: value}))
+    path = folder.file(json.dumps(stacked.as_dict() | {key: value}))
     assert codes_of(harmonizer.load_model, path) == ["bad-model"]
 
 

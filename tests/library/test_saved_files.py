@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from lxml import etree
 
 import harmonizer
-from harmonizer.io.detection import FORMATS
+from harmonizer.plugins import FORMATS
 from tests.builders import S, codes_of, corpus_of, places, problems_of
 from tests.library.format_samples import BRAT, CORPUS, EXPECTED, FILES, JSON, LINES, XML, tarred, zipped
 

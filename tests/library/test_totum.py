@@ -81,7 +81,9 @@ def test_our_viterbi_gives_crfsuites_labels(tmp_path):
         return layer(corpus, *[(id, at, at + chance.choice([1, 3, 5]), "PRGE") for id, at in starts])
 
     run, gold = noise(), noise()
-    examples = training.gather(corpus, [Run("A", "run", run)], [gold], "PRGE", method="totum", stop_words=())
+    examples = training.gather(
+        corpus, [Run("A", "run", run)], [gold], "PRGE", keeps_to_runs=False, stop_words=()
+    )
     fitted = training.fit(examples, tmp_path, c1=0.01, c2=0.01)
     theirs = [
         label[1] for s in examples.features for label in fitted.predict_single(training.feature_names(s))

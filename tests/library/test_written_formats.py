@@ -7,16 +7,19 @@ from hypothesis import strategies as st
 
 import harmonizer
 from harmonizer import Concept, Run, Span
-from harmonizer.io.writing import WITHOUT_TEXT, WRITERS, download_ending, write_corpus
+from harmonizer.io.writing import write_corpus
+from harmonizer.plugins import FORMATS
 from tests.builders import GENE, IL2, IL2_GENE, STAT5, S, codes_of, corpus_of, extents, iexml, layer, places
 from tests.library import strategies
 from tests.library.test_writing import concepts, two_sections
 
 WITH_PROVENANCE = ["iexml", "tsv", "bioc", "bioc-json", "brat", "jsonl", "parquet"]
 
+WRITERS = [name for name, format in FORMATS.items() if format.writes()]
+
 
 def written(annotations, folder, format, **options):
-    path = folder / f"out{download_ending(format)}"
+    path = folder / f"out{FORMATS[format].download_ending()}"
     return path, harmonizer.write(annotations, path, **options)
 
 
@@ -76,7 +79,7 @@ def test_bio_keeps_touching_mentions_apart_and_counts_overlaps(tmp_path):
     assert losses == {"overlapping spans": 2}
 
 
-@pytest.mark.parametrize("format", WITHOUT_TEXT)
+@pytest.mark.parametrize("format", [name for name in WRITERS if FORMATS[name].can_omit_text])
 def test_offsets_can_be_published_without_any_text(tmp_path, format):
     corpus = harmonizer.Corpus([two_sections("1", "Title.", S)])
     path, _ = written(layer(corpus, (0, 5), (27, 32)), tmp_path, format, text=False)

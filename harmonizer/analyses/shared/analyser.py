@@ -1,12 +1,30 @@
-"""Which tables of each analysis a person is shown, and what they and their columns are called."""
+"""What an analysis is: a question, the inputs that it needs, and the tables that answer it."""
 
-from typing import Literal, NamedTuple
+from abc import abstractmethod
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from enum import Enum, auto
+from typing import IO, Annotated, Any, ClassVar, Literal, NamedTuple
+
+from pydantic import Field
+
+from harmonizer.analyses.shared.result import Analysis, Rows, named, signed
+from harmonizer.core.annotations import Annotations, common_corpus
+from harmonizer.core.arrays import Mask
+from harmonizer.core.corpus import Corpus, Progress, Shard, no_progress
+from harmonizer.core.plugin import Plugin
+from harmonizer.core.registry import Registry
+from harmonizer.core.trimming import STOP_WORDS
+
+SCORE_COLUMNS = "reference submitted agreement precision recall f1"
 
 
 class Layout(NamedTuple):
-    """A line for each distinct `labels`, with the `values`. Lists of columns are separated by spaces.
+    """How a table is shown: a line for each distinct `labels`, with the `values`.
 
-    There is a sheet for each combination of the `facets`. With `across`, its values become the columns.
+    Lists of columns are separated by spaces. There is a sheet for each combination of the `facets`. With
+    `across`, that column's values become the columns. A `chart` draws the columns in `charted`, and one of
+    intervals also uses `low` and `high`.
     """
 
     table: str
@@ -21,170 +39,130 @@ class Layout(NamedTuple):
     if_empty: str = ""
 
 
-_SCORES = "reference submitted agreement precision recall f1"
-_VERDICTS = "count right wrong still_wrong"
-_ON_GOLD = (
-    Layout("scores", "F on gold", "name", "f1", "gold group", "match", chart="bars", charted="f1"),
-    Layout("scores", "Counts on gold", "name", _SCORES, "gold group match"),
-)
+class Role(Enum):
+    """What an input is, which tells the command and the server where to get it."""
 
-LAYOUTS: dict[str, tuple[Layout, ...]] = {
-    "screen": (
-        Layout("flags", "Flags", "team run group code reason", "", if_empty="No run is flagged."),
-        Layout(
-            "evidence",
-            "Evidence",
-            "name closest",
-            "f1 spans mean_spans mean_length text_share",
-            "group",
-            about="F is the exact agreement with the closest run of another team. Means are by document "
-            "for spans, and in characters for length.",
-        ),
-    ),
-    "compare": (
-        *_ON_GOLD,
-        Layout("counts", "Spans in the whole corpus", "name", "spans", across="group"),
-        Layout("warnings", "Warnings", "name reason", ""),
-    ),
-    "gold-scores": _ON_GOLD,
-    "interval": (Layout("intervals", "F and its interval", "group match", "f1 low high", chart="intervals"),),
-    "paired-test": (
-        Layout(
-            "differences",
-            "The first run's F less the second's",
-            "group match",
-            "first second difference low high p_value",
-            about="Low and high bound the difference. A small p says that chance hardly explains it.",
-            chart="intervals",
-        ),
-    ),
-    "mann-whitney": (
-        Layout(
-            "tests",
-            "Mann-Whitney test on F",
-            "group match",
-            "first_systems second_systems first_median second_median u p_value",
-        ),
-    ),
-    "pairwise": (
-        Layout(
-            "pairs",
-            "Agreement between runs",
-            "reference_run",
-            "covered_share covered",
-            "group match",
-            "evaluated_run",
-            about="The percentage (and number) of the row's spans that the column's run matches. "
-            "The group 'boundaries' compares edges whatever the group.",
-            chart="heat map",
-            charted="covered_share",
-        ),
-    ),
-    "trimming": (
-        Layout("runs", "Spans before and after trimming", "name", "before shortened dropped after"),
-        Layout(
-            "pairs",
-            "Agreements gained by trimming",
-            "reference_run",
-            "gain",
-            "group match",
-            "evaluated_run",
-            chart="heat map",
-            charted="gain",
-        ),
-    ),
-    "phrases": (
-        Layout(
-            "compliance",
-            "Spans and noun phrases",
-            "name",
-            "covered_share covered",
-            "direction",
-            "match",
-            about="The percentage (and number) of the first kind that equal one of the second (exact), "
-            "or lie within one (nested).",
-            chart="bars",
-            charted="covered_share",
-        ),
-    ),
-    "contributions": (
-        Layout(
-            "teams", "By team", "team", "runs spans only_here", about="Only here: no other team has them."
-        ),
-        Layout("runs", "By run", "name", "documents spans only_here with_concept concepts"),
-        Layout("groups", "By group", "name", "spans", across="group", chart="bars", charted="spans"),
-        Layout(
-            "terminologies",
-            "By terminology",
-            "name terminology",
-            "spans concepts",
-            if_empty="No run gives concepts.",
-        ),
-        Layout(
-            "granularity",
-            "From sentence to document",
-            "name",
-            "units annotated annotated_share mean_spans mean_concepts",
-            "unit",
-        ),
-    ),
-    "mentions": (
-        Layout(
-            "summary",
-            "Vocabulary",
-            "name",
-            "mentions distinct distinct_share only_here only_here_share",
-            "group",
-            about="Only here: the distinct texts that no other row has.",
-            chart="bars",
-            charted="distinct_share only_here_share",
-        ),
-        Layout("frequent", "Most frequent mentions", "text", "count only_here", "group name"),
-    ),
-    "concepts": (
-        Layout(
-            "scores",
-            "Concept scores",
-            "group level",
-            f"{_SCORES} reference_alternatives submitted_alternatives",
-            about="Alternatives are the mean number of concepts of a span that has any.",
-        ),
-    ),
-    "diff": (
-        Layout(
-            "changes",
-            "Changes",
-            "change",
-            _VERDICTS,
-            "group",
-            about="Right and wrong are judged where there is gold. Still wrong: wrong before and after.",
-            chart="bars",
-            charted="right wrong still_wrong",
-        ),
-        Layout("examples", "Most frequent changes", "change group old new", _VERDICTS),
-    ),
-    "own-vote": (
-        Layout(
-            "scores",
-            "F with and without the team's own vote",
-            "team run",
-            "f1 f1_without_own_vote difference",
-            "group match",
-            chart="bars",
-            charted="f1 f1_without_own_vote",
-        ),
-    ),
-}
+    RUNS = auto()
+    """A list of `Run`s: all of the round's."""
+    VOTERS = auto()
+    """The same, marked with who is excluded from the vote."""
+    UNTRIMMED_RUNS = auto()
+    """All of the round's runs, by name, with their stop words still on."""
+    RUNS_AND_RELEASES = auto()
+    """All of the round's runs and releases, by name."""
+    ONE = auto()
+    """The `Annotations` of a run, a release or gold that the user picks."""
+    SEVERAL = auto()
+    """Several that the user picks, by name."""
+    SEVERAL_OF_ANY_CORPUS = auto()
+    """The same, except that each may be on a corpus of its own."""
+    REFERENCE = auto()
+    """The `Annotations` that the user picks to judge by."""
+    PUBLIC_REFERENCE = auto()
+    """What the teams could download of the round's reference."""
+    GOLD = auto()
+    """All gold, by name."""
+    TRAINING_GOLD = auto()
+    """The gold to train on, by name."""
+    TEST_GOLD = auto()
+    """The held-out gold, by name."""
+    METHOD = auto()
+    """A `Method` or a `Model`. On a server, the user picks a release, which also gives the runs and gold."""
+    PHRASES = auto()
+    """`Annotations` of noun phrases."""
 
-TITLES = {
-    "f1": "F",
-    "f1_without_own_vote": "F without own vote",
-    "p_value": "p",
-    "u": "U",
-    "reference_run": "Reference",
-    "text_share": "% of text",
-    "annotated_share": "% annotated",
-    "covered_share": "% matched",
-    "distinct_share": "% distinct",
-    "only_here_share": "% only here",
-}
+
+class Input(NamedTuple):
+    """An input that is not `required` may be None. The command calls it by its `flags`, or else its name."""
+
+    name: str
+    role: Role
+    label: str = ""
+    help: str = ""
+    required: bool = True
+    flags: tuple[str, ...] = ()
+
+
+ALL_RUNS = Input("runs", Role.RUNS)
+THE_RUN = Input("first", Role.ONE, "Of", "The run to measure.", flags=("file",))
+THE_REFERENCE = Input("reference", Role.REFERENCE, "Against", "A silver standard or gold file.")
+
+WholeCorpus = Annotated[
+    bool,
+    Field(title="Whole corpus", description="Also score the documents that the reference does not list."),
+]
+Top = Annotated[int, Field(ge=0, title="Examples", description="How many of the most frequent to list.")]
+TOP = 10
+
+
+@dataclass(frozen=True, eq=False)
+class Inputs:
+    """What an analysis is given. `given["runs"]` is the input of that name.
+
+    `scored` is true for the documents that count in the round's reports, if not all do. `output` is the file
+    to write, for an analysis that `writes_file`.
+    """
+
+    values: Mapping[str, Any]
+    stop_words: Collection[str] = STOP_WORDS
+    progress: Progress = no_progress
+    scored: Mask | None = None
+    output: IO[bytes] | None = None
+
+    def __getitem__(self, name: str) -> Any:
+        return self.values.get(name)
+
+
+def _layers_in(value: object) -> list[Annotations]:
+    if isinstance(value, Annotations):
+        return [value]
+    if isinstance(value, Mapping | list):
+        return list(named(value).values()) if value else []
+    return []
+
+
+class Analyser(Plugin):
+    """The base of all analyses. The result of running one is an `Analysis`."""
+
+    question: ClassVar[str] = ""
+    inputs: ClassVar[tuple[Input, ...]] = (ALL_RUNS,)
+    layouts: ClassVar[tuple[Layout, ...]] = ()
+    """Without any, every table is shown whole."""
+    table_by_run: ClassVar[str] = ""
+    """A table with the columns `team` and `run`, whose rows a server also shows beside each run."""
+    writes_file: ClassVar[bool] = False
+    """If so, it writes text to `given.output`, and returns the table `summary` with one row."""
+
+    @abstractmethod
+    def run(self, given: Inputs) -> Analysis: ...
+
+    def layers(self, given: Inputs) -> list[Annotations]:
+        """All the annotations among the inputs, in the order in which those are declared."""
+        return [layer for input in self.inputs for layer in _layers_in(given[input.name])]
+
+    def result(self, given: Inputs, tables: Mapping[str, Rows], notes: Iterable[str] = ()) -> Analysis:
+        """The tables, signed with the inputs' digests and the options."""
+        signature = signed(self.layers(given), given.stop_words, **self.settings)
+        return Analysis(self.name, signature, tables, tuple(notes))
+
+
+class ShardedAnalyser(Analyser):
+    """An analysis whose counts add up over shards, so that a server can spread it over its workers."""
+
+    @abstractmethod
+    def count(self, given: Inputs, shard: Shard) -> Any:
+        """One shard's part, as JSON."""
+
+    @abstractmethod
+    def combine(self, given: Inputs, parts: Sequence[Any]) -> Analysis:
+        """The result, from the parts in the order of the shards."""
+
+    def corpus(self, given: Inputs) -> Corpus:
+        return common_corpus(self.layers(given))
+
+    def run(self, given: Inputs) -> Analysis:
+        shards = self.corpus(given).shards(given.progress)
+        return self.combine(given, [self.count(given, shard) for shard in shards])
+
+
+ANALYSES: Registry[Analyser] = Registry("analysis", Analyser, folder="harmonizer.analyses")  # type: ignore[type-abstract]

@@ -6,20 +6,19 @@ counts. That takes as long for a million documents as for a thousand, and the ta
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from pydantic import Field, field_validator
 
-from harmonizer.analyses.shared.result import Analysis, Rows, signed
-from harmonizer.core.annotations import Annotations
+from harmonizer.analyses.shared.analyser import Inputs, ShardedAnalyser, WholeCorpus
+from harmonizer.analyses.shared.result import Rows
 from harmonizer.core.arrays import Floats, Ints, ints, kinds_of_rows
-from harmonizer.core.corpus import Progress, Shard, no_progress
-from harmonizer.core.problems import refusal
+from harmonizer.core.corpus import Shard
 from harmonizer.core.spans import Spans
-from harmonizer.core.trimming import STOP_WORDS
-from harmonizer.metrics.shared.overlaps import MATCHES, Overlaps
-from harmonizer.metrics.shared.scores import ALL_GROUPS, Comparison, ratio
+from harmonizer.metrics.shared.metric import DEFAULT_METRICS, METRICS
+from harmonizer.metrics.shared.scores import ALL_GROUPS, Comparison, Matched, ratio
 
 LEVEL, RESAMPLES = 0.95, 2000
 _MOST_RESAMPLES = 1_000_000
@@ -35,14 +34,6 @@ class Resampling:
     level: float = LEVEL
     resamples: int = RESAMPLES
     seed: int = 0
-
-    def __post_init__(self) -> None:
-        if not 0 < self.level < 1:
-            raise refusal("bad-setting", "The level must lie between 0 and 1, as 0.95 does.")
-        if not 100 <= self.resamples <= _MOST_RESAMPLES:
-            raise refusal("bad-setting", f"Take between 100 and {_MOST_RESAMPLES:,} resamples.")
-        if self.seed < 0:
-            raise refusal("bad-setting", "The seed cannot be negative.")
 
     def batches(self) -> Iterator[tuple[np.random.Generator, int]]:
         """Every figure starts from the seed, so that it does not depend on which others are asked for."""
@@ -68,30 +59,45 @@ class Resampling:
         return {"low": low, "high": high}
 
 
+class ResamplingAnalyser(ShardedAnalyser):
+    """An analysis that resamples the documents of its runs: `first`, and `second` if it has one."""
+
+    level: float = Field(
+        default=LEVEL, gt=0, lt=1, title="Level", description="The interval's confidence level."
+    )
+    resamples: int = Field(
+        default=RESAMPLES,
+        ge=100,
+        le=_MOST_RESAMPLES,
+        title="Resamples",
+        description="How often the documents are resampled.",
+    )
+    seed: int = Field(default=0, ge=0, title="Seed", description="The same seed gives the same figures.")
+    whole_corpus: WholeCorpus = False
+    metric: str | None = Field(
+        default=None, title="Metric", description=f"One to use instead of {', '.join(DEFAULT_METRICS)}."
+    )
+
+    @field_validator("metric")
+    @classmethod
+    def _installed(cls, metric: str | None) -> str | None:
+        return str(METRICS.create(metric)) if metric else None
+
+    @property
+    def resampling(self) -> Resampling:
+        return Resampling(self.level, self.resamples, self.seed)
+
+    def count(self, given: Inputs, shard: Shard) -> list[Tally]:
+        *runs, reference = self.layers(given)
+        matches = [self.metric] if self.metric else DEFAULT_METRICS
+        comparisons = (
+            Comparison(run, reference, given.stop_words, self.whole_corpus, matches) for run in runs
+        )
+        return count_documents(shard, *comparisons)
+
+
 def _documents_with_spans(counts: Ints, documents: Ints) -> int:
     return int(documents[counts.any(axis=1)].sum())
-
-
-def interval(
-    run: Annotations,
-    reference: Annotations,
-    *,
-    level: float = LEVEL,
-    resamples: int = RESAMPLES,
-    seed: int = 0,
-    stop_words: Collection[str] = STOP_WORDS,
-    whole_corpus: bool = False,
-    progress: Progress = no_progress,
-) -> Analysis:
-    """The run's F for each group and match, with its percentile interval over resampled documents."""
-    resampling, comparison = (
-        Resampling(level, resamples, seed),
-        Comparison(run, reference, stop_words, whole_corpus),
-    )
-    tallies = [tally for shard in comparison.shards(progress) for tally in count_documents(shard, comparison)]
-    rows = intervals(tallies, resampling)
-    signature = signed([run, reference], stop_words, whole_corpus=whole_corpus, **vars(resampling))
-    return Analysis("interval", signature, {"intervals": rows}, few_documents(tallies))
 
 
 def few_documents(tallies: Iterable[Tally]) -> tuple[str, ...]:
@@ -107,22 +113,30 @@ def few_documents(tallies: Iterable[Tally]) -> tuple[str, ...]:
 
 def count_documents(shard: Shard, *comparisons: Comparison) -> list[Tally]:
     """One shard's tallies, for runs that are compared with one reference. They survive JSON."""
-    groups, scored = comparisons[0].groups, comparisons[0].scored[shard.numbers]
+    if not comparisons[0].has_scored(shard):
+        return []
+    return tallies_of(comparisons[0], [comparison.match(shard) for comparison in comparisons])
 
-    def by_document(spans: Spans, rows: Ints | slice = slice(None)) -> Ints:
-        group = ints(groups.index(name) if name in groups else 0 for name in spans.groups)[spans.group[rows]]
-        cell = (spans.document[rows] - shard.first) * len(groups) + group
-        table = np.bincount(cell, minlength=len(scored) * len(groups)).reshape(len(scored), len(groups))[
-            scored
+
+def tallies_of(comparison: Comparison, runs: Sequence[Matched]) -> list[Tally]:
+    """The same, for a caller that has matched the shard already."""
+    shard, groups = runs[0].shard, comparison.groups
+    scored = comparison.scored[shard.numbers]
+
+    def by_document(spans: Spans, rows: Ints | None) -> Ints:
+        chosen = slice(None) if rows is None else rows
+        group = ints(groups.index(name) if name in groups else 0 for name in spans.groups)[
+            spans.group[chosen]
         ]
-        return np.column_stack([table, table.sum(axis=1)])
+        cell = (spans.document[chosen] - shard.first) * len(groups) + group
+        table = np.bincount(cell, minlength=len(scored) * len(groups)).reshape(len(scored), len(groups))
+        return np.column_stack([table, table.sum(axis=1)])[scored]
 
     columns = defaultdict[str, list[Ints]](list)
-    for comparison in comparisons:
-        reference, run = comparison.tables(shard)
-        overlaps, size = Overlaps(shard, reference, run), by_document(reference) + by_document(run)
-        for match in comparison.matches:
-            columns[match] += [size, by_document(reference, overlaps.agreeing(match)[0])]
+    for matched in runs:
+        for match, found in matched.counts.items():
+            size = by_document(matched.reference, found.reference) + by_document(matched.run, found.submitted)
+            columns[match] += [size, by_document(matched.reference, found.agreement)]
     tallies: list[Tally] = []
     for match, tables in columns.items():
         for group, counts in zip([*groups, ALL_GROUPS], np.array(tables).transpose(2, 0, 1), strict=True):
@@ -137,7 +151,8 @@ def summed(tallies: Iterable[Tally]) -> Iterator[tuple[str, str, Ints, Ints]]:
     sums = defaultdict[tuple[str, str], Counter[tuple[int, ...]]](Counter)
     for group, match, counts, documents in tallies:
         sums[group, match][tuple(counts)] += documents
-    for key in sorted(sums, key=lambda key: (key[0] == ALL_GROUPS, key[0], MATCHES.index(key[1]))):
+    # The sort is stable, so the metrics stay in the order in which they were counted.
+    for key in sorted(sums, key=lambda key: (key[0] == ALL_GROUPS, key[0])):
         distinct = sorted(sums[key])
         yield *key, np.array(distinct), ints(map(sums[key].__getitem__, distinct))
 

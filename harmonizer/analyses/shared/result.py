@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 from harmonizer.core.annotations import Annotations
 from harmonizer.core.corpus import Shard
 from harmonizer.core.problems import refusal
+from harmonizer.core.records import AnalysisRecord, read_record
 from harmonizer.core.runs import Run, in_order
 from harmonizer.core.signature import digest_of, signature, trim_setting
 from harmonizer.core.spans import Spans
@@ -39,6 +40,15 @@ class Analysis:
         about = {"analysis": self.name, "format": FORMAT, "signature": self.signature}
         return {**about, "notes": list(self.notes), **self.tables}
 
+    @staticmethod
+    def from_dict(stored: Mapping[str, Any]) -> "Analysis":
+        """The reverse of `as_dict`. Raises `ValueError` if `stored` has another shape."""
+        about = read_record(AnalysisRecord, stored)
+        tables = {name: rows for name, rows in stored.items() if name not in AnalysisRecord.__annotations__}
+        return Analysis(
+            about["analysis"], about["signature"], read_record(dict[str, Rows], tables), tuple(about["notes"])
+        )
+
     def to_frame(self, table: str | None = None) -> "pd.DataFrame":
         """A table, by default the first."""
         import pandas as pd  # Only here, because importing it doubles the start-up time of a command.
@@ -46,23 +56,24 @@ class Analysis:
         return pd.DataFrame(self.tables[table or next(iter(self.tables))])
 
 
-def from_dict(stored: Mapping[str, Any]) -> Analysis:
-    tables = {name: rows for name, rows in stored.items() if isinstance(rows, list) and name != "notes"}
-    return Analysis(stored["analysis"], stored["signature"], tables, tuple(stored["notes"]))
+def by_label(runs: Iterable[Run]) -> dict[str, Annotations]:
+    """Each run's annotations under `TEAM/RUN`. Raises `InputError` if there is no run, or one comes twice."""
+    return {str(run): run.annotations for run in in_order(runs)}
 
 
 def named(layers: Layers) -> dict[str, Annotations]:
     if not isinstance(layers, Mapping):
-        return {str(run): run.annotations for run in in_order(layers)}
+        return by_label(layers)
     if not layers:
         raise refusal("too-few-teams", "There are no annotations to analyse.")
     return dict(layers)
 
 
-def signed(inputs: Iterable[Annotations], stop_words: Collection[str], **settings: object) -> str:
+def signed(inputs: Iterable[Annotations], stop_words: Collection[str], /, **settings: object) -> str:
     digests = [(layer.corpus.digest, layer.digest) for layer in inputs]
     return signature({"inputs": digest_of(digests)}, {"trim": trim_setting(stop_words), **settings})
 
 
 def bare_table(shard: Shard, layer: Annotations, stop_words: Collection[str]) -> Spans:
+    """The layer's spans in the shard, trimmed, without their concepts and teams."""
     return trim_spans(shard, layer.tables[shard.index].bare(), stop_words)

@@ -5,10 +5,22 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from harmonizer.analyses.shared.analyser import LAYOUTS, TITLES, Layout
+from harmonizer.analyses.shared.analyser import ANALYSES, Layout
 from harmonizer.analyses.shared.result import Analysis, Rows
 
 NO_FIGURE = "n/a"
+_TITLES = {
+    "f1": "F",
+    "f1_without_own_vote": "F without own vote",
+    "p_value": "p",
+    "u": "U",
+    "reference_run": "Reference",
+    "text_share": "% of text",
+    "annotated_share": "% annotated",
+    "covered_share": "% matched",
+    "distinct_share": "% distinct",
+    "only_here_share": "% only here",
+}
 
 
 @dataclass(frozen=True)
@@ -54,12 +66,25 @@ class Sheet:
 
 
 def sheets(analysis: Analysis) -> Iterator[Sheet]:
-    for layout in LAYOUTS[analysis.name]:
-        rows, facets = analysis[layout.table], layout.facets.split()
+    for layout in _layouts(analysis):
+        rows, facets = analysis.tables.get(layout.table, []), layout.facets.split()
         if not rows and layout.if_empty:
             yield Sheet(layout, {}, [])
         for values, own in _by(rows, facets).items():
             yield Sheet(layout, dict(zip(facets, values, strict=True)), own)
+
+
+def _layouts(analysis: Analysis) -> Sequence[Layout]:
+    """A stored result can still be read after its plug-in has been removed."""
+    if (analyser := ANALYSES.get(analysis.name)) and analyser.layouts:
+        return analyser.layouts
+    layouts = []
+    for table, rows in analysis.tables.items():
+        if rows:
+            labels = [name for name, value in rows[0].items() if isinstance(value, str)]
+            values = [name for name in rows[0] if name not in labels]
+            layouts.append(Layout(table, title_of(table), " ".join(labels), " ".join(values)))
+    return layouts
 
 
 def _by(rows: Rows, columns: Sequence[str]) -> dict[tuple[str, ...], Rows]:
@@ -70,7 +95,7 @@ def _by(rows: Rows, columns: Sequence[str]) -> dict[tuple[str, ...], Rows]:
 
 
 def title_of(column: str) -> str:
-    return TITLES.get(column) or column.replace("_", " ").capitalize()
+    return _TITLES.get(column) or column.replace("_", " ").capitalize()
 
 
 def shown(column: str, value: object) -> str:

@@ -7,20 +7,48 @@ from harmonizer.core.annotations import Row
 from harmonizer.core.corpus import Document
 from harmonizer.core.problems import InputError, Problem, quoted, refusal
 from harmonizer.formats.bioc import passages as bioc
+from harmonizer.io.format import FORMATS, TextFormat
 from harmonizer.io.inline_reader import InlineReader, line_of
 from harmonizer.io.layout import XML_DECLARATION, xml_text
 from harmonizer.io.offsets import whole_number
 from harmonizer.io.raw import RawDocument
-
-# The DTD demands a date. An empty one keeps the same input giving the same bytes.
-HEADER = (
-    f'{XML_DECLARATION}<!DOCTYPE collection SYSTEM "BioC.dtd">\n'
-    "<collection><source>calbc</source><date/><key/>\n"
-)
-FOOTER = "</collection>\n"
+from harmonizer.io.xml_format import Adder, XmlFormat, is_document_in
 
 
-def add_bioc_document(reader: InlineReader, element: Any) -> None:
+@FORMATS.register("bioc")
+class BiocXml(XmlFormat, TextFormat):
+    """Passages with annotations at offsets, as BioCreative and PubTator publish them."""
+
+    label = "BioC XML"
+    position = 50
+    endings = (".bioc.xml", ".bioc")
+    # The DTD demands a date. An empty one keeps the same input giving the same bytes.
+    header = (
+        f'{XML_DECLARATION}<!DOCTYPE collection SYSTEM "BioC.dtd">\n'
+        "<collection><source>calbc</source><date/><key/>\n"
+    )
+    footer = "</collection>\n"
+
+    def adder(self, element: Any, *, is_named: bool) -> Adder | None:
+        return _add_document if is_document_in(element, parent="collection", child="passage") else None
+
+    def render(self, document: Document, rows: list[Row]) -> str:
+        lines, numbers = [f"<document><id>{xml_text(document.id)}</id>"], count(1)
+        for passage in bioc.passages_of(document, rows):
+            lines.append(
+                f"<passage>{_infons(passage.infons)}<offset>{passage.offset}</offset>"
+                f"<text>{xml_text(passage.text)}</text>"
+            )
+            lines += (
+                f'<annotation id="{next(numbers)}">{_infons(infons)}'
+                f'<location offset="{offset}" length="{length}"/><text>{xml_text(text)}</text></annotation>'
+                for infons, ((offset, length),), text, _ in passage.annotations
+            )
+            lines.append("</passage>")
+        return "\n".join([*lines, "</document>\n"])
+
+
+def _add_document(reader: InlineReader, element: Any) -> None:
     document = RawDocument(element.findtext("{*}id", "").strip(), line_of(element))
     if not document.id:
         reader.log.error(Problem("missing-id", "This <document> has no <id>.", document.line))
@@ -85,22 +113,6 @@ def _number(text: str | None, name: str, element: Any) -> int:
         message = f"The {name} must be a whole number, and it is {quoted(text) if text else 'missing'}."
         raise refusal("bad-offsets", message, line=line_of(element))
     return number
-
-
-def render(document: Document, rows: list[Row]) -> str:
-    lines, numbers = [f"<document><id>{xml_text(document.id)}</id>"], count(1)
-    for passage in bioc.passages_of(document, rows):
-        lines.append(
-            f"<passage>{_infons(passage.infons)}<offset>{passage.offset}</offset>"
-            f"<text>{xml_text(passage.text)}</text>"
-        )
-        lines += (
-            f'<annotation id="{next(numbers)}">{_infons(infons)}'
-            f'<location offset="{offset}" length="{length}"/><text>{xml_text(text)}</text></annotation>'
-            for infons, ((offset, length),), text, _ in passage.annotations
-        )
-        lines.append("</passage>")
-    return "\n".join([*lines, "</document>\n"])
 
 
 def _infons(infons: bioc.Infons) -> str:

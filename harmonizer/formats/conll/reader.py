@@ -85,11 +85,6 @@ def recognises(lines: list[str]) -> bool:
     )
 
 
-def starts_with_token(head: str) -> bool:
-    """A token may be `<`, which otherwise starts XML."""
-    return head.lstrip().startswith(("< ", "<\t"))
-
-
 @lru_cache(CACHED_LABELS)
 def _parse_tag(tag: str) -> tuple[str, LabelSet | None]:
     """The prefix as one of B, I, E, S and O, or empty for a label alone; and what the tag means."""

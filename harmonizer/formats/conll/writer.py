@@ -23,6 +23,8 @@ def render(document: Document, rows: list[Row]) -> str:
         for token in _TOKEN.finditer(document.text, low, high):
             start, end = token.span()
             tag = "O" if start >= span_end else f"B-{group}" if start in starts else f"I-{group}"
-            lines.append(f"{chr(10) * is_break}{token[0]}\t{start}\t{end}\t{tag}")
+            if is_break:
+                lines.append("")
+            lines.append(f"{token[0]}\t{start}\t{end}\t{tag}")
             is_break = False
     return "\n".join([*lines, "\n"])

@@ -18,7 +18,6 @@ from harmonizer.core.arrays import (
 )
 from harmonizer.core.corpus import Shard
 from harmonizer.core.intervals import Intervals, overlapping, overlapping_within, take_greedily
-from harmonizer.core.problems import refusal
 from harmonizer.core.runs import Run
 from harmonizer.core.spans import OFFSET_BITS, Spans
 from harmonizer.methods.shared.proposals import Proposals
@@ -26,11 +25,6 @@ from harmonizer.methods.shared.proposals import Proposals
 RELATIONS = NONE, CROSSING, NARROWER, WIDER, SAME = range(5)
 _LONGEST_ABBREVIATION = 10
 _CONFIDENCE_DIGITS = 4
-
-
-def check_min_confidence(value: float) -> None:
-    if not 0 <= value <= 1:
-        raise refusal("bad-setting", "The least confidence must lie between 0 and 1.")
 
 
 class Candidates:

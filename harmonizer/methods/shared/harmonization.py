@@ -8,12 +8,15 @@ from typing import Any
 import numpy as np
 
 from harmonizer.core.annotations import Annotations, common_corpus, count_spans
-from harmonizer.core.corpus import Progress, Shard, no_progress
-from harmonizer.core.runs import Method, Run, in_order, trimmed_tables, voters
+from harmonizer.core.corpus import Shard
+from harmonizer.core.problems import refusal
+from harmonizer.core.records import ListedRun, Manifest
+from harmonizer.core.runs import Run, as_trained, in_order, trimmed_tables, voters
 from harmonizer.core.signature import VERSION, digest_of, trim_setting
 from harmonizer.core.spans import Spans
-from harmonizer.core.trimming import STOP_WORDS, trim_spans
-from harmonizer.methods.consensus import Consensus
+from harmonizer.core.trimming import trim_spans
+from harmonizer.methods.shared.method import Method, ShardRuns, Training
+from harmonizer.methods.shared.model import Model, prepared
 
 MANIFEST_FORMAT = 1
 
@@ -26,55 +29,50 @@ class SilverStandard:
     manifest: Mapping[str, Any]
 
 
-def harmonize(
-    runs: Iterable[Run],
-    *,
-    method: Method | None = None,
-    stop_words: Collection[str] = STOP_WORDS,
-    progress: Progress = no_progress,
-) -> SilverStandard:
-    """Trim the runs and harmonise them with a `Consensus` (by default, of two votes), `Weighted` or a model.
-
-    The result covers the whole corpus and does not depend on the order of the runs. Raises `InputError`.
-    """
-    job = Harmonization(runs, method or Consensus(), stop_words)
-    tables, losses = [], Counter[str]()
-    for shard in job.corpus.shards(progress):
-        table, lost = job.apply(shard)
-        tables.append(table)
-        losses += lost
-    return job.result(tables, count_spans(tables), losses)
-
-
 class Harmonization:
-    """`harmonize` in steps, so that each shard can be built by a different process."""
+    """Runs and a model: the silver spans of any shard, and the manifest of the whole.
 
-    def __init__(self, runs: Iterable[Run], method: Method, stop_words: Collection[str]) -> None:
+    A method that needs no gold is prepared here, unless it comes as a model already.
+    """
+
+    def __init__(self, runs: Iterable[Run], method: Method[Any] | Model, stop_words: Collection[str]) -> None:
         runs = in_order(runs)
-        self._runs, self._stop_words = method._arrange(voters(runs)), stop_words
+        self._runs, self._stop_words = voters(runs), stop_words
         self._abstaining = [run for run in runs if run.abstention]
+        if isinstance(method, Method):
+            if method.needs_gold:
+                raise refusal("bad-setting", f"The method {method.name} learns from gold: train it first.")
+            method = prepared(method, Training(self._runs, (), stop_words))
+        method.method.check_teams(len({run.team for run in self._runs}))
+        if method.method.prepares() and method.runs:
+            self._runs = as_trained(method.runs, self._runs)
+        self.model = method
+        self.method = method  # Moved.
         self.corpus = common_corpus([run.annotations for run in self._runs])
-        self.method = method._fitted(self._runs, stop_words)
 
     def apply(self, shard: Shard) -> tuple[Spans, Counter[str]]:
-        spans, losses = self.method._apply(
-            shard, self._runs, trimmed_tables(shard, self._runs, self._stop_words)
-        )
-        return trim_spans(shard, spans, self._stop_words), losses
+        """The shard's silver spans, and counts of what the method had to ignore."""
+        given = ShardRuns(shard, self._runs, trimmed_tables(shard, self._runs, self._stop_words), Counter())
+        return trim_spans(shard, self.model.decide(given), self._stop_words), +given.losses
+
+    def annotations(self) -> Annotations:
+        """The whole silver standard, in memory."""
+        tables = [self.apply(shard)[0] for shard in self.corpus.shards()]
+        return self.result(tables, count_spans(tables), Counter()).annotations
 
     def result(
         self, tables: Sequence[Spans], counts: Mapping[str, int], losses: Counter[str]
     ) -> SilverStandard:
         counts, reading = dict(sorted(counts.items())), self._runs[0].annotations.settings
-        manifest = {
+        manifest: Manifest = {
             "format": MANIFEST_FORMAT,
             "version": VERSION,
-            "method": self.method.name,
-            "settings": {**self.method.settings, **reading, "trim": trim_setting(self._stop_words)},
+            "method": self.model.name,
+            "settings": {**self.model.settings, **reading, "trim": trim_setting(self._stop_words)},
             "stop_words": sorted(self._stop_words),
             "corpus": {"digest": self.corpus.digest, "documents": len(self.corpus)},
             "runs": [_named(run) for run in in_order(self._runs)],
-            "not_voting": [_named(run) | {"reason": run.abstention} for run in self._abstaining],
+            "not_voting": [{**_named(run), "reason": run.abstention} for run in self._abstaining],
             "spans": counts,
             "losses": dict(sorted(losses.items())),
         }
@@ -84,5 +82,5 @@ class Harmonization:
         )
 
 
-def _named(run: Run) -> dict[str, str]:
+def _named(run: Run) -> ListedRun:
     return {"team": run.team, "name": run.name, "sha256": run.annotations.digest}

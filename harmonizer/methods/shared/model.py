@@ -1,34 +1,154 @@
-"""A trained model as a JSON file. Unlike a pickle, it is safe to load from anyone."""
+"""A method with what it has learnt, and its file. Unlike a pickle, JSON is safe to load from anyone."""
 
 import json
-from collections.abc import Callable, Mapping
-from typing import Any, TypeVar
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
+from typing import Any, Self, cast
 
-from harmonizer.core.problems import InputError, refusal
+import numpy as np
+
+from harmonizer.core.annotations import common_corpus
+from harmonizer.core.corpus import Corpus
+from harmonizer.core.plugin import OptionError, blaming
+from harmonizer.core.problems import InputError, quoted, refusal
+from harmonizer.core.runs import Run, voters
+from harmonizer.core.signature import VERSION, digest_of, trim_setting
+from harmonizer.core.spans import Spans
+from harmonizer.io.atomic import replacing
 from harmonizer.io.streams import StrPath, opened
-from harmonizer.io.writing import replacing
+from harmonizer.methods.shared.method import METHODS, Method, ShardRuns, Training
 
 FORMAT = 1
-Model = TypeVar("Model")
+_DAMAGE = (ValueError, LookupError, TypeError, AttributeError, OverflowError, RecursionError)
 
 
-def save(stored: dict[str, Any], path: StrPath) -> None:
-    with replacing(path) as file:
-        file.write(json.dumps(stored, separators=(",", ":")).encode())
+@dataclass(frozen=True, eq=False, repr=False)
+class Model:
+    """A method that is ready to decide, to pass to `harmonize`. Get one from `train` or `load_model`.
+
+    `runs` are the (team, run name) pairs that it has learnt from, and `training` records the gold, if any.
+    """
+
+    method: Method[Any]
+    runs: tuple[tuple[str, str], ...]
+    training: Mapping[str, Any]
+    learnt: Any
+
+    @property
+    def name(self) -> str:
+        return self.method.name
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        """All that decides the result, for the manifest. A model file appears as its digest."""
+        method = self.method
+        options = {name: v for name, v in method.settings.items() if name not in method.training_options}
+        if method.needs_gold:
+            return {"model": digest_of(self.as_dict()), "training": self.training, **options}
+        return options | method.dump(self.learnt)
+
+    def decide(self, given: ShardRuns) -> Spans:
+        with blaming(self.method):
+            spans = self.method.decide(self.learnt, given)
+            return spans if spans.is_merged else spans.merged()
+
+    def with_options(self, **options: Any) -> Self:
+        """The same model, deciding with other options. `save` does not store these. Raises `InputError`."""
+        for name in options.keys() & self.method.training_options:
+            raise OptionError(name, f"The option {name} was fixed when the model was trained.")
+        return replace(self, method=self.method.with_options(**options))
+
+    def as_dict(self) -> dict[str, Any]:
+        about = {"format": FORMAT, "method": self.method.name, "runs": self.runs, "training": self.training}
+        return about | self.method.dump(self.learnt)
+
+    def save(self, path: StrPath) -> None:
+        """Write the model as JSON, whole or not at all."""
+        with replacing(path) as file:
+            file.write(json.dumps(self.as_dict(), separators=(",", ":")).encode())
+
+    @classmethod
+    def load(cls, path: StrPath) -> Self:
+        """Raises `InputError` if the file is not a whole model of this class."""
+        with opened(path) as stream:
+            content = b"".join(stream.chunks()) if stream.head.lstrip().startswith("{") else b""
+        try:
+            stored = json.loads(content)
+            if stored["format"] != FORMAT:
+                raise refusal("bad-model", "The model is of a kind that this version cannot read.")
+            known = [name for name, own in METHODS.items() if own.needs_gold and issubclass(_class(own), cls)]
+            if stored["method"] not in known:
+                message = f"The file is a model for {quoted(stored['method'])}, not for {' or '.join(known)}."
+                raise refusal("bad-model", message)
+            return cast(Self, _from_dict(stored))
+        except _DAMAGE as error:
+            if isinstance(error, InputError) and error.problems[0].code == "bad-model":
+                raise
+            raise refusal("bad-model", "The file is not a model, or it is damaged or cut short.") from None
 
 
-def load(path: StrPath, builders: Mapping[str, Callable[[dict[str, Any]], Model]]) -> Model:
-    """The model that the builder for the file's method makes of it."""
-    with opened(path) as stream:
-        content = b"".join(stream.chunks()) if stream.head.lstrip().startswith("{") else b""
-    try:
-        stored = json.loads(content)
-        if stored["format"] != FORMAT:
-            raise refusal("bad-model", "The model is of a kind that this version cannot read.")
-        if stored["method"] not in builders:
-            raise refusal("bad-model", f"The file is not a model for {' or '.join(builders)}.")
-        return builders[stored["method"]](stored)
-    except InputError:
-        raise
-    except (ValueError, LookupError, TypeError, AttributeError, OverflowError, RecursionError):
-        raise refusal("bad-model", "The file is not a model, or it is damaged or cut short.") from None
+def _class(method: Method[Any] | type[Method[Any]]) -> type[Model]:
+    return method.model_class or Model
+
+
+def _from_dict(stored: Mapping[str, Any]) -> Model:
+    kind, training = METHODS[stored["method"]], dict(stored["training"])
+    method = kind(**{name: training[name] for name in kind.training_options if name in training})
+    runs = tuple((str(team), str(name)) for team, name in stored["runs"])
+    return _class(method)(method, runs, training, method.load(stored, runs=len(runs)))
+
+
+def load_model(path: StrPath) -> Model:
+    """A saved model of any trained method. Raises `InputError` if the file is not a whole one."""
+    return Model.load(path)
+
+
+def restore_model(
+    method: str, settings: Mapping[str, Any], runs: Iterable[Run], *, model_file: StrPath | None = None
+) -> Model:
+    """The model that had these `settings`, without learning again. Raises `InputError`.
+
+    A method that needs gold also needs the `model_file` that was saved.
+    """
+    kind = METHODS.named(method)
+    options = {name: settings[name] for name in kind.model_fields if name in settings}
+    if kind.needs_gold:
+        if model_file is None:
+            raise refusal("bad-model", f"The method {method} needs its model file.")
+        deciding = {name: value for name, value in options.items() if name not in kind.training_options}
+        return load_model(model_file).with_options(**deciding)
+    chosen, names = kind(**options), _names(voters(runs))
+    with blaming(chosen):
+        return _class(chosen)(chosen, names, {}, chosen.load(settings, runs=len(names)))
+
+
+def prepared(method: Method[Any], training: Training) -> Model:
+    """Have the method learn. `training.runs` are the voters, in order."""
+    method.check_teams(len({run.team for run in training.runs}))
+    # A copy, since the comparison of methods gives one `Training` to several of them.
+    training = replace(training, gold=training.gold if method.needs_gold else (), facts={})
+    corpus = common_corpus([*(run.annotations for run in training.runs), *training.gold])
+    if method.needs_gold and not training.groups:
+        raise refusal("empty-gold", "The gold has no spans to learn from.")
+    with blaming(method):
+        learnt = method.prepare(training)
+    record = _record(method, training, corpus) if method.needs_gold else {}
+    return _class(method)(method, _names(training.runs), record, learnt)
+
+
+def _names(runs: Iterable[Run]) -> tuple[tuple[str, str], ...]:
+    return tuple((run.team, run.name) for run in runs)
+
+
+def _record(method: Method[Any], training: Training, corpus: Corpus) -> dict[str, Any]:
+    return {
+        "version": VERSION,
+        "corpus": corpus.digest,
+        "gold": sorted(layer.digest for layer in training.gold),
+        "documents": int(np.any([layer.covered for layer in training.gold], axis=0).sum()),
+        "groups": training.groups,
+        "trim": trim_setting(training.stop_words),
+        **{name: method.settings[name] for name in method.training_options},
+        **training.facts,
+        "losses": training.facts.get("losses", {}),
+    }

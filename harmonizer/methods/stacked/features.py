@@ -53,7 +53,7 @@ def _support(candidates: Candidates, support: Support) -> Iterator[Floats]:
     yield from (support.exact, support.overlaps, support.confidence, np.log(mentions))
     yield from (_mean_within(name, support.exact), _mean_within(name, support.overlaps))
     yield largest_at(name, support.exact, len(name))[name]
-    yield from (np.isfinite(support.long_form) * 1.0, np.nan_to_num(support.long_form - 0.5))
+    yield from (np.isfinite(support.long_form).astype(float), np.nan_to_num(support.long_form - 0.5))
     in_any_group = kinds_of_rows(spans.document, candidates.lower_case_text)
     as_others = (
         np.bincount(in_any_group, support.exact)[in_any_group] - np.bincount(name, support.exact)[name]
@@ -77,11 +77,11 @@ def _concepts(candidates: Candidates) -> Iterator[Floats]:
     """Whether teams agree on a concept, how often the document has it, and which runs give one."""
     proposals, size = candidates.proposals, len(candidates)
     links = proposals.concepts(np.arange(size), np.arange(size))
-    yield largest_at(links.span, (links.votes > 1) * 1.0, size)
+    yield largest_at(links.span, (links.votes > 1).astype(float), size)
     concept = numbered(map(identity, links.names))[0][links.value]
     kind = kinds_of_rows(candidates.spans.document[links.span], candidates.spans.group[links.span], concept)
     yield largest_at(links.span, np.log1p(np.bincount(kind)[kind]), size)
-    yield from proposals.by_run(with_concept=True).T * 1.0
+    yield from proposals.by_run(with_concept=True).T.astype(float)
 
 
 def _form(candidates: Candidates) -> Iterator[Floats]:
@@ -90,7 +90,7 @@ def _form(candidates: Candidates) -> Iterator[Floats]:
     yield from (np.log(length) / 2, np.log1p(spans.start) / 7, np.ones(len(spans)))
     yield ints(sum(map(str.isupper, text)) for text in texts)[code] / length
     yield np.log1p(ints(text.count(" ") for text in texts))[code]
-    yield ints(any(map(str.isdigit, text)) for text in texts)[code] * 1.0
+    yield ints(any(map(str.isdigit, text)) for text in texts)[code].astype(float)
 
 
 def cues(candidates: Candidates) -> Iterator[Cues]:

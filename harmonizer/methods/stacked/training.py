@@ -2,21 +2,21 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
-from typing import Any
 
 import numpy as np
 
 from harmonizer.core.annotations import Annotations
 from harmonizer.core.arrays import Ints, Mask, expand_ranges, ints
-from harmonizer.core.corpus import Progress, Shard
+from harmonizer.core.corpus import Shard
 from harmonizer.core.problems import refusal
-from harmonizer.core.runs import Run, trimmed_tables
+from harmonizer.core.runs import trimmed_tables
 from harmonizer.core.spans import Spans, contained_rows
 from harmonizer.core.trimming import trim_spans
 from harmonizer.methods.shared.candidates import Candidates
-from harmonizer.methods.shared.reliability import Reliabilities, Support
+from harmonizer.methods.shared.method import Training
+from harmonizer.methods.shared.reliability import Support
 from harmonizer.methods.stacked.features import Measures, cues, measures
-from harmonizer.methods.stacked.model import Regression, Stacked, group_numbers, with_groups
+from harmonizer.methods.stacked.model import Classifiers, Regression, group_numbers, with_groups
 from harmonizer.methods.stacked.trees import Trees, fit_booster
 
 # Chosen by cross-validation on the training gold of both rounds in docs/results.md.
@@ -50,17 +50,11 @@ class _Examples:
             self.shown.append(np.array([first + example, cue[link]]))
 
 
-def train_stacked(
-    runs: list[Run],
-    gold: list[Annotations],
-    record: dict[str, Any],
-    reliabilities: Reliabilities,
-    *,
-    stop_words: Collection[str],
-    progress: Progress,
-) -> Stacked:
+def train_classifiers(training: Training) -> Classifiers:
+    runs, gold, stop_words, progress = training.runs, training.gold, training.stop_words, training.progress
     progress(0, 3)
-    groups = tuple(group for group in record["groups"] if group in reliabilities)
+    reliabilities = training.reliabilities()
+    groups = tuple(group for group in training.groups if group in reliabilities)
     examples, chosen = _Examples(groups), np.any([layer.covered for layer in gold], axis=0)
     for shard in (shard for shard in gold[0].corpus.shards() if chosen[shard.numbers].any()):
         tables = [table.where(chosen[table.document]) for table in trimmed_tables(shard, runs, stop_words)]
@@ -79,11 +73,8 @@ def train_stacked(
     progress(2, 3)
     trees = Trees.of(fit_booster(with_groups(rows, group, len(groups)), is_gold))
     progress(3, 3)
-    names, training = (
-        tuple((run.team, run.name) for run in runs),
-        {**record, "examples": len(rows), "losses": {}},
-    )
-    return Stacked(names, training, groups, reliabilities, regression, trees)
+    training.facts["examples"] = len(rows)
+    return Classifiers(groups, reliabilities, regression, trees)
 
 
 def _judged(spans: Spans, gold: Sequence[Annotations]) -> Mask:
@@ -114,7 +105,7 @@ def _regression(examples: _Examples, rows: Measures, group: Ints, is_gold: Mask)
         [*[_MEASURE_SCALE] * rows.shape[1], *(_CUE_SCALES.get(n.split(":")[0], 1) for n in names)]
     )
     shared = sparse.hstack([sparse.csr_matrix(rows), shown]) @ sparse.diags(scales)
-    own = [sparse.diags((group == number) * 1.0) @ shared for number in range(len(examples.groups))]
+    own = [sparse.diags((group == number).astype(float)) @ shared for number in range(len(examples.groups))]
     design = sparse.hstack([shared, *own], format="csr").sorted_indices()
     # Weighting every example is the same as setting the penalty, whose option scikit-learn 1.10 renames.
     fitted = LogisticRegression(solver="newton-cg", tol=1e-8, fit_intercept=False).fit(

@@ -11,40 +11,32 @@ import numpy as np
 
 from harmonizer.core.annotations import Annotations
 from harmonizer.core.arrays import Ints, Mask
-from harmonizer.core.corpus import Corpus, Progress
+from harmonizer.core.corpus import Corpus
 from harmonizer.core.runs import Run, trimmed_tables
 from harmonizer.core.spans import Spans
 from harmonizer.core.trimming import trim_spans
+from harmonizer.methods.shared.method import Training
 from harmonizer.methods.totum.crf import Crf
-from harmonizer.methods.totum.model import TOTUM_ID, Totum
 from harmonizer.methods.totum.sequences import BEGIN, INSIDE, OUTSIDE, TAGS, WINDOW, Sequences, sentences
 from harmonizer.metrics.shared.overlaps import Overlaps
 
 _ITERATIONS = 150
 
 
-def train_totum(
-    runs: list[Run],
-    gold: list[Annotations],
-    record: dict[str, Any],
-    *,
-    method: str,
-    stop_words: Collection[str],
-    c1: float,
-    c2: float,
-    progress: Progress,
-) -> Totum:
-    crfs, losses, groups = {}, Counter[str](), record["groups"]
+def train_crfs(training: Training, *, keeps_to_runs: bool, c1: float, c2: float) -> dict[str, Crf]:
+    crfs, losses, runs, groups = {}, Counter[str](), training.runs, training.groups
     for done, group in enumerate(groups):
-        progress(done, len(groups))
-        layers = [layer for layer in gold if group in layer.counts]
-        examples = gather(gold[0].corpus, runs, layers, group, method=method, stop_words=stop_words)
+        training.progress(done, len(groups))
+        gold = [layer for layer in training.gold if group in layer.counts]
+        examples = gather(
+            gold[0].corpus, runs, gold, group, keeps_to_runs=keeps_to_runs, stop_words=training.stop_words
+        )
         with TemporaryDirectory() as folder:
             crfs[group] = weights_of(fit(examples, Path(folder), c1=c1, c2=c2), examples, len(runs))
         losses += examples.losses
-    progress(len(groups), len(groups))
-    training = {**record, "c1": c1, "c2": c2, "losses": dict(sorted(losses.items()))}
-    return Totum(method, tuple((run.team, run.name) for run in runs), training, crfs)
+    training.progress(len(groups), len(groups))
+    training.facts["losses"] = dict(sorted(losses.items()))
+    return crfs
 
 
 @dataclass
@@ -80,11 +72,11 @@ def feature_names(sentence: Ints) -> list[list[str]]:
 
 def gather(
     corpus: Corpus,
-    runs: list[Run],
+    runs: Sequence[Run],
     gold: list[Annotations],
     group: str,
     *,
-    method: str,
+    keeps_to_runs: bool,
     stop_words: Collection[str],
 ) -> Examples:
     examples, chosen = Examples(), np.any([layer.covered for layer in gold], axis=0)
@@ -98,8 +90,10 @@ def gather(
             [layer.tables[shard.index].bare().in_groups([group]) for layer in gold]
         ).merged()
         truth = trim_spans(shard, truth, stop_words)
-        if method == TOTUM_ID:
-            truth = truth.take(np.unique(Overlaps(shard, truth, Spans.stacked(tables).merged()).reference))
+        if keeps_to_runs:
+            truth = truth.take(
+                np.unique(Overlaps(shard, truth, Spans.stacked(tables).merged()).reference_rows)
+            )
         run_tags, run_losses = zip(*map(sequences.tags, tables), strict=True)
         gold_tags, gold_losses = sequences.tags(truth)
         examples.losses += {"overlapping run spans": sum(run_losses), "overlapping gold spans": gold_losses}

@@ -1,6 +1,5 @@
-"""The four kinds of match, as filters on the overlapping pairs of two span tables."""
+"""The overlapping pairs of two span tables, and pairing them off one to one."""
 
-from collections.abc import Sequence
 from functools import cached_property
 
 import numpy as np
@@ -8,69 +7,56 @@ import numpy as np
 from harmonizer.core.arrays import Floats, Ints, Mask, expand_ranges, order_by
 from harmonizer.core.corpus import Shard
 from harmonizer.core.intervals import Intervals, overlapping
-from harmonizer.core.problems import quoted, refusal
 from harmonizer.core.spans import Spans, with_common_groups
-
-MATCHES = ("exact", "nested", "cos98", "cos90")
-_COSINES = {"cos98": 0.98, "cos90": 0.90}
-
-
-def checked_matches(matches: Sequence[str]) -> tuple[str, ...]:
-    for match in matches:
-        if match not in MATCHES:
-            raise refusal("bad-setting", f"{quoted(match)} is not one of {', '.join(MATCHES)}.")
-    return tuple(dict.fromkeys(matches))
 
 
 class Overlaps:
-    """Each overlapping pair of a reference span and a submitted span, as two columns of rows.
+    """Two tables of one shard, and every pair of their spans that overlap within a group.
 
+    Pair i is row `reference_rows[i]` of `reference` and row `submitted_rows[i]` of `submitted`. The submitted
+    span reaches `extra_left[i]` and `extra_right[i]` characters further, which is negative if it stops short.
     A caller that already has the `pairs` can pass them.
     """
 
     def __init__(
         self, shard: Shard, reference: Spans, submitted: Spans, pairs: tuple[Ints, Ints] | None = None
     ) -> None:
-        self._shard = shard
-        self._reference, self._submitted = with_common_groups([reference, submitted])
-        self.reference, self.submitted = pairs or overlapping(
-            self._reference.intervals, self._submitted.intervals
-        )
-        self._extra_left: Ints = reference.start[self.reference] - submitted.start[self.submitted]
-        self._extra_right: Ints = submitted.end[self.submitted] - reference.end[self.reference]
+        self.shard = shard
+        self.reference, self.submitted = with_common_groups([reference, submitted])
+        one, other = pairs or overlapping(self.reference.intervals, self.submitted.intervals)
+        self.reference_rows, self.submitted_rows = one, other
+        self.extra_left: Ints = reference.start[one] - submitted.start[other]
+        self.extra_right: Ints = submitted.end[other] - reference.end[one]
 
-    def matches(self, kind: str) -> Mask:
-        if kind == "exact":
-            return np.asarray((self._extra_left == 0) & (self._extra_right == 0))
-        if kind == "nested":
-            return (self._extra_left >= 0) & (self._extra_right >= 0)
-        return self._cosine >= _COSINES[kind]
+    def __len__(self) -> int:
+        return len(self.reference_rows)
 
-    def agreeing(self, kind: str) -> tuple[Ints, Ints]:
-        """The reference rows of a largest one-to-one pairing, and those that have any match."""
-        matches = self.matches(kind)
-        matched = self.reference[matches]
-        if kind == "exact":
-            # Merged tables have no repeats, so equal spans pair off by themselves.
-            return matched, matched
-        return paired_references(matched, self.submitted[matches]), np.flatnonzero(np.bincount(matched))
+    @cached_property
+    def is_equal(self) -> Mask:
+        return np.asarray((self.extra_left == 0) & (self.extra_right == 0))
+
+    @cached_property
+    def is_nested(self) -> Mask:
+        """Whether the submitted span equals or contains the reference span."""
+        return (self.extra_left >= 0) & (self.extra_right >= 0)
 
     def extra_tokens(self) -> Ints:
         """How many tokens the submitted span has outside the reference span."""
-        reference, submitted = self._token_ranges(np.arange(len(self.reference)))
+        reference, submitted = self._token_ranges(np.arange(len(self)))
         extra: Ints = (reference.start - submitted.start).clip(0) + (submitted.end - reference.end).clip(0)
         return extra
 
     def _token_ranges(self, pairs: Ints) -> tuple[Intervals, Intervals]:
         return (
-            self._shard.token_ranges(self._reference.bare().take(self.reference[pairs])),
-            self._shard.token_ranges(self._submitted.bare().take(self.submitted[pairs])),
+            self.shard.token_ranges(self.reference.bare().take(self.reference_rows[pairs])),
+            self.shard.token_ranges(self.submitted.bare().take(self.submitted_rows[pairs])),
         )
 
     @cached_property
-    def _cosine(self) -> Floats:
-        cosine = np.ones(len(self.reference))
-        unequal = np.flatnonzero(~self.matches("exact"))
+    def cosine(self) -> Floats:
+        """The cosine of the two spans' tokens, each weighted by how rare it is in the corpus."""
+        cosine = np.ones(len(self))
+        unequal = np.flatnonzero(~self.is_equal)
         if len(unequal):
             one, other = self._token_ranges(unequal)
             both = Intervals(np.maximum(one.start, other.start), np.minimum(one.end, other.end))
@@ -80,7 +66,7 @@ class Overlaps:
     def _weight(self, ranges: Intervals) -> Floats:
         # Summed range by range: differences of a running total would round differently in other shards.
         owner, token = expand_ranges(*ranges)
-        squares = self._shard.word_weights[self._shard.tokens.word[token]] ** 2
+        squares = self.shard.word_weights[self.shard.tokens.word[token]] ** 2
         return np.bincount(owner, weights=squares, minlength=len(ranges.start)).astype(np.float64)
 
 

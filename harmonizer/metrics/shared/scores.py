@@ -2,14 +2,17 @@
 
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 from harmonizer.core.annotations import Annotations, common_corpus
 from harmonizer.core.corpus import Progress, Shard, no_progress
+from harmonizer.core.plugin import blaming
+from harmonizer.core.records import CountsRecord
 from harmonizer.core.signature import signature, trim_setting
 from harmonizer.core.spans import Spans
-from harmonizer.core.trimming import STOP_WORDS, trim_spans
-from harmonizer.metrics.shared.overlaps import MATCHES, Overlaps, checked_matches
+from harmonizer.core.trimming import trim_spans
+from harmonizer.metrics.shared.metric import DEFAULT_METRICS, METRICS, Counts, Metric
+from harmonizer.metrics.shared.overlaps import Overlaps
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -20,7 +23,7 @@ REPORT_FORMAT = 1
 
 @dataclass(frozen=True)
 class Score:
-    """The counts of one group under one kind of match. A ratio with nothing to divide by is None.
+    """The counts of one group under the metric `match`. A ratio with nothing to divide by is None.
 
     `agreement` pairs spans one to one; `covered` counts the reference spans that have any match.
     """
@@ -57,6 +60,10 @@ class Score:
     @property
     def f1(self) -> float | None:
         return ratio(2 * self.agreement, self.reference + self.submitted)
+
+    def counts(self) -> CountsRecord:
+        """As JSON, from which `Score(**counts)` makes it again."""
+        return cast(CountsRecord, dict(vars(self)))
 
     def as_dict(self) -> dict[str, Any]:
         return vars(self) | {
@@ -97,42 +104,43 @@ class Report:
         return pd.DataFrame(score.as_dict() for score in self.scores)
 
 
-def score(
-    run: Annotations,
-    reference: Annotations,
-    *,
-    stop_words: Collection[str] = STOP_WORDS,
-    whole_corpus: bool = False,
-    matches: Sequence[str] = MATCHES,
-    progress: Progress = no_progress,
-) -> Report:
-    """Score `run` on the reference's documents and groups, after trimming both.
+class Matched:
+    """One shard of a reference and of a run, with the `counts` of each metric in `matches`."""
 
-    `stop_words=()` turns trimming off. `whole_corpus` also scores documents that the reference lacks.
-    Leaving the cosines out of `matches` saves most of the time.
-    """
-    comparison = Comparison(run, reference, stop_words, whole_corpus, matches)
-    shards = comparison.shards(progress)
-    return comparison.report(part for shard in shards for part in comparison.count(shard))
+    def __init__(
+        self, shard: Shard, reference: Spans, run: Spans, matches: Sequence[str] = DEFAULT_METRICS
+    ) -> None:
+        self.shard, self.reference, self.run = shard, reference, run
+        self.counts: dict[str, Counts] = {}
+        overlaps = Overlaps(shard, reference, run)
+        for match in matches:
+            with blaming(metric := METRICS.create(match)):
+                self.counts[match] = metric.count(overlaps)
+
+    def scores(self) -> list[Score]:
+        """A score for each metric and for each group that either table has."""
+        scores = []
+        for match, counts in self.counts.items():
+            columns = (
+                self.reference.count_by_group(counts.reference),
+                self.run.count_by_group(counts.submitted),
+                self.reference.count_by_group(counts.agreement),
+                self.reference.count_by_group(counts.covered),
+            )
+            for group in columns[0] | columns[1]:
+                scores.append(Score(group, match, *(column.get(group, 0) for column in columns)))
+        return scores
 
 
 def count_matches(
-    shard: Shard, reference: Spans, run: Spans, matches: Sequence[str] = MATCHES
+    shard: Shard, reference: Spans, run: Spans, matches: Sequence[str] = DEFAULT_METRICS
 ) -> list[Score]:
-    """A score for each match and for each group that either table has."""
-    overlaps, sizes, scores = (
-        Overlaps(shard, reference, run),
-        (reference.count_by_group(), run.count_by_group()),
-        [],
-    )
-    for match in matches:
-        paired, covered = overlaps.agreeing(match)
-        columns = (*sizes, reference.count_by_group(paired), reference.count_by_group(covered))
-        scores += [Score(g, match, *(column.get(g, 0) for column in columns)) for g in sizes[0] | sizes[1]]
-    return scores
+    return Matched(shard, reference, run, matches).scores()
 
 
-def totals(counts: Iterable[Score], groups: Iterable[str], matches: Sequence[str] = MATCHES) -> list[Score]:
+def totals(
+    counts: Iterable[Score], groups: Iterable[str], matches: Sequence[str] = DEFAULT_METRICS
+) -> list[Score]:
     """The sums for each of `groups` and then for all of them. Counts of other groups are ignored."""
     sums = {(g, match): Score(g, match) for g in [*sorted(groups), ALL_GROUPS] for match in matches}
     for part in counts:
@@ -143,7 +151,7 @@ def totals(counts: Iterable[Score], groups: Iterable[str], matches: Sequence[str
 
 
 class Comparison:
-    """`score` in steps, so that each shard can be counted by a different process."""
+    """A run against a reference: which documents and groups are scored, and by which metrics."""
 
     def __init__(
         self,
@@ -151,16 +159,21 @@ class Comparison:
         reference: Annotations,
         stop_words: Collection[str],
         whole_corpus: bool = False,
-        matches: Sequence[str] = MATCHES,
+        matches: Iterable[str | Metric] = DEFAULT_METRICS,
     ) -> None:
-        self.corpus, self.matches = common_corpus([run, reference]), checked_matches(matches)
+        self.corpus, metrics = common_corpus([run, reference]), list(map(METRICS.create, matches))
+        self.matches = tuple(dict.fromkeys(map(str, metrics)))
+        self._needs_concepts = any(metric.needs_concepts for metric in metrics)
         self._run, self._reference, self._stop_words = run, reference, stop_words
         self._whole_corpus, self.groups = whole_corpus, sorted(reference.counts)
         self.scored = reference.covered | whole_corpus
 
     def shards(self, progress: Progress = no_progress) -> Iterator[Shard]:
         """Those with documents to score."""
-        return (shard for shard in self.corpus.shards(progress) if self.scored[shard.numbers].any())
+        return (shard for shard in self.corpus.shards(progress) if self.has_scored(shard))
+
+    def has_scored(self, shard: Shard) -> bool:
+        return bool(self.scored[shard.numbers].any())
 
     def tables(self, shard: Shard, *, bare: bool = True) -> tuple[Spans, Spans]:
         """The shard's spans that are scored: the reference's, then the run's."""
@@ -169,12 +182,17 @@ class Comparison:
         run = run.where(self.scored[run.document]).in_groups(self._reference.counts)
         return trim_spans(shard, reference, self._stop_words), trim_spans(shard, run, self._stop_words)
 
+    def match(self, shard: Shard) -> Matched:
+        return Matched(shard, *self.tables(shard, bare=not self._needs_concepts), self.matches)
+
     def count(self, shard: Shard) -> list[Score]:
-        return count_matches(shard, *self.tables(shard), self.matches)
+        return self.match(shard).scores()
 
     def report(self, counts: Iterable[Score]) -> Report:
         digests = {"corpus": self.corpus.digest, "run": self._run.digest, "reference": self._reference.digest}
         settings = {"trim": trim_setting(self._stop_words), "whole_corpus": self._whole_corpus}
+        if not set(self.matches) <= set(DEFAULT_METRICS):
+            settings["metrics"] = ",".join(self.matches)
         return Report(
             signature=signature(digests, {**self._run.settings, **settings}),
             scores=tuple(totals(counts, self.groups, self.matches)),

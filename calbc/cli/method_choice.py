@@ -1,0 +1,43 @@
+"""Choosing a method and its options on the command line."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+import harmonizer
+from calbc.cli.console import checked_usage, step
+from calbc.cli.signatures import Parameters, PluginFlags, Values, listed, parameter
+from harmonizer.plugins import DEFAULT_METHOD, METHODS, Method, Model
+from harmonizer.problems import refusal
+
+_MODEL = parameter("model", Annotated[Path | None, typer.Option(help="A model from `calbc train`.")])
+
+
+class MethodChoice:
+    """`--method`, `--model`, and a flag for each option of every installed method."""
+
+    def __init__(self, *, beside: Parameters) -> None:
+        info = typer.Option(
+            metavar=f"[{'|'.join(METHODS)}]", help=f"Default: {DEFAULT_METHOD}, or the model's method."
+        )
+        own = [parameter("method", Annotated[str | None, info]), _MODEL]
+        offered = ((kind, option) for kind in METHODS.values() for option in kind.deciding_options())
+        self._flags = PluginFlags(offered, beside=[*beside, *own])
+        self.parameters = [*own, *self._flags.parameters]
+
+    def chosen(self, values: Values) -> Method[Any] | Model:
+        path, named = values["model"], values["method"]
+        with checked_usage():
+            method = METHODS.create(named or DEFAULT_METHOD)
+            if named and method.needs_gold != bool(path):
+                trained = listed([name for name, kind in METHODS.items() if kind.needs_gold])
+                raise typer.BadParameter(f"{trained} need --model; the other methods take none.")
+            if path is None:
+                return method.with_options(**self._flags.options_for(type(method), values))
+            with step("Reading", path, as_json=values["as_json"]):
+                model = harmonizer.load_model(path)
+                if named and method.name != model.name:
+                    raise refusal("bad-model", f"The model was trained for {model.name}, not for {named}.")
+            flagged = self._flags.options_for(type(model.method), values)
+            return model.with_options(**method.model_dump(exclude_unset=True) | flagged)

@@ -1,0 +1,56 @@
+"""How sure a run's F is."""
+
+from collections.abc import Collection, Sequence
+from itertools import chain
+
+from harmonizer.analyses.shared.analyser import ANALYSES, THE_REFERENCE, THE_RUN, Inputs, Layout
+from harmonizer.analyses.shared.resampling import (
+    LEVEL,
+    RESAMPLES,
+    ResamplingAnalyser,
+    Tally,
+    few_documents,
+    intervals,
+)
+from harmonizer.analyses.shared.result import Analysis
+from harmonizer.core.annotations import Annotations
+from harmonizer.core.corpus import Progress, no_progress
+from harmonizer.core.trimming import STOP_WORDS
+
+
+@ANALYSES.register("interval")
+class Interval(ResamplingAnalyser):
+    """Give a run's F with a bootstrap interval over documents."""
+
+    label = "Interval of F"
+    position = 110
+    question = "How sure is an F?"
+    inputs = (
+        THE_RUN,
+        THE_REFERENCE,
+    )
+    layouts = (
+        Layout(
+            "intervals", "F and its interval", "group match", "f1 low high", chart="intervals", charted="f1"
+        ),
+    )
+
+    def combine(self, given: Inputs, parts: Sequence[list[Tally]]) -> Analysis:
+        tallies = list(chain(*parts))
+        return self.result(given, {"intervals": intervals(tallies, self.resampling)}, few_documents(tallies))
+
+
+def interval(
+    run: Annotations,
+    reference: Annotations,
+    *,
+    level: float = LEVEL,
+    resamples: int = RESAMPLES,
+    seed: int = 0,
+    stop_words: Collection[str] = STOP_WORDS,
+    whole_corpus: bool = False,
+    progress: Progress = no_progress,
+) -> Analysis:
+    """The run's F for each group and match, with its percentile interval over resampled documents."""
+    analyser = Interval(level=level, resamples=resamples, seed=seed, whole_corpus=whole_corpus)
+    return analyser.run(Inputs({"first": run, "reference": reference}, stop_words, progress))

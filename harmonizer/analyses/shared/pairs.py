@@ -1,0 +1,57 @@
+"""The agreement of every run with every other."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from itertools import permutations
+from typing import Any
+
+from harmonizer.core.annotations import Annotations
+from harmonizer.core.corpus import Shard
+from harmonizer.core.records import CountsRecord
+from harmonizer.core.spans import Spans
+from harmonizer.metrics.shared.scores import ALL_GROUPS, Score, count_matches, ratio, totals
+
+BOUNDARIES = "boundaries"
+
+
+EDGE_MATCHES = ("exact", "nested")
+
+
+def with_share(score: Score) -> dict[str, Any]:
+    """`covered_share` is the percentage of the CALBC paper's tables."""
+    return {**score.as_dict(), "covered_share": ratio(score.covered, score.reference)}
+
+
+def groups_in(layers: Mapping[str, Annotations]) -> set[str]:
+    return {group for layer in layers.values() for group in layer.counts}
+
+
+def too_few(layers: Mapping[str, Annotations]) -> tuple[str, ...]:
+    return ("There is only one run, so there are no pairs.",) if len(layers) < 2 else ()
+
+
+class Pairs:
+    def __init__(self) -> None:
+        self._counts = defaultdict[tuple[str, str], dict[tuple[str, str], Score]](dict)
+
+    def add(self, shard: Shard, tables: Mapping[str, Spans]) -> None:
+        for chosen in (tables, {name: table.ungrouped(BOUNDARIES) for name, table in tables.items()}):
+            for one, other in permutations(chosen, 2):
+                self.add_counts(one, other, count_matches(shard, chosen[one], chosen[other], EDGE_MATCHES))
+
+    def add_counts(self, one: str, other: str, counts: Iterable[Score]) -> None:
+        sums = self._counts[one, other]
+        for part in counts:
+            key = part.group, part.match
+            sums[key] = part + sums.get(key, Score(*key))
+
+    def as_json(self) -> list[tuple[str, str, list[CountsRecord]]]:
+        return [(*names, [s.counts() for s in sums.values()]) for names, sums in self._counts.items()]
+
+    def scores(self, groups: Collection[str]) -> Iterator[tuple[dict[str, str], Score]]:
+        for (one, other), sums in self._counts.items():
+            boundaries = [
+                s for s in totals(sums.values(), [BOUNDARIES], EDGE_MATCHES) if s.group != ALL_GROUPS
+            ]
+            for score in (*totals(sums.values(), groups, EDGE_MATCHES), *boundaries):
+                yield {"reference_run": one, "evaluated_run": other}, score

@@ -1,0 +1,256 @@
+"""The shapes of the JSON that is stored. They stay plain dicts, and `read_record` checks them."""
+
+from collections.abc import Sequence
+from functools import cache
+from typing import Any, NotRequired, TypeVar, cast
+
+from pydantic import ConfigDict, TypeAdapter, with_config
+
+# Before Python 3.12, pydantic cannot read the standard library's TypedDict.
+from typing_extensions import TypedDict
+
+Shape = TypeVar("Shape")
+
+
+@with_config(ConfigDict(extra="allow"))
+class _Record(TypedDict):
+    """Keys that a server adds of its own are kept."""
+
+
+class CorpusRecord(_Record):
+    """A stored corpus. `shards`, `ids` and `frequencies` are the digests of its files."""
+
+    format: int
+    digest: str
+    documents: int
+    shard_size: int
+    shards: list[str]
+    ids: str
+    frequencies: str
+
+
+class AnnotationsRecord(_Record):
+    """Stored annotations. `shards` and `covered` are the digests of their files."""
+
+    format: int
+    digest: str
+    counts: dict[str, int]
+    shards: list[str]
+    covered: str
+    settings: dict[str, Any]
+    spans_only: bool
+
+
+class ProblemRecord(_Record):
+    code: str
+    line: int | None
+    document: str | None
+    message: str
+    advice: str
+
+
+class ReceiptRecord(_Record):
+    mentions: int
+    documents: int
+    corpus_documents: int
+    kept: int
+    repeats: int
+    shortened: int
+    groups: dict[str, int]
+    left_out: dict[str, int]
+    left_out_labels: dict[str, int]
+    warning_counts: dict[str, int]
+    warnings: list[ProblemRecord]
+
+
+class ListedCorpus(_Record):
+    digest: str
+    documents: int
+
+
+class ListedRun(_Record):
+    team: str
+    name: str
+    sha256: str
+    reason: NotRequired[str]
+    """Why it has no vote."""
+
+
+class Manifest(_Record):
+    """The inputs, settings and version that decide a silver standard."""
+
+    format: int
+    version: str
+    method: str
+    settings: dict[str, Any]
+    stop_words: list[str]
+    corpus: ListedCorpus
+    runs: list[ListedRun]
+    not_voting: NotRequired[list[ListedRun]]
+    spans: dict[str, int]
+    losses: dict[str, int]
+
+
+class BuildPart(_Record):
+    """One shard of a build. `spans` is the key of its table."""
+
+    spans: str
+    counts: dict[str, int]
+    losses: dict[str, int]
+
+
+class CountsRecord(_Record):
+    group: str
+    match: str
+    reference: int
+    submitted: int
+    agreement: int
+    covered: int
+
+
+class ScoreRecord(CountsRecord):
+    disagreement: int
+    precision: float | None
+    recall: float | None
+    f1: float | None
+
+
+class IntervalRecord(_Record):
+    group: str
+    match: str
+    f1: float | None
+    low: float | None
+    high: float | None
+
+
+class ErrorRecord(_Record):
+    group: str
+    kind: str
+    count: int
+
+
+class ReportPart(_Record, total=False):
+    """One shard of a report. A shard with nothing to score has no keys."""
+
+    counts: list[CountsRecord]
+    tallies: list[tuple[str, str, Sequence[int], int]]
+    concepts: list[CountsRecord]
+    errors: list[tuple[str, str, int]]
+
+
+class ConceptScoreRecord(_Record):
+    group: str
+    level: str
+    reference: int
+    submitted: int
+    agreement: int
+    precision: float | None
+    recall: float | None
+    f1: float | None
+    reference_alternatives: float | None
+    submitted_alternatives: float | None
+
+
+class Quotation(_Record):
+    """A span in its context. `number` is its document's place in the corpus."""
+
+    group: str
+    document: str
+    number: int
+    start: int
+    before: str
+    text: str
+    after: str
+
+
+class ErrorExample(Quotation):
+    """The first place of an error that occurs `count` times. One with two sides also has the run's."""
+
+    count: int
+    submitted_group: NotRequired[str]
+    submitted_text: NotRequired[str]
+
+
+class DisputedSpan(Quotation):
+    """A silver span with the teams for and against it."""
+
+    teams: list[str]
+    against: list[str]
+    dissent: int
+
+
+class Examples(_Record):
+    """Taken from the first `documents` of the corpus. `errors` are by kind."""
+
+    documents: int
+    missed: list[ErrorExample]
+    extra: list[ErrorExample]
+    errors: NotRequired[dict[str, list[ErrorExample]]]
+
+
+class ChangeCount(_Record):
+    """The verdicts are None for a group that the reference lacks."""
+
+    group: str
+    change: str
+    count: int
+    right: int | None
+    wrong: int | None
+    still_wrong: int | None
+
+
+class ChangeExample(ChangeCount):
+    old: str
+    new: str
+
+
+class Changes(_Record, total=False):
+    """The changes since an earlier run. It has no keys if there was none."""
+
+    counts: list[ChangeCount]
+    examples: list[ChangeExample]
+
+
+class ScoreReport(_Record):
+    """What `Report.as_dict` gives."""
+
+    format: int
+    signature: str
+    scores: list[ScoreRecord]
+    documents: int
+    documents_in_run: int
+    named_documents_only: bool
+
+
+class FullReport(_Record):
+    """All that a team is told about a run."""
+
+    format: int
+    signature: str
+    documents: int
+    documents_in_run: int
+    scores: list[ScoreRecord]
+    intervals: list[IntervalRecord]
+    errors: list[ErrorRecord]
+    concepts: list[ConceptScoreRecord]
+    examples: Examples
+    changes: Changes
+
+
+class AnalysisRecord(_Record):
+    """What `Analysis.as_dict` gives. Each other key is a table, whose columns its plug-in decides."""
+
+    analysis: str
+    format: int
+    signature: str
+    notes: list[str]
+
+
+@cache
+def _adapter(shape: Any) -> TypeAdapter[Any]:
+    return TypeAdapter(shape)
+
+
+def read_record(shape: type[Shape], stored: object) -> Shape:
+    """Stored JSON as one of these shapes, or a list of them. Raises `ValueError` if it does not fit."""
+    return cast(Shape, _adapter(cast(Any, shape)).validate_python(stored))

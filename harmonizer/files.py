@@ -1,0 +1,26 @@
+"""Finding, opening and writing files, beyond what `read` and `write` do. Public."""
+
+from harmonizer.analyses.phrases import SPACY_MODEL
+from harmonizer.core.groups import parse_labels
+from harmonizer.io.atomic import replacing
+from harmonizer.io.corpus_reader import corpus_documents
+from harmonizer.io.offsets import UNITS
+from harmonizer.io.round_folder import RoundFolder, RunFile, round_folder, run_files, run_name
+from harmonizer.io.streams import opened
+from harmonizer.io.writing import output_format, write_corpus
+
+__all__ = [
+    "SPACY_MODEL",
+    "UNITS",
+    "RoundFolder",
+    "RunFile",
+    "corpus_documents",
+    "opened",
+    "output_format",
+    "parse_labels",
+    "replacing",
+    "round_folder",
+    "run_files",
+    "run_name",
+    "write_corpus",
+]

@@ -1,0 +1,44 @@
+"""Whatizit's output: citations, or passages laid out like BioC's, with inline `z:` tags."""
+
+from typing import Any
+
+from harmonizer.core.problems import Problem
+from harmonizer.formats.pubmed import Pubmed
+from harmonizer.io.format import FORMATS
+from harmonizer.io.inline_reader import InlineReader, line_of, local_name
+from harmonizer.io.raw import RawDocument
+from harmonizer.io.xml_format import Adder, XmlFormat, is_document_in
+
+
+@FORMATS.register("whatizit")
+class Whatizit(XmlFormat):
+    """The output of EMBL-EBI's Whatizit."""
+
+    label = "Whatizit"
+    position = 40
+    elements = (*Pubmed.elements, "document")
+
+    def adder(self, element: Any, *, is_named: bool) -> Adder | None:
+        if local_name(element) in Pubmed.elements:
+            return InlineReader.add_citation
+        if is_document_in(element, parent="collection", child="passage"):
+            return _add_passages if is_named or _is_whatizit(element) else None
+        return None
+
+
+def _is_whatizit(document: Any) -> bool:
+    if next(document.iter("{*}annotation", "{*}sentence"), None) is not None:
+        return False
+    # Whatizit may have found nothing to tag, and its passages need no offsets.
+    if document.find("{*}passage/{*}offset") is None:
+        return document.find("{*}passage/{*}text") is not None
+    return document.find("{*}passage/{*}text/*") is not None
+
+
+def _add_passages(reader: InlineReader, document: Any) -> None:
+    if (found := next(document.iter("{*}annotation", "{*}sentence"), None)) is not None:
+        reader.log.error(Problem("unknown-format", "This is BioC, not Whatizit's output.", line_of(found)))
+    elif id := document.findtext("{*}id", "").strip():
+        reader.add(RawDocument(id, line_of(document)), document.findall("{*}passage/{*}text") or [None])
+    else:
+        reader.log.error(Problem("missing-id", "This <document> has no <id>.", line_of(document)))

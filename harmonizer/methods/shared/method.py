@@ -1,0 +1,111 @@
+"""What a method is: something learnt once from the whole round, and a decision made for each shard."""
+
+from abc import abstractmethod
+from collections import Counter
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Annotated, Any, ClassVar, Generic, NamedTuple, TypeVar, cast
+
+from pydantic import Field
+
+from harmonizer.core.annotations import Annotations
+from harmonizer.core.corpus import Progress, Shard, no_progress
+from harmonizer.core.plugin import Option, Plugin
+from harmonizer.core.registry import Registry
+from harmonizer.core.runs import Run
+from harmonizer.core.spans import Spans
+from harmonizer.methods.shared.reliability import Reliabilities, learn_reliabilities
+
+DEFAULT_METHOD = "consensus"
+DEFAULT_TRAINED_METHOD = "totum"
+Learnt = TypeVar("Learnt")
+
+
+@dataclass(eq=False)
+class Training:
+    """What a method may learn from: the `runs` that vote and, if it needs any, the `gold`.
+
+    What it adds to `facts` is kept in the model's record of its training.
+    """
+
+    runs: Sequence[Run]
+    gold: Sequence[Annotations]
+    stop_words: Collection[str]
+    progress: Progress = no_progress
+    facts: dict[str, Any] = field(default_factory=dict)
+    known_reliabilities: Reliabilities | None = None
+
+    @property
+    def groups(self) -> list[str]:
+        """The groups that the gold annotates."""
+        return sorted({group for layer in self.gold for group in layer.counts})
+
+    def reliabilities(self) -> Reliabilities:
+        """How far each run's agreement with the others says that it can be trusted, by group."""
+        if self.known_reliabilities is None:
+            self.known_reliabilities = learn_reliabilities(self.runs, self.stop_words)
+        return self.known_reliabilities
+
+
+class ShardRuns(NamedTuple):
+    """One shard, with a trimmed table of spans for each of the runs that vote.
+
+    A method counts in `losses`, by reason, any spans that it had to ignore.
+    """
+
+    shard: Shard
+    runs: Sequence[Run]
+    tables: Sequence[Spans]
+    losses: Counter[str]
+
+
+class Method(Plugin, Generic[Learnt]):
+    """The base of all methods. `Method[None]` only decides, and any other also has `prepare`."""
+
+    needs_gold: ClassVar[bool] = False
+    """If so, it is trained with `train`, and what it learns is saved as a model file."""
+    training_options: ClassVar[tuple[str, ...]] = ()
+    """For a method that needs gold, the options that `prepare` uses. A trained model cannot change them."""
+    model_class: ClassVar[Any] = None
+    """A subclass of `Model` to wrap what was learnt in, if the method has one."""
+
+    def check_teams(self, teams: int) -> None:
+        """Raise `InputError` if the method cannot work with this many voting teams."""
+
+    def prepare(self, training: Training) -> Learnt:
+        """Learn from the round as a whole. It runs once a build, before any shard."""
+        return cast(Learnt, None)
+
+    @abstractmethod
+    def decide(self, learnt: Learnt, given: ShardRuns) -> Spans:
+        """One shard's silver spans. Each document's must not depend on the others in its shard."""
+
+    def dump(self, learnt: Learnt) -> dict[str, Any]:
+        """What was learnt, as JSON. Override this and `load` unless it is JSON already."""
+        return {} if learnt is None else {"learnt": learnt}
+
+    def load(self, stored: Mapping[str, Any], *, runs: int) -> Learnt:
+        """The reverse of `dump`. `stored` may have other keys too. Raise `ValueError` if it is damaged."""
+        return cast(Learnt, stored["learnt"] if self.prepares() else None)
+
+    @classmethod
+    def prepares(cls) -> bool:
+        return cls.prepare is not Method.prepare
+
+    @classmethod
+    def trials(cls, teams: int) -> Mapping[str, "Method[Any]"]:
+        """The settings that the comparison of methods tries, by the name of their row."""
+        return {cls.name: cls()}
+
+    @classmethod
+    def deciding_options(cls) -> list[Option]:
+        """The options that a trained model can still change."""
+        return [option for option in cls.options() if option.name not in cls.training_options]
+
+
+MinConfidence = Annotated[
+    float,
+    Field(ge=0, le=1, title="Least confidence", description="Higher gives fewer spans, and surer ones."),
+]
+
+METHODS: Registry[Method[Any]] = Registry("method", Method, folder="harmonizer.methods")  # type: ignore[type-abstract]

@@ -1,0 +1,37 @@
+"""Spans as columns, a shard at a time: what plug-ins and servers compute with. Public."""
+
+from harmonizer.core.annotations import Row, count_spans, in_shard
+from harmonizer.core.arrays import Floats, Ints, Mask
+from harmonizer.core.concepts import decode
+from harmonizer.core.corpus import SHARD_SIZE, Progress, Section, Shard, no_progress
+from harmonizer.core.excerpts import Excerpt, in_document, mask_of, within
+from harmonizer.core.links import Links
+from harmonizer.core.spans import Spans, contained_rows
+from harmonizer.core.trimming import trim_spans
+from harmonizer.io.format import without_text
+from harmonizer.metrics.shared.scores import ALL_GROUPS
+
+__all__ = [
+    "ALL_GROUPS",
+    "SHARD_SIZE",
+    "Excerpt",
+    "Floats",
+    "Ints",
+    "Links",
+    "Mask",
+    "Progress",
+    "Row",
+    "Section",
+    "Shard",
+    "Spans",
+    "contained_rows",
+    "count_spans",
+    "decode",
+    "in_document",
+    "in_shard",
+    "mask_of",
+    "no_progress",
+    "trim_spans",
+    "within",
+    "without_text",
+]
