@@ -27,9 +27,12 @@ def may_reset_password(viewer: Viewer, account: User) -> bool:
     return is_organiser(viewer) and not (account.is_staff or account.is_superuser)
 
 
+def _opened(path: str = "") -> Q:
+    return Q(**{f"{path}state__in": (Round.State.OPEN, Round.State.CLOSED)})
+
+
 def _shown_rounds(viewer: Viewer, path: str = "") -> Q:
-    opened = Q(**{f"{path}state__in": (Round.State.OPEN, Round.State.CLOSED)})
-    return opened if viewer.is_authenticated else opened & Q(**{f"{path}public": True})
+    return _opened(path) if viewer.is_authenticated else _opened(path) & Q(**{f"{path}public": True})
 
 
 def rounds(viewer: Viewer) -> QuerySet[Round]:
@@ -51,13 +54,13 @@ def may_see_scores(viewer: Viewer, round: Round) -> bool:
     return not round.blind or is_organiser(viewer)
 
 
-def _public_parts(viewer: Viewer) -> dict[str, int]:
-    return {} if is_organiser(viewer) else Round.objects.public_parts()
+def public_documents(round: Round) -> int:
+    """In how many of the corpus's first documents participants may see a silver standard now."""
+    return Round.objects.public_parts().get(round.corpus.digest, round.corpus.documents)
 
 
 def shown_documents(viewer: Viewer, round: Round) -> int:
-    """In how many of the corpus's first documents the viewer may see a silver standard."""
-    return _public_parts(viewer).get(round.corpus.digest, round.corpus.documents)
+    return round.corpus.documents if is_organiser(viewer) else public_documents(round)
 
 
 def releases(viewer: Viewer) -> QuerySet[Release]:
@@ -68,38 +71,65 @@ def releases(viewer: Viewer) -> QuerySet[Release]:
     return found.filter(_shown_rounds(viewer, "round__"), published_at__isnull=False)
 
 
+def _later_pseudonyms(release: Release) -> dict[tuple[str, str], tuple[str, str]]:
+    """For each team and run as the release names it, the codes that the round has given it since."""
+    if not (round := release.round).pseudonyms:
+        return {}
+    uploads = round.submissions.select_related("team").defer("stored", "receipt").in_bulk()
+    names = {}
+    for run in release.runs:
+        upload = uploads[run["submission"]]
+        names[run["team"], run["name"]] = round.public_names(upload.pk, upload.name, upload.team)
+    return {old: new for old, new in names.items() if old != new}
+
+
+def renamed_teams(viewer: Viewer, release: Release) -> dict[str, str]:
+    """The teams in a release that the viewer's pages must call by another name."""
+    return {} if is_organiser(viewer) else {old[0]: new[0] for old, new in _later_pseudonyms(release).items()}
+
+
 def public_manifest(release: Release) -> dict[str, Any]:
     """Without what would undo a pseudonym or, in a blind round, rank the runs."""
-    manifest, is_blind = deepcopy(dict(release.manifest)), release.round.blind
-    masked = {
+    manifest, is_blind, renamed = (
+        deepcopy(dict(release.manifest)),
+        release.round.blind,
+        _later_pseudonyms(release),
+    )
+    masked = set(renamed) | {
         (run["team"], run["name"]) for run in release.runs if run["name"] == Round.run_code(run["submission"])
     }
     excluded = {(run["team"], run["name"]) for run in release.runs if run.get("exclusion")}
     for run in (*manifest["runs"], *manifest.get("not_voting", ())):
+        names = run["team"], run["name"]
         # The same file may have been sent to another round under the team's true name.
-        if (run["team"], run["name"]) in masked:
+        if names in masked:
             run["sha256"] = None
         # An organiser's reason may name other teams and quote scores.
-        if (masked or is_blind) and (run["team"], run["name"]) in excluded:
+        if (masked or is_blind) and names in excluded:
             run["reason"] = "Excluded by the organisers."
-    if is_blind:
+        run["team"], run["name"] = renamed.get(names, names)
+    if renamed:
+        # They were in the order of the true names, and so were the weights.
+        for key in {"runs", "not_voting"} & manifest.keys():
+            manifest[key].sort(key=lambda run: (run["team"], run["name"]))
+    if is_blind or renamed:
         manifest["settings"].pop("weights", None)
     return manifest
-
-
-def manifest(viewer: Viewer, release: Release) -> dict[str, Any]:
-    return dict(release.manifest) if is_organiser(viewer) else public_manifest(release)
 
 
 class Offer:
     """What a viewer may have of a release that they see. It is empty while a worker writes the files."""
 
-    def __init__(self, release: Release, documents: int, edition: Edition | None, has_text: bool) -> None:
+    def __init__(
+        self, release: Release, documents: int, edition: Edition | None, *, has_text: bool, public: int
+    ) -> None:
         self.release, self.documents, self.edition, self.has_text = release, documents, edition, has_text
         self.is_whole = documents >= release.round.corpus.documents
-        stem = f"{release.round.slug}-silver-v{release.version}{'' if self.is_whole else '-public'}"
+        self.hidden_documents = max(documents - public, 0)
+        mark = "-with-hidden-part" if self.hidden_documents else "" if self.is_whole else "-public"
         self.files: list[dict[str, Any]] = [
-            {"format": key, "label": format.label, "name": stem + format.suffix, **edition.files[key]}
+            {"format": key, "label": format.label, "name": release.file_stem + mark + format.suffix}
+            | edition.files[key]
             for key, format in FORMATS.items()
             if edition and key in edition.files and (has_text or not format.has_text)
         ]
@@ -107,21 +137,43 @@ class Offer:
     def file(self, format: str | None = None) -> dict[str, Any] | None:
         return next((file for file in self.files if format in (None, file["format"])), None)
 
+    def described(self, manifest: dict[str, Any]) -> dict[str, Any]:
+        """The manifest with the digest of the file on offer, and that of the whole where it is another."""
+        if (file := self.file()) is None or file["sha256"] == manifest["sha256"]:
+            return manifest
+        whole = {key: manifest[key] for key in ("sha256", "size")}
+        own = {key: file[key] for key in ("sha256", "size", "format")}
+        return manifest | own | {"documents": self.documents, "whole": whole}
 
-def offers(viewer: Viewer, shown: Iterable[Release]) -> list[Offer]:
-    shown, parts = list(shown), _public_parts(viewer)
+
+def manifest(viewer: Viewer, offer: Offer) -> dict[str, Any]:
+    release = offer.release
+    return offer.described(dict(release.manifest) if is_organiser(viewer) else public_manifest(release))
+
+
+def _public_size(round: Round, parts: dict[str, int]) -> int:
+    size = parts.get(round.corpus.digest, round.corpus.documents)
+    # A draft hides nothing from anyone yet, but its files are marked for what it will hide.
+    return min(size, round.public_documents or size) if round.state == Round.State.DRAFT else size
+
+
+def offers(viewer: Viewer, shown: Iterable[Release], *, public_part: bool = False) -> list[Offer]:
+    """Organisers get the whole, unless they ask for the `public_part`."""
+    shown, parts = list(shown), Round.objects.public_parts()
     editions = Edition.objects.filter(release__in=shown).defer("disputed", "voters")
     by_size = {(edition.release_id, edition.documents): edition for edition in editions}
     has_text = {round: may_read_text(viewer, round) for round in {release.round for release in shown}}
-    sizes = [parts.get(release.round.corpus.digest, release.round.corpus.documents) for release in shown]
-    return [
-        Offer(release, size, by_size.get((release.pk, size)), has_text[release.round])
-        for release, size in zip(shown, sizes, strict=True)
-    ]
+    found = []
+    for release in shown:
+        public = _public_size(round := release.round, parts)
+        size = round.corpus.documents if is_organiser(viewer) and not public_part else public
+        edition = by_size.get((release.pk, size))
+        found.append(Offer(release, size, edition, has_text=has_text[round], public=public))
+    return found
 
 
-def offer(viewer: Viewer, release: Release) -> Offer:
-    return offers(viewer, [release])[0]
+def offer(viewer: Viewer, release: Release, *, public_part: bool = False) -> Offer:
+    return offers(viewer, [release], public_part=public_part)[0]
 
 
 def own_submissions(viewer: Viewer) -> QuerySet[Submission]:
@@ -135,19 +187,22 @@ def submissions(viewer: Viewer) -> QuerySet[Submission]:
     return found if is_organiser(viewer) else found.filter(team=team_id(viewer) or 0)
 
 
-def reports(viewer: Viewer) -> ReportQuerySet:
-    """A report shows only to those who may see the run, the release and the round's scores."""
-    found = Report.objects.select_related("submission__team", "submission__round__corpus", "release__round")
-    if is_organiser(viewer):
-        return found
-    return found.filter(
+def reports_for_teams() -> ReportQuerySet:
+    """Those that their own team may see: it must see the run, the release and the round's scores."""
+    return Report.objects.filter(
         # A run that was withdrawn in time cost no slot, so its score must stay unknown.
         Q(submission__withdrawn_at=None) | Q(shown_at__isnull=False),
-        _shown_rounds(viewer, "release__round__"),
-        submission__team=team_id(viewer) or 0,
+        _opened("submission__round__"),
+        _opened("release__round__"),
         submission__round__blind=False,
         release__published_at__isnull=False,
     )
+
+
+def reports(viewer: Viewer) -> ReportQuerySet:
+    own = reports_for_teams().filter(submission__team=team_id(viewer) or 0)
+    found = Report.objects.all() if is_organiser(viewer) else own
+    return found.select_related("submission__team", "submission__round__corpus", "release__round")
 
 
 def may_see_examples(viewer: Viewer, report: Report) -> bool:

@@ -100,7 +100,9 @@ class ShownReport:
     @cached_property
     def own_vote(self) -> list[dict[str, Any]]:
         """The run's F by group against the release, and against the same build without its team."""
-        done = self.report.release.analyses.filter(kind=Analysis.Kind.OWN_VOTE, state=Analysis.State.DONE)
+        done = self.report.release.origin.analyses.filter(
+            kind=Analysis.Kind.OWN_VOTE, state=Analysis.State.DONE
+        )
         rows = done.values_list(f"summary__run{self.report.submission_id}", flat=True).first() or []
         shown = (ALL_GROUPS, *self.report.submission.entered_groups)
         figures = ("group", "match", "f1", "f1_without_own_vote", "difference")

@@ -1,12 +1,15 @@
 """The one form that checks a round's settings, whether they come from a page or from a TOML file."""
 
+from copy import copy
 from datetime import datetime
 from typing import Any
 
 from django import forms
+from django.db.models import Q
 
 from assessment import deadlines
 from assessment.models import Corpus, Release, Round, Upload
+from harmonizer.problems import quoted
 
 SECTIONS = {
     "The round": ("title", "slug", "description", "rules"),
@@ -20,6 +23,19 @@ SECTIONS = {
 FIELDS = [name for names in SECTIONS.values() for name in names]
 
 
+def _is_same(field: forms.BoundField, sent: Any) -> bool:
+    """Whether a value that a browser sent is the stored one. A browser ends lines in CRLF."""
+    stored, sent = (
+        " ".join(value.split()) if isinstance(value, str) else value for value in (field.initial, sent)
+    )
+    return not field.field.has_changed(stored, sent)
+
+
+class CorpusChoice(forms.ModelChoiceField[Corpus]):
+    def label_from_instance(self, obj: Corpus) -> str:
+        return obj.label
+
+
 class RoundSettings(forms.ModelForm[Round]):
     deadline = forms.CharField(
         required=False,
@@ -30,6 +46,7 @@ class RoundSettings(forms.ModelForm[Round]):
     class Meta:
         model = Round
         fields = FIELDS
+        field_classes = {"corpus": CorpusChoice}
         widgets = dict.fromkeys(("description", "rules", "labels", "stop_words"), forms.Textarea({"rows": 4}))
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
@@ -39,14 +56,18 @@ class RoundSettings(forms.ModelForm[Round]):
         fields["corpus"].queryset = Corpus.objects.filter(
             state=Upload.State.ACCEPTED
         ) | Corpus.objects.filter(pk=round.corpus_id)
-        fields["reference"].queryset = Release.objects.filter(published_at__isnull=False).select_related(
-            "round"
+        is_shown = (
+            Q(round__in=Round.objects.opened()) | Q(round=round.pk or 0) | Q(pk=round.reference_id or 0)
         )
+        published = Release.objects.filter(is_shown, published_at__isnull=False)
+        fields["reference"].queryset = published.select_related("round")
+        # The page sends back what it showed. A field counts as edited if it differs from that, and not from
+        # what is stored, which someone else may have changed meanwhile.
+        is_from_a_page = not self.is_bound or self["title"].html_initial_name in self.data
+        for field in fields.values():
+            field.show_hidden_initial = is_from_a_page
         for name in round.fixed_fields:
-            fields[name].disabled, fields[name].help_text = (
-                True,
-                "Fixed, since uploads or reports depend on it.",
-            )
+            fields[name].disabled, fields[name].help_text = True, "Fixed, since the round has been opened."
         if round.deadline:
             self.initial["deadline"] = deadlines.written(round.deadline, deadlines.zone(round.time_zone))
 
@@ -55,10 +76,34 @@ class RoundSettings(forms.ModelForm[Round]):
         is_readable = text and zone_name in deadlines.zone_names()
         return deadlines.parse(text, deadlines.zone(zone_name)) if is_readable else None
 
+    def clean(self) -> None:
+        super().clean()
+        for name in sorted(self.edited):
+            if self._was_changed_meanwhile(field := self[name]):
+                now = self._in_words(field)
+                self.add_error(
+                    name, f"Someone has changed this to {now} meanwhile. Save again to overrule that."
+                )
+                self.data = copy(self.data)
+                self.data[field.html_initial_name] = field.field.prepare_value(field.initial)  # type: ignore[index]
+
+    def _was_changed_meanwhile(self, field: forms.BoundField) -> bool:
+        if not field.field.show_hidden_initial:
+            return False
+        shown, sent = self.data.get(field.html_initial_name, ""), field.data
+        return not any(_is_same(field, value) for value in (shown, sent))
+
+    def _in_words(self, field: forms.BoundField) -> str:
+        value = field.initial if field.name == "deadline" else getattr(self.instance, field.name)
+        if isinstance(value, bool):
+            return "on" if value else "off"
+        return quoted(str(value), 200) if value else "nothing"
+
     @property
     def edited(self) -> set[str]:
+        edited = set(self.changed_data)
         # The same words are another instant in another zone.
-        return {*self.changed_data, *["deadline"] * ("time_zone" in self.changed_data)}
+        return edited | {"deadline"} if "time_zone" in edited else edited
 
     def sections(self) -> list[tuple[str, list[forms.BoundField]]]:
         return [(title, [self[name] for name in names]) for title, names in SECTIONS.items()]

@@ -176,7 +176,10 @@ def compared(report: Report, number: int, offset: int) -> Page:
     return Page(document, part, list(_pieces(document.text, part, marks)), rows)
 
 
-def voted(release: Release, voters: Mapping[str, list[str]], number: int, offset: int) -> Page:
+def voted(
+    release: Release, voters: Mapping[str, list[str]], number: int, offset: int, *, renamed: Mapping[str, str]
+) -> Page:
+    """`renamed` has the teams that the page must call by another name."""
     corpus, _, document = _open(release.round.corpus, number)
     part, spans = (
         _part_at(document.text, offset),
@@ -197,6 +200,7 @@ def voted(release: Release, voters: Mapping[str, list[str]], number: int, offset
             style = "disputed" if against else "agreed"
         found = (decode(concept) for concept, _ in concepts)
         identifiers = [f"{c.namespace}:{c.identifier}" for c in found if c.identifier]
+        names, against = (sorted(renamed.get(name, name) for name in side) for side in (names, against))
         rows.append(Vote(mention, style, names, against, identifiers))
     marks = [(row.mention, row.style) for row in rows]
     return Page(document, part, list(_pieces(document.text, part, marks)), sorted(rows))

@@ -11,6 +11,7 @@ from assessment import store, tasks
 from assessment.actions import Refused, audit, uploads
 from assessment.jobs.queueing import enqueue
 from assessment.models import Analysis, Gold, Job, Release, Round, Submission, Upload, User
+from harmonizer.core.runs import run_label
 from harmonizer.problems import printable, quoted
 from harmonizer.signature import VERSION, digest_of
 
@@ -22,7 +23,7 @@ _WITH_GOLD = (Kind.COMPARE, Kind.GOLD_SCORES, Kind.TOTUM_TABLE)
 def exclude(run: Submission, reason: str, *, by: User | None) -> None:
     """The run is still scored and ranked, and has no vote in later builds."""
     if not (reason := printable(" ".join(reason.split()), 499)):
-        raise Refused("Give the reason for the exclusion.")
+        raise Refused("Give the reason for the exclusion.", "no-reason")
     _set_exclusion(run, reason, by)
 
 
@@ -44,7 +45,8 @@ def layer_name(layer: Layer) -> str:
         return str(layer)
     if isinstance(layer, Gold):
         return f"{layer.role} gold {layer.pk}: {layer}"
-    return str(layer) if layer.counts else f"{layer} (upload {layer.pk})"
+    label = run_label(layer.team.name, layer.name)
+    return label if layer.counts else f"{label} (upload {layer.pk})"
 
 
 def _listed(layers: Iterable[Layer]) -> list[dict[str, Any]]:
@@ -102,7 +104,7 @@ def _started(round: Round, kind: str, inputs: dict[str, Any], by: User | None, *
 def analyse_round(round: Round, kind: str, *, by: User | None, **more: Any) -> Analysis:
     inputs = _round_inputs(round, kind) | more
     if not inputs["runs"]:
-        raise Refused("No run counts yet, so there is nothing to analyse.")
+        raise Refused("No run counts yet, so there is nothing to analyse.", "no-runs")
     return _started(round, kind, inputs, by, subject=f"{len(inputs['runs'])} run(s)")
 
 
@@ -111,7 +113,7 @@ def analyse_phrases(round: Round, source: str, file: "File[Any] | None", *, by: 
     phrases = {"model": settings.SPACY_MODEL} if source == "spacy" else {"sha256": round.corpus.sha256}
     if source == "file":
         if file is None:
-            raise Refused("Choose the file with the noun phrases.")
+            raise Refused("Choose the file with the noun phrases.", "no-phrases")
         with uploads.on_disk(file) as path:
             phrases = {"sha256": store.keep(path).sha256}
     return analyse_round(round, Kind.PHRASES, by=by, phrases=phrases)
@@ -126,6 +128,9 @@ def analyse_layers(round: Round, kind: str, *, by: User | None, **roles: list[La
 
 def analyse_own_vote(release: Release, *, by: User | None) -> Analysis:
     if release.state != Release.State.BUILT or release.method == Release.Method.EDITED:
-        raise Refused("Only a release that a method built, without corrections, can be built without a team.")
-    inputs = {"runs": release.runs, "version": release.version}
+        raise Refused(
+            "Only a release that a method built, without corrections, can be built without a team.",
+            "not-from-a-method",
+        )
+    inputs = {"runs": release.runs, "version": release.build or release.version}
     return _started(release.round, Kind.OWN_VOTE, inputs, by, release=release, subject=release.title)

@@ -4,15 +4,21 @@ from typing import Any
 
 from django.core.files import File
 from django.db import transaction
-from django.db.models import Max
+from django.db.models import Max, Q
+from django.db.models.functions import Coalesce
 from django.utils import timezone
 
 from assessment import store, tasks
-from assessment.actions import Refused, analyses, audit, transfers, uploads
+from assessment.actions import Refused, analyses, audit, publication, transfers, uploads
+from assessment.actions.plans import Confirmation, require_confirmation
 from assessment.jobs.queueing import announce_reports, enqueue, enqueue_build, enqueue_missing_scores
 from assessment.models import Analysis, Edition, Gold, Job, Release, Round, Upload, User
+from assessment.models.submissions import SubmissionQuerySet
 from harmonizer import Consensus, InputError, Stacked, Weighted
 from harmonizer.methods.candidates import check_min_confidence
+from harmonizer.pipeline.corrections import Scope
+from harmonizer.problems import quoted
+from harmonizer.signature import VERSION, digest_of
 
 _MIN_CONFIDENCE: dict[str, float] = {
     Release.Method.WEIGHTED: Weighted.min_confidence,
@@ -20,6 +26,7 @@ _MIN_CONFIDENCE: dict[str, float] = {
 }
 # It takes a build for each team, so with more teams it waits until an organiser asks for it.
 _OWN_VOTE_TEAMS = 20
+_ASKED = ("method", "options", "runs", "training_gold", "is_seed", "note", "corrects_id")
 
 
 @transaction.atomic
@@ -37,21 +44,27 @@ def build(
     """Start a build from the runs that count, or the seed runs. `voting` holds a consensus's settings."""
     round = round.locked()
     if fault := round.fault_in_settings:
-        raise Refused(fault)
+        raise Refused(fault, "bad-settings")
     _require_settled(round, is_seed)
     runs = _runs(round, is_seed, silver_trained_vote)
     release = Release(round=round, method=method, runs=runs, is_seed=is_seed, note=note)
     if not (teams := len({run["team"] for run in release.voting_runs})):
-        raise Refused("Every run is excluded or was trained on the silver standard, so none has a vote.")
+        raise Refused(
+            "Every run is excluded or was trained on the silver standard, so none has a vote.", "no-voters"
+        )
     if method in Release.TRAINED_METHODS:
         gold = round.gold.filter(role=Gold.Role.TRAIN, state=Upload.State.ACCEPTED)
         release.training_gold = list(gold.values_list("stored", flat=True))
         if not release.training_gold:
-            raise Refused("This method learns from gold. Add training gold to the round first.")
+            raise Refused(
+                "This method learns from gold. Add training gold to the round first.", "no-training-gold"
+            )
     try:
         release.options = _options(method, min_confidence, voting, teams)
     except InputError as error:
-        raise Refused(error.problems[0].message) from None
+        raise Refused(error.problems[0].message, error.problems[0].code) from None
+    if earlier := _asked_before(release):
+        return earlier
     release.screening = analyses.analyse_round(round, Analysis.Kind.SCREEN, by=by)
     if method in (Release.Method.CONSENSUS, Release.Method.UNION):
         enqueue_build(_saved(release, by))
@@ -65,17 +78,35 @@ def _require_settled(round: Round, is_seed: bool) -> None:
     checked = round.submissions.filter(withdrawn_at=None)
     if is_seed:
         if round.reference and not (round.reference.is_seed and round.reference.round == round):
-            raise Refused("The round has a reference from another round, so it needs no seed standard.")
+            raise Refused(
+                "The round has a reference from another round, so it needs no seed standard.", "has-reference"
+            )
         checked = checked.filter(team__is_seed=True)
     elif round.state != Round.State.CLOSED:
-        raise Refused("Close the round first.")
+        raise Refused("Close the round first.", "round-not-closed")
     elif transfers.transfers_in_progress(round).exists():
-        raise Refused("An upload that began in time is still arriving. Try again when it is checked.")
+        raise Refused(
+            "An upload that began in time is still arriving. Try again when it is checked.", "upload-arriving"
+        )
     else:
         # One that was given up for dead must not come back and count.
         round.transfers.all().delete()
     if any(rows.filter(state=Upload.State.PENDING).exists() for rows in (checked, round.gold)):
-        raise Refused("Some uploads are still being checked. Try again when they are done.")
+        raise Refused(
+            "Some uploads are still being checked. Try again when they are done.", "uploads-pending"
+        )
+    if failed := failed_runs(checked).first():
+        message = f"A server fault stopped the check of {quoted(str(failed), 200)}, so it cannot vote."
+        raise Refused(f"{message} Retry its job on the dashboard, or exclude it there.", "upload-failed")
+    if gold := round.gold.filter(state=Upload.State.FAILED).first():
+        message = f"A fault of the server stopped the check of the gold {quoted(gold.name)}."
+        raise Refused(f"{message} Retry its job on the dashboard, or remove it.", "gold-failed")
+
+
+def failed_runs(runs: SubmissionQuerySet) -> SubmissionQuerySet:
+    """Those that might still count after a retry, and that no organiser has decided about."""
+    failed = runs.filter(state=Upload.State.FAILED, withdrawn_at=None, exclusion="")
+    return failed.not_replaced().select_related("team")
 
 
 def _runs(round: Round, is_seed: bool, silver_trained_vote: bool) -> list[dict[str, Any]]:
@@ -87,12 +118,33 @@ def _runs(round: Round, is_seed: bool, silver_trained_vote: bool) -> list[dict[s
         voting = {"trained_on_silver": abstains, "exclusion": run.exclusion}
         runs.append({"submission": run.pk, "team": team, "name": name, **voting})
     if not runs:
-        raise Refused("Add seed runs first." if is_seed else "No run counts. You can open the round again.")
+        raise Refused(
+            "Add seed runs first." if is_seed else "No run counts. You can open the round again.", "no-runs"
+        )
     return runs
 
 
+def _asked_before(release: Release) -> Release | None:
+    """Gives the release its key. A build that is asked for twice, as by a double click, is built once."""
+    asked = [getattr(release, name) for name in _ASKED]
+    published = release.published_versions.values_list("pk", flat=True).first()
+    release.key = digest_of([VERSION, asked, published])
+    usable = (Release.State.PENDING, Release.State.BUILT)
+    return release.round.releases.filter(key=release.key, state__in=usable, published_at=None).first()
+
+
+def _next_version(release: Release) -> int:
+    own = release.round.releases.filter(is_seed=release.is_seed).exclude(pk=release.pk)
+    # In format 1 every build had a version of its own, which stays taken.
+    taken = own.filter(Q(published_at__isnull=False) | Q(build=None))
+    if release.round.state == Round.State.DRAFT:
+        taken = own.filter(build=None)
+    return (taken.aggregate(last=Max("version"))["last"] or 0) + 1
+
+
 def _saved(release: Release, by: User | None) -> Release:
-    release.version = (release.round.releases.aggregate(last=Max("version"))["last"] or 0) + 1
+    last = release.round.releases.aggregate(last=Max(Coalesce("build", "version")))["last"]
+    release.build, release.version = (last or 0) + 1, _next_version(release)
     release.save()
     options = (f"{name} {value}" for name, value in release.options.items() if value is not None)
     how = ", ".join([release.get_method_display(), *options])
@@ -103,84 +155,89 @@ def _saved(release: Release, by: User | None) -> Release:
 def _options(method: str, least: float | None, voting: dict[str, Any], teams: int) -> dict[str, Any]:
     if method in _MIN_CONFIDENCE:
         if method == Release.Method.WEIGHTED and teams < 2:
-            raise Refused("Weights are learnt from agreement, which takes two teams or more.")
+            raise Refused(
+                "Weights are learnt from agreement, which takes two teams or more.", "too-few-teams"
+            )
         check_min_confidence(least := _MIN_CONFIDENCE[method] if least is None else least)
         return {"min_confidence": least}
     if method in Release.TRAINED_METHODS:
         return {}
     consensus = Consensus.union() if method == Release.Method.UNION else Consensus(**voting)
     if consensus.votes > teams:
-        raise Refused(f"No span can get {consensus.votes} votes from {teams} team(s). Ask for fewer votes.")
+        raise Refused(
+            f"No span can get {consensus.votes} votes from {teams} team(s). Ask for fewer votes.",
+            "too-many-votes",
+        )
     return consensus.settings
 
 
-def correct(release: Release, file: "File[Any]", note: str, format: str = "", *, by: User | None) -> Release:
-    """Start a new version in which the file's documents replace those of `release`."""
-    if release.state != Release.State.BUILT:
-        raise Refused("This silver standard is not built.")
+def correct(
+    release: Release,
+    file: "File[Any]",
+    note: str,
+    format: str = "",
+    *,
+    by: User | None,
+    scope: Scope = Scope.DOCUMENTS,
+) -> Release:
+    """Start a new build: `release` with the file's corrections."""
     with uploads.on_disk(file) as path:
-        options = {"version": release.version, "sha256": store.keep(path).sha256}
+        options = {"sha256": store.keep(path).sha256, "scope": scope.value}
     options |= {"format": format} if format else {}
     with transaction.atomic():
+        round = release.round.locked()
+        release = _current(release)
+        if release.published_at and (later := release.successor):
+            message = f"{later.title} has taken the place of this version. Correct that one instead."
+            raise Refused(message, "corrects-old-version")
         kept = {name: getattr(release, name) for name in ("is_seed", "runs", "training_gold", "screening")}
         new = Release(
-            round=release.round.locked(), method=Release.Method.EDITED, options=options, note=note, **kept
+            round=round, method=Release.Method.EDITED, corrects=release, options=options, note=note, **kept
         )
+        if earlier := _asked_before(new):
+            return earlier
         enqueue(Job.Kind.EDIT, release=_saved(new, by))
         tasks.dispatch()
     return new
 
 
-def outdated(release: Release) -> str:
-    """Why a built release must not be published any more, if there is a reason."""
-    round, built = release.round, {run["submission"]: run for run in release.runs}
-    runs = round.submissions.select_related("team").defer("stored", "receipt")
-    for run in runs.filter(pk__in=built):
-        if built[run.pk]["team"] == run.team.name != round.public_names(run.pk, run.name, run.team)[0]:
-            return "It shows the true name of a team that now has a pseudonym. Build it again."
-    # A correction keeps the runs of the version that is published.
-    if release.is_seed or release.published_versions.exists():
-        return ""
-    now = {run.pk: bool(run.exclusion) for run in runs.counting()}
-    if now != {pk: bool(run.get("exclusion")) for pk, run in built.items()}:
-        return "The runs that count, or their exclusions, have changed since it was built. Build it again."
-    return ""
+def _current(release: Release) -> Release:
+    """The row as it is now. Call it under its round's lock."""
+    if (built := Release.objects.filter(pk=release.pk, state=Release.State.BUILT).first()) is None:
+        raise Refused("This silver standard is not built.", "not-built")
+    return built
 
 
 @transaction.atomic
-def publish(release: Release, *, by: User | None) -> Release:
+def publish(release: Release, *, by: User | None, confirmed: Confirmation = None) -> Release:
     """It takes the place of earlier versions wherever one is the reference, and those runs are rescored."""
     round = release.round.locked()
-    release.refresh_from_db()
-    if release.published_at:
+    if (release := _current(release)).published_at:
         return release
-    if not release.is_seed and round.state != Round.State.CLOSED:
-        raise Refused("The round is open again. Close it first.")
-    if release.state != Release.State.BUILT:
-        raise Refused("This silver standard is not built.")
-    if not release.spans:
-        raise Refused("This silver standard has no spans. Build another with fewer votes.")
-    if release.published_versions.filter(version__gt=release.version).exists():
-        raise Refused("A later version is published. Build this one again to publish it.")
     if not release.is_seed:
+        if round.state != Round.State.CLOSED:
+            raise Refused("The round is open again. Close it first.", "round-not-closed")
         _require_settled(round, is_seed=False)
-    if reason := outdated(release):
-        raise Refused(reason)
-    using = set(Round.objects.filter(reference__in=release.published_versions).values_list("pk", flat=True))
-    if release.is_seed and round.reference is None:
-        using.add(round.pk)
-    release.published_at = timezone.now()
-    release.save(update_fields=["published_at"])
-    audit.record(by, round, f"Published {release.title.lower()} (SHA-256 {release.sha256}).")
-    for other in map(Round.locked, Round.objects.filter(pk__in=using).order_by("id")):
+    if obstacle := publication.obstacle(release):
+        raise obstacle
+    version = _next_version(release) if release.build else release.version
+    require_confirmation("Publish", publication.effects(release, version), confirmed)
+    taking, was = list(publication.rounds_taking(release)), release.title.lower()
+    if round.state == Round.State.DRAFT:
+        # Participants must never get a seed standard that was replaced before they came.
+        release.published_versions.update(published_at=None)
+    release.version, release.published_at = version, timezone.now()
+    release.save(update_fields=["version", "published_at"])
+    audit.record(by, round, f"Published {was} as {release.title.lower()} (SHA-256 {release.sha256}).")
+    for other in map(Round.locked, taking):
         other.reference = release
         other.save(update_fields=["reference"])
         audit.record(by, other, f"Made {release} the reference.")
         enqueue_missing_scores(other)
+        announce_reports(other)
     announce_reports(round)
-    is_built = not release.is_seed and release.method != Release.Method.EDITED
-    if is_built and len({run["team"] for run in release.runs}) <= _OWN_VOTE_TEAMS:
-        analyses.analyse_own_vote(release, by=by)
+    if not release.is_seed and len({run["team"] for run in release.runs}) <= _OWN_VOTE_TEAMS:
+        analyses.analyse_own_vote(release.origin, by=by)
     tasks.dispatch()
     return release
 
@@ -201,11 +258,13 @@ def prepare_download(edition: Edition, format: str) -> Job:
 def archive(release: Release, *, by: User | None) -> Release:
     round = release.round.locked()
     if release.is_seed or not release.published_at:
-        raise Refused("Publish the round's silver standard first.")
+        raise Refused("Publish the round's silver standard first.", "not-published")
     if round.blind:
-        raise Refused("The round is blind, and an archive shows its results. Turn that off first.")
+        raise Refused("The round is blind, and an archive shows its results. Turn that off first.", "blind")
     if release.jobs.filter(state__in=Job.UNFINISHED).exclude(kind=Job.Kind.NOTICE).exists():
-        raise Refused("Work on this silver standard is still under way. Try again when it is done.")
+        raise Refused(
+            "Work on this silver standard is still under way. Try again when it is done.", "work-under-way"
+        )
     release.archive = {}
     release.save(update_fields=["archive"])
     enqueue(Job.Kind.ARCHIVE, release=release)

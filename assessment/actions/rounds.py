@@ -6,11 +6,13 @@ from itertools import count
 
 from django.db import transaction
 from django.utils import timezone
+from django.utils.text import slugify
 
-from assessment import heartbeat, tasks
-from assessment.actions import Refused, audit, transfers
+from assessment import heartbeat, hiding, tasks
+from assessment.actions import Refused, audit, drafts, round_effects, transfers
+from assessment.actions.plans import Confirmation, require_confirmation
 from assessment.jobs import queueing
-from assessment.models import Entry, Round, Transfer, Upload, User
+from assessment.models import Corpus, Entry, Round, Transfer, Upload, User
 from harmonizer.problems import quoted
 
 _CARRIED_OVER = (
@@ -29,6 +31,13 @@ _CARRIED_OVER = (
 )
 
 
+def free_slug(title: str) -> str:
+    """A title without Latin letters has nothing to make one of."""
+    stem = slugify(title)[:70] or "round"
+    slugs = (stem if number == 1 else f"{stem}-{number}" for number in count(1))
+    return next(slug for slug in slugs if not Round.objects.filter(slug=slug).exists())
+
+
 @transaction.atomic
 def create_round(round: Round, *, by: User | None) -> Round:
     round.save()
@@ -38,23 +47,55 @@ def create_round(round: Round, *, by: User | None) -> Round:
 
 
 @transaction.atomic
-def change_settings(edited: Round, fields: Collection[str], *, by: User | None) -> Round:
+def start_draft(title: str, corpus: Corpus, *, by: User | None) -> Round:
+    """Asking twice for one title on one corpus gives one draft."""
+    Corpus.objects.select_for_update(no_key=True).get(pk=corpus.pk)
+    earlier = corpus.rounds.filter(title=title, state=Round.State.DRAFT).first()
+    return earlier or create_round(Round(title=title, slug=free_slug(title), corpus=corpus), by=by)
+
+
+@transaction.atomic
+def change_settings(
+    edited: Round,
+    fields: Collection[str],
+    *,
+    by: User | None,
+    confirmed: Confirmation = None,
+    step: str = "Save the settings",
+) -> Round:
     """Only the named fields, so as not to undo a step that another organiser took meanwhile."""
-    round, changes = edited.locked(), []
-    fixed = round.fixed_fields
+    is_draft = edited.state == Round.State.DRAFT
+    old = drafts.locked_with_jobs(edited) if is_draft else edited.locked()
+    round, changes = Round.objects.get(pk=old.pk), {}
     for field in Round._meta.fields:
-        if field.name in fields and (old := getattr(round, field.name)) != (
-            new := getattr(edited, field.name)
-        ):
-            if field.name in fixed:
-                raise Refused(f"{quoted(str(field.verbose_name))} can no longer be changed.")
-            changes.append(f"{field.name} from {quoted(str(old), 200)} to {quoted(str(new), 200)}")
+        was, new = getattr(old, field.name), getattr(edited, field.name)
+        if field.name in fields and was != new:
+            if field.name in old.fixed_fields:
+                raise Refused(f"{quoted(str(field.verbose_name))} can no longer be changed.", "setting-fixed")
+            changes[field.name] = f"{field.name} from {quoted(str(was), 200)} to {quoted(str(new), 200)}"
             setattr(round, field.name, new)
-    if changes:
-        round.save()
-        audit.record(by, round, f"Changed {'; '.join(changes)}.")
-        _catch_up(round)
+    if not changes:
+        return round
+    if old.state == Round.State.DRAFT:
+        require_confirmation(step, drafts.effects_of_change(old, changes), confirmed)
+    else:
+        require_confirmation(step, round_effects.of_settings(old, round), confirmed)
+    round.save()
+    audit.record(by, round, f"Changed {'; '.join(changes.values())}.")
+    if old.state == Round.State.DRAFT:
+        drafts.forget_results(round, changes)
+    elif round_effects.reopens(old, round):
+        return open_round(round, by=by)
+    _catch_up(round)
     return round
+
+
+@transaction.atomic
+def replace_corpus(round: Round, corpus: Corpus, *, by: User | None) -> Round:
+    """A reference from another round goes with the corpus that it annotates."""
+    is_foreign = round.reference and round.reference.round != round and corpus != round.corpus
+    round.corpus, round.reference = corpus, None
+    return change_settings(round, ["corpus", "reference"] if is_foreign else ["corpus"], by=by)
 
 
 def _catch_up(round: Round) -> None:
@@ -67,35 +108,40 @@ def _catch_up(round: Round) -> None:
 
 
 @transaction.atomic
-def open_round(round: Round, *, by: User | None) -> Round:
+def open_round(
+    round: Round, *, by: User | None, confirmed: Confirmation = None, step: str = "Open the round"
+) -> Round:
     """A closed round can open again for as long as its silver standard is not published."""
     round = round.locked()
-    if round.state == Round.State.OPEN:
-        raise Refused("The round is open already.")
-    if round.releases.filter(is_seed=False, published_at__isnull=False).exists():
-        raise Refused("The round has a published silver standard. Open the next round instead.")
-    if round.corpus.state != Upload.State.ACCEPTED:
-        raise Refused("The round's corpus is not loaded yet.")
-    if (deadline := round.last_deadline) and deadline <= timezone.now():
-        raise Refused("The deadline has passed. Move it, or give a team an extension, first.")
-    if round.revealed_at:
-        raise Refused("The round's hidden part has been released, so it cannot open again.")
-    if fault := round.fault_in_settings:
-        raise Refused(fault)
+    if obstacle := round_effects.obstacle_to_opening(round):
+        raise obstacle
+    is_first, public_before = round.state == Round.State.DRAFT, Round.objects.public_parts()
     round.state, round.opened_at = Round.State.OPEN, round.opened_at or timezone.now()
     round.closed_at = None
     round.save()
+    _hide_in_other_corpora()
+    if is_first:
+        # What it hides is known only now. If the step is not confirmed, all of this is rolled back.
+        require_confirmation(step, round_effects.of_opening(round, public_before), confirmed)
     audit.record(by, round, "Opened the round.")
     _catch_up(round)
+    for other in Round.objects.filter(reference__round=round).exclude(pk=round.pk).order_by("id"):
+        queueing.announce_reports(other.locked())
     return round
 
 
+def _hide_in_other_corpora() -> None:
+    for corpus in {overlap.corpus for overlap in hiding.record_missing_overlaps()}:
+        queueing.enqueue_missing_editions(corpus)
+
+
 @transaction.atomic
-def close_round(round: Round, *, by: User | None) -> Round:
+def close_round(round: Round, *, by: User | None, confirmed: Confirmation = None) -> Round:
     """Uploads that have begun by now still arrive, are checked, and count."""
     round = round.locked()
     if round.state != Round.State.OPEN:
-        raise Refused("The round is not open.")
+        raise Refused("The round is not open.", "round-not-open")
+    require_confirmation("Close the round", round_effects.of_closing(round), confirmed)
     round.state, round.closed_at = Round.State.CLOSED, timezone.now()
     round.save()
     audit.record(by, round, "Closed the round.")
@@ -114,36 +160,50 @@ def keep_time() -> None:
     for round in Round.objects.filter(state=Round.State.DRAFT):
         with transaction.atomic():
             queueing.enqueue_missing_checks(round.locked())
+    # Rounds that were opened in format 1.
+    if hiding.has_missing_overlaps():
+        with transaction.atomic():
+            _hide_in_other_corpora()
     Transfer.objects.filter(heartbeat_at__lt=heartbeat.overdue_before()).delete()
 
 
 @transaction.atomic
-def reveal(round: Round, *, by: User | None) -> Round:
+def reveal(round: Round, *, by: User | None, confirmed: Confirmation = None) -> Round:
     """Hand out the hidden part of every silver standard of the corpus."""
-    hiding = Round.objects.filter(corpus__digest=round.corpus.digest, public_documents__isnull=False)
-    rounds = [other.locked() for other in hiding.exclude(state=Round.State.DRAFT).order_by("id")]
+    same = Round.objects.opened().filter(corpus__digest=round.corpus.digest, public_documents__isnull=False)
+    rounds = [other.locked() for other in same.order_by("id")]
     if running := next((other for other in rounds if other.state == Round.State.OPEN), None):
-        raise Refused(f"{quoted(running.title, 200)} is open, and is scored on the hidden part.")
+        raise Refused(
+            f"{quoted(running.title, 200)} is open, and is scored on the hidden part.", "round-open"
+        )
     if any(transfers.transfers_in_progress(other).exists() for other in rounds):
-        raise Refused("An upload that began in time is still arriving. Try again when it is there.")
+        raise Refused(
+            "An upload that began in time is still arriving. Try again when it is there.", "upload-arriving"
+        )
     if round not in rounds:
-        raise Refused("The round hides nothing.")
+        raise Refused("The round hides nothing.", "nothing-hidden")
+    public_before = Round.objects.public_parts()
+    if rounds := [other for other in rounds if other.revealed_at is None]:
+        Round.objects.filter(pk__in=[other.pk for other in rounds]).update(revealed_at=timezone.now())
+        require_confirmation(
+            "Release the hidden part", round_effects.of_revealing(rounds, public_before), confirmed
+        )
     for other in rounds:
-        if other.revealed_at is None:
-            queueing.updating(other, revealed_at=timezone.now())()
-            audit.record(by, other, "Released the hidden part.")
+        audit.record(by, other, "Released the hidden part.")
     return round.locked()
 
 
 @transaction.atomic
-def open_next_round(round: Round, *, by: User | None) -> Round:
+def open_next_round(round: Round, *, by: User | None, confirmed: Confirmation = None) -> Round:
     """The same corpus, settings, gold and approvals, with the latest silver standard as the reference."""
     round = round.locked()
     if Round.objects.filter(previous=round).exists():
-        raise Refused("The next round exists already.")
+        raise Refused("The next round exists already.", "next-round-exists")
     reference = round.releases.filter(is_seed=False, published_at__isnull=False).first()
     if reference is None:
-        raise Refused("Publish a silver standard first: it becomes the next round's reference.")
+        raise Refused(
+            "Publish a silver standard first: it becomes the next round's reference.", "not-published"
+        )
     slugs = (_numbered(round.slug, "-", step) for step in count(1))
     following = Round(
         title=_numbered(round.title, ", round ", 1),
@@ -159,7 +219,7 @@ def open_next_round(round: Round, *, by: User | None) -> Round:
     Entry.objects.bulk_create(
         Entry(round=following, team_id=entry.team_id, state=entry.state) for entry in round.entries.all()
     )
-    return open_round(following, by=by)
+    return open_round(following, by=by, confirmed=confirmed, step="Open the next round")
 
 
 def _numbered(name: str, separator: str, step: int) -> str:

@@ -4,11 +4,12 @@ import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from django.core.exceptions import ValidationError
 from django.core.files import File
 from django.db import transaction
+from django.db.models import Q, QuerySet
 
 from assessment import store, tasks
 from assessment.actions import Refused, audit
@@ -16,6 +17,8 @@ from assessment.jobs.queueing import enqueue, enqueue_missing_checks
 from assessment.models import Corpus, Gold, Job, Round, Submission, Team, Upload, User
 from harmonizer.problems import printable, quoted
 from harmonizer.round_folder import run_name
+
+_Upload = TypeVar("_Upload", bound=Upload)
 
 
 @contextmanager
@@ -42,8 +45,16 @@ def receive(upload: Upload, file: "File[Any]") -> None:
         describe(upload, file, store.keep(path))
 
 
+def _sent_before(earlier: QuerySet[_Upload], upload: _Upload) -> _Upload | None:
+    same = earlier.filter(sha256=upload.sha256, name=upload.name, format=upload.format)
+    return same.filter(state__in=(Upload.State.PENDING, Upload.State.ACCEPTED)).first()
+
+
 @transaction.atomic
 def add_corpus(corpus: Corpus, *, by: User | None) -> Corpus:
+    """The same file again, as after a double click, is the same corpus. So it is for gold and seed runs."""
+    if earlier := _sent_before(Corpus.objects.all(), corpus):
+        return earlier
     corpus.save()
     enqueue(Job.Kind.CORPUS, corpus=corpus)
     audit.record(by, None, f"Loaded the corpus {quoted(corpus.name)} (SHA-256 {corpus.sha256}).")
@@ -54,6 +65,8 @@ def add_corpus(corpus: Corpus, *, by: User | None) -> Corpus:
 @transaction.atomic
 def add_gold(gold: Gold, *, by: User | None) -> Gold:
     round = gold.round.locked()
+    if earlier := _sent_before(round.gold.filter(role=gold.role), gold):
+        return earlier
     gold.save()
     enqueue_missing_checks(round)
     audit.record(by, round, f"Added the {gold.role} gold {quoted(gold.name)} (SHA-256 {gold.sha256}).")
@@ -66,16 +79,21 @@ def add_seed(run: Submission, system: str, *, by: User | None) -> Submission:
     """Each `system` is a team with a vote of its own. No deadline or quota applies."""
     round = run.round.locked()
     if round.state == Round.State.CLOSED:
-        raise Refused("The round is closed.")
-    team = Team.objects.filter(name__iexact=" ".join(system.split()), is_seed=True).first()
+        raise Refused("The round is closed.", "round-closed")
+    team = Team.objects.named(system).filter(is_seed=True).first()
     if team is None:
         team = Team(name=system, is_seed=True)
         try:
             team.full_clean()
         except ValidationError as error:
-            raise Refused(f"{quoted(system)} cannot name a seed system. {error.messages[0]}") from None
+            raise Refused(
+                f"{quoted(system)} cannot name a seed system. {error.messages[0]}", "bad-system-name"
+            ) from None
         team.save()
     run.team, run.user = team, by
+    alive = round.submissions.filter(Q(counts=True) | Q(state=Upload.State.PENDING), withdrawn_at=None)
+    if earlier := _sent_before(alive.filter(team=team).not_replaced(), run):
+        return earlier
     run.save()
     enqueue_missing_checks(round)
     audit.record(by, round, f"Added the seed run {quoted(str(run), 200)} (SHA-256 {run.sha256}).")

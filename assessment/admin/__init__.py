@@ -1,4 +1,4 @@
-"""The records behind the organisers' pages. Every step calls an action; no rule lives here."""
+"""The records behind the organisers' pages. A round's steps are taken there, and not here."""
 
 from allauth.account import admin as _allauth_admin  # noqa: F401 (registers what is taken out below)
 from allauth.account.models import EmailAddress

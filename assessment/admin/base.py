@@ -1,21 +1,15 @@
-from collections.abc import Callable
 from typing import Any, cast
 
-from django.contrib import admin, messages
+from django.contrib import admin
 from django.db.models import Model
-from django.http import HttpRequest, HttpResponse
-from django.shortcuts import get_object_or_404, redirect
-from django.urls import URLPattern, path, reverse
-from django.views.decorators.http import require_POST
+from django.http import HttpRequest
+from django.shortcuts import redirect
+from django.urls import reverse
 
 from assessment import access
-from assessment.actions import Refused, audit
+from assessment.actions import audit
 from assessment.models import Round, User
 from harmonizer.problems import quoted
-
-
-def actor(request: HttpRequest) -> User:
-    return cast(User, request.user)
 
 
 def admin_url(row: Model) -> str:
@@ -25,22 +19,18 @@ def admin_url(row: Model) -> str:
 class AuditedAdmin(admin.ModelAdmin[Any]):
     """Puts what the admin's own forms change into the audit log."""
 
-    actions_keep_the_log = False
-
     def _record(self, request: HttpRequest, verb: str, row: Model, details: str = "") -> None:
         round = row if isinstance(row, Round) else getattr(row, "round", None)
         text = f"{verb} the {row._meta.verbose_name} {quoted(str(row), 200)} in the admin. {details}"
-        audit.record(actor(request), round, text.strip())
+        audit.record(cast(User, request.user), round, text.strip())
 
     def log_addition(self, request: HttpRequest, obj: Any, message: Any) -> Any:
-        if not self.actions_keep_the_log:
-            self._record(request, "Added", obj)
+        self._record(request, "Added", obj)
         return super().log_addition(request, obj, message)
 
     def log_change(self, request: HttpRequest, obj: Any, message: Any) -> Any:
         entry = super().log_change(request, obj, message)
-        if not self.actions_keep_the_log:
-            self._record(request, "Changed", obj, entry.get_change_message())
+        self._record(request, "Changed", obj, entry.get_change_message())
         return entry
 
     def log_deletions(self, request: HttpRequest, queryset: Any) -> Any:
@@ -56,8 +46,6 @@ class OrganiserAdmin(AuditedAdmin):
     panel_template = ""
     actions = None
     can_add = can_change = can_delete = False
-    # The last part of a button's address, with its action and what to say when that worked.
-    steps: dict[str, tuple[Callable[..., Model], str]] = {}
 
     def has_module_permission(self, request: HttpRequest) -> bool:
         return access.is_organiser(request.user)
@@ -96,21 +84,3 @@ class OrganiserAdmin(AuditedAdmin):
 
     def response_post_save_change(self, request: HttpRequest, obj: Model) -> Any:
         return redirect(admin_url(obj))
-
-    def get_urls(self) -> list[URLPattern]:
-        view = self.admin_site.admin_view(require_POST(self._take_step))
-        name = f"assessment_{self.model._meta.model_name}"
-        steps = [
-            path(f"<int:pk>/{step}/", view, {"step": step}, name=f"{name}_{step}") for step in self.steps
-        ]
-        return [*steps, *super().get_urls()]
-
-    def _take_step(self, request: HttpRequest, pk: int, step: str) -> HttpResponse:
-        row, (action, done) = get_object_or_404(self.model, pk=pk), self.steps[step]
-        try:
-            row = action(row, by=actor(request))
-        except Refused as refusal:
-            messages.error(request, str(refusal))
-        else:
-            messages.success(request, done)
-        return redirect(admin_url(row))

@@ -2,7 +2,6 @@ from typing import Any
 
 from django.contrib import admin
 
-from assessment.actions import recovery
 from assessment.admin.base import OrganiserAdmin
 from assessment.models import Job
 
@@ -15,7 +14,6 @@ class JobAdmin(OrganiserAdmin):
     list_select_related = Job.ABOUT
     ordering = ["-id"]
     fields = ["about", "attempts", "created_at", "heartbeat_at"]
-    steps = {"retry": (recovery.retry, "The job is queued again.")}
 
     def panel(self, row: Job) -> dict[str, Any]:
         return {"is_live": row.state in Job.UNFINISHED}

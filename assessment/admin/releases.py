@@ -1,6 +1,5 @@
 from django.contrib import admin
 
-from assessment.actions import releases
 from assessment.admin.base import OrganiserAdmin
 from assessment.models import Release
 
@@ -12,4 +11,3 @@ class ReleaseAdmin(OrganiserAdmin):
     list_filter = ["round"]
     list_select_related = ["round"]
     fields = ["round", "method", "created_at"]
-    steps = {"publish": (releases.publish, "The silver standard is published.")}

@@ -1,30 +1,23 @@
 from typing import Any
 
-from django import forms
 from django.contrib import admin
 from django.http import HttpRequest
 from django.http.response import HttpResponseBase
 from django.shortcuts import get_object_or_404
 from django.urls import URLPattern, path
 
-from assessment.actions import uploads
-from assessment.admin.base import OrganiserAdmin, actor
+from assessment.admin.base import OrganiserAdmin
 from assessment.downloads import download
-from assessment.models import Corpus, Gold, Job, Round, Submission, Upload
+from assessment.models import Corpus, Gold, Job, Submission, Upload
 
 
 class UploadAdmin(OrganiserAdmin):
     panel_template = "admin/assessment/upload_panel.html"
-    actions_keep_the_log = True
     own_fields: list[str] = []
     list_filter = ["state"]
 
     def get_fields(self, request: HttpRequest, obj: Any = None) -> Any:
-        named = [name for name in self.own_fields if name != "file"]
-        return [*named, "file_name", "size", "sha256", "received_at"] if obj else self.own_fields
-
-    def get_form(self, request: HttpRequest, obj: Any = None, change: bool = False, **kwargs: Any) -> Any:
-        return super().get_form(request, obj, change, **kwargs | ({"form": forms.ModelForm} if obj else {}))
+        return [*self.own_fields, "file_name", "size", "sha256", "received_at"]
 
     def panel(self, row: Corpus | Gold | Submission) -> dict[str, Any]:
         return {
@@ -45,39 +38,18 @@ class UploadAdmin(OrganiserAdmin):
         return download(request, upload.sha256, upload.file_name, "application/octet-stream")
 
 
-class CorpusForm(forms.ModelForm[Corpus]):
-    file = forms.FileField(
-        help_text="IeXML, PubMed XML or PubTator, plain or gzipped. Annotations in it are ignored."
-    )
-
-
 @admin.register(Corpus)
 class CorpusAdmin(UploadAdmin):
-    can_add = can_delete = True
-    form = CorpusForm
-    own_fields = ["name", "file"]
-    list_display = ["name", "documents", "state", "received_at"]
-
-    def save_model(self, request: HttpRequest, obj: Corpus, form: CorpusForm, change: bool) -> None:
-        uploads.load_corpus(obj, form.cleaned_data["file"], by=actor(request))
-
-
-class GoldForm(forms.ModelForm[Gold]):
-    round = forms.ModelChoiceField(Round.objects.filter(corpus__state=Upload.State.ACCEPTED))
-    file = forms.FileField(
-        help_text="Annotations on some documents of the round's corpus. Participants never see them."
-    )
+    # Only one that no round uses: the others are protected by their rounds' keys.
+    can_delete = True
+    own_fields = ["name"]
+    list_display = ["name", "id", "documents", "state", "received_at"]
 
 
 @admin.register(Gold)
 class GoldAdmin(UploadAdmin):
-    can_add = can_delete = True
-    form = GoldForm
-    own_fields = ["round", "name", "role", "file"]
+    own_fields = ["round", "name", "role"]
     list_display = ["name", "round", "role", "state", "received_at"]
-
-    def save_model(self, request: HttpRequest, obj: Gold, form: GoldForm, change: bool) -> None:
-        uploads.load_gold(obj, form.cleaned_data["file"], by=actor(request))
 
 
 @admin.register(Submission)

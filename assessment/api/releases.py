@@ -2,7 +2,7 @@ from django.db.models import QuerySet
 from django.http.response import HttpResponseBase
 from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import extend_schema
-from rest_framework import viewsets
+from rest_framework import serializers, viewsets
 from rest_framework.decorators import action
 from rest_framework.request import Request
 from rest_framework.response import Response
@@ -15,7 +15,10 @@ from assessment.downloads import download
 from assessment.formats import FORMATS
 from assessment.models import Job, Release
 
-_FileQuery = query(FORMATS, with_release=False)
+_PART = serializers.ChoiceField(
+    ["public"], required=False, help_text="For organisers: the file that participants get, and not the whole."
+)
+_FileQuery = query(FORMATS, with_release=False, part=_PART)
 
 
 class Releases(viewsets.ReadOnlyModelViewSet[Release]):
@@ -33,8 +36,8 @@ class Releases(viewsets.ReadOnlyModelViewSet[Release]):
 
         The first request for a format has it written. Until then, the answer is 404 with `file-pending`.
         """
-        offer = access.offer(request.user, self.get_object())
-        format = checked(_FileQuery, request.query_params).get("as")
+        release, asked = self.get_object(), checked(_FileQuery, request.query_params)
+        offer, format = access.offer(request.user, release, public_part="part" in asked), asked.get("as")
         if file := offer.file(format):
             return download(
                 request._request, file["sha256"], file["name"], FORMATS[file["format"]].media_type
@@ -57,4 +60,4 @@ class Releases(viewsets.ReadOnlyModelViewSet[Release]):
     @action(detail=True)
     def manifest(self, request: Request, pk: str) -> Response:
         """The input digests, settings and software version that decide the release's bytes."""
-        return Response(access.manifest(request.user, self.get_object()))
+        return Response(access.manifest(request.user, access.offer(request.user, self.get_object())))

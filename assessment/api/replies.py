@@ -40,9 +40,11 @@ def handle_exception(error: Exception, context: dict[str, Any]) -> Response | No
     return exception_handler(error, context)
 
 
-def query(formats: Iterable[str], *, with_release: bool = True) -> type[serializers.Serializer[Any]]:
+def query(
+    formats: Iterable[str], *, with_release: bool = True, **more: Any
+) -> type[serializers.Serializer[Any]]:
     """The parameter is `as`, since the framework keeps `format` for itself."""
-    fields: dict[str, Any] = {"as": serializers.ChoiceField(list(formats), required=False)}
+    fields: dict[str, Any] = {"as": serializers.ChoiceField(list(formats), required=False), **more}
     if with_release:
         help_text = "A release's id. By default the current one."
         fields["release"] = serializers.IntegerField(

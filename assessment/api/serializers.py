@@ -4,7 +4,7 @@ from django.urls import reverse
 from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
 
-from assessment import access
+from assessment import access, advice
 from assessment.formats import FORMATS, UPLOAD_FORMATS, UPLOAD_HELP
 from assessment.models import Entry, Release, Report, Round, Submission
 from harmonizer.evaluation.errors import KINDS
@@ -31,7 +31,10 @@ class ProblemSerializer(serializers.Serializer[Any]):
     line = serializers.IntegerField(allow_null=True)
     document = serializers.CharField(allow_null=True)
     message = serializers.CharField()
-    advice = serializers.CharField()
+    advice = serializers.SerializerMethodField()
+
+    def get_advice(self, problem: dict[str, Any]) -> str:
+        return advice.for_upload(problem)
 
 
 class ScoreSerializer(serializers.Serializer[Any]):
@@ -127,6 +130,10 @@ class SubmissionSerializer(serializers.ModelSerializer[Submission]):
     replaced = serializers.BooleanField(help_text="A later upload under the same run name counts instead.")
     groups = serializers.ListField(child=serializers.CharField(), help_text="As named with the upload.")
     problems = ProblemSerializer(many=True)
+    receipt = serializers.SerializerMethodField()
+    displaced = serializers.PrimaryKeyRelatedField[Submission](
+        many=True, read_only=True, help_text="The uploads that stopped counting for this one."
+    )
     report_url = _link("submission-report")
 
     class Meta:
@@ -135,7 +142,13 @@ class SubmissionSerializer(serializers.ModelSerializer[Submission]):
             *("id", "url", "round", "team", "name", "file_name", "sha256", "size", "received_at"),
             *("groups", "trained_on_silver", "state", "replaced", "counts", "withdrawn_at", "slot_returned"),
             *("problems", "unlisted_problems", "receipt", "report_url", "format", "exclusion"),
+            *("displaced", "displaced_by"),
         ]
+
+    def get_receipt(self, run: Submission) -> dict[str, Any]:
+        if not run.receipt:
+            return {}
+        return dict(run.receipt, warnings=ProblemSerializer(run.receipt["warnings"], many=True).data)
 
 
 class ReportSerializer(serializers.ModelSerializer[Report]):
@@ -192,6 +205,9 @@ class ReleaseSerializer(serializers.ModelSerializer[Release]):
     round = serializers.CharField(source="round.slug")
     spans = serializers.IntegerField()
     documents = serializers.SerializerMethodField(help_text="In your files: all, or the public part.")
+    hidden_documents = serializers.SerializerMethodField(
+        help_text="How many of those are hidden from participants. Only organisers get any."
+    )
     sha256 = serializers.SerializerMethodField()
     size = serializers.SerializerMethodField()
     files = serializers.SerializerMethodField(help_text="Those that are written. Ask for another to add it.")
@@ -202,7 +218,7 @@ class ReleaseSerializer(serializers.ModelSerializer[Release]):
         model = Release
         fields = [
             *("id", "url", "round", "version", "is_seed", "note", "method", "published_at", "spans"),
-            *("documents", "sha256", "size", "download_url", "manifest_url", "files"),
+            *("documents", "hidden_documents", "sha256", "size", "download_url", "manifest_url", "files"),
         ]
 
     def _offer(self, release: Release) -> access.Offer:
@@ -215,6 +231,9 @@ class ReleaseSerializer(serializers.ModelSerializer[Release]):
 
     def get_documents(self, release: Release) -> int:
         return self._offer(release).documents
+
+    def get_hidden_documents(self, release: Release) -> int:
+        return self._offer(release).hidden_documents
 
     def get_sha256(self, release: Release) -> str | None:
         return (self._offer(release).file() or {}).get("sha256")

@@ -52,7 +52,7 @@ class Walkthrough:
 
     def _account(self, name: str) -> tuple[User, Login]:
         name = printable(name, 79)
-        team = Team.objects.filter(name__iexact=name).first() or Team.objects.create(name=name)
+        team = Team.objects.named(name).first() or Team.objects.create(name=name)
         is_plain = slugify(name) == name != "organiser"
         user, login = account_with_new_password(f"demo-{name}" if is_plain else f"demo.team{team.pk}", team)
         teams.consent(team, user)

@@ -17,6 +17,7 @@ from assessment.models import Analysis, Release, Submission
 from harmonizer import Annotations, stored
 from harmonizer.analysis.gold import MERGED, named_gold
 from harmonizer.analysis.totum_table import TotumTable
+from harmonizer.core.runs import run_label
 from harmonizer.corpus import Progress
 from harmonizer.evaluation.examples import mask_of, within
 
@@ -153,7 +154,7 @@ class _Work:
             self._progress(done, len(listed))
             upload = Submission.objects.get(pk=run["submission"])
             whole = read_for(self._round, upload.sha256, upload.groups, format=upload.format, trim=False)[0]
-            layers[f"{run['team']}/{run['name']}"] = self._set_aside(whole)
+            layers[run_label(run["team"], run["name"])] = self._set_aside(whole)
         return layers
 
     def _set_aside(self, layer: Annotations) -> Annotations:

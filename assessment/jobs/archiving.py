@@ -7,21 +7,40 @@ from zipfile import ZIP_DEFLATED, ZipFile
 from django.template.loader import render_to_string
 
 from assessment import charts, exports, store
-from assessment.access import Offer, public_manifest
+from assessment.access import Offer, public_documents, public_manifest
 from assessment.jobs.queueing import Commit, updating
 from assessment.leaderboard import Leaderboard
 from assessment.models import Release, Round
+from harmonizer.signature import digest_of
+
+_SHOWN_SETTINGS = (
+    *("title", "description", "rules", "deadline", "time_zone", "daily_limit", "total_limit"),
+    *("counted_runs", "share_text", "pseudonyms"),
+)
+
+
+def _archive_key(round: Round) -> str:
+    """The digest of all that an archive shows and that can still change."""
+    runs = round.submissions.counting().select_related("team").defer("stored", "receipt").order_by("id")
+    names = [round.public_names(run.pk, run.name, run.team) for run in runs]
+    settings = [str(getattr(round, name)) for name in _SHOWN_SETTINGS]
+    return digest_of([settings, names, public_documents(round)])
+
+
+def is_archive_outdated(release: Release) -> bool:
+    """An archive of format 1 has no key, so nothing tells."""
+    return "key" in release.archive and release.archive["key"] != _archive_key(release.round)
 
 
 def write_archive(release: Release) -> Commit:
     round, board = release.round, Leaderboard(release.round, release)
-    size = Round.objects.public_parts().get(round.corpus.digest, round.corpus.documents)
-    offer = Offer(release, size, release.editions.get(documents=size), round.share_text)
+    key, size = _archive_key(round), public_documents(round)
+    offer = Offer(release, size, release.editions.get(documents=size), has_text=round.share_text, public=size)
     stored = {file["name"]: file["sha256"] for file in offer.files}
     if round.share_text:
         stored[f"{round.slug}-corpus.xml.gz"] = round.corpus.download_sha256
     texts = {f"results.{kind}": export.render(board) for kind, export in exports.RESULTS.items()}
-    texts["manifest.json"] = json.dumps(manifest := public_manifest(release), indent=2)
+    texts["manifest.json"] = json.dumps(manifest := offer.described(public_manifest(release)), indent=2)
     tables = [(group, list(board.rows(group))) for group in board.groups]
     context = {
         "round": round,
@@ -42,4 +61,4 @@ def write_archive(release: Release) -> Commit:
                     archive.open(f"{round.slug}/{name}", "w", force_zip64=True) as member,
                 ):
                     shutil.copyfileobj(file, member)
-        return updating(release, archive=store.keep(folder / "archive.zip")._asdict())
+        return updating(release, archive=store.keep(folder / "archive.zip")._asdict() | {"key": key})

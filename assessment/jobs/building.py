@@ -15,16 +15,15 @@ from assessment.jobs.queueing import (
     enqueue_missing_scores,
     updating,
 )
-from assessment.jobs.reading import ACCEPTED, read_for
+from assessment.jobs.reading import ACCEPTED
 from assessment.loading import has_learnt_from, open_annotations, open_corpus, open_runs
 from assessment.models import Gold, Release
 from harmonizer import stored
 from harmonizer.analysis.verdicts import nearly_empty, worse_than_a_run
-from harmonizer.annotations import count_spans
 from harmonizer.corpus import Progress, Shard
-from harmonizer.corrections import amended
 from harmonizer.methods.base import Method
 from harmonizer.methods.harmonization import Harmonization
+from harmonizer.pipeline.corrections import changes
 from harmonizer.problems import quoted
 
 
@@ -78,31 +77,16 @@ def build_shard(release: Release, index: int) -> dict[str, Any]:
 def assemble(release: Release, parts: list[Any]) -> Commit:
     tables = stored.StoredTables([part["spans"] for part in parts], store.Files())
     counts, losses = (sum((Counter(part[key]) for part in parts), Counter()) for key in ("counts", "losses"))
-    return _finish(release, harmonization(release).result(tables, counts, losses), parts)
+    return finish(release, harmonization(release).result(tables, counts, losses), parts)
 
 
-def corrections_of(release: Release) -> tuple[harmonizer.Annotations, harmonizer.Receipt]:
-    return read_for(release.round, release.options["sha256"], format=release.options.get("format", ""))
-
-
-def apply_corrections(release: Release) -> Commit:
-    """The documents in the organisers' file take the place of those in the version that it corrects."""
-    earlier = release.round.releases.get(version=release.options["version"])
-    corrections, receipt = corrections_of(release)
-    if lost := [problem for problem in receipt.warnings if problem.code in receipt.left_out]:
-        raise harmonizer.InputError(lost)
-    old = open_annotations(earlier.stored, corrections.corpus)
-    with store.staged() as files:
-        shards = range(old.corpus.shard_count)
-        digests = [stored.save_spans(amended(old, corrections, index), files) for index in shards]
-    counts = count_spans(stored.StoredTables(digests, store.Files()))
-    edit = {"version": earlier.version, "sha256": corrections.digest, "documents": receipt.documents}
-    manifest = earlier.manifest | {"spans": counts, "edits": [*earlier.manifest.get("edits", ()), edit]}
-    annotations = open_annotations(earlier.stored | {"shards": digests, "counts": counts}, old.corpus)
-    return _finish(release, harmonizer.SilverStandard(annotations, manifest))
-
-
-def _finish(release: Release, silver: harmonizer.SilverStandard, parts: Sequence[Any] = ()) -> Commit:
+def finish(
+    release: Release,
+    silver: harmonizer.SilverStandard,
+    parts: Sequence[Any] = (),
+    *,
+    notes: Sequence[str] = (),
+) -> Commit:
     # Here and not in a later job, so that a release is never listed without its downloads.
     editions = missing_editions(release, silver.annotations, parts)
     download = editions[len(silver.annotations.corpus)]["files"]["iexml"]
@@ -116,7 +100,8 @@ def _finish(release: Release, silver: harmonizer.SilverStandard, parts: Sequence
         "stored": record,
         "manifest": {**silver.manifest, **download},
         "gold_scores": gold_scores,
-        "warnings": _warnings(release, annotations, runs),
+        "warnings": [*notes, *_warnings(release, annotations, runs)],
+        "changes": _changes(release, annotations),
         **download,
     }
 
@@ -128,6 +113,11 @@ def _finish(release: Release, silver: harmonizer.SilverStandard, parts: Sequence
         enqueue_missing_scores(round)
 
     return commit
+
+
+def _changes(release: Release, silver: harmonizer.Annotations) -> dict[str, Any]:
+    earlier = filter(None, {release.corrects, release.published_versions.first()})
+    return {str(old.pk): changes(open_annotations(old.stored, silver.corpus), silver) for old in earlier}
 
 
 def _unseen_test_gold(release: Release, corpus: harmonizer.Corpus) -> dict[Gold, harmonizer.Annotations]:

@@ -7,9 +7,11 @@ from collections.abc import Callable
 from typing import Any
 
 from django.conf import settings
+from django.db.models import Q, QuerySet
 from django.utils import timezone
 
-from assessment.models import Corpus, Job, Release, Report, Round, Submission, Upload
+from assessment import access
+from assessment.models import Corpus, Job, Overlap, Release, Round, Submission, Upload
 
 Commit = Callable[[], None]
 """A job's changes to the database, made in the transaction that marks it done."""
@@ -18,6 +20,14 @@ Commit = Callable[[], None]
 def enqueue(kind: Job.Kind, *, shards: int = 0, **subjects: Any) -> None:
     job = Job.objects.create(kind=kind, state=Job.State.WAITING if shards else Job.State.QUEUED, **subjects)
     Job.objects.bulk_create(Job(kind=kind, parent=job, shard=shard, **subjects) for shard in range(shards))
+
+
+def jobs_of(round: Round) -> QuerySet[Job]:
+    """With the job that loads its corpus, which other rounds may share."""
+    own = (
+        Q(submission__round=round) | Q(gold__round=round) | Q(release__round=round) | Q(analysis__round=round)
+    )
+    return Job.objects.filter(own | Q(corpus=round.corpus_id))
 
 
 def enqueue_build(release: Release) -> None:
@@ -49,9 +59,12 @@ def enqueue_missing_scores(round: Round, only: Submission | None = None) -> None
 
 
 def edition_sizes(corpus: Corpus) -> set[int]:
-    """The whole, and the public part of each round on the corpus."""
-    parts = Round.objects.filter(corpus__digest=corpus.digest, public_documents__lt=corpus.documents)
-    return {corpus.documents, *filter(None, parts.values_list("public_documents", flat=True))}
+    """The whole, and each public part that a round on these documents has or will have."""
+    smaller = {"corpus__digest": corpus.digest, "public_documents__lt": corpus.documents}
+    own, others = (
+        model.objects.filter(**smaller).values_list("public_documents") for model in (Round, Overlap)
+    )
+    return {corpus.documents, *(size for (size,) in (*own, *others) if size is not None)}
 
 
 def enqueue_missing_editions(corpus: Corpus) -> None:
@@ -63,14 +76,7 @@ def enqueue_missing_editions(corpus: Corpus) -> None:
 
 def announce_reports(round: Round) -> None:
     """Mark the reports that their teams can now see for the first time, and tell the teams."""
-    if round.blind or round.state == Round.State.DRAFT:
-        return
-    new = Report.objects.filter(
-        submission__round=round,
-        submission__withdrawn_at=None,
-        release__published_at__isnull=False,
-        shown_at=None,
-    )
+    new = access.reports_for_teams().filter(submission__round=round, shown_at=None)
     if settings.SENDS_MAIL:
         for run, release in new.filter(submission__counts=True).values_list("submission", "release"):
             enqueue(Job.Kind.NOTICE, submission_id=run, release_id=release)

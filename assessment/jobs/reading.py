@@ -4,6 +4,7 @@ from django.conf import settings
 
 import harmonizer
 from assessment import store
+from assessment.hiding import DocumentKeys
 from assessment.jobs.queueing import Commit, enqueue_missing_checks, updating
 from assessment.loading import open_annotations, open_corpus
 from assessment.models import Corpus, Gold, Round, Submission, Upload
@@ -17,9 +18,11 @@ ACCEPTED = Upload.State.ACCEPTED
 
 
 def load_corpus(corpus: Corpus, progress: Progress) -> Commit:
+    keys = DocumentKeys()
     with store.as_path(corpus.sha256) as path, store.staged() as files:
         documents = corpus_documents(path, format=corpus.format or None, progress=progress)
-        record = stored.save_corpus(documents, files, shard_size=settings.SHARD_SIZE)
+        record = stored.save_corpus(map(keys.add, documents), files, shard_size=settings.SHARD_SIZE)
+    keys_sha256 = keys.save()
     with store.scratch() as folder:
         write_corpus(stored.StoredCorpus(record, store.Files()), folder / "corpus.xml.gz")
         sha256, size = store.keep(folder / "corpus.xml.gz")
@@ -28,6 +31,7 @@ def load_corpus(corpus: Corpus, progress: Progress) -> Commit:
         found = {
             "stored": record,
             "digest": record["digest"],
+            "keys_sha256": keys_sha256,
             "download_sha256": sha256,
             "download_size": size,
         }

@@ -3,6 +3,7 @@
 from typing import Any
 
 import harmonizer
+from assessment import access
 from assessment.jobs.queueing import Commit, announce_reports
 from assessment.loading import open_annotations, open_corpus
 from assessment.models import Release, Report, Round, Standing, Submission
@@ -78,8 +79,8 @@ def add_up(submission: Submission, release: Release, parts: list[Any]) -> Commit
 
 def _public_sample(round: Round, corpus: harmonizer.Corpus) -> Excerpt:
     """The documents that a report may quote."""
-    limits = round.public_documents, Round.objects.public_parts().get(round.corpus.digest), _QUOTED_DOCUMENTS
-    return Excerpt(corpus, mask_of(corpus, range(min(filter(None, limits)))))
+    size = min(round.public_documents or len(corpus), access.public_documents(round), _QUOTED_DOCUMENTS)
+    return Excerpt(corpus, mask_of(corpus, range(size)))
 
 
 def _changes(submission: Submission, sample: Excerpt, run: Annotations, whole: Annotations) -> dict[str, Any]:

@@ -1,6 +1,16 @@
 """Which function does which job."""
 
-from assessment.jobs import analysing, archiving, building, editions, notices, reading, scoring, validating
+from assessment.jobs import (
+    analysing,
+    archiving,
+    building,
+    correcting,
+    editions,
+    notices,
+    reading,
+    scoring,
+    validating,
+)
 from assessment.jobs.queueing import Commit, part_results, updating
 from assessment.models import Job
 from harmonizer.corpus import Progress
@@ -26,7 +36,7 @@ def do(job: Job, progress: Progress) -> Commit:
         case Job.Kind.SCORE if submission and release:
             return scoring.add_up(submission, release, part_results(job))
         case Job.Kind.EDIT if release:
-            return building.apply_corrections(release)
+            return correcting.apply_corrections(release)
         case Job.Kind.EDITIONS if release and job.options:
             return editions.write_format(release, **job.options, progress=progress)
         case Job.Kind.EDITIONS if release:

@@ -7,12 +7,12 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 from assessment import store
-from assessment.jobs.building import corrections_of, harmonization
-from assessment.loading import open_annotations, open_corpus
+from assessment.jobs.building import harmonization
+from assessment.jobs.correcting import CorrectedRelease
+from assessment.loading import open_corpus
 from assessment.models import Analysis, Corpus, Edition, Gold, Release, Submission
 from harmonizer.annotations import in_shard
 from harmonizer.corpus import Progress, Shard
-from harmonizer.corrections import amended
 from harmonizer.evaluation.examples import mask_of
 from harmonizer.formats import inline_writer
 from harmonizer.spans import Spans
@@ -24,7 +24,7 @@ def _in_record(record: Mapping[str, Any]) -> list[str]:
 
 def _needed() -> Iterator[tuple[object, list[str]]]:
     for corpus in Corpus.objects.iterator():
-        yield corpus, [corpus.sha256, corpus.download_sha256, *_in_record(corpus.stored)]
+        yield corpus, [corpus.sha256, corpus.download_sha256, corpus.keys_sha256, *_in_record(corpus.stored)]
     for uploads in (Gold.objects.all(), Submission.objects.select_related("team")):
         yield from ((upload, [upload.sha256, *_in_record(upload.stored)]) for upload in uploads.iterator())
     for release in Release.objects.iterator():
@@ -90,11 +90,10 @@ def check_release(release: Release, progress: Progress) -> list[str]:
     """The text is compared and not the gzip, whose bytes depend on the machine's zlib."""
     corpus, faults = open_corpus(release.round.corpus), []
     if release.method == Release.Method.EDITED:
-        old = open_annotations(release.round.releases.get(version=release.options["version"]).stored, corpus)
-        corrections = corrections_of(release)[0]
+        corrected = CorrectedRelease(release)
 
         def spans_of(shard: Shard) -> Spans:
-            return amended(old, corrections, shard.index)
+            return corrected.spans(shard.index)
     else:
         job = harmonization(release)
         manifest = job.result([], {}, Counter()).manifest

@@ -4,6 +4,7 @@ from assessment.models.analyses import Analysis
 from assessment.models.audit import AuditEntry
 from assessment.models.entries import Entry, Transfer
 from assessment.models.jobs import Job, Worker
+from assessment.models.overlaps import Overlap
 from assessment.models.people import Invitation, Team, User
 from assessment.models.releases import Edition, Release
 from assessment.models.reports import Report, Standing
@@ -20,6 +21,7 @@ __all__ = [
     "Gold",
     "Invitation",
     "Job",
+    "Overlap",
     "Release",
     "Report",
     "Round",

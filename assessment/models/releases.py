@@ -27,7 +27,13 @@ class Release(models.Model):
     TRAINED_METHODS = (Method.STACKED, Method.TOTUM, Method.TOTUM_ID)
 
     round = models.ForeignKey(Round, models.PROTECT, related_name="releases")
+    # Counts the published ones of its kind in its round. Until publication it is the number that was next.
     version = models.PositiveIntegerField()
+    # Counts everything that was built in its round. Empty in format 1, where `version` did that.
+    build = models.PositiveIntegerField(null=True)
+    # The digest of what was asked for, so that asking twice builds once.
+    key = models.CharField(max_length=64, blank=True)
+    corrects = models.ForeignKey("self", models.CASCADE, null=True, related_name="corrections")
     method = models.CharField(max_length=20, choices=Method)
     # Built from the organisers' seed runs, to be the reference of its own round.
     is_seed = models.BooleanField(default=False)
@@ -44,18 +50,27 @@ class Release(models.Model):
     manifest = models.JSONField(default=dict)
     sha256 = models.CharField("SHA-256", max_length=64, blank=True)
     size = models.PositiveBigIntegerField(default=0)
+    # What differs from the release that it corrects and from the published one, by their ids.
+    changes = models.JSONField(default=dict)
     # These three are for organisers only, like the gold itself.
     gold_scores = models.JSONField(default=list)
     warnings = models.JSONField(default=list)
     screening = models.ForeignKey("assessment.Analysis", models.SET_NULL, null=True, related_name="+")
-    # The round's static archive, as sha256 and size.
+    # The round's static archive, as sha256, size and the key of what it shows.
     archive = models.JSONField(default=dict)
     created_at = models.DateTimeField(auto_now_add=True)
     published_at = models.DateTimeField(null=True)
 
     class Meta:
         ordering = ["-id"]
-        constraints = [models.UniqueConstraint(fields=["round", "version"], name="unique_release_version")]
+        constraints = [
+            models.UniqueConstraint(fields=["round", "build"], name="unique_build_number"),
+            models.UniqueConstraint(
+                fields=["round", "is_seed", "version"],
+                condition=models.Q(published_at__isnull=False),
+                name="unique_published_version",
+            ),
+        ]
 
     def __str__(self) -> str:
         return f"{self.round}, {self.title.lower()}"
@@ -65,13 +80,40 @@ class Release(models.Model):
 
     @property
     def title(self) -> str:
+        if self.build and not self.published_at:
+            return f"Build {self.build}"
         return f"{'Seed' if self.is_seed else 'Silver'} standard {self.version}"
+
+    @property
+    def file_stem(self) -> str:
+        if self.build and not self.published_at:
+            return f"{self.round.slug}-build-{self.build}"
+        # A seed standard of format 1 keeps the name under which it was handed out.
+        kind = "seed" if self.is_seed and self.build else "silver"
+        return f"{self.round.slug}-{kind}-v{self.version}"
 
     @property
     def published_versions(self) -> "models.QuerySet[Release]":
         """Newest first. Each corrects those after it."""
         versions = Release.objects.filter(round=self.round_id, is_seed=self.is_seed)
         return versions.filter(published_at__isnull=False)
+
+    @property
+    def successor(self) -> "Release | None":
+        """The published version that has taken its place."""
+        return self.published_versions.filter(pk__gt=self.pk).first()
+
+    @property
+    def lineage(self) -> list["Release"]:
+        """Itself, the release that it corrects, and so on back to the one that a method built."""
+        found = [self]
+        while earlier := found[-1].corrects:
+            found.append(earlier)
+        return found
+
+    @property
+    def origin(self) -> "Release":
+        return self.lineage[-1]
 
     @property
     def voting_runs(self) -> list[dict[str, Any]]:

@@ -7,6 +7,7 @@ from django.urls import reverse
 from django.utils.crypto import salted_hmac
 
 from assessment import deadlines
+from assessment.models.overlaps import Overlap
 from assessment.models.people import Team
 from assessment.models.uploads import Corpus
 from harmonizer import STOP_WORDS, InputError, SemanticGroups
@@ -24,16 +25,22 @@ def _limit(name: str, help_text: str) -> "models.PositiveIntegerField[int | None
 
 
 class RoundQuerySet(models.QuerySet["Round"]):
-    def public_parts(self) -> dict[str, int]:
-        """For the digest of each corpus that has a hidden part now, how many documents are public.
+    def opened(self) -> "RoundQuerySet":
+        """Those that participants have seen: open, or closed since."""
+        return self.exclude(state=Round.State.DRAFT)
 
-        It goes by corpus and not by round, since any silver standard of the corpus gives the answers away.
+    def hiding(self) -> "RoundQuerySet":
+        return self.opened().filter(public_documents__isnull=False, revealed_at=None)
+
+    def public_parts(self) -> dict[str, int]:
+        """For the digest of each corpus that a hidden part may reach, how many of its documents are public.
+
+        It goes by corpus and not by round, since any silver standard of a hidden document gives it away.
         """
-        hiding = self.exclude(state=Round.State.DRAFT).filter(
-            public_documents__isnull=False, revealed_at=None
-        )
-        sizes = hiding.order_by().values_list("corpus__digest").annotate(models.Min("public_documents"))
-        return dict(sizes)
+        columns, hiding = ("corpus__digest", "public_documents"), self.hiding().order_by()
+        overlaps = Overlap.objects.filter(round__in=hiding).values_list(*columns)
+        # Of two sizes for one corpus the smaller comes later, and stays.
+        return dict(overlaps.union(hiding.values_list(*columns)).order_by("-public_documents"))
 
 
 class Round(models.Model):
@@ -49,6 +56,7 @@ class Round(models.Model):
         COS90 = "cos90", "Cosine 0.90 F"
 
     READING_RULES = ("groups", "labels", "default_group", "trim", "stop_words")
+    SCORING_RULES = ("reference", "metric", "public_documents")
 
     title = models.CharField(max_length=200)
     slug = models.SlugField(max_length=80, unique=True, help_text="The round's name in addresses.")
@@ -75,7 +83,9 @@ class Round(models.Model):
         default=False, help_text="Only organisers see scores, reports and ranks, until you turn this off."
     )
     pseudonyms = models.BooleanField(
-        default=False, help_text="Leaderboards, results and silver standards show a code for every team."
+        default=False,
+        help_text="Pages and results show a code for every team. So do the files of silver standards that "
+        "are built from now on.",
     )
     metric = models.CharField("headline metric", max_length=10, choices=Metric, default=Metric.EXACT)
     public_documents = _limit(
@@ -140,8 +150,11 @@ class Round(models.Model):
         named = {*groups.settings["labels"].values(), groups.settings["default_group"]}
         if missing := sorted(named - {None, *groups.names}):
             raise ValidationError(f"Add {missing[0]} to the groups, or its mentions would be left out.")
-        if self.reference and self.reference.round.corpus_id != self.corpus_id:
-            raise ValidationError("The reference must be a silver standard of the same corpus.")
+        if self.reference and (source := self.reference.round) != self:
+            if source.corpus_id != self.corpus_id:
+                raise ValidationError("The reference must be a silver standard of the same corpus.")
+            if source.state == self.state == Round.State.DRAFT:
+                raise ValidationError("The reference belongs to a draft, so teams could not see it.")
         if self.corpus_id and 0 < self.corpus.documents <= (self.public_documents or 0):
             raise ValidationError(
                 f"The corpus has {self.corpus.documents:,} documents. Make fewer public, or none is hidden."
@@ -158,15 +171,10 @@ class Round(models.Model):
 
     @property
     def fixed_fields(self) -> list[str]:
-        """What stored spans and reports depend on is fixed from the first upload that could use it."""
-        reading, scoring = ["corpus", *self.READING_RULES], ["reference", "metric", "public_documents"]
-        if self.state != Round.State.DRAFT:
-            return ["slug", *reading, *scoring]
-        if self.pk is None or not self.corpus.documents:
+        """What teams' spans and reports depend on is fixed when the round opens."""
+        if self.state == Round.State.DRAFT:
             return []
-        if self.releases.exists() or self.submissions.filter(reports__isnull=False).exists():
-            return [*reading, *scoring]
-        return reading if self.gold.exists() or self.submissions.exists() else []
+        return ["slug", "corpus", *self.READING_RULES, *self.SCORING_RULES]
 
     @property
     def hidden_documents(self) -> int:

@@ -7,12 +7,19 @@ from assessment.models.people import Team, User
 from assessment.models.uploads import Upload
 
 
+def _has_replacement() -> models.Exists:
+    same_run = {name: models.OuterRef(name) for name in ("round", "team", "name")}
+    return models.Exists(Submission.objects.filter(**same_run, counts=True, id__gt=models.OuterRef("id")))
+
+
 class SubmissionQuerySet(models.QuerySet["Submission"]):
     def with_replacement(self) -> "SubmissionQuerySet":
         """Adds `replaced`: whether it was accepted, and a later upload under its name counts instead."""
-        same_run = {name: models.OuterRef(name) for name in ("round", "team", "name")}
-        later = Submission.objects.filter(**same_run, counts=True, id__gt=models.OuterRef("id"))
-        return self.annotate(replaced=models.Exists(later) & models.Q(state=Upload.State.ACCEPTED))
+        return self.annotate(replaced=_has_replacement() & models.Q(state=Upload.State.ACCEPTED))
+
+    def not_replaced(self) -> "SubmissionQuerySet":
+        """Those under whose name no later upload counts."""
+        return self.filter(~_has_replacement())
 
     def counting(self) -> "SubmissionQuerySet":
         """The runs that are ranked and go into a silver standard."""

@@ -34,8 +34,10 @@ class Upload(models.Model):
 class Corpus(Upload):
     """Participants download it as inline IeXML without annotations, whatever the organiser uploaded."""
 
-    # Of the ids and texts, so that a corpus that is loaded twice is known for the same.
+    # Of the ids, texts and layout, so that a corpus that is loaded twice is known for the same.
     digest = models.CharField(max_length=64, blank=True, editable=False)
+    # The file by which `hiding` finds its documents in other corpora.
+    keys_sha256 = models.CharField(max_length=64, blank=True, editable=False)
     download_sha256 = models.CharField(max_length=64, blank=True, editable=False)
     download_size = models.PositiveBigIntegerField(default=0, editable=False)
 
@@ -46,6 +48,12 @@ class Corpus(Upload):
     @property
     def documents(self) -> int:
         return int(self.stored.get("documents", 0))
+
+    @property
+    def label(self) -> str:
+        """For lists, in which many corpora may have one name."""
+        size = f"{self.documents:,} documents" if self.documents else self.get_state_display().lower()
+        return f"{self.name} (corpus {self.pk}, {size}, loaded on {self.received_at:%Y-%m-%d})"
 
 
 class Gold(Upload):

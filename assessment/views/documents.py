@@ -25,7 +25,8 @@ def release_documents(request: HttpRequest, pk: int) -> HttpResponse:
     if (edition := access.offer(request.user, release).edition) is None:
         raise Http404
     number, context = asked_document(request, release.round)
-    page = viewer.voted(release, edition.voters, number, _asked_offset(request))
+    renamed = access.renamed_teams(request.user, release)
+    page = viewer.voted(release, edition.voters, number, _asked_offset(request), renamed=renamed)
     return render(request, "assessment/release_documents.html", context | {"release": release, "page": page})
 
 

@@ -1,11 +1,12 @@
-from django.http import Http404, HttpRequest, HttpResponse
+from typing import Any
+
+from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 
-from assessment import access, viewer
+from assessment import access
 from assessment.actions import releases
 from assessment.formats import FORMATS
 from assessment.models import Job
-from assessment.views.documents import asked_document
 from assessment.views.shortcuts import or_sign_in
 
 
@@ -16,6 +17,16 @@ def _offer(request: HttpRequest, pk: int) -> access.Offer:
 def releases_page(request: HttpRequest) -> HttpResponse:
     offers = access.offers(request.user, access.releases(request.user))
     return render(request, "assessment/releases.html", {"offers": offers})
+
+
+def _disputed(request: HttpRequest, offer: access.Offer) -> list[dict[str, Any]]:
+    if not (offer.edition and offer.has_text):
+        return []
+    renamed = access.renamed_teams(request.user, offer.release)
+    return [
+        span | {side: sorted(renamed.get(team, team) for team in span[side]) for side in ("teams", "against")}
+        for span in offer.edition.disputed
+    ]
 
 
 @or_sign_in
@@ -32,20 +43,11 @@ def release_page(request: HttpRequest, pk: int) -> HttpResponse:
         "release": offer.release,
         "round": offer.release.round,
         "offer": offer,
-        "manifest": access.manifest(request.user, offer.release),
+        "manifest": access.manifest(request.user, offer),
         "missing": [(key, label, states.get(key)) for key, label in missing.items() if offer.edition],
         "is_live": any(state in Job.UNFINISHED for state in states.values()),
-        "disputed": offer.edition.disputed if offer.edition and offer.has_text else [],
-        "later": offer.release.published_versions.filter(version__gt=offer.release.version).first(),
+        "disputed": _disputed(request, offer),
+        "later": offer.release.successor,
         "reports": own.in_brief().order_by("submission__name", "-id"),
     }
     return render(request, "assessment/release.html", context)
-
-
-@or_sign_in
-def release_documents(request: HttpRequest, pk: int) -> HttpResponse:
-    if (offer := _offer(request, pk)).edition is None:
-        raise Http404
-    number, context = asked_document(request, offer.release.round)
-    context |= {"release": offer.release, "page": viewer.voted(offer.release, offer.edition.voters, number)}
-    return render(request, "assessment/release_documents.html", context)

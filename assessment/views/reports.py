@@ -20,7 +20,7 @@ def report_page(request: HttpRequest, pk: int) -> HttpResponse:
         "round": report.submission.round,
         "shown": ShownReport(report, request.user),
         "images": {name: f"{request.path}{name}.svg" for name in ShownReport.CHARTS},
-        "is_outdated": report.release.published_versions.filter(version__gt=report.release.version).exists(),
+        "is_outdated": report.release.successor is not None,
     }
     return render(request, "assessment/report.html", context)
 

@@ -19,6 +19,14 @@ def press(page, name, **options):
     button.or_(link).first.click()
 
 
+def press_and_agree(page, name):
+    """For a step that asks first."""
+    press(page, name)
+    expect(page.locator("#plan")).to_be_visible()
+    look(page, f"asks-{name.lower().replace(' ', '-')}")
+    press(page, name)
+
+
 def see(page, text):
     expect(page.locator("main")).to_contain_text(text)
 

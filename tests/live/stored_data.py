@@ -54,7 +54,7 @@ def _fill():
     analyses.exclude(round.submissions.first(), "An example of an exclusion.", by=organiser)
     for method in ("weighted", "totum", "totum-id", "stacked"):
         release = settled(releases.build(round, method, by=organiser))
-    with store.opened(Release.objects.get(version=1).sha256) as file:
+    with store.opened(Release.objects.get(build=1).sha256) as file:
         corrections = ContentFile(file.read(), "corrections.xml.gz")
     edited = settled(releases.correct(release, corrections, "An example of a correction.", by=organiser))
     edited = settled(releases.publish(edited, by=organiser))

@@ -7,7 +7,7 @@ import zipfile
 from playwright.sync_api import expect
 
 from tests.builders import IL2, IL2_GENE, MICE, STAT5, S, iexml, tagged
-from tests.live.browsing import downloaded, look, press, see, sign_up
+from tests.live.browsing import downloaded, look, press, press_and_agree, see, sign_up
 from tests.live.server import serving
 
 
@@ -21,6 +21,26 @@ def upload(page, round, path, state):
     page.get_by_label("File").set_input_files(path)
     press(page, "Upload for")
     expect(page.locator("h1 .state")).to_have_text(state)
+
+
+def draft_from_a_folder_and_delete_it(organiser, folder):
+    toml = 'title = "Trial"\ncorpus = "corpus.xml"\n'
+    for system, spans in (("b", (IL2, STAT5)), ("a", (IL2,))):
+        folder.file(everywhere(*spans), f"trial/runs/{system}/default.xml")
+        toml += f'[[seeds]]\nsystem = "{system}"\nfile = "runs/{system}/default.xml"\n'
+    folder.file(everywhere(), "trial/corpus.xml")
+    press(organiser, "Create a round")
+    organiser.get_by_label("Or the folder").set_input_files(folder.path / "trial")
+    organiser.get_by_label("TOML file:").set_input_files(folder.file(toml, "round.toml"))
+    press(organiser, "Create from the file")
+    see(organiser, "2 runs from 2 teams")
+    look(organiser, "dashboard-draft")
+    press(organiser, "Files", exact=True)
+    press(organiser, "b/default")
+    see(organiser, "PRGE 16")
+    organiser.goto("/organise/rounds/trial/")
+    press_and_agree(organiser, "Delete the draft")
+    see(organiser, "“Trial” is deleted")
 
 
 def prepare(organiser, folder):
@@ -52,8 +72,8 @@ def prepare(organiser, folder):
     press(organiser, "Build", exact=True)
     see(organiser, "80.00")
     look(organiser, "review")
-    press(organiser, "Publish")
-    press(organiser, "Open the round")
+    press_and_agree(organiser, "Publish")
+    press_and_agree(organiser, "Open the round")
     see(organiser, "The round is open")
 
 
@@ -114,7 +134,7 @@ def finish(organiser, folder):
     press(organiser, "Dashboard")
     see(organiser, "4 runs from 4 teams")
     look(organiser, "dashboard")
-    press(organiser, "Close the round")
+    press_and_agree(organiser, "Close the round")
     press(organiser, "Build a silver standard")
     organiser.get_by_label("TotumID").check()
     press(organiser, "Build", exact=True)
@@ -122,16 +142,18 @@ def finish(organiser, folder):
     press(organiser, "Dashboard")
     press(organiser, "Build another version")
     press(organiser, "Build", exact=True)
-    press(organiser, "Publish")
-    press(organiser, "Silver standard 3")
+    press_and_agree(organiser, "Publish")
+    press(organiser, "Silver standard 1")
     press(organiser, "Correct it")
-    organiser.get_by_label("Corrected documents").set_input_files(folder.file(everywhere(IL2, STAT5, MICE)))
+    organiser.get_by_label("Corrected file").set_input_files(folder.file(everywhere(IL2, STAT5, MICE)))
     organiser.get_by_label("What this version corrects").fill("Mice were missing.")
     look(organiser, "correct")
     press(organiser, "Make the new version")
+    see(organiser, "8 span(s) added")
     see(organiser, "40.00")
+    look(organiser, "review-correction")
     expect(organiser.locator("main")).not_to_contain_text("being prepared")
-    press(organiser, "Publish")
+    press_and_agree(organiser, "Publish")
     press(organiser, "Make a static archive")
     with zipfile.ZipFile(downloaded(organiser, "Download the archive")) as archive:
         archive.extractall(folder.path)
@@ -140,7 +162,7 @@ def finish(organiser, folder):
         press(organiser, tab, exact=True)
         look(organiser, tab.lower().replace(" ", "-"))
     press(organiser, "Dashboard")
-    press(organiser, "Open the next round")
+    press_and_agree(organiser, "Open the next round")
     see(organiser, "The next round is open")
 
 
@@ -153,6 +175,7 @@ def test_a_whole_challenge_with_nothing_but_a_browser(new_page, folder):
         organiser.keyboard.press("Enter")
         see(organiser, "Queues and workers")
         look(organiser, "overview")
+        draft_from_a_folder_and_delete_it(organiser, folder)
         prepare(organiser, folder)
 
         alpha, beta = new_page(server.url, timezone_id="Asia/Tokyo"), new_page(server.url)
@@ -191,13 +214,13 @@ def test_a_whole_challenge_with_nothing_but_a_browser(new_page, folder):
         press(alpha, "Releases")
         look(alpha, "releases")
         silver = downloaded(alpha, re.compile("^Download"))
-        press(alpha, "silver standard 4")
+        press(alpha, "silver standard 2")
         look(alpha, "release")
         press(alpha, "Browse the documents")
         expect(alpha.get_by_role("row", name="STAT5")).to_contain_text("alpha · crf · dictionary")
         look(alpha, "votes")
         upload(beta, "Round 2", silver, "Accepted")
-        see(beta, "Exact F 0.0 against Round 1, silver standard 4")
+        see(beta, "Exact F 0.0 against Round 1, silver standard 2")
         press(beta, "API", exact=True)
         expect(beta.get_by_text("/api/v1/releases/").first).to_be_visible()
 

@@ -101,6 +101,8 @@ def test_advice_examples_scores_and_voters_fit_a_phone(page, folder):
     assert is_on_a_phone(page, "phone-leaderboard", ".ranking strong")
     page.goto("/releases/1/documents/")
     assert is_on_a_phone(page, "phone-votes", ".votes td")
+    page.goto("/releases/1/")
+    assert is_on_a_phone(page, "phone-disputed", ".examples td")
 
 
 def test_the_focus_stays_where_it_is_while_a_run_is_checked(page, site, folder):

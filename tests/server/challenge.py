@@ -81,6 +81,35 @@ def confirm(client, asked):
     )
 
 
+def pressed(client, url):
+    """As a button on a page does."""
+    return client.post(url, {"confirmed": ""})
+
+
+def agreed(client, url, form=None):
+    """Take a step, and agree to its plan if it has one."""
+    reply = client.post(url, form)
+    return confirm(client, reply) if 'id="plan"' in reply.text else reply
+
+
+def form_in(reply):
+    """What the page's form would send if nothing were changed."""
+    (form,) = html.fromstring(reply.text).xpath("//main//form")
+    return dict(form.form_values())
+
+
+def form_on(client, url):
+    return form_in(client.get(url))
+
+
+def next_step(client, slug):
+    """The words on its button or, if it has none, its text."""
+    (section,) = html.fromstring(client.get(f"/organise/rounds/{slug}/").text).xpath("//*[@id='next']")
+    return section.xpath("string(.//button | .//a[@class='button'])") or section.xpath(
+        "string(*[@id='step'])"
+    )
+
+
 @contextmanager
 def refused(reason):
     """By its code, or by some of its words."""
@@ -90,18 +119,19 @@ def refused(reason):
 
 
 class Challenge:
-    """An open round. `seeds` maps systems to runs, which are then published as its reference."""
+    """An open round, or a `draft`. `seeds` maps systems to runs, which are published as its reference."""
 
-    def __init__(self, corpus=CORPUS, seeds=None, **settings):
+    def __init__(self, corpus=CORPUS, seeds=None, draft=False, **settings):
         self.corpus = uploads.load_corpus(Corpus(name="corpus"), uploaded(corpus), by=None)
         work(self.corpus)
         settings = {"title": "Round 1", "slug": "r-1", "corpus": self.corpus} | settings
         self.round = rounds.create_round(Round(**settings), by=None)
         for system, content in (seeds or {}).items():
-            work(uploads.load_seed(Submission(round=self.round), system, uploaded(content), by=None))
+            self.seed(system, content)
         if seeds:
             self.reference = self.publish(is_seed=True, votes=len(seeds))
-        self.step(rounds.open_round)
+        if not draft:
+            self.step(rounds.open_round)
 
     def step(self, action):
         self.round = action(self.round, by=None)
@@ -109,7 +139,8 @@ class Challenge:
         return self.round
 
     def change(self, **settings):
-        vars(self.round).update(settings)
+        for name, value in settings.items():
+            setattr(self.round, name, value)
         self.round = rounds.change_settings(self.round, settings, by=None)
         work()
 
@@ -136,6 +167,10 @@ class Challenge:
         work(submission := self.send(team, content, name, **details))
         return submission
 
+    def seed(self, system, content):
+        work(run := uploads.load_seed(Submission(round=self.round), system, uploaded(content), by=None))
+        return run
+
     def gold(self, content, role=Gold.Role.TRAIN):
         file = uploaded(content, "gold.xml")
         work(gold := uploads.load_gold(Gold(round=self.round, role=role), file, by=None))
@@ -150,6 +185,10 @@ class Challenge:
     def build(self, method="consensus", **options):
         work(release := releases.build(self.round, method, by=None, **options))
         return release
+
+    def correct(self, release, content, **details):
+        work(new := releases.correct(release, uploaded(content), "A correction.", by=None, **details))
+        return new
 
     def publish(self, method="consensus", **options):
         work(release := releases.publish(self.build(method, **options), by=None))

@@ -5,7 +5,7 @@ from typing import NamedTuple
 from django.urls import URLResolver, get_resolver, reverse
 
 from assessment.actions import analyses
-from assessment.models import Gold
+from assessment.models import Gold, Submission, Team
 from tests.server.challenge import text_of, work
 
 EVERYONE = frozenset({"alpha", "beta", "organiser", "visitor"})
@@ -69,6 +69,9 @@ CHANGE = [
         {"alpha"},
     ),
     *_routes("organise:step", "round blind", ORGANISER),
+    *_routes("organise:delete", "round", ORGANISER),
+    *_routes("organise:remove-gold", "gold", ORGANISER),
+    *_routes("organise:remove-seed", "seed", ORGANISER),
     *_routes("organise:publish", "release", ORGANISER),
     *_routes("organise:exclude", "run", ORGANISER),
     *_routes("organise:retry", "job", ORGANISER),
@@ -92,6 +95,11 @@ def _analysis(round):
     return analysis
 
 
+def _seed(round):
+    system = Team.objects.get_or_create(name="a rejected seed", is_seed=True)[0]
+    return round.submissions.get_or_create(team=system, state=Submission.State.REJECTED, size=0)[0]
+
+
 def rows_of(run, release):
     report = run.reports.filter(release=release).first()
     return {
@@ -99,6 +107,7 @@ def rows_of(run, release):
         "corpus": run.round.corpus_id,
         "gold": Gold.objects.get_or_create(round=run.round, state=Gold.State.REJECTED, size=0)[0].pk,
         "run": run.pk,
+        "seed": _seed(run.round).pk,
         "team": run.team_id,
         "release": release.pk,
         "report": report.pk if report else 0,

@@ -77,7 +77,9 @@ def test_no_route_of_the_admin_admits_anyone_else(challenge):
         if name.startswith("admin:") and name not in ("admin:None", "admin:login", "admin:logout"):
             for who in EVERYONE - ORGANISER:
                 for send in (everyone.clients[who].get, everyone.clients[who].post):
-                    assert send(reverse(name, kwargs=keys))["Location"].startswith("/admin/login/"), name
+                    assert send(reverse(name, kwargs=keys))["Location"].startswith(
+                        ("/admin/login/", "/accounts/login/")
+                    ), name
     urls = [f"/admin/assessment/gold/{gold.pk}/file/"]
     for model in admin.site._registry:
         if (name := model._meta.model_name) != "user":

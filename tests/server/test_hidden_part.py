@@ -5,9 +5,9 @@ import hashlib
 import pytest
 
 from assessment.actions import releases, rounds
-from assessment.models import Round
+from assessment.models import Report, Round
 from tests.builders import IL2, STAT5, S, iexml, tagged
-from tests.server.challenge import refused, table_of, text_of, unzipped, work
+from tests.server.challenge import agreed, plan_of, refused, run_file, table_of, text_of, unzipped, work
 from tests.server.routes import read_everything, rows_of
 
 HIDDEN = "Zyxin binds actin."
@@ -96,3 +96,56 @@ def test_the_hidden_part_cannot_be_empty_or_change_once_open(hiding):
     draft = rounds.create_round(Round(title="x", slug="x", corpus=hiding.corpus, public_documents=3), by=None)
     with refused("Make fewer public"):
         rounds.open_round(draft, by=None)
+
+
+def test_hiding_follows_the_documents_into_a_corpus_with_other_sentence_breaks(start):
+    earlier = start(CORPUS, seeds={"seed": ANSWERS})
+    run = earlier.submit("alpha", MISSING)
+    later = start(
+        iexml(S, *["<s>Zyxin</s> <s>binds actin.</s>"] * 2), slug="r-2", public_documents=1, draft=True
+    )
+    assert later.corpus.digest != earlier.corpus.digest
+    client, warning = later.client("organiser"), "published a silver standard of 2 of the 2 hidden documents"
+    assert warning in client.get("/organise/rounds/r-2/").text
+    assert warning in plan_of(client.post("/organise/rounds/r-2/steps/open/"))
+    assert leaks(earlier, run, earlier.reference), "asking changes nothing"
+    later.step(rounds.open_round)
+    assert leaks(earlier, run, earlier.reference) == set()
+    assert "STAT5" in text_of(
+        earlier.client("alpha").get(f"/api/v1/releases/{earlier.reference.pk}/download/")
+    )
+
+
+def test_an_unrelated_corpus_with_the_same_ids_stays_public(start):
+    other = start(seeds={"seed": run_file(IL2)})
+    start(CORPUS, slug="r-2", public_documents=1)
+    assert other.client("visitor").get(f"/api/v1/releases/{other.reference.pk}/").json()["documents"] == 3
+
+
+def test_an_organisers_download_is_marked_and_each_manifest_has_the_digest_of_its_readers_file(hiding):
+    url = f"/api/v1/releases/{hiding.reference.pk}"
+    names = {}
+    for who in ("organiser", "visitor"):
+        client = hiding.client(who)
+        file = client.get(f"{url}/download/")
+        assert client.get(f"{url}/manifest/").json()["sha256"] == hashlib.sha256(file.getvalue()).hexdigest()
+        names[who] = file["Content-Disposition"]
+    assert "with-hidden-part" in names["organiser"] and "public" in names["visitor"]
+    organiser = hiding.client("organiser")
+    assert "hold the 2 hidden documents" in organiser.get(hiding.reference.get_absolute_url()).text
+    assert "Zyxin" not in text_of(organiser.get(f"{url}/download/?part=public"))
+
+
+def test_a_reference_in_a_draft_is_refused_and_one_stored_earlier_costs_no_slot(start):
+    draft = start(draft=True, seeds={"seed": run_file(IL2)}, slug="draft")
+    other = start(draft=True, total_limit=1)
+    other.change(reference=draft.reference)
+    with refused("belongs to a draft"):
+        other.step(rounds.open_round)
+    Round.objects.filter(pk=other.round.pk).update(state="open")
+    work(other.round)
+    run = other.submit("alpha", run_file(IL2))
+    assert Report.objects.get(submission=run).shown_at is None
+    assert "belongs to the draft" in other.client("organiser").get("/organise/rounds/r-1/").text
+    agreed(other.client("alpha"), f"/submissions/{run.pk}/withdraw/")
+    assert other.submit("alpha", run_file(STAT5)).counts

@@ -64,7 +64,7 @@ def test_a_lost_file_is_our_fault_and_the_organiser_can_retry(challenge):
     organiser = challenge.client("organiser")
     assert "FileNotFoundError" in organiser.get(f"/admin/assessment/job/{job.pk}/change/").text
     path.with_name("mislaid").rename(path)
-    organiser.post(f"/admin/assessment/job/{job.pk}/retry/")
+    organiser.post(f"/organise/jobs/{job.pk}/retry/")
     work(submission)
     assert submission.state == "accepted"
 

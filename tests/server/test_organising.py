@@ -12,20 +12,13 @@ from assessment import heartbeat
 from assessment.models import AuditEntry, Corpus, Round, User, Worker
 from tests.builders import IL2, IL2_GENE, STAT5, citation, tagged
 from tests.needs import CHECKOUT
-from tests.server.challenge import CORPUS, run_file, stored_path, uploaded, work
+from tests.server.challenge import CORPUS, agreed, form_on, next_step, run_file, stored_path, uploaded, work
 
 PLAIN = 'title = "New"\ncorpus = "corpus"\n'
 
 
-def next_step(client, slug):
-    """Its words, after pressing its button if it has one."""
-    (step,) = html.fromstring(client.get(f"/organise/rounds/{slug}/").text).xpath("//*[@id='next']")
-    return step.xpath("string(.//button | .//a[@class='button'])") or step[1].text
-
-
 def filled_in(client, url, **changes):
-    (form,) = html.fromstring(client.get(url).text).xpath("//main//form")
-    return client.post(url, dict(form.form_values()) | changes)
+    return client.post(url, form_on(client, url) | changes)
 
 
 def test_the_manuals_toml_file_makes_a_round_with_its_seeds_and_gold(start, folder):
@@ -34,7 +27,7 @@ def test_the_manuals_toml_file_makes_a_round_with_its_seeds_and_gold(start, fold
     files |= {"seeds/dictionary.xml.gz": run_file(IL2), "seeds/crf.xml.gz": run_file(IL2, STAT5)}
     for name, content in files.items():
         folder.file(content, name)
-    call_command("createround", folder.file("\ufeff" + toml, "round.toml"))
+    call_command("createround", folder.file("\ufeff" + toml.replace("= 500", "= 1"), "round.toml"))
     work()
     round = Round.objects.get()
     assert (round.deadline, round.daily_limit) == (datetime(2027, 3, 16, 12, tzinfo=UTC), 2)
@@ -55,6 +48,8 @@ def test_the_manuals_toml_file_makes_a_round_with_its_seeds_and_gold(start, fold
         (PLAIN + 'time_zone = "Mars/Olympus"\ndeadline = 2027-03-15', "Name a time zone"),
         (PLAIN + 'deadline = "soon"', "Write a day"),
         (PLAIN + "public_documents = 3", "Make fewer public"),
+        (PLAIN + 'groups = "PRGE, 1x"', "cannot name a group"),
+        (PLAIN + 'labels = "nonsense"', "LABEL=GROUP"),
         (PLAIN + 'labels = {organ = "ANAT"}', "Add ANAT"),
         (PLAIN + '[[seeds]]\nsystem = "alpha"\nfile = "seeds/run.xml"', "A team has this name"),
         (PLAIN + '[[gold]]\nrole = "dev"\nfile = "run.xml"', "train or test"),
@@ -74,7 +69,7 @@ def test_the_dashboard_leads_through_a_round_and_every_step_is_logged(challenge)
 
     def did(url, form=None):
         before = AuditEntry.objects.filter(actor="organiser").count()
-        assert client.post(url, form).status_code == 302
+        assert agreed(client, url, form).status_code == 302
         assert AuditEntry.objects.filter(actor="organiser").count() > before, url
         work()
         steps.append(next_step(client, "new"))
@@ -89,7 +84,7 @@ def test_the_dashboard_leads_through_a_round_and_every_step_is_logged(challenge)
     did(f"{base}/steps/open/")
     did(f"{base}/steps/blind/")
     challenge.submit("alpha", run_file(IL2_GENE))
-    did(f"/admin/assessment/round/{round.pk}/close/")
+    did(f"{base}/steps/close/")
     did(f"{base}/analyses/screen/")
     did(f"{base}/build/", voting)
     did(f"/organise/releases/{round.releases.first().pk}/publish/")
@@ -106,14 +101,11 @@ def test_the_dashboard_leads_through_a_round_and_every_step_is_logged(challenge)
 def test_what_the_admin_changes_is_logged_too(challenge):
     client, member = challenge.client("organiser"), challenge.member("alpha")
     User.objects.filter(username="organiser").update(is_superuser=True)
-    gold = challenge.gold(run_file(IL2))
     client.post(f"/admin/assessment/team/{member.team_id}/change/", {"name": "renamed"})
-    client.post(f"/admin/assessment/gold/{gold.pk}/delete/", {"post": "yes"})
     client.post(f"/admin/assessment/user/{member.pk}/change/", {"username": "x", "is_staff": "on"})
     log = AuditEntry.objects.filter(actor="organiser").order_by("id")
     assert [entry.text.split(" “")[0] for entry in log] == [
         "Changed the team",
-        "Deleted the gold corpus",
         "Changed the user",
     ]
 
@@ -143,7 +135,7 @@ def test_the_dashboard_shows_dead_workers_and_a_failed_jobs_cause_and_retries_it
     work()
     (fault,) = html.fromstring(client.get("/organise/rounds/r-1/").text).xpath("//*[@id='faults']//tbody/tr")
     assert "FileNotFoundError" in fault.text_content()
-    path.write_text(CORPUS)
+    path.write_text(run_file(IL2))
     client.post(fault.find(".//form").action)
     work(run)
     assert (run.counts, AuditEntry.objects.first().text[:7]) == (True, "Retried")

@@ -18,7 +18,7 @@ from assessment.actions import rounds
 from assessment.jobs import lifecycle
 from assessment.models import Invitation, Job, Team, User
 from tests.builders import IL2
-from tests.server.challenge import ANY_RUN, confirm, plan_of, refused, run_file, uploaded, work
+from tests.server.challenge import ANY_RUN, agreed, confirm, plan_of, refused, run_file, uploaded, work
 
 PASSWORD = "long and unusual"
 PASSWORDS = {"password1": PASSWORD, "password2": PASSWORD}
@@ -218,7 +218,7 @@ def test_each_team_gets_one_notice_on_publishing_even_if_jobs_are_delivered_twic
     release = challenge.build()
     assert inbox == []
     for _ in range(2):
-        challenge.client("organiser").post(f"/organise/releases/{release.pk}/publish/")
+        agreed(challenge.client("organiser"), f"/organise/releases/{release.pk}/publish/")
         work()
         for job in Job.objects.all():
             lifecycle.run(job.pk)
@@ -321,7 +321,7 @@ def test_signing_up_with_an_invitation_that_was_revoked_meanwhile_says_so(challe
 
 @pytest.mark.parametrize(
     "url",
-    ["/rounds/r-1/", "/submissions/1/choose/", "/organise/rounds/r-1/files/", "/admin/assessment/gold/add/"],
+    ["/rounds/r-1/", "/submissions/1/choose/", "/organise/rounds/r-1/files/", "/admin/assessment/team/add/"],
 )
 def test_a_form_sent_after_the_login_ended_says_that_nothing_was_kept(challenge, url):
     came_from = {"Referer": "http://testserver/rounds/r-1/"}

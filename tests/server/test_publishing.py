@@ -6,7 +6,18 @@ from assessment.actions import analyses, releases, rounds, runs, transfers
 from assessment.actions.round_file import create_from_toml
 from assessment.models import Round
 from tests.builders import IL2, STAT5
-from tests.server.challenge import CORPUS, refused, run_file, text_of, unzipped, uploaded, work
+from tests.server.challenge import (
+    CORPUS,
+    confirm,
+    form_on,
+    plan_of,
+    refused,
+    run_file,
+    text_of,
+    unzipped,
+    uploaded,
+    work,
+)
 
 
 @pytest.mark.parametrize("change", ["withdrawal", "upload", "exclusion", "pseudonyms"])
@@ -74,3 +85,18 @@ def test_the_dashboard_warns_if_another_round_hands_out_the_text_that_one_withho
     assert all("only one of the two" in challenge.client("organiser").get(page).text for page in pages)
     challenge.change(share_text=False)
     assert "only one of the two" not in challenge.client("organiser").get(pages[0]).text
+
+
+def test_pseudonyms_switched_on_after_publishing_hold_on_every_page_and_outdate_the_archive(challenge):
+    challenge.close_with_two_runs()
+    work(release := releases.archive(challenge.publish(votes=1), by=None))
+    client, url = challenge.client("organiser"), "/organise/rounds/r-1/settings/"
+    asked = client.post(url, form_on(client, url) | {"pseudonyms": "on"})
+    assert "keep the true names" in plan_of(asked)
+    confirm(client, asked)
+    page = release.get_absolute_url()
+    for url in (page, f"{page}documents/", f"/api/v1{page}manifest/", "/rounds/r-1/leaderboard/"):
+        text = challenge.client("visitor").get(url).text
+        assert "Team " in text and "alpha" not in text and "beta" not in text, url
+    assert "Download the archive" not in client.get("/organise/rounds/r-1/").text
+    assert client.get(f"/organise/releases/{release.pk}/archive/").status_code == 302

@@ -1,3 +1,4 @@
+import time
 from pathlib import Path
 from typing import Any
 
@@ -5,14 +6,16 @@ from django.core.files import File
 from django.core.management.base import BaseCommand, CommandError, CommandParser
 from django.urls import reverse
 
-from assessment.actions import Refused, round_file
+from assessment.actions import Refused, drafts, round_file
+from assessment.jobs import lifecycle, queueing
+from assessment.models import Job, Round
 
 
 class Command(BaseCommand):
-    help = "Create a draft round from a TOML file. The files that it names lie relative to it."
+    help = "Create a draft round from a TOML file, or nothing if it or a file that it names is at fault."
 
     def add_arguments(self, parser: CommandParser) -> None:
-        parser.add_argument("file", type=Path)
+        parser.add_argument("file", type=Path, help="The files that it names lie relative to it.")
 
     def handle(self, *args: Any, file: Path, **options: Any) -> None:
         def find(name: str) -> "File[bytes] | None":
@@ -23,4 +26,19 @@ class Command(BaseCommand):
                 round = round_file.create_from_toml(toml.read(round_file.MAX_BYTES + 1), find, by=None)
         except (Refused, OSError) as error:
             raise CommandError(error) from None
+        _read_files(round)
+        if faults := round_file.faults(round := Round.objects.get(pk=round.pk)):
+            drafts.delete_draft(round, by=None)
+            raise CommandError("\n".join(["Nothing was created.", *faults]))
         self.stdout.write(f"Created the draft. Go on at {reverse('organise:round', args=[round.slug])}")
+
+
+def _read_files(round: Round) -> None:
+    """Do the round's jobs here, so that no worker need be running. Wait for those that a worker takes."""
+    unfinished = queueing.jobs_of(round).filter(state__in=Job.UNFINISHED)
+    while unfinished.exists():
+        if job := unfinished.filter(state=Job.State.QUEUED).first():
+            lifecycle.run(job.pk)
+        else:
+            time.sleep(0.2)
+            lifecycle.requeue_lost()

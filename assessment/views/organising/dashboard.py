@@ -7,10 +7,14 @@ from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
-from assessment import health
-from assessment.actions import recovery, rounds
+from assessment import health, hiding
+from assessment.actions import recovery, releases, round_effects, rounds
+from assessment.actions.plans import Confirmation
+from assessment.jobs.archiving import is_archive_outdated
+from assessment.jobs.queueing import jobs_of
 from assessment.models import AuditEntry, Entry, Job, Round, Upload, User
-from assessment.views.organising.next_step import next_step
+from assessment.views.confirming import confirmation
+from assessment.views.organising.next_step import next_step, trouble
 from assessment.views.shortcuts import shown_round, telling, user_of
 
 _LISTED_FAULTS = 20
@@ -18,9 +22,10 @@ _LOG_PER_PAGE = 100
 
 
 def _switch_blind(is_blind: bool) -> Callable[..., Round]:
-    def switch(round: Round, *, by: User) -> Round:
+    def switch(round: Round, *, by: User, confirmed: Confirmation) -> Round:
         round.blind = is_blind
-        return rounds.change_settings(round, ["blind"], by=by)
+        step = "Make it blind" if is_blind else "Show the results"
+        return rounds.change_settings(round, ["blind"], by=by, confirmed=confirmed, step=step)
 
     return switch
 
@@ -49,40 +54,47 @@ def overview(request: HttpRequest) -> HttpResponse:
     return render(request, "organise/overview.html", context)
 
 
+def _tally(uploads: QuerySet[Any]) -> dict[str, int]:
+    return uploads.aggregate(**{state: Count("pk", filter=Q(state=state)) for state in Upload.State.values})
+
+
 def round_dashboard(request: HttpRequest, slug: str) -> HttpResponse:
     round = shown_round(request, slug)
-    jobs = Job.objects.filter(
-        Q(submission__round=round)
-        | Q(release__round=round)
-        | Q(gold__round=round)
-        | Q(analysis__round=round)
-        | Q(corpus=round.corpus)
-    )
-    counting, step = Q(counts=True), next_step(round)
-    releases = list(round.releases.defer("runs"))
+    jobs, step, duties = jobs_of(round), next_step(round), health.duties()
+    built = list(round.releases.defer("runs", "changes"))
+    final = next((release for release in built if release.published_at and not release.is_seed), None)
     same_corpus = Round.objects.filter(Q(corpus=round.corpus) | Q(corpus__digest=round.corpus.digest or None))
-    is_revealed = same_corpus.filter(revealed_at__isnull=False).exists()
+    is_running = round.state != Round.State.CLOSED and round.corpus.state == Upload.State.ACCEPTED
     context = {
         "round": round,
         "step": step,
+        "trouble": trouble(round, duties),
         "is_live": not step.label or jobs.filter(state__in=Job.UNFINISHED).exists(),
-        "tally": round.submissions.aggregate(
-            runs=Count("pk", filter=counting),
-            teams=Count("team", distinct=True, filter=counting),
-            pending=Count("pk", filter=Q(state=Upload.State.PENDING)),
-            rejected=Count("pk", filter=Q(state=Upload.State.REJECTED)),
+        "counting": round.submissions.counting().aggregate(
+            runs=Count("pk"), teams=Count("team", distinct=True)
         ),
+        "runs": _tally(round.submissions.all()),
+        "gold": _tally(round.gold.all()),
+        "failed_runs": releases.failed_runs(round.submissions.all()),
         "requests": round.entries.filter(state=Entry.State.REQUESTED).count(),
-        "releases": releases,
-        "has_silver": any(not release.is_seed for release in releases),
-        "final": next((r for r in releases if r.published_at and not r.is_seed), None),
-        "is_exposed": round.reference and (is_revealed or not round.reference.round.public_documents),
+        "releases": built,
+        "has_silver": any(not release.is_seed for release in built),
+        "final": final,
+        "is_archive_outdated": final and is_archive_outdated(final),
+        "may_open": not round_effects.obstacle_to_opening(round),
+        "exposures": hiding.exposure_warnings(round) if is_running else [],
         "shares_otherwise": same_corpus.exclude(share_text=round.share_text).first(),
-        "duties": health.duties(),
+        "duties": duties,
         "jobs": health.under_way(jobs),
         **faults(jobs),
     }
     return render(request, "organise/dashboard.html", context)
+
+
+def _confirmation(request: HttpRequest, round: Round, step: str) -> Confirmation:
+    """Our buttons send the field. A script that does not is only stopped where answers would get out."""
+    is_exposed = step == "open" and round.state == Round.State.DRAFT and any(hiding.exposures(round))
+    return confirmation(request) if step == "reveal" or is_exposed else request.POST.get("confirmed")
 
 
 @require_POST
@@ -91,7 +103,7 @@ def take_step(request: HttpRequest, slug: str, step: str) -> HttpResponse:
         raise Http404
     round, (action, done) = shown_round(request, slug), _STEPS[step]
     with telling(request, done):
-        round = action(round, by=user_of(request))
+        round = action(round, by=user_of(request), confirmed=_confirmation(request, round, step))
     return redirect("organise:round", round.slug)
 
 

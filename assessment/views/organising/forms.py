@@ -5,9 +5,11 @@ from django import forms
 
 from assessment import deadlines
 from assessment.models import Corpus, Gold, Release, Round, Upload
+from assessment.round_settings import CorpusChoice
 from assessment.views.forms import format_field
 from harmonizer import InputError
 from harmonizer.methods.consensus import parse_votes
+from harmonizer.pipeline.corrections import Scope
 
 _CORPUS_HELP = "PubMed XML, IeXML or any format with text; it may be packed. Annotations in it are ignored."
 
@@ -16,7 +18,7 @@ class NewRoundForm(forms.Form):
     title = forms.CharField(max_length=200)
     file = forms.FileField(label="Corpus file", required=False, help_text=_CORPUS_HELP)
     format = format_field()
-    corpus = forms.ModelChoiceField(
+    corpus = CorpusChoice(
         Corpus.objects.filter(state=Upload.State.ACCEPTED), label="Or a corpus that is loaded", required=False
     )
 
@@ -35,8 +37,15 @@ class RoundFileForm(forms.Form):
         label="The files that it names",
         required=False,
         widget=_SeveralFiles,
-        help_text="The corpus, gold and seed runs. They are matched by name, without folders.",
+        help_text="The corpus, gold and seed runs. They are matched by name.",
     )
+    folder = forms.Field(
+        label="Or the folder that holds them",
+        required=False,
+        widget=_SeveralFiles({"webkitdirectory": True}),
+        help_text="For files in several folders. Only those that the TOML file names are sent.",
+    )
+    paths = forms.CharField(required=False, widget=forms.HiddenInput)
 
 
 class CorpusForm(forms.Form):
@@ -79,12 +88,23 @@ def _note(*, required: bool) -> forms.CharField:
 
 
 class CorrectionForm(forms.Form):
-    file = forms.FileField(
-        label="Corrected documents",
-        help_text="Each document in the file replaces the release's, with all its spans. The others stay.",
-    )
+    file = forms.FileField(label="Corrected file")
     format = format_field()
+    scope = forms.ChoiceField(
+        label="What the file holds",
+        choices={
+            Scope.DOCUMENTS.value: "Some documents, each with all its spans. The others stay as they are.",
+            Scope.WHOLE.value: "The whole release. A document that is not in the file loses its spans.",
+            Scope.ADDITIONS.value: "Only spans to add. Nothing is removed.",
+        },
+        initial=Scope.DOCUMENTS.value,
+        required=False,
+        widget=forms.RadioSelect,
+    )
     note = _note(required=True)
+
+    def clean_scope(self) -> Scope:
+        return Scope(self.cleaned_data["scope"] or Scope.DOCUMENTS)
 
 
 class BuildForm(forms.Form):

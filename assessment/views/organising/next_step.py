@@ -1,13 +1,15 @@
 """The one thing that a round's organisers should do next."""
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from django.urls import reverse
 from django.utils import timezone
 
-from assessment.actions import analyses, transfers
-from assessment.actions.releases import outdated
-from assessment.models import Analysis, Release, Round, Upload
+from assessment.actions import analyses, publication, round_effects, transfers
+from assessment.health import Duty
+from assessment.jobs.queueing import jobs_of
+from assessment.models import Analysis, Job, Release, Round, Upload
 
 
 class Step(NamedTuple):
@@ -26,6 +28,19 @@ def _page(name: str, round: Round) -> str:
 
 def _action(text: str, label: str, round: Round, step: str) -> Step:
     return Step(text, label, reverse("organise:step", args=[round.slug, step]), is_post=True)
+
+
+def trouble(round: Round, duties: Iterable[Duty]) -> list[Step]:
+    """What should be mended before the next step is taken."""
+    found = []
+    if failed := jobs_of(round).filter(state=Job.State.FAILED, parent=None).count():
+        found.append(Step(f"{failed} job(s) of this round failed.", "See the cause and retry", "#faults"))
+    if absent := [duty.purpose.lower() for duty in duties if not duty.alive]:
+        text = (
+            f"No worker is running for: {'; '.join(absent)}. That work waits until the operator starts one."
+        )
+        found.append(Step(text))
+    return found
 
 
 def next_step(round: Round) -> Step:
@@ -48,25 +63,52 @@ def _before_opening(round: Round) -> Step:
         return Step(fault, "Change the settings", _page("settings", round))
     if any(rows.filter(state=Upload.State.PENDING).exists() for rows in (round.submissions, round.gold)):
         return Step("The seed runs and the gold are being checked.")
-    if round.reference is None and round.submissions.counting().exists():
-        if step := _review(round.releases.filter(is_seed=True).first()):
-            return step
-        text = "Harmonise the seed runs into a reference, so that teams get scores from their first upload."
-        return Step(text, "Build the seed standard", _page("build", round) + "?seed=1")
+    if step := _mend_files(round) or _towards_a_reference(round):
+        return step
     if (deadline := round.last_deadline) and deadline <= timezone.now():
         return Step("The deadline has passed already.", "Move the deadline", _page("settings", round))
     text = "Opening shows the round to participants, and fixes its corpus, hidden part, reference and metric."
     return _action(text, "Open the round", round, "open")
 
 
+def _mend_files(round: Round) -> Step | None:
+    """A file that has been sent again and accepted needs no mending."""
+    seeds = round.submissions.filter(withdrawn_at=None).exclude(
+        team__in=round.submissions.counting().values("team")
+    )
+    gold = round.gold.exclude(role__in=round.gold.filter(state=Upload.State.ACCEPTED).values("role"))
+    if count := sum(files.filter(state=Upload.State.REJECTED).count() for files in (seeds, gold)):
+        return Step(
+            f"{count} seed or gold file(s) were rejected.", "Replace or remove them", _page("files", round)
+        )
+    return None
+
+
+def _towards_a_reference(round: Round) -> Step | None:
+    if round.reference and round.reference.round != round:
+        return None
+    if step := _review(round.releases.filter(is_seed=True).first()):
+        return step
+    build = "Build the seed standard", _page("build", round) + "?seed=1"
+    if not round.submissions.counting().exists():
+        return None
+    if round.reference is None:
+        return Step(
+            "Harmonise the seed runs into a reference, so that teams get scores from their first upload.",
+            *build,
+        )
+    if round_effects.has_stale_seed_standard(round):
+        return Step("The seed runs have changed since the reference was built from them.", *build)
+    return None
+
+
 def _review(release: Release | None) -> Step | None:
     if release and release.state == Release.State.PENDING:
-        return Step(f"{release.title} is being built.")
-    if release and release.state == Release.State.BUILT and release.spans and not release.published_at:
-        if outdated(release):
-            return None
+        return Step(f"{release.title} is under way.")
+    is_ready = release and release.state == Release.State.BUILT and not release.published_at
+    if release and is_ready and not publication.obstacle(release):
         url = reverse("organise:release", args=[release.pk])
-        return Step(f"{release.title} is built, and only organisers see it.", "Review and publish", url)
+        return Step(f"{release.title} is ready, and only organisers see it.", "Review and publish", url)
     return None
 
 

@@ -1,13 +1,18 @@
+from typing import Any
+
+from django.contrib import messages
 from django.http import Http404, HttpRequest, HttpResponse
 from django.http.response import HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
 from assessment import access, health
-from assessment.actions import releases
+from assessment.actions import publication, releases
 from assessment.downloads import download
+from assessment.jobs.archiving import is_archive_outdated
 from assessment.leaderboard import Leaderboard
 from assessment.models import Analysis, Job, Release
+from assessment.views.confirming import confirmation
 from assessment.views.organising.analyses import flagged_runs
 from assessment.views.organising.dashboard import faults
 from assessment.views.organising.forms import BuildForm, CorrectionForm
@@ -28,6 +33,11 @@ def build_page(request: HttpRequest, slug: str) -> HttpResponse:
     return render(request, "organise/build.html", {"round": round, "form": form, "is_seed": is_seed})
 
 
+def _comparisons(release: Release) -> list[tuple[Release, str, dict[str, Any]]]:
+    earlier = Release.objects.filter(pk__in=list(release.changes)).defer("runs", "manifest", "changes")
+    return [(old, publication.summary(found := release.changes[str(old.pk)]), found) for old in earlier]
+
+
 def review_page(request: HttpRequest, pk: int) -> HttpResponse:
     release = get_object_or_404(Release, pk=pk)
     jobs = release.jobs.filter(parent=None, state__in=Job.UNFINISHED)
@@ -39,33 +49,41 @@ def review_page(request: HttpRequest, pk: int) -> HttpResponse:
         "jobs": health.under_way(jobs),
         "flagged": flagged_runs(release.screening, voting),
         "scoring": jobs.filter(kind=Job.Kind.SCORE).count(),
-        "earlier": release.published_versions.filter(version__lt=release.version).first(),
+        "comparisons": _comparisons(release),
         **faults(release.jobs.all()),
     }
     if release.state == Release.State.BUILT:
         rows = Leaderboard(release.round, release).rows(ALL_GROUPS, slice(_LISTED_RUNS))
         context |= {"rows": rows, "manifest": release.manifest, "offer": access.offer(request.user, release)}
-        context["outdated"] = not release.published_at and releases.outdated(release)
+        if not release.published_at:
+            context["obstacle"] = publication.obstacle(release)
+            context["left_out"] = publication.corrections_left_out(release)
     return render(request, "organise/release.html", context)
 
 
 @require_POST
 def publish(request: HttpRequest, pk: int) -> HttpResponse:
     release = get_object_or_404(Release, pk=pk)
-    with telling(request, f"{release.title} is published."):
-        releases.publish(release, by=user_of(request))
+    with telling(request):
+        release = releases.publish(release, by=user_of(request), confirmed=confirmation(request))
+        messages.success(request, f"{release.title} is published.")
     return redirect("organise:round", release.round.slug)
 
 
 def correct_page(request: HttpRequest, pk: int) -> HttpResponse:
     release = get_object_or_404(access.releases(request.user), pk=pk)
+    if release.published_at and (later := release.successor):
+        messages.warning(
+            request, f"{later.title} has taken the place of {release.title.lower()}, so correct that one."
+        )
+        return redirect("organise:correct", later.pk)
     if (form := CorrectionForm(request.POST or None, request.FILES or None)).is_valid():
         with refusals_in(form):
             corrected = releases.correct(release, **form.cleaned_data, by=user_of(request))
             return redirect("organise:release", corrected.pk)
-    return render(
-        request, "organise/correct.html", {"round": release.round, "release": release, "form": form}
-    )
+    corrections = release.corrections.filter(state__in=(Release.State.PENDING, Release.State.BUILT))
+    context = {"round": release.round, "release": release, "form": form, "corrections": corrections}
+    return render(request, "organise/correct.html", context)
 
 
 def archive(request: HttpRequest, pk: int) -> HttpResponseBase:
@@ -77,6 +95,9 @@ def archive(request: HttpRequest, pk: int) -> HttpResponseBase:
         return redirect("organise:round", release.round.slug)
     if not release.archive:
         raise Http404
+    if is_archive_outdated(release):
+        messages.error(request, "The round has changed since its archive was made. Make the archive again.")
+        return redirect("organise:round", release.round.slug)
     return download(
         request, release.archive["sha256"], f"{release.round.slug}-archive.zip", "application/zip"
     )

@@ -8,7 +8,8 @@ from django.urls import path
 from django.views.decorators.cache import never_cache
 
 from assessment import access
-from assessment.views.organising import analyses, dashboard, people, releases, setup
+from assessment.views.confirming import asks_first
+from assessment.views.organising import analyses, dashboard, files, people, releases, setup
 from assessment.views.shortcuts import View
 
 app_name = "organise"
@@ -33,7 +34,10 @@ _ROUTES: list[tuple[str, View, str]] = [
     ("rounds/<slug:slug>/", dashboard.round_dashboard, "round"),
     ("rounds/<slug:slug>/steps/<slug:step>/", dashboard.take_step, "step"),
     ("rounds/<slug:slug>/settings/", setup.settings_page, "settings"),
-    ("rounds/<slug:slug>/files/", setup.files_page, "files"),
+    ("rounds/<slug:slug>/files/", files.files_page, "files"),
+    ("seeds/<int:pk>/remove/", files.remove_seed, "remove-seed"),
+    ("gold/<int:pk>/remove/", files.remove_gold, "remove-gold"),
+    ("rounds/<slug:slug>/delete/", setup.delete_draft, "delete"),
     ("rounds/<slug:slug>/teams/", people.teams_page, "teams"),
     ("rounds/<slug:slug>/teams/<int:pk>/", people.team_page, "team"),
     ("rounds/<slug:slug>/runs/", people.runs_page, "runs"),
@@ -51,4 +55,4 @@ _ROUTES: list[tuple[str, View, str]] = [
     ("runs/<int:pk>/exclude/", analyses.exclude, "exclude"),
     ("jobs/<int:pk>/retry/", dashboard.retry, "retry"),
 ]
-urlpatterns = [path(route, _for_organisers(view), name=name) for route, view, name in _ROUTES]
+urlpatterns = [path(route, _for_organisers(asks_first(view)), name=name) for route, view, name in _ROUTES]

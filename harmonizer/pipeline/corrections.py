@@ -1,0 +1,127 @@
+"""Applying an organiser's corrections to a silver standard, and listing what differs between versions."""
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import replace
+from enum import StrEnum
+from itertools import islice
+from typing import Any
+
+import numpy as np
+
+from harmonizer.core.annotations import Annotations
+from harmonizer.core.arrays import Mask, ints, kinds_of_rows
+from harmonizer.core.concepts import identity
+from harmonizer.core.corpus import Shard
+from harmonizer.core.links import Links
+from harmonizer.core.spans import Spans, contained_rows
+from harmonizer.pipeline.examples import in_context
+
+_LISTED_CHANGES = 100
+_LISTED_DOCUMENTS = 10
+
+
+class Scope(StrEnum):
+    """What a file of corrections stands for. It has to be said: a table cannot list an empty document."""
+
+    DOCUMENTS = "documents"
+    WHOLE = "whole"
+    ADDITIONS = "additions"
+
+
+class Correction:
+    """A silver standard with a file's corrections applied, a shard at a time.
+
+    A span that stays keeps its supporters, its confidence and the votes for each concept that stays.
+    What the file adds has none of these, whatever the file says.
+    """
+
+    def __init__(self, silver: Annotations, file: Annotations, scope: Scope) -> None:
+        self._silver, self._file = silver, file
+        self._is_replaced: Mask = (
+            file.covered if scope == Scope.DOCUMENTS else np.full(len(file.corpus), scope == Scope.WHOLE)
+        )
+        # A file without any concept is in a format that has no room for them, and takes none away.
+        self._has_concepts = any(len(table.concepts.span) for table in file.tables)
+
+    def spans(self, index: int) -> Spans:
+        old, new = self._silver.tables[index], self._file.tables[index]
+        old = old.where(~self._is_replaced[old.document] | contained_rows(old, new))
+        if self._has_concepts:
+            is_kept = ~self._is_replaced[old.document[old.concepts.span]] | _has_concept_too(old, new)
+            old = replace(old, concepts=_only(old.concepts, is_kept))
+        added = _only(new.concepts, ~_has_concept_too(new, old))
+        new = replace(new.bare(), concepts=Links.of(added.span, added.value, added.names))
+        return Spans.stacked([old, new]).merged()
+
+    def unmentioned(self) -> dict[str, Any]:
+        """The documents that keep their spans since the file lacks them: how many, and the first ids."""
+        has_spans = np.zeros(len(self._is_replaced), dtype=bool)
+        for table in self._silver.tables:
+            has_spans[table.document] = True
+        numbers = np.flatnonzero(has_spans & ~self._is_replaced & ~self._file.covered)
+        ids = self._silver.corpus.ids
+        return {"count": len(numbers), "first": [ids[number] for number in numbers[:_LISTED_DOCUMENTS]]}
+
+
+def corrected_as_in_format_1(silver: Annotations, file: Annotations, index: int) -> Spans:
+    """The rule of corrections without a `Scope`, which drops concept votes. It stays to verify those."""
+    old, new = silver.tables[index], file.tables[index]
+    is_corrected = file.covered[old.document]
+    staying = replace(old.bare(), teams=old.teams, confidence=old.confidence)
+    return Spans.stacked(
+        [old.where(~is_corrected), staying.where(is_corrected & contained_rows(old, new)), new]
+    ).merged()
+
+
+def _only(links: Links, keep: Mask) -> Links:
+    return Links(links.span[keep], links.value[keep], links.votes[keep], links.names)
+
+
+def _has_concept_too(spans: Spans, others: Spans) -> Mask:
+    """For each concept link of `spans`, whether `others` gives that concept to the same span."""
+    both, numbers = Spans.stacked([spans, others]), dict[str, int]()
+    concept = ints(numbers.setdefault(identity(name), len(numbers)) for name in both.concepts.names)
+    place = kinds_of_rows(*both.columns).astype(np.int64)
+    keys = place[both.concepts.span] * len(numbers) + concept[both.concepts.value]
+    own = len(spans.concepts.span)
+    return np.isin(keys[:own], keys[own:])
+
+
+def _with_a_concept_of_their_own(spans: Spans, others: Spans) -> Spans:
+    lonely = spans.concepts.span[~_has_concept_too(spans, others)]
+    return spans.bare().take(np.unique(lonely))
+
+
+def _differences(old: Spans, new: Spans) -> dict[str, Spans]:
+    is_kept, was_there = contained_rows(old, new), contained_rows(new, old)
+    kept_old, kept_new = old.where(is_kept), new.where(was_there)
+    relinked = [
+        _with_a_concept_of_their_own(kept_old, kept_new),
+        _with_a_concept_of_their_own(kept_new, kept_old),
+    ]
+    return {
+        "added": new.bare().where(~was_there),
+        "removed": old.bare().where(~is_kept),
+        "relinked": Spans.stacked(relinked).merged(),
+    }
+
+
+def _in_order(shard: Shard, differences: dict[str, Spans]) -> Iterator[dict[str, Any]]:
+    kinds = [kind for kind, spans in differences.items() for _ in range(len(spans))]
+    spans = Spans.stacked(list(differences.values()))
+    for row in np.lexsort((spans.end, spans.start, spans.document)):
+        number, group, start, end = (int(column[row]) for column in spans.columns)
+        place = in_context(shard.documents[number - shard.first], number, start, end)
+        yield {"change": kinds[row], "group": spans.groups[group], **place}
+
+
+def changes(before: Annotations, after: Annotations) -> dict[str, Any]:
+    """How many `documents` differ, the spans `added`, `removed` and `relinked`, and the first `examples`."""
+    counts, examples = Counter(documents=0, added=0, removed=0, relinked=0), list[dict[str, Any]]()
+    for shard in before.corpus.shards():
+        differences = _differences(before.tables[shard.index], after.tables[shard.index])
+        counts.update({kind: len(spans) for kind, spans in differences.items()})
+        counts["documents"] += len(np.unique(np.concatenate([s.document for s in differences.values()])))
+        examples += islice(_in_order(shard, differences), _LISTED_CHANGES - len(examples))
+    return {**counts, "examples": examples}
