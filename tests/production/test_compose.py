@@ -68,6 +68,8 @@ def test_a_storage_folder_that_would_vanish_with_its_container_is_refused():
 def test_a_backup_of_sqlite_and_a_folder_goes_on_running_on_postgresql_and_s3(compose, tmp_path):
     embedded = {"DATABASE_URL": "", "CELERY_BROKER_URL": "", "CALBC_SHARD_SIZE": "3"}
     with serving(tmp_path, "--demo", **embedded) as server:
+        # The demo is ready before the own-vote scores are in its reports.
+        eventually(lambda: not server.rows("SELECT id FROM @job WHERE state != 'done'"))
         team = server.script("demo-eager")
         silver = team.get(f"{server.url}/api/v1/releases/1/download/").content
         report = team.get(f"{server.url}/api/v1/rounds/demo-1/submissions/").json()["results"][0][
