@@ -1,3 +1,6 @@
+import subprocess
+import sys
+
 import pytest
 from hypothesis import HealthCheck, settings
 
@@ -32,3 +35,23 @@ def folder(tmp_path):
 @pytest.fixture(scope="session")
 def real_data():
     return needs.real_data()
+
+
+@pytest.fixture(scope="session")
+def example_plugin(tmp_path_factory):
+    """A folder with `examples/plugin` installed in it. Only a process with it on its PYTHONPATH sees that."""
+    target = tmp_path_factory.mktemp("example-plugin")
+    install = "pip", "install", "--quiet", "--no-deps", "--python", sys.executable, "--target", target
+    subprocess.run([needs.program("uv"), *install, needs.CHECKOUT / "examples" / "plugin"], check=True)
+    return target
+
+
+@pytest.fixture
+def register(monkeypatch):
+    """Registers a plug-in for one test."""
+
+    def add(registry, plugin, name="trial"):
+        monkeypatch.setattr(registry, "_classes", dict(registry))
+        return registry.register(name)(plugin)
+
+    return add

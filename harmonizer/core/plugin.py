@@ -149,7 +149,9 @@ def _option(name: str, field: Mapping[str, Any], definitions: Mapping[str, Any])
         description=field.get("description", ""),
         type=_TYPES[kind["type"]],
         default=field["default"],
-        choices=kind.get("x-labels") or {str(value): str(value) for value in kind.get("enum", ())},
+        choices={
+            value: kind.get("x-labels", {}).get(value, value) for value in map(str, kind.get("enum", ()))
+        },
         minimum=kind.get("minimum"),
         maximum=kind.get("maximum"),
     )

@@ -4,8 +4,9 @@ from pathlib import Path
 import pytest
 
 import harmonizer
+from harmonizer.testing import sample_round
 from tests.builders import iexml
-from tests.made_up_round import made_up_round, tagging_everything
+from tests.made_up_round import tagging_everything
 
 R = "--runs round --corpus round.xml"
 PAIR = "round/good/run.tsv round/poor/run.tsv --corpus round.xml"
@@ -13,7 +14,7 @@ PAIR = "round/good/run.tsv round/poor/run.tsv --corpus round.xml"
 
 @pytest.fixture(autouse=True)
 def _round(calbc, folder):
-    round = made_up_round(documents=30)
+    round = sample_round(documents=30)
     folder.file(iexml(*(document.text for document in round.corpus if document.text)), "round.xml")
     files = {f"round/{run.team}/run.tsv": run.annotations for run in round.runs}
     files |= {"train.tsv": round.train, "test.tsv": round.test}

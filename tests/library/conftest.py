@@ -4,12 +4,12 @@ import pytest
 
 import harmonizer
 from harmonizer.io.round_folder import run_files
-from tests.made_up_round import made_up_round
+from harmonizer.testing import sample_round
 
 
 @pytest.fixture(scope="session")
 def small():
-    return made_up_round()
+    return sample_round()
 
 
 @pytest.fixture(scope="session", params=["genes", "chemicals"])

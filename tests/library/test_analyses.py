@@ -11,10 +11,11 @@ import harmonizer
 from harmonizer import Concept, Run, Span, annotate
 from harmonizer.analyses.shared.sheets import sheets
 from harmonizer.core.corpus import Section
+from harmonizer.testing import sample_round
 from tests import needs
 from tests.builders import ACTIVATES, GENE, IL2, IL2_GENE, MICE, STAT5, S, codes_of, corpus_of, iexml, layer
 from tests.library import brute_force, strategies
-from tests.made_up_round import made_up_round, on_documents
+from tests.made_up_round import on_documents
 
 
 def one(rows, **wanted):
@@ -206,7 +207,7 @@ def check_it_can_be_stored_and_shown(result):
 
 @pytest.mark.parametrize("name", ANALYSES)
 def test_the_shard_size_changes_no_analysis(small, name):
-    whole, sharded = (ANALYSES[name](r.runs, r.train) for r in (small, made_up_round(shard_size=7)))
+    whole, sharded = (ANALYSES[name](r.runs, r.train) for r in (small, sample_round(shard_size=7)))
     assert whole == sharded
     assert whole.name == name
     assert list(sheets(whole))

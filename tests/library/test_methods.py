@@ -10,8 +10,9 @@ import pytest
 import harmonizer
 from harmonizer import Consensus, Run, Weighted, harmonize
 from harmonizer.methods.stacked.trees import Trees, fit_booster
+from harmonizer.testing import sample_round
 from tests.builders import codes_of, corpus_of, layer, places
-from tests.made_up_round import made_up_round, near_copy, on_documents, tagging_everything
+from tests.made_up_round import near_copy, on_documents, tagging_everything
 
 UNTRAINED = {"consensus": Consensus(), "union": Consensus.union(), "weighted": Weighted()}
 EVERY_METHOD = [*UNTRAINED, "totum", "totum-id", "stacked"]
@@ -32,7 +33,7 @@ def stacked(small):
 
 @pytest.mark.parametrize("name", EVERY_METHOD)
 def test_neither_order_nor_shard_size_changes_the_result(small, name):
-    sharded = made_up_round(shard_size=7)
+    sharded = sample_round(shard_size=7)
     sharded.runs.reverse()
     one, other = (harmonize(round.runs, method=method_for(name, round)) for round in (small, sharded))
     assert len(one.annotations) > 200

@@ -6,8 +6,8 @@ from scipy import stats
 
 import harmonizer
 from harmonizer import Run, interval, mann_whitney, paired_test
+from harmonizer.testing import sample_round
 from tests.builders import IL2, MICE, S, codes_of, corpus_of, layer, places
-from tests.made_up_round import made_up_round
 
 
 def overall(analysis):
@@ -64,7 +64,7 @@ def test_the_seed_decides_the_figures_and_the_shard_size_does_not(small):
     def tables(round, seed):
         return interval(round.runs[-1].annotations, round.train, seed=seed).tables
 
-    assert tables(small, 1) == tables(made_up_round(shard_size=7), 1) != tables(small, 2)
+    assert tables(small, 1) == tables(sample_round(shard_size=7), 1) != tables(small, 2)
 
 
 def test_one_document_has_no_interval():

@@ -3,14 +3,15 @@
 from playwright.sync_api import expect
 
 import harmonizer
+from harmonizer.testing import sample_round
 from tests.builders import iexml
 from tests.live.browsing import downloaded, look, press, see
 from tests.live.server import serving
-from tests.made_up_round import made_up_round, tagging_everything
+from tests.made_up_round import tagging_everything
 
 
 def round_with_spam(folder):
-    made = made_up_round(documents=30)
+    made = sample_round(documents=30)
     folder.file(iexml(*(document.text for document in made.corpus if document.text)), "made/corpus.xml")
     runs = [*made.runs, tagging_everything(made.corpus, "PRGE")]
     layers = {f"runs/{run}": run.annotations for run in runs} | {

@@ -9,8 +9,9 @@ from lxml import etree, html
 import harmonizer
 from assessment.actions import analyses, rounds
 from assessment.models import Analysis, AuditEntry, Gold, Job, Release
+from harmonizer.testing import sample_round
 from tests.builders import IL2, STAT5, S, iexml, places
-from tests.made_up_round import made_up_round, tagging_everything
+from tests.made_up_round import tagging_everything
 from tests.server.challenge import refused, run_file, table_of, text_of, uploaded, work
 
 ODD_NAME = "=<b>$x$"
@@ -20,7 +21,7 @@ ODD_NAME = "=<b>$x$"
 def closed(start, settings, folder):
     """A closed round with four honest teams, one that tags everything, and both kinds of gold."""
     settings.SHARD_SIZE = 16
-    made = made_up_round(documents=30)
+    made = sample_round(documents=30)
 
     def table(annotations):
         harmonizer.write(annotations, folder.path / "spans.tsv")

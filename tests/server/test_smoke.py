@@ -5,13 +5,13 @@ from typer.testing import CliRunner
 
 import harmonizer
 from calbc.cli import app
-from tests.made_up_round import made_up_round
+from harmonizer.testing import sample_round
 from tests.server.routes import READ, rows_of
 
 
 @pytest.mark.parametrize("method", ["stacked", "totum"])
 def test_a_method_is_trained_and_scored(method):
-    round = made_up_round(documents=30)
+    round = sample_round(documents=30)
     model = harmonizer.train(round.runs, [round.train], method=method)
     silver = harmonizer.harmonize(round.runs, method=model).annotations
     assert harmonizer.score(silver, round.test)["all", "exact"].f1 > 0.8
@@ -19,7 +19,7 @@ def test_a_method_is_trained_and_scored(method):
 
 def test_the_command_scores_a_run(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    round = made_up_round(documents=30)
+    round = sample_round(documents=30)
     harmonizer.write(round.runs[0].annotations, "good.xml.gz")
     harmonizer.write(round.runs[-1].annotations, "poor.xml.gz")
     for line in ("score poor.xml.gz --reference good.xml.gz --corpus good.xml.gz", "--help"):

@@ -1,0 +1,1 @@
+"""One calbc plug-in of each kind."""

@@ -1,0 +1,70 @@
+"""A seeded round of invented sentences, with gold and with runs that make known kinds of mistake."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from random import Random
+
+from harmonizer.core.annotations import Annotations, Span
+from harmonizer.core.concepts import Concept
+from harmonizer.core.corpus import SHARD_SIZE, Corpus, Document, Section
+from harmonizer.core.excerpts import mask_of, only_documents
+from harmonizer.core.runs import Run
+from harmonizer.io.reading import annotate
+
+_NAMES = {
+    "PRGE": ["IL-2", "STAT5", "p53", "BRCA1", "protein kinase C", "tumor necrosis factor", "EGFR"],
+    "DISO": ["asthma", "lung cancer", "type 2 diabetes", "sepsis"],
+}
+_FILLERS = ["binds", "with", "signal", "cells", "levels", "during", "response", "raises", "patients"]
+_ERROR_RATES = {"good": 0.05, "fair": 0.15, "middling": 0.2, "poor": 0.4}
+_Pairs = list[tuple[Span, Span]]
+
+
+@dataclass
+class SampleRound:
+    corpus: Corpus
+    runs: list[Run]
+    train: Annotations
+    test: Annotations
+
+
+def sample_round(documents: int = 60, shard_size: int = SHARD_SIZE) -> SampleRound:
+    """Four teams. The first two thirds are the training gold, and one more document at the end is empty."""
+    chance = Random(0)
+    texts, found = zip(*(_document(str(n), chance) for n in range(1, documents + 1)), strict=True)
+    corpus = Corpus(
+        (Document(str(n), text, (Section(0, len(text)),)) for n, text in enumerate([*texts, ""], start=1)),
+        shard_size=shard_size,
+    )
+    pairs = [pair for own in found for pair in own]
+    runs = [
+        Run(team, "run", annotate(corpus, _with_mistakes(pairs, rate, chance)))
+        for team, rate in _ERROR_RATES.items()
+    ]
+    gold, split = annotate(corpus, [name for name, _ in pairs]), documents * 2 // 3
+    train, test = (
+        only_documents(gold, mask_of(corpus, part)) for part in (range(split), range(split, documents))
+    )
+    return SampleRound(corpus, runs, train, test)
+
+
+def _document(id: str, chance: Random) -> tuple[str, _Pairs]:
+    """A text, with each name in it and the ordinary word that follows."""
+    text, names, fillers = "", list[Span](), list[Span]()
+    for _ in range(5):
+        group = chance.choice(sorted(_NAMES))
+        for word, found in ((chance.choice(_NAMES[group]), names), (chance.choice(_FILLERS), fillers)):
+            concepts = (Concept("DB", word.replace(" ", "")),)
+            found.append(Span(id, len(text), len(text) + len(word), group, concepts=concepts))
+            text += f"{word} "
+    return text.strip(), list(zip(names, fillers, strict=True))
+
+
+def _with_mistakes(pairs: _Pairs, rate: float, chance: Random) -> Iterator[Span]:
+    for name, filler in pairs:
+        if chance.random() >= rate:
+            yield name
+        elif chance.random() < 0.5:
+            yield replace(name, end=filler.end)
+        elif chance.random() < 0.5:
+            yield filler
