@@ -84,7 +84,8 @@ def main() -> None:
             print(f"\n{part}")
             for figure in getattr(benchmark, part)():
                 print(figure, flush=True)
-                missed += not figure.is_met
+                if not figure.is_met:
+                    missed += 1
     raise SystemExit(bool(missed))
 
 

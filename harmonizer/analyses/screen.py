@@ -26,7 +26,7 @@ TOO_MANY, TOO_LONG, COPY, COPIES_REFERENCE, AGREES_WITH_NO_ONE = (
     "copies-reference",
     "agrees-with-no-one",
 )
-# The honest runs of the rounds in docs/results.md stay well clear of these.
+# The thresholds of the flags. The honest runs of the rounds in docs/results.md stay well clear of them.
 _TIMES_AS_MANY = 3
 _SHARE_OF_TEXT = 0.5
 _TIMES_AS_LONG = 2.5
@@ -172,7 +172,7 @@ def _size_flags(runs: Sequence[Run], group: str, sizes: Mapping[int, _Size]) -> 
         others = defaultdict[str, list[_Size]](list)
         for other in (other for other in sizes if runs[other].team != runs[number].team):
             others[runs[other].team].append(sizes[other])
-        # Of two teams, neither can be called the odd one out.
+        # With only two teams, there is no telling which is the odd one out.
         usual = {
             name: median(median(getattr(s, name) for s in own) for own in others.values())
             if len(others) >= 2 and size.spans >= FEWEST_SPANS

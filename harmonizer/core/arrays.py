@@ -44,7 +44,8 @@ def order_by(*columns: Ints) -> Ints:
     row_bits = len(key).bit_length()
     if _size(key) << row_bits > 2**63:
         return np.argsort(key, kind="stable")
-    # NumPy sorts bare values with vector instructions, so the row numbers ride in the lowest bits.
+    # NumPy's sort is much faster than its argsort, so each row's number is packed into the lowest bits of its
+    # key and read back after sorting.
     key <<= row_bits
     key |= np.arange(len(key))
     key.sort()

@@ -82,7 +82,8 @@ class SemanticGroups:
         if types := [_key(name) for name in types]:
             return tuple(sorted({self._by_label[name] for name in types if name in self._by_label}))
         group = _BROAD_NAMES.get(label) or self._by_label.get(namespace) or _NAMESPACES.get(namespace)
-        # An unknown label says that the mention is something else, so the default must not claim it.
+        # The default group is only for mentions without a label. An unknown label means some other kind of
+        # thing.
         group = group or (None if label else self._default)
         return (group,) if group else ()
 

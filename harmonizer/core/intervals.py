@@ -18,7 +18,8 @@ def overlapping(a: Intervals, b: Intervals) -> tuple[Ints, Ints]:
     """The rows of `a` and of `b` for every pair that overlaps, in time linear in the number of pairs."""
     # Of two overlapping intervals, one starts inside the other. Equal starts go to the first search.
     b_before = b.start.searchsorted(a.start)
-    # The same merge of the two orders, read from the other side.
+    # For each row of `b`, how many rows of `a` start no later. This follows from `b_before` without a second
+    # search.
     a_up_to = np.cumsum(np.bincount(b_before, minlength=len(b.start) + 1))[:-1]
     a_early, b_late = _starting_before(b.start, b_before, a.end)
     b_early, a_late = _starting_before(a.start, a_up_to, b.end)
@@ -27,7 +28,7 @@ def overlapping(a: Intervals, b: Intervals) -> tuple[Ints, Ints]:
 
 def _starting_before(starts: Ints, first: Ints, ends: Ints) -> tuple[Ints, Ints]:
     """Every (i, j) with first[i] <= j and starts[j] < ends[i]."""
-    # Most intervals hold one start or none, and two looks cost less than a search.
+    # Most intervals contain at most one start, so test the first two directly and search only for the rest.
     padded = np.append(starts, np.iinfo(np.int64).max)
     holders = np.flatnonzero(padded[first] < ends)
     second = first[holders] + 1
@@ -57,7 +58,8 @@ def take_greedily(order: Ints, conflicts: tuple[Ints, Ints]) -> Mask:
     kept = np.ones(len(order), dtype=bool)
     waiting = np.zeros(len(order), dtype=bool)
     while len(leader):
-        # A row that follows no undecided row is certain to be kept, which rules out its followers.
+        # A row with no better rival left is certain to be kept, which rules out the rows that it conflicts
+        # with.
         waiting[follower] = True
         kept[follower[~waiting[leader]]] = False
         waiting[follower] = False

@@ -157,7 +157,8 @@ class Quotation(_Record):
     group: str
     document: str
     number: int
-    start: int
+    start: NotRequired[int]
+    """Older reports and releases lack it."""
     before: str
     text: str
     after: str

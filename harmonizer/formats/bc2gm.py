@@ -14,7 +14,7 @@ from harmonizer.io.streams import Stream
 
 _MENTION = re.compile(r"\s*([^\s|]+) *\| *([0-9]{1,12}) +([0-9]{1,12}) *(?:\|(.*))?$")
 _SENTENCE = re.compile(r"\s*([^\s|]+)[ \t]+(\S.*)")
-# As BC2GM000008491 or P00001606T0076.
+# A sentence's id, such as BC2GM000008491 or P00001606T0076.
 _SENTENCE_ID = re.compile(r"\s*[A-Z][A-Z0-9]{0,20}[0-9]{4}[ \t]+\S")
 _MENTIONS_AT_ONCE = 1000
 

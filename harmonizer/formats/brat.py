@@ -75,7 +75,7 @@ class Brat(FileSetFormat):
         """The name and the content of each file of a brat collection."""
         groups = set[str]()
         for document, rows in documents:
-            # Any id must make a visible file inside the collection.
+            # Escaped, so that no id gives a hidden file or a path outside the collection.
             stem = re.sub(r"^\.", "%2E", quote(document.id, safe=""))
             text, title_end = on_one_line(document.text), document.sections[0].end
             if 0 < title_end < len(text) and not any(row[0] < title_end < row[1] for row in rows):

@@ -49,7 +49,7 @@ class Iexml(XmlFormat, TextFormat):
     def render(self, document: Document, rows: list[Row]) -> str:
         mentions = clusters(rows)
         sections = sections_around(document, mentions)
-        # A sentence break that falls inside a span gives way, because elements cannot cross.
+        # Sentences that one span reaches across are joined, because XML elements cannot cross.
         extents = [*document.sentences, *(mention[:2] for mention in mentions)]
         sentences = deque(enumerate(united(extents) if document.sentences else []))
         waiting = deque(mentions)

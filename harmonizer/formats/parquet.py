@@ -54,7 +54,8 @@ class Parquet(Format):
 
     @classmethod
     def recognises(cls, stream: Stream) -> bool:
-        # PAR1 alone is also a gene. The next byte starts the header of a page, or the footer.
+        # A text file may start with the gene PAR1 too. In Parquet the next byte starts a page's header or the
+        # footer.
         return stream.start.startswith(b"PAR1\x15")
 
     def read(self, stream: Stream, log: ProblemLog, request: ReadRequest) -> Iterator[RawDocument]:
@@ -92,7 +93,8 @@ def _rows(file: IO[bytes], allowance: Allowance) -> Iterator[Record]:
 
     try:
         metadata = pq.read_metadata(file)
-        # Arrow would repeat a string for every item of a list before its size could be known.
+        # Strings in lists are read as dictionaries. Otherwise Arrow would copy one for each item that repeats
+        # it, and fill the memory before the size could be checked.
         nested = [column.path for column in metadata.schema if column.max_repetition_level]
         table = pq.ParquetFile(file, read_dictionary=nested, buffer_size=CHUNK, pre_buffer=False)
         size = os.fstat(file.fileno()).st_size

@@ -14,7 +14,8 @@ from harmonizer.io.streams import MAX_DOCUMENT_BYTES, Stream, oversized
 
 _TEXT_LINE = re.compile(r"\s*([^\s|]+)\|([taTA])\|(.*)")
 _MENTION_LINE = re.compile(r" *[^\s|]+ *\t *\d+ *\t *\d+ *\t")
-# Not what a program prints in place of an offset that it lacks.
+# A relation's line has a word where a mention has its start. None, null and NaN are not such words: they are
+# what a program prints for a missing offset.
 _RELATION_TYPE = re.compile(r"(?!(?:none|null|nan?)$)[a-z][a-z_:. -]*", re.IGNORECASE)
 _LABELS = {"PRGE": "Gene", "DISO": "Disease", "CHED": "Chemical", "SPE": "Species"}
 
@@ -70,7 +71,7 @@ class PubTator(TextFormat):
     def render(self, document: Document, rows: list[Row]) -> str:
         text, title_end = on_one_line(document.text), document.sections[0].end
         # Offsets count the space after the title even when the title is empty.
-        shift = int(title_end == 0)
+        shift = 1 if title_end == 0 else 0
         lines = [f"{document.id}|t|{text[:title_end]}", f"{document.id}|a|{text[title_end + 1 - shift :]}"]
         for start, end, group, concepts, *_ in rows:
             # Other readers strip an empty last field, and then take the line for a relation.

@@ -21,7 +21,8 @@ def by_shard(documents: Iterable[Numbered], shard_size: int) -> Iterator[tuple[i
         for numbered in documents:
             index = numbered[0] // shard_size
             is_in_order &= index >= latest
-            # A file of spans skips documents, so its shards never fill. While it is in order, none need wait.
+            # A file of spans skips documents, so a batch may never fill. While the file is in the corpus's
+            # order, a shard is finished as soon as the next one starts.
             if is_in_order and index > latest and held:
                 size = 0
                 yield held.popitem()

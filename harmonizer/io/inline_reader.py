@@ -24,7 +24,7 @@ from harmonizer.io.word_lists import Word, place_word_lists
 
 _MARKUP, _SENTENCE, _WORD, _MENTION, _MENTION_WITH_LISTS = range(5)
 _LAST_EXACT_LINE = 65535
-# Each mention with word lists visits all that it holds, so deeper nesting would multiply the work.
+# A mention with word lists has to visit every element inside it, so deep nesting would multiply the work.
 _MAX_DEPTH = 256
 
 

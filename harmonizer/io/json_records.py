@@ -1,4 +1,8 @@
-"""Streaming through JSON one document at a time, whether it is an array, a collection or JSON Lines."""
+"""Streaming through JSON one document at a time, whether it is an array, a collection or JSON Lines.
+
+ijson is not used. It gives no positions, which problems need for their lines and the size limit for its
+check. It also lets a repeated key replace the first, and turns half of a surrogate pair into a question mark.
+"""
 
 import json
 import re
@@ -76,7 +80,7 @@ class _Text:
     def peek(self) -> str:
         while True:
             self._position += len(_SPACE.match(self._window, self._position)[0])  # type: ignore[index]
-            # With text to spare, no number is ever cut in two.
+            # Keep a chunk of text ahead, so that the window never ends in the middle of a number.
             if len(self._window) - self._position > CHUNK or not self._extend(2 * CHUNK):
                 return self._window[self._position : self._position + 1]
 

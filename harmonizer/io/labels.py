@@ -229,6 +229,6 @@ def _alternative(text: str) -> tuple[WordList, Alternative]:
         elif place >= 4 and _TOKEN_LIST.fullmatch(field):
             words = WordList(tuple(_split(field)))
         elif field and (not label or place == 4):
-            # The fourth place is the group's own, so it outranks a type spelled as a word in the third.
+            # IeXML keeps the fourth field for the group, so it replaces a label found in the third.
             label = field
     return words, cleaned_alternative(label, unquote(namespace), unquote(identifier), types)

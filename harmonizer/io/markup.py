@@ -18,7 +18,7 @@ from harmonizer.core.arrays import Ints, order_by
 Attributes = tuple[tuple[str, str], ...]
 _ATTRIBUTE = re.compile(r' ([^ =]+)="([^"]*)"')
 _TAG_NAME = re.compile(r"<([^ />]*)")
-# All that libxml2 escapes in text.
+# These are the only entities that libxml2 writes in text.
 _ESCAPES = {b"lt": b"<", b"gt": b">", b"#13": b"\r", b"amp": b"&"}
 
 

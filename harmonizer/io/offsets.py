@@ -49,7 +49,7 @@ class _Text:
     def _unit_positions(self) -> dict[str, list[int]]:
         return {
             "bytes": list(accumulate((len(c.encode(errors="replace")) for c in self.text), initial=0)),
-            "utf-16": list(accumulate((1 + (c > "\uffff") for c in self.text), initial=0)),
+            "utf-16": list(accumulate((2 if c > "\uffff" else 1 for c in self.text), initial=0)),
         }
 
     @cached_property
@@ -172,9 +172,9 @@ class OffsetChecker:
             if not stated and self._unchecked < _SAMPLED_MENTIONS:
                 self._note_edges(text, start, end, mention, source)
             return start, end
-        seen = f"{mention.start}-{mention.end - (unit == _VISIBLE)} " + (
-            f"hold {text.shown(start, end)}" if is_inside else "are out of range"
-        )
+        stated_end = mention.end - 1 if unit == _VISIBLE else mention.end
+        content = f"hold {text.shown(start, end)}" if is_inside else "are out of range"
+        seen = f"{mention.start}-{stated_end} {content}"
         seen = f"The offsets {seen}" + (f", not {quoted(stated)}" if stated else "")
         if stated and len(nearby := text.extents_near(start, end, mention)) == 1:
             message = f"{seen}; the span was moved to where that stands."

@@ -1,6 +1,6 @@
 """Reading annotations: validating a file against a corpus, and saying what became of each mention."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import closing
 from dataclasses import dataclass, replace
@@ -139,6 +139,8 @@ class _Reading:
         self._corpus, self._groups, self._stop_words = corpus, groups, stop_words
         self._aligner = Aligner(groups, offsets, self.log)
         self._tables = [Spans.stacked([])] * corpus.shard_count
+        self._unmerged = defaultdict[int, list[Spans]](list)
+        self._lines = defaultdict[int, dict[int, int | None]](dict)
         self._covered = np.zeros(len(corpus), dtype=bool)
         self._tally: Counter[str] = Counter()
 
@@ -148,8 +150,19 @@ class _Reading:
             spans = self._aligner.align(shard, batch)
             trimmed = trim_edges(shard, spans, self._stop_words)
             self._tally.update(read=len(spans), shortened=trimmed.shortened, dropped=trimmed.dropped)
-            self._tables[index] = Spans.stacked([self._tables[index], trimmed.spans]).merged()
-            self._refuse_pile_ups(self._tables[index], batch)
+            self._unmerged[index].append(trimmed.spans)
+            for number, source in batch:
+                self._lines[index].setdefault(number, source.line)
+            # Each merge goes over the whole table. If a shard comes in many batches, merging only when it has
+            # doubled keeps the total work linear.
+            if sum(map(len, self._unmerged[index])) >= len(self._tables[index]):
+                self._merge(index)
+        for index in list(self._unmerged):
+            self._merge(index)
+
+    def _merge(self, index: int) -> None:
+        self._tables[index] = Spans.stacked([self._tables[index], *self._unmerged.pop(index)]).merged()
+        self._refuse_pile_ups(self._tables[index], self._lines.pop(index))
 
     def _numbered(self, sources: Iterable[RawDocument]) -> Iterator[Numbered]:
         files: dict[int, str] = {}
@@ -159,16 +172,16 @@ class _Reading:
                 message = f"{quoted(other, 120)} has mentions in this document too; those of both are kept."
                 self.log.warn(source.problem("pooled-files", message, source.line))
             self._covered[number] = True
-            self._tally["texts"] += source.text is not None
+            if source.text is not None:
+                self._tally["texts"] += 1
             yield number, source
 
-    def _refuse_pile_ups(self, spans: Spans, batch: list[Numbered]) -> None:
+    def _refuse_pile_ups(self, spans: Spans, lines: Mapping[int, int | None]) -> None:
         for row in np.flatnonzero(depth(spans.intervals) > MAX_OVERLAP)[:1]:
             number = spans.document[row]
-            line = next((source.line for n, source in batch if n == number), None)
             group = spans.groups[spans.group[row]]
             message = f"More than {MAX_OVERLAP} {group} spans overlap at character {spans.start[row]}."
-            self.log.error(Problem("too-many-overlaps", message, line, self._corpus.ids[number]))
+            self.log.error(Problem("too-many-overlaps", message, lines.get(number), self._corpus.ids[number]))
             self.log.raise_errors()
 
     def finish(self, digest: str) -> tuple[Annotations, Receipt]:

@@ -26,7 +26,7 @@ from harmonizer.io.layout import without_overlaps
 from harmonizer.io.sentences import with_sentences
 from harmonizer.io.streams import StrPath
 
-# How much of what a format may lack a document's spans have.
+# For each thing that a format may lack, how many of it a document's spans have.
 _AMOUNTS: dict[Loss, Callable[[list[Row]], int]] = {
     Loss.CONCEPTS: lambda rows: sum(len(row[3]) for row in rows),
     Loss.TEAMS: lambda rows: sum(1 for row in rows if row[4]),

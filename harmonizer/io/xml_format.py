@@ -56,7 +56,7 @@ def _records(stream: Stream, formats: Sequence[XmlFormat], *, is_named: bool) ->
     parser = etree.XMLPullParser(
         events=("end",),
         tag=[f"{{*}}{name}" for name in {name for own in formats for name in own.elements}],
-        # False would silently drop an entity that stands inside an attribute.
+        # Not False, which would silently drop an entity that stands inside an attribute.
         resolve_entities="internal",
         no_network=True,
         # Otherwise a text of 10 MB is an error. Before 2.11 this also turned off the check on entity bombs.

@@ -125,7 +125,7 @@ class Consensus(Method[None]):
         if isinstance(self.votes, int):
             return self.votes
         entered = {run.team for run in runs if group in run.annotations.counts}
-        # Through its decimal form, or 0.28 of 25 teams would round up to 8.
+        # As an exact fraction: in floating point 0.28 * 25 is just above 7, and would round up to 8.
         return math.ceil(Fraction(str(self.votes)) * len(entered))
 
     def _choose(self, spans: Spans, proposers: Ints) -> Mask:

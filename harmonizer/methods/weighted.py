@@ -18,7 +18,7 @@ from harmonizer.methods.shared.reliability import (
     from_json,
 )
 
-# Spans of different groups may overlap only from this confidence.
+# Two spans of different groups may overlap only if both have at least this confidence.
 _SURE = 0.75
 
 
@@ -60,7 +60,8 @@ class Weighted(Method[Reliabilities]):
         confidence = Support(candidates, learnt).confidence
         one, other = candidates.overlaps_in_any_group
         spans = candidates.spans
-        # Groups may nest, as a species does in a gene's name, but one string is one kind of thing.
+        # Spans of different groups may nest, as a species does in a gene's name. Two groups for the very same
+        # place conflict, unless some run gives both.
         same_place = (spans.start[one] == spans.start[other]) & (spans.end[one] == spans.end[other])
         is_both = (candidates.proposed[one] & candidates.proposed[other]).any(axis=1)
         is_doubtful = np.minimum(confidence[one], confidence[other]) < _SURE

@@ -22,7 +22,7 @@ ON_GOLD = (
 def named_gold(gold: Golds) -> dict[str, Annotations]:
     if not isinstance(gold, Mapping):
         return {f"gold {number}": layer for number, layer in enumerate(gold, start=1)}
-    # The name `merged` is kept for the summed counts.
+    # The summed counts are called `merged`, so a gold corpus of that name is renamed.
     other = MERGED
     while other in gold:
         other += " gold"

@@ -16,7 +16,7 @@ class TextTally:
 
     def add(self, *columns: Any) -> None:
         self._parts.append(self._summed(pa.table(list(columns), schema=self._schema)))
-        # Only when the new rows outnumber the old, so that the work stays linear.
+        # The parts are summed only when the new rows outnumber the old, so that the total work stays linear.
         if sum(map(len, self._parts[1:])) > len(self._parts[0]):
             self._parts = [self.table()]
 

@@ -29,7 +29,7 @@ def worse_than_a_run(
     for row in (row for row in silver if row["match"] == "exact"):
         rivals = [run for run in runs if (run["group"], run["match"]) == (row["group"], "exact")]
         best = max(rivals, key=lambda run: run["f1"] or 0, default=None)
-        # To the digit shown, so that a warning never compares two equal figures.
+        # Compared as they are shown, so that a warning never says that 90.1 is below 90.1.
         if best and round(100 * (best["f1"] or 0), 1) > round(100 * (row["f1"] or 0), 1):
             where = "Over all groups" if row["group"] == ALL_GROUPS else f"In {row['group']}"
             reason = (

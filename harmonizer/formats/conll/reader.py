@@ -65,7 +65,7 @@ def _layout(sample: list[list[str]]) -> _Layout:
 
 
 def _holds_tags(cells: list[str]) -> bool:
-    # In the IO scheme a label may stand alone, and then only O tells the column.
+    # In the IO scheme a tag may be a bare label without I-, so only an O shows which column has the tags.
     return _mostly([bool(_TAG.fullmatch(cell)) for cell in cells]) or 3 * cells.count("O") > len(cells)
 
 
@@ -168,7 +168,10 @@ class _Reader:
             first, last = cells[column], cells[column + 1]
             if first.isdecimal() and last.isdecimal() and len(first) + len(last) < 24:
                 gap, document.stated_end = int(first) - document.stated_end, int(last)
-        gap = 0 if not document.size else gap if 0 <= gap <= _MAX_GAP else 1
+        if not document.size:
+            gap = 0
+        elif not 0 <= gap <= _MAX_GAP:
+            gap = 1
         start = document.size + gap
         document.pieces.append(" " * gap + token)
         document.size = start + len(token)

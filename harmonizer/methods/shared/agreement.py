@@ -17,7 +17,8 @@ from harmonizer.methods.shared.candidates import Candidates
 
 SAMPLE_DOCUMENTS = 20_000
 
-# Good independent systems share most of their spans, but not most of those that other teams reject.
+# What tells a copy from a good system: independent systems share most of their right spans, but few of the
+# spans that other teams reject.
 FEWEST_SPANS = 20
 _ALIKE = 0.6
 _SHARED_DISPUTED = 0.88
@@ -61,7 +62,7 @@ class Agreement:
         is_pair &= np.minimum.outer(self.counts, self.counts) >= FEWEST_SPANS
         for one, other in np.argwhere(np.triu(is_pair)).tolist():
             outside_votes = votes - proposes[self.team[one]] - proposes[self.team[other]]
-            disputed = self.spans * (2 * outside_votes < len(teams) - 2)
+            disputed = np.where(2 * outside_votes < len(teams) - 2, self.spans, 0)
             has = self.patterns[:, one], self.patterns[:, other]
             fewest, shared = (
                 min(disputed[has[0]].sum(), disputed[has[1]].sum()),

@@ -58,9 +58,14 @@ def _learn(agreement: Agreement, entered: Floats) -> Reliability:
     for done in range(_PASSES if len(blocs) > 1 else 0):
         precision, recall = np.zeros((2, len(bloc)))
         for own in (bloc == number for number in blocs):
-            share = Reliability(weights.towards * ~own, weights.against * ~own).share(patterns)
-            # At first all weigh the same, so one run that tags everything must not be enough.
-            accepted = spans * (share.round(_DIGITS) >= MAJORITY if done else share.round(_DIGITS) > 0.5)
+            share = Reliability(np.where(own, 0, weights.towards), np.where(own, 0, weights.against)).share(
+                patterns
+            )
+            # In the first pass all runs weigh the same, so a span needs a strict majority. Otherwise a single
+            # run that tags everything could get every span accepted.
+            accepted = np.where(
+                share.round(_DIGITS) >= MAJORITY if done else share.round(_DIGITS) > 0.5, spans, 0
+            )
             hits = accepted @ patterns[:, own]
             # Smoothed, so that runs that never agree keep some weight.
             precision[own] = (hits + 1) / (agreement.counts[own] + 2)
@@ -72,10 +77,11 @@ def _learn(agreement: Agreement, entered: Floats) -> Reliability:
 def _weights(precision: Floats, recall: Floats, bloc: Ints) -> Reliability:
     """A precise run's spans count for much, and so does the silence of a run that misses little."""
     f1 = 2 * precision * recall / (precision + recall).clip(1e-30)
-    # A bloc has one vote, shared out by F, so adding poor runs hardly dilutes it.
+    # A bloc (a team's runs and their copies) has one vote. Its runs share that by their F, so a poor run
+    # takes little from a good one.
     part = f1 / np.bincount(bloc, f1)[bloc].clip(1e-30)
     weights = np.array([precision, recall]) * f1 * part
-    weights = (weights / weights.max()).round(_DIGITS).clip(_LEAST_WEIGHT) * (f1 > 0)
+    weights = np.where(f1 > 0, (weights / weights.max()).round(_DIGITS).clip(_LEAST_WEIGHT), 0)
     return Reliability(*weights)
 
 
@@ -111,7 +117,8 @@ class Support:
                 self.overlaps[rows] = reliabilities[group].share(candidates.relation[rows] != NONE)
         name = candidates.name
         mentions, total = np.bincount(name)[name], np.bincount(name, self.exact)[name]
-        # Each other mention weighs 1/mentions, so together they never outweigh the mention itself.
+        # The same name elsewhere in the document is evidence too. Each other mention weighs 1/mentions, so
+        # that together they never outweigh the mention itself.
         consistent = (self.exact + (total - self.exact) / mentions) / (2 - 1 / mentions)
         self.long_form = candidates.long_form_support(self.overlaps)
         self.confidence: Floats = consistent + _LONG_FORM_WEIGHT * np.nan_to_num(self.long_form - consistent)

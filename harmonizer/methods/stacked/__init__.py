@@ -10,7 +10,7 @@ from harmonizer.methods.shared.model import Model
 from harmonizer.methods.stacked.model import Classifiers
 from harmonizer.methods.stacked.training import train_classifiers
 
-# F is highest when spans are kept from about half of the F that can be reached.
+# With calibrated chances, the threshold that gives the best F is half of that F, which is about 0.9 here.
 MIN_CONFIDENCE = 0.45
 
 

@@ -1,4 +1,9 @@
-"""Gradient-boosted trees as plain arrays, so that they can be saved as JSON and applied with NumPy."""
+"""Gradient-boosted trees as plain arrays, so that they can be saved as JSON and applied with NumPy.
+
+scikit-learn itself saves only pickles, which are unsafe to load from others and tied to its version.
+With another library's format this reader would still have to stay, because a stored release must rebuild to
+the same bytes from the model file that it has.
+"""
 
 from dataclasses import dataclass
 from typing import Any
@@ -42,7 +47,8 @@ class Trees:
             for place in range(_SPLITS):
                 node = nodes[place]
                 if tree.children_left[node] == tree.children_right[node]:
-                    # An early leaf stands for both of its children.
+                    # Every tree is stored at full depth, so a leaf above the last level is copied to both
+                    # children.
                     nodes += [node, node]
                 else:
                     trees.column[row, place], trees.threshold[row, place] = (

@@ -13,7 +13,7 @@ from harmonizer.core.tokens import tokenise
 TAGS = "OBI"
 OUTSIDE, BEGIN, INSIDE = range(3)
 WINDOW = (-1, 0, 1)
-# No token is empty, so this cannot be mistaken for one.
+# No real token is empty, so this padding cannot be mistaken for a word.
 SENTENCE_EDGE = ""
 
 

@@ -79,7 +79,7 @@ def paired_references(reference: Ints, submitted: Ints) -> Ints:
     from scipy.sparse import csr_array
     from scipy.sparse.csgraph import maximum_bipartite_matching
 
-    # Numbered afresh, the graph holds only the few rows that are contested.
+    # The rows are renumbered, so that the graph holds only the few that have several possible partners.
     (rows, left), (_, right) = (
         np.unique(side[~alone], return_inverse=True) for side in (reference, submitted)
     )

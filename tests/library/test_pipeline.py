@@ -1,0 +1,142 @@
+"""The steps as a server runs them: each part on its own, from stored files, and through JSON."""
+
+import hashlib
+import json
+import sqlite3
+import tarfile
+from collections import Counter
+from contextlib import closing
+from dataclasses import replace
+
+import pytest
+
+import harmonizer
+from harmonizer import storage
+from harmonizer.pipeline import Build, Reporting, Validation, prepare, restore_model, run_locally
+from harmonizer.tables import Spans
+from harmonizer.testing import sample_round
+from tests.builders import corpus_of
+from tests.needs import CHECKOUT
+
+
+class CountingStore:
+    def __init__(self):
+        self._files, self.reads = {}, Counter()
+
+    def put(self, content):
+        self._files[digest := hashlib.sha256(content).hexdigest()] = content
+        return digest
+
+    def get(self, digest):
+        self.reads[digest] += 1
+        return self._files[digest]
+
+
+@pytest.fixture
+def store():
+    return CountingStore()
+
+
+@pytest.fixture
+def stored(store):
+    round = sample_round(20, shard_size=8)
+    corpus = storage.StoredCorpus(storage.save_corpus(round.corpus, store, shard_size=8), store)
+
+    def kept(layer):
+        return storage.load_annotations(storage.save_annotations(layer, store), corpus, store)
+
+    runs = [replace(run, annotations=kept(run.annotations)) for run in round.runs]
+    return replace(round, corpus=corpus, runs=runs, train=kept(round.train))
+
+
+def apart(make):
+    parts = [json.loads(json.dumps(make().work(index))) for index in make().plan()]
+    return make().combine(parts)
+
+
+def test_a_build_in_parts_equals_one_in_memory(stored, store):
+    settings = json.loads(json.dumps(prepare(stored.runs, "weighted").settings))
+    built = apart(lambda: Build(stored.runs, restore_model("weighted", settings, stored.runs), store=store))
+    local = harmonizer.harmonize(stored.runs, method="weighted")
+    assert list(built.annotations) == list(local.annotations)
+    assert built.annotations.digest == local.annotations.digest
+
+
+def test_a_report_holds_what_the_single_functions_give(stored):
+    run, previous = (run.annotations for run in stored.runs[2:])
+    report = apart(lambda: Reporting(run, stored.train, previous=previous))
+    assert report["scores"] == harmonizer.score(run, stored.train).as_dict()["scores"]
+    assert report["intervals"] == harmonizer.interval(run, stored.train)["intervals"]
+    assert report["concepts"] == harmonizer.concept_scores(run, stored.train)["scores"]
+    assert report["changes"]["counts"] == harmonizer.diff(previous, run, gold=stored.train)["changes"]
+
+
+def test_a_report_scores_and_quotes_only_the_documents_that_it_may(stored):
+    reporting = Reporting(stored.runs[3].annotations, stored.train, scored=range(5, 21), quoted=range(5))
+    report = run_locally(reporting)
+    assert report["documents"] == len(stored.train.documents) - 5
+    assert 0 <= max(example["number"] for example in report["examples"]["missed"]) < 5
+
+
+def test_a_report_loads_each_table_at_most_twice(stored, store):
+    run = stored.runs[0].annotations
+    store.reads.clear()
+    apart(lambda: Reporting(run, stored.train, scored=range(5, 21), quoted=range(5)))
+    assert [store.reads[digest] for digest in run.tables.digests] == [2, 1, 0]
+    assert [store.reads[digest] for digest in stored.train.tables.digests[:2]] == [2, 1]
+
+
+def test_validation_stores_the_spans_and_gives_a_receipt(stored, store, folder):
+    harmonizer.write(stored.train, path := folder.path / "run.tsv")
+    record, receipt = apart(lambda: Validation(path, stored.corpus, store))
+    assert list(storage.load_annotations(record, stored.corpus, store)) == list(stored.train)
+    assert receipt["kept"] == len(stored.train)
+
+
+def test_a_shard_that_comes_in_many_batches_is_merged_seldom(folder, monkeypatch):
+    sizes, merged = [], Spans.merged
+    monkeypatch.setattr(Spans, "merged", lambda spans: sizes.append(len(spans)) or merged(spans))
+    rows = "".join(f"{1 + n % 2},{5 * n},{5 * n + 4},PRGE\n" for n in range(300))
+    corpus = corpus_of("gene " * 300, "gene " * 300, shard_size=2)
+    assert len(folder.read(f"document,start,end,group\n{rows}", corpus)) == 300
+    assert sum(sizes) < 5 * 300
+
+
+SHAPES = {
+    "corpus": {"stored": storage.CorpusRecord},
+    "submission": {
+        "stored": storage.AnnotationsRecord,
+        "receipt": storage.ReceiptRecord,
+        "problems": list[storage.ProblemRecord],
+    },
+    "release": {"manifest": storage.Manifest, "gold_scores": list[storage.ScoreReport]},
+    "edition": {"disputed": list[storage.DisputedSpan]},
+    "report": {
+        "scores": list[storage.ScoreRecord],
+        "intervals": list[storage.IntervalRecord],
+        "errors": list[storage.ErrorRecord],
+        "concepts": list[storage.ConceptScoreRecord],
+        "examples": storage.Examples,
+        "changes": storage.Changes,
+    },
+}
+
+
+def test_the_records_read_what_the_first_release_stored(tmp_path):
+    with tarfile.open(CHECKOUT / "tests/live/stored/format-1.tar.xz") as archive:
+        member = next(member for member in archive if member.name.endswith("calbc.sqlite3"))
+        (tmp_path / "db").write_bytes(archive.extractfile(member).read())
+    seen = set()
+    with closing(sqlite3.connect(tmp_path / "db")) as database:
+        for table, columns in SHAPES.items():
+            for column, shape in columns.items():
+                rows = database.execute(f"select {column} from assessment_{table}")
+                for value in filter(None, (json.loads(text) for (text,) in rows)):
+                    assert storage.read_record(shape, value) == value
+                    seen.add(column)
+    assert seen >= {"stored", "receipt", "manifest", "gold_scores", "disputed", "scores", "examples"}
+
+
+def test_a_record_of_another_shape_is_refused():
+    with pytest.raises(ValueError, match="count"):
+        storage.read_record(list[storage.ErrorRecord], [{"group": "all", "kind": "missed"}])
