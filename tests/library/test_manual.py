@@ -37,10 +37,19 @@ def test_the_format_examples_read_as_shown(tmp_path):
     assert list(harmonizer.read(record, harmonizer.read_corpus(record))) == spans[:1]
 
 
-@pytest.mark.parametrize("page", [CHECKOUT / "README.md", *sorted(DOCS.glob("*.md"))], ids=lambda p: p.name)
+@pytest.mark.parametrize(
+    "page",
+    [CHECKOUT / "README.md", CHECKOUT / "benchmarks/README.md", *sorted(DOCS.glob("*.md"))],
+    ids=lambda p: p.name,
+)
 def test_links_lead_somewhere(page):
     for name, anchor in re.findall(r"\]\(([^)#]+)#?([^)]*)\)", page.read_text()):
         target = page.parent / name
         assert target.exists()
         headings = re.findall("^#+ (.*)", target.read_text() if anchor else "", re.MULTILINE)
         assert not anchor or anchor in [heading.lower().replace(" ", "-") for heading in headings]
+
+
+def test_the_metric_in_the_manual_is_the_example():
+    source = (CHECKOUT / "examples/plugin/calbc_example/same_start.py").read_text()
+    assert source.endswith(example("plugins.md", "python"))
