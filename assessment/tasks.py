@@ -9,10 +9,10 @@ from django.db import transaction
 from django.db.models import BooleanField, ExpressionWrapper, QuerySet
 from django.utils import timezone
 
-from assessment import heartbeat, store
-from assessment.jobs import lifecycle
+from assessment.jobs import heartbeat, lifecycle
+from assessment.jobs.worker_heartbeat import WorkerHeartbeat
 from assessment.models import Job, Worker
-from assessment.worker_heartbeat import WorkerHeartbeat
+from assessment.storage import store
 
 logger = logging.getLogger(__name__)
 

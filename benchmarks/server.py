@@ -143,7 +143,7 @@ def _timed_build(workers: int) -> tuple[float, str]:
     # The messages for the last build's reports would be worked off at this one's cost.
     with current_app.connection_for_write() as broker:
         broker.default_channel.queue_purge(Worker.LONG)
-    ready = Worker.objects.filter(duty=Worker.LONG, seen_at__gt=timezone.now())
+    ready = Worker.objects.filter(role=Worker.LONG, seen_at__gt=timezone.now())
     while ready.count() < workers:
         time.sleep(_POLL_SECONDS)
     start, release = time.perf_counter(), releases.build(Round.objects.get(previous=None), by=None)

@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 import httpx2
 import tenacity
 
-from harmonizer.corpus import Progress
+from harmonizer.tables import Progress
 
 T = TypeVar("T")
 _LONGEST_PAUSE = 60

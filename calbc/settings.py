@@ -117,12 +117,12 @@ INSTALLED_APPS = [
     "rest_framework",
 ]
 MIDDLEWARE = [
-    "assessment.middleware.note_arrival",
+    "assessment.http.middleware.note_arrival",
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "csp.middleware.CSPMiddleware",
-    "assessment.middleware.limit_request_size",
-    "assessment.middleware.UploadFaults",
+    "assessment.http.middleware.limit_request_size",
+    "assessment.http.middleware.UploadFaults",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
@@ -130,7 +130,7 @@ MIDDLEWARE = [
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "allauth.account.middleware.AccountMiddleware",
-    "assessment.signing_in.explain_lost_forms",
+    "assessment.http.signing_in.explain_lost_forms",
 ]
 ROOT_URLCONF = "calbc.urls"
 WSGI_APPLICATION = "calbc.wsgi.application"
@@ -156,13 +156,13 @@ STATIC_URL = "/static/"
 WHITENOISE_USE_FINDERS = True
 TIME_ZONE = "UTC"
 
-FILE_UPLOAD_HANDLERS = ["assessment.upload_handler.GuardedUploadHandler"]
+FILE_UPLOAD_HANDLERS = ["assessment.http.upload_handler.GuardedUploadHandler"]
 FILE_UPLOAD_TEMP_DIR = DATA_DIR / "tmp"
 
 AUTH_USER_MODEL = "assessment.User"
 # A session names the backend that opened it, so allauth's stays for those from before an upgrade.
 AUTHENTICATION_BACKENDS = [
-    "assessment.signing_in.Backend",
+    "assessment.http.signing_in.Backend",
     "allauth.account.auth_backends.AuthenticationBackend",
 ]
 AUTH_PASSWORD_VALIDATORS = [
@@ -172,16 +172,16 @@ AUTH_PASSWORD_VALIDATORS = [
 LOGIN_URL = "account_login"
 LOGIN_REDIRECT_URL = "home"
 ACCOUNT_EMAIL_VERIFICATION = "none"
-ACCOUNT_ADAPTER = "assessment.views.accounts.AccountAdapter"
+ACCOUNT_ADAPTER = "assessment.web.accounts.AccountAdapter"
 ACCOUNT_EMAIL_SUBJECT_PREFIX = ""
 ACCOUNT_EMAIL_UNKNOWN_ACCOUNTS = False
-ACCOUNT_FORMS = {"signup": "assessment.views.forms.TeamSignupForm"}
+ACCOUNT_FORMS = {"signup": "assessment.web.forms.TeamSignupForm"}
 ACCOUNT_SIGNUP_FIELDS = ["username*", "email", "password1*", "password2*"]
 
 REST_FRAMEWORK = {
     "DEFAULT_AUTHENTICATION_CLASSES": [
         "knox.auth.TokenAuthentication",
-        "assessment.authentication.SessionAuthentication",
+        "assessment.api.authentication.SessionAuthentication",
     ],
     "DEFAULT_PAGINATION_CLASS": "rest_framework.pagination.PageNumberPagination",
     "DEFAULT_RENDERER_CLASSES": ["rest_framework.renderers.JSONRenderer"],
@@ -197,7 +197,6 @@ SPECTACULAR_SETTINGS = {
     "COMPONENT_SPLIT_REQUEST": True,
     "ENUM_NAME_OVERRIDES": {
         "UploadStateEnum": "assessment.models.Upload.State",
-        "UploadFormatEnum": "assessment.api.serializers.UPLOAD_FORMAT_NAMES",
     },
     "SERVE_INCLUDE_SCHEMA": False,
     "SWAGGER_UI_DIST": "SIDECAR",

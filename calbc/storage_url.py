@@ -26,7 +26,7 @@ def storage_settings(url: str, *, in_container: bool = False) -> dict[str, Any]:
     ):
         options = {"bucket_name": parts.netloc, "location": unquote(parts.path).strip("/")}
         options |= {_S3_OPTIONS[name]: value for name, value in query.items()}
-        return {"BACKEND": "assessment.s3.StreamingS3Storage", "OPTIONS": options}
+        return {"BACKEND": "assessment.storage.s3.StreamingS3Storage", "OPTIONS": options}
     folder = unquote(parts.path) if parts.scheme == "file" and not parts.netloc else url
     if folder and not Path(folder).is_absolute():
         raise ImproperlyConfigured(

@@ -12,7 +12,7 @@ from wsgiref.types import InputStream, StartResponse, WSGIApplication, WSGIEnvir
 
 from django.db import connection
 
-from assessment.middleware import stamp_arrival
+from assessment.http.middleware import stamp_arrival
 
 TURNS = 8
 

@@ -3,13 +3,13 @@ from allauth.account.decorators import secure_admin_login
 from django.contrib import admin
 from django.urls import include, path, re_path
 
-from assessment.views.accounts import password_reset
+from assessment.web.accounts import password_reset
 
 # The admin's own login form has no rate limit.
 admin.site.login = secure_admin_login(admin.site.login)  # type: ignore[method-assign]
 
 urlpatterns = [
-    path("", include("assessment.views.urls")),
+    path("", include("assessment.web.urls")),
     path("api/v1/", include("assessment.api.urls")),
     path("admin/", admin.site.urls),
     path("accounts/signup/", account.signup, name="account_signup"),

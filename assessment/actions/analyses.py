@@ -1,42 +1,33 @@
-"""Asking for analyses, and keeping a run out of the vote."""
+"""Asking for analyses. Their inputs are copied at once, so that later changes cannot reach them."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from django.conf import settings
 from django.core.files import File
 from django.db import transaction
 
-from assessment import store, tasks
-from assessment.actions import Refused, audit, uploads
+from assessment import tasks
+from assessment.actions import audit, uploads
+from assessment.actions.plugins import chosen
 from assessment.jobs.queueing import enqueue
 from assessment.models import Analysis, Gold, Job, Release, Round, Submission, Upload, User
-from harmonizer.core.runs import run_label
-from harmonizer.problems import printable, quoted
-from harmonizer.signature import VERSION, digest_of
+from assessment.models.records import PhraseSource
+from assessment.refusals import Refused
+from assessment.storage import store
+from harmonizer.plugins import ANALYSES, Analyser, Role, run_label
+from harmonizer.problems import printable
+from harmonizer.storage import VERSION, digest_of
 
-Kind = Analysis.Kind
 Layer = Submission | Release | Gold
-_WITH_GOLD = (Kind.COMPARE, Kind.GOLD_SCORES, Kind.TOTUM_TABLE)
-
-
-def exclude(run: Submission, reason: str, *, by: User | None) -> None:
-    """The run is still scored and ranked, and has no vote in later builds."""
-    if not (reason := printable(" ".join(reason.split()), 499)):
-        raise Refused("Give the reason for the exclusion.", "no-reason")
-    _set_exclusion(run, reason, by)
-
-
-def restore_vote(run: Submission, *, by: User | None) -> None:
-    _set_exclusion(run, "", by)
-
-
-@transaction.atomic
-def _set_exclusion(run: Submission, reason: str, by: User | None) -> None:
-    round, run.exclusion = run.round.locked(), reason[:500]
-    run.save(update_fields=["exclusion"])
-    name = f"{quoted(str(run), 200)} (upload {run.pk})"
-    audit.record(by, round, f"Excluded {name}: {reason}" if reason else f"Let {name} vote again.")
+# The roles whose input an organiser picks among the round's runs, releases and gold.
+PICKED = (Role.ONE, Role.REFERENCE, Role.SEVERAL, Role.SEVERAL_OF_ANY_CORPUS)
+_ALL_RUNS = (Role.RUNS, Role.VOTERS, Role.UNTRIMMED_RUNS, Role.RUNS_AND_RELEASES)
+_GOLD = {
+    Role.GOLD: Gold.Role.values,
+    Role.TRAINING_GOLD: [Gold.Role.TRAIN.value],
+    Role.TEST_GOLD: [Gold.Role.TEST.value],
+}
 
 
 def layer_name(layer: Layer) -> str:
@@ -58,79 +49,123 @@ def _listed(layers: Iterable[Layer]) -> list[dict[str, Any]]:
     ]
 
 
-def _round_inputs(round: Round, kind: str) -> dict[str, Any]:
-    runs = round.submissions.counting().select_related("team").defer("stored", "receipt").order_by("id")
-    inputs: dict[str, Any] = {
-        "runs": [
-            {"submission": run.pk, "team": run.team.name, "name": run.name}
-            # Only the comparison takes votes, so only it is outdated by an exclusion.
-            | {key: getattr(run, key) for key in ("trained_on_silver", "exclusion") if kind == Kind.COMPARE}
-            for run in runs
-        ]
+def pickable(round: Round) -> dict[str, dict[str, Layer]]:
+    """What an organiser can pick as an input, by its kind and then by its key."""
+    built = Release.objects.filter(round__corpus=round.corpus, state=Release.State.BUILT)
+    found: dict[str, Iterable[Layer]] = {
+        "Gold": round.gold.filter(state=Upload.State.ACCEPTED).order_by("role"),
+        "Releases": built.select_related("round").defer("runs", "stored"),
+        "Runs": round.submissions.usable().select_related("team").defer("stored", "receipt"),
     }
-    if kind == Kind.SCREEN and round.reference:
-        inputs["reference"] = _listed([round.reference])
-    if kind == Kind.GOLD_SCORES:
-        inputs["releases"] = _listed(round.releases.filter(state=Release.State.BUILT).order_by("id"))
-    for role in Gold.Role.values if kind in _WITH_GOLD else ():
-        inputs[role] = _listed(round.gold.filter(role=role, state=Upload.State.ACCEPTED))
+    return {kind: {f"{kind}-{row.pk}": row for row in rows} for kind, rows in found.items()}
+
+
+def _counting_runs(round: Round, *, with_votes: bool) -> list[dict[str, Any]]:
+    """Only an analysis that takes votes is outdated by an exclusion."""
+    runs = round.submissions.counting().select_related("team").defer("stored", "receipt").order_by("id")
+    marks = ("trained_on_silver", "exclusion") if with_votes else ()
+    return [
+        {
+            "submission": run.pk,
+            "team": run.team.name,
+            "name": run.name,
+            **{mark: getattr(run, mark) for mark in marks},
+        }
+        for run in runs
+    ]
+
+
+def _round_inputs(round: Round, analyser: Analyser) -> dict[str, Any]:
+    """Those that nobody picks, as they are now."""
+    inputs: dict[str, Any] = {}
+    for input in analyser.inputs:
+        if input.role in _ALL_RUNS:
+            inputs["runs"] = _counting_runs(round, with_votes=input.role == Role.VOTERS)
+        if input.role == Role.RUNS_AND_RELEASES:
+            inputs["releases"] = _listed(round.releases.filter(state=Release.State.BUILT).order_by("id"))
+        if input.role == Role.PUBLIC_REFERENCE and round.reference:
+            inputs[input.name] = _listed([round.reference])
+        for role in _GOLD.get(input.role, ()):
+            inputs[role] = _listed(round.gold.filter(role=role, state=Upload.State.ACCEPTED))
     return inputs
 
 
-def _same(round: Round, kind: str, inputs: dict[str, Any]) -> tuple[str, Analysis | None]:
-    key = digest_of([VERSION, kind, inputs, round.public_documents, round.metric])
+def _same(round: Round, analyser: Analyser, inputs: dict[str, Any]) -> tuple[str, Analysis | None]:
+    key = digest_of([VERSION, str(analyser), inputs, round.public_documents, round.metric])
     usable = round.analyses.filter(key=key, state__in=(Analysis.State.PENDING, Analysis.State.DONE))
     return key, usable.defer("inputs").first()
 
 
 def current(round: Round, kind: str) -> Analysis | None:
     """The analysis of the runs that count now, if it has been asked for."""
-    return _same(round, kind, _round_inputs(round, kind))[1]
+    analyser = ANALYSES.create(kind)
+    return _same(round, analyser, _round_inputs(round, analyser))[1]
+
+
+def phrase_source(round: Round, source: str, file: "File[Any] | None") -> PhraseSource:
+    """`source` is `file`, `corpus` for the chunks in the file that the corpus came from, or `spacy`."""
+    if source == "spacy":
+        return {"model": settings.SPACY_MODEL}
+    if source == "corpus":
+        return {"sha256": round.corpus.sha256}
+    if file is None:
+        raise Refused("Choose the file with the noun phrases.", "no-phrases")
+    with uploads.on_disk(file) as path:
+        return {"sha256": store.keep(path).sha256}
+
+
+def _subject(picked: Mapping[str, Sequence[Layer]], runs: int) -> str:
+    names = {role: " · ".join(map(layer_name, layers)) for role, layers in picked.items()}
+    if len(names) > 1:
+        return "; ".join(f"{own} ({role})" for role, own in names.items())
+    return next(iter(names.values()), f"{runs} run(s)")
 
 
 @transaction.atomic
-def _started(round: Round, kind: str, inputs: dict[str, Any], by: User | None, **fields: Any) -> Analysis:
-    """The same inputs give the same result, so asking again returns the first."""
-    key, earlier = _same(round := round.locked(), kind, inputs)
+def analyse(
+    round: Round,
+    analysis: str | Analyser,
+    *,
+    by: User | None,
+    picked: Mapping[str, Sequence[Layer]] | None = None,
+    release: Release | None = None,
+    phrases: PhraseSource | None = None,
+) -> Analysis:
+    """The same inputs give the same result, so asking again returns the first.
+
+    `picked` has layers by the name of their input. For an analysis of a method, the `release` gives the
+    method and the runs.
+    """
+    round, analyser = round.locked(), chosen(ANALYSES, analysis)
+    picked = {name: layers for name, layers in (picked or {}).items() if layers}
+    inputs: dict[str, Any] = _round_inputs(round, analyser) | {
+        name: _listed(layers) for name, layers in picked.items()
+    }
+    for input in analyser.inputs:
+        given = {Role.METHOD: release, Role.PHRASES: phrases, **dict.fromkeys(PICKED, picked.get(input.name))}
+        if input.required and not given.get(input.role, True):
+            raise Refused(f"This analysis needs its input “{input.label or input.name}”.", "input-missing")
+    if release:
+        if release.state != Release.State.BUILT or release.method == Release.EDITED:
+            raise Refused("Choose a release that a method built, without corrections.", "not-from-a-method")
+        inputs = {"runs": release.runs, "version": release.build or release.version}
+    if phrases:
+        inputs["phrases"] = phrases
+    if inputs.get("runs") == []:
+        raise Refused("No run counts yet, so there is nothing to analyse.", "no-runs")
+    key, earlier = _same(round, analyser, inputs)
     if earlier:
         return earlier
-    analysis = Analysis.objects.create(round=round, kind=kind, inputs=inputs, key=key, **fields)
-    enqueue(Job.Kind.ANALYSE, analysis=analysis)
-    audit.record(by, round, f"Started an analysis. {analysis}: {printable(analysis.subject, 500)}.")
+    started = Analysis.objects.create(
+        round=round,
+        kind=analyser.name,
+        options=analyser.settings,
+        inputs=inputs,
+        key=key,
+        release=release,
+        subject=release.title if release else _subject(picked, len(inputs.get("runs", ()))),
+    )
+    enqueue(Job.Kind.ANALYSE, analysis=started)
+    audit.record(by, round, f"Started an analysis. {started}: {printable(started.subject, 500)}.")
     tasks.dispatch()
-    return analysis
-
-
-def analyse_round(round: Round, kind: str, *, by: User | None, **more: Any) -> Analysis:
-    inputs = _round_inputs(round, kind) | more
-    if not inputs["runs"]:
-        raise Refused("No run counts yet, so there is nothing to analyse.", "no-runs")
-    return _started(round, kind, inputs, by, subject=f"{len(inputs['runs'])} run(s)")
-
-
-def analyse_phrases(round: Round, source: str, file: "File[Any] | None", *, by: User | None) -> Analysis:
-    """`source` is `file`, `corpus` for the chunks in the file that the corpus came from, or `spacy`."""
-    phrases = {"model": settings.SPACY_MODEL} if source == "spacy" else {"sha256": round.corpus.sha256}
-    if source == "file":
-        if file is None:
-            raise Refused("Choose the file with the noun phrases.", "no-phrases")
-        with uploads.on_disk(file) as path:
-            phrases = {"sha256": store.keep(path).sha256}
-    return analyse_round(round, Kind.PHRASES, by=by, phrases=phrases)
-
-
-def analyse_layers(round: Round, kind: str, *, by: User | None, **roles: list[Layer]) -> Analysis:
-    inputs = {role: _listed(layers) for role, layers in roles.items() if layers}
-    names = {role: " · ".join(layer["name"] for layer in layers) for role, layers in inputs.items()}
-    subject = "; ".join(f"{own} ({role})" if len(names) > 1 else own for role, own in names.items())
-    return _started(round, kind, inputs, by, subject=subject)
-
-
-def analyse_own_vote(release: Release, *, by: User | None) -> Analysis:
-    if release.state != Release.State.BUILT or release.method == Release.Method.EDITED:
-        raise Refused(
-            "Only a release that a method built, without corrections, can be built without a team.",
-            "not-from-a-method",
-        )
-    inputs = {"runs": release.runs, "version": release.build or release.version}
-    return _started(release.round, Kind.OWN_VOTE, inputs, by, release=release, subject=release.title)
+    return started

@@ -5,10 +5,11 @@ from collections.abc import Collection, Iterable, Iterator
 from django.db import transaction
 from django.db.models import QuerySet
 
-from assessment.actions import Refused, audit
+from assessment.actions import audit
 from assessment.actions.plans import Confirmation, require_confirmation
 from assessment.jobs.queueing import jobs_of
 from assessment.models import Corpus, Gold, Job, Release, Report, Round, Submission, Team, Upload, User
+from assessment.refusals import Refused
 from harmonizer.problems import quoted
 
 _UNREAD = {

@@ -1,15 +1,16 @@
 from django.db import transaction
 
 from assessment import tasks
-from assessment.actions import Refused, audit
+from assessment.actions import audit
 from assessment.jobs import lifecycle
 from assessment.models import Job, User
+from assessment.refusals import Refused
 
 
 @transaction.atomic
 def retry(job: Job, *, by: User | None) -> Job:
     if not lifecycle.retry(job):
-        raise Refused("Only a failed job can be retried.")
+        raise Refused("Only a failed job can be retried.", "not-failed")
     audit.record(by, job.round, f"Retried a job. {job}: {job.about}.")
     tasks.dispatch()
     return job

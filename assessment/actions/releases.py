@@ -8,22 +8,22 @@ from django.db.models import Max, Q
 from django.db.models.functions import Coalesce
 from django.utils import timezone
 
-from assessment import store, tasks
-from assessment.actions import Refused, analyses, audit, publication, transfers, uploads
+from assessment import tasks
+from assessment.actions import analyses, audit, transfers, uploads
 from assessment.actions.plans import Confirmation, require_confirmation
-from assessment.jobs.queueing import announce_reports, enqueue, enqueue_build, enqueue_missing_scores
+from assessment.actions.plugins import chosen, refusing_bad_input
+from assessment.jobs.queueing import announce_reports, enqueue, enqueue_build, enqueue_missing_scores, update
 from assessment.models import Analysis, Edition, Gold, Job, Release, Round, Upload, User
+from assessment.models.records import BuildRun, EditionRequest
 from assessment.models.submissions import SubmissionQuerySet
-from harmonizer import Consensus, InputError, Stacked, Weighted
-from harmonizer.methods.candidates import check_min_confidence
-from harmonizer.pipeline.corrections import Scope
+from assessment.policy import publication
+from assessment.refusals import Refused
+from assessment.storage import store
+from harmonizer.pipeline import Scope
+from harmonizer.plugins import DEFAULT_METHOD, METHODS, Method
 from harmonizer.problems import quoted
-from harmonizer.signature import VERSION, digest_of
+from harmonizer.storage import VERSION, digest_of
 
-_MIN_CONFIDENCE: dict[str, float] = {
-    Release.Method.WEIGHTED: Weighted.min_confidence,
-    Release.Method.STACKED: Stacked.min_confidence,
-}
 # It takes a build for each team, so with more teams it waits until an organiser asks for it.
 _OWN_VOTE_TEAMS = 20
 _ASKED = ("method", "options", "runs", "training_gold", "is_seed", "note", "corrects_id")
@@ -32,44 +32,43 @@ _ASKED = ("method", "options", "runs", "training_gold", "is_seed", "note", "corr
 @transaction.atomic
 def build(
     round: Round,
-    method: str = Release.Method.CONSENSUS,
+    method: str | Method[Any] = DEFAULT_METHOD,
     *,
     by: User | None,
     is_seed: bool = False,
     note: str = "",
-    min_confidence: float | None = None,
     silver_trained_vote: bool = False,
-    **voting: Any,
+    **options: Any,
 ) -> Release:
-    """Start a build from the runs that count, or the seed runs. `voting` holds a consensus's settings."""
-    round = round.locked()
+    """Start a build from the runs that count, or the seed runs. `options` are the method's."""
+    round, method = round.locked(), chosen(METHODS, method, **options)
     if fault := round.fault_in_settings:
         raise Refused(fault, "bad-settings")
     _require_settled(round, is_seed)
     runs = _runs(round, is_seed, silver_trained_vote)
-    release = Release(round=round, method=method, runs=runs, is_seed=is_seed, note=note)
+    release = Release(
+        round=round, method=type(method).name, options=method.settings, runs=runs, is_seed=is_seed, note=note
+    )
     if not (teams := len({run["team"] for run in release.voting_runs})):
         raise Refused(
             "Every run is excluded or was trained on the silver standard, so none has a vote.", "no-voters"
         )
-    if method in Release.TRAINED_METHODS:
+    if method.needs_gold:
         gold = round.gold.filter(role=Gold.Role.TRAIN, state=Upload.State.ACCEPTED)
         release.training_gold = list(gold.values_list("stored", flat=True))
         if not release.training_gold:
             raise Refused(
                 "This method learns from gold. Add training gold to the round first.", "no-training-gold"
             )
-    try:
-        release.options = _options(method, min_confidence, voting, teams)
-    except InputError as error:
-        raise Refused(error.problems[0].message, error.problems[0].code) from None
+    with refusing_bad_input():
+        method.check_teams(teams)
     if earlier := _asked_before(release):
         return earlier
-    release.screening = analyses.analyse_round(round, Analysis.Kind.SCREEN, by=by)
-    if method in (Release.Method.CONSENSUS, Release.Method.UNION):
-        enqueue_build(_saved(release, by))
-    else:
+    release.screening = analyses.analyse(round, Analysis.SCREEN, by=by)
+    if method.prepares():
         enqueue(Job.Kind.TRAIN, release=_saved(release, by))
+    else:
+        enqueue_build(_saved(release, by))
     tasks.dispatch()
     return release
 
@@ -109,14 +108,21 @@ def failed_runs(runs: SubmissionQuerySet) -> SubmissionQuerySet:
     return failed.not_replaced().select_related("team")
 
 
-def _runs(round: Round, is_seed: bool, silver_trained_vote: bool) -> list[dict[str, Any]]:
+def _runs(round: Round, is_seed: bool, silver_trained_vote: bool) -> list[BuildRun]:
     """Under their public names, since a release says who supports each span."""
-    counting, runs = round.submissions.counting().select_related("team"), []
+    counting, runs = round.submissions.counting().select_related("team"), list[BuildRun]()
     for run in counting.filter(team__is_seed=True) if is_seed else counting:
         team, name = round.public_names(run.pk, run.name, run.team)
         abstains = run.trained_on_silver and not silver_trained_vote
-        voting = {"trained_on_silver": abstains, "exclusion": run.exclusion}
-        runs.append({"submission": run.pk, "team": team, "name": name, **voting})
+        runs.append(
+            {
+                "submission": run.pk,
+                "team": team,
+                "name": name,
+                "trained_on_silver": abstains,
+                "exclusion": run.exclusion,
+            }
+        )
     if not runs:
         raise Refused(
             "Add seed runs first." if is_seed else "No run counts. You can open the round again.", "no-runs"
@@ -147,28 +153,9 @@ def _saved(release: Release, by: User | None) -> Release:
     release.build, release.version = (last or 0) + 1, _next_version(release)
     release.save()
     options = (f"{name} {value}" for name, value in release.options.items() if value is not None)
-    how = ", ".join([release.get_method_display(), *options])
+    how = ", ".join([release.method_label, *options])
     audit.record(by, release.round, f"Started {release.title.lower()}: {how}. {release.note}".strip())
     return release
-
-
-def _options(method: str, least: float | None, voting: dict[str, Any], teams: int) -> dict[str, Any]:
-    if method in _MIN_CONFIDENCE:
-        if method == Release.Method.WEIGHTED and teams < 2:
-            raise Refused(
-                "Weights are learnt from agreement, which takes two teams or more.", "too-few-teams"
-            )
-        check_min_confidence(least := _MIN_CONFIDENCE[method] if least is None else least)
-        return {"min_confidence": least}
-    if method in Release.TRAINED_METHODS:
-        return {}
-    consensus = Consensus.union() if method == Release.Method.UNION else Consensus(**voting)
-    if consensus.votes > teams:
-        raise Refused(
-            f"No span can get {consensus.votes} votes from {teams} team(s). Ask for fewer votes.",
-            "too-many-votes",
-        )
-    return consensus.settings
 
 
 def correct(
@@ -192,7 +179,7 @@ def correct(
             raise Refused(message, "corrects-old-version")
         kept = {name: getattr(release, name) for name in ("is_seed", "runs", "training_gold", "screening")}
         new = Release(
-            round=round, method=Release.Method.EDITED, corrects=release, options=options, note=note, **kept
+            round=round, method=Release.EDITED, corrects=release, options=options, note=note, **kept
         )
         if earlier := _asked_before(new):
             return earlier
@@ -236,8 +223,9 @@ def publish(release: Release, *, by: User | None, confirmed: Confirmation = None
         enqueue_missing_scores(other)
         announce_reports(other)
     announce_reports(round)
-    if not release.is_seed and len({run["team"] for run in release.runs}) <= _OWN_VOTE_TEAMS:
-        analyses.analyse_own_vote(release.origin, by=by)
+    is_small = len({run["team"] for run in release.runs}) <= _OWN_VOTE_TEAMS
+    if is_small and not release.is_seed and release.origin.method in METHODS:
+        analyses.analyse(release.origin.round, Analysis.OWN_VOTE, release=release.origin, by=by)
     tasks.dispatch()
     return release
 
@@ -246,7 +234,7 @@ def publish(release: Release, *, by: User | None, confirmed: Confirmation = None
 def prepare_download(edition: Edition, format: str) -> Job:
     """Each format is written once, whoever asks and however often."""
     edition.release.round.locked()
-    options = {"documents": edition.documents, "format": format}
+    options: EditionRequest = {"documents": edition.documents, "format": format}
     jobs = edition.release.jobs.filter(kind=Job.Kind.EDITIONS, options__documents=edition.documents)
     if not (job := jobs.filter(options__format=format).first()):
         job = Job.objects.create(kind=Job.Kind.EDITIONS, release=edition.release, options=options)
@@ -265,8 +253,7 @@ def archive(release: Release, *, by: User | None) -> Release:
         raise Refused(
             "Work on this silver standard is still under way. Try again when it is done.", "work-under-way"
         )
-    release.archive = {}
-    release.save(update_fields=["archive"])
+    update(release, archive={})
     enqueue(Job.Kind.ARCHIVE, release=release)
     audit.record(by, round, f"Made an archive with {release.title.lower()}.")
     tasks.dispatch()

@@ -8,11 +8,13 @@ from django.db import transaction
 from django.utils import timezone
 from django.utils.text import slugify
 
-from assessment import heartbeat, hiding, tasks
-from assessment.actions import Refused, audit, drafts, round_effects, transfers
+from assessment import tasks
+from assessment.actions import audit, drafts, transfers
 from assessment.actions.plans import Confirmation, require_confirmation
-from assessment.jobs import queueing
+from assessment.jobs import heartbeat, queueing
 from assessment.models import Corpus, Entry, Round, Transfer, Upload, User
+from assessment.policy import hiding, round_effects
+from assessment.refusals import Refused
 from harmonizer.problems import quoted
 
 _CARRIED_OVER = (

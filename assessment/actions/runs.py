@@ -5,12 +5,14 @@ from collections.abc import Iterator
 from django.db import transaction
 from django.utils import timezone
 
-from assessment import counting, tasks
-from assessment.actions import Refused, audit
-from assessment.actions.admission import Admission
+from assessment import tasks
+from assessment.actions import audit
 from assessment.actions.plans import Confirmation, require_confirmation
 from assessment.jobs.queueing import announce_reports, enqueue_missing_scores
 from assessment.models import Round, Submission, Upload, User
+from assessment.policy import counting
+from assessment.policy.admission import Admission
+from assessment.refusals import Refused
 from harmonizer.problems import quoted
 
 _NONE_COUNTS = "The team has no run that counts, so it is off the leaderboard and has no vote."

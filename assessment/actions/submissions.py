@@ -6,13 +6,16 @@ from typing import Any
 from django.core.files import File
 from django.db import transaction
 
-from assessment import counting, store, tasks
-from assessment.actions import Refused, runs
-from assessment.actions.admission import Admission, team_of
+from assessment import tasks
+from assessment.actions import runs
 from assessment.actions.transfers import transfers_in_progress
 from assessment.actions.uploads import describe, on_disk
 from assessment.jobs.queueing import enqueue
 from assessment.models import Job, Round, Submission, Transfer, Upload, User
+from assessment.policy import counting
+from assessment.policy.admission import Admission, team_of
+from assessment.refusals import Refused
+from assessment.storage import store
 from harmonizer.problems import quoted
 
 

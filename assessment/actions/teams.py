@@ -9,10 +9,11 @@ from django.db import transaction
 from django.utils import timezone
 
 from assessment import deadlines
-from assessment.actions import Refused, audit
+from assessment.actions import audit
 from assessment.actions.plans import Confirmation, require_confirmation
 from assessment.models import Entry, Invitation, Round, Team, User
 from assessment.models.people import CONSENT
+from assessment.refusals import Refused
 from harmonizer.problems import quoted
 
 INVITATION_DAYS = 14
@@ -80,13 +81,15 @@ def _effects_of_leaving(member: User) -> Iterator[str]:
 @transaction.atomic
 def join(user: User, invitation: Invitation, *, confirmed: Confirmation = None) -> Team:
     if user.team == invitation.team:
-        raise Refused("You are in this team already.")
+        raise Refused("You are in this team already.", "already-in-team")
     if user.team and user.team.submissions.exists():
         # Or one person could use two teams' slots and votes.
-        raise Refused("Your team has uploaded runs, so only an organiser can move you to another.")
+        raise Refused(
+            "Your team has uploaded runs, so only an organiser can move you to another.", "team-has-runs"
+        )
     require_confirmation(f"Move to {quoted(invitation.team.name, 80)}", _effects_of_leaving(user), confirmed)
     if not invitation.delete()[0]:
-        raise Refused("Someone used this invitation just now. Ask for another.")
+        raise Refused("Someone used this invitation just now. Ask for another.", "invitation-used")
     # Or they could come and go with links of their own.
     Invitation.objects.filter(made_by=user).delete()
     user.team = invitation.team
@@ -110,7 +113,8 @@ def _entry(round: Round, team: Team) -> Entry:
 @transaction.atomic
 def ask_to_enter(round: Round, team: Team) -> None:
     if round.state != Round.State.OPEN or not round.needs_approval:
-        raise Refused("This round takes no requests to join.")
+        # The code is a general one, and stays because the API has sent it.
+        raise Refused("This round takes no requests to join.", "refused")
     if (entry := _entry(round, team)).state == Entry.State.NONE:
         entry.state = Entry.State.REQUESTED
         entry.save()
@@ -131,7 +135,7 @@ def extend(
 ) -> None:
     round = round.locked()
     if until and not (round.deadline and until > round.deadline):
-        raise Refused("An extension must end after the round's deadline.")
+        raise Refused("An extension must end after the round's deadline.", "bad-extension")
     entry, name = _entry(round, team), quoted(team.name, 80)
     if until == entry.extension:
         return

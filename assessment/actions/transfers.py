@@ -11,10 +11,10 @@ from django.db import transaction
 from django.db.models import Max, QuerySet
 from django.utils import timezone
 
-from assessment import heartbeat
-from assessment.actions import Refused
-from assessment.actions.admission import Admission, team_of
+from assessment.jobs import heartbeat
 from assessment.models import Round, Transfer, User
+from assessment.policy.admission import Admission, team_of
+from assessment.refusals import Refused
 
 
 class Arrival(NamedTuple):

@@ -11,12 +11,14 @@ from django.core.files import File
 from django.db import transaction
 from django.db.models import Q, QuerySet
 
-from assessment import store, tasks
-from assessment.actions import Refused, audit
+from assessment import tasks
+from assessment.actions import audit
 from assessment.jobs.queueing import enqueue, enqueue_missing_checks
 from assessment.models import Corpus, Gold, Job, Round, Submission, Team, Upload, User
+from assessment.refusals import Refused
+from assessment.storage import store
+from harmonizer.files import run_name
 from harmonizer.problems import printable, quoted
-from harmonizer.round_folder import run_name
 
 _Upload = TypeVar("_Upload", bound=Upload)
 

@@ -6,9 +6,9 @@ from django.http import HttpRequest
 from django.shortcuts import redirect
 from django.urls import reverse
 
-from assessment import access
 from assessment.actions import audit
 from assessment.models import Round, User
+from assessment.policy import access
 from harmonizer.problems import quoted
 
 

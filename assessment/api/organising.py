@@ -5,22 +5,15 @@ from typing import Any, cast
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers, viewsets
 from rest_framework.parsers import MultiPartParser
-from rest_framework.permissions import BasePermission
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from assessment import access
 from assessment.actions import uploads
-from assessment.api.replies import checked
+from assessment.api.replies import IsOrganiser, checked
 from assessment.api.serializers import FileUploadSerializer, ProblemSerializer
 from assessment.models import Corpus, Gold, Round, User
 
 _UPLOAD_FIELDS = ["id", "url", "name", "file_name", "sha256", "size", "format", "state", "problems"]
-
-
-class _IsOrganiser(BasePermission):
-    def has_permission(self, request: Request, view: Any) -> bool:
-        return access.is_organiser(request.user)
 
 
 class CorpusUploadSerializer(FileUploadSerializer):
@@ -54,7 +47,7 @@ class GoldSerializer(serializers.ModelSerializer[Gold]):
 
 
 class _Loading(viewsets.ReadOnlyModelViewSet[Any]):
-    permission_classes = [_IsOrganiser]
+    permission_classes = [IsOrganiser]
     parser_classes = [MultiPartParser]
 
     def _received(self, upload: Corpus | Gold) -> Response:

@@ -7,18 +7,19 @@ from rest_framework.decorators import action
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from assessment import access
 from assessment.actions import releases
 from assessment.api.replies import GZIP, checked, download_action, no_text, query, refusal
 from assessment.api.serializers import ReleaseSerializer
-from assessment.downloads import download
-from assessment.formats import FORMATS
+from assessment.http.downloads import download
 from assessment.models import Job, Release
+from assessment.policy import access
+from assessment.policy.downloads import downloads_of, manifest_for
+from assessment.storage.formats import DOWNLOAD_FORMATS
 
 _PART = serializers.ChoiceField(
     ["public"], required=False, help_text="For organisers: the file that participants get, and not the whole."
 )
-_FileQuery = query(FORMATS, with_release=False, part=_PART)
+_FileQuery = query(DOWNLOAD_FORMATS, with_release=False, part=_PART)
 
 
 class Releases(viewsets.ReadOnlyModelViewSet[Release]):
@@ -36,18 +37,18 @@ class Releases(viewsets.ReadOnlyModelViewSet[Release]):
 
         The first request for a format has it written. Until then, the answer is 404 with `file-pending`.
         """
-        release, asked = self.get_object(), checked(_FileQuery, request.query_params)
-        offer, format = access.offer(request.user, release, public_part="part" in asked), asked.get("as")
-        if file := offer.file(format):
-            return download(
-                request._request, file["sha256"], file["name"], FORMATS[file["format"]].media_type
-            )
-        if format and FORMATS[format].has_text and not offer.has_text:
+        downloads = downloads_of(request.user, self.get_object(), public_part="part" in request.query_params)
+        # A file that is written stays on offer after its plug-in is gone.
+        formats = [*DOWNLOAD_FORMATS, *(file["format"] for file in downloads.files)]
+        format = checked(query(formats, with_release=False, part=_PART), request.query_params).get("as")
+        if file := downloads.file(format):
+            return download(request._request, file["sha256"], file["name"], file["media_type"])
+        if format and DOWNLOAD_FORMATS[format].has_text and not downloads.has_text:
             return no_text()
         if (
             format
-            and offer.edition
-            and releases.prepare_download(offer.edition, format).state == Job.State.FAILED
+            and downloads.edition
+            and releases.prepare_download(downloads.edition, format).state == Job.State.FAILED
         ):
             return refusal(
                 "server-fault", "A fault of ours stopped this file. An organiser can retry it.", 404
@@ -60,4 +61,4 @@ class Releases(viewsets.ReadOnlyModelViewSet[Release]):
     @action(detail=True)
     def manifest(self, request: Request, pk: str) -> Response:
         """The input digests, settings and software version that decide the release's bytes."""
-        return Response(access.manifest(request.user, access.offer(request.user, self.get_object())))
+        return Response(manifest_for(request.user, downloads_of(request.user, self.get_object())))

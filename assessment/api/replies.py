@@ -7,13 +7,20 @@ from drf_spectacular.types import OpenApiTypes
 from rest_framework import serializers
 from rest_framework.decorators import action
 from rest_framework.negotiation import DefaultContentNegotiation
+from rest_framework.permissions import BasePermission
 from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import exception_handler
 
-from assessment.actions import Refused
+from assessment.policy import access
+from assessment.refusals import Refused
 
 GZIP = {(200, "application/gzip"): OpenApiTypes.BINARY, (206, "application/gzip"): OpenApiTypes.BINARY}
+
+
+class IsOrganiser(BasePermission):
+    def has_permission(self, request: Request, view: Any) -> bool:
+        return access.is_organiser(request.user)
 
 
 class _AnyAccept(DefaultContentNegotiation):

@@ -11,14 +11,15 @@ from rest_framework.permissions import IsAuthenticated
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from assessment import access, exports, teaching
 from assessment.actions import teams
-from assessment.actions.admission import Admission, team_of
 from assessment.api.replies import GZIP, checked, download_action, no_text, query, refusal
 from assessment.api.serializers import EntrySerializer, RefusalSerializer, RoundSerializer
-from assessment.downloads import attachment, download
-from assessment.leaderboard import Leaderboard, default_release
+from assessment.http.downloads import attachment, download
 from assessment.models import Round, Upload, User
+from assessment.policy import access
+from assessment.policy.admission import Admission, team_of
+from assessment.rendering import exports, samples
+from assessment.rendering.leaderboard import Leaderboard, default_release
 
 _ResultsQuery = query(exports.RESULTS)
 
@@ -53,7 +54,7 @@ class Rounds(viewsets.ReadOnlyModelViewSet[Round]):
         if not access.may_read_text(request.user, round := self._loaded_round()):
             return no_text()
         reference = access.releases(request.user).filter(pk=round.reference_id or 0).first()
-        text = teaching.sample(round, reference, access.shown_documents(request.user, round))
+        text = samples.sample(round, reference, access.shown_documents(request.user, round))
         return attachment(text, f"{slug}-sample.xml", "application/xml")
 
     @extend_schema(parameters=[_ResultsQuery], responses={200: OpenApiTypes.OBJECT, 404: RefusalSerializer})

@@ -4,13 +4,13 @@ from django.urls import reverse
 from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
 
-from assessment import access, advice
-from assessment.formats import FORMATS, UPLOAD_FORMATS, UPLOAD_HELP
+from assessment.api.plugins import PluginField
 from assessment.models import Entry, Release, Report, Round, Submission
-from harmonizer.evaluation.errors import KINDS
-from harmonizer.evaluation.matching import MATCHES
-
-UPLOAD_FORMAT_NAMES = list(UPLOAD_FORMATS)
+from assessment.policy.downloads import Downloads, downloads_of_each
+from assessment.rendering import advice
+from assessment.storage.formats import UPLOAD_FORMATS, UPLOAD_HELP
+from harmonizer.pipeline import KINDS
+from harmonizer.plugins import FORMATS, METRICS
 
 
 def _link(view: str, lookup: str = "pk") -> serializers.HyperlinkedIdentityField:
@@ -39,7 +39,7 @@ class ProblemSerializer(serializers.Serializer[Any]):
 
 class ScoreSerializer(serializers.Serializer[Any]):
     group = serializers.CharField()
-    match = serializers.ChoiceField(MATCHES)
+    match = PluginField(METRICS, METRICS)
     reference = serializers.IntegerField(help_text="The paper's Boundaries: spans in the reference.")
     submitted = serializers.IntegerField()
     agreement = serializers.IntegerField()
@@ -50,7 +50,7 @@ class ScoreSerializer(serializers.Serializer[Any]):
 
 class IntervalSerializer(serializers.Serializer[Any]):
     group = serializers.CharField()
-    match = serializers.ChoiceField(MATCHES)
+    match = PluginField(METRICS, METRICS)
     f1, low, high = _ratio(), _ratio(), _ratio()
 
 
@@ -100,8 +100,12 @@ class EntrySerializer(serializers.Serializer[Any]):
 
 class FileUploadSerializer(serializers.Serializer[Any]):
     file = serializers.FileField(help_text=UPLOAD_HELP)
-    format = serializers.ChoiceField(
-        UPLOAD_FORMAT_NAMES, required=False, allow_blank=True, help_text="By default the content tells it."
+    format = PluginField(
+        FORMATS,
+        UPLOAD_FORMATS,
+        required=False,
+        allow_blank=True,
+        help_text="By default the content tells it.",
     )
 
 
@@ -188,7 +192,7 @@ class ReportSerializer(serializers.ModelSerializer[Report]):
 
 
 class FileSerializer(serializers.Serializer[Any]):
-    format = serializers.ChoiceField(list(FORMATS))
+    format = serializers.CharField()
     name = serializers.CharField()
     sha256 = serializers.CharField()
     size = serializers.IntegerField()
@@ -221,28 +225,28 @@ class ReleaseSerializer(serializers.ModelSerializer[Release]):
             *("documents", "hidden_documents", "sha256", "size", "download_url", "manifest_url", "files"),
         ]
 
-    def _offer(self, release: Release) -> access.Offer:
-        if "offers" not in self.context:
+    def _downloads(self, release: Release) -> Downloads:
+        if "listed" not in self.context:
             shown: Any = self.parent.instance if self.parent else [release]
-            offers = access.offers(self.context["request"].user, shown)
-            self.context["offers"] = {offer.release: offer for offer in offers}
-        offer: access.Offer = self.context["offers"][release]
-        return offer
+            listed = downloads_of_each(self.context["request"].user, shown)
+            self.context["listed"] = {downloads.release: downloads for downloads in listed}
+        downloads: Downloads = self.context["listed"][release]
+        return downloads
 
     def get_documents(self, release: Release) -> int:
-        return self._offer(release).documents
+        return self._downloads(release).documents
 
     def get_hidden_documents(self, release: Release) -> int:
-        return self._offer(release).hidden_documents
+        return self._downloads(release).hidden_documents
 
     def get_sha256(self, release: Release) -> str | None:
-        return (self._offer(release).file() or {}).get("sha256")
+        return (self._downloads(release).file() or {}).get("sha256")
 
     def get_size(self, release: Release) -> int | None:
-        return (self._offer(release).file() or {}).get("size")
+        return (self._downloads(release).file() or {}).get("size")
 
     @extend_schema_field(FileSerializer(many=True))
     def get_files(self, release: Release) -> Any:
         url = self.context["request"].build_absolute_uri(reverse("api:release-download", args=[release.pk]))
-        files = [file | {"url": f"{url}?as={file['format']}"} for file in self._offer(release).files]
+        files = [file | {"url": f"{url}?as={file['format']}"} for file in self._downloads(release).files]
         return FileSerializer(files, many=True).data

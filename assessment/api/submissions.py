@@ -10,7 +10,6 @@ from rest_framework.permissions import IsAuthenticated
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from assessment import access, throttling
 from assessment.actions import runs, submissions, transfers
 from assessment.api.replies import checked, download_action, query, refusal
 from assessment.api.serializers import (
@@ -20,10 +19,12 @@ from assessment.api.serializers import (
     SubmissionSerializer,
     UploadSerializer,
 )
-from assessment.downloads import attachment
-from assessment.middleware import arrival_of
+from assessment.http import throttling
+from assessment.http.downloads import attachment
+from assessment.http.middleware import arrival_of
 from assessment.models import Job, Round, Submission, Upload, User
-from assessment.reporting import ShownReport
+from assessment.policy import access
+from assessment.rendering.reports import ShownReport
 
 _ReportQuery = query(["json", "csv", "html"])
 

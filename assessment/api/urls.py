@@ -3,7 +3,7 @@ from django.urls import path
 from drf_spectacular.views import SpectacularAPIView, SpectacularSwaggerSplitView
 from rest_framework.routers import SimpleRouter
 
-from assessment.api import organising, releases, rounds, submissions
+from assessment.api import building, organising, plugins, releases, rounds, submissions
 
 app_name = "api"
 
@@ -13,6 +13,8 @@ router.register("submissions", submissions.Submissions, basename="submission")
 router.register("releases", releases.Releases, basename="release")
 router.register("corpora", organising.Corpora, basename="corpus")
 router.register("gold", organising.GoldCorpora, basename="gold")
+router.register("builds", building.Builds, basename="build")
+router.register("analyses", building.Analyses, basename="analysis")
 
 # Swagger UI sets styles inline. Its scripts are all files.
 _docs = csp_update({"style-src": ["'unsafe-inline'"]})(
@@ -22,6 +24,7 @@ _docs = csp_update({"style-src": ["'unsafe-inline'"]})(
 urlpatterns = [
     *router.urls,
     path("rounds/<slug:slug>/submissions/", submissions.RoundSubmissions.as_view(), name="round-submissions"),
+    path("plugins/", plugins.Plugins.as_view(), name="plugins"),
     path("schema/", SpectacularAPIView.as_view(), name="schema"),
     path("docs/", _docs, name="docs"),
 ]

@@ -10,9 +10,8 @@ from typing import NamedTuple
 
 import harmonizer
 from harmonizer import Concept, Document, Span
-from harmonizer.corpus import Section
-from harmonizer.formats.writing import write_corpus
-from harmonizer.round_folder import RoundFolder, round_folder
+from harmonizer.files import RoundFolder, round_folder, write_corpus
+from harmonizer.tables import Section
 
 _MARKED = re.compile(r"\[([^]]+)\]\((\w+)(?: (\w+):(\w+))?\)")
 _WORD_BEFORE = re.compile(r"\w+ $")
@@ -59,7 +58,8 @@ def _parsed(id: str, line: str) -> tuple[Document, list[Span]]:
     """Sentences are separated by ` | `; the first is the title."""
     text, spans, sentences = "", [], []
     for sentence in line.split(" | "):
-        text += " " * bool(text)
+        if text:
+            text += " "
         start, position = len(text), 0
         for found in _MARKED.finditer(sentence):
             text += sentence[position : found.start()]

@@ -7,14 +7,15 @@ from django.conf import settings
 from django.core.files import File
 from django.utils.text import slugify
 
-from assessment import store
-from assessment.actions import Refused, releases, rounds, submissions, teams, transfers, uploads
+from assessment.actions import releases, rounds, submissions, teams, transfers, uploads
 from assessment.actions.accounts import Login, account_with_new_password
 from assessment.demo.simulation import simulated_round
 from assessment.models import Corpus, Gold, Job, Release, Round, Team, Upload, User
+from assessment.refusals import Refused
+from assessment.storage import store
 from harmonizer import Problem
+from harmonizer.files import RoundFolder
 from harmonizer.problems import printable
-from harmonizer.round_folder import RoundFolder
 
 _SIMULATED = (
     "This is a demonstration. The abstracts are invented, their gold annotations are model-labelled, "
@@ -37,7 +38,8 @@ class Walkthrough:
         marker = Path(settings.DATA_DIR, "demo")
         if Round.objects.exists() and not marker.exists():
             raise Refused(
-                f"{settings.DATA_DIR} holds a real challenge. Give the demo its own CALBC_DATA_DIR."
+                f"{settings.DATA_DIR} holds a real challenge. Give the demo its own CALBC_DATA_DIR.",
+                "real-challenge",
             )
         marker.touch()
         self._say(_REPLAYED if self._folder else _SIMULATED)
@@ -115,5 +117,5 @@ class Walkthrough:
             [f"{upload} ({upload.file_name}): {upload.get_state_display()}", *map(str, found)]
         )
         if is_essential:
-            raise Refused(message)
+            raise Refused(message, "demo-file-rejected")
         self._say(message)

@@ -6,12 +6,15 @@ from zipfile import ZIP_DEFLATED, ZipFile
 
 from django.template.loader import render_to_string
 
-from assessment import charts, exports, store
-from assessment.access import Offer, public_documents, public_manifest
 from assessment.jobs.queueing import Commit, updating
-from assessment.leaderboard import Leaderboard
 from assessment.models import Release, Round
-from harmonizer.signature import digest_of
+from assessment.policy.access import public_documents
+from assessment.policy.downloads import Downloads
+from assessment.policy.manifests import public_manifest
+from assessment.rendering import charts, exports
+from assessment.rendering.leaderboard import Leaderboard
+from assessment.storage import store
+from harmonizer.storage import digest_of
 
 _SHOWN_SETTINGS = (
     *("title", "description", "rules", "deadline", "time_zone", "daily_limit", "total_limit"),
@@ -35,17 +38,19 @@ def is_archive_outdated(release: Release) -> bool:
 def write_archive(release: Release) -> Commit:
     round, board = release.round, Leaderboard(release.round, release)
     key, size = _archive_key(round), public_documents(round)
-    offer = Offer(release, size, release.editions.get(documents=size), has_text=round.share_text, public=size)
-    stored = {file["name"]: file["sha256"] for file in offer.files}
+    downloads = Downloads(
+        release, size, release.editions.get(documents=size), has_text=round.share_text, public=size
+    )
+    stored = {file["name"]: file["sha256"] for file in downloads.files}
     if round.share_text:
         stored[f"{round.slug}-corpus.xml.gz"] = round.corpus.download_sha256
     texts = {f"results.{kind}": export.render(board) for kind, export in exports.RESULTS.items()}
-    texts["manifest.json"] = json.dumps(manifest := offer.described(public_manifest(release)), indent=2)
+    texts["manifest.json"] = json.dumps(manifest := downloads.described(public_manifest(release)), indent=2)
     tables = [(group, list(board.rows(group))) for group in board.groups]
     context = {
         "round": round,
         "release": release,
-        "offer": offer,
+        "downloads": downloads,
         "manifest": manifest,
         "files": [*stored, *texts],
         "tables": [(group, rows, charts.as_data_url(board.chart(rows))) for group, rows in tables],

@@ -1,83 +1,66 @@
 """The jobs that build a silver standard: train if the method needs it, build each shard, assemble."""
 
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import harmonizer
-from assessment import store
 from assessment.jobs.editions import missing_editions, save_editions, shard_part, voters_of
 from assessment.jobs.queueing import (
     Commit,
     enqueue_build,
     enqueue_missing_editions,
     enqueue_missing_scores,
-    updating,
+    update,
 )
-from assessment.jobs.reading import ACCEPTED
-from assessment.loading import has_learnt_from, open_annotations, open_corpus, open_runs
 from assessment.models import Gold, Release
-from harmonizer import stored
-from harmonizer.analysis.verdicts import nearly_empty, worse_than_a_run
-from harmonizer.corpus import Progress, Shard
-from harmonizer.methods.base import Method
-from harmonizer.methods.harmonization import Harmonization
-from harmonizer.pipeline.corrections import changes
+from assessment.models.loading import has_learnt_from, open_annotations, open_corpus, open_model, open_runs
+from assessment.storage import store
+from harmonizer.pipeline import Build, changes, nearly_empty, prepare, worse_than_a_run
+from harmonizer.plugins import METHODS
 from harmonizer.problems import quoted
+from harmonizer.storage import save_annotations
+from harmonizer.tables import Progress
 
 
-def method_of(release: Release) -> Method:
-    if release.model_sha256:
-        with store.as_path(release.model_sha256) as path:
-            model = harmonizer.load_model(path)
-        return (
-            model.with_min_confidence(**release.options) if isinstance(model, harmonizer.Stacked) else model
-        )
-    if release.method == Release.Method.WEIGHTED:
-        return harmonizer.Weighted._from_settings(release.options, len(release.voting_runs))
-    return harmonizer.Consensus(**release.options)
-
-
-def harmonization(release: Release) -> Harmonization:
-    runs = open_runs(release.runs, open_corpus(release.round.corpus))
-    return Harmonization(runs, method_of(release), release.round.trimmed_words)
+def build_of(release: Release, files: store.Files) -> Build:
+    """Each shard's part also holds its share of the downloads, written while its text is at hand."""
+    corpus = open_corpus(release.round.corpus)
+    runs = open_runs(release.runs, corpus)
+    downloads = partial(shard_part, documents=len(corpus), voters=voters_of(release))
+    model = open_model(release, runs)
+    return Build(runs, model, stop_words=release.round.trimmed_words, store=files, extend=downloads)
 
 
 def train(release: Release, progress: Progress) -> Commit:
     """What the method learns from the round as a whole, once, before the shards fan out."""
+    corpus, method = open_corpus(release.round.corpus), METHODS.create(release.method, **release.options)
+    gold = [open_annotations(record, corpus) for record in release.training_gold]
+    runs, words = open_runs(release.runs, corpus), release.round.trimmed_words
+    model = prepare(runs, method, gold=gold, stop_words=words, progress=progress)
     learnt: dict[str, Any] = {}
-    if release.method == Release.Method.WEIGHTED:
-        learnt["options"] = harmonization(release).method.settings
-    else:
-        corpus, words = open_corpus(release.round.corpus), release.round.trimmed_words
-        runs = open_runs(release.runs, corpus)
-        gold = [open_annotations(record, corpus) for record in release.training_gold]
-        model = harmonizer.train(runs, gold, method=release.method, stop_words=words, progress=progress)
+    if method.needs_gold:
         with store.scratch() as folder:
             model.save(folder / "model.json")
             learnt["model_sha256"] = store.keep(folder / "model.json").sha256
+    else:
+        learnt["options"] = model.settings
 
     def commit() -> None:
-        updating(release, **learnt)()
+        update(release, **learnt)
         enqueue_build(release)
 
     return commit
 
 
-def build_shard(release: Release, index: int) -> dict[str, Any]:
-    job = harmonization(release)
-    spans, losses = job.apply(shard := Shard(job.corpus, index))
+def build_shard(release: Release, index: int) -> Any:
     with store.staged() as files:
-        digest = stored.save_spans(spans, files)
-    downloads = shard_part(shard, spans, len(job.corpus), voters_of(release))
-    return {"spans": digest, "counts": spans.count_by_group(), "losses": losses, **downloads}
+        return build_of(release, files).work(index)
 
 
 def assemble(release: Release, parts: list[Any]) -> Commit:
-    tables = stored.StoredTables([part["spans"] for part in parts], store.Files())
-    counts, losses = (sum((Counter(part[key]) for part in parts), Counter()) for key in ("counts", "losses"))
-    return finish(release, harmonization(release).result(tables, counts, losses), parts)
+    return finish(release, build_of(release, store.Files()).combine(parts), parts)
 
 
 def finish(
@@ -93,7 +76,7 @@ def finish(
     # Known by its file's digest, a release signs a report as a downloaded copy would.
     annotations = replace(silver.annotations, digest=download["sha256"])
     with store.staged() as files:
-        record = stored.save_annotations(annotations, files)
+        record = save_annotations(annotations, files)
     runs, gold_scores = open_runs(release.voting_runs, annotations.corpus), _gold_scores(release, annotations)
     built = {
         "state": Release.State.BUILT,
@@ -107,7 +90,7 @@ def finish(
 
     def commit() -> None:
         round = release.round.locked()
-        updating(release, **built)()
+        update(release, **built)
         save_editions(release, editions)
         enqueue_missing_editions(round.corpus)
         enqueue_missing_scores(round)
@@ -122,7 +105,7 @@ def _changes(release: Release, silver: harmonizer.Annotations) -> dict[str, Any]
 
 def _unseen_test_gold(release: Release, corpus: harmonizer.Corpus) -> dict[Gold, harmonizer.Annotations]:
     """Training gold may have been deleted, and its documents loaded as test gold, during this build."""
-    tests = release.round.gold.filter(role=Gold.Role.TEST, state=ACCEPTED)
+    tests = release.round.gold.filter(role=Gold.Role.TEST, state=Gold.State.ACCEPTED)
     layers = {gold: open_annotations(gold.stored, corpus) for gold in tests}
     return {gold: layer for gold, layer in layers.items() if not has_learnt_from(release, layer)}
 

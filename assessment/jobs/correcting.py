@@ -4,16 +4,15 @@ from collections.abc import Callable
 from functools import partial
 
 import harmonizer
-from assessment import store
 from assessment.jobs.building import finish
 from assessment.jobs.queueing import Commit
-from assessment.jobs.reading import read_for
-from assessment.loading import open_annotations
+from assessment.jobs.reading import reading_rules
 from assessment.models import Release
-from harmonizer import stored
-from harmonizer.annotations import count_spans
-from harmonizer.pipeline.corrections import Correction, Scope, corrected_as_in_format_1
-from harmonizer.spans import Spans
+from assessment.models.loading import open_annotations, open_corpus
+from assessment.storage import store
+from harmonizer.pipeline import Correction, Scope, corrected_as_in_format_1
+from harmonizer.storage import StoredTables, save_spans
+from harmonizer.tables import Spans, count_spans
 
 
 class CorrectedRelease:
@@ -23,7 +22,9 @@ class CorrectedRelease:
         if release.corrects is None:
             raise ValueError(f"Release {release.pk} corrects no other.")
         self.earlier, options = release.corrects, release.options
-        self.file, self.receipt = read_for(release.round, options["sha256"], format=options.get("format", ""))
+        rules = reading_rules(release.round, format=options.get("format", ""))
+        with store.as_path(options["sha256"]) as path:
+            self.file, self.receipt = harmonizer.validate(path, open_corpus(release.round.corpus), **rules)
         old = open_annotations(self.earlier.stored, self.file.corpus)
         self.correction = Correction(old, self.file, Scope(options.get("scope", Scope.DOCUMENTS)))
         self.spans: Callable[[int], Spans] = (
@@ -37,8 +38,8 @@ def apply_corrections(release: Release) -> Commit:
     if lost := [problem for problem in receipt.warnings if problem.code in receipt.left_out]:
         raise harmonizer.InputError(lost)
     with store.staged() as files:
-        digests = [stored.save_spans(corrected.spans(index), files) for index in range(corpus.shard_count)]
-    counts = count_spans(stored.StoredTables(digests, store.Files()))
+        digests = [save_spans(corrected.spans(index), files) for index in range(corpus.shard_count)]
+    counts = count_spans(StoredTables(digests, store.Files()))
     edit = {
         "version": earlier.version,
         "corrects": earlier.sha256,

@@ -5,17 +5,15 @@ from collections.abc import Mapping, Sequence
 from typing import Any, cast
 
 import harmonizer
-from assessment import store
-from assessment.formats import ALWAYS_WRITTEN, FORMATS
-from assessment.jobs.queueing import Commit, edition_sizes, updating
-from assessment.loading import open_annotations, open_corpus
+from assessment.jobs.queueing import Commit, edition_sizes, update
 from assessment.models import Edition, Release, Submission
-from harmonizer.annotations import in_shard
-from harmonizer.corpus import Progress, Shard
-from harmonizer.evaluation.examples import disputed, mask_of, most_disputed, within
-from harmonizer.formats.pieces import TextFormat, without_text
-from harmonizer.formats.writing import WRITERS
-from harmonizer.spans import Spans
+from assessment.models.loading import open_annotations, open_corpus
+from assessment.models.records import EditionFile
+from assessment.storage import store
+from assessment.storage.formats import ALWAYS_WRITTEN, DOWNLOAD_FORMATS
+from harmonizer.pipeline import disputed, most_disputed
+from harmonizer.plugins import FORMATS, TextFormat
+from harmonizer.tables import Progress, Shard, Spans, in_shard, mask_of, within, without_text
 
 Voters = Mapping[str, Sequence[str]]
 Editions = dict[int, dict[str, Any]]
@@ -32,12 +30,12 @@ def voters_of(release: Release) -> Voters:
 
 
 def _text_format(key: str) -> TextFormat:
-    return cast(TextFormat, WRITERS[ALWAYS_WRITTEN[key].writer].save)
+    return cast(TextFormat, FORMATS.create(ALWAYS_WRITTEN[key].plugin))
 
 
 def shard_part(shard: Shard, spans: Spans, documents: int, voters: Voters) -> dict[str, Any]:
     """A shard's share of the edition of the corpus's first `documents`."""
-    spans, covered = spans.where(spans.document < documents), mask_of(shard._corpus, range(documents))
+    spans, covered = spans.where(spans.document < documents), mask_of(shard.corpus, range(documents))
     documents_in_shard, written = list(in_shard(shard, spans, covered)), {}
     with store.staged() as files:
         for key, format in ALWAYS_WRITTEN.items():
@@ -56,8 +54,8 @@ def missing_editions(release: Release, silver: harmonizer.Annotations, built: Se
         parts = [
             built[shard.index]
             if built and shard.numbers.stop <= size
-            else shard_part(shard, silver._tables[shard.index], size, voters)
-            for shard in corpus._shards()
+            else shard_part(shard, silver.tables[shard.index], size, voters)
+            for shard in corpus.shards()
             if shard.first < size
         ]
         files = {key: _joined([part["pieces"][key] for part in parts], key) for key in ALWAYS_WRITTEN}
@@ -77,7 +75,7 @@ def save_editions(release: Release, editions: Editions) -> None:
     for size, fields in editions.items():
         edition = Edition.objects.select_for_update().get_or_create(release=release, documents=size)[0]
         # A file that may have been handed out stays as it is.
-        updating(edition, **fields | {"files": fields["files"] | edition.files})()
+        update(edition, **fields | {"files": fields["files"] | edition.files})
 
 
 def write_editions(release: Release) -> Commit:
@@ -87,11 +85,12 @@ def write_editions(release: Release) -> Commit:
 
 def write_format(release: Release, documents: int, format: str, progress: Progress) -> Commit:
     silver = open_annotations(release.stored, open_corpus(release.round.corpus))
-    chosen, part = FORMATS[format], within(silver, range(documents))
+    chosen, part = DOWNLOAD_FORMATS[format], within(silver, range(documents))
     with store.scratch() as folder:
         path = folder / f"release{chosen.suffix}"
-        losses = harmonizer.write(part, path, format=chosen.writer, text=chosen.has_text, progress=progress)
-        file = store.keep(path)._asdict() | {"losses": losses}
+        losses = harmonizer.write(part, path, format=chosen.plugin, text=chosen.has_text, progress=progress)
+        sha256, size = store.keep(path)
+    file: EditionFile = {"sha256": sha256, "size": size, "losses": losses, "suffix": chosen.suffix}
 
     def commit() -> None:
         edition = release.editions.select_for_update().get(documents=documents)

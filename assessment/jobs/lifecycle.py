@@ -7,9 +7,9 @@ from django.db import transaction
 from django.db.models import F, Q, QuerySet
 from django.utils import timezone
 
-from assessment.heartbeat import beating, overdue_before
 from assessment.jobs import work
-from assessment.jobs.queueing import Commit, updating
+from assessment.jobs.heartbeat import beating, overdue_before
+from assessment.jobs.queueing import Commit, update, updating
 from assessment.models import Job, Upload
 from harmonizer import InputError
 
@@ -80,7 +80,7 @@ def finish(job: Job, commit: Commit) -> None:
         and parent.state == Job.State.WAITING
         and not parent.parts.exclude(state=Job.State.DONE).exists()
     ):
-        updating(parent, state=Job.State.QUEUED)()
+        update(parent, state=Job.State.QUEUED)
 
 
 def _locked_parent(job: Job) -> Job | None:
@@ -99,12 +99,12 @@ def _give_back(job: Job, claim: QuerySet[Job], error: str, *, resend_at_once: bo
         claim.update(state=Job.State.QUEUED, error=error, sent_at=None if resend_at_once else timezone.now())
     elif claim.update(state=Job.State.FAILED, error=error):
         if parent:
-            updating(parent, state=Job.State.FAILED, error=error)()
+            update(parent, state=Job.State.FAILED, error=error)
         if job.subject:
-            updating(job.subject, state=Upload.State.FAILED)()
+            update(job.subject, state=Upload.State.FAILED)
         # For good: the team may spend the slot before an organiser retries the job.
         if job.submission and not job.submission.reports.exists():
-            updating(job.submission, slot_returned=True)()
+            update(job.submission, slot_returned=True)
 
 
 def requeue_lost() -> None:
@@ -124,7 +124,7 @@ def retry(job: Job) -> bool:
     again = {"attempts_allowed": F("attempts") + _EXTRA_ATTEMPTS, "sent_at": None, "error": ""}
     job.parts.filter(state=Job.State.FAILED).update(state=Job.State.QUEUED, **again)
     is_waiting = job.parts.exclude(state=Job.State.DONE).exists()
-    updating(job, state=Job.State.WAITING if is_waiting else Job.State.QUEUED, **again)()
+    update(job, state=Job.State.WAITING if is_waiting else Job.State.QUEUED, **again)
     if job.subject:
-        updating(job.subject, state=Upload.State.PENDING)()
+        update(job.subject, state=Upload.State.PENDING)
     return True

@@ -4,14 +4,15 @@ The `enqueue_missing_…` functions add only what is lacking. Their caller holds
 """
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 from django.conf import settings
 from django.db.models import Q, QuerySet
 from django.utils import timezone
 
-from assessment import access
 from assessment.models import Corpus, Job, Overlap, Release, Round, Submission, Upload
+from assessment.policy import access
 
 Commit = Callable[[], None]
 """A job's changes to the database, made in the transaction that marks it done."""
@@ -83,13 +84,14 @@ def announce_reports(round: Round) -> None:
     new.update(shown_at=timezone.now())
 
 
-def updating(row: Any, **fields: Any) -> Commit:
+def update(row: Any, **fields: Any) -> None:
     """Only the given fields: the row in hand is as old as the job."""
+    type(row).objects.filter(pk=row.pk).update(**fields)
 
-    def commit() -> None:
-        type(row).objects.filter(pk=row.pk).update(**fields)
 
-    return commit
+def updating(row: Any, **fields: Any) -> Commit:
+    """The commit of a job that changes nothing else."""
+    return partial(update, row, **fields)
 
 
 def part_results(job: Job) -> list[Any]:

@@ -13,7 +13,7 @@ from assessment.jobs import (
 )
 from assessment.jobs.queueing import Commit, part_results, updating
 from assessment.models import Job
-from harmonizer.corpus import Progress
+from harmonizer.tables import Progress
 
 
 def do(job: Job, progress: Progress) -> Commit:

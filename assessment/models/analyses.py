@@ -1,10 +1,24 @@
 """An analysis that an organiser asked for. Its tables are a file in the store."""
 
+from typing import Any, cast
+
 from django.db import models
 from django.urls import reverse
 
+from assessment.models.records import (
+    AnalysisInput,
+    AnalysisInputs,
+    BuildRun,
+    PhraseSource,
+    PluginOptions,
+    record_field,
+)
 from assessment.models.releases import Release
 from assessment.models.rounds import Round
+from harmonizer.plugins import ANALYSES
+from harmonizer.storage import (
+    ProblemRecord,
+)
 
 
 class Analysis(models.Model):
@@ -14,37 +28,27 @@ class Analysis(models.Model):
         REJECTED = "rejected", "Not possible"
         FAILED = "failed", "Server fault"
 
-    class Kind(models.TextChoices):
-        SCREEN = "screen", "Screening"
-        COMPARE = "compare", "Comparison of methods"
-        GOLD_SCORES = "gold-scores", "Runs and releases against gold"
-        OWN_VOTE = "own-vote", "Scores without one's own vote"
-        PAIRWISE = "pairwise", "Agreement between runs"
-        TRIMMING = "trimming", "Effect of trimming"
-        PHRASES = "phrases", "Noun phrases"
-        CONTRIBUTIONS = "contributions", "Contributions"
-        MENTIONS = "mentions", "Vocabulary"
-        DIFF = "diff", "Changes"
-        INTERVAL = "interval", "Interval of F"
-        PAIRED_TEST = "paired-test", "Paired test"
-        MANN_WHITNEY = "mann-whitney", "Mann-Whitney test"
-        CONCEPTS = "concepts", "Concept scores"
-        TOTUM_TABLE = "totum-table", "Totum's table"
+    # The analyses that a round's own steps start.
+    SCREEN, COMPARE, OWN_VOTE = "screen", "compare", "own-vote"
 
     round = models.ForeignKey(Round, models.CASCADE, related_name="analyses")
-    kind = models.CharField(max_length=20, choices=Kind)
+    # The name of a plug-in, which may since have been removed.
+    kind = models.CharField(max_length=40)
+    options = record_field(PluginOptions, default=dict)
     # The release that it is about, if it is about one.
     release = models.ForeignKey(Release, models.CASCADE, null=True, related_name="analyses")
     # Lists of runs and layers by their role, copied when it is asked for. `key` is their digest.
-    inputs = models.JSONField(default=dict)
+    inputs = record_field(AnalysisInputs, default=dict)
     key = models.CharField(max_length=64)
     subject = models.TextField(blank=True)
     state = models.CharField(max_length=10, choices=State, default=State.PENDING)
-    problems = models.JSONField(default=list)
+    problems = record_field(list[ProblemRecord], default=list)
     unlisted_problems = models.PositiveIntegerField(default=0)
     sha256 = models.CharField("SHA-256", max_length=64, blank=True)
-    # The few figures that other pages show.
-    summary = models.JSONField(default=dict)
+    # Whether that is a gzipped text file, and not tables in JSON.
+    is_file = models.BooleanField(default=False)
+    # Rows by run, or the figures about a file. Its plug-in decides their columns.
+    summary = record_field(dict[str, Any], default=dict)
     created_at = models.DateTimeField(auto_now_add=True)
 
     class Meta:
@@ -52,7 +56,31 @@ class Analysis(models.Model):
         verbose_name_plural = "analyses"
 
     def __str__(self) -> str:
-        return self.get_kind_display()
+        return ANALYSES.label(self.kind)
 
     def get_absolute_url(self) -> str:
         return reverse("organise:analysis", args=[self.pk])
+
+    def layers(self, key: str) -> list[AnalysisInput]:
+        listed = self.inputs.get(key)
+        return listed if isinstance(listed, list) else []
+
+    @property
+    def runs(self) -> list[BuildRun]:
+        return cast(list[BuildRun], self.layers("runs"))
+
+    @property
+    def phrases(self) -> PhraseSource:
+        return cast(PhraseSource, self.inputs.get("phrases", {}))
+
+    @property
+    def file_stem(self) -> str:
+        return f"{self.round.slug}-{self.kind}-{self.pk}"
+
+    @property
+    def file_name(self) -> str:
+        return self.file_stem + (".txt.gz" if self.is_file else ".json")
+
+    @property
+    def media_type(self) -> str:
+        return "application/gzip" if self.is_file else "application/json"

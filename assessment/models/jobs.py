@@ -1,6 +1,12 @@
+from typing import Any
+
 from django.db import models
 
 from assessment.models.analyses import Analysis
+from assessment.models.records import (
+    EditionRequest,
+    record_field,
+)
 from assessment.models.releases import Release
 from assessment.models.rounds import Round
 from assessment.models.submissions import Submission
@@ -54,7 +60,7 @@ class Job(models.Model):
     submission = models.ForeignKey(Submission, models.CASCADE, null=True, related_name="jobs")
     release = models.ForeignKey(Release, models.CASCADE, null=True, related_name="jobs")
     analysis = models.ForeignKey(Analysis, models.CASCADE, null=True, related_name="jobs")
-    options = models.JSONField(default=dict)
+    options = record_field(EditionRequest, default=dict)
     # One of many that a single step started, such as the reports on a new release.
     in_bulk = models.BooleanField(default=False)
     parent = models.ForeignKey("self", models.CASCADE, null=True, related_name="parts")
@@ -67,7 +73,8 @@ class Job(models.Model):
     sent_at = models.DateTimeField(null=True)
     heartbeat_at = models.DateTimeField(null=True)
     progress = models.FloatField(null=True)
-    result = models.JSONField(default=dict)
+    # A shard's part of a library step, which checks it when it combines the parts.
+    result = record_field(dict[str, Any], default=dict)
     error = models.TextField(blank=True)
 
     objects = JobQuerySet.as_manager()
@@ -102,16 +109,16 @@ class Job(models.Model):
 
 
 class Worker(models.Model):
-    """The latest sign of life from a process, for one of its duties: a queue or the scheduler."""
+    """The latest sign of life from a process, for one of its roles: a queue or the scheduler."""
 
     SHORT, LONG, SCHEDULER = "short", "long", "scheduler"
 
     name = models.CharField(max_length=300)
-    duty = models.CharField(max_length=100)
+    role = models.CharField(max_length=100)
     seen_at = models.DateTimeField()
 
     class Meta:
-        constraints = [models.UniqueConstraint(fields=["name", "duty"], name="one_row_a_duty")]
+        constraints = [models.UniqueConstraint(fields=["name", "role"], name="one_row_a_role")]
 
     def __str__(self) -> str:
         return self.name

@@ -1,11 +1,21 @@
 """Silver standards. One never changes once it is built; a correction is a new version."""
 
-from typing import Any
-
 from django.db import models
 from django.urls import reverse
 
+from assessment.models.records import (
+    Archive,
+    BuildRun,
+    Differences,
+    EditionFile,
+    GoldScores,
+    PluginOptions,
+    ReleaseManifest,
+    record_field,
+)
 from assessment.models.rounds import Round
+from harmonizer.plugins import METHODS
+from harmonizer.storage import AnnotationsRecord, DisputedSpan, ProblemRecord
 
 
 class Release(models.Model):
@@ -15,16 +25,8 @@ class Release(models.Model):
         REJECTED = "rejected", "Cannot be built"
         FAILED = "failed", "Server fault"
 
-    class Method(models.TextChoices):
-        CONSENSUS = "consensus", "Consensus"
-        UNION = "union", "Union"
-        WEIGHTED = "weighted", "Weighted"
-        STACKED = "stacked", "Stacked"
-        TOTUM = "totum", "Totum"
-        TOTUM_ID = "totum-id", "TotumID"
-        EDITED = "edited", "Edited by the organisers"
-
-    TRAINED_METHODS = (Method.STACKED, Method.TOTUM, Method.TOTUM_ID)
+    # The method of a correction. Any other is the name of a plug-in, which may since have been removed.
+    EDITED = "edited"
 
     round = models.ForeignKey(Round, models.PROTECT, related_name="releases")
     # Counts the published ones of its kind in its round. Until publication it is the number that was next.
@@ -34,30 +36,30 @@ class Release(models.Model):
     # The digest of what was asked for, so that asking twice builds once.
     key = models.CharField(max_length=64, blank=True)
     corrects = models.ForeignKey("self", models.CASCADE, null=True, related_name="corrections")
-    method = models.CharField(max_length=20, choices=Method)
+    method = models.CharField(max_length=40)
     # Built from the organisers' seed runs, to be the reference of its own round.
     is_seed = models.BooleanField(default=False)
     note = models.TextField(blank=True)
-    options = models.JSONField(default=dict)
+    options = record_field(PluginOptions, default=dict)
     # Copied when the build starts, so that renaming a team or deleting gold cannot change it halfway.
-    runs = models.JSONField(default=list)
-    training_gold = models.JSONField(default=list)
+    runs = record_field(list[BuildRun], default=list)
+    training_gold = record_field(list[AnnotationsRecord], default=list)
     state = models.CharField(max_length=10, choices=State, default=State.PENDING)
-    problems = models.JSONField(default=list)
+    problems = record_field(list[ProblemRecord], default=list)
     unlisted_problems = models.PositiveIntegerField(default=0)
     model_sha256 = models.CharField(max_length=64, blank=True)
-    stored = models.JSONField(default=dict)
-    manifest = models.JSONField(default=dict)
+    stored = record_field(AnnotationsRecord, default=dict)
+    manifest = record_field(ReleaseManifest, default=dict)
     sha256 = models.CharField("SHA-256", max_length=64, blank=True)
     size = models.PositiveBigIntegerField(default=0)
     # What differs from the release that it corrects and from the published one, by their ids.
-    changes = models.JSONField(default=dict)
+    changes = record_field(Differences, default=dict)
     # These three are for organisers only, like the gold itself.
-    gold_scores = models.JSONField(default=list)
-    warnings = models.JSONField(default=list)
+    gold_scores = record_field(list[GoldScores], default=list)
+    warnings = record_field(list[str], default=list)
     screening = models.ForeignKey("assessment.Analysis", models.SET_NULL, null=True, related_name="+")
-    # The round's static archive, as sha256, size and the key of what it shows.
-    archive = models.JSONField(default=dict)
+    # The round's static archive.
+    archive = record_field(Archive, default=dict)
     created_at = models.DateTimeField(auto_now_add=True)
     published_at = models.DateTimeField(null=True)
 
@@ -83,6 +85,10 @@ class Release(models.Model):
         if self.build and not self.published_at:
             return f"Build {self.build}"
         return f"{'Seed' if self.is_seed else 'Silver'} standard {self.version}"
+
+    @property
+    def method_label(self) -> str:
+        return "Edited by the organisers" if self.method == self.EDITED else METHODS.label(self.method)
 
     @property
     def file_stem(self) -> str:
@@ -116,7 +122,7 @@ class Release(models.Model):
         return self.lineage[-1]
 
     @property
-    def voting_runs(self) -> list[dict[str, Any]]:
+    def voting_runs(self) -> list[BuildRun]:
         return [run for run in self.runs if not (run.get("trained_on_silver") or run.get("exclusion"))]
 
     @property
@@ -129,11 +135,11 @@ class Edition(models.Model):
 
     release = models.ForeignKey(Release, models.CASCADE, related_name="editions")
     documents = models.PositiveIntegerField()
-    # For each key of `assessment.formats.FORMATS` that is written: the file's sha256, size and losses.
-    files = models.JSONField(default=dict)
+    # By the name of the format.
+    files = record_field(dict[str, EditionFile], default=dict)
     # For each group, the teams that had a vote in it.
-    voters = models.JSONField(default=dict)
-    disputed = models.JSONField(default=list)
+    voters = record_field(dict[str, list[str]], default=dict)
+    disputed = record_field(list[DisputedSpan], default=list)
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["release", "documents"], name="one_edition_a_size")]

@@ -5,10 +5,22 @@ from typing import Any
 from django.db import models
 from django.urls import reverse
 
+from assessment.models.records import (
+    RunChanges,
+    record_field,
+)
 from assessment.models.releases import Release
 from assessment.models.rounds import Round
 from assessment.models.submissions import Submission
-from harmonizer.evaluation.scores import ALL_GROUPS, REPORT_FORMAT
+from harmonizer.pipeline import REPORT_FORMAT
+from harmonizer.storage import (
+    ConceptScoreRecord,
+    ErrorRecord,
+    Examples,
+    IntervalRecord,
+    ScoreRecord,
+)
+from harmonizer.tables import ALL_GROUPS
 
 
 class ReportQuerySet(models.QuerySet["Report"]):
@@ -22,15 +34,19 @@ class Report(models.Model):
     # The version of the JSON in the fields below.
     format = models.PositiveSmallIntegerField(default=REPORT_FORMAT)
     signature = models.TextField()
-    scores = models.JSONField()
-    intervals = models.JSONField(default=list)
-    errors = models.JSONField(default=list)
-    concepts = models.JSONField(default=list)
+    scores = record_field(
+        list[ScoreRecord],
+    )
+    intervals = record_field(list[IntervalRecord], default=list)
+    errors = record_field(list[ErrorRecord], default=list)
+    concepts = record_field(list[ConceptScoreRecord], default=list)
     documents = models.PositiveIntegerField()
     documents_in_run = models.PositiveIntegerField()
     # These two quote the reference, in the first `examples["documents"]` documents. Ask `access` for them.
-    examples = models.JSONField()
-    changes = models.JSONField(default=dict)
+    examples = record_field(
+        Examples,
+    )
+    changes = record_field(RunChanges, default=dict)
     created_at = models.DateTimeField(auto_now_add=True)
     # When the team could first see it. From then on, withdrawing the run returns no slot.
     shown_at = models.DateTimeField(null=True)
@@ -50,9 +66,9 @@ class Report(models.Model):
     @property
     def rows(self) -> list[dict[str, Any]]:
         """The scores, each with the `low` and `high` ends of the interval of its F."""
-        bounds = {(row["group"], row["match"]): row for row in self.intervals}
+        bounds = {(row["group"], row["match"]): dict(row) for row in self.intervals}
         return [
-            score
+            dict(score)
             | {end: bounds.get((score["group"], score["match"]), {}).get(end) for end in ("low", "high")}
             for score in self.scores
         ]

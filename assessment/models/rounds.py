@@ -11,7 +11,14 @@ from assessment.models.overlaps import Overlap
 from assessment.models.people import Team
 from assessment.models.uploads import Corpus
 from harmonizer import STOP_WORDS, InputError, SemanticGroups
-from harmonizer.groups import parse_labels
+from harmonizer.files import parse_labels
+from harmonizer.plugins import METRICS
+
+
+def metric_name(metric: str) -> str:
+    """What pages call a metric that is stored as `name` or as `name(option=value)`."""
+    name, _, options = metric.partition("(")
+    return f"{METRICS.label(name)} ({options}" if options else METRICS.label(name)
 
 
 def standard_stop_words() -> str:
@@ -49,12 +56,6 @@ class Round(models.Model):
         OPEN = "open", "Open"
         CLOSED = "closed", "Closed"
 
-    class Metric(models.TextChoices):
-        EXACT = "exact", "Exact F"
-        NESTED = "nested", "Nested F"
-        COS98 = "cos98", "Cosine 0.98 F"
-        COS90 = "cos90", "Cosine 0.90 F"
-
     READING_RULES = ("groups", "labels", "default_group", "trim", "stop_words")
     SCORING_RULES = ("reference", "metric", "public_documents")
 
@@ -87,7 +88,7 @@ class Round(models.Model):
         help_text="Pages and results show a code for every team. So do the files of silver standards that "
         "are built from now on.",
     )
-    metric = models.CharField("headline metric", max_length=10, choices=Metric, default=Metric.EXACT)
+    metric = models.CharField("headline metric", max_length=200, default="exact")
     public_documents = _limit(
         "public documents",
         "The first so many documents are the public part. The rest is hidden, and runs are scored on it. "
@@ -145,6 +146,8 @@ class Round(models.Model):
     def clean(self) -> None:
         try:
             groups = self.semantic_groups
+            if self.state == Round.State.DRAFT:
+                METRICS.create(self.metric)
         except InputError as error:
             raise ValidationError(error.problems[0].message) from None
         named = {*groups.settings["labels"].values(), groups.settings["default_group"]}
@@ -175,6 +178,10 @@ class Round(models.Model):
         if self.state == Round.State.DRAFT:
             return []
         return ["slug", "corpus", *self.READING_RULES, *self.SCORING_RULES]
+
+    @property
+    def metric_label(self) -> str:
+        return f"{metric_name(self.metric)} F"
 
     @property
     def hidden_documents(self) -> int:

@@ -4,7 +4,9 @@ from django.db import models
 from django.urls import reverse
 
 from assessment.models.people import Team, User
+from assessment.models.records import record_field
 from assessment.models.uploads import Upload
+from harmonizer.storage import AnnotationsRecord, ReceiptRecord
 
 
 def _has_replacement() -> models.Exists:
@@ -37,9 +39,10 @@ class Submission(Upload):
     round = models.ForeignKey("assessment.Round", models.PROTECT, related_name="submissions")
     team = models.ForeignKey(Team, models.PROTECT, related_name="submissions")
     user = models.ForeignKey(User, models.SET_NULL, null=True, related_name="submissions")
-    receipt = models.JSONField(default=dict, editable=False)
+    stored = record_field(AnnotationsRecord, default=dict, editable=False)
+    receipt = record_field(ReceiptRecord, default=dict, editable=False)
     # Empty if the team named none; it then enters those in which the run has spans.
-    groups = models.JSONField(default=list, editable=False)
+    groups = record_field(list[str], default=list, editable=False)
     trained_on_silver = models.BooleanField(default=False, editable=False)
     # Whether it is ranked and harmonised. Only an accepted run that is not withdrawn can count.
     counts = models.BooleanField(default=False, editable=False)

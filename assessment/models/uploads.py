@@ -3,6 +3,9 @@
 from django.db import models
 from django.utils import timezone
 
+from assessment.models.records import record_field
+from harmonizer.storage import AnnotationsRecord, CorpusRecord, ProblemRecord, ReceiptRecord
+
 
 class Upload(models.Model):
     class State(models.TextChoices):
@@ -15,14 +18,12 @@ class Upload(models.Model):
     file_name = models.CharField(max_length=255, editable=False)
     sha256 = models.CharField("SHA-256", max_length=64, editable=False)
     size = models.PositiveBigIntegerField(editable=False)
-    # Empty unless the uploader overruled the detection.
-    format = models.CharField(max_length=20, blank=True, editable=False)
+    # Empty unless the uploader overruled the detection: a format's name, with any options.
+    format = models.CharField(max_length=1000, blank=True, editable=False)
     received_at = models.DateTimeField(default=timezone.now, editable=False)
     state = models.CharField(max_length=10, choices=State, default=State.PENDING, editable=False)
-    problems = models.JSONField(default=list, editable=False)
+    problems = record_field(list[ProblemRecord], default=list, editable=False)
     unlisted_problems = models.PositiveIntegerField(default=0, editable=False)
-    # The digests of the Parquet files, as harmonizer.stored names them.
-    stored = models.JSONField(default=dict, editable=False)
 
     class Meta:
         abstract = True
@@ -34,6 +35,7 @@ class Upload(models.Model):
 class Corpus(Upload):
     """Participants download it as inline IeXML without annotations, whatever the organiser uploaded."""
 
+    stored = record_field(CorpusRecord, default=dict, editable=False)
     # Of the ids, texts and layout, so that a corpus that is loaded twice is known for the same.
     digest = models.CharField(max_length=64, blank=True, editable=False)
     # The file by which `hiding` finds its documents in other corpora.
@@ -63,7 +65,8 @@ class Gold(Upload):
 
     round = models.ForeignKey("assessment.Round", models.CASCADE, related_name="gold")
     role = models.CharField(max_length=5, choices=Role, default=Role.TRAIN)
-    receipt = models.JSONField(default=dict, editable=False)
+    stored = record_field(AnnotationsRecord, default=dict, editable=False)
+    receipt = record_field(ReceiptRecord, default=dict, editable=False)
 
     class Meta:
         ordering = ["id"]

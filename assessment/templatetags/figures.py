@@ -8,12 +8,13 @@ from django import template
 from django.utils.html import escape, format_html
 from django.utils.safestring import SafeString, mark_safe
 
-from assessment import advice, deadlines
-from harmonizer.evaluation.examples import CONTEXT
+from assessment import deadlines
+from assessment.models.rounds import metric_name
+from assessment.rendering import advice
+from harmonizer.pipeline import CONTEXT
+from harmonizer.plugins import METHODS
 
 register = template.Library()
-
-_MATCH_NAMES = {"exact": "Exact", "nested": "Nested", "cos98": "Cosine 0.98", "cos90": "Cosine 0.90"}
 
 
 @register.filter
@@ -60,8 +61,13 @@ def thousands(count: int | str | None) -> str:
 
 
 @register.filter
-def match_name(match: str) -> str:
-    return _MATCH_NAMES[match]
+def method_options(manifest: dict[str, Any]) -> list[tuple[str, Any]]:
+    """The title and the value of each that is set. The manifest itself has them if the plug-in is gone."""
+    method, settings = METHODS.get(manifest["method"]), manifest["settings"]
+    options = method.options() if method else []
+    return [
+        (option.title, settings[option.name]) for option in options if settings.get(option.name) is not None
+    ]
 
 
 @register.filter
@@ -76,6 +82,7 @@ def moment(at: datetime) -> SafeString:
     return format_html('<time datetime="{}">{}</time>', at.isoformat(), f"{at.day} {at:%b %Y, %H:%M:%S %Z}")
 
 
+register.filter("match_name", metric_name)
 register.filter("spoken", deadlines.spoken)
 register.filter("advice", advice.for_upload)
 

@@ -4,7 +4,7 @@ from django import template
 from django.utils.html import format_html
 from django.utils.safestring import SafeString
 
-from assessment import links
+from assessment.http import links
 
 register = template.Library()
 register.filter("site_url", links.site_url)

@@ -5,7 +5,7 @@ from typing import Annotated, Any
 import typer
 from typer.core import TyperGroup
 
-from calbc.cli import building, checking, keeping, listing, remote, serving
+from calbc.cli import building, checking, listing, maintenance, remote, serving
 from calbc.cli.analysing import analysis_command
 from calbc.cli.console import err
 from harmonizer.plugins import ANALYSES, broken_plugins
@@ -62,7 +62,7 @@ def _options(
 
 for _command in (
     serving.serve,
-    *(keeping.backup, keeping.restore, keeping.verify),
+    *(maintenance.backup, maintenance.restore, maintenance.verify),
     *(remote.submit, remote.download, remote.runs),
     checking.validate,
     checking.convert,

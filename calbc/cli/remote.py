@@ -53,7 +53,7 @@ def _connected(server: str, token: str, retries: int) -> Iterator["Client"]:
         with closing(Client(server, token, retries=retries, warn=_warn)) as client:
             yield client
     except Failure as failure:
-        code = f" [{failure.code}]" * bool(failure.code)
+        code = f" [{failure.code}]" if failure.code else ""
         err.print(printable(f"error{code}: {failure}", 1000), style="red")
         raise typer.Exit(1) from None
 

@@ -12,7 +12,7 @@ from typing import Annotated, NoReturn
 
 import typer
 
-from assessment import disk
+from assessment.storage import disk
 from calbc import data_folder
 from calbc.cli.console import err, out, print_table, step
 from calbc.management import run_django_command, use_settings
@@ -130,7 +130,8 @@ def _prepare() -> list[str]:
     use_settings()
     django.setup()
 
-    from assessment import store, tasks
+    from assessment import tasks
+    from assessment.storage import store
 
     _require_room(*store.folders())
     call_command("migrate", verbosity=0)
@@ -140,8 +141,9 @@ def _prepare() -> list[str]:
 def _run(supervisor: Supervisor, address: str, demo: bool, folder: RoundFolder | None) -> NoReturn:
     from django.conf import settings
 
-    from assessment.actions import Refused, accounts
+    from assessment.actions import accounts
     from assessment.demo.walkthrough import Walkthrough
+    from assessment.refusals import Refused
 
     def tick() -> None:
         supervisor.keep_running()

@@ -7,7 +7,6 @@ from typing import Any
 from harmonizer.analyses.shared.analyser import ANALYSES, Analyser, Input, Inputs, Layout, Role
 from harmonizer.analyses.shared.result import Analysis, Rows, bare_table, signed
 from harmonizer.core.annotations import Annotations, common_corpus
-from harmonizer.core.arrays import Mask
 from harmonizer.core.corpus import Progress, no_progress
 from harmonizer.core.problems import InputError, refusal
 from harmonizer.core.runs import Run, in_order, voters
@@ -61,13 +60,12 @@ def own_vote(
     gold: Iterable[Annotations] = (),
     stop_words: Collection[str] = STOP_WORDS,
     progress: Progress = no_progress,
-    _scored: Mask | None = None,  # Moved.
 ) -> Analysis:
     """Each run's F against the silver standard, and against the same build with its team left out.
 
     A trained model is trained again without each team, so it needs its `gold`. Raises `InputError`.
     """
-    return _own_vote(in_order(runs), method, list(gold), Inputs({}, stop_words, progress, _scored))
+    return _own_vote(in_order(runs), method, list(gold), Inputs({}, stop_words, progress))
 
 
 def _own_vote(

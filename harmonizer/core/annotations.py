@@ -62,9 +62,6 @@ class Annotations:
     settings: Mapping[str, Any] = field(default_factory=dict)
     spans_only: bool = False
 
-    _tables = property(lambda self: self.tables)  # Moved.
-    _covered = property(lambda self: self.covered)  # Moved.
-
     def __len__(self) -> int:
         return sum(self.counts.values())
 

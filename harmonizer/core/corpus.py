@@ -90,8 +90,6 @@ class Corpus:
             yield Shard(self, index)
             progress(index + 1, self.shard_count)
 
-    _shards = shards  # Moved.
-
     def shard_documents(self, index: int) -> list[Document]:
         return self._all_documents[index * self.shard_size : (index + 1) * self.shard_size]
 
@@ -107,7 +105,6 @@ class Shard:
 
     def __init__(self, corpus: Corpus, index: int) -> None:
         self.corpus = corpus
-        self._corpus = corpus  # Moved.
         self.index = index
         self.first = index * corpus.shard_size
         self.numbers = slice(self.first, min(self.first + corpus.shard_size, len(corpus)))

@@ -180,6 +180,20 @@ class DisputedSpan(Quotation):
     dissent: int
 
 
+class ChangedSpan(Quotation):
+    change: str
+
+
+class Difference(_Record):
+    """What differs between two versions of a silver standard, with the first changes as `examples`."""
+
+    documents: int
+    added: int
+    removed: int
+    relinked: int
+    examples: list[ChangedSpan]
+
+
 class Examples(_Record):
     """Taken from the first `documents` of the corpus. `errors` are by kind."""
 

@@ -9,7 +9,6 @@ from harmonizer.core.problems import refusal
 from harmonizer.core.spans import Spans
 from harmonizer.methods.shared.candidates import Candidates
 from harmonizer.methods.shared.method import METHODS, Method, MinConfidence, ShardRuns, Training
-from harmonizer.methods.shared.model import Model
 from harmonizer.methods.shared.reliability import (
     MAJORITY,
     Reliabilities,
@@ -50,11 +49,6 @@ class Weighted(Method[Reliabilities]):
     def load(self, stored: Mapping[str, Any], *, runs: int) -> Reliabilities:
         return from_json(stored["weights"], runs)
 
-    @staticmethod
-    def _from_settings(settings: Mapping[str, Any], runs: int) -> "Weighted | Model":  # Moved.
-        method = Weighted(min_confidence=settings["min_confidence"])
-        return Model(method, (), {}, method.load(settings, runs=runs)) if "weights" in settings else method
-
     def decide(self, learnt: Reliabilities, given: ShardRuns) -> Spans:
         candidates = Candidates(given.shard, given.runs, given.tables)
         confidence = Support(candidates, learnt).confidence
@@ -67,6 +61,3 @@ class Weighted(Method[Reliabilities]):
         is_doubtful = np.minimum(confidence[one], confidence[other]) < _SURE
         conflict = (spans.group[one] == spans.group[other]) | (same_place & ~is_both) | is_doubtful
         return candidates.best(confidence, self.min_confidence, (one[conflict], other[conflict]))
-
-
-Weighted.min_confidence = MAJORITY  # Moved.

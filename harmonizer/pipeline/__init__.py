@@ -12,6 +12,7 @@ from harmonizer.metrics.shared.errors import KINDS, classify
 from harmonizer.metrics.shared.scores import REPORT_FORMAT
 from harmonizer.pipeline.analysing import Analysing, analyse
 from harmonizer.pipeline.build import Build, prepare
+from harmonizer.pipeline.corrections import Correction, Scope, changes, corrected_as_in_format_1
 from harmonizer.pipeline.examples import CONTEXT, disputed, in_context, most_disputed
 from harmonizer.pipeline.report import QUOTED_DOCUMENTS, Reporting, Scoring
 from harmonizer.pipeline.steps import Step, run_locally
@@ -25,13 +26,17 @@ __all__ = [
     "REPORT_FORMAT",
     "Analysing",
     "Build",
+    "Correction",
     "Reporting",
+    "Scope",
     "Scoring",
     "Step",
     "Validated",
     "Validation",
     "analyse",
+    "changes",
     "classify",
+    "corrected_as_in_format_1",
     "disputed",
     "in_context",
     "most_disputed",

@@ -14,6 +14,7 @@ from harmonizer.core.arrays import Mask, ints, kinds_of_rows
 from harmonizer.core.concepts import identity
 from harmonizer.core.corpus import Shard
 from harmonizer.core.links import Links
+from harmonizer.core.records import Difference, read_record
 from harmonizer.core.spans import Spans, contained_rows
 from harmonizer.pipeline.examples import in_context
 
@@ -116,7 +117,7 @@ def _in_order(shard: Shard, differences: dict[str, Spans]) -> Iterator[dict[str,
         yield {"change": kinds[row], "group": spans.groups[group], **place}
 
 
-def changes(before: Annotations, after: Annotations) -> dict[str, Any]:
+def changes(before: Annotations, after: Annotations) -> Difference:
     """How many `documents` differ, the spans `added`, `removed` and `relinked`, and the first `examples`."""
     counts, examples = Counter(documents=0, added=0, removed=0, relinked=0), list[dict[str, Any]]()
     for shard in before.corpus.shards():
@@ -124,4 +125,4 @@ def changes(before: Annotations, after: Annotations) -> dict[str, Any]:
         counts.update({kind: len(spans) for kind, spans in differences.items()})
         counts["documents"] += len(np.unique(np.concatenate([s.document for s in differences.values()])))
         examples += islice(_in_order(shard, differences), _LISTED_CHANGES - len(examples))
-    return {**counts, "examples": examples}
+    return read_record(Difference, {**counts, "examples": examples})

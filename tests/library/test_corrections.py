@@ -5,7 +5,7 @@ from dataclasses import replace
 from hypothesis import given
 from hypothesis import strategies as st
 
-from harmonizer.pipeline.corrections import Correction, Scope, changes
+from harmonizer.pipeline import Correction, Scope, changes
 from tests.builders import IL2, IL2_GENE, MICE, STAT5, S, corpus_of, layer, places
 
 CORPUS = corpus_of(S, S, S, shard_size=2)

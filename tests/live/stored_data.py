@@ -39,9 +39,9 @@ def _fill():
     """One of everything that is stored, on top of the demo."""
     from django.core.files.base import ContentFile
 
-    from assessment import store
-    from assessment.actions import analyses, releases
-    from assessment.models import Analysis, Job, Release, Round, User
+    from assessment.actions import analyses, exclusions, releases
+    from assessment.models import Job, Release, Round, User
+    from assessment.storage import store
 
     def settled(row):
         eventually(lambda: not Job.objects.exclude(state=Job.State.DONE).exists())
@@ -51,7 +51,7 @@ def _fill():
     organiser, round = User.objects.get(username=ORGANISER), Round.objects.get(previous=None)
     organiser.set_password(PASSWORD)
     organiser.save()
-    analyses.exclude(round.submissions.first(), "An example of an exclusion.", by=organiser)
+    exclusions.exclude(round.submissions.first(), "An example of an exclusion.", by=organiser)
     for method in ("weighted", "totum", "totum-id", "stacked"):
         release = settled(releases.build(round, method, by=organiser))
     with store.opened(Release.objects.get(build=1).sha256) as file:
@@ -59,8 +59,8 @@ def _fill():
     edited = settled(releases.correct(release, corrections, "An example of a correction.", by=organiser))
     edited = settled(releases.publish(edited, by=organiser))
     releases.prepare_download(edited.editions.get(), "parquet")
-    for kind in (Analysis.Kind.GOLD_SCORES, Analysis.Kind.PAIRWISE):
-        settled(analyses.analyse_round(round, kind, by=organiser))
+    for kind in ("gold-scores", "pairwise"):
+        settled(analyses.analyse(round, kind, by=organiser))
     settled(releases.archive(edited, by=organiser))
 
 

@@ -126,7 +126,7 @@ def take_part(alpha, folder):
     press(alpha, "Round 1")
     expect(alpha.locator("#slots")).to_contain_text("1 today")
     alpha.get_by_role("row", name="first").get_by_role("button", name="Set aside").click()
-    see(alpha, "first no longer counts")
+    see(alpha, "no longer counts")
     return saved
 
 

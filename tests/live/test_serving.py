@@ -94,7 +94,7 @@ def test_a_restart_after_that_keeps_the_data_and_ctrl_c_stops_everything(server)
     with serving(folder, "--demo", DATABASE_URL="", CELERY_BROKER_URL="") as again:
         assert again.script().get(f"{again.url}/api/v1/releases/").json()["count"] == 1
         assert set(again.passwords.values()).isdisjoint(server.passwords.values())
-        at_work = "SELECT count(DISTINCT duty) FROM @worker WHERE seen_at > %s"
+        at_work = "SELECT count(DISTINCT role) FROM @worker WHERE seen_at > %s"
         eventually(lambda: again.value(at_work, since) == 3)
         children = again.children()
         os.killpg(again.process.pid, signal.SIGINT)

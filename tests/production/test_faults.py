@@ -197,7 +197,7 @@ def test_redis_stops_answering(site):
         # Past the sweep that is under way, and past one that meets the silent Redis.
         later = datetime.now(UTC) + timedelta(seconds=2)
         eventually(
-            lambda: site.rows("SELECT 1 FROM @worker WHERE duty = 'scheduler' AND seen_at > %s", later)
+            lambda: site.rows("SELECT 1 FROM @worker WHERE role = 'scheduler' AND seen_at > %s", later)
         )
     assert site.is_scored_once(run)
 
@@ -214,7 +214,7 @@ def test_a_worker_whose_threads_all_stand_still_is_not_given_up_for_dead(site):
         try:
             assert eventually(lambda: site.rows(job, run, overdue)) == [(1,)]
             eventually(
-                lambda: site.rows("SELECT 1 FROM @worker WHERE duty = 'short' AND seen_at > %s", overdue)
+                lambda: site.rows("SELECT 1 FROM @worker WHERE role = 'short' AND seen_at > %s", overdue)
             )
         finally:
             worker.resume()

@@ -11,10 +11,11 @@ from django.test import Client
 from django.utils.datastructures import MultiValueDict
 from lxml import html
 
-from assessment import store
-from assessment.actions import Refused, releases, rounds, submissions, teams, transfers, uploads
+from assessment.actions import releases, rounds, submissions, teams, transfers, uploads
 from assessment.jobs import lifecycle
 from assessment.models import Corpus, Gold, Job, Round, Submission, Team, User
+from assessment.refusals import Refused
+from assessment.storage import store
 from tests.builders import IL2, IL2_GENE, STAT5, S, iexml, tagged
 
 DOCUMENTS = 3

@@ -48,7 +48,10 @@ READ = [
     *_routes("report report-documents", "report", OWNER),
     *_routes("report-chart", "report scores", OWNER),
     *_routes("report-chart", "report errors", OWNER),
-    *_routes("api:corpus-list api:gold-list", "", ORGANISER),
+    *_routes("api:plugins", "", EVERYONE),
+    *_routes("api:corpus-list api:gold-list api:build-list api:analysis-list", "", ORGANISER),
+    *_routes("api:build-detail", "release", ORGANISER),
+    *_routes("api:analysis-detail api:analysis-result", "analysis", ORGANISER),
     *_routes("api:corpus-detail", "corpus", ORGANISER),
     *_routes("api:gold-detail", "gold", ORGANISER),
     *_routes("organise:home organise:new organise:log", "", ORGANISER),
@@ -91,7 +94,7 @@ def declared(patterns=None, prefix=""):
 
 def _analysis(round):
     earlier = round.analyses.filter(kind="contributions").first()
-    work(analysis := earlier or analyses.analyse_round(round, "contributions", by=None))
+    work(analysis := earlier or analyses.analyse(round, "contributions", by=None))
     return analysis
 
 

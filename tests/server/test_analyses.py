@@ -7,8 +7,9 @@ import pytest
 from lxml import etree, html
 
 import harmonizer
-from assessment.actions import analyses, rounds
+from assessment.actions import analyses, exclusions, rounds
 from assessment.models import Analysis, AuditEntry, Gold, Job, Release
+from harmonizer.plugins import ANALYSES
 from harmonizer.testing import sample_round
 from tests.builders import IL2, STAT5, S, iexml, places
 from tests.made_up_round import tagging_everything
@@ -54,7 +55,7 @@ def test_every_analysis_has_a_page_with_its_tables_charts_and_files(closed):
     chunks = iexml(*(f"<c>{document.text}</c>" for document in closed.made.corpus if document.text))
     forms = {"own-vote": {"release": release.pk}, "phrases": {"source": "file", "file": uploaded(chunks)}}
     charts = 0
-    for kind in set(Analysis.Kind.values) - {"totum-table", "compare"}:
+    for kind in set(ANALYSES) - {"totum-table", "compare"}:
         page = analysed(closed, kind, **forms.get(kind, pair))
         assert table_of(page, "sheet"), kind
         tree = html.fromstring(page.text)
@@ -103,13 +104,13 @@ def test_a_row_of_the_comparison_builds_what_it_promised(closed):
         scores = Release.objects.first().gold_scores[0]["scores"]
         f1 = next(row["f1"] for row in scores if (row["group"], row["match"]) == ("all", "exact"))
         assert f"{100 * f1:.1f}" == promised[name]
-    analyses.exclude(closed.spam, "Spam", by=None)
+    exclusions.exclude(closed.spam, "Spam", by=None)
     assert "have changed since" in closed.organiser.get(page.request["PATH_INFO"]).text
 
 
 @pytest.mark.parametrize("method", ["weighted", "stacked"])
 def test_the_server_builds_what_the_library_does(closed, folder, method):
-    analyses.exclude(closed.spam, "Spam", by=None)
+    exclusions.exclude(closed.spam, "Spam", by=None)
     built, runs = spans_of(closed, closed.build(method, min_confidence=0.7), folder), closed.made.runs
     chosen = harmonizer.Weighted(min_confidence=0.7)
     if method == "stacked":

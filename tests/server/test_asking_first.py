@@ -5,7 +5,7 @@ from datetime import timedelta
 import pytest
 from django.utils import timezone
 
-from assessment.actions import analyses, rounds
+from assessment.actions import exclusions, rounds
 from assessment.models import AuditEntry, Round, User
 from tests.builders import IL2
 from tests.server.challenge import agreed, confirm, form_on, plan_of, pressed, run_file, work
@@ -84,7 +84,7 @@ def test_a_round_that_was_closed_by_hand_is_said_to_stay_closed(start):
 def test_publishing_a_correction_names_an_excluded_run_that_voted(challenge):
     alpha, _ = challenge.close_with_two_runs()
     client, release = challenge.client("organiser"), challenge.publish()
-    analyses.exclude(alpha, "Spam", by=None)
+    exclusions.exclude(alpha, "Spam", by=None)
     correction = challenge.correct(release, run_file((5, 9)))
     assert "alpha/run is excluded now" in plan_of(client.post(f"/organise/releases/{correction.pk}/publish/"))
 

@@ -3,7 +3,7 @@ from itertools import pairwise
 import pytest
 from lxml import etree
 
-from assessment import charts
+from assessment.rendering import charts
 
 
 @pytest.mark.parametrize("runs", [3, 10])

@@ -3,10 +3,10 @@
 import pytest
 from lxml import html
 
-from assessment.actions import analyses, releases, rounds
-from assessment.keeping.verification import check_release
+from assessment.actions import exclusions, releases, rounds
+from assessment.maintenance.verification import check_release
 from assessment.models import Release
-from harmonizer.pipeline.corrections import Scope
+from harmonizer.pipeline import Scope
 from tests.builders import IL2, MICE, STAT5, citation, tagged
 from tests.server.challenge import (
     agreed,
@@ -146,7 +146,7 @@ def test_a_build_in_which_an_excluded_run_voted_is_refused_after_a_first_publica
     alpha, _ = challenge.close_with_two_runs()
     challenge.publish()
     later = challenge.build(votes=1)
-    analyses.exclude(alpha, "Spam", by=None)
+    exclusions.exclude(alpha, "Spam", by=None)
     with refused("runs-changed"):
         releases.publish(later, by=None)
 
@@ -160,7 +160,7 @@ def test_no_build_ignores_an_upload_that_a_server_fault_stopped(challenge):
         f"/organise/runs/{lost.pk}/exclude/"
         in challenge.client("organiser").get("/organise/rounds/r-1/").text
     )
-    analyses.exclude(lost, "Its file was lost.", by=None)
+    exclusions.exclude(lost, "Its file was lost.", by=None)
     assert challenge.publish().published_at
 
 

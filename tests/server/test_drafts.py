@@ -3,8 +3,8 @@
 import pytest
 from django.core.management import CommandError, call_command
 
-from assessment import heartbeat
 from assessment.actions import drafts, releases, rounds, runs, uploads
+from assessment.jobs import heartbeat
 from assessment.models import Corpus, Gold, Release, Round, Submission, Team
 from tests.builders import IL2, STAT5, iexml, tagged
 from tests.server.challenge import (

@@ -4,8 +4,8 @@ import pytest
 
 import harmonizer
 from assessment.actions.round_file import create_from_toml
-from assessment.formats import FORMATS
 from assessment.models import Job
+from assessment.storage.formats import FORMATS
 from tests.builders import IL2, S, places
 from tests.server.challenge import refused, run_file, text_of, uploaded, work
 

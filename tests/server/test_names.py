@@ -10,7 +10,7 @@ from django.db.migrations.executor import MigrationExecutor
 from django.test import Client
 
 from assessment.actions import uploads
-from assessment.keeping import tables
+from assessment.maintenance import tables
 from assessment.models import Submission, Team, User
 from tests.server.challenge import ANY_RUN, refused, uploaded
 from tests.server.test_people import sign_up

@@ -8,7 +8,7 @@ from django.core.management import CommandError, call_command
 from django.utils import timezone
 from lxml import html
 
-from assessment import heartbeat
+from assessment.jobs import heartbeat
 from assessment.models import AuditEntry, Corpus, Round, User, Worker
 from tests.builders import IL2, IL2_GENE, STAT5, citation, tagged
 from tests.needs import CHECKOUT
@@ -123,7 +123,7 @@ def test_saving_the_settings_changes_only_what_was_edited_and_is_not_fixed(chall
 def test_the_dashboard_shows_dead_workers_and_a_failed_jobs_cause_and_retries_it(challenge):
     client, run = challenge.client("organiser"), challenge.send("alpha", run_file(IL2))
     heartbeat.report_for(["short", "long"])
-    Worker.objects.filter(duty="long").update(seen_at=timezone.now() - timedelta(hours=1))
+    Worker.objects.filter(role="long").update(seen_at=timezone.now() - timedelta(hours=1))
     rows = html.fromstring(client.get("/organise/rounds/r-1/").text).xpath("//*[@id='health']//tbody/tr")
     assert [(row[1][0].text, row[2].text) for row in rows] == [
         ("1 alive", "1"),

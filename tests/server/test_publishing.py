@@ -2,7 +2,7 @@
 
 import pytest
 
-from assessment.actions import analyses, releases, rounds, runs, transfers
+from assessment.actions import exclusions, releases, rounds, runs, transfers
 from assessment.actions.round_file import create_from_toml
 from assessment.models import Round
 from tests.builders import IL2, STAT5
@@ -28,7 +28,7 @@ def test_an_outdated_build_is_not_published(challenge, change):
     {
         "withdrawal": lambda: runs.withdraw(alpha, by=alpha.user),
         "upload": lambda: challenge.submit("gamma", run_file(STAT5)),
-        "exclusion": lambda: analyses.exclude(alpha, "Spam", by=None),
+        "exclusion": lambda: exclusions.exclude(alpha, "Spam", by=None),
         "pseudonyms": lambda: challenge.change(pseudonyms=True),
     }[change]()
     challenge.step(rounds.close_round)
@@ -55,7 +55,7 @@ def test_the_public_manifest_keeps_names_and_scores_as_the_round_does(start, set
     challenge = start(**{setting: True})
     copy = challenge.submit("delta", run_file(STAT5))
     alpha, _ = challenge.close_with_two_runs()
-    analyses.exclude(copy, "A copy of alpha, F 99.1", by=None)
+    exclusions.exclude(copy, "A copy of alpha, F 99.1", by=None)
     release = challenge.publish("weighted")
     urls = release.get_absolute_url(), f"/api/v1/releases/{release.pk}/manifest/"
     public, whole = (

@@ -5,8 +5,9 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from django.db import connection, transaction
 
-from assessment.actions import Refused, analyses, releases, rounds
+from assessment.actions import exclusions, releases, rounds
 from assessment.models import Release, Round
+from assessment.refusals import Refused
 from tests.builders import MICE
 from tests.server.challenge import run_file, uploaded, work
 from tests.services import eventually
@@ -54,7 +55,7 @@ def steps(challenge):
         "publish older": lambda: releases.publish(older, by=None),
         "publish newer": lambda: releases.publish(newer, by=None),
         "correct older": lambda: releases.correct(older, uploaded(run_file(MICE)), "Mice.", by=None),
-        "exclude": lambda: analyses.exclude(alpha, "Spam", by=None),
+        "exclude": lambda: exclusions.exclude(alpha, "Spam", by=None),
         "build": lambda: releases.build(round, "union", by=None),
         "open": lambda: rounds.open_round(round, by=None),
         "close": lambda: rounds.close_round(round, by=None),

@@ -3,12 +3,13 @@ import hashlib
 import json
 
 import pytest
+from harmonizer.corpus import SHARD_SIZE
 from typer.testing import CliRunner
 
-from assessment.actions import Refused, releases, rounds
+from assessment.actions import releases, rounds
 from assessment.models import Gold, Release
+from assessment.refusals import Refused
 from calbc.cli import app
-from harmonizer.corpus import SHARD_SIZE
 from tests.builders import IL2, IL2_GENE, STAT5, article_set, citation, tagged
 from tests.server.challenge import ANY_RUN, run_file, work
 

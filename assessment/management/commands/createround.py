@@ -6,9 +6,10 @@ from django.core.files import File
 from django.core.management.base import BaseCommand, CommandError, CommandParser
 from django.urls import reverse
 
-from assessment.actions import Refused, drafts, round_file
+from assessment.actions import drafts, round_file, round_toml
 from assessment.jobs import lifecycle, queueing
 from assessment.models import Job, Round
+from assessment.refusals import Refused
 
 
 class Command(BaseCommand):
@@ -23,7 +24,7 @@ class Command(BaseCommand):
 
         try:
             with file.open("rb") as toml:
-                round = round_file.create_from_toml(toml.read(round_file.MAX_BYTES + 1), find, by=None)
+                round = round_file.create_from_toml(toml.read(round_toml.MAX_BYTES + 1), find, by=None)
         except (Refused, OSError) as error:
             raise CommandError(error) from None
         _read_files(round)

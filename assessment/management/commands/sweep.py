@@ -7,8 +7,9 @@ from django.core.management import call_command
 from django.core.management.base import BaseCommand
 from django.db import DatabaseError, connection
 
-from assessment import heartbeat, tasks
+from assessment import tasks
 from assessment.actions import rounds
+from assessment.jobs import heartbeat
 
 logger = logging.getLogger(__name__)
 

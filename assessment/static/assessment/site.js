@@ -13,6 +13,14 @@ function showLocalTimes() {
   }
 }
 
+// A form has the options of every plug-in that it offers.
+function showChosenOptions() {
+  for (const control of document.querySelectorAll("[data-choice]")) {
+    const chosen = control.form.elements[control.dataset.choice].value;
+    control.closest(".field").hidden = control.disabled = !control.dataset.for.split(" ").includes(chosen);
+  }
+}
+
 // A second press would cancel the first request's reply, after the server has acted on it.
 // The buttons stay enabled, because a disabled one loses the focus and its value is not sent.
 function sendOnce(event) {
@@ -117,3 +125,5 @@ document.addEventListener("htmx:afterSwap", afterUpdate);
 document.addEventListener("submit", sendOnce);
 window.addEventListener("pageshow", (event) => event.persisted && freeForms());
 window.navigation?.addEventListener("navigateerror", freeForms);
+document.addEventListener("change", showChosenOptions);
+showChosenOptions();

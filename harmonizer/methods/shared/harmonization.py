@@ -47,7 +47,6 @@ class Harmonization:
         if method.method.prepares() and method.runs:
             self._runs = as_trained(method.runs, self._runs)
         self.model = method
-        self.method = method  # Moved.
         self.corpus = common_corpus([run.annotations for run in self._runs])
 
     def apply(self, shard: Shard) -> tuple[Spans, Counter[str]]:

@@ -1,0 +1,1 @@
+"""What pages, the API and the admin share: middleware, downloads and limits."""

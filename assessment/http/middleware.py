@@ -1,0 +1,76 @@
+import logging
+from collections.abc import Callable
+from datetime import datetime
+from typing import Any, cast
+
+from django.conf import settings
+from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.shortcuts import render
+from django.utils import timezone
+from django.utils.deprecation import MiddlewareMixin
+
+from assessment.refusals import Refused
+from assessment.storage import disk, store
+
+logger = logging.getLogger(__name__)
+View = Callable[[HttpRequest], HttpResponse]
+_ARRIVAL = "calbc.arrival"
+
+
+def stamp_arrival(environ: dict[str, Any]) -> None:
+    """Call this before anything that may wait, since the time decides whether an upload is late."""
+    environ.setdefault(_ARRIVAL, timezone.now())
+
+
+def note_arrival(get_response: View) -> View:
+    """For a request that did not come through `calbc.wsgi`, which stamps it sooner."""
+
+    def middleware(request: HttpRequest) -> HttpResponse:
+        stamp_arrival(request.META)
+        return get_response(request)
+
+    return middleware
+
+
+def arrival_of(request: HttpRequest) -> datetime:
+    return cast(datetime, request.META[_ARRIVAL])
+
+
+def limit_request_size(get_response: View) -> View:
+    """Refuse by the declared length, before any of the body is read. Django reads no further than that."""
+
+    def middleware(request: HttpRequest) -> HttpResponse:
+        length = request.headers.get("Content-Length", "")
+        if length.isdecimal() and int(length) > settings.MAX_UPLOAD_BYTES:
+            status, code = 413, "too-large"
+            message = (
+                f"The upload is larger than {settings.MAX_UPLOAD_BYTES >> 20:,} MB. Compress it with gzip."
+            )
+        elif request.method == "POST" and not length and "Transfer-Encoding" in request.headers:
+            status, code, message = 411, "length-required", "Send the upload with a Content-Length header."
+        else:
+            return get_response(request)
+        return _refusal(request, status, code, message)
+
+    return middleware
+
+
+class UploadFaults(MiddlewareMixin):
+    """Answers for what can go wrong as a view reads and stores a request's files."""
+
+    def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponse | None:
+        if isinstance(error, Refused):
+            return _refusal(request, 409, error.code, str(error))
+        if not (disk.is_out_of_space(error) or isinstance(error, store.Unavailable)):
+            return None
+        logger.error("An upload could not be stored", exc_info=error)
+        message = (
+            "The server cannot store files just now. Nothing was kept and no upload was used. Try again."
+        )
+        return _refusal(request, 503, "storage-unavailable", message)
+
+
+def _refusal(request: HttpRequest, status: int, code: str, message: str) -> HttpResponse:
+    if request.path.startswith("/api/"):
+        return JsonResponse({"code": code, "detail": message}, status=status)
+    return render(request, "refused.html", {"message": message}, status=status)

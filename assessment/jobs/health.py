@@ -1,0 +1,70 @@
+"""Whether work is getting done: the queues, and the processes that serve them."""
+
+from datetime import datetime
+from typing import NamedTuple
+
+from django.db.models import Count, Min, Q, QuerySet
+
+from assessment.jobs.heartbeat import overdue_before
+from assessment.models import Job, Worker
+
+
+class WorkerStatus(NamedTuple):
+    name: str
+    purpose: str
+    alive: int
+    last_seen: datetime | None
+    queued: int = 0
+    running: int = 0
+    oldest: datetime | None = None
+
+
+def worker_statuses() -> list[WorkerStatus]:
+    workers, since = list(Worker.objects.all()), overdue_before()
+    is_short, is_queued = Job.IS_SHORT, Q(state=Job.State.QUEUED)
+    found = []
+    for name, purpose, jobs in (
+        (Worker.SHORT, "Checks and reports", is_short),
+        (Worker.LONG, "Corpora, builds and analyses", ~is_short),
+        (Worker.SCHEDULER, "Deadlines and lost jobs", Q(pk=None)),
+    ):
+        seen = [worker.seen_at for worker in workers if worker.role == name]
+        load = Job.objects.filter(jobs, state__in=Job.UNFINISHED).aggregate(
+            queued=Count("pk", filter=is_queued),
+            running=Count("pk", filter=Q(state=Job.State.RUNNING)),
+            oldest=Min("created_at", filter=is_queued),
+        )
+        found.append(
+            WorkerStatus(name, purpose, sum(at >= since for at in seen), max(seen, default=None), **load)
+        )
+    return found
+
+
+class UnderWay(NamedTuple):
+    job: Job
+    percentage: int | None
+    # In its queue, counting from 1. None once it has begun.
+    place: int | None
+
+
+def under_way(jobs: QuerySet[Job], limit: int = 10) -> list[UnderWay]:
+    """The oldest unfinished jobs, each with how much of it is done or how long it has to wait."""
+    whole = jobs.filter(parent=None, state__in=Job.UNFINISHED).select_related(*Job.ABOUT)
+    counted = whole.annotate(
+        shards=Count("parts"),
+        done=Count("parts", filter=Q(parts__state=Job.State.DONE)),
+        running=Count("parts", filter=Q(parts__state=Job.State.RUNNING)),
+    )
+    places, found = _places(), []
+    for job in counted.order_by("id")[:limit]:
+        share = job.done / job.shards if job.shards else job.progress
+        has_begun = job.state == Job.State.RUNNING or job.done or job.running
+        percentage = None if share is None else int(100 * share)
+        found.append(UnderWay(job, percentage, None if has_begun else places.get(job.pk)))
+    return found
+
+
+def _places() -> dict[int, int]:
+    whole = Job.objects.filter(parent=None, state__in=Job.UNFINISHED)
+    queues = (whole.in_queue(is_short=is_short).values_list("pk", flat=True) for is_short in (True, False))
+    return {pk: place for queue in queues for place, pk in enumerate(queue, start=1)}

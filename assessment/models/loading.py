@@ -1,0 +1,46 @@
+"""Stored rows as the harmonizer's objects. They load a shard at a time, when it is needed."""
+
+from collections.abc import Sequence
+from contextlib import nullcontext
+
+import harmonizer
+from assessment.models import Corpus, Release, Submission
+from assessment.models.records import BuildRun
+from assessment.storage import store
+from harmonizer.pipeline import restore_model
+from harmonizer.plugins import Model
+from harmonizer.storage import AnnotationsRecord, StoredCorpus, load_annotations
+
+
+def open_corpus(corpus: Corpus) -> harmonizer.Corpus:
+    return StoredCorpus(corpus.stored, store.Files())
+
+
+def open_annotations(record: AnnotationsRecord, corpus: harmonizer.Corpus) -> harmonizer.Annotations:
+    return load_annotations(record, corpus, store.Files())
+
+
+def open_runs(listed: Sequence[BuildRun], corpus: harmonizer.Corpus) -> list[harmonizer.Run]:
+    """From the list that a release or an analysis keeps."""
+    uploads = Submission.objects.only("stored").in_bulk([run["submission"] for run in listed])
+    return [
+        harmonizer.Run(
+            run["team"],
+            run["name"],
+            open_annotations(uploads[run["submission"]].stored, corpus),
+            trained_on_silver=run.get("trained_on_silver", False),
+            exclusion=run.get("exclusion", ""),
+        )
+        for run in listed
+    ]
+
+
+def open_model(release: Release, runs: Sequence[harmonizer.Run]) -> Model:
+    """The release's method, with what it has learnt. Raises `InputError` if its plug-in is gone."""
+    with store.as_path(release.model_sha256) if release.model_sha256 else nullcontext() as path:
+        return restore_model(release.method, release.options, runs, model_file=path)
+
+
+def has_learnt_from(release: Release, gold: harmonizer.Annotations) -> bool:
+    learnt = (open_annotations(record, gold.corpus) for record in release.training_gold)
+    return any((layer.covered & gold.covered).any() for layer in learnt)

@@ -1,0 +1,111 @@
+"""Finding a round's hidden documents in other corpora, whose silver standards would give the answers away.
+
+Two documents are the same if they have the same id and text, or the same long text. White space, sections
+and sentence breaks do not matter.
+"""
+
+import hashlib
+from collections.abc import Iterable, Iterator
+from functools import lru_cache
+
+import numpy as np
+from numpy.typing import NDArray
+
+from assessment.models import Corpus, Overlap, Round, Upload
+from assessment.models.loading import open_corpus
+from assessment.storage import store
+from harmonizer import Document
+
+# Unrelated corpora share short texts, such as "Editorial."
+_LONG_TEXT = 100
+_KEY_BYTES = 8
+
+
+def _key(text: str) -> bytes:
+    return hashlib.blake2b(text.encode(), digest_size=_KEY_BYTES).digest()
+
+
+class DocumentKeys:
+    """Two hashes a document: of its id and text, and of its text alone if that is long."""
+
+    def __init__(self) -> None:
+        self._keys = bytearray()
+
+    def add(self, document: Document) -> Document:
+        text = "".join(document.text.split())
+        with_id = _key(f"{document.id} {text}")
+        self._keys += with_id + (_key(text) if len(text) >= _LONG_TEXT else with_id)
+        return document
+
+    def save(self) -> str:
+        with store.staged() as files:
+            return files.put(bytes(self._keys))
+
+
+def ensure_keys(corpus: Corpus) -> str:
+    """The digest of the corpus's keys. A corpus that was stored in format 1 gets them here."""
+    if not corpus.keys_sha256:
+        keys = DocumentKeys()
+        for document in open_corpus(corpus):
+            keys.add(document)
+        corpus.keys_sha256 = keys.save()
+        corpus.save(update_fields=["keys_sha256"])
+    return corpus.keys_sha256
+
+
+def _is_hidden(own_keys: str, public_documents: int, other_keys: str) -> NDArray[np.bool_]:
+    own, other = (np.frombuffer(store.Files().get(d), "<u8").reshape(-1, 2) for d in (own_keys, other_keys))
+    public, hidden = own[:public_documents], own[public_documents:]
+    # A text that also stands in the public part has its answers there.
+    hidden_texts = np.setdiff1d(hidden[:, 1], public[:, 1])
+    return np.isin(other[:, 0], hidden[:, 0]) | np.isin(other[:, 1], hidden_texts)
+
+
+@lru_cache(maxsize=256)
+def _count_hidden(own_keys: str, public_documents: int, other_keys: str, among_first: int) -> int:
+    return int(_is_hidden(own_keys, public_documents, other_keys)[:among_first].sum())
+
+
+def _missing_overlaps() -> Iterator[tuple[Round, Corpus]]:
+    opened = Round.objects.opened()
+    for round in Round.objects.hiding().select_related("corpus"):
+        others = Corpus.objects.filter(rounds__in=opened).exclude(digest=round.corpus.digest)
+        for corpus in Corpus.objects.filter(pk__in=others).exclude(overlaps__round=round):
+            yield round, corpus
+
+
+def has_missing_overlaps() -> bool:
+    return any(_missing_overlaps())
+
+
+def record_missing_overlaps() -> list[Overlap]:
+    """Those that it recorded. Call it in the transaction that opens a round."""
+    # One row serves as a lock for the whole server, or two rounds that open at once would miss each other.
+    Corpus.objects.select_for_update(no_key=True).filter(state=Upload.State.ACCEPTED).order_by("id").first()
+    found = []
+    for round, corpus in _missing_overlaps():
+        is_hidden = _is_hidden(ensure_keys(round.corpus), round.public_documents or 0, ensure_keys(corpus))
+        first = int(is_hidden.argmax()) if is_hidden.any() else corpus.documents
+        found.append(Overlap.objects.create(round=round, corpus=corpus, public_documents=first))
+    return found
+
+
+def exposures(round: Round) -> Iterable[tuple[Round, int]]:
+    """The other rounds that have handed out answers for this round's hidden documents, and for how many."""
+    if not round.hidden_documents or round.revealed_at:
+        return
+    published = Round.objects.opened().filter(releases__published_at__isnull=False).exclude(pk=round.pk)
+    for other in Round.objects.filter(pk__in=published).select_related("corpus").order_by("id"):
+        is_whole = other.revealed_at or not other.public_documents
+        shown = other.corpus.documents if is_whole else other.public_documents
+        keys = ensure_keys(round.corpus), ensure_keys(other.corpus)
+        if count := _count_hidden(keys[0], round.public_documents, keys[1], shown):
+            yield other, count
+
+
+def exposure_warnings(round: Round) -> list[str]:
+    return [
+        f"“{other}” has published a silver standard of {count:,} of the {round.hidden_documents:,} hidden "
+        "documents, so teams may have copies of those answers."
+        for other, count in exposures(round)
+    ]

@@ -1,0 +1,1 @@
+"""Leaderboards, reports, documents and charts, laid out for pages and files."""

@@ -1,0 +1,174 @@
+"""Charts as SVG text, in one style. A chart is a value, so the same one is drawn only once."""
+
+import base64
+import io
+import threading
+import warnings
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import TYPE_CHECKING, Protocol
+
+import numpy as np
+
+from harmonizer.problems import printable
+from harmonizer.tables import Floats
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+_INK, _ACCENT, _LINE = "#1d2733", "#0b5c7a", "#d9dfe6"
+# They differ in lightness too, for those who cannot tell the hues apart.
+_SERIES = (_ACCENT, "#e0a100", "#7fb8cf", "#8c1c1c", "#566372", "#9ccc9c")
+_MOST_WRITTEN_COLUMNS = 10
+# In inches: a cell that holds "-100" with room to spare, and a wide letter of a label.
+_CELL_WIDTH, _LETTER_WIDTH = 0.42, 0.1
+_STYLE = {
+    # The browser sets the text, so that names in any script show. A $ in a name is no formula.
+    "svg.fonttype": "none",
+    "text.parse_math": False,
+    "svg.hashsalt": "calbc",
+    "font.size": 10,
+    **dict.fromkeys(("text.color", "axes.labelcolor", "xtick.color", "ytick.color"), _INK),
+    **{f"axes.spines.{side}": False for side in ("top", "right", "left")},
+    "axes.edgecolor": _LINE,
+    "lines.solid_capstyle": "butt",
+    "axes.axisbelow": True,
+    "grid.color": _LINE,
+}
+_LONGEST_LABEL = 28
+# Matplotlib's settings are global, and the web server has threads.
+_drawing = threading.Lock()
+
+
+class Chart(Protocol):
+    """A frozen dataclass with a row for each label."""
+
+    @property
+    def labels(self) -> tuple[str, ...]: ...
+
+    @property
+    def axis(self) -> str: ...
+
+    def draw(self, axes: "Axes") -> None: ...
+
+    def __hash__(self) -> int: ...
+
+
+@dataclass(frozen=True)
+class Intervals:
+    """A ratio for each label, as a percentage, with the ends of its interval where they are known."""
+
+    axis: str
+    labels: tuple[str, ...]
+    points: tuple[tuple[float | None, float | None, float | None], ...]
+    is_signed: bool = False
+
+    def draw(self, axes: "Axes") -> None:
+        for place, (value, low, high) in enumerate(self.points):
+            if low is not None and high is not None:
+                axes.plot([100 * low, 100 * high], [place] * 2, color=_ACCENT, alpha=0.4, lw=5, clip_on=False)
+            if value is not None:
+                axes.plot(100 * value, place, "o", color=_ACCENT, clip_on=False)
+        if self.is_signed:
+            axes.axvline(0, color=_INK, lw=1)
+        low, high = axes.get_xlim()
+        axes.set_xlim(max(low - 2, -100 * self.is_signed), min(high + 2, 100))
+
+
+@dataclass(frozen=True)
+class Bars:
+    axis: str
+    labels: tuple[str, ...]
+    counts: tuple[int, ...]
+
+    def draw(self, axes: "Axes") -> None:
+        bars = axes.barh(range(len(self.counts)), self.counts, color=_ACCENT, height=0.6)
+        axes.bar_label(bars, [f"{count:,}" for count in self.counts], padding=4)
+        axes.set_xlim(0, 1.15 * max([*self.counts, 1]))
+        axes.locator_params(axis="x", integer=True, nbins=5)
+
+
+@dataclass(frozen=True)
+class GroupedBars:
+    """For each label, a bar for each series."""
+
+    axis: str
+    labels: tuple[str, ...]
+    series: tuple[str, ...]
+    values: tuple[tuple[float | None, ...], ...]
+
+    def draw(self, axes: "Axes") -> None:
+        height = 0.8 / len(self.series)
+        for number, column in enumerate(zip(*self.values, strict=True)):
+            places = [place - 0.4 + (number + 0.5) * height for place in range(len(column))]
+            widths, colour = [value or 0 for value in column], _SERIES[number % len(_SERIES)]
+            axes.barh(places, widths, height, color=colour)
+        if len(self.series) > 1:
+            names = [printable(name, _LONGEST_LABEL) for name in self.series]
+            handles = [bars[0] for bars in axes.containers]
+            axes.figure.legend(handles, names, loc="outside upper center", ncols=4, frameon=False)
+        _grow(axes, 0.4 + 0.04 * len(self.labels) * (len(self.series) - 1))
+
+
+@dataclass(frozen=True)
+class HeatMap:
+    axis: str
+    labels: tuple[str, ...]
+    columns: tuple[str, ...]
+    values: tuple[tuple[float | None, ...], ...]
+
+    def draw(self, axes: "Axes") -> None:
+        table = np.array(self.values, dtype=np.float64)
+        image = axes.imshow(table, cmap="Blues", aspect="auto", vmin=min(np.nanmin(table), 0))
+        names = [printable(name, _LONGEST_LABEL) for name in self.columns]
+        axes.set_xticks(range(len(names)), names, rotation=40, ha="right", rotation_mode="anchor")
+        axes.grid(visible=False)
+        _grow(axes, 1.4)
+        if len(names) <= _MOST_WRITTEN_COLUMNS:
+            self._write_figures(axes, table)
+        else:
+            axes.figure.colorbar(image, ax=axes).outline.set_visible(False)
+
+    def _write_figures(self, axes: "Axes", table: Floats) -> None:
+        """The figure widens, since long labels would leave the cells too little of it."""
+        longest = min(max(map(len, self.labels)), _LONGEST_LABEL)
+        if figure := axes.get_figure(root=True):
+            needed = _LETTER_WIDTH * longest + _CELL_WIDTH * len(self.columns)
+            figure.set_figwidth(max(figure.get_figwidth(), needed))
+        for (row, column), value in np.ndenumerate(table):
+            colour = "white" if value > 0.6 * np.nanmax(table) else _INK
+            axes.text(
+                column, row, "" if np.isnan(value) else f"{value:.0f}", ha="center", va="center", color=colour
+            )
+
+
+def _grow(axes: "Axes", inches: float) -> None:
+    if figure := axes.get_figure(root=True):
+        figure.set_figheight(figure.get_figheight() + inches)
+
+
+@lru_cache(maxsize=256)
+def as_svg(chart: Chart) -> str:
+    # Only here, so that a process that draws nothing never loads it.
+    from matplotlib import rc_context
+    from matplotlib.figure import Figure
+
+    with _drawing, rc_context(_STYLE), warnings.catch_warnings():  # type: ignore[arg-type]
+        warnings.filterwarnings("ignore", "Glyph .* missing")
+        rows, output = max(len(chart.labels), 1), io.StringIO()
+        figure = Figure(figsize=(4.8, 0.7 + 0.26 * rows), layout="constrained")
+        axes = figure.add_subplot(xlabel=chart.axis)
+        axes.grid(axis="x")
+        chart.draw(axes)
+        axes.set_yticks(
+            range(len(chart.labels)), [printable(label, _LONGEST_LABEL) for label in chart.labels]
+        )
+        axes.set_ylim(rows - 0.5, -0.5)
+        axes.tick_params(length=0)
+        figure.savefig(output, format="svg", metadata=dict.fromkeys(("Date", "Creator", "Format", "Type")))
+    return output.getvalue()
+
+
+def as_data_url(chart: Chart) -> str:
+    """For a page that must stand alone."""
+    return "data:image/svg+xml;base64," + base64.b64encode(as_svg(chart).encode()).decode()

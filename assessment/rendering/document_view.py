@@ -1,0 +1,201 @@
+"""One document with spans on it, laid out for a page. Only the document's shard is loaded.
+
+A long document is shown in parts. Its spans stay in arrays until those of the part are picked out.
+"""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import pairwise, zip_longest
+from typing import NamedTuple
+
+import numpy as np
+
+import harmonizer
+from assessment.models import Corpus, Release, Report
+from assessment.models.loading import open_annotations, open_corpus
+from harmonizer.pipeline import classify
+from harmonizer.tables import Mask, Shard, Spans, contained_rows, decode, in_document, trim_spans
+
+PART_LENGTH = 10_000
+_LONGEST_WORD = 100
+_LONGEST_MENTION = 200
+_SPACE = re.compile(r"\s")
+
+
+class Part(NamedTuple):
+    """A stretch of a document's text. `number` counts from 1, up to `total`."""
+
+    number: int
+    total: int
+    start: int
+    end: int
+
+    def overlaps(self, spans: Spans) -> Mask:
+        return (spans.start < self.end) & (spans.end > self.start)
+
+
+class Mention(NamedTuple):
+    start: int
+    end: int
+    group: str
+    text: str
+
+
+class Piece(NamedTuple):
+    """A stretch of text that the same spans cover."""
+
+    text: str
+    style: str
+    hint: str
+
+
+class Verdict(NamedTuple):
+    kind: str
+    reference: Mention | None
+    run: Mention | None
+
+
+class Vote(NamedTuple):
+    mention: Mention
+    style: str
+    teams: list[str]
+    against: list[str]
+    concepts: list[str]
+
+
+@dataclass
+class Page:
+    document: harmonizer.Document
+    part: Part
+    pieces: list[Piece]
+    rows: Sequence[Verdict] | Sequence[Vote]
+
+
+def number_of(corpus: Corpus, id: str) -> int | None:
+    ids = open_corpus(corpus).ids
+    return ids.index(id) if id in ids else None
+
+
+def _open(corpus: Corpus, number: int) -> tuple[harmonizer.Corpus, Shard, harmonizer.Document]:
+    opened = open_corpus(corpus)
+    shard = Shard(opened, number // opened.shard_size)
+    return opened, shard, shard.documents[number - shard.first]
+
+
+def _part_at(text: str, offset: int) -> Part:
+    """The part that holds this character, or else the last."""
+
+    def start_of(index: int) -> int:
+        """Just after a space, if there is one near, so that no word is cut."""
+        edge = index * PART_LENGTH
+        space = _SPACE.search(text, edge - _LONGEST_WORD, edge) if index else None
+        return space.end() if space else edge
+
+    total = max(-(-len(text) // PART_LENGTH), 1)
+    index = min(offset // PART_LENGTH, total - 1)
+    if index + 1 < total and start_of(index + 1) <= offset:
+        index += 1
+    return Part(index + 1, total, start_of(index), start_of(index + 1) if index + 1 < total else len(text))
+
+
+def _mentions(document: harmonizer.Document, spans: Spans) -> list[Mention]:
+    def shortened(start: int, end: int) -> str:
+        is_long = end - start > _LONGEST_MENTION
+        return f"{document.text[start : start + _LONGEST_MENTION]}…" if is_long else document.text[start:end]
+
+    columns = (column.tolist() for column in spans.columns[1:])
+    return [
+        Mention(start, end, spans.groups[group], shortened(start, end))
+        for group, start, end in zip(*columns, strict=True)
+    ]
+
+
+def _pieces(text: str, part: Part, marks: Sequence[tuple[Mention, str]]) -> Iterator[Piece]:
+    """Spans may cross, so the text is cut at every edge. Each mark has a span and its style."""
+    waiting, covering = sorted(marks, reverse=True), list[tuple[Mention, str]]()
+    inside = (edge for mention, _ in marks for edge in mention[:2] if part.start < edge < part.end)
+    for start, end in pairwise(sorted({part.start, part.end, *inside})):
+        while waiting and waiting[-1][0].start <= start:
+            covering.append(waiting.pop())
+        covering = [mark for mark in covering if mark[0].end > start]
+        hint = "; ".join(dict.fromkeys(f"{mention.group}: {style}" for mention, style in covering))
+        yield Piece(text[start:end], " ".join(sorted({style for _, style in covering})), hint)
+
+
+def _near(part: Part, length: int, tables: Sequence[Spans]) -> Part:
+    """The part, widened to offsets that no span crosses. No span beyond them pairs with one inside."""
+    steps = np.zeros(length + 2, np.int32)
+    for spans in tables:
+        np.add.at(steps, spans.start + 1, 1)
+        np.add.at(steps, spans.end, -1)
+    is_free = steps.cumsum(out=steps) == 0
+    before, after = is_free[part.start :: -1].argmax(), is_free[part.end :].argmax()
+    return part._replace(start=part.start - int(before), end=part.end + int(after))
+
+
+def _verdicts(document: harmonizer.Document, part: Part, reference: Spans, run: Spans) -> Iterator[Verdict]:
+    """Those with a span in the part."""
+    near = _near(part, len(document.text), (reference, run))
+    reference, run = (spans.where(near.overlaps(spans)) for spans in (reference, run))
+    for mention in _mentions(
+        document, reference.where(contained_rows(reference, run) & part.overlaps(reference))
+    ):
+        yield Verdict("agreed", mention, mention)
+    for kind, wanted, given in classify(reference, run):
+        sides = [
+            None if rows is None else spans.take(rows) for spans, rows in ((reference, wanted), (run, given))
+        ]
+        is_shown = np.logical_or.reduce([part.overlaps(side) for side in sides if side is not None])
+        left, right = ([] if side is None else _mentions(document, side.where(is_shown)) for side in sides)
+        yield from (Verdict(kind, *pair) for pair in zip_longest(left, right))
+
+
+def compared(report: Report, number: int, offset: int) -> Page:
+    round = report.submission.round
+    corpus, shard, document = _open(round.corpus, number)
+    reference, run = (
+        trim_spans(
+            shard, in_document(open_annotations(row.stored, corpus), number).bare(), round.trimmed_words
+        )
+        for row in (report.release, report.submission)
+    )
+    part, run = _part_at(document.text, offset), run.in_groups(report.release.stored["counts"])
+    rows = sorted(_verdicts(document, part, reference, run), key=lambda row: row.reference or row.run or ())
+    marks = [
+        (mention, "agreed" if row.kind == "agreed" else side)
+        for row in rows
+        for mention, side in ((row.reference, "reference"), (row.run, "run"))
+        if mention
+    ]
+    return Page(document, part, list(_pieces(document.text, part, marks)), rows)
+
+
+def voted(
+    release: Release, voters: Mapping[str, list[str]], number: int, offset: int, *, renamed: Mapping[str, str]
+) -> Page:
+    """`renamed` has the teams that the page must call by another name."""
+    corpus, _, document = _open(release.round.corpus, number)
+    part, spans = (
+        _part_at(document.text, offset),
+        in_document(open_annotations(release.stored, corpus), number),
+    )
+    spans, rows = spans.where(part.overlaps(spans)), []
+    for mention, teams, concepts in zip(
+        _mentions(document, spans),
+        spans.teams.by_span(len(spans)),
+        spans.concepts.by_span(len(spans)),
+        strict=True,
+    ):
+        names = [name for name, _ in teams]
+        if release.method == Release.EDITED and not names:
+            style, against = "added", []
+        else:
+            against = [name for name in voters.get(mention.group, ()) if name not in names]
+            style = "disputed" if against else "agreed"
+        found = (decode(concept) for concept, _ in concepts)
+        identifiers = [f"{c.namespace}:{c.identifier}" for c in found if c.identifier]
+        names, against = (sorted(renamed.get(name, name) for name in side) for side in (names, against))
+        rows.append(Vote(mention, style, names, against, identifiers))
+    marks = [(row.mention, row.style) for row in rows]
+    return Page(document, part, list(_pieces(document.text, part, marks)), sorted(rows))

@@ -1,0 +1,92 @@
+"""A round's runs that count, ranked against one release, so that no table mixes versions."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+from datetime import datetime
+
+from django.db.models import F, QuerySet, Window
+from django.db.models.functions import Rank
+
+from assessment.models import Job, Release, Round, Standing, Submission, Team
+from assessment.rendering import charts
+from harmonizer.tables import ALL_GROUPS
+
+CHARTED_ROWS = 15
+_RUN_FIELDS = ("pk", "name", "received_at", "trained_on_silver", "team", "team__name", "team__pseudonym")
+
+
+@dataclass
+class Row:
+    """`team` and `run` are the public names. A run without a score has no rank."""
+
+    submission_id: int
+    team_id: int
+    team: str
+    run: str
+    received_at: datetime
+    trained_on_silver: bool
+    is_seed: bool
+    rank: int | None = None
+    precision: float | None = None
+    recall: float | None = None
+    f1: float | None = None
+    low: float | None = None
+    high: float | None = None
+    status: str = "scored"
+
+
+class Leaderboard:
+    def __init__(self, round: Round, release: Release) -> None:
+        self.round, self.release = round, release
+        self.groups = [ALL_GROUPS, *sorted(release.stored["counts"])]
+
+    def standings(self, group: str) -> QuerySet[Standing]:
+        return Standing.objects.filter(
+            round=self.round, release=self.release, group=group, submission__counts=True
+        )
+
+    def rows(self, group: str, part: slice = slice(None)) -> list[Row]:
+        """Equal scores share a rank, and are listed in the order of their upload."""
+        ranked = self.standings(group).annotate(rank=Window(Rank(), order_by=F("f1").desc()))
+        found = list(
+            ranked.order_by("-f1", "submission_id").values("submission", "rank", *Standing.FIGURES)[part]
+        )
+        runs = Submission.objects.filter(pk__in=[standing["submission"] for standing in found])
+        rows = {row.submission_id: row for row in self._rows(runs)}
+        return [replace(rows[standing.pop("submission")], **standing) for standing in found]
+
+    def unranked(self, limit: int | None = None) -> list[Row]:
+        """The runs whose scoring is under way or has failed."""
+        jobs = self.release.jobs.filter(kind=Job.Kind.SCORE, parent=None, submission__round=self.round)
+        jobs = jobs.filter(state__in=(*Job.UNFINISHED, Job.State.FAILED), submission__counts=True)
+        states = dict(jobs.values_list("submission", "state")[:limit])
+        return [
+            replace(
+                row,
+                status="server fault" if states[row.submission_id] == Job.State.FAILED else "being scored",
+            )
+            for row in self._rows(Submission.objects.filter(pk__in=states).order_by("id"))
+        ]
+
+    def _rows(self, runs: QuerySet[Submission]) -> Iterator[Row]:
+        for pk, name, received_at, trained, team_id, team_name, pseudonym, is_seed in runs.values_list(
+            *_RUN_FIELDS, "team__is_seed"
+        ):
+            team = Team(pk=team_id, name=team_name, pseudonym=pseudonym, is_seed=is_seed)
+            yield Row(pk, team_id, *self.round.public_names(pk, name, team), received_at, trained, is_seed)
+
+    def chart(self, rows: Iterable[Row]) -> charts.Intervals:
+        top = list(rows)[:CHARTED_ROWS]
+        return charts.Intervals(
+            f"{self.round.metric_label}, with its 95% interval",
+            tuple(f"{row.team}/{row.run}" for row in top),
+            tuple((row.f1, row.low, row.high) for row in top),
+        )
+
+
+def default_release(round: Round, releases: Iterable[Release]) -> Release | None:
+    """Of those given, newest first: the round's published silver standard, or else its reference."""
+    releases = list(releases)
+    final = (r for r in releases if r.round_id == round.pk and r.published_at and not r.is_seed)
+    reference = (r for r in releases if r.pk == round.reference_id)
+    return next(final, None) or next(reference, None) or next(iter(releases), None)

@@ -1,0 +1,1 @@
+"""The file store, and the forms in which files are taken in and handed out."""

@@ -1,0 +1,44 @@
+"""The forms in which a release is handed out, and in which files are taken in."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any, NamedTuple, TypeVar
+
+from harmonizer.plugins import FORMATS
+
+File = TypeVar("File", bound=Mapping[str, Any])
+
+
+class DownloadFormat(NamedTuple):
+    label: str
+    plugin: str
+    suffix: str
+    has_text: bool = True
+
+    @property
+    def media_type(self) -> str:
+        known = {"gz": "application/gzip", "parquet": "application/vnd.apache.parquet"}
+        return known.get(self.suffix.rpartition(".")[2], "application/octet-stream")
+
+
+# A user's default is the first that they may have.
+ALWAYS_WRITTEN = {
+    "iexml": DownloadFormat("Gzipped IeXML", "iexml", ".xml.gz"),
+    "spans": DownloadFormat("Gzipped span table, without text", "tsv", "-spans.tsv.gz", has_text=False),
+}
+# The others are written when they are first asked for, since each takes minutes for a big corpus.
+DOWNLOAD_FORMATS = ALWAYS_WRITTEN | {
+    name: DownloadFormat(plugin.label, name, plugin.download_ending())
+    for name, plugin in FORMATS.items()
+    if plugin.writes() and name not in ALWAYS_WRITTEN
+}
+UPLOAD_FORMATS = {name: plugin for name, plugin in FORMATS.items() if plugin.reads()}
+UPLOAD_HELP = (
+    "Your tool's output: IeXML, PubTator, BioC, brat, CoNLL and more; plain, gzipped or in a zip or tar."
+)
+
+
+def written_files(files: Mapping[str, File]) -> Iterator[tuple[str, DownloadFormat, File]]:
+    """In the order in which pages list them. A file outlives the plug-in that wrote it."""
+    yield from ((key, format, files[key]) for key, format in DOWNLOAD_FORMATS.items() if key in files)
+    for key in sorted(files.keys() - DOWNLOAD_FORMATS.keys()):
+        yield key, DownloadFormat(key, key, files[key].get("suffix", "")), files[key]

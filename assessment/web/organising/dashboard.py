@@ -1,0 +1,129 @@
+from collections.abc import Callable
+from typing import Any
+
+from django.core.paginator import Paginator
+from django.db.models import Count, Q, QuerySet
+from django.http import Http404, HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.http import require_POST
+
+from assessment.actions import recovery, releases, rounds
+from assessment.actions.plans import Confirmation
+from assessment.jobs import health
+from assessment.jobs.archiving import is_archive_outdated
+from assessment.jobs.queueing import jobs_of
+from assessment.models import AuditEntry, Entry, Job, Round, Upload, User
+from assessment.policy import hiding, round_effects
+from assessment.web.confirming import confirmation
+from assessment.web.organising.next_step import next_step, trouble
+from assessment.web.shortcuts import showing_outcome, shown_round, user_of
+from harmonizer.plugins import broken_plugins
+
+_LISTED_FAULTS = 20
+_LOG_PER_PAGE = 100
+
+
+def _switch_blind(is_blind: bool) -> Callable[..., Round]:
+    def switch(round: Round, *, by: User, confirmed: Confirmation) -> Round:
+        round.blind = is_blind
+        step = "Make it blind" if is_blind else "Show the results"
+        return rounds.change_settings(round, ["blind"], by=by, confirmed=confirmed, step=step)
+
+    return switch
+
+
+_STEPS: dict[str, tuple[Callable[..., Round], str]] = {
+    "open": (rounds.open_round, "The round is open."),
+    "close": (rounds.close_round, "The round is closed."),
+    "next": (rounds.open_next_round, "The next round is open. Give it a deadline in its settings."),
+    "reveal": (rounds.reveal, "The hidden part is released."),
+    "blind": (_switch_blind(True), "The round is blind."),
+    "unblind": (_switch_blind(False), "Teams now see their reports and the leaderboard."),
+}
+
+
+def faults(jobs: QuerySet[Job]) -> dict[str, Any]:
+    failed = jobs.filter(state=Job.State.FAILED, parent=None).order_by("-id")
+    related = failed.select_related(*Job.ABOUT)
+    return {"failed_jobs": related[:_LISTED_FAULTS], "fault_count": failed.count()}
+
+
+def overview(request: HttpRequest) -> HttpResponse:
+    listed = Round.objects.annotate(runs=Count("submissions", filter=Q(submissions__counts=True))).order_by(
+        "-id"
+    )
+    context = {
+        "rounds": listed,
+        "broken": broken_plugins(),
+        "workers": health.worker_statuses(),
+        **faults(Job.objects.all()),
+    }
+    return render(request, "organise/overview.html", context)
+
+
+def _tally(uploads: QuerySet[Any]) -> dict[str, int]:
+    return uploads.aggregate(**{state: Count("pk", filter=Q(state=state)) for state in Upload.State.values})
+
+
+def round_dashboard(request: HttpRequest, slug: str) -> HttpResponse:
+    round = shown_round(request, slug)
+    jobs, step, workers = jobs_of(round), next_step(round), health.worker_statuses()
+    built = list(round.releases.defer("runs", "changes"))
+    final = next((release for release in built if release.published_at and not release.is_seed), None)
+    same_corpus = Round.objects.filter(Q(corpus=round.corpus) | Q(corpus__digest=round.corpus.digest or None))
+    is_running = round.state != Round.State.CLOSED and round.corpus.state == Upload.State.ACCEPTED
+    context = {
+        "round": round,
+        "step": step,
+        "trouble": trouble(round, workers),
+        "is_live": not step.label or jobs.filter(state__in=Job.UNFINISHED).exists(),
+        "counting": round.submissions.counting().aggregate(
+            runs=Count("pk"), teams=Count("team", distinct=True)
+        ),
+        "runs": _tally(round.submissions.all()),
+        "gold": _tally(round.gold.all()),
+        "failed_runs": releases.failed_runs(round.submissions.all()),
+        "requests": round.entries.filter(state=Entry.State.REQUESTED).count(),
+        "releases": built,
+        "has_silver": any(not release.is_seed for release in built),
+        "final": final,
+        "is_archive_outdated": final and is_archive_outdated(final),
+        "may_open": not round_effects.obstacle_to_opening(round),
+        "exposures": hiding.exposure_warnings(round) if is_running else [],
+        "shares_otherwise": same_corpus.exclude(share_text=round.share_text).first(),
+        "workers": workers,
+        "jobs": health.under_way(jobs),
+        **faults(jobs),
+    }
+    return render(request, "organise/dashboard.html", context)
+
+
+def _confirmation(request: HttpRequest, round: Round, step: str) -> Confirmation:
+    """Our buttons send the field. A script that does not is only stopped where answers would get out."""
+    is_exposed = step == "open" and round.state == Round.State.DRAFT and any(hiding.exposures(round))
+    return confirmation(request) if step == "reveal" or is_exposed else request.POST.get("confirmed")
+
+
+@require_POST
+def take_step(request: HttpRequest, slug: str, step: str) -> HttpResponse:
+    if step not in _STEPS:
+        raise Http404
+    round, (action, done) = shown_round(request, slug), _STEPS[step]
+    with showing_outcome(request, done):
+        round = action(round, by=user_of(request), confirmed=_confirmation(request, round, step))
+    return redirect("organise:round", round.slug)
+
+
+@require_POST
+def retry(request: HttpRequest, pk: int) -> HttpResponse:
+    job = get_object_or_404(Job, pk=pk)
+    with showing_outcome(request, "The job is queued again."):
+        recovery.retry(job, by=user_of(request))
+    return redirect("organise:round", job.round.slug) if job.round else redirect("organise:home")
+
+
+def log_page(request: HttpRequest, slug: str | None = None) -> HttpResponse:
+    round = shown_round(request, slug) if slug else None
+    entries = AuditEntry.objects.filter(round=round) if round else AuditEntry.objects.all()
+    page = Paginator(entries, _LOG_PER_PAGE).get_page(request.GET.get("page"))
+    return render(request, "organise/log.html", {"round": round, "page": page})

@@ -1,0 +1,125 @@
+from datetime import datetime
+from typing import Any
+
+from django import forms
+
+from assessment import deadlines
+from assessment.actions.plugin_fields import PluginChoice, PluginFields
+from assessment.actions.round_settings import CorpusChoice
+from assessment.models import Corpus, Gold, Round, Upload
+from assessment.web.forms import FileForm
+from harmonizer.pipeline import Scope
+from harmonizer.plugins import DEFAULT_METHOD, METHODS
+
+_CORPUS_HELP = "PubMed XML, IeXML or any format with text; it may be packed. Annotations in it are ignored."
+
+
+class NewRoundForm(FileForm):
+    title = forms.CharField(max_length=200)
+    file = forms.FileField(label="Corpus file", required=False, help_text=_CORPUS_HELP)
+    corpus = CorpusChoice(
+        Corpus.objects.filter(state=Upload.State.ACCEPTED), label="Or a corpus that is loaded", required=False
+    )
+
+    def clean(self) -> None:
+        super().clean()
+        if not self.errors and bool(self.cleaned_data["file"]) == bool(self.cleaned_data["corpus"]):
+            raise forms.ValidationError("Give one corpus: a file, or one that is loaded.")
+
+
+class _SeveralFiles(forms.FileInput):
+    allow_multiple_selected = True
+
+
+class RoundFileForm(forms.Form):
+    toml = forms.FileField(label="TOML file")
+    named = forms.Field(
+        label="The files that it names",
+        required=False,
+        widget=_SeveralFiles,
+        help_text="The corpus, gold and seed runs. They are matched by name.",
+    )
+    folder = forms.Field(
+        label="Or the folder that holds them",
+        required=False,
+        widget=_SeveralFiles({"webkitdirectory": True}),
+        help_text="For files in several folders. Only those that the TOML file names are sent.",
+    )
+    paths = forms.CharField(required=False, widget=forms.HiddenInput)
+
+
+class CorpusForm(FileForm):
+    file = forms.FileField(label="Corpus file", help_text=_CORPUS_HELP)
+
+
+class SeedForm(FileForm):
+    system = forms.CharField(max_length=80, help_text="Each system has one vote, like a team.")
+    file = forms.FileField(label="Run file")
+
+
+class GoldForm(FileForm):
+    role = forms.ChoiceField(choices=Gold.Role.choices)
+    file = forms.FileField(label="Gold file", help_text="Annotations on some documents of the corpus.")
+
+
+class ExtensionForm(forms.Form):
+    until = forms.CharField(label="Extended deadline", required=False)
+
+    def __init__(self, round: Round, extension: datetime | None, data: Any) -> None:
+        self._zone = deadlines.zone(round.time_zone)
+        super().__init__(data, initial={"until": extension and deadlines.written(extension, self._zone)})
+        self.fields["until"].help_text = f"A day, or a day and a time, in {round.time_zone}. Empty: none."
+
+    def clean_until(self) -> datetime | None:
+        return deadlines.parse(text, self._zone) if (text := self.cleaned_data["until"]) else None
+
+
+def _note(*, required: bool) -> forms.CharField:
+    return forms.CharField(
+        label="What this version corrects",
+        required=required,
+        max_length=2000,
+        widget=forms.Textarea({"rows": 2}),
+        help_text="Shown with the release.",
+    )
+
+
+class CorrectionForm(FileForm):
+    file = forms.FileField(label="Corrected file")
+    scope = forms.ChoiceField(
+        label="What the file holds",
+        choices={
+            Scope.DOCUMENTS.value: "Some documents, each with all its spans. The others stay as they are.",
+            Scope.WHOLE.value: "The whole release. A document that is not in the file loses its spans.",
+            Scope.ADDITIONS.value: "Only spans to add. Nothing is removed.",
+        },
+        initial=Scope.DOCUMENTS.value,
+        required=False,
+        widget=forms.RadioSelect,
+    )
+    note = _note(required=True)
+
+    def clean_scope(self) -> Scope:
+        return Scope(self.cleaned_data["scope"] or Scope.DOCUMENTS)
+
+
+class BuildForm(forms.Form):
+    method = PluginChoice(
+        choices={name: f"{method.label}: {method.help()}" for name, method in METHODS.items()},
+        initial=DEFAULT_METHOD,
+        widget=forms.RadioSelect,
+    )
+    silver_trained_vote = forms.BooleanField(
+        label="Let runs that were trained on the silver standard vote", required=False
+    )
+
+    def __init__(self, data: Any, *, is_correction: bool) -> None:
+        super().__init__(data)
+        if is_correction:
+            self.fields["note"] = _note(required=False)
+        self._methods = PluginFields(self, "method", METHODS, METHODS)
+
+    def clean(self) -> None:
+        self.cleaned_data["method"] = self._methods.clean(self.cleaned_data.get("method"))
+        for name in self._methods.names.values():
+            self.cleaned_data.pop(name, None)

@@ -1,0 +1,108 @@
+from django.contrib import messages
+from django.http import Http404, HttpRequest, HttpResponse
+from django.http.response import HttpResponseBase
+from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.http import require_POST
+
+from assessment.actions import releases
+from assessment.http.downloads import download
+from assessment.jobs import health
+from assessment.jobs.archiving import is_archive_outdated
+from assessment.models import Analysis, Job, Release
+from assessment.policy import access, publication
+from assessment.policy.downloads import downloads_of
+from assessment.rendering.leaderboard import Leaderboard
+from assessment.web.confirming import confirmation
+from assessment.web.organising.analyses import flagged_runs
+from assessment.web.organising.dashboard import faults
+from assessment.web.organising.forms import BuildForm, CorrectionForm
+from assessment.web.organising.setup import refusals_in
+from assessment.web.shortcuts import showing_outcome, shown_round, user_of
+from harmonizer.storage import Difference
+from harmonizer.tables import ALL_GROUPS
+
+_LISTED_RUNS = 25
+
+
+def build_page(request: HttpRequest, slug: str) -> HttpResponse:
+    round, is_seed = shown_round(request, slug), "seed" in request.GET
+    is_correction = round.releases.filter(is_seed=is_seed, published_at__isnull=False).exists()
+    if (form := BuildForm(request.POST or None, is_correction=is_correction)).is_valid():
+        with refusals_in(form):
+            release = releases.build(round, by=user_of(request), is_seed=is_seed, **form.cleaned_data)
+            return redirect("organise:release", release.pk)
+    return render(request, "organise/build.html", {"round": round, "form": form, "is_seed": is_seed})
+
+
+def _comparisons(release: Release) -> list[tuple[Release, str, Difference]]:
+    earlier = Release.objects.filter(pk__in=list(release.changes)).defer("runs", "manifest", "changes")
+    return [(old, publication.summary(found := release.changes[str(old.pk)]), found) for old in earlier]
+
+
+def review_page(request: HttpRequest, pk: int) -> HttpResponse:
+    release = get_object_or_404(Release, pk=pk)
+    jobs = release.jobs.filter(parent=None, state__in=Job.UNFINISHED)
+    voting = [run["submission"] for run in release.voting_runs]
+    context = {
+        "round": release.round,
+        "release": release,
+        "is_live": jobs.exists() or (release.screening and release.screening.state == Analysis.State.PENDING),
+        "jobs": health.under_way(jobs),
+        "flagged": flagged_runs(release.screening, voting),
+        "scoring": jobs.filter(kind=Job.Kind.SCORE).count(),
+        "comparisons": _comparisons(release),
+        **faults(release.jobs.all()),
+    }
+    if release.state == Release.State.BUILT:
+        rows = Leaderboard(release.round, release).rows(ALL_GROUPS, slice(_LISTED_RUNS))
+        context |= {
+            "rows": rows,
+            "manifest": release.manifest,
+            "downloads": downloads_of(request.user, release),
+        }
+        if not release.published_at:
+            context["obstacle"] = publication.obstacle(release)
+            context["left_out"] = publication.corrections_left_out(release)
+    return render(request, "organise/release.html", context)
+
+
+@require_POST
+def publish(request: HttpRequest, pk: int) -> HttpResponse:
+    release = get_object_or_404(Release, pk=pk)
+    with showing_outcome(request):
+        release = releases.publish(release, by=user_of(request), confirmed=confirmation(request))
+        messages.success(request, f"{release.title} is published.")
+    return redirect("organise:round", release.round.slug)
+
+
+def correct_page(request: HttpRequest, pk: int) -> HttpResponse:
+    release = get_object_or_404(access.releases(request.user), pk=pk)
+    if release.published_at and (later := release.successor):
+        messages.warning(
+            request, f"{later.title} has taken the place of {release.title.lower()}, so correct that one."
+        )
+        return redirect("organise:correct", later.pk)
+    if (form := CorrectionForm(request.POST or None, request.FILES or None)).is_valid():
+        with refusals_in(form):
+            corrected = releases.correct(release, **form.cleaned_data, by=user_of(request))
+            return redirect("organise:release", corrected.pk)
+    corrections = release.corrections.filter(state__in=(Release.State.PENDING, Release.State.BUILT))
+    context = {"round": release.round, "release": release, "form": form, "corrections": corrections}
+    return render(request, "organise/correct.html", context)
+
+
+def archive(request: HttpRequest, pk: int) -> HttpResponseBase:
+    """A POST makes it, and a GET fetches it."""
+    release = get_object_or_404(Release, pk=pk)
+    if request.method == "POST":
+        with showing_outcome(request, "The archive is being written."):
+            releases.archive(release, by=user_of(request))
+        return redirect("organise:round", release.round.slug)
+    if not release.archive:
+        raise Http404
+    if is_archive_outdated(release):
+        messages.error(request, "The round has changed since its archive was made. Make the archive again.")
+        return redirect("organise:round", release.round.slug)
+    return download(
+        request, release.archive["sha256"], f"{release.round.slug}-archive.zip", "application/zip"
+    )

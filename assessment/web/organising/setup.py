@@ -1,0 +1,79 @@
+"""Creating a round, changing its settings, and deleting it while it is a draft."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from django import forms
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.views.decorators.http import require_POST
+
+from assessment.actions import drafts, round_file, round_toml, rounds, uploads
+from assessment.actions.round_settings import RoundSettings
+from assessment.models import Corpus
+from assessment.refusals import Refused
+from assessment.web.confirming import confirmation
+from assessment.web.organising.forms import NewRoundForm, RoundFileForm
+from assessment.web.organising.named_files import NamedFiles
+from assessment.web.shortcuts import showing_outcome, shown_round, user_of
+
+
+@contextmanager
+def refusals_in(form: forms.BaseForm) -> Iterator[None]:
+    try:
+        yield
+    except Refused as refusal:
+        form.add_error(None, str(refusal))
+
+
+def one_of_several(request: HttpRequest, kind: type[forms.Form], name: str) -> forms.Form:
+    """Several forms share a page, and only the one that was sent is bound."""
+    is_sent = request.POST.get("form") == name
+    return kind(request.POST, request.FILES, prefix=name) if is_sent else kind(prefix=name)
+
+
+def new_round(request: HttpRequest) -> HttpResponse:
+    plain = one_of_several(request, NewRoundForm, "round")
+    described = one_of_several(request, RoundFileForm, "toml")
+    by = user_of(request)
+    if plain.is_valid():
+        title, file, corpus = (plain.cleaned_data[name] for name in ("title", "file", "corpus"))
+        corpus = corpus or uploads.load_corpus(Corpus(format=plain.cleaned_data["format"]), file, by=by)
+        round = rounds.start_draft(title, corpus, by=by)
+        messages.success(request, "The round is created as a draft. Now set its rules.")
+        return redirect("organise:settings", round.slug)
+    if described.is_valid():
+        given = described.cleaned_data
+        files = NamedFiles(given["named"] or (), given["folder"] or (), given["paths"].splitlines())
+        with refusals_in(described):
+            round = round_file.create_from_toml(
+                given["toml"].read(round_toml.MAX_BYTES + 1), files.take, by=by
+            )
+            if files.guesses:
+                advice = "If that is wrong, delete the draft and send the files as a folder."
+                messages.warning(request, " ".join([*files.guesses, advice]))
+            return redirect("organise:round", round.slug)
+    return render(request, "organise/new.html", {"plain": plain, "described": described})
+
+
+def settings_page(request: HttpRequest, slug: str) -> HttpResponse:
+    round = shown_round(request, slug)
+    # A copy of its own, since a form writes even what it refuses into its instance.
+    form = RoundSettings(request.POST or None, instance=shown_round(request, slug))
+    if form.is_valid():
+        with refusals_in(form):
+            round = rounds.change_settings(
+                form.instance, form.edited, by=user_of(request), confirmed=confirmation(request)
+            )
+            messages.success(request, "The settings are saved.")
+            return redirect("organise:round", round.slug)
+    return render(request, "organise/settings.html", {"round": round, "form": form})
+
+
+@require_POST
+def delete_draft(request: HttpRequest, slug: str) -> HttpResponse:
+    round = shown_round(request, slug)
+    with showing_outcome(request, f"“{round}” is deleted."):
+        drafts.delete_draft(round, by=user_of(request), confirmed=confirmation(request))
+    return redirect("organise:home")

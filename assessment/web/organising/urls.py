@@ -1,0 +1,58 @@
+from functools import wraps
+from typing import Any
+
+from django.contrib.auth.decorators import login_required
+from django.http import Http404, HttpRequest
+from django.http.response import HttpResponseBase
+from django.urls import path
+from django.views.decorators.cache import never_cache
+
+from assessment.policy import access
+from assessment.web.confirming import asks_first
+from assessment.web.organising import analyses, dashboard, files, people, releases, setup
+from assessment.web.shortcuts import View
+
+app_name = "organise"
+
+
+def _for_organisers(view: View) -> View:
+    @never_cache
+    @login_required
+    @wraps(view)
+    def guarded(request: HttpRequest, **keys: Any) -> HttpResponseBase:
+        if not access.is_organiser(request.user):
+            raise Http404
+        return view(request, **keys)
+
+    return guarded
+
+
+_ROUTES: list[tuple[str, View, str]] = [
+    ("", dashboard.overview, "home"),
+    ("new/", setup.new_round, "new"),
+    ("log/", dashboard.log_page, "log"),
+    ("rounds/<slug:slug>/", dashboard.round_dashboard, "round"),
+    ("rounds/<slug:slug>/steps/<slug:step>/", dashboard.take_step, "step"),
+    ("rounds/<slug:slug>/settings/", setup.settings_page, "settings"),
+    ("rounds/<slug:slug>/files/", files.files_page, "files"),
+    ("seeds/<int:pk>/remove/", files.remove_seed, "remove-seed"),
+    ("gold/<int:pk>/remove/", files.remove_gold, "remove-gold"),
+    ("rounds/<slug:slug>/delete/", setup.delete_draft, "delete"),
+    ("rounds/<slug:slug>/teams/", people.teams_page, "teams"),
+    ("rounds/<slug:slug>/teams/<int:pk>/", people.team_page, "team"),
+    ("rounds/<slug:slug>/runs/", people.runs_page, "runs"),
+    ("rounds/<slug:slug>/build/", releases.build_page, "build"),
+    ("rounds/<slug:slug>/log/", dashboard.log_page, "round-log"),
+    ("releases/<int:pk>/", releases.review_page, "release"),
+    ("releases/<int:pk>/publish/", releases.publish, "publish"),
+    ("releases/<int:pk>/correct/", releases.correct_page, "correct"),
+    ("releases/<int:pk>/archive/", releases.archive, "archive"),
+    ("rounds/<slug:slug>/analyses/", analyses.analyses_page, "analyses"),
+    ("rounds/<slug:slug>/analyses/<slug:kind>/", analyses.start_page, "analyse"),
+    ("analyses/<int:pk>/", analyses.analysis_page, "analysis"),
+    ("analyses/<int:pk>/<int:number>.svg", analyses.analysis_chart, "analysis-chart"),
+    ("analyses/<int:pk>/file/", analyses.analysis_file, "analysis-file"),
+    ("runs/<int:pk>/exclude/", analyses.exclude, "exclude"),
+    ("jobs/<int:pk>/retry/", dashboard.retry, "retry"),
+]
+urlpatterns = [path(route, _for_organisers(asks_first(view)), name=name) for route, view, name in _ROUTES]

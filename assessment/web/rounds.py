@@ -1,0 +1,115 @@
+"""The list of rounds, and a round's page with its upload form."""
+
+import shlex
+
+from django.conf import settings
+from django.contrib import messages
+from django.contrib.auth.decorators import login_required
+from django.core.paginator import Paginator
+from django.db.models import Prefetch
+from django.http import Http404, HttpRequest, HttpResponse
+from django.http.response import HttpResponseBase
+from django.shortcuts import redirect, render
+from django.views.decorators.csrf import csrf_exempt, csrf_protect
+from django.views.decorators.http import require_POST
+
+from assessment.actions import submissions, teams, transfers
+from assessment.http import throttling
+from assessment.http.middleware import arrival_of
+from assessment.models import Round, Transfer, Upload
+from assessment.policy import access, counting
+from assessment.policy.admission import Admission, team_of
+from assessment.policy.downloads import downloads_of, downloads_of_each
+from assessment.refusals import Refused
+from assessment.rendering import samples
+from assessment.web.forms import UploadForm
+from assessment.web.shortcuts import or_sign_in, showing_outcome, shown_round, user_of
+from harmonizer import STOP_WORDS, SemanticGroups
+
+_RUNS_PER_PAGE = 50
+
+
+def home(request: HttpRequest) -> HttpResponse:
+    return render(request, "assessment/home.html", {"rounds": access.rounds(request.user)})
+
+
+# The check for forgery reads the body, so it must come after the time of receipt is taken.
+@csrf_exempt
+@or_sign_in
+def round_page(request: HttpRequest, slug: str) -> HttpResponseBase:
+    round = shown_round(request, slug)
+    if request.method != "POST":
+        return _page(request, round, UploadForm(round))
+    if not request.user.is_authenticated:
+        raise Http404
+    if seconds := throttling.seconds_to_wait(request):
+        reply = render(request, "429.html", status=429)
+        reply["Retry-After"] = seconds
+        return reply
+    with transfers.arriving(user_of(request), round, arrival_of(request)) as transfer:
+        return _upload(request, round, transfer)
+
+
+@csrf_protect
+def _upload(request: HttpRequest, round: Round, transfer: Transfer) -> HttpResponse:
+    form = UploadForm(round, request.POST, request.FILES)
+    if form.is_valid():
+        try:
+            run = submissions.submit(user_of(request), transfer, **form.cleaned_data)
+        except Refused as refusal:
+            form.add_error(None, str(refusal))
+        else:
+            if run.received_at != transfer.started_at:
+                messages.info(
+                    request, "You sent this file before, so it is the same upload, and costs nothing."
+                )
+            return redirect(run)
+    return _page(request, round, form)
+
+
+def _page(request: HttpRequest, round: Round, form: UploadForm) -> HttpResponse:
+    user = request.user
+    team = user_of(request).team if user.is_authenticated else None
+    admission = Admission(round, team) if team else None
+    reports = Prefetch("reports", access.reports(user).in_brief(), to_attr="shown_reports")
+    runs = access.submissions(user).filter(round=round, team=team).prefetch_related(reports)
+    reference = access.releases(user).filter(pk=round.reference_id or 0).first()
+    context = {
+        "round": round,
+        "form": form,
+        "admission": admission,
+        "deadline": admission.deadline if admission else round.deadline,
+        "has_text": round.corpus.state == Upload.State.ACCEPTED and access.may_read_text(user, round),
+        "runs": Paginator(runs, _RUNS_PER_PAGE).get_page(request.GET.get("page")),
+        "in_the_way": team and counting.in_the_way(round, None, counting.counting_runs(round, team.pk)),
+        "listed": downloads_of_each(user, access.releases(user).filter(round=round, is_seed=False)),
+        "reference": reference and downloads_of(user, reference),
+        "following": access.rounds(user).filter(previous=round).first(),
+        "example": samples.worked_example(round.metric),
+        "options": _command_options(round),
+        "max_upload": settings.MAX_UPLOAD_BYTES,
+    }
+    return render(request, "assessment/round.html", context, status=400 if form.is_bound else 200)
+
+
+def _command_options(round: Round) -> str:
+    """The options that make the `calbc` command read a file as this round does."""
+    groups, options = round.semantic_groups, []
+    if groups.names != SemanticGroups().names:
+        options += ["--groups", ",".join(groups.names)]
+    for label, group in groups.settings["labels"].items():
+        options += ["--group", f"{label}={group}"]
+    if round.default_group:
+        options += ["--default-group", round.default_group]
+    if round.trimmed_words != STOP_WORDS:
+        options += ["--stop-words", "stop-words.txt"] if round.trimmed_words else ["--no-trim"]
+    return shlex.join(options)
+
+
+@login_required
+@require_POST
+def ask_to_enter(request: HttpRequest, slug: str) -> HttpResponse:
+    round = shown_round(request, slug)
+    with showing_outcome(request, "The organisers can now see your request."):
+        teams.ask_to_enter(round, team_of(user_of(request)))
+    return redirect(round)

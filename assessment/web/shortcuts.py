@@ -1,0 +1,67 @@
+"""What the pages share."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import wraps
+from typing import Any, cast
+
+from csp.decorators import csp_update
+from django.contrib import messages
+from django.contrib.auth.views import redirect_to_login
+from django.http import Http404, HttpRequest, HttpResponse
+from django.http.response import HttpResponseBase
+from django.shortcuts import get_object_or_404
+
+from assessment.models import Round, User
+from assessment.policy import access
+from assessment.refusals import Refused
+from assessment.rendering import charts
+
+View = Callable[..., HttpResponseBase]
+
+
+def user_of(request: HttpRequest) -> User:
+    return cast(User, request.user)
+
+
+def or_sign_in(view: View) -> View:
+    """A visitor is asked to sign in for what is hidden and for what does not exist alike."""
+
+    @wraps(view)
+    def guarded(request: HttpRequest, **keys: Any) -> HttpResponseBase:
+        try:
+            return view(request, **keys)
+        except Http404:
+            if request.user.is_authenticated:
+                raise
+            return redirect_to_login(request.get_full_path())
+
+    return guarded
+
+
+def shown_round(request: HttpRequest, slug: str) -> Round:
+    return get_object_or_404(access.rounds(request.user), slug=slug)
+
+
+@contextmanager
+def showing_outcome(request: HttpRequest, done: str = "") -> Iterator[None]:
+    """Put an action's outcome on the next page."""
+    try:
+        yield
+    except Refused as refusal:
+        messages.error(request, str(refusal))
+    else:
+        if done:
+            messages.success(request, done)
+
+
+def whole_number(text: str | None) -> int | None:
+    return int(text) if text and text.isascii() and text.isdecimal() and len(text) < 10 else None
+
+
+# Matplotlib sets styles inline.
+serves_charts: Callable[[View], View] = csp_update({"style-src": ["'unsafe-inline'"]})
+
+
+def chart_reply(chart: charts.Chart) -> HttpResponse:
+    return HttpResponse(charts.as_svg(chart), "image/svg+xml", headers={"Cache-Control": "private, no-cache"})

@@ -1,3 +1,0 @@
-"""Moved."""
-
-from harmonizer.analyses.shared.gold import *  # noqa: F403

@@ -1,3 +1,0 @@
-"""Moved."""
-
-from harmonizer.analyses.shared.resampling import *  # noqa: F403

@@ -1,3 +1,0 @@
-"""Moved."""
-
-from harmonizer.analyses.shared.sheets import *  # noqa: F403

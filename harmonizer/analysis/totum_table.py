@@ -1,3 +1,0 @@
-"""Moved."""
-
-from harmonizer.analyses.totum_table import *  # noqa: F403

@@ -1,3 +1,0 @@
-"""Moved."""
-
-from harmonizer.analyses.shared.warnings import *  # noqa: F403

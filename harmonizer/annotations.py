@@ -1,3 +1,0 @@
-"""Moved."""
-
-from harmonizer.core.annotations import *  # noqa: F403

@@ -1,3 +1,0 @@
-"""Moved."""
-
-from harmonizer.core.arrays import *  # noqa: F403

@@ -1,3 +1,0 @@
-"""Moved."""
-
-from harmonizer.core.concepts import *  # noqa: F403

@@ -1,3 +1,0 @@
-"""Moved."""
-
-from harmonizer.core.corpus import *  # noqa: F403

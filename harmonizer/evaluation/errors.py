@@ -1,3 +1,0 @@
-"""Moved."""
-
-from harmonizer.metrics.shared.errors import *  # noqa: F403

@@ -1,3 +1,0 @@
-"""Moved."""
-
-from harmonizer.metrics.shared.scores import *  # noqa: F403

@@ -1,3 +1,0 @@
-"""Moved."""
-
-from harmonizer.core.excerpts import *  # noqa: F403

@@ -1,3 +1,0 @@
-"""Moved."""
-
-from harmonizer.io.corpus_reader import *  # noqa: F403

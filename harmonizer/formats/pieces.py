@@ -1,3 +1,0 @@
-"""Moved."""
-
-from harmonizer.io.format import *  # noqa: F403

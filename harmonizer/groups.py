@@ -1,3 +1,0 @@
-"""Moved."""
-
-from harmonizer.core.groups import *  # noqa: F403

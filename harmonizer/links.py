@@ -1,3 +1,0 @@
-"""Moved."""
-
-from harmonizer.core.links import *  # noqa: F403

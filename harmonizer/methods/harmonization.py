@@ -1,3 +1,0 @@
-"""Moved."""
-
-from harmonizer.methods.shared.harmonization import *  # noqa: F403

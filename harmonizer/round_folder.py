@@ -1,3 +1,0 @@
-"""Moved."""
-
-from harmonizer.io.round_folder import *  # noqa: F403

@@ -1,3 +1,0 @@
-"""Moved."""
-
-from harmonizer.core.signature import *  # noqa: F403

@@ -1,3 +1,0 @@
-"""Moved."""
-
-from harmonizer.core.spans import *  # noqa: F403

@@ -1,3 +1,0 @@
-"""Moved."""
-
-from harmonizer.core.trimming import *  # noqa: F403
