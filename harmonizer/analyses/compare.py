@@ -5,6 +5,7 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, S
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
+from typing import Any
 
 import numpy as np
 from pydantic import Field
@@ -17,12 +18,13 @@ from harmonizer.core.annotations import Annotations, common_corpus, count_spans
 from harmonizer.core.arrays import Mask
 from harmonizer.core.corpus import Progress, no_progress
 from harmonizer.core.excerpts import Excerpt, only_documents
+from harmonizer.core.plugin import blaming
 from harmonizer.core.problems import InputError, quoted, refusal
 from harmonizer.core.runs import Run, in_order, trimmed_tables, voters
 from harmonizer.core.spans import Spans
 from harmonizer.core.trimming import STOP_WORDS
 from harmonizer.methods.shared.harmonization import Harmonization
-from harmonizer.methods.shared.method import METHODS, ShardRuns, Training
+from harmonizer.methods.shared.method import METHODS, Method, ShardRuns, Training
 from harmonizer.methods.shared.model import Model, prepared
 from harmonizer.metrics.shared.scores import ALL_GROUPS
 
@@ -152,13 +154,17 @@ class _Trial:
         training = Training(runs, (), stop_words)
         # Learnt from the whole corpus, although the methods that need gold see only its documents.
         self._weights, teams = training.reliabilities(), len({run.team for run in runs})
-        methods = {name: own for kind in METHODS.values() for name, own in kind.trials(teams).items()}
+        self.needing_gold: dict[str, Method[Any]] = {}
+        self.untrained: dict[str, Model] = {}
+        methods: dict[str, Method[Any]] = {}
+        for kind in METHODS.values():
+            with self._trying(kind.name), blaming(kind):
+                methods.update(kind.trials(teams))
         self.recipes = {
             name: {"method": method.name, "votes": dict(method).get("votes")}
             for name, method in methods.items()
         }
         self.needing_gold = {name: method for name, method in methods.items() if method.needs_gold}
-        self.untrained: dict[str, Model] = {}
         if teams < 2:
             self.notes.append("There is only one team, so there is nothing to vote on.")
         for name in (name for name in methods if name not in self.needing_gold):

@@ -110,6 +110,18 @@ class Plugin(BaseModel):
         return OptionError(option, f"The option {option} {reason}, not {quoted(str(error['input']))}.")
 
     @classmethod
+    def check_declaration(cls) -> None:
+        """Raises `TypeError` or `ValueError` if the options or the class variables are unusable."""
+        cls.options()
+        cls()
+
+    @classmethod
+    def _check_tuple(cls, name: str, item: type) -> None:
+        value = getattr(cls, name, None)
+        if not isinstance(value, tuple | list) or not all(isinstance(own, item) for own in value):
+            raise TypeError(f"{cls.__name__}.{name} must be a tuple of {item.__name__}.")
+
+    @classmethod
     def help(cls) -> str:
         return " ".join(inspect.cleandoc(cls.__doc__ or "").partition("\n\n")[0].split())
 

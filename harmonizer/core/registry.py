@@ -105,9 +105,8 @@ class Registry(Mapping[str, type[P]]):
             plugin.kind, plugin.name, plugin.package = self.kind, name, package
             plugin.label = vars(plugin).get("label", name)
             if package != BUILT_IN:
-                # Unusable options should show now, and not later on a page that lists every plug-in.
-                plugin.options()
-                plugin()
+                # A mistake should show now, and not later on a page that lists every plug-in.
+                plugin.check_declaration()
             classes = sorted([*self._classes.values(), plugin], key=lambda own: (own.position, own.name))
             self._classes = {own.name: own for own in classes}
             return plugin

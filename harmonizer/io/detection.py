@@ -1,5 +1,7 @@
 """Telling a file's format from its content."""
 
+from collections.abc import Sequence
+
 from harmonizer.core.plugin import BUILT_IN
 from harmonizer.core.problems import InputError, quoted, refusal
 from harmonizer.core.registry import note_broken
@@ -15,11 +17,26 @@ def detect(stream: Stream) -> Format | None:
             if sign.test(stream):
                 return format()
         except Exception as error:
-            if format.package == BUILT_IN:
-                raise
-            # Every file is shown to every format, so one that crashes must not keep the others from reading.
-            note_broken(format, f"recognising a file fails with {type(error).__name__}.")
+            _pass_over(format, error)
     return None
+
+
+def files_to_skip(names: Sequence[str]) -> dict[str, str]:
+    """The files of an archive or a folder that some format knows to hold no annotations, with the reason."""
+    reasons: dict[str, str] = {}
+    for format in FORMATS.values():
+        try:
+            reasons.update(format.files_to_skip(names))
+        except Exception as error:
+            _pass_over(format, error)
+    return reasons
+
+
+def _pass_over(format: type[Format], error: Exception) -> None:
+    """Every file is shown to every format, so one that crashes must not keep the others from reading."""
+    if format.package == BUILT_IN:
+        raise error
+    note_broken(format, f"recognising a file fails with {type(error).__name__}.")
 
 
 def unknown_format(stream: Stream) -> InputError:

@@ -54,6 +54,13 @@ class Format(Plugin):
     """That of `recognises`. Built-in formats stay below 100, so a new one is asked first."""
 
     @classmethod
+    def check_declaration(cls) -> None:
+        super().check_declaration()
+        cls._check_tuple("endings", str)
+        cls._check_tuple("lacks", Loss)
+        cls.signs()
+
+    @classmethod
     def recognises(cls, stream: Stream) -> bool:
         """Whether `stream.start`, `stream.head` or `stream.head_lines` can only be of this format."""
         return False
@@ -128,6 +135,11 @@ class FileSetFormat(Format):
     annotation_endings: ClassVar[tuple[str, ...]]
     ignored_endings: ClassVar[Mapping[str, str]] = {}
     """The endings of its other files, with the reason why each is skipped."""
+
+    @classmethod
+    def check_declaration(cls) -> None:
+        super().check_declaration()
+        cls._check_tuple("annotation_endings", str)
 
     @abstractmethod
     def add_mentions(

@@ -12,7 +12,7 @@ from harmonizer.core.plugin import blaming
 from harmonizer.core.problems import InputError, Problem, ProblemLog, refusal
 from harmonizer.io import archives
 from harmonizer.io.archives import Bundle, stem_and_ending
-from harmonizer.io.detection import detect, unknown_format
+from harmonizer.io.detection import detect, files_to_skip, unknown_format
 from harmonizer.io.format import FORMATS, FileSetFormat, Format, formats_of
 from harmonizer.io.raw import RawDocument, ReadRequest
 from harmonizer.io.streams import Stream, StrPath, opened, within_limit
@@ -96,7 +96,7 @@ class InputReader:
             raise refusal("no-documents", "None of the files holds a document.")
 
     def _files_to_skip(self, names: list[str]) -> list[str]:
-        reasons = {name: why for own in FORMATS.values() for name, why in own.files_to_skip(names).items()}
+        reasons = files_to_skip(names)
         for name, reason in reasons.items():
             self._log.about(name).warn(Problem("skipped-file", reason))
         return list(reasons)

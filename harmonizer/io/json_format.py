@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from typing import ClassVar
 
+from harmonizer.core.plugin import blaming
 from harmonizer.core.problems import InputError, ProblemLog, quoted, refusal
 from harmonizer.io.format import Format, formats_of
 from harmonizer.io.json_records import Record, json_records, scalar
@@ -25,6 +26,11 @@ class JsonFormat(Format):
     keys_without_mentions: ClassVar[tuple[str, ...]] = ()
     """Those that tell it in a record that has nothing but a text and its layout."""
     id_keys: ClassVar[tuple[str, ...]] = ("id",)
+
+    @classmethod
+    def check_declaration(cls) -> None:
+        super().check_declaration()
+        cls._check_tuple("keys", str)
 
     @abstractmethod
     def fill(self, document: RawDocument, record: Record, log: ProblemLog, request: ReadRequest) -> None:
@@ -51,7 +57,8 @@ def documents_of(
         try:
             format = _format_of(record, formats, named)
             document.id = next((scalar(record[key]) for key in format.id_keys if key in record), "")
-            format.fill(document, record, log, request)
+            with blaming(format):
+                format.fill(document, record, log, request)
         except InputError as error:
             log.error(replace(error.problems[0], line=line, document=document.id or None))
         else:

@@ -8,7 +8,18 @@ from pydantic import Field
 
 import harmonizer
 from harmonizer.pipeline import restore_model
-from harmonizer.plugins import METHODS, METRICS, Method, Option, OptionError, SpanMatch, sheets
+from harmonizer.plugins import (
+    ALL_RUNS,
+    ANALYSES,
+    FORMATS,
+    METHODS,
+    METRICS,
+    Method,
+    Option,
+    OptionError,
+    SpanMatch,
+    sheets,
+)
 from tests.builders import codes_of, problems_of
 
 
@@ -82,6 +93,31 @@ def test_unusable_declarations_are_refused(register):
         register(METRICS, Loose, "exact")
     with pytest.raises(TypeError, match="lacks decide"):
         register(METHODS, type("Undecided", (Method,), {"__module__": __name__}))
+
+
+@pytest.mark.parametrize(
+    ("registry", "base", "name", "value"),
+    [
+        (FORMATS, "tsv", "endings", ".x"),
+        (FORMATS, "jsonl", "keys", None),
+        (ANALYSES, "pairwise", "inputs", ALL_RUNS),
+    ],
+)
+def test_a_mistake_that_would_break_other_plugins_is_refused(register, registry, base, name, value):
+    with pytest.raises(TypeError, match=f"Slip.{name} must be a tuple"):
+        register(registry, type("Slip", (registry[base],), {"__module__": __name__, name: value}))
+
+
+def test_a_json_format_is_found_by_its_keys_and_named_if_it_crashes(register, folder, small):
+    class Marks(FORMATS["jsonl"]):
+        keys = ("marks",)
+
+        def fill(self, document, record, log, request):
+            return record["absent"]
+
+    register(FORMATS, Marks)
+    (problem,) = problems_of(folder.read, '{"id": "1", "marks": [1]}', small.corpus)
+    assert (problem.code, problem.line) == ("broken-plugin", 1)
 
 
 def test_a_crash_is_named_and_costs_no_other_method_its_row(register, small):

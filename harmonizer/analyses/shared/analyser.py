@@ -133,6 +133,12 @@ class Analyser(Plugin):
     writes_file: ClassVar[bool] = False
     """If so, it writes text to `given.output`, and returns the table `summary` with one row."""
 
+    @classmethod
+    def check_declaration(cls) -> None:
+        super().check_declaration()
+        cls._check_tuple("inputs", Input)
+        cls._check_tuple("layouts", Layout)
+
     @abstractmethod
     def run(self, given: Inputs) -> Analysis: ...
 

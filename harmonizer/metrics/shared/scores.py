@@ -119,11 +119,11 @@ class Matched:
 
     def scores(self) -> list[Score]:
         """A score for each metric and for each group that either table has."""
-        scores = []
+        scores, wanted, given = [], self.reference.count_by_group(), self.run.count_by_group()
         for match, counts in self.counts.items():
             columns = (
-                self.reference.count_by_group(counts.reference),
-                self.run.count_by_group(counts.submitted),
+                wanted if counts.reference is None else self.reference.count_by_group(counts.reference),
+                given if counts.submitted is None else self.run.count_by_group(counts.submitted),
                 self.reference.count_by_group(counts.agreement),
                 self.reference.count_by_group(counts.covered),
             )
