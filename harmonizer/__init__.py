@@ -28,6 +28,7 @@ from harmonizer.core.problems import InputError, Problem
 from harmonizer.core.runs import Run
 from harmonizer.core.trimming import STOP_WORDS
 from harmonizer.io.corpus_reader import read_corpus
+from harmonizer.io.found_groups import groups_in
 from harmonizer.io.reading import Receipt, annotate, read, validate
 from harmonizer.io.writing import write
 from harmonizer.methods.consensus import Consensus
@@ -67,6 +68,7 @@ __all__ = [
     "diff",
     "find_phrases",
     "gold_scores",
+    "groups_in",
     "harmonize",
     "interval",
     "load_model",

@@ -6,6 +6,7 @@ from harmonizer.core.concepts import decode
 from harmonizer.core.corpus import SHARD_SIZE, Progress, Section, Shard, no_progress
 from harmonizer.core.excerpts import Excerpt, in_document, mask_of, within
 from harmonizer.core.links import Links
+from harmonizer.core.parts import Parts, text_of, tidy_parts
 from harmonizer.core.spans import Spans, contained_rows
 from harmonizer.core.trimming import trim_spans
 from harmonizer.io.format import without_text
@@ -19,6 +20,7 @@ __all__ = [
     "Ints",
     "Links",
     "Mask",
+    "Parts",
     "Progress",
     "Row",
     "Section",
@@ -31,6 +33,8 @@ __all__ = [
     "in_shard",
     "mask_of",
     "no_progress",
+    "text_of",
+    "tidy_parts",
     "trim_spans",
     "within",
     "without_text",

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import chain
+from operator import itemgetter
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -12,6 +13,7 @@ import numpy as np
 from harmonizer.core.arrays import Mask
 from harmonizer.core.concepts import Concept, decode
 from harmonizer.core.corpus import Corpus, Document, Shard
+from harmonizer.core.parts import Parts, text_of
 from harmonizer.core.problems import refusal
 from harmonizer.core.spans import Spans
 
@@ -19,8 +21,9 @@ if TYPE_CHECKING:
     import pandas as pd
 
 Named = tuple[tuple[str, int], ...]
-Row = tuple[int, int, str, Named, Named, float | None]
-"""Start, end, group, the encoded concepts and the teams, each with its votes, and the confidence."""
+Row = tuple[int, int, str, Named, Named, float | None, Parts]
+"""Start, end, group, the encoded concepts and the teams, each with its votes, the confidence, and the parts
+of a discontinuous span."""
 
 
 @dataclass(frozen=True)
@@ -29,6 +32,9 @@ class Span:
 
     In a silver standard, `teams` are its supporters and `concept_votes` counts the teams for each concept.
     `confidence` runs from 0 to 1, and is None unless the method gives one.
+
+    A discontinuous mention has the start and end of each of its `parts`; any other has none. Its own `start`
+    and `end` are the outer edges, and its `text` is that of the parts, joined by spaces.
     """
 
     document: str
@@ -40,6 +46,7 @@ class Span:
     concept_votes: tuple[int, ...] = ()
     teams: tuple[str, ...] = ()
     confidence: float | None = None
+    parts: Parts = ()
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -70,17 +77,18 @@ class Annotations:
 
     def __iter__(self) -> Iterator[Span]:
         for document, rows in by_document(self):
-            for start, end, group, concepts, teams, confidence in rows:
+            for start, end, group, concepts, teams, confidence, parts in rows:
                 yield Span(
                     document.id,
                     start,
                     end,
                     group,
-                    text=document.text[start:end],
+                    text=text_of(document.text, parts) if parts else document.text[start:end],
                     concepts=tuple(decode(concept) for concept, _ in concepts),
                     concept_votes=tuple(votes for _, votes in concepts if votes),
                     teams=tuple(team for team, _ in teams),
                     confidence=confidence,
+                    parts=parts,
                 )
 
     @property
@@ -109,7 +117,7 @@ def common_corpus(layers: Sequence[Annotations]) -> Corpus:
 
 
 def by_document(annotations: Annotations) -> Iterator[tuple[Document, list[Row]]]:
-    """Each covered document with its spans, by start, end and group."""
+    """Each covered document with its spans, by start, end, group and parts."""
     return chain.from_iterable(by_shard(annotations))
 
 
@@ -128,9 +136,11 @@ def in_shard(shard: Shard, table: Spans, covered: Mask) -> Iterator[tuple[Docume
             table.concepts.by_span(len(table)),
             table.teams.by_span(len(table)),
             [None if math.isnan(value) else value for value in table.confidences.tolist()],
+            [()] * len(table) if table.parts is None else table.parts.tolist(),
             strict=True,
         )
     )
     edges = table.document.searchsorted(np.arange(shard.first, shard.numbers.stop + 1)).tolist()
+    key = None if table.parts is None else itemgetter(0, 1, 2, 6)
     for place in np.flatnonzero(covered[shard.numbers]).tolist():
-        yield shard.documents[place], sorted(rows[edges[place] : edges[place + 1]])
+        yield shard.documents[place], sorted(rows[edges[place] : edges[place + 1]], key=key)

@@ -13,6 +13,7 @@ import numpy as np
 from harmonizer.core.arrays import Floats, Ints, ints
 from harmonizer.core.frequencies import Frequencies, count_documents
 from harmonizer.core.intervals import Intervals
+from harmonizer.core.parts import text_of
 from harmonizer.core.spans import Spans
 from harmonizer.core.tokens import CodePoints, Tokens, code_points, tokenise
 
@@ -158,11 +159,15 @@ class Shard:
         """Where each span's document starts in `characters`."""
         return self.document_starts[spans.document - self.first]
 
-    def mentions(self, spans: Spans) -> list[str]:
-        """The text of each span."""
+    def mentions(self, spans: Spans, gap: str = " ") -> list[str]:
+        """The text of each span, with `gap` between its parts."""
         origin, text = self.origins(spans), self.text
         starts, ends = (origin + spans.start).tolist(), (origin + spans.end).tolist()
-        return [text[start:end] for start, end in zip(starts, ends, strict=True)]
+        texts = [text[start:end] for start, end in zip(starts, ends, strict=True)]
+        rows = np.flatnonzero(spans.is_discontinuous)
+        for row, parts in zip(rows.tolist(), spans.parts_of(rows), strict=True):
+            texts[row] = text_of(self.texts[spans.document[row] - self.first], parts, gap)
+        return texts
 
     def token_ranges(self, spans: Spans, tokens: Tokens | None = None) -> Intervals:
         origin = self.origins(spans)

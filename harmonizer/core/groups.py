@@ -1,7 +1,9 @@
 """Semantic groups, and the rule that gives a mention its group."""
 
 import re
-from collections.abc import Iterable, Mapping
+import unicodedata
+from collections.abc import Collection, Iterable, Mapping
+from itertools import count
 from typing import Any
 
 from harmonizer.core.concepts import SEMANTIC_TYPE
@@ -26,11 +28,24 @@ _NAMES = {
 # These UMLS groups are wider than ours (CHEM has proteins, LIVB has populations), so types outrank them.
 _BROAD_NAMES = {"chem": "CHED", "livb": "SPE"}
 _NAMESPACES = {"uniprot": "PRGE"}
-_GROUP_NAME = re.compile(r"[A-Z][A-Z0-9_]{0,31}")
+_PLAIN_NAME = re.compile(r"[A-Z][A-Z0-9_]*")
+_LONGEST_NAME = 32
 
 
 def _key(label: str) -> str:
-    return "".join(label.split()).casefold()
+    # macOS saves an accent as a character of its own.
+    return unicodedata.normalize("NFC", "".join(label.split()).casefold())
+
+
+def _fits_a_name(character: str) -> bool:
+    """Other punctuation separates fields in some format, or means something in a path."""
+    return character in "-_." or unicodedata.category(character)[0] in "LMN"
+
+
+def _is_name(name: str) -> bool:
+    is_reserved = name.upper() == "ALL" or SEMANTIC_TYPE.fullmatch(name)
+    is_word = name[:1].isalpha() and len(name) <= _LONGEST_NAME and all(map(_fits_a_name, name))
+    return is_word and not is_reserved
 
 
 class SemanticGroups:
@@ -39,6 +54,9 @@ class SemanticGroups:
     `names` are the groups that count: by default the four standard ones and any that `labels` or `default`
     bring in. `labels` maps further labels, namespaces or semantic types to groups. `default` is the group
     of mentions that state no label and no type.
+
+    A name keeps its spelling, as `cell-line` and `Körperteil` do. One of only ASCII letters, digits and
+    underscores is put in capitals, unless `as_spelt`. Labels match in any case.
     """
 
     def __init__(
@@ -47,7 +65,9 @@ class SemanticGroups:
         *,
         labels: Mapping[str, str] | None = None,
         default: str | None = None,
+        as_spelt: bool = False,
     ) -> None:
+        self._as_spelt, self._defined = as_spelt, {_key(group): group for group in _TYPES}
         self._by_label = {_key(name): group for group, text in _NAMES.items() for name in text.split()}
         self._by_label |= {_key(group): group for group in _TYPES}
         self._by_label |= {f"t{number:03}": group for group, types in _TYPES.items() for number in types}
@@ -65,10 +85,13 @@ class SemanticGroups:
 
     def _define(self, name: str) -> str:
         """Make `name` a group, even if it is otherwise a label of one, as DNA is of PRGE."""
-        group = name.strip().upper()
-        if not _GROUP_NAME.fullmatch(group) or group == "ALL" or SEMANTIC_TYPE.fullmatch(group):
-            raise refusal("bad-setting", f"{quoted(name)} cannot name a group. Use a word such as ANAT.")
-        self._by_label[_key(group)] = group
+        group = unicodedata.normalize("NFC", name.strip())
+        if not self._as_spelt and _PLAIN_NAME.fullmatch(group.upper()):
+            group = group.upper()
+        if not _is_name(group):
+            advice = f"Use a word of up to {_LONGEST_NAME} characters, such as ANAT or cell-line."
+            raise refusal("bad-setting", f"{quoted(name)} cannot name a group. {advice}")
+        group = self._by_label[_key(group)] = self._defined.setdefault(_key(group), group)
         return group
 
     def _find(self, name: str) -> str:
@@ -90,6 +113,48 @@ class SemanticGroups:
     @property
     def settings(self) -> dict[str, Any]:
         return {"groups": list(self.names), "labels": self._labels, "default_group": self._default}
+
+
+def groups_for_labels(
+    stated: Collection[tuple[str, tuple[str, ...], str]],
+    *,
+    as_spelt: bool,
+    labels: Mapping[str, str],
+    default: str | None,
+) -> SemanticGroups:
+    """The groups for mentions that state these labels, types and namespaces. See `groups_in`."""
+    known = SemanticGroups(labels=labels, default=default, as_spelt=as_spelt)
+    mapped = known.settings["labels"]
+    names = {} if as_spelt else {_key(name): name for name in known.names}
+    own_labels: dict[str, str] = {}
+    for label, types, namespace in stated:
+        meant = known.resolve(label=label, types=types, namespace=namespace)
+        is_known = _key(label) in mapped or (not as_spelt and (meant or _key(label) in _BROAD_NAMES))
+        if is_known or not label:
+            names |= {_key(name): name for name in meant}
+        else:
+            own_labels.setdefault(_key(label), unicodedata.normalize("NFC", label))
+    if len(names.keys() | own_labels.keys()) > MAX_GROUPS:
+        message = f"The file has {len(own_labels):,} labels, and there can be only {MAX_GROUPS} groups."
+        raise refusal("bad-setting", f"{message} Name those that count.")
+    names = {key: label for key, label in own_labels.items() if _is_name(label)} | names
+    for label in sorted(label for label in own_labels.values() if not _is_name(label)):
+        mapped = {**mapped, label: (name := _name_like(label, names))}
+        names[_key(name)] = name
+    if not names:
+        raise refusal("bad-setting", "No mention of the file has a label to take the groups from.")
+    return SemanticGroups(
+        names.values(), labels=mapped, default=known.settings["default_group"], as_spelt=True
+    )
+
+
+def _name_like(label: str, taken: Collection[str]) -> str:
+    name = "".join(character if _fits_a_name(character) else "_" for character in label)
+    if not _is_name(name[:_LONGEST_NAME]):
+        name = f"label_{name}"
+    endings = ("" if number == 1 else f"_{number}" for number in count(1))
+    choices = (name[: _LONGEST_NAME - len(ending)] + ending for ending in endings)
+    return next(choice for choice in choices if _key(choice) not in taken)
 
 
 def parse_labels(pairs: Iterable[str]) -> dict[str, str]:

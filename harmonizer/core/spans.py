@@ -1,6 +1,6 @@
 """The span table that goes in and out of every step."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import accumulate
 
@@ -19,6 +19,7 @@ from harmonizer.core.arrays import (
 from harmonizer.core.concepts import identity
 from harmonizer.core.intervals import Intervals
 from harmonizer.core.links import Links
+from harmonizer.core.parts import Parts, PartsColumn, if_any, parts_column, ranks
 
 OFFSET_BITS = 24
 GROUP_BITS = 8
@@ -30,8 +31,9 @@ MAX_GROUPS = 2**GROUP_BITS
 class Spans:
     """Columns of spans. `document` is a position in the corpus; `group` indexes the sorted `groups`.
 
-    Between steps a table is `merged`: sorted by document, group, start and end, with no repeats.
-    `confidence` is None if no span has one, and holds NaN for each span that has none.
+    Between steps a table is `merged`: sorted by document, group, start, end and parts, with no repeats.
+    `confidence` is None if no span has one, and holds NaN for each span that has none. `parts` is None if no
+    span is discontinuous, and holds () for each that is not. `start` and `end` are always the outer edges.
     """
 
     document: Ints
@@ -42,6 +44,7 @@ class Spans:
     concepts: Links = field(default_factory=Links)
     teams: Links = field(default_factory=Links)
     confidence: Floats | None = None
+    parts: PartsColumn | None = None
 
     def __len__(self) -> int:
         return len(self.document)
@@ -62,13 +65,17 @@ class Spans:
             confidence=np.concatenate([table.confidences for table in tables])
             if any(table.confidence is not None for table in tables)
             else None,
+            parts=np.concatenate([table._parts_column() for table in tables])
+            if any(table.parts is not None for table in tables)
+            else None,
         )
 
     def take(self, rows: Ints) -> "Spans":
         document, group, start, end = (column[rows] for column in self.columns)
         concepts, teams = self.concepts.of_rows(rows), self.teams.of_rows(rows)
         confidence = None if self.confidence is None else self.confidence[rows]
-        return Spans(document, group, start, end, self.groups, concepts, teams, confidence)
+        parts = None if self.parts is None else if_any(self.parts[rows])
+        return Spans(document, group, start, end, self.groups, concepts, teams, confidence, parts)
 
     def where(self, keep: Mask) -> "Spans":
         return self if keep.all() else self.take(np.flatnonzero(keep))
@@ -78,18 +85,49 @@ class Spans:
         return replace(self, concepts=Links(), teams=Links(), confidence=None)
 
     def merged(self) -> "Spans":
-        firsts, into = distinct_rows(*self.columns)
+        firsts, into = distinct_rows(*self.keys)
         document, group, start, end = (column[firsts].astype(np.int32) for column in self.columns)
         concepts, teams = self.concepts.moved(into).pooled(identity), self.teams.moved(into).pooled()
         confidence = (
             None if self.confidence is None else largest_at(into, self.confidence, len(firsts), empty=np.nan)
         )
-        return Spans(document, group, start, end, self.groups, concepts, teams, confidence)
+        parts = None if self.parts is None else self.parts[firsts]
+        return Spans(document, group, start, end, self.groups, concepts, teams, confidence, parts)
 
     @property
     def is_merged(self) -> bool:
         start, end = map(np.diff, self.intervals)
-        return bool(((start > 0) | ((start == 0) & (end > 0))).all())
+        is_later = end > 0
+        if self.parts is not None:
+            is_later |= (end == 0) & (np.diff(ranks(self.parts)) > 0)
+        return bool(((start > 0) | ((start == 0) & is_later)).all())
+
+    def with_parts(self, by_row: Mapping[int, Parts]) -> "Spans":
+        """With these rows at these places, each of one or more tidy parts. It needs to be `merged` again."""
+        if not by_row:
+            return self
+        start, end, column = self.start.copy(), self.end.copy(), self._parts_column().copy()
+        for row, parts in by_row.items():
+            start[row], end[row], column[row] = parts[0][0], parts[-1][1], parts if len(parts) > 1 else ()
+        return replace(self, start=start, end=end, parts=if_any(column))
+
+    def outer_extents(self) -> "Spans":
+        """With each discontinuous span as the whole stretch from its start to its end."""
+        return self if self.parts is None else replace(self, parts=None).merged()
+
+    def parts_of(self, rows: Ints) -> list[Parts]:
+        """The parts of these rows, in which a span without gaps has one."""
+        edges = zip(self.start[rows].tolist(), self.end[rows].tolist(), strict=True)
+        if self.parts is None:
+            return [(own,) for own in edges]
+        return [parts or (own,) for parts, own in zip(self.parts[rows], edges, strict=True)]
+
+    @property
+    def is_discontinuous(self) -> Mask:
+        return np.zeros(len(self), dtype=bool) if self.parts is None else self.parts.astype(bool)
+
+    def _parts_column(self) -> PartsColumn:
+        return parts_column(len(self)) if self.parts is None else self.parts
 
     def ungrouped(self, name: str) -> "Spans":
         """The distinct boundaries, as spans of one group."""
@@ -116,8 +154,13 @@ class Spans:
         return self.document, self.group, self.start, self.end
 
     @property
+    def keys(self) -> tuple[Ints, ...]:
+        """The `columns`, and one for the parts if there are any: what tells this table's spans apart."""
+        return self.columns if self.parts is None else (*self.columns, ranks(self.parts))
+
+    @property
     def intervals(self) -> Intervals:
-        """The spans on one axis, on which different documents and groups never meet."""
+        """The spans' outer extents on one axis, on which different documents and groups never meet."""
         origin = (self.document.astype(np.int64) << GROUP_BITS | self.group) << OFFSET_BITS
         return Intervals(origin + self.start, origin + self.end)
 
@@ -135,5 +178,5 @@ def with_common_groups(tables: Sequence[Spans]) -> list[Spans]:
 
 def contained_rows(spans: Spans, others: Spans) -> Mask:
     """Which of `spans` are also among `others`."""
-    kind = kinds_of_rows(*Spans.stacked([spans.bare(), others.bare()]).columns)
+    kind = kinds_of_rows(*Spans.stacked([spans.bare(), others.bare()]).keys)
     return np.bincount(kind[len(spans) :], minlength=len(kind))[kind[: len(spans)]] > 0

@@ -10,6 +10,7 @@ import numpy as np
 
 from harmonizer.core.arrays import Ints
 from harmonizer.core.corpus import Shard
+from harmonizer.core.parts import Parts
 from harmonizer.core.spans import Spans
 from harmonizer.core.tokens import CodePoints, is_space, without_edge_spaces
 
@@ -31,19 +32,41 @@ def trim_spans(shard: Shard, spans: Spans, stop_words: Collection[str]) -> Spans
 def trim_edges(shard: Shard, spans: Spans, stop_words: Collection[str]) -> Trimmed:
     if not stop_words or not len(spans):
         return Trimmed(spans)
-    left, right = _word_lists(frozenset(stop_words))
-    origin = shard.origins(spans)
-    start, end = origin + spans.start, origin + spans.end
-    start = left.skip(shard.characters, start, end)
-    size = len(shard.characters)
-    end = size - right.skip(shard.characters[::-1], size - end, size - start)
-
+    words, origin = _word_lists(frozenset(stop_words)), shard.origins(spans)
+    start = words.trimmed_starts(shard, origin + spans.start, origin + spans.end)
+    end = words.trimmed_ends(shard, start, origin + spans.end)
     start, end = start - origin, end - origin
+
+    rows = np.flatnonzero(spans.is_discontinuous)
+    remaining = dict(zip(rows.tolist(), _trimmed_parts(shard, spans.take(rows), words), strict=True))
+    for row, parts in remaining.items():
+        start[row], end[row] = (parts[0][0], parts[-1][1]) if parts else (0, 0)
     changed, kept = (start != spans.start) | (end != spans.end), start < end
     if not changed.any():
         return Trimmed(spans)
-    trimmed = replace(spans, start=start, end=end).where(kept)
+    trimmed = replace(spans, start=start, end=end)
+    trimmed = trimmed.with_parts({row: parts for row, parts in remaining.items() if parts}).where(kept)
     return Trimmed(trimmed, shortened=int((changed & kept).sum()), dropped=int((~kept).sum()))
+
+
+def _trimmed_parts(shard: Shard, spans: Spans, words: "_EdgeWords") -> list[Parts]:
+    """Only the outer edges move, and they go on into the next part if one is all stop words."""
+    if spans.parts is None:
+        return []
+    owner = np.repeat(np.arange(len(spans)), list(map(len, spans.parts)))
+    origin = shard.origins(spans)[owner]
+    start, end = np.concatenate(spans.parts.tolist()).T + origin
+    moved = words.trimmed_starts(shard, start, end)
+    first = np.full(len(spans), len(shard.characters))
+    np.minimum.at(first, owner[moved < end], moved[moved < end])
+    start = first[owner].clip(start, end)
+    moved, last = words.trimmed_ends(shard, start, end), np.zeros(len(spans), np.int64)
+    np.maximum.at(last, owner[start < moved], moved[start < moved])
+    end = np.minimum(end, last[owner])
+    parts: list[list[tuple[int, int]]] = [[] for _ in range(len(spans))]
+    for row, low, high in np.column_stack([owner, start - origin, end - origin])[start < end].tolist():
+        parts[row].append((low, high))
+    return list(map(tuple, parts))
 
 
 class _WordList:
@@ -81,10 +104,23 @@ class _WordList:
         return start
 
 
+class _EdgeWords(NamedTuple):
+    """The words for the left edge, and those for the right, which are spelt backwards."""
+
+    left: _WordList
+    right: _WordList
+
+    def trimmed_starts(self, shard: Shard, start: Ints, end: Ints) -> Ints:
+        return self.left.skip(shard.characters, start, end)
+
+    def trimmed_ends(self, shard: Shard, start: Ints, end: Ints) -> Ints:
+        size = len(shard.characters)
+        return size - self.right.skip(shard.characters[::-1], size - end, size - start)
+
+
 @lru_cache(8)
-def _word_lists(stop_words: frozenset[str]) -> tuple[_WordList, _WordList]:
-    """For the left edge, and spelled backwards for the right."""
+def _word_lists(stop_words: frozenset[str]) -> _EdgeWords:
     words = {word for word in stop_words if word.split() == [word]}
     words |= {word.capitalize() for word in words if len(word) > 2}
     # At the right edge "a" is part of a name, as in "lipoprotein a".
-    return _WordList(words), _WordList({word[::-1] for word in words - {"a"}})
+    return _EdgeWords(_WordList(words), _WordList({word[::-1] for word in words - {"a"}}))

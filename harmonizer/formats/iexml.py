@@ -91,7 +91,7 @@ def _element(text: str, cluster: Cluster) -> str:
     else:
         lists, content = _with_words(text, cluster)
     ids, votes, teams, confidences = [], [], [], []
-    for (_, _, group, concepts, supporters, confidence), words in zip(cluster.rows, lists, strict=True):
+    for (_, _, group, concepts, supporters, confidence, _), words in zip(cluster.rows, lists, strict=True):
         for concept, count in concepts or [("::", 0)]:
             ids.append(f"{concept}:{group}{words}")
             votes.append(str(count or ""))

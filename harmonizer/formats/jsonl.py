@@ -97,6 +97,6 @@ def as_record(document: Document, rows: list[Row]) -> Record:
                 "votes": [votes for _, votes in concepts if votes],
                 "confidence": confidence,
             }
-            for start, end, group, concepts, teams, confidence in rows
+            for start, end, group, concepts, teams, confidence, _ in rows
         ],
     }

@@ -15,7 +15,7 @@ _MAX_VOTES = 2**31 - 1
 
 def provenance_fields(row: Row) -> dict[str, str]:
     """As text, which is empty where the span has none."""
-    *_, concepts, teams, confidence = row
+    concepts, teams, confidence = row[3:6]
     return {
         "teams": ",".join(escaped(team) for team, _ in teams),
         "votes": "|".join(str(votes) for _, votes in concepts if votes),

@@ -17,10 +17,14 @@ from harmonizer.core.arrays import expand_ranges
 from harmonizer.core.corpus import SHARD_SIZE, Corpus, Document, Section, Shard, fingerprint
 from harmonizer.core.frequencies import Frequencies
 from harmonizer.core.links import Links
+from harmonizer.core.parts import PartsColumn, parts_column
 from harmonizer.core.records import AnnotationsRecord, CorpusRecord, read_record
 from harmonizer.core.spans import Spans
 
 FORMAT = 1
+# Only a span table with discontinuous spans has this format, so that a version that would drop their parts
+# refuses it.
+_FORMAT_WITH_PARTS = 2
 
 _SPAN_COLUMNS = ("document", "group", "start", "end")
 _RANGE = [("start", pa.int32()), ("end", pa.int32())]
@@ -52,7 +56,7 @@ def _put(store: Store, table: pa.Table, **metadata: Any) -> str:
 
 def _get(store: Store, digest: str, columns: list[str] | None = None) -> pa.Table:
     table = pq.ParquetFile(pa.BufferReader(store.get(digest))).read(columns, use_threads=False)
-    if _metadata(table)["format"] != FORMAT:
+    if _metadata(table)["format"] not in (FORMAT, _FORMAT_WITH_PARTS):
         raise RuntimeError(f"The stored file {digest} was written by a newer version of calbc.")
     return table
 
@@ -123,9 +127,11 @@ def save_spans(spans: Spans, store: Store) -> str:
         columns[name] = pa.ListArray.from_arrays(offsets, values)
     if spans.confidence is not None:
         columns["confidence"] = pa.array(spans.confidence)
-    return _put(
-        store, pa.table(columns), groups=spans.groups, concepts=spans.concepts.names, teams=spans.teams.names
-    )
+    names = {"groups": spans.groups, "concepts": spans.concepts.names, "teams": spans.teams.names}
+    if spans.parts is None:
+        return _put(store, pa.table(columns), **names)
+    columns["parts"] = pa.array(spans.parts.tolist(), pa.list_(pa.struct(_RANGE)))
+    return _put(store, pa.table(columns), **names, format=_FORMAT_WITH_PARTS)
 
 
 def load_spans(digest: str, store: Store) -> Spans:
@@ -141,7 +147,14 @@ def load_spans(digest: str, store: Store) -> Spans:
     document, group, start, end = (table[name].to_numpy() for name in _SPAN_COLUMNS)
     confidence = table["confidence"].to_numpy() if "confidence" in table.column_names else None
     groups = tuple(names["groups"])
-    return Spans(document, group, start, end, groups, links("concepts"), links("teams"), confidence)
+    parts = _loaded_parts(table["parts"].combine_chunks()) if "parts" in table.column_names else None
+    return Spans(document, group, start, end, groups, links("concepts"), links("teams"), confidence, parts)
+
+
+def _loaded_parts(lists: pa.ListArray) -> PartsColumn:
+    rows = np.flatnonzero(np.diff(lists.offsets.to_numpy()))
+    parts = [tuple((part["start"], part["end"]) for part in own) for own in lists.take(rows).to_pylist()]
+    return parts_column(len(lists), rows, parts)
 
 
 class StoredTables(Sequence[Spans]):

@@ -83,7 +83,7 @@ def _has_concept_too(spans: Spans, others: Spans) -> Mask:
     """For each concept link of `spans`, whether `others` gives that concept to the same span."""
     both, numbers = Spans.stacked([spans, others]), dict[str, int]()
     concept = ints(numbers.setdefault(identity(name), len(numbers)) for name in both.concepts.names)
-    place = kinds_of_rows(*both.columns).astype(np.int64)
+    place = kinds_of_rows(*both.keys).astype(np.int64)
     keys = place[both.concepts.span] * len(numbers) + concept[both.concepts.value]
     own = len(spans.concepts.span)
     return np.isin(keys[:own], keys[own:])

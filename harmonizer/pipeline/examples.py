@@ -60,7 +60,7 @@ class _Commonest:
 
 def _labelled(shard: Shard, spans: Spans) -> Iterator[tuple[str, ...]]:
     groups = map(spans.groups.__getitem__, spans.group.tolist())
-    return zip(groups, map(_shortened, shard.mentions(spans)), strict=True)
+    return zip(groups, map(_shortened, shard.mentions(spans, gap=" … ")), strict=True)
 
 
 def examples(comparison: Comparison, entered: Collection[str]) -> dict[str, Any]:

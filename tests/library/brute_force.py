@@ -25,14 +25,14 @@ def trim(texts, spans):
     return kept
 
 
-def _tokens(texts, span):
+def tokens(texts, span):
     found = _TOKEN.finditer(texts[span[0]])
     return {(t.start(), t[0].lower()) for t in found if t.start() < span[2] and span[1] < t.end()}
 
 
-def _weight(texts, tokens):
+def _weight(texts, found):
     vocabularies = [{word.lower() for word in _TOKEN.findall(text)} for text in texts.values()]
-    return sum(math.log((len(texts) + 1) / sum(word in v for v in vocabularies)) ** 2 for _, word in tokens)
+    return sum(math.log((len(texts) + 1) / sum(word in v for v in vocabularies)) ** 2 for _, word in found)
 
 
 def matches(texts, kind, reference, submitted):
@@ -41,7 +41,7 @@ def matches(texts, kind, reference, submitted):
         return False
     if kind in ("exact", "nested"):
         return reference == submitted if kind == "exact" else low <= start and end <= high
-    one, other = _tokens(texts, reference), _tokens(texts, submitted)
+    one, other = tokens(texts, reference), tokens(texts, submitted)
     cosine = _weight(texts, one & other) / math.sqrt(_weight(texts, one) * _weight(texts, other))
     return cosine >= int(kind[3:]) / 100
 
@@ -68,7 +68,7 @@ def consensus(texts, teams, *, votes, agree, boundary, reach):
     """Each silver span with its supporters."""
 
     def supports(candidate, span):
-        extra = len(_tokens(texts, span) - _tokens(texts, candidate))
+        extra = len(tokens(texts, span) - tokens(texts, candidate))
         return matches(texts, agree, candidate, span) and (reach is None or extra <= reach)
 
     def rank(span):

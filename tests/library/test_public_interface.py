@@ -10,6 +10,7 @@ CALLS = {
     "read_corpus": "path * shard_size progress format on_warning",
     "read": "path corpus * groups offsets format",
     "validate": "path corpus * groups stop_words offsets progress format provenance",
+    "groups_in": "path corpus * as_spelt labels default format",
     "annotate": "corpus spans * groups",
     "write": "annotations path * format progress text",
     "score": "run reference * stop_words whole_corpus matches progress",
@@ -37,8 +38,8 @@ CALLS = {
     "Concept": "namespace identifier semantic_types *",
     "Consensus": "* votes agree boundary reach",
     "Run": "team name annotations * trained_on_silver exclusion",
-    "SemanticGroups": "names * labels default",
-    "Span": "document start end group text concepts concept_votes teams confidence *",
+    "SemanticGroups": "names * labels default as_spelt",
+    "Span": "document start end group text concepts concept_votes teams confidence parts *",
 }
 RESULTS = """Analysis Annotations Corpus Document InputError Problem
 Receipt Report Score SilverStandard Stacked Totum"""

@@ -18,7 +18,7 @@ class Proposals:
     def __init__(self, runs: Sequence[Run], tables: Sequence[Spans]) -> None:
         self.teams = sorted({run.team for run in runs})
         stacked = Spans.stacked([replace(table, teams=Links(), confidence=None) for table in tables])
-        firsts, self._span = distinct_rows(*stacked.columns)
+        firsts, self._span = distinct_rows(*stacked.keys)
         self.spans, self._concepts = stacked.bare().take(firsts), stacked.concepts
         self._edges = np.cumsum([0, *map(len, tables)])
         self._team_of_run = ints(self.teams.index(run.team) for run in runs)

@@ -31,7 +31,8 @@ def classify(reference: Spans, run: Spans) -> Iterator[Errors]:
     one, other = closest_pairs(reference.take(wanted), run.take(given))
     ours, theirs = wanted[one], given[other]
     left, right = reference.start[ours] != run.start[theirs], reference.end[ours] != run.end[theirs]
-    for kind, chosen in zip(KINDS[3:], (~right, ~left, left & right), strict=True):
+    # Two spans that differ only in their parts count under both boundaries.
+    for kind, chosen in zip(KINDS[3:], (left & ~right, right & ~left, left == right), strict=True):
         yield Errors(kind, ours[chosen], theirs[chosen])
 
     wanted, given = _by_place(reference, np.delete(wanted, one)), _by_place(run, np.delete(given, other))

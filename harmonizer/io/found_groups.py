@@ -1,0 +1,43 @@
+"""Taking the groups from a file, instead of from a list."""
+
+from collections.abc import Mapping
+from contextlib import closing
+
+from harmonizer.core.corpus import Corpus
+from harmonizer.core.groups import SemanticGroups, groups_for_labels
+from harmonizer.core.problems import InputError, ProblemLog
+from harmonizer.io.collector import collector_paused
+from harmonizer.io.format import FORMATS, Format
+from harmonizer.io.input_reader import InputReader
+from harmonizer.io.raw import ReadRequest
+from harmonizer.io.streams import StrPath
+
+
+def groups_in(
+    path: StrPath,
+    corpus: Corpus,
+    *,
+    as_spelt: bool = False,
+    labels: Mapping[str, str] | None = None,
+    default: str | None = None,
+    format: str | Format | None = None,
+) -> SemanticGroups:
+    """The groups under which no labelled mention of a file is left out. Raises `InputError`.
+
+    They are the four standard groups, and one for each label that means none of those. With `as_spelt`,
+    they are the file's own groups alone, and `Disease` or `DNA` is a group too, not a name for DISO or PRGE.
+    `labels` and `default` are those of `SemanticGroups`.
+    """
+    log, request = ProblemLog(), ReadRequest(None if format is None else str(FORMATS.create(format)))
+    sources = InputReader(path, request, log, ids=set(corpus.ids))
+    stated: dict[tuple[str, tuple[str, ...], str], None] = {}
+    try:
+        with collector_paused(), closing(sources.documents()) as documents:
+            for source in documents:
+                label_sets = dict.fromkeys([*source.label_sets, *(own.label_set for own in source.mentions)])
+                alternatives = (found for label_set in label_sets for found in label_set.alternatives)
+                stated |= {(found.label, found.types, found.namespace): None for found in alternatives}
+    except InputError as error:
+        log.raise_errors(error)
+    log.raise_errors()
+    return groups_for_labels(stated, as_spelt=as_spelt, labels=labels or {}, default=default)
