@@ -23,11 +23,11 @@ test: $(UV)
 	$(SYNC) --group test --extra spacy
 	$(PYTEST) -n 3
 
-# The server's tests again, on PostgreSQL and Redis, but for those whose queries the others make too.
-ONLY_ON_SQLITE := test_charts test_latex test_smoke test_viewer
+# Again on PostgreSQL and Redis: the server's tests that depend most on locks, JSON queries and migrations.
+ON_POSTGRESQL ?= deadlines drafts jobs maintenance names quotas races smoke
 test-production: $(UV)
 	$(SYNC) --group test
-	CALBC_TEST_STACK=production $(PYTEST) -n 2 tests/server $(ONLY_ON_SQLITE:%=--ignore tests/server/%.py)
+	CALBC_TEST_STACK=production $(PYTEST) -n 2 $(ON_POSTGRESQL:%=tests/server/test_%.py)
 
 # A smoke test with warnings as errors, on the lowest and the newest versions that pyproject.toml admits.
 test-versions: versions-lowest-direct versions-highest

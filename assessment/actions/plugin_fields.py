@@ -19,6 +19,10 @@ class PluginChoice(forms.ChoiceField):
         return super().valid_value(value) or super().valid_value(str(value).partition("(")[0])
 
 
+def _typed(value: Any) -> str:
+    return "" if value is None else str(value)
+
+
 def _field(option: Option) -> forms.Field:
     """Empty stands for the default, and the plug-in itself parses and checks what is typed."""
     about: dict[str, Any] = {"label": option.title, "help_text": option.description, "required": False}
@@ -41,7 +45,7 @@ def _shared_field(options: Mapping[type[Plugin], Option]) -> forms.Field:
     is_alike = all((other.type, other.choices) == (first.type, first.choices) for other in others)
     if all(other.default == first.default for other in others) and is_alike:
         field = _field(first)
-        field.initial = first.default
+        field.initial = _typed(first.default)
         return field
     defaults = ", ".join(f"{option.default} for {plugin.label}" for plugin, option in options.items())
     field = _field(
@@ -81,7 +85,7 @@ class PluginFields(Generic[P]):
         """Start with this choice."""
         self._form.initial[self._choice] = type(plugin).name
         for option in plugin.options():
-            self._form.initial[self.names[option.name]] = plugin.settings[option.name]
+            self._form.initial[self.names[option.name]] = _typed(plugin.settings[option.name])
 
     def clean(self, name: str | None) -> P | None:
         """That plug-in with the options that were typed, or else None and an error in the form."""

@@ -28,8 +28,9 @@ def test_every_count_is_the_expected_one(round):
     assert found == {tuple(row[:4]): list(map(int, row[4:])) for row in rows}
 
 
-@pytest.mark.parametrize("method", ["totum", "totum-id"])
-def test_totum_reaches_its_target_on_unseen_gold(round, method):
+def test_totum_reaches_its_target_on_unseen_gold(round):
+    """Training is slow, so each round has one of the two methods. The benchmarks have all four."""
+    method = {"genes": "totum-id", "chemicals": "totum"}[round.path.name]
     assert set(round.train.documents).isdisjoint(round.test.documents)
     model = harmonizer.train(round.runs, [round.train], method=method)
     report = harmonizer.score(harmonizer.harmonize(round.runs, method=model).annotations, round.test)

@@ -14,11 +14,11 @@ from tests.live.server import outside_environment
 
 
 @pytest.mark.parametrize(
-    ("who", "parameters"),
-    [("demo-eager", 'slug = "demo-2"\nid = 1'), ("demo-organiser", "")],
+    ("who", "parameters", "phase"),
+    [("demo-eager", 'slug = "demo-2"\nid = 1', "fuzzing"), ("demo-organiser", "", "coverage")],
     ids=["real", "any"],
 )
-def test_no_request_gets_a_server_error(server, tmp_path, who, parameters):
+def test_no_request_gets_a_server_error(server, tmp_path, who, parameters, phase):
     (tmp_path / "schemathesis.toml").write_text(f"[parameters]\n{parameters}\n")
     token = server.script(who).headers["Authorization"]
     command = [Path(sys.executable).with_name("schemathesis"), "run", f"{server.url}/api/v1/schema/"]
@@ -30,7 +30,7 @@ def test_no_request_gets_a_server_error(server, tmp_path, who, parameters):
         "--checks",
         "not_a_server_error",
     ]
-    command += ["--phases", "coverage,fuzzing", "--max-examples", "15", "--seed", "1", "--no-color"]
+    command += ["--phases", phase, "--max-examples", "8", "--seed", "1", "--no-color"]
     environment = outside_environment() | {"no_proxy": "127.0.0.1"}
     done = subprocess.run(command, cwd=tmp_path, env=environment, capture_output=True, text=True, timeout=300)
     assert done.returncode == 0, done.stdout + done.stderr

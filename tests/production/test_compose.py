@@ -109,6 +109,9 @@ def test_a_backup_of_sqlite_and_a_folder_goes_on_running_on_postgresql_and_s3(co
             stop = signal.Signals[compose[name].get("stop_signal", "SIGTERM")]
             processes.enter_context(services.running(command, tmp_path / "log", stop=stop, **options))
         processes.callback(lambda: print((tmp_path / "log").read_text()))
+        # Each health check starts Python, so they wait until the database says that all are up.
+        with psycopg.connect(stack["DATABASE_URL"], autocommit=True) as database:
+            eventually(lambda: database.execute("SELECT count(*) FROM assessment_worker").fetchone()[0] >= 4)
         assert all(eventually(lambda name=name: is_healthy(name)) for name in OURS)
 
         assert team.get(server.url + report).json() == scores

@@ -1,7 +1,14 @@
+import shutil
+from copy import deepcopy
+
 import pytest
+from django.apps import apps
 
 from tests.builders import IL2, STAT5
 from tests.server.challenge import Challenge, run_file
+from tests.services import lasting_folder
+
+_made = {}
 
 
 @pytest.fixture
@@ -11,12 +18,29 @@ def start(db, settings, tmp_path):
     return Challenge
 
 
-@pytest.fixture
-def challenge(start):
-    return start()
+def _made_once(name, settings, **options):
+    """Copying a challenge's rows and files is many times quicker than doing its jobs again."""
+    models = list(apps.get_app_config("assessment").get_models())
+    if any(model._base_manager.exists() for model in models):
+        return Challenge(**options)
+    if name not in _made:
+        challenge = Challenge(**options)
+        rows = {model: list(model._base_manager.values()) for model in models}
+        _made[name] = deepcopy(challenge), rows, shutil.copytree(settings.MEDIA_ROOT, lasting_folder() / name)
+        return challenge
+    challenge, rows, files = _made[name]
+    shutil.copytree(files, settings.MEDIA_ROOT, dirs_exist_ok=True)
+    for model, stored in rows.items():
+        model._base_manager.bulk_create(model(**row) for row in stored)
+    return deepcopy(challenge)
 
 
 @pytest.fixture
-def seeded(start):
+def challenge(start, settings):
+    return _made_once("challenge", settings)
+
+
+@pytest.fixture
+def seeded(start, settings):
     """The reference is IL-2 and STAT5 in every document."""
-    return start(seeds={"seed": run_file(IL2, STAT5)})
+    return _made_once("seeded", settings, seeds={"seed": run_file(IL2, STAT5)})

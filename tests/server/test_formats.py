@@ -5,7 +5,7 @@ import pytest
 import harmonizer
 from assessment.actions.round_file import create_from_toml
 from assessment.models import Job
-from assessment.storage.formats import FORMATS
+from assessment.storage.formats import DOWNLOAD_FORMATS
 from tests.builders import IL2, S, places
 from tests.server.challenge import refused, run_file, text_of, uploaded, work
 
@@ -60,7 +60,7 @@ def test_a_corpus_without_sentences_is_handed_out_with_them(start):
     assert '<s id="1">Mice ran.</s> <s id="2">Rats slept.</s>' in corpus
 
 
-@pytest.mark.parametrize("format", FORMATS)
+@pytest.mark.parametrize("format", DOWNLOAD_FORMATS)
 def test_each_format_is_written_once_and_holds_only_the_public_part(start, folder, format):
     challenge = start(public_documents=1)
     challenge.close_with_two_runs()

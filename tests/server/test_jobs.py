@@ -1,13 +1,13 @@
 from datetime import timedelta
 
 from django.utils import timezone
-from harmonizer.corpus import no_progress
 
 from assessment import tasks
 from assessment.actions import releases
 from assessment.jobs import lifecycle
 from assessment.jobs import work as jobs
 from assessment.models import Job, Report
+from harmonizer.tables import no_progress
 from tests.builders import IL2, STAT5
 from tests.server.challenge import run_file, stored_path, work
 

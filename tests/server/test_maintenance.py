@@ -104,7 +104,8 @@ def test_a_backup_names_the_files_that_the_server_has_lost_and_still_restores(ba
 
 def test_verify_checks_the_files_that_only_an_analysis_names(challenge):
     challenge.close_with_two_runs()
-    phrases = analyses.analyse_phrases(challenge.round, "file", uploaded(iexml(f"<c>{S}</c>")), by=None)
+    source = analyses.phrase_source(challenge.round, "file", uploaded(iexml(f"<c>{S}</c>")))
+    phrases = analyses.analyse(challenge.round, "phrases", phrases=source, by=None)
     stored_path(phrases.inputs["phrases"]["sha256"]).unlink()
     assert "Analysis Noun phrases: the file" in calbc("verify", status=1)
 

@@ -3,13 +3,13 @@ import hashlib
 import json
 
 import pytest
-from harmonizer.corpus import SHARD_SIZE
 from typer.testing import CliRunner
 
 from assessment.actions import releases, rounds
 from assessment.models import Gold, Release
 from assessment.refusals import Refused
 from calbc.cli import app
+from harmonizer.tables import SHARD_SIZE
 from tests.builders import IL2, IL2_GENE, STAT5, article_set, citation, tagged
 from tests.server.challenge import ANY_RUN, run_file, work
 
@@ -106,7 +106,7 @@ def test_steps_out_of_order_are_refused(challenge):
     rounds.close_round(round, by=None)
     refused("still being checked", releases.build, round)
     work()
-    refused("fewer votes", releases.build, round)
+    refused("No span can get 2 votes", releases.build, round)
     rounds.open_round(round, by=None)
     challenge.submit("beta", run_file(IL2))
     rounds.close_round(round, by=None)

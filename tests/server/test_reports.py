@@ -1,11 +1,11 @@
 import csv
 import io
 
-from harmonizer.evaluation.errors import KINDS
 from lxml import html
 
 import harmonizer
 from assessment.models import Round
+from harmonizer.pipeline import KINDS
 from tests.builders import ACTIVATES, IL2, IL2_GENE, MICE, STAT5, S, iexml, tagged
 from tests.server.challenge import run_file, table_of, text_of
 

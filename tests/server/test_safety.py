@@ -3,6 +3,7 @@ import subprocess
 import sys
 
 import pytest
+from django.core.cache import cache
 from django.db import connection
 from django.db.migrations.executor import MigrationExecutor
 from django.test import Client
@@ -19,6 +20,8 @@ ENTITIES = "".join(f'<!ENTITY e{n + 1} "{f"&e{n};" * 10}">' for n in range(12))
 
 
 def test_logins_and_sign_ups_are_rate_limited(db):
+    # A test that commits leaves its attempts behind, since the cache is no model and is not flushed.
+    cache.clear()
     wrong = [Client().post("/accounts/login/", {"login": "one", "password": "wrong"}) for _ in range(6)]
     assert ["Too many failed login attempts" in reply.text for reply in wrong] == [False] * 5 + [True]
     assert [Client().post("/accounts/signup/", {}).status_code for _ in range(21)] == [200] * 20 + [429]
