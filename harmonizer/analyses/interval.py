@@ -49,8 +49,9 @@ def interval(
     seed: int = 0,
     stop_words: Collection[str] = STOP_WORDS,
     whole_corpus: bool = False,
+    metric: str | None = None,
     progress: Progress = no_progress,
 ) -> Analysis:
     """The run's F for each group and match, with its percentile interval over resampled documents."""
-    analyser = Interval(level=level, resamples=resamples, seed=seed, whole_corpus=whole_corpus)
+    analyser = Interval(level=level, resamples=resamples, seed=seed, whole_corpus=whole_corpus, metric=metric)
     return analyser.run(Inputs({"first": run, "reference": reference}, stop_words, progress))

@@ -68,6 +68,14 @@ class Option(NamedTuple):
     maximum: float | None
 
 
+class _DeferredSignature:
+    """Pydantic gives a class its signature only with its validator, which is built on first use."""
+
+    def __get__(self, instance: object, owner: type[BaseModel]) -> inspect.Signature:
+        owner.model_rebuild(force=True)
+        return owner.__signature__
+
+
 class Plugin(BaseModel):
     """A plug-in's class is its declaration, and an instance is a choice of its options.
 
@@ -89,6 +97,11 @@ class Plugin(BaseModel):
     kind: ClassVar[str]
     name: ClassVar[str]
     package: ClassVar[str]
+
+    @classmethod
+    def __pydantic_init_subclass__(cls, **options: Any) -> None:
+        if not cls.__pydantic_complete__:
+            cls.__signature__ = _DeferredSignature()  # type: ignore[assignment]
 
     def __init__(self, **options: Any) -> None:
         try:

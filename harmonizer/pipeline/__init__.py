@@ -14,6 +14,7 @@ from harmonizer.pipeline.analysing import Analysing, analyse
 from harmonizer.pipeline.build import Build, prepare
 from harmonizer.pipeline.corrections import Correction, Scope, changes, corrected_as_in_format_1
 from harmonizer.pipeline.examples import CONTEXT, disputed, in_context, most_disputed
+from harmonizer.pipeline.ranking import Verdict, against_best
 from harmonizer.pipeline.report import QUOTED_DOCUMENTS, Reporting, Scoring
 from harmonizer.pipeline.steps import Step, run_locally
 from harmonizer.pipeline.validate import Validated, Validation
@@ -33,6 +34,8 @@ __all__ = [
     "Step",
     "Validated",
     "Validation",
+    "Verdict",
+    "against_best",
     "analyse",
     "changes",
     "classify",

@@ -53,9 +53,10 @@ class _Commonest:
                 submitted = dict(zip(("submitted_group", "submitted_text"), other, strict=False))
                 self._first[key] = {"group": label[0], **place, **submitted}
 
-    def top(self) -> list[dict[str, Any]]:
+    def top(self, numbers: Ints) -> list[dict[str, Any]]:
         keys = heapq.nsmallest(_EXAMPLES, self._counts, key=lambda key: (-self._counts[key], key))
-        return [self._first[key] | {"count": self._counts[key]} for key in keys]
+        found = (self._first[key] | {"count": self._counts[key]} for key in keys)
+        return [place | {"number": int(numbers[place["number"]])} for place in found]
 
 
 def _labelled(shard: Shard, spans: Spans) -> Iterator[tuple[str, ...]]:
@@ -63,10 +64,11 @@ def _labelled(shard: Shard, spans: Spans) -> Iterator[tuple[str, ...]]:
     return zip(groups, map(_shortened, shard.mentions(spans, gap=" … ")), strict=True)
 
 
-def examples(comparison: Comparison, entered: Collection[str]) -> dict[str, Any]:
+def examples(comparison: Comparison, entered: Collection[str], numbers: Ints) -> dict[str, Any]:
     """The commonest of each kind of error, and of all spans without an exact match (`missed`, `extra`).
 
-    Only the `entered` groups can be missed, or a gene tagger's commonest misses would all be diseases.
+    Only the `entered` groups can be missed, or a gene tagger's commonest misses would all be diseases. The
+    comparison is on an excerpt, whose documents have these `numbers` in the whole corpus.
     """
     missed, extra, kinds = _Commonest(), _Commonest(), {kind: _Commonest() for kind in KINDS}
     for shard in comparison.shards():
@@ -81,10 +83,9 @@ def examples(comparison: Comparison, entered: Collection[str]) -> dict[str, Any]
             elif given is not None:
                 kinds[kind].add(shard, run.take(given))
     return {
-        "documents": len(comparison.corpus),
-        "missed": missed.top(),
-        "extra": extra.top(),
-        "errors": {kind: found.top() for kind, found in kinds.items()},
+        "missed": missed.top(numbers),
+        "extra": extra.top(numbers),
+        "errors": {kind: found.top(numbers) for kind, found in kinds.items()},
     }
 
 

@@ -1,13 +1,17 @@
 """Scoring a run: the scores alone, or the whole report that a team gets."""
 
 from collections.abc import Collection, Iterable, Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
 
 from harmonizer.analyses.concepts import concept_totals, count_concepts
 from harmonizer.analyses.diff import diff
 from harmonizer.analyses.shared.resampling import intervals, tallies_of
 from harmonizer.core.annotations import Annotations
 from harmonizer.core.corpus import Progress, Shard, no_progress
-from harmonizer.core.excerpts import Excerpt, mask_of, within
+from harmonizer.core.excerpts import Excerpt, mask_of
 from harmonizer.core.records import FullReport, ReportPart, read_record
 from harmonizer.core.trimming import STOP_WORDS
 from harmonizer.metrics.shared.errors import count_errors, error_totals
@@ -48,9 +52,10 @@ class Scoring:
 class Reporting:
     """The whole report as a step: scores, intervals, kinds of error, concept scores, examples and changes.
 
-    Only the documents numbered in `scored` count, and only those in `quoted` are shown in examples: a server
-    scores its hidden part and quotes its public one. Examples of misses keep to the `entered` groups, by
-    default those that the run has. The changes are those since the `previous` run.
+    The reference's documents count, or all with `whole_corpus`, but only those numbered in `scored`. Examples
+    come from the first 2,000 of its documents in `quoted`: a server scores its hidden part and quotes its
+    public one. Examples of misses keep to the `entered` groups, by default those that the run has. The
+    changes are those since the `previous` run. With `scores_only`, all but scores and intervals is empty.
     """
 
     def __init__(
@@ -61,15 +66,17 @@ class Reporting:
         stop_words: Collection[str] = STOP_WORDS,
         metrics: Iterable[str | Metric] = DEFAULT_METRICS,
         scored: range | None = None,
-        quoted: range = range(QUOTED_DOCUMENTS),
+        quoted: range | None = None,
         entered: Collection[str] | None = None,
         previous: Annotations | None = None,
+        whole_corpus: bool = False,
+        scores_only: bool = False,
     ) -> None:
         self._run, self._reference, self._previous = run, reference, previous
-        self._stop_words, self._quoted = stop_words, quoted
+        self._stop_words, self._whole_corpus, self._scores_only = stop_words, whole_corpus, scores_only
+        self._quoted = range(len(run.corpus)) if quoted is None else quoted
         self._entered = run.counts.keys() if entered is None else entered
-        counted = reference if scored is None else within(reference, scored)
-        self._comparison = Comparison(run, counted, stop_words, matches=metrics)
+        self._comparison = Comparison(run, reference, stop_words, whole_corpus, metrics, scored)
 
     def plan(self) -> Sequence[int]:
         return [shard.index for shard in self._comparison.shards()]
@@ -80,19 +87,18 @@ class Reporting:
             return {}
         reference, run = comparison.tables(shard, bare=False)
         matched = Matched(shard, reference, run, comparison.matches)
-        return {
+        part: ReportPart = {
             "counts": [score.counts() for score in matched.scores()],
             "tallies": tallies_of(comparison, [matched]),
-            "concepts": [score.counts() for score in count_concepts(shard, reference, run)],
-            "errors": count_errors(reference.bare(), run.bare()),
         }
+        if not self._scores_only:
+            part["concepts"] = [score.counts() for score in count_concepts(shard, reference, run)]
+            part["errors"] = count_errors(reference.bare(), run.bare())
+        return part
 
     def combine(self, parts: Sequence[ReportPart]) -> FullReport:
         parts = read_record(list[ReportPart], list(parts))
         totals = self._comparison.report(Score(**own) for part in parts for own in part.get("counts", ()))
-        errors = (row for part in parts for row in part.get("errors", ()))
-        sample = Excerpt(self._run.corpus, mask_of(self._run.corpus, self._quoted))
-        run, reference = sample.of(self._run), sample.of(self._reference)
         report = {
             "format": REPORT_FORMAT,
             "signature": totals.signature,
@@ -100,16 +106,36 @@ class Reporting:
             "documents_in_run": totals.documents_in_run,
             "scores": [score.as_dict() for score in totals],
             "intervals": intervals(tally for part in parts for tally in part.get("tallies", ())),
-            "errors": error_totals(errors, self._comparison.groups),
-            "concepts": concept_totals([Score(**own) for part in parts for own in part.get("concepts", ())]),
-            "examples": examples(Comparison(run, reference, self._stop_words), self._entered),
+            "errors": [],
+            "concepts": [],
+            "examples": {"documents": 0, "missed": [], "extra": [], "errors": {}},
             "changes": {},
         }
-        if self._previous is not None:
-            previous = sample.of(self._previous)
-            found = diff(previous, run, gold=reference, top=_QUOTED_CHANGES, stop_words=self._stop_words)
-            report["changes"] = {"counts": found["changes"], "examples": found["examples"]}
+        if not self._scores_only:
+            errors = (row for part in parts for row in part.get("errors", ()))
+            concepts = [Score(**own) for part in parts for own in part.get("concepts", ())]
+            report["errors"] = error_totals(errors, self._comparison.groups)
+            report["concepts"] = concept_totals(concepts)
+            report |= self._quotations()
         return read_record(FullReport, report)
+
+    def _quotations(self) -> dict[str, Any]:
+        corpus = self._run.corpus
+        chosen = mask_of(corpus, self._quoted) & (self._reference.covered | self._whole_corpus)
+        beyond = np.flatnonzero(chosen)[QUOTED_DOCUMENTS:]
+        stop = int(beyond[0]) if len(beyond) else self._quoted.stop
+        chosen[stop:] = False
+        # Changes can be counted, though not judged, in documents that the reference lacks.
+        chosen |= mask_of(corpus, self._quoted[:QUOTED_DOCUMENTS])
+        sample, numbers = Excerpt(corpus, chosen), np.flatnonzero(chosen)
+        run, reference = sample.of(self._run), sample.of(self._reference)
+        comparison = Comparison(run, reference, self._stop_words, self._whole_corpus)
+        quoted = {"documents": min(stop, len(corpus)), **examples(comparison, self._entered, numbers)}
+        if self._previous is None:
+            return {"examples": quoted}
+        previous, gold = sample.of(self._previous), replace(reference, covered=comparison.scored)
+        found = diff(previous, run, gold=gold, top=_QUOTED_CHANGES, stop_words=self._stop_words)
+        return {"examples": quoted, "changes": {"counts": found["changes"], "examples": found["examples"]}}
 
 
 def score(

@@ -39,6 +39,8 @@ def matches(texts, kind, reference, submitted):
     (document, start, end, group), (other_document, low, high, other_group) = reference, submitted
     if (document, group) != (other_document, other_group) or end <= low or high <= start:
         return False
+    if kind == "overlap":
+        return True
     if kind in ("exact", "nested"):
         return reference == submitted if kind == "exact" else low <= start and end <= high
     one, other = tokens(texts, reference), tokens(texts, submitted)

@@ -14,7 +14,7 @@ from harmonizer.core.trimming import trim_spans
 from harmonizer.io.stored import load_spans, save_spans
 from harmonizer.metrics.shared.errors import count_errors
 from harmonizer.metrics.shared.overlaps import Overlaps
-from harmonizer.tables import Spans, tidy_parts
+from harmonizer.tables import Links, Spans, tidy_parts
 from tests.builders import corpus_of
 from tests.library import brute_force, strategies
 
@@ -69,7 +69,18 @@ def test_the_whole_stretch_is_no_exact_match_and_one_error():
     assert count_errors(gold.tables[0], run.tables[0]) == [("DISO", "both boundaries", 1)]
 
 
+def test_the_concept_must_be_on_the_same_parts():
+    def linked(ranges):
+        layer = parted(CORPUS, [ranges])
+        return replace(layer, tables=[replace(layer.tables[0], concepts=Links.from_lists([["DB:1:"]]))])
+
+    scores = (harmonizer.score(linked(own), linked(BREAST), matches=["concept"]) for own in (BREAST, WHOLE))
+    assert [report["all", "concept"].f1 for report in scores] == [1, 0]
+
+
 def test_a_span_in_the_gap_is_another_mention():
+    report = harmonizer.score(parted(CORPUS, [LUNG]), parted(CORPUS, [BREAST]), matches=["overlap"])
+    assert report["all", "overlap"].f1 == 0
     errors = count_errors(parted(CORPUS, [BREAST]).tables[0], parted(CORPUS, [LUNG]).tables[0])
     assert errors == [("DISO", "missed", 1), ("DISO", "spurious", 1)]
 

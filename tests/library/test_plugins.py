@@ -48,7 +48,7 @@ def test_options_are_described_for_forms_and_flags(register):
 def test_choices_keep_their_order_and_include_new_plugins(register):
     register(METRICS, Loose)
     (agree,) = (option for option in METHODS["consensus"].options() if option.name == "agree")
-    assert list(agree.choices) == ["exact", "nested", "cos98", "cos90", "trial"]
+    assert list(agree.choices) == ["exact", "nested", "cos98", "cos90", "overlap", "trial"]
 
 
 @pytest.mark.parametrize("remark", ["plain", 'a, "b") = (c', "", "12", "null", "ü\n"])

@@ -3,6 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import harmonizer
+from harmonizer.plugins import DEFAULT_METRICS
 from tests.builders import GENE, IL2, IL2_GENE, MICE, STAT5, S, codes_of, corpus_of, iexml, layer, tagged
 from tests.library import brute_force, strategies
 
@@ -83,7 +84,8 @@ def test_scores_equal_a_brute_force_count(texts, shard_size, data):
     corpus = corpus_of(*texts.values(), shard_size=shard_size)
     run, reference = (data.draw(strategies.spans(texts)) for _ in range(2))
     groups = {span[3] for span in reference}
-    report = harmonizer.score(layer(corpus, *run), layer(corpus, *reference))
+    matches = [*DEFAULT_METRICS, "overlap"]
+    report = harmonizer.score(layer(corpus, *run), layer(corpus, *reference), matches=matches)
     assert {score.group for score in report} == {*groups, "all"}
     for score in report:
         scored = groups if score.group == "all" else {score.group}

@@ -8,6 +8,7 @@ import math
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import chain
 
 import numpy as np
 from pydantic import Field, field_validator
@@ -18,15 +19,19 @@ from harmonizer.core.arrays import Floats, Ints, ints, kinds_of_rows
 from harmonizer.core.corpus import Shard
 from harmonizer.core.spans import Spans
 from harmonizer.metrics.shared.metric import DEFAULT_METRICS, METRICS
-from harmonizer.metrics.shared.scores import ALL_GROUPS, Comparison, Matched, ratio
+from harmonizer.metrics.shared.scores import ALL_GROUPS, Comparison, Matched
 
 LEVEL, RESAMPLES = 0.95, 2000
 _MOST_RESAMPLES = 1_000_000
-_BATCH = 250
+_BATCH, _MOST_DRAWS = 250, 2_000_000
+_ROUNDING = 1e-12
 _ENOUGH_DOCUMENTS = 20
 
 Tally = tuple[str, str, Sequence[int], int]
-"""A group, a match, each run's (reference + submitted, agreement), and the documents that have those."""
+"""A group, a match, each run's (reference + submitted, agreement), and the documents that have those.
+
+For a macro average, each run has instead the reference, submitted and agreement of one group after another.
+"""
 
 
 @dataclass(frozen=True)
@@ -35,17 +40,33 @@ class Resampling:
     resamples: int = RESAMPLES
     seed: int = 0
 
-    def batches(self) -> Iterator[tuple[np.random.Generator, int]]:
+    def batches(self, kinds: int) -> Iterator[tuple[np.random.Generator, int]]:
         """Every figure starts from the seed, so that it does not depend on which others are asked for."""
         generator = np.random.default_rng(self.seed)
-        for done in range(0, self.resamples, _BATCH):
-            yield generator, min(_BATCH, self.resamples - done)
+        # Under a macro average nearly every document is a kind of its own, so a batch has to shrink.
+        batch = min(_BATCH, max(_MOST_DRAWS // kinds, 1))
+        for done in range(0, self.resamples, batch):
+            yield generator, min(batch, self.resamples - done)
 
     def sums(self, counts: Ints, documents: Ints) -> Floats:
         """The sum of the counts in each resample of the documents."""
-        total = documents.sum()
-        draws = (rng.multinomial(total, documents / total, size) for rng, size in self.batches())
-        return np.concatenate([draw @ counts.astype(np.float64) for draw in draws])
+        total, weights = documents.sum(), counts.astype(np.float64)
+        draws = (
+            rng.multinomial(total, documents / total, size) for rng, size in self.batches(len(documents))
+        )
+        return np.concatenate([draw @ weights for draw in draws])
+
+    def p_value(self, counts: Ints, documents: Ints) -> float | None:
+        """How often chance alone would put two runs at least as far apart."""
+        sums = (documents @ counts).astype(np.float64)
+        if not math.isfinite(observed := float(f1_difference(sums))):
+            return None
+        # If the runs were equally good, swapping their outputs in any document would make no difference.
+        change = (np.roll(counts, counts.shape[1] // 2, axis=1) - counts).astype(np.float64)
+        kinds = len(documents)
+        swaps = (rng.binomial(documents, 0.5, (size, kinds)) for rng, size in self.batches(kinds))
+        gaps = np.concatenate([abs(f1_difference(sums + swap @ change)) for swap in swaps])
+        return (int((gaps >= abs(observed) - _ROUNDING).sum()) + 1) / (self.resamples + 1)
 
     def bounds(self, values: Floats, counts: Ints, documents: Ints) -> dict[str, float | None]:
         """The ends of the interval of the resampled `values`, or None where resampling tells nothing."""
@@ -130,19 +151,25 @@ def tallies_of(comparison: Comparison, runs: Sequence[Matched]) -> list[Tally]:
         ]
         cell = (spans.document[chosen] - shard.first) * len(groups) + group
         table = np.bincount(cell, minlength=len(scored) * len(groups)).reshape(len(scored), len(groups))
-        return np.column_stack([table, table.sum(axis=1)])[scored]
+        return table[scored].T
 
-    columns = defaultdict[str, list[Ints]](list)
+    columns = defaultdict[tuple[str, str], list[Ints]](list)
     for matched in runs:
         for match, found in matched.counts.items():
-            size = by_document(matched.reference, found.reference) + by_document(matched.run, found.submitted)
-            columns[match] += [size, by_document(matched.reference, found.agreement)]
+            reference = by_document(matched.reference, found.reference)
+            submitted = by_document(matched.run, found.submitted)
+            agreement = by_document(matched.reference, found.agreement)
+            for group, *own in zip(groups, reference + submitted, agreement, strict=True):
+                columns[group, match] += own
+            if match in comparison.macro_matches and groups:
+                columns[ALL_GROUPS, match] += chain(*zip(reference, submitted, agreement, strict=True))
+            else:
+                columns[ALL_GROUPS, match] += [(reference + submitted).sum(axis=0), agreement.sum(axis=0)]
     tallies: list[Tally] = []
-    for match, tables in columns.items():
-        for group, counts in zip([*groups, ALL_GROUPS], np.array(tables).transpose(2, 0, 1), strict=True):
-            _, first, documents = np.unique(kinds_of_rows(*counts), return_index=True, return_counts=True)
-            distinct = zip(counts.T[first].tolist(), documents.tolist(), strict=True)
-            tallies += [(group, match, *row) for row in distinct]
+    for (group, match), counts in columns.items():
+        _, first, documents = np.unique(kinds_of_rows(*counts), return_index=True, return_counts=True)
+        distinct = zip(np.array(counts).T[first].tolist(), documents.tolist(), strict=True)
+        tallies += [(group, match, *row) for row in distinct]
     return tallies
 
 
@@ -157,15 +184,32 @@ def summed(tallies: Iterable[Tally]) -> Iterator[tuple[str, str, Ints, Ints]]:
         yield *key, np.array(distinct), ints(map(sums[key].__getitem__, distinct))
 
 
-def f1_of(size: Floats, agreement: Floats) -> Floats:
-    """NaN where there are no spans."""
-    return np.asarray(2 * agreement / np.where(size > 0, size, np.nan))
+def _divided(part: Floats | Ints, whole: Floats | Ints) -> Floats:
+    return np.asarray(part / np.where(whole > 0, whole, np.nan))
+
+
+def f1_of(sums: Floats | Ints) -> Floats:
+    """From the sums of one run's columns of a tally, along the last axis. NaN where there are no spans."""
+    if sums.shape[-1] == 2:
+        return _divided(2 * sums[..., 1], sums[..., 0])
+    reference, submitted, agreement = (sums[..., place::3] for place in range(3))
+    by_group = 2 * agreement / (reference + submitted).clip(1)
+    return _divided(by_group.sum(axis=-1), (reference > 0).sum(axis=-1))
+
+
+def f1_difference(sums: Floats | Ints) -> Floats:
+    """The first run's F less the second's."""
+    half = sums.shape[-1] // 2
+    return np.asarray(np.subtract(f1_of(sums[..., :half]), f1_of(sums[..., half:])))
+
+
+def if_known(figure: Floats) -> float | None:
+    return float(figure) if math.isfinite(figure) else None
 
 
 def intervals(tallies: Iterable[Tally], resampling: Resampling | None = None) -> Rows:
     resampling, rows = resampling or Resampling(), []
     for group, match, counts, documents in summed(tallies):
-        size, agreement = (documents @ counts).tolist()
-        bounds = resampling.bounds(f1_of(*resampling.sums(counts, documents).T), counts, documents)
-        rows.append({"group": group, "match": match, "f1": ratio(2 * agreement, size), **bounds})
+        bounds = resampling.bounds(f1_of(resampling.sums(counts, documents)), counts, documents)
+        rows.append({"group": group, "match": match, "f1": if_known(f1_of(documents @ counts)), **bounds})
     return rows

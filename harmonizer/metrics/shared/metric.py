@@ -32,6 +32,8 @@ class Metric(Plugin):
 
     needs_concepts: ClassVar[bool] = False
     """Otherwise the tables may come without their concepts, which is faster."""
+    is_macro: ClassVar[bool] = False
+    """Whether the figures for `all` are the means of the groups' figures, and not those of their sums."""
 
     @abstractmethod
     def count(self, overlaps: Overlaps) -> Counts:

@@ -1,11 +1,12 @@
 """Scoring a run against a reference. Counts add up over shards and over groups."""
 
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, fields
 from typing import TYPE_CHECKING, Any, cast
 
 from harmonizer.core.annotations import Annotations, common_corpus
 from harmonizer.core.corpus import Progress, Shard, no_progress
+from harmonizer.core.excerpts import mask_of, within
 from harmonizer.core.plugin import blaming
 from harmonizer.core.records import CountsRecord
 from harmonizer.core.signature import signature, trim_setting
@@ -63,12 +64,40 @@ class Score:
 
     def counts(self) -> CountsRecord:
         """As JSON, from which `Score(**counts)` makes it again."""
-        return cast(CountsRecord, dict(vars(self)))
+        return cast(CountsRecord, {own.name: getattr(self, own.name) for own in fields(Score)})
 
     def as_dict(self) -> dict[str, Any]:
-        return vars(self) | {
+        return dict(self.counts()) | {
             name: getattr(self, name) for name in ("disagreement", "precision", "recall", "f1")
         }
+
+
+@dataclass(frozen=True)
+class MacroScore(Score):
+    """The sums of all groups, with the mean ratios of the `averaged` ones. A missing ratio counts as 0."""
+
+    averaged: tuple[Score, ...] = field(default=(), repr=False)
+
+    @property
+    def precision(self) -> float | None:
+        return self._mean("precision") if self.submitted else None
+
+    @property
+    def recall(self) -> float | None:
+        return self._mean("recall")
+
+    @property
+    def f1(self) -> float | None:
+        return self._mean("f1")
+
+    def _mean(self, name: str) -> float | None:
+        return ratio(sum(getattr(score, name) or 0 for score in self.averaged), len(self.averaged))
+
+
+def _macro(overall: Score, scores: Iterable[Score]) -> MacroScore:
+    """Only groups in which the reference has something count, so all runs are averaged over the same ones."""
+    averaged = (s for s in scores if s.match == overall.match and s.group != ALL_GROUPS and s.reference)
+    return MacroScore(**vars(overall), averaged=tuple(averaged))
 
 
 def ratio(part: float, whole: float) -> float | None:
@@ -151,7 +180,10 @@ def totals(
 
 
 class Comparison:
-    """A run against a reference: which documents and groups are scored, and by which metrics."""
+    """A run against a reference: which documents and groups are scored, and by which metrics.
+
+    `numbers` keeps the scoring to those documents of the corpus.
+    """
 
     def __init__(
         self,
@@ -160,13 +192,18 @@ class Comparison:
         stop_words: Collection[str],
         whole_corpus: bool = False,
         matches: Iterable[str | Metric] = DEFAULT_METRICS,
+        numbers: range | None = None,
     ) -> None:
+        reference = reference if numbers is None else within(reference, numbers)
         self.corpus, metrics = common_corpus([run, reference]), list(map(METRICS.create, matches))
         self.matches = tuple(dict.fromkeys(map(str, metrics)))
+        self.macro_matches = {str(metric) for metric in metrics if metric.is_macro}
         self._needs_concepts = any(metric.needs_concepts for metric in metrics)
         self._run, self._reference, self._stop_words = run, reference, stop_words
         self._whole_corpus, self.groups = whole_corpus, sorted(reference.counts)
         self.scored = reference.covered | whole_corpus
+        if numbers is not None:
+            self.scored &= mask_of(self.corpus, numbers)
 
     def shards(self, progress: Progress = no_progress) -> Iterator[Shard]:
         """Those with documents to score."""
@@ -193,9 +230,13 @@ class Comparison:
         settings = {"trim": trim_setting(self._stop_words), "whole_corpus": self._whole_corpus}
         if not set(self.matches) <= set(DEFAULT_METRICS):
             settings["metrics"] = ",".join(self.matches)
+        sums = totals(counts, self.groups, self.matches)
+        scores = (
+            _macro(s, sums) if s.group == ALL_GROUPS and s.match in self.macro_matches else s for s in sums
+        )
         return Report(
             signature=signature(digests, {**self._run.settings, **settings}),
-            scores=tuple(totals(counts, self.groups, self.matches)),
+            scores=tuple(scores),
             documents=int(self.scored.sum()),
             documents_in_run=int((self.scored & self._run.covered).sum()),
             named_documents_only=self._reference.spans_only and not self._whole_corpus,
