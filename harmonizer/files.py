@@ -2,6 +2,7 @@
 
 from harmonizer.analyses.phrases import SPACY_MODEL
 from harmonizer.core.groups import parse_labels
+from harmonizer.formats.shared.columns import FirstRows, first_rows
 from harmonizer.io.atomic import replacing
 from harmonizer.io.corpus_reader import corpus_documents
 from harmonizer.io.offsets import UNITS
@@ -12,9 +13,11 @@ from harmonizer.io.writing import output_format, write_corpus
 __all__ = [
     "SPACY_MODEL",
     "UNITS",
+    "FirstRows",
     "RoundFolder",
     "RunFile",
     "corpus_documents",
+    "first_rows",
     "opened",
     "output_format",
     "parse_labels",

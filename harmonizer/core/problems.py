@@ -22,7 +22,10 @@ ADVICE = {
     "bad-xml": "Mend the XML there. Write & as &amp; and < as &lt;, and check that the file is complete.",
     "bad-json": "Mend the JSON there, and check that the file is complete.",
     "bad-parquet": "Write the file again, and check that the copy or upload finishes.",
-    "other-tags": "Remove the columns after the one that you mean.",
+    "bad-docbin": "Write the DocBin again, and check that the copy or upload finishes.",
+    "missing-extra": "Install the extra, or use another format, such as spaCy's JSON.",
+    "other-tags": "Remove the tags that you do not mean.",
+    "other-annotations": "Mark the one that you mean as ground truth, or export each annotator on their own.",
     "bad-line": "Mend or remove that line.",
     "too-large": "Check that this is the right file; the manual lists the limits.",
     # Documents

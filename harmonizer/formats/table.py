@@ -4,12 +4,18 @@ import csv
 import io
 import re
 from collections.abc import Iterator
-from itertools import chain, groupby, islice
+from itertools import groupby, islice
 from operator import itemgetter
+from typing import NamedTuple
+
+from pydantic import Field, field_validator
 
 from harmonizer.core.annotations import Row
 from harmonizer.core.corpus import Document
 from harmonizer.core.problems import Problem, ProblemLog, quoted, refusal
+from harmonizer.formats.shared.cells import FORMULA, SEPARATORS, cells_of
+from harmonizer.formats.shared.columns import REQUIRED, ROLES, Columns, chosen_columns, header, parse_choice
+from harmonizer.formats.shared.predictions import Prediction, mentions_of
 from harmonizer.io.format import FORMATS, Format, Loss, TextFormat
 from harmonizer.io.labels import listed_concepts, parse_columns
 from harmonizer.io.offsets import on_one_line, whole_number
@@ -17,25 +23,24 @@ from harmonizer.io.provenance import FIELDS, provenance_fields, with_provenance
 from harmonizer.io.raw import RawDocument, RawMention, ReadRequest
 from harmonizer.io.streams import Stream
 
-_COLUMNS = ("document", "start", "end", "group", "text", "concepts")
-_REQUIRED = _COLUMNS[:3]
-_SEPARATORS = "\t,;|"
-# What other programs call the columns, without spaces, hyphens and underscores. The first one present counts.
-_OTHER_NAMES = {
-    "document": ("documentid", "docid", "pmid", "doc"),
-    "start": ("begin", "startoffset", "startchar"),
-    "end": ("stop", "endoffset", "endchar"),
-    "group": ("semanticgroup", "label", "entitytype", "type"),
-    "text": ("mention",),
-    "concepts": ("concept", "conceptid", "identifier", "cui"),
-}
-_NAME_FILLER = re.compile(r'[\s"#_-]')
 _ROWS_AT_ONCE = 1000
-_TAB_CELL = re.compile(r'\t(?: *"((?:[^"]|"")*+)" *(?![^\t])|([^\t]*))')
+# A table without ids takes its file's name only if it gives one document.
+_UNNAMED_ROWS_AT_ONCE = 100_000
 # An id can start with # too, as a spreadsheet's #N/A does, so a line with offsets is no comment.
 _COMMENT = re.compile(r'#(?!.*[\t,;|][ "]*[\d.]+[ "]*[\t,;|][ "]*\d)')
-# A spreadsheet runs a cell that starts like this as a formula, unless an apostrophe comes first.
-_FORMULA = re.compile(r"'*[=+\-@]")
+_FILE_ENDING = re.compile(r"\.(?:txt|ann)$")
+_NO_CODE = ("NO_CODE", "NOMAP")
+
+_Cells = tuple[int, dict[str, str], Columns]
+
+
+class _Span(NamedTuple):
+    id: str
+    start: int
+    end: int
+    cells: dict[str, str]
+    line: int
+    is_prediction: bool
 
 
 @FORMATS.register("csv")
@@ -45,10 +50,19 @@ class Csv(Format):
     label = "Span table, CSV"
     position = 150
 
+    columns: str = Field(
+        default="",
+        description="Which columns hold what, by heading or number, as in document=file,start=4,end=5. "
+        f"The roles are {', '.join(ROLES)}.",
+    )
+
+    @field_validator("columns")
+    @classmethod
+    def _checked(cls, text: str) -> str:
+        return ",".join(f"{role}={column}" for role, column in parse_choice(text).items())
+
     def read(self, stream: Stream, log: ProblemLog, request: ReadRequest) -> Iterator[RawDocument]:
-        for id, rows in groupby(_mentions(stream, log, request), key=itemgetter(0)):
-            while mentions := [mention for _, mention in islice(rows, _ROWS_AT_ONCE)]:
-                yield RawDocument(id, mentions[0].line, mentions=mentions)
+        return read_table(stream, log, request, self.columns)
 
 
 @FORMATS.register("tsv")
@@ -61,11 +75,15 @@ class Tsv(Csv, TextFormat):
     endings = (".tsv",)
     lacks = (Loss.EMPTY_DOCUMENTS,)
     can_omit_text = True
-    header = "\t".join([*_COLUMNS, *FIELDS]) + "\n"
+    header = "\t".join([*ROLES, *FIELDS]) + "\n"
 
     @classmethod
     def recognises(cls, stream: Stream) -> bool:
-        return any(map(_header, stream.head_lines))
+        return any(map(header, stream.head_lines))
+
+    @classmethod
+    def is_own(cls, stream: Stream) -> bool:
+        return stream.head.startswith(cls.header.rstrip())
 
     def render(self, document: Document, rows: list[Row]) -> str:
         output = io.StringIO()
@@ -81,84 +99,118 @@ class Tsv(Csv, TextFormat):
                 listed_concepts(concepts),
                 *provenance_fields(row).values(),
             )
-            writer.writerow(f"'{cell}" if _FORMULA.match(cell) else cell for cell in cells)
+            writer.writerow(f"'{cell}" if FORMULA.match(cell) else cell for cell in cells)
         return output.getvalue()
 
 
-def _header(line: str) -> tuple[str, list[str]] | None:
-    if "start" not in (line := line.lower()) and "begin" not in line:
-        return None
-    for separator in _SEPARATORS:
-        names = [_NAME_FILLER.sub("", name) for name in line.split(separator)]
-        for column, others in _OTHER_NAMES.items():
-            chosen = next((name for name in (column, *others) if name in names), None)
-            names = [column if name == chosen else name for name in names]
-        if set(_REQUIRED) <= set(names):
-            return separator, names
-    return None
+def read_table(stream: Stream, log: ProblemLog, request: ReadRequest, choice: str) -> Iterator[RawDocument]:
+    """`choice` says which column holds what. Without it the header does."""
+    rows = _chosen_rows(stream, log, chosen_columns(stream, choice)) if choice else _rows(stream, log)
+    for (id, is_prediction), spans in groupby(_spans(rows, log), lambda span: (span.id, span.is_prediction)):
+        if is_prediction:
+            mentions = mentions_of(map(_prediction, spans))
+        else:
+            mentions = (_mention(span, request) for span in spans)
+        while batch := list(islice(mentions, _ROWS_AT_ONCE if id else _UNNAMED_ROWS_AT_ONCE)):
+            yield RawDocument(id, batch[0].line, mentions=batch)
 
 
-def _own_columns(lines: list[str]) -> tuple[str, list[str]]:
+def _own_columns(lines: list[str]) -> Columns:
     """A table without a header has our own columns, in their order."""
     first = next((line for line in lines if line.strip() and not _COMMENT.match(line)), "")
-    separator = next((s for s in _SEPARATORS if first.count(s) >= 2), "\t")
-    return separator, list(_REQUIRED) if first.count(separator) == 2 else [*_COLUMNS, *FIELDS]
+    separator = next((s for s in SEPARATORS if first.count(s) >= 2), "\t")
+    return Columns(separator, list(REQUIRED) if first.count(separator) == 2 else [*ROLES, *FIELDS], [])
 
 
-def _rows(stream: Stream, log: ProblemLog) -> Iterator[tuple[int, dict[str, str]]]:
+def _rows(stream: Stream, log: ProblemLog) -> Iterator[_Cells]:
     """Tables that were sorted or joined have headers among their rows. Each holds until the next."""
-    header = next(filter(None, map(_header, head := stream.head_lines)), None)
-    (separator, names), may_be_title = header or _own_columns(head), header is not None
+    found = next(filter(None, map(header, head := stream.head_lines)), None)
+    columns, may_be_title = found or _own_columns(head), found is not None
     numbered = enumerate(stream.lines(), start=1)
     for number, line in numbered:
-        if header := _header(line):
-            (separator, names), may_be_title = header, False
-            if repeated := [name for name in _COLUMNS if names.count(name) > 1]:
+        if found := header(line):
+            columns, may_be_title = found, False
+            if repeated := [name for name in ROLES if columns.names.count(name) > 1]:
                 message = f"The header names the column {quoted(repeated[0])} twice."
                 raise refusal("bad-line", message, line=number)
             continue
-        if _COMMENT.match(line) or (may_be_title and not _has_offsets(line.split(separator), names)):
+        names = columns.names
+        if _COMMENT.match(line) or (may_be_title and not _has_offsets(line.split(columns.separator), names)):
             continue
-        try:
-            cells = _cells(line, map(itemgetter(1), numbered), separator)
-        except csv.Error as error:
-            log.error(Problem("bad-line", f"The quotation marks in this row are amiss: {error}.", number))
-            continue
-        if not any(cells):
+        if not any(cells := _cells(line, number, numbered, columns, log)):
             continue
         if any(cells[len(names) :]) or "group" in names[len(cells) :]:
             message = f"The row {quoted(line)} has {len(cells)} cells, and the header has {len(names)}."
             log.error(Problem("bad-line", message, number))
         else:
-            yield number, dict(zip(names, cells, strict=False))
+            yield number, dict(zip(names, cells, strict=False)), columns
+
+
+def _chosen_rows(stream: Stream, log: ProblemLog, columns: Columns) -> Iterator[_Cells]:
+    """Rows without two numbers at the top are a title or a header, which may come again further down."""
+    numbered, last_heading, has_rows = enumerate(stream.lines(), start=1), list[str](), False
+    for number, line in numbered:
+        if _COMMENT.match(line) or not any(cells := _cells(line, number, numbered, columns, log)):
+            continue
+        if not has_rows and _count_numbers(cells) < 2:
+            last_heading = cells
+        elif "group" in columns.names[len(cells) :]:
+            log.error(Problem("bad-line", f"The row {quoted(line)} has only {len(cells)} cells.", number))
+        elif cells != last_heading:
+            has_rows = True
+            yield number, dict(zip(columns.names, cells, strict=False)), columns
+    if not has_rows:
+        raise refusal("no-documents", "No row of the table has a start and an end.")
+
+
+def _cells(
+    line: str, number: int, later: Iterator[tuple[int, str]], columns: Columns, log: ProblemLog
+) -> list[str]:
+    try:
+        return cells_of(line, map(itemgetter(1), later), columns.separator)
+    except csv.Error as error:
+        log.error(Problem("bad-line", f"The quotation marks in this row are amiss: {error}.", number))
+        return []
+
+
+def _count_numbers(cells: list[str]) -> int:
+    return sum(whole_number(cell.replace('"', "")) is not None for cell in cells)
 
 
 def _has_offsets(cells: list[str], names: list[str]) -> bool:
-    numbers = sum(whole_number(cell.replace('"', "")) is not None for cell in cells)
-    return numbers >= 2 and len(cells) > max(map(names.index, _REQUIRED))
+    return _count_numbers(cells) >= 2 and set(REQUIRED).isdisjoint(names[len(cells) :])
 
 
-def _mentions(stream: Stream, log: ProblemLog, request: ReadRequest) -> Iterator[tuple[str, RawMention]]:
-    for number, row in _rows(stream, log):
-        id, first, last, group, text, concepts = (row.get(name, "") for name in _COLUMNS)
+def _spans(rows: Iterator[_Cells], log: ProblemLog) -> Iterator[_Span]:
+    for number, cells, columns in rows:
+        id, first, last = (cells.get(name, "") for name in REQUIRED)
         start, end = whole_number(first), whole_number(last)
-        if not id:
+        if columns.heading_of("document").startswith("file"):
+            id = _FILE_ENDING.sub("", id)
+        if columns.heading_of("concepts") == "code":
+            # DisTEMIST and MedProcNER join a composite mention's codes with a plus.
+            codes = cells.get("concepts", "").split("+")
+            cells["concepts"] = "|".join(code for code in codes if code not in _NO_CODE)
+        if not id and "document" in columns.names:
             log.error(Problem("missing-id", "This row names no document.", number))
         elif start is None or end is None:
             message = f"Start {quoted(first)} and end {quoted(last)} must be whole numbers."
-            log.error(Problem("bad-offsets", message, number, id))
+            log.error(Problem("bad-offsets", message, number, id or None))
         else:
-            label_set = parse_columns(group, concepts)
-            label_set = with_provenance(label_set, row) if request.provenance else label_set
-            yield id, RawMention(start, end, text, label_set, number)
+            yield _Span(id, start, end, cells, number, columns.has_predictions)
 
 
-def _cells(line: str, later_lines: Iterator[str], separator: str) -> list[str]:
-    if separator == "\t":
-        # Most programs write tabs without quoting, so a stray quotation mark must stay text.
-        found = _TAB_CELL.findall("\t" + line.rstrip("\n"))
-        cells = [inside.replace('""', '"') or plain.strip() for inside, plain in found]
-    else:
-        lines = chain([line], later_lines)
-        cells = next(csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True), [])
-    return [(c[1:] if c.startswith("'") and _FORMULA.match(c) else c).strip() for c in cells]
+def _mention(span: _Span, request: ReadRequest) -> RawMention:
+    cells = span.cells
+    label_set = parse_columns(cells.get("group", ""), cells.get("concepts", ""))
+    label_set = with_provenance(label_set, cells) if request.provenance else label_set
+    return RawMention(span.start, span.end, cells.get("text", ""), label_set, span.line)
+
+
+def _prediction(span: _Span) -> Prediction:
+    cells, is_token = span.cells, "group" not in span.cells
+    word, label = cells.get("word", cells.get("text", "")), cells.get("entity" if is_token else "group", "")
+    index, concepts = whole_number(cells.get("index", "")), cells.get("concepts", "")
+    return Prediction(
+        span.start, span.end, word, label, is_token, index if is_token else None, concepts, span.line
+    )

@@ -4,21 +4,25 @@ import re
 from abc import abstractmethod
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from typing import ClassVar
+from itertools import groupby
+from typing import ClassVar, NamedTuple
 
 from harmonizer.core.plugin import blaming
 from harmonizer.core.problems import InputError, ProblemLog, quoted, refusal
 from harmonizer.io.format import Format, formats_of
 from harmonizer.io.json_records import Record, json_records, scalar
 from harmonizer.io.raw import RawDocument, ReadRequest
-from harmonizer.io.streams import Stream
+from harmonizer.io.streams import MAX_DOCUMENT_BYTES, Stream, oversized
 
 _LAYOUT_KEYS = ("sections", "sentences", "divisions", "blocks", "namespaces", "meta", "metadata")
 _JSON = re.compile(r"""\s*(?:(?:\[\s*)*\{\s*(?:["'}]|$)|\[\s*\]\s*$)""")
 
 
 class JsonFormat(Format):
-    """Unless a format is named, each record goes to the first JSON format that knows one of its keys."""
+    """Unless a format is named, each record goes to the first of the JSON formats that it fits best."""
+
+    LIKELY: ClassVar[int] = 1
+    CERTAIN: ClassVar[int] = 2
 
     priority = 80
     keys: ClassVar[tuple[str, ...]]
@@ -32,6 +36,22 @@ class JsonFormat(Format):
         super().check_declaration()
         cls._check_tuple("keys", str)
 
+    def fit(self, record: Record) -> int:
+        """0, `LIKELY` or `CERTAIN`. Override it if other formats have one of the keys too."""
+        return 0 if record.keys().isdisjoint(self.keys) else self.LIKELY
+
+    def id_of(self, record: Record, request: ReadRequest) -> str:
+        """Empty if the document is to be found by its text."""
+        return next((scalar(record[key]) for key in self.id_keys if key in record), "")
+
+    def is_part(self, record: Record, id: str) -> bool:
+        """Whether it makes one document with the parts around it that have its id."""
+        return False
+
+    def joined(self, parts: list[Record]) -> Record:
+        """The one record that `fill` gets for those parts."""
+        raise NotImplementedError
+
     @abstractmethod
     def fill(self, document: RawDocument, record: Record, log: ProblemLog, request: ReadRequest) -> None:
         """Give the document the record's text and mentions. An `InputError` is logged at its line."""
@@ -44,40 +64,83 @@ class JsonFormat(Format):
         return documents_of(json_records(stream), log, request, self if request.format else None)
 
 
+class _Entry(NamedTuple):
+    format: JsonFormat
+    id: str
+    is_part: bool
+    record: Record
+    line: int | None
+
+
 def documents_of(
     records: Iterable[tuple[Record, int | None]],
     log: ProblemLog,
     request: ReadRequest,
     named: JsonFormat | None = None,
 ) -> Iterator[RawDocument]:
-    formats = formats_of(JsonFormat)  # type: ignore[type-abstract]
-    document = None
-    for record, line in records:
-        document = RawDocument("", line)
+    is_empty = True
+    for format, id, _, record, line in _with_parts_joined(_entries(records, log, request, named)):
+        document, is_empty = RawDocument(id, line), False
         try:
-            format = _format_of(record, formats, named)
-            document.id = next((scalar(record[key]) for key in format.id_keys if key in record), "")
             with blaming(format):
                 format.fill(document, record, log, request)
         except InputError as error:
             log.error(replace(error.problems[0], line=line, document=document.id or None))
         else:
             yield document
-    if document is None:
+    if is_empty and request.file_is_document and not request.is_corpus:
+        # A tool found nothing in the document that the file is named after.
+        yield RawDocument("", None)
+    elif is_empty:
+        log.raise_errors()
         raise refusal("no-documents", "The file holds no document.")
 
 
+def _entries(
+    records: Iterable[tuple[Record, int | None]],
+    log: ProblemLog,
+    request: ReadRequest,
+    named: JsonFormat | None,
+) -> Iterator[_Entry]:
+    formats = formats_of(JsonFormat)  # type: ignore[type-abstract]
+    for record, line in records:
+        try:
+            format = _format_of(record, formats, named)
+            with blaming(format):
+                id = format.id_of(record, request)
+                entry = _Entry(format, id, format.is_part(record, id), record, line)
+        except InputError as error:
+            log.error(replace(error.problems[0], line=line))
+        else:
+            yield entry
+
+
+def _with_parts_joined(entries: Iterator[_Entry]) -> Iterator[_Entry]:
+    for (_, _, are_parts), group in groupby(entries, lambda own: (own.format.name, own.id, own.is_part)):
+        if not are_parts:
+            yield from group
+            continue
+        parts, size = list[_Entry](), 0
+        for part in group:
+            parts.append(part)
+            if (size := size + len(repr(part.record))) > MAX_DOCUMENT_BYTES:
+                raise oversized(parts[0].line, part.id or None)
+        yield parts[0]._replace(record=parts[0].format.joined([part.record for part in parts]))
+
+
 def _format_of(record: Record, formats: list[JsonFormat], named: JsonFormat | None) -> JsonFormat:
-    allowed = formats if named is None else [named]
-    for format in allowed:
-        if not record.keys().isdisjoint(format.keys):
-            return format
+    if named is None:
+        fits = [format.fit(record) for format in formats]
+        if any(fits):
+            return formats[fits.index(max(fits))]
+    elif named.fit(record) or not record.keys().isdisjoint(named.keys):
+        return named
     # A record whose mentions may lie under some other key must not pass for one that has none.
     if not any(_has_items(value) for key, value in record.items() if key not in _LAYOUT_KEYS):
         for format in formats:
             if not record.keys().isdisjoint(format.keys_without_mentions):
                 return format if named is None else named
-    wanted = " or ".join(format.keys[0] for format in allowed)
+    wanted = "its mentions under spans, or as a known tool writes them" if named is None else named.keys[0]
     raise refusal(
         "unknown-format", f"A document needs {wanted}, and this has {quoted(', '.join(record), 100)}."
     )

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 import harmonizer
 from harmonizer import Concept, Run, Span
 from harmonizer.io.writing import write_corpus
-from harmonizer.plugins import FORMATS
+from harmonizer.plugins import FORMATS, Loss
 from tests.builders import GENE, IL2, IL2_GENE, STAT5, S, codes_of, corpus_of, extents, iexml, layer, places
 from tests.library import strategies
 from tests.library.test_writing import concepts, two_sections
@@ -48,7 +48,7 @@ def test_writing_then_reading_gives_the_same_spans_in_every_format(tmp_path, ann
         path, losses = written(annotations, tmp_path, format)
         read, receipt = harmonizer.validate(path, annotations.corpus, stop_words=())
         assert set(receipt.warning_counts) <= {"missing-documents"}, format
-        if format == "conll":
+        if Loss.OVERLAPS in FORMATS[format].lacks:
             assert places(read) <= places(annotations)
             assert len(read) + losses.get("overlapping spans", 0) == len(annotations)
         else:
@@ -64,7 +64,7 @@ def test_teams_votes_and_confidence_are_kept_or_counted_as_lost(tmp_path, silver
         assert losses == ({"documents without spans": 1} if format == "tsv" else {})
     else:
         lost = {"lists of teams": 2, "vote counts": 1, "confidences": 2}
-        assert losses == lost | ({"concepts": 1} if format == "conll" else {})
+        assert losses == lost | ({"concepts": 1} if Loss.CONCEPTS in FORMATS[format].lacks else {})
 
 
 def test_an_upload_cannot_claim_teams_or_votes(tmp_path, silver):

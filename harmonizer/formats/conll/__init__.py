@@ -1,14 +1,21 @@
 """CoNLL columns."""
 
 from collections.abc import Iterator
+from typing import Literal
+
+from pydantic import Field
 
 from harmonizer.core.annotations import Row
 from harmonizer.core.corpus import Document
 from harmonizer.core.problems import ProblemLog
-from harmonizer.formats.conll import reader, writer
+from harmonizer.formats.conll import layout, reader
+from harmonizer.formats.shared.tags import tagged_sentences
 from harmonizer.io.format import FORMATS, PROVENANCE, Loss, TextFormat
 from harmonizer.io.raw import RawDocument, ReadRequest
 from harmonizer.io.streams import Stream
+
+# spaCy knows a document's start only by exactly this line, and takes a comment for a token.
+_DOCUMENT_START = "-DOCSTART- -X- O O\n\n"
 
 
 @FORMATS.register("conll")
@@ -21,12 +28,33 @@ class Conll(TextFormat):
     endings = (".conll", ".iob", ".bio")
     lacks = (Loss.OVERLAPS, Loss.CONCEPTS, *PROVENANCE)
 
+    token_column: int | None = Field(
+        default=None, ge=1, description="The column of the tokens, from 1. By default the content tells."
+    )
+    tag_column: int | None = Field(
+        default=None, ge=1, description="The column of the tags, from 1. By default the last that has tags."
+    )
+    ids: Literal["column", "comment"] = Field(
+        default="column",
+        description="For writing: whether ids stand in a column, or in # doc_id lines, which spaCy refuses.",
+    )
+
     @classmethod
     def recognises(cls, stream: Stream) -> bool:
-        return reader.recognises(stream.head_lines)
+        return layout.recognises(stream.head_lines)
 
     def read(self, stream: Stream, log: ProblemLog, request: ReadRequest) -> Iterator[RawDocument]:
-        return reader.read_conll(stream, log, request)
+        return reader.read_conll(stream, log, request, token=self.token_column, tag=self.tag_column)
 
     def render(self, document: Document, rows: list[Row]) -> str:
-        return writer.render(document, rows)
+        if self.ids == "column":
+            opening, id = _DOCUMENT_START, f"{layout.ID_PREFIX}{document.id}\t"
+        else:
+            opening, id = f"# doc_id = {document.id}\n", ""
+        sentences = (
+            "".join(
+                f"{document.text[start:end]}\t{start}\t{end}\t{id}{tag}\n" for start, end, tag in sentence
+            )
+            for sentence in tagged_sentences(document, rows)
+        )
+        return opening + "\n".join(sentences) + "\n"

@@ -1,0 +1,78 @@
+"""BigBio's knowledge-base schema, as JSON Lines or as rows of Parquet."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from harmonizer.core.corpus import Section
+from harmonizer.core.problems import ProblemLog, refusal
+from harmonizer.formats.shared.shapes import ShapedJson, every, first, offset_at
+from harmonizer.io.format import FORMATS
+from harmonizer.io.json_records import Record, objects, scalar
+from harmonizer.io.raw import RawDocument, RawMention, ReadRequest
+
+_MAX_GAP = 64
+
+
+@FORMATS.register("bigbio")
+class BigBio(ShapedJson):
+    """A BigBio data set in its `bigbio_kb` schema."""
+
+    label = "BigBio"
+    position = 250
+    keys = ("entities",)
+    telling = ("passages.0.offsets", "entities.0.offsets")
+    mentions = ("entities.*",)
+    labels = ("type",)
+
+    def fit(self, record: Record) -> int:
+        # BioC has `passages` too.
+        return self.CERTAIN if super().fit(record) else 0
+
+    def fill(self, document: RawDocument, record: Record, log: ProblemLog, request: ReadRequest) -> None:
+        _set_text(document, record)
+        if not request.is_corpus:
+            document.mentions += self.mentions_in(record, document, log)
+
+    def mention(self, item: Any, line: int | None) -> RawMention:
+        parts = sorted(_extents(item))
+        if not parts:
+            raise refusal("bad-offsets", "An entity has no offsets.")
+        start, end = parts[0][0], max(end for _, end in parts)
+        text = " ".join(map(scalar, every(item, ("text.*",))))
+        return RawMention(start, end, text, self.label_set(item), line, has_gaps=len(parts) > 1)
+
+    def concepts_of(self, item: Any) -> Iterator[str]:
+        for concept in every(item, ("normalized.*",)):
+            name, id = (scalar(first(concept, (key,))) for key in ("db_name", "db_id"))
+            if id:
+                yield id if ":" in id or not name else f"{name}:{id}"
+
+
+def _extents(item: Any) -> list[tuple[int, int]]:
+    return [
+        (offset_at(pair, ("start", "0")), offset_at(pair, ("end", "1")))
+        for pair in every(item, ("offsets.*",))
+    ]
+
+
+def _set_text(document: RawDocument, record: Record) -> None:
+    """Offsets count in the whole document, so each passage goes where its own offsets put it."""
+    passages = []
+    for passage in objects(record, "passages"):
+        extents, texts = _extents(passage), every(passage, ("text.*",))
+        if len(extents) != len(texts) or not all(isinstance(text, str) for text in texts):
+            raise refusal("bad-json", "A passage needs a pair of offsets for each of its texts.")
+        passages += [(start, text) for (start, _), text in zip(extents, texts, strict=True)]
+    pieces, size = [], 0
+    for start, text in sorted(passages):
+        if not 0 <= start - size <= _MAX_GAP:
+            raise refusal(
+                "bad-offsets", f"A passage starts at {start}, and the one before it ends at {size}."
+            )
+        pieces.append(" " * (start - size) + text)
+        size = start + len(text)
+        document.sections.append(Section(start, size))
+    if passages:
+        # Mentions count from the first section's start.
+        document.sections[0] = document.sections[0]._replace(start=0)
+        document.text, document.lines = "".join(pieces), [0] * len(passages)

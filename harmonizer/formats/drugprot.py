@@ -1,0 +1,40 @@
+"""The entities of DrugProt and ChemProt: a span table without a header."""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+
+from harmonizer.core.problems import ProblemLog
+from harmonizer.formats.shared.cells import first_lines
+from harmonizer.formats.table import read_table
+from harmonizer.io.archives import stem_and_ending
+from harmonizer.io.format import FORMATS, Format
+from harmonizer.io.raw import RawDocument, ReadRequest
+from harmonizer.io.streams import Stream
+
+_ROW = re.compile(r'[^\t,;]+([\t,;]) *"?T\d+"? *\1[^\t,;]+\1[ "]*\d[\d.]*[ "]*\1[ "]*\d[\d.]*[ "]*\1')
+
+
+@FORMATS.register("drugprot")
+class DrugProt(Format):
+    """Rows of document, mention number, label, start, end and text, without a header."""
+
+    label = "DrugProt entities"
+    position = 160
+    priority = 58
+
+    @classmethod
+    def recognises(cls, stream: Stream) -> bool:
+        lines = first_lines(stream)
+        return 2 * sum(bool(_ROW.match(line)) for line in lines) > len(lines)
+
+    @classmethod
+    def files_to_skip(cls, names: Sequence[str]) -> Mapping[str, str]:
+        tables = {
+            name: stem for name in names for stem, ending in [stem_and_ending(name)] if ending == ".tsv"
+        }
+        prefixes = {stem.removesuffix("entities") for stem in tables.values() if stem.endswith("_entities")}
+        others = {prefix + kind for prefix in prefixes for kind in ("relations", "gold_standard")}
+        return {name: "It holds relations." for name, stem in tables.items() if stem in others}
+
+    def read(self, stream: Stream, log: ProblemLog, request: ReadRequest) -> Iterator[RawDocument]:
+        return read_table(stream, log, request, "document=1,group=3,start=4,end=5,text=6")

@@ -1,0 +1,79 @@
+"""JATS, the XML in which PubMed Central hands out full text."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from lxml import etree
+
+from harmonizer.core.corpus import Section
+from harmonizer.io.format import FORMATS
+from harmonizer.io.inline_reader import InlineReader, line_of, local_name
+from harmonizer.io.raw import RawDocument
+from harmonizer.io.xml_format import Adder, XmlFormat
+
+_META = "{*}front/{*}article-meta"
+_PARTS = (f"{_META}/{{*}}abstract", "{*}body", "{*}back/{*}app-group", "{*}floats-group")
+_BLOCKS = {
+    *("p", "title", "sec", "abstract", "caption", "fig", "table-wrap", "tr", "list", "list-item", "def-item"),
+    *("disp-quote", "disp-formula", "boxed-text", "preformat", "code", "fn", "supplementary-material"),
+}
+# Their edges separate words.
+_SPACED = {"td", "th", "label", "term", "break"}
+# Identifiers, references, and second spellings of formulas and figures.
+_SKIPPED = {
+    *("object-id", "ref-list", "permissions"),
+    *("tex-math", "annotation", "annotation-xml", "alt-text", "long-desc"),
+}
+
+
+@FORMATS.register("jats")
+class Jats(XmlFormat):
+    """Full-text articles, as PubMed Central and Europe PMC hand them out."""
+
+    label = "JATS full text"
+    position = 35
+    elements = ("article",)
+
+    def adder(self, element: Any, *, is_named: bool) -> Adder | None:
+        return _add_article if local_name(element) == "article" and element.find(_META) is not None else None
+
+
+def _add_article(reader: InlineReader, article: Any) -> None:
+    title = article.find(f"{_META}/{{*}}title-group/{{*}}article-title")
+    texts = ["" if title is None else " ".join(_blocks(title))]
+    texts += [text for path in _PARTS for part in article.iterfind(path) for text in _blocks(part)]
+    document = RawDocument(_id(article), line_of(article), "\n".join(texts).removeprefix("\n"))
+    start = 0
+    for text in texts:
+        document.sections.append(Section(start, start + len(text)))
+        start += len(text) + 1 if text else 0
+    document.lines = [0] * len(texts)
+    reader.add_finished(document)
+
+
+def _id(article: Any) -> str:
+    found = article.iterfind(f"{_META}/{{*}}article-id")
+    ids = {own.get("pub-id-type"): (own.text or "").strip() for own in found}
+    if number := ids.get("pmcid") or ids.get("pmc"):
+        return f"PMC{number.removeprefix('PMC')}"
+    return ids.get("pmid") or ids.get("doi") or ""
+
+
+def _blocks(part: Any) -> Iterator[str]:
+    """Headings, paragraphs, captions and table rows, in their order, with white space as it is displayed."""
+    pieces: list[str] = []
+    for event, element in (walk := etree.iterwalk(part, events=("start", "end"))):
+        name = local_name(element)
+        if name in _BLOCKS or element is part:
+            # Not str.split, which would also take no-break and thin spaces.
+            if text := b" ".join("".join(pieces).encode().split()).decode().strip():
+                yield text
+            pieces = []
+        elif name in _SPACED:
+            pieces.append(" ")
+        if event == "end":
+            pieces.append(element.tail or "")
+        elif name in _SKIPPED:
+            walk.skip_subtree()
+        else:
+            pieces.append(element.text or "")

@@ -1,0 +1,117 @@
+"""Tokens with tags such as B-Gene: putting them together as a document, and cutting a document into them."""
+
+import re
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
+from itertools import pairwise
+
+import numpy as np
+
+from harmonizer.core.annotations import Row
+from harmonizer.core.corpus import Document, Section
+from harmonizer.io.labels import CACHED_LABELS, parse_label
+from harmonizer.io.raw import LabelSet, RawDocument
+from harmonizer.io.streams import MAX_DOCUMENT_BYTES, oversized
+
+TAG = re.compile(r"O|([BIESLUM])(?:[-_](.+))?", re.IGNORECASE)
+_SAME_PREFIX = {"L": "E", "U": "S", "M": "I"}
+_TOKEN = re.compile(r"[^\W_]+|\S")
+
+TaggedToken = tuple[int, int, str]
+"""Start, end and BIO tag."""
+
+
+@lru_cache(CACHED_LABELS)
+def parse_tag(tag: str) -> tuple[str, LabelSet | None]:
+    """The prefix as one of B, I, E, S and O, or empty for a label alone; and what the tag means."""
+    if not (found := TAG.fullmatch(tag := tag.strip())):
+        return ("O", None) if tag in ("", "_") else ("", parse_label(tag))
+    prefix = (found[1] or "O").upper()
+    return _SAME_PREFIX.get(prefix, prefix), None if prefix == "O" else parse_label(found[2] or "")
+
+
+def same_labels(one: LabelSet, other: LabelSet) -> bool:
+    return one is other or str(one.alternatives).casefold() == str(other.alternatives).casefold()
+
+
+class TokenText:
+    """A document that is put together from its tokens. `marks` has each mention's start, end and line."""
+
+    def __init__(self, document: RawDocument) -> None:
+        self.document, self.size = document, 0
+        self.marks, self.label_sets = list[list[int]](), list[LabelSet]()
+        self._pieces, self._sentences, self._sentence_start = list[str](), list[tuple[int, int]](), -1
+        self._open: LabelSet | None = None
+
+    @property
+    def has_tokens(self) -> bool:
+        return bool(self._pieces)
+
+    def add_token(self, token: str, gap: int, line: int) -> int:
+        """Add it after `gap` spaces, and return where it starts."""
+        start = self.size + gap
+        self.size = start + len(token)
+        if self.size + len(self._pieces) > MAX_DOCUMENT_BYTES:
+            raise oversized(line or None, self.document.id or None)
+        self._pieces.append(" " * gap + token)
+        self.document.token_lines.append((start, line))
+        if self._sentence_start < 0:
+            self._sentence_start = start
+        return start
+
+    def add_tagged(self, token: str, tag: str, line: int, gap: int = 1) -> bool:
+        """Returns whether the token starts a mention."""
+        start = self.add_token(token, gap if self.size else 0, line)
+        prefix, label_set = parse_tag(tag)
+        earlier, self._open = self._open, None if prefix in ("E", "S") else label_set
+        if label_set is None:
+            return False
+        if prefix not in ("B", "S") and earlier and same_labels(earlier, label_set):
+            self.marks[-1][1] = self.size
+            return False
+        self.marks.append([start, self.size, line])
+        self.label_sets.append(label_set)
+        return True
+
+    def end_sentence(self) -> None:
+        if self._sentence_start >= 0:
+            self._sentences.append((self._sentence_start, self.size))
+        self._sentence_start, self._open = -1, None
+
+    def finished(self) -> RawDocument:
+        self.end_sentence()
+        document, sentences = self.document, self._sentences
+        document.text = "".join(self._pieces)
+        # The first sentence is taken for the title, unless that would change the text.
+        has_title = len(sentences) > 1 and sentences[1][0] - sentences[0][1] == 1
+        extents = [sentences[0], (sentences[1][0], self.size)] if has_title else [(0, self.size)]
+        document.sections = [Section(*extent) for extent in extents]
+        document.sentences = np.array(sentences, np.int64).reshape(-1, 2)
+        document.marks, document.label_sets = np.array(self.marks, np.int64).reshape(-1, 3), self.label_sets
+        return document
+
+
+def tagged_sentences(
+    document: Document, rows: Sequence[Row], cuts: Sequence[int] = ()
+) -> Iterator[list[TaggedToken]]:
+    """The rows must not overlap. A sentence break inside one gives way.
+
+    Tokens are cut at the edges of the rows, and at `cuts`.
+    """
+    extents = [*document.sentences, *(section[:2] for section in document.sections)]
+    breaks = {edge for extent in extents for edge in extent}
+    starts = {row[0]: row for row in rows}
+    edges = sorted({0, len(document.text), *breaks, *cuts, *(edge for row in rows for edge in row[:2])})
+    sentence, group, span_end = list[TaggedToken](), "", 0
+    for low, high in pairwise(edges):
+        if sentence and low in breaks and low >= span_end:
+            yield sentence
+            sentence = []
+        if low in starts:
+            _, span_end, group, *_ = starts[low]
+        for token in _TOKEN.finditer(document.text, low, high):
+            start, end = token.span()
+            tag = "O" if start >= span_end else f"B-{group}" if start in starts else f"I-{group}"
+            sentence.append((start, end, tag))
+    if sentence:
+        yield sentence

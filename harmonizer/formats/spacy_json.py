@@ -1,0 +1,30 @@
+"""What spaCy's `Doc.to_json()` gives."""
+
+from harmonizer.formats.shared.shapes import DOCUMENT_KEYS, ShapedJson, first
+from harmonizer.io.format import FORMATS
+from harmonizer.io.json_records import Record
+
+_ID_KEYS = (*DOCUMENT_KEYS, "id")
+_WITHOUT_ENTITIES = {*_ID_KEYS, "text", "tokens", "sents", "cats", "_"}
+
+
+@FORMATS.register("spacy-json")
+class SpacyJson(ShapedJson):
+    """The entities and span groups of spaCy's `Doc.to_json()`."""
+
+    label = "spaCy JSON"
+    position = 200
+    keys = ("ents",)
+    telling = ("ents",)
+    id_keys = (*_ID_KEYS, *(f"_.{key}" for key in _ID_KEYS))
+    mentions = ("ents.*", "spans.*.*")
+    concepts = ("kb_id",)
+    no_concept = ("NIL",)
+
+    def fit(self, record: Record) -> int:
+        # Our own JSON Lines has `spans` too, as a list.
+        if isinstance(record.get("spans"), dict) and "tokens" in record:
+            return self.CERTAIN
+        if record.keys() <= _WITHOUT_ENTITIES and first(record, ("tokens.0.start",)) is not None:
+            return self.LIKELY
+        return super().fit(record)

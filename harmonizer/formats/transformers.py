@@ -1,0 +1,62 @@
+"""The output of a Hugging Face token-classification pipeline, saved as JSON."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from harmonizer.core.problems import ProblemLog
+from harmonizer.formats.shared.predictions import Prediction, mentions_of
+from harmonizer.formats.shared.shapes import ShapedJson, every, first, offset_at
+from harmonizer.io.format import FORMATS
+from harmonizer.io.json_records import Record, scalar
+from harmonizer.io.offsets import whole_number
+from harmonizer.io.raw import RawDocument, RawMention
+
+
+@FORMATS.register("transformers")
+class Transformers(ShapedJson):
+    """What a Hugging Face pipeline for token classification returns, aggregated or not."""
+
+    label = "Hugging Face pipeline output"
+    position = 240
+    keys = ("entities",)
+    telling = ("entities.0.score",)
+    text = ("text", "inputs")
+    labels = ("entity_group", "entity", "label", "type")
+    concepts = ("concepts.*",)
+
+    def fit(self, record: Record) -> int:
+        if _is_prediction(record):
+            # Our own JSON Lines may also have a record for each span, with its `start`.
+            return self.CERTAIN if "word" in record else 0
+        lists = [value for key, value in record.items() if isinstance(value, list)]
+        is_empty = not any(lists) and any(record.get(key) == [] for key in _USUAL_KEYS)
+        return self.LIKELY if is_empty or any(map(_lists_predictions, lists)) else super().fit(record)
+
+    def is_part(self, record: Record, id: str) -> bool:
+        return _is_prediction(record)
+
+    def joined(self, parts: list[Record]) -> Record:
+        return {"entities": parts}
+
+    def mentions_in(self, record: Record, document: RawDocument, log: ProblemLog) -> Iterator[RawMention]:
+        # The pipeline returns a bare list, so its name in a record is whatever the user chose.
+        items = next(filter(_lists_predictions, record.values()), None) or every(record, ("entities.*",))
+        return mentions_of(self._prediction(item, document.line) for item in items)
+
+    def _prediction(self, item: Any, line: int | None) -> Prediction:
+        start, end = offset_at(item, self.start), offset_at(item, self.end)
+        word, label = scalar(first(item, ("word", "text"))), scalar(first(item, self.labels))
+        is_token = "entity" in item and "entity_group" not in item
+        index = whole_number(str(item.get("index")))
+        return Prediction(start, end, word, label, is_token, index, "|".join(self.concepts_of(item)), line)
+
+
+_USUAL_KEYS = ("entities", "predictions", "ner", "results", "output", "outputs")
+
+
+def _is_prediction(item: Any) -> bool:
+    return isinstance(item, dict) and "start" in item and ("entity_group" in item or "entity" in item)
+
+
+def _lists_predictions(value: Any) -> bool:
+    return isinstance(value, list) and bool(value) and _is_prediction(value[0])

@@ -1,0 +1,157 @@
+"""WebAnno TSV 3, which INCEpTION exports: a token on each line, and a column for each feature of a layer."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from harmonizer.core.problems import ProblemLog, quoted, refusal
+from harmonizer.formats.shared.shapes import in_code_points, utf16_positions
+from harmonizer.formats.shared.tags import TokenText
+from harmonizer.io.format import FORMATS, Format
+from harmonizer.io.labels import parse_columns
+from harmonizer.io.raw import RawDocument, ReadRequest
+from harmonizer.io.streams import MAX_DOCUMENT_BYTES, Stream, oversized
+
+_FORMAT_LINE = re.compile(r'\s*"?#FORMAT=WebAnno TSV 3')
+_SPAN_LAYER = re.compile(r'"?#T_SP=([^"\t]*)')
+_TOKEN_LINE = re.compile(r'"?(\d+)-\d+(\.\d+)?"?\t"?(\d{1,9})-(\d{1,9})"?\t(.*)')
+_ESCAPE = re.compile(r"\\(.)")
+_CONTROLS = {"t": "\t", "n": "\n", "r": "\r"}
+# Annotations on one token are separated by bars. One that covers several tokens has a number in brackets.
+_VALUE = re.compile(r"((?:[^\\|\[]|\\.)++)(?:\[(\d{1,9})\])?")
+_BUILT_IN_LAYERS = ("de.tudarmstadt.ukp.", "org.dkpro.")
+_NAMED_ENTITY = "NamedEntity"
+_LABEL_FEATURES = ("value", "label", "type", "entitytype", "entity", "category", "tag")
+_CONCEPT_FEATURES = ("identifier", "concept", "conceptid", "kbid", "cui", "iri")
+
+
+class _Layer(NamedTuple):
+    """`label` and `concept` are columns, counted from the one after the token."""
+
+    name: str
+    label: int
+    concept: int | None
+
+
+@FORMATS.register("webanno")
+class WebAnno(Format):
+    """The named entities and custom span layers of WebAnno TSV 3, as INCEpTION exports it."""
+
+    label = "WebAnno TSV"
+    position = 270
+    priority = 75
+
+    @classmethod
+    def recognises(cls, stream: Stream) -> bool:
+        return any(map(_FORMAT_LINE.match, stream.head_lines[:20]))
+
+    def read(self, stream: Stream, log: ProblemLog, request: ReadRequest) -> Iterator[RawDocument]:
+        reader, size = None, 0
+        for number, line in enumerate(stream.lines(), start=1):
+            if _FORMAT_LINE.match(line):
+                if reader:
+                    yield reader.text.finished()
+                reader, size = _Reader(number), 0
+            elif reader:
+                if (size := size + len(line)) > MAX_DOCUMENT_BYTES:
+                    raise oversized(number)
+                reader.add(line.rstrip("\n"), number)
+        if reader is None:
+            raise refusal("unknown-format", "The file has no line “#FORMAT=WebAnno TSV 3”.", line=1)
+        yield reader.text.finished()
+
+
+class _Reader:
+    """The text comes from the tokens and their offsets, which count UTF-16 units."""
+
+    def __init__(self, line: int) -> None:
+        self.text = TokenText(RawDocument("", line))
+        self._layers, self._columns = list[_Layer](), 0
+        self._sentence, self._numbered = "", dict[tuple[str, str], list[int]]()
+        # Of the last whole token: its start in code points, and its start and end as stated.
+        self._start, self._stated = 0, (0, 0)
+        self._positions: list[int] | None = None
+
+    def add(self, line: str, number: int) -> None:
+        if found := _TOKEN_LINE.match(line):
+            self._add_row(found, number)
+        elif found := _SPAN_LAYER.match(line):
+            self._add_layer(*found[1].strip().split("|"))
+        elif line.strip() and not line.startswith(("#", '"#')):
+            message = f"{quoted(line)} does not start like a token's line, with 1-1, a tab and 0-4."
+            raise refusal("bad-line", f"{message} A spreadsheet may turn those into dates.", line=number)
+
+    def _add_layer(self, name: str, *features: str) -> None:
+        names, short_name = (
+            [feature.lower().replace("_", "") for feature in features],
+            name.rpartition(".")[2],
+        )
+        if short_name == _NAMED_ENTITY or not name.startswith(_BUILT_IN_LAYERS):
+            concept = next((names.index(own) for own in _CONCEPT_FEATURES if own in names), None)
+            others = [place for place in range(len(names)) if place != concept]
+            label = next((names.index(own) for own in _LABEL_FEATURES if own in names), [*others, 0][0])
+            first = self._columns
+            self._layers.append(
+                _Layer(short_name, first + label, None if concept is None else first + concept)
+            )
+        self._columns += max(len(features), 1)
+
+    def _add_row(self, found: re.Match[str], line: int) -> None:
+        sentence, is_piece, first, last = found[1], found[2], int(found[3]), int(found[4])
+        token, *cells = found[5].split("\t")
+        token = _unescaped(token)
+        if _units(token) != last - first:
+            token = _unquoted(token)
+        if is_piece:
+            is_in_place = self._stated[0] <= first <= last <= self._stated[1]
+        else:
+            is_in_place = self._stated[1] <= first <= last
+        if not is_in_place or len(cells) < self._columns:
+            fault = (
+                f"needs {self._columns + 3} columns" if is_in_place else "has offsets that are out of order"
+            )
+            raise refusal("bad-line", f"{quoted(found[0])} {fault}.", line=line)
+        if is_piece:
+            start, end = (
+                self._start + in_code_points(self._positions, edge - self._stated[0])
+                for edge in (first, last)
+            )
+        else:
+            if sentence != self._sentence:
+                self.text.end_sentence()
+            start = self.text.add_token(token, first - self._stated[1], line)
+            end, self._positions = self.text.size, utf16_positions(token)
+            self._sentence, self._start, self._stated = sentence, start, (first, last)
+        for layer in self._layers:
+            self._add_annotations(layer, cells, [start, min(end, self.text.size), line])
+
+    def _add_annotations(self, layer: _Layer, cells: list[str], mark: list[int]) -> None:
+        if (cell := _unquoted(cells[layer.label].strip())) == "_":
+            return
+        concepts = [] if layer.concept is None else _VALUE.findall(_unquoted(cells[layer.concept].strip()))
+        for place, (label, number) in enumerate(_VALUE.findall(cell)):
+            if earlier := self._numbered.get((layer.name, number)):
+                earlier[:2] = min(earlier[0], mark[0]), max(earlier[1], mark[1])
+                continue
+            concept = concepts[place][0] if place < len(concepts) else "*"
+            if label == "*" or layer.label == layer.concept:
+                label = "" if layer.name == _NAMED_ENTITY else layer.name
+            self.text.marks.append(list(mark))
+            self.text.label_sets.append(
+                parse_columns(_unescaped(label), "" if concept in ("*", "_") else _unescaped(concept))
+            )
+            if number:
+                self._numbered[layer.name, number] = self.text.marks[-1]
+
+
+def _units(text: str) -> int:
+    return len(text.encode("utf-16-le")) // 2
+
+
+def _unescaped(text: str) -> str:
+    return _ESCAPE.sub(lambda found: _CONTROLS.get(found[1], found[1]), text)
+
+
+def _unquoted(cell: str) -> str:
+    """A spreadsheet quotes some cells."""
+    return cell[1:-1].replace('""', '"') if len(cell) > 2 and cell[0] == cell[-1] == '"' else cell
