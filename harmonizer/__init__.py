@@ -24,6 +24,7 @@ from harmonizer.core.annotations import Annotations, Span
 from harmonizer.core.concepts import Concept
 from harmonizer.core.corpus import Corpus, Document
 from harmonizer.core.groups import SemanticGroups
+from harmonizer.core.languages import LANGUAGES, stop_words_of
 from harmonizer.core.problems import InputError, Problem
 from harmonizer.core.runs import Run
 from harmonizer.core.trimming import STOP_WORDS
@@ -42,6 +43,7 @@ from harmonizer.pipeline.build import harmonize, train
 from harmonizer.pipeline.report import score
 
 __all__ = [
+    "LANGUAGES",
     "STOP_WORDS",
     "Analysis",
     "Annotations",
@@ -83,6 +85,7 @@ __all__ = [
     "read_phrases",
     "score",
     "screen",
+    "stop_words_of",
     "train",
     "trimming_effect",
     "validate",

@@ -19,6 +19,7 @@ def validate(
     as_json: option.AsJson = False,
     no_trim: option.NoTrim = False,
     stop_words: option.StopWords = None,
+    language: option.Language = "en",
     groups: option.Groups = None,
     labels: option.Labels = None,
     default_group: option.DefaultGroup = None,
@@ -26,8 +27,10 @@ def validate(
     format: option.Format = None,
 ) -> None:
     """Check a file against the corpus, as the server does."""
-    files = FileReader(corpus, semantic_groups(groups, labels, default_group), offsets, as_json, format)
-    _, receipt = files.validate(file, chosen_stop_words(no_trim, stop_words))
+    files = FileReader(
+        corpus, semantic_groups(groups, labels, default_group), offsets, as_json, format, language=language
+    )
+    _, receipt = files.validate(file, chosen_stop_words(no_trim, stop_words, language))
     if as_json:
         print_json({"valid": True, "problems": [], **receipt.as_dict()})
         return
@@ -54,6 +57,7 @@ def convert(
     no_text: Annotated[
         bool, typer.Option("--no-text", help="Write offsets only, such as in tsv or standoff.")
     ] = False,
+    language: option.Language = "en",
     groups: option.Groups = None,
     labels: option.Labels = None,
     default_group: option.DefaultGroup = None,
@@ -65,7 +69,12 @@ def convert(
         written = output_format(output, to, text=not no_text)
     counted = semantic_groups(groups, labels, default_group)
     files = FileReader(
-        corpus or file, counted, offsets, format=format, corpus_format=None if corpus else format
+        corpus or file,
+        counted,
+        offsets,
+        format=format,
+        corpus_format=None if corpus else format,
+        language=language,
     )
     annotations = files.read(file, may_be_partial=True, provenance=True)
     with step("Writing", output) as progress:
@@ -94,6 +103,7 @@ def score(
     ] = None,
     no_trim: option.NoTrim = False,
     stop_words: option.StopWords = None,
+    language: option.Language = "en",
     groups: option.Groups = None,
     labels: option.Labels = None,
     default_group: option.DefaultGroup = None,
@@ -103,8 +113,10 @@ def score(
     """Score a run against a reference, for each group and kind of match."""
     with checked_usage():
         metrics = [METRICS.create(name) for name in metric or DEFAULT_METRICS]
-    words = chosen_stop_words(no_trim, stop_words)
-    files = FileReader(corpus, semantic_groups(groups, labels, default_group), offsets, as_json, format)
+    words = chosen_stop_words(no_trim, stop_words, language)
+    files = FileReader(
+        corpus, semantic_groups(groups, labels, default_group), offsets, as_json, format, language=language
+    )
     run, truth = files.read(file, may_be_partial=True), files.read(reference, is_reference=True)
     with step("Scoring", as_json=as_json) as progress:
         report = harmonizer.score(

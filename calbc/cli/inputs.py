@@ -72,6 +72,23 @@ StopWords = Annotated[
 ]
 
 
+def _known_language(language: str) -> str:
+    with checked_usage():
+        harmonizer.stop_words_of(language)
+    return language
+
+
+Language = Annotated[
+    str,
+    typer.Option(
+        "--language",
+        metavar="CODE",
+        callback=_known_language,
+        help=f"Picks the stop words and the sentence splitter. One of {', '.join(harmonizer.LANGUAGES)}.",
+    ),
+]
+
+
 def semantic_groups(
     names: str | None, labels: list[str] | None, default: str | None
 ) -> harmonizer.SemanticGroups:
@@ -80,9 +97,9 @@ def semantic_groups(
         return harmonizer.SemanticGroups(listed, labels=parse_labels(labels or []), default=default)
 
 
-def chosen_stop_words(no_trim: bool, path: Path | None) -> Collection[str]:
+def chosen_stop_words(no_trim: bool, path: Path | None, language: str) -> Collection[str]:
     if no_trim or path is None:
-        return () if no_trim else harmonizer.STOP_WORDS
+        return () if no_trim else harmonizer.stop_words_of(language)
     with step("Reading", path), opened(path) as stream:
         if words := {word for line in stream.lines() for word in line.split()}:
             return words
@@ -124,13 +141,18 @@ class FileReader:
     groups: harmonizer.SemanticGroups
     offsets: str = "code-points"
     as_json: bool = False
+    language: str = field(default="en", kw_only=True)
     corpus_format: str | None = field(default=None, kw_only=True)
     format: str | None = None
 
     def __post_init__(self) -> None:
         with step("Reading", self.corpus_file, as_json=self.as_json) as progress:
             self.corpus = harmonizer.read_corpus(
-                self.corpus_file, format=self.corpus_format, progress=progress, on_warning=self._warn
+                self.corpus_file,
+                format=self.corpus_format,
+                progress=progress,
+                on_warning=self._warn,
+                language=self.language,
             )
 
     def _warn(self, problem: harmonizer.Problem) -> None:

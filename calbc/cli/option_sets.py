@@ -21,6 +21,7 @@ class ReadingOptions:
     as_json: option.AsJson = False
     no_trim: option.NoTrim = False
     stop_words: option.StopWords = None
+    language: option.Language = "en"
     groups: option.Groups = None
     labels: option.Labels = None
     default_group: option.DefaultGroup = None
@@ -29,7 +30,7 @@ class ReadingOptions:
 
     @cached_property
     def words(self) -> Collection[str]:
-        return chosen_stop_words(self.no_trim, self.stop_words)
+        return chosen_stop_words(self.no_trim, self.stop_words, self.language)
 
     def against(self, corpus: Path) -> "Reading":
         return Reading(corpus, **{field.name: getattr(self, field.name) for field in fields(self)})
@@ -42,7 +43,9 @@ class Reading(ReadingOptions):
     @cached_property
     def files(self) -> FileReader:
         groups = semantic_groups(self.groups, self.labels, self.default_group)
-        return FileReader(self.corpus, groups, self.offsets, self.as_json, self.format)
+        return FileReader(
+            self.corpus, groups, self.offsets, self.as_json, self.format, language=self.language
+        )
 
     def run(self, path: Path) -> harmonizer.Annotations:
         return self.files.read(path, may_be_partial=True)

@@ -7,6 +7,7 @@ from contextlib import closing
 from dataclasses import replace
 
 from harmonizer.core.corpus import SHARD_SIZE, Corpus, Document, Progress, Section, no_progress
+from harmonizer.core.languages import ENGLISH, language_code
 from harmonizer.core.problems import InputError, Problem, ProblemLog, quoted, refusal
 from harmonizer.core.spans import MAX_DOCUMENT_LENGTH
 from harmonizer.io.collector import collector_paused
@@ -38,16 +39,19 @@ def read_corpus(
     shard_size: int = SHARD_SIZE,
     progress: Progress = no_progress,
     on_warning: Callable[[Problem], object] | None = None,
+    language: str = ENGLISH,
 ) -> Corpus:
     """Read the texts of a file, folder or archive, ignoring its annotations. Raises `InputError`.
 
-    A document without sentences is split into them. `format` overrides what the content tells.
+    A document without sentences is split into them by the rules of its `language`, one of `LANGUAGES`.
+    `format` overrides what the content tells.
     `shard_size` bounds the memory of later steps and changes no result. `on_warning` is told of the first few
     documents that were renamed and files that were skipped.
     """
     with collector_paused():
         return Corpus(
-            corpus_documents(path, progress, format=format, on_warning=on_warning), shard_size=shard_size
+            corpus_documents(path, progress, format=format, on_warning=on_warning, language=language),
+            shard_size=shard_size,
         )
 
 
@@ -57,13 +61,15 @@ def corpus_documents(
     *,
     format: str | Format | None = None,
     on_warning: Callable[[Problem], object] | None = None,
+    language: str = ENGLISH,
 ) -> Iterator[Document]:
     """The documents one by one. Errors are raised at the end, so keep nothing until then."""
     log, request = ProblemLog(), ReadRequest(None if format is None else str(format), is_corpus=True)
-    admitted = _Admitted(log)
+    admitted, language = _Admitted(log), language_code(language)
     try:
         with closing(InputReader(path, request, log, progress).documents()) as sources:
-            yield from map(with_sentences, filter(None, map(admitted.add, sources)))
+            for document in filter(None, map(admitted.add, sources)):
+                yield with_sentences(document, language)
         admitted.finish()
     except InputError as error:
         log.raise_errors(error)

@@ -150,3 +150,12 @@ def test_an_empty_list_of_stop_words_is_refused(calbc, folder):
 def test_a_team_with_a_slash_is_not_taken_for_a_run(calbc, name, excluded):
     line = f"harmonize --runs runs a/run=gold.xml --corpus corpus.xml -o s.xml --json --exclude {name}=spam"
     assert [run["team"] for run in json.loads(calbc(line).stdout)["manifest"]["not_voting"]] == [excluded]
+
+
+def test_the_language_picks_what_is_trimmed(calbc, folder):
+    folder.file(iexml('<e id="DISO">la fiebre</e>'), "wide.xml")
+    folder.file(iexml('la <e id="DISO">fiebre</e>'), "narrow.xml")
+    line = "score wide.xml --corpus wide.xml --reference narrow.xml --metric macro-exact --json --language"
+    rows = [json.loads(calbc(f"{line} {code}").stdout)["scores"][-1] for code in ("es", "en")]
+    assert [(row["match"], row["f1"]) for row in rows] == [("macro-exact", 1), ("macro-exact", 0)]
+    assert "Choose from en" in calbc(f"{line} xx", status=2).stderr

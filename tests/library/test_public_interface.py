@@ -7,7 +7,7 @@ import pytest
 import harmonizer
 
 CALLS = {
-    "read_corpus": "path * shard_size progress format on_warning",
+    "read_corpus": "path * shard_size progress format on_warning language",
     "read": "path corpus * groups offsets format",
     "validate": "path corpus * groups stop_words offsets progress format provenance",
     "groups_in": "path corpus * as_spelt labels default format",
@@ -33,6 +33,7 @@ CALLS = {
     "screen": "runs * reference stop_words progress",
     "trimming_effect": "layers * stop_words progress",
     "write_totum_table": "runs path * gold stop_words progress",
+    "stop_words_of": "language *",
     "load_model": "path *",
     "Weighted": "* min_confidence",
     "Concept": "namespace identifier semantic_types *",
@@ -46,7 +47,7 @@ Receipt Report Score SilverStandard Stacked Totum"""
 
 
 def test_nothing_is_exported_by_accident():
-    assert set(harmonizer.__all__) == {*CALLS, *RESULTS.split(), "STOP_WORDS"}
+    assert set(harmonizer.__all__) == {*CALLS, *RESULTS.split(), "STOP_WORDS", "LANGUAGES"}
 
 
 @pytest.mark.parametrize("name", CALLS)
