@@ -20,6 +20,7 @@ from harmonizer.analyses.screen import screen
 from harmonizer.analyses.shared.result import Analysis
 from harmonizer.analyses.totum_table import write_totum_table
 from harmonizer.analyses.trimming import trimming_effect
+from harmonizer.baseline.model import Baseline, load_baseline, train_baseline
 from harmonizer.core.annotations import Annotations, Span
 from harmonizer.core.concepts import Concept
 from harmonizer.core.corpus import Corpus, Document
@@ -47,6 +48,7 @@ __all__ = [
     "STOP_WORDS",
     "Analysis",
     "Annotations",
+    "Baseline",
     "Concept",
     "Consensus",
     "Corpus",
@@ -73,6 +75,7 @@ __all__ = [
     "groups_in",
     "harmonize",
     "interval",
+    "load_baseline",
     "load_model",
     "mann_whitney",
     "mention_statistics",
@@ -87,6 +90,7 @@ __all__ = [
     "screen",
     "stop_words_of",
     "train",
+    "train_baseline",
     "trimming_effect",
     "validate",
     "write",

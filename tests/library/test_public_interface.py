@@ -34,6 +34,8 @@ CALLS = {
     "trimming_effect": "layers * stop_words progress",
     "write_totum_table": "runs path * gold stop_words progress",
     "stop_words_of": "language *",
+    "train_baseline": "gold * max_documents progress",
+    "load_baseline": "path *",
     "load_model": "path *",
     "Weighted": "* min_confidence",
     "Concept": "namespace identifier semantic_types *",
@@ -42,7 +44,7 @@ CALLS = {
     "SemanticGroups": "names * labels default as_spelt",
     "Span": "document start end group text concepts concept_votes teams confidence parts *",
 }
-RESULTS = """Analysis Annotations Corpus Document InputError Problem
+RESULTS = """Analysis Annotations Baseline Corpus Document InputError Problem
 Receipt Report Score SilverStandard Stacked Totum"""
 
 

@@ -1,0 +1,1 @@
+"""A tagger that learns from annotations alone, for a round that has no system yet."""
