@@ -6,9 +6,10 @@ from typing import Any
 from django.conf import settings
 
 import harmonizer
-from assessment.jobs.queueing import Commit, enqueue_missing_checks, update
+from assessment.jobs.queueing import Commit, enqueue_missing_checks, update, updating
 from assessment.models import Corpus, Gold, Round, Upload
 from assessment.models.loading import open_annotations, open_corpus
+from assessment.models.read_as import NO_LABEL, ReadAs
 from assessment.policy.hiding import DocumentKeys
 from assessment.storage import store
 from harmonizer.files import corpus_documents, write_corpus
@@ -47,12 +48,17 @@ def load_corpus(corpus: Corpus, progress: Progress) -> Commit:
 
 def reading_rules(round: Round, *, only_groups: Sequence[str] = (), format: str = "") -> dict[str, Any]:
     """The options with which the library reads a file for this round."""
-    groups = round.semantic_groups
-    if only_groups and set(only_groups) != set(groups.names):
+    groups, read_as = round.semantic_groups, ReadAs.parse(format)
+    # A draft's groups may have changed since the uploader chose among them.
+    own = {label: group for label, group in read_as.labels.items() if group in groups.names}
+    if own or (only_groups and set(only_groups) != set(groups.names)):
+        default = own.pop(NO_LABEL, round.default_group)
         # The round's other groups stay known, so that the receipt does not call their labels unknown.
-        labels = {name: name for name in groups.names} | groups.settings["labels"]
-        groups = harmonizer.SemanticGroups(only_groups, labels=labels, default=round.default_group or None)
-    return {"groups": groups, "stop_words": round.trimmed_words, "format": format or None}
+        labels = {name: name for name in groups.names} | own | groups.settings["labels"]
+        groups = harmonizer.SemanticGroups(
+            only_groups or groups.names, labels=labels, default=default or None
+        )
+    return {"groups": groups, "stop_words": round.trimmed_words, "format": read_as.format or None}
 
 
 def read_and_store(
@@ -67,7 +73,9 @@ def load_gold(gold: Gold, progress: Progress) -> Commit:
         gold.round, gold.sha256, reading_rules(gold.round, format=gold.format), progress
     )
     if not receipt["kept"]:
-        raise refusal("empty-gold", "The file has no mentions in the round's groups.")
+        # With its receipt, so that the organiser can be asked about the labels.
+        problem = harmonizer.Problem("empty-gold", "The file has no mentions in the round's groups.")
+        return updating(gold, state=Upload.State.REJECTED, problems=[problem.as_dict()], receipt=receipt)
     annotations = open_annotations(record, open_corpus(gold.round.corpus))
 
     def commit() -> None:

@@ -15,7 +15,7 @@ def validate_submission(submission: Submission, progress: Progress) -> Commit:
         # Accepted, it would use a slot and take the place of a good run, to score zero.
         reasons = [warning for warning in receipt["warnings"] if warning["code"] in receipt["left_out"]]
         problems = [_nothing_kept(submission, receipt), *reasons]
-        return updating(submission, state=Upload.State.REJECTED, problems=problems)
+        return updating(submission, state=Upload.State.REJECTED, problems=problems, receipt=receipt)
 
     def commit() -> None:
         round = submission.round.locked()

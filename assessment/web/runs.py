@@ -12,8 +12,10 @@ from assessment.actions import runs
 from assessment.http.downloads import download
 from assessment.jobs import health
 from assessment.models import Job, Upload
+from assessment.models.read_as import ReadAs
 from assessment.policy import access, counting
 from assessment.web.confirming import asks_first, confirmation
+from assessment.web.mapping import MappingForm
 from assessment.web.shortcuts import showing_outcome, user_of, whole_number
 
 
@@ -25,6 +27,8 @@ def submission_page(request: HttpRequest, pk: int) -> HttpResponse:
     is_own = access.own_submissions(request.user).filter(pk=pk).exists()
     reports = access.reports(request.user).in_brief()
     rivals = [] if submission.counts else counting.rivals(submission.round, submission)
+    may_change = is_own and not submission.withdrawn_at and not runs.frozen(submission, submission.round)
+    read_as = ReadAs.parse(submission.format)
     context = {
         "submission": submission,
         "round": submission.round,
@@ -35,9 +39,10 @@ def submission_page(request: HttpRequest, pk: int) -> HttpResponse:
             Prefetch("reports", reports, to_attr="shown_reports")
         ),
         "rival": rivals[0] if rivals else None,
-        "may_change": is_own
-        and not submission.withdrawn_at
-        and not runs.frozen(submission, submission.round),
+        "may_change": may_change,
+        "mapping": MappingForm(submission) if may_change and not submission.displaced_by_id else None,
+        "format": read_as.format,
+        "labels": sorted(read_as.labels.items()),
         "is_live": submission.state == Upload.State.PENDING
         or any(job.state in Job.UNFINISHED for job in scoring),
     }

@@ -1,6 +1,7 @@
 from django.urls import include, path
 
 from assessment.web import accounts, documents, health, leaderboards, releases, reports, rounds, runs, teams
+from assessment.web.mapping import map_run
 
 urlpatterns = [
     path("", rounds.home, name="home"),
@@ -14,6 +15,7 @@ urlpatterns = [
     path("submissions/<int:pk>/file/", runs.submission_file, name="submission-file"),
     path("submissions/<int:pk>/withdraw/", runs.withdraw, name="submission-withdraw"),
     path("submissions/<int:pk>/choose/", runs.choose, name="submission-choose"),
+    path("submissions/<int:pk>/map/", map_run, name="submission-map"),
     path("reports/<int:pk>/", reports.report_page, name="report"),
     path("reports/<int:pk>/<slug:name>.svg", reports.report_chart, name="report-chart"),
     path("reports/<int:pk>/documents/", documents.report_documents, name="report-documents"),

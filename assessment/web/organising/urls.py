@@ -9,6 +9,7 @@ from django.views.decorators.cache import never_cache
 
 from assessment.policy import access
 from assessment.web.confirming import asks_first
+from assessment.web.mapping import map_gold
 from assessment.web.organising import analyses, dashboard, files, people, releases, setup
 from assessment.web.shortcuts import View
 
@@ -36,6 +37,7 @@ _ROUTES: list[tuple[str, View, str]] = [
     ("rounds/<slug:slug>/settings/", setup.settings_page, "settings"),
     ("rounds/<slug:slug>/files/", files.files_page, "files"),
     ("seeds/<int:pk>/remove/", files.remove_seed, "remove-seed"),
+    ("gold/<int:pk>/map/", map_gold, "map-gold"),
     ("gold/<int:pk>/remove/", files.remove_gold, "remove-gold"),
     ("rounds/<slug:slug>/delete/", setup.delete_draft, "delete"),
     ("rounds/<slug:slug>/teams/", people.teams_page, "teams"),
