@@ -16,7 +16,7 @@ from harmonizer.analyses.shared.analyser import (
 )
 from harmonizer.analyses.shared.result import bare_table, by_label
 from harmonizer.analyses.shared.sheets import Sheet, sheets, title_of
-from harmonizer.core.plugin import Choices, Option, OptionError, Plugin
+from harmonizer.core.plugin import Choices, Option, OptionError, Plugin, blaming
 from harmonizer.core.registry import BrokenPlugin, Registry, broken_plugins
 from harmonizer.core.runs import run_label
 from harmonizer.io.format import FORMATS, PROVENANCE, Documents, FileSetFormat, Format, Loss, Sign, TextFormat
@@ -88,6 +88,7 @@ __all__ = [
     "TextFormat",
     "Training",
     "bare_table",
+    "blaming",
     "broken_plugins",
     "by_label",
     "paired_references",

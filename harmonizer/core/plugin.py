@@ -2,6 +2,7 @@
 
 import inspect
 import json
+import traceback
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -103,7 +104,7 @@ class Plugin(BaseModel):
         if not cls.__pydantic_complete__:
             cls.__signature__ = _DeferredSignature()  # type: ignore[assignment]
 
-    def __init__(self, **options: Any) -> None:
+    def __init__(self, /, **options: Any) -> None:
         try:
             super().__init__(**options)
         except ValidationError as error:
@@ -150,7 +151,7 @@ class Plugin(BaseModel):
         """The options' values, as JSON. They go into manifests and signatures."""
         return self.model_dump(mode="json")
 
-    def with_options(self, **options: Any) -> Self:
+    def with_options(self, /, **options: Any) -> Self:
         return type(self)(**dict(self) | options)
 
     def __str__(self) -> str:
@@ -182,11 +183,19 @@ def _option(name: str, field: Mapping[str, Any], definitions: Mapping[str, Any])
     )
 
 
-# What a mistake in a program raises. Faults of the machine, such as a full disk, are left to the caller.
+# What a mistake in a program raises, also if it only shows in calbc's own code.
 _MISTAKES = (
     *(ArithmeticError, AssertionError, AttributeError, ImportError, LookupError),
     *(NameError, RuntimeError, TypeError, ValueError),
 )
+
+
+def _is_raised_by(plugin: Plugin | type[Plugin], error: Exception) -> bool:
+    """Not so if the plug-in called back into calbc, which then found that its store is down, say."""
+    own = plugin.__module__.partition(".")[0]
+    modules = (frame.f_globals.get("__name__", "") for frame, _ in traceback.walk_tb(error.__traceback__))
+    callers = [name for module in modules if (name := module.partition(".")[0]) in (own, "harmonizer")]
+    return callers[-1:] == [own]
 
 
 @contextmanager
@@ -194,8 +203,11 @@ def blaming(plugin: Plugin | type[Plugin]) -> Iterator[None]:
     """Turn a crash inside another package's plug-in into an `InputError` that names it."""
     try:
         yield
-    except _MISTAKES as error:
-        if isinstance(error, InputError) or plugin.package == BUILT_IN:
+    except (InputError, OSError, MemoryError):
+        # Faults of the machine, such as a full disk, are left to the caller.
+        raise
+    except Exception as error:
+        if plugin.package == BUILT_IN or not (isinstance(error, _MISTAKES) or _is_raised_by(plugin, error)):
             raise
         reason = printable(f"{type(error).__name__}: {error}", 300)
         message = f"The {plugin.kind} {plugin.name} of the package {plugin.package} failed with {reason}."

@@ -21,7 +21,8 @@ P = TypeVar("P", bound=Plugin)
 Class = TypeVar("Class", bound=type[Plugin])
 
 _NAME = re.compile(r"[a-z][a-z0-9-]{0,39}")
-_SETTING = r"""\s*(\w+)\s*=\s*("(?:[^"\\]|\\.)*"|[^,()"]*)\s*(?:,|(?=\)$))"""
+# Possessive throughout, because teams type this text and backtracking would take cubic time.
+_SETTING = r"""\s*+(\w++)\s*+=\s*+("(?:[^"\\]|\\.)*+"|[^,()"]*+)\s*+(?:,|(?=\)$))"""
 _WITH_OPTIONS = re.compile(rf"([^(]*)\((?:{_SETTING})*+\)")
 
 

@@ -11,6 +11,7 @@ from pydantic import BeforeValidator, Field
 
 from harmonizer.core.arrays import Ints, Mask, ints, order_by
 from harmonizer.core.corpus import Shard
+from harmonizer.core.dataclass_like import dataclass_like
 from harmonizer.core.intervals import overlapping_within, take_greedily
 from harmonizer.core.plugin import Choices
 from harmonizer.core.problems import quoted, refusal
@@ -48,6 +49,7 @@ def _span_matches() -> dict[str, str]:
 
 
 @METHODS.register("consensus")
+@dataclass_like
 class Consensus(Method[None]):
     """Keeps the spans that enough teams support.
 

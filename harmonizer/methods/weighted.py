@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from harmonizer.core.dataclass_like import dataclass_like
 from harmonizer.core.problems import refusal
 from harmonizer.core.spans import Spans
 from harmonizer.methods.shared.candidates import Candidates
@@ -22,6 +23,7 @@ _SURE = 0.75
 
 
 @METHODS.register("weighted")
+@dataclass_like
 class Weighted(Method[Reliabilities]):
     """Trusts each run as far as other teams confirm it, and needs no gold.
 

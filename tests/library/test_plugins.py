@@ -1,7 +1,10 @@
 """Declaring, finding and choosing plug-ins."""
 
+import dataclasses
 import json
+from types import SimpleNamespace
 from typing import Literal
+from unittest.mock import Mock
 
 import pytest
 from pydantic import Field
@@ -18,8 +21,10 @@ from harmonizer.plugins import (
     Option,
     OptionError,
     SpanMatch,
+    blaming,
     sheets,
 )
+from harmonizer.storage import load_spans
 from tests.builders import codes_of, problems_of
 
 
@@ -68,6 +73,7 @@ def test_a_choice_can_be_typed_without_quotation_marks(register):
         ({"votes": "many"}, "neither a number"),
         ({"reach": -1}, "reach should be"),
         ({"voets": 2}, "no option"),
+        ({"self": 2}, "no option"),
     ],
 )
 def test_a_refusal_names_the_option(options, words):
@@ -131,6 +137,45 @@ def test_a_crash_is_named_and_costs_no_other_method_its_row(register, small):
     compared = harmonizer.compare_methods(small.runs)
     assert "weighted" in {row["name"] for row in compared["counts"]}
     assert any("trial could not be tried" in note for note in compared.notes)
+
+
+class OwnError(Exception):
+    pass
+
+
+def fail(*arguments):
+    raise OwnError
+
+
+def test_a_plugins_own_exception_is_its_crash_but_the_stores_is_not(register):
+    def crash():
+        with blaming(plugin):
+            fail()
+
+    plugin = register(METRICS, Loose)
+    assert codes_of(crash) == ["broken-plugin"]
+    store = SimpleNamespace(get=Mock(side_effect=OwnError))
+    with pytest.raises(OwnError), blaming(plugin):
+        load_spans("digest", store)
+
+
+@pytest.mark.parametrize("options", ["x=" + " " * 50_000 + "(", " " * 50_000, "x=1," * 20_000 + "="], ids=len)
+def test_a_long_choice_is_refused_without_backtracking(options):
+    assert codes_of(FORMATS.create, f"tsv({options})") == ["bad-setting"]
+
+
+def test_the_released_methods_still_act_as_dataclasses():
+    defaults = (
+        harmonizer.Consensus.votes,
+        harmonizer.Weighted.min_confidence,
+        harmonizer.Stacked.min_confidence,
+    )
+    assert defaults == (2, harmonizer.Weighted().min_confidence, METHODS["stacked"]().min_confidence)
+    changed = dataclasses.replace(harmonizer.Consensus(reach=1), votes=3)
+    assert changed == harmonizer.Consensus(votes=3, reach=1)
+    assert dataclasses.asdict(changed).items() >= {"votes": 3, "agree": "nested", "reach": 1}.items()
+    assert dataclasses.fields(harmonizer.Weighted())[0].name == "min_confidence"
+    assert type("Heir", (harmonizer.Weighted,), {}).options() == harmonizer.Weighted.options()
 
 
 def test_what_a_removed_plugin_made_can_still_be_shown(small):

@@ -52,7 +52,7 @@ class Model:
             spans = self.method.decide(self.learnt, given)
             return spans if spans.is_merged else spans.merged()
 
-    def with_options(self, **options: Any) -> Self:
+    def with_options(self, /, **options: Any) -> Self:
         """The same model, deciding with other options. `save` does not store these. Raises `InputError`."""
         for name in options.keys() & self.method.training_options:
             raise OptionError(name, f"The option {name} was fixed when the model was trained.")
