@@ -36,6 +36,7 @@ from harmonizer.io.writing import write
 from harmonizer.methods.consensus import Consensus
 from harmonizer.methods.shared.harmonization import SilverStandard
 from harmonizer.methods.shared.model import load_model
+from harmonizer.methods.shared.recommendation import recommend_method
 from harmonizer.methods.stacked import Stacked
 from harmonizer.methods.totum import Totum
 from harmonizer.methods.weighted import Weighted
@@ -86,6 +87,7 @@ __all__ = [
     "read",
     "read_corpus",
     "read_phrases",
+    "recommend_method",
     "score",
     "screen",
     "stop_words_of",

@@ -73,12 +73,14 @@ def _harmonize(
         with step("Writing", manifest, as_json=as_json), replacing(manifest) as file:
             file.write(json.dumps(silver.manifest, indent=2, sort_keys=True).encode())
     warnings = list(nearly_empty(silver.annotations.counts, voters(runs)))
+    advice = harmonizer.recommend_method(runs)
     if as_json:
-        print_json(
-            {"manifest": silver.manifest, "flags": flags, "warnings": warnings, "unwritten": unwritten}
-        )
+        found = {"manifest": silver.manifest, "flags": flags, "warnings": warnings, "unwritten": unwritten}
+        print_json({**found, "recommendation": advice._asdict()})
         return
     _print_counts(runs, {f"silver standard ({method.name})": silver.annotations}, silver.manifest["losses"])
+    if advice.method != method.name and not isinstance(method, Model):
+        out.print(f"Recommended: --method {advice.method}. {advice.reason}")
     print_losses(unwritten)
     messages = [
         f"[{flag['code']}] {run_label(flag['team'], flag['run'])}: {flag['reason']}" for flag in flags

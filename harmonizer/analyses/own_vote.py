@@ -1,17 +1,19 @@
 """How much of a team's score against a silver standard comes from its own vote."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import Any
 
 from harmonizer.analyses.shared.analyser import ANALYSES, Analyser, Input, Inputs, Layout, Role
 from harmonizer.analyses.shared.result import Analysis, Rows, bare_table, signed
 from harmonizer.core.annotations import Annotations, common_corpus
-from harmonizer.core.corpus import Progress, no_progress
+from harmonizer.core.arrays import Mask
+from harmonizer.core.corpus import Progress, Shard, no_progress
 from harmonizer.core.problems import InputError, refusal
 from harmonizer.core.runs import Run, in_order, voters
 from harmonizer.core.spans import Spans
 from harmonizer.core.trimming import STOP_WORDS
+from harmonizer.methods.shared.coverage import seen_by_run
 from harmonizer.methods.shared.harmonization import Harmonization
 from harmonizer.methods.shared.method import DEFAULT_METHOD, METHODS, Method, Training
 from harmonizer.methods.shared.model import Model, prepared
@@ -63,6 +65,7 @@ def own_vote(
 ) -> Analysis:
     """Each run's F against the silver standard, and against the same build with its team left out.
 
+    A run is scored in the documents that it saw.
     A trained model is trained again without each team, so it needs its `gold`. Raises `InputError`.
     """
     return _own_vote(in_order(runs), method, list(gold), Inputs({}, stop_words, progress))
@@ -88,17 +91,15 @@ def _own_vote(
         except InputError as error:
             notes.append(f"There is no silver standard without {team}. {error.problems[0].message}")
 
-    def scored(spans: Spans) -> Spans:
-        return spans if given.scored is None else spans.where(given.scored[spans.document])
-
     counts = defaultdict[tuple[str, bool], list[Score]](list)
     for shard in common_corpus([run.annotations for run in runs]).shards(given.progress):
-        silver = {build: scored(build.apply(shard)[0].bare()) for build in {whole, *without.values()}}
-        for run in runs:
-            spans = scored(bare_table(shard, run.annotations, stop_words))
-            counts[str(run), True] += count_matches(shard, silver[whole], spans)
-            if run.team in without:
-                counts[str(run), False] += count_matches(shard, silver[without[run.team]], spans)
+        silver = {build: build.apply(shard)[0].bare() for build in {whole, *without.values()}}
+        for run, scored in zip(runs, _scored_documents(shard, runs, without, given.scored), strict=True):
+            spans = _within(shard, bare_table(shard, run.annotations, stop_words), scored)
+            for has_vote, build in ((True, whole), (False, without.get(run.team))):
+                if build is not None:
+                    reference = _within(shard, silver[build], scored)
+                    counts[str(run), has_vote] += count_matches(shard, reference, spans)
     rows: Rows = []
     for run in runs:
         ordinary, left_out = (_scores(counts[str(run), own]) for own in (True, False))
@@ -112,6 +113,22 @@ def _own_vote(
     inputs = [*(run.annotations for run in runs), *gold]
     signature = signed(inputs, stop_words, method=whole.model.name, settings=whole.model.settings)
     return Analysis("own-vote", signature, {"scores": rows}, tuple(notes))
+
+
+def _scored_documents(
+    shard: Shard, runs: Sequence[Run], left_out: Collection[str], scored: Mask | None
+) -> Iterator[Mask]:
+    """For each run, the shard's documents that it saw, and that still have a voter without its team."""
+    seen = seen_by_run(shard, runs)
+    if scored is not None:
+        seen &= scored[shard.numbers, None]
+    for run, own in zip(runs, seen.T, strict=True):
+        others = [other.team != run.team and not other.abstention for other in runs]
+        yield own & seen[:, others].any(axis=1) if run.team in left_out else own
+
+
+def _within(shard: Shard, spans: Spans, documents: Mask) -> Spans:
+    return spans.where(documents[spans.document - shard.first])
 
 
 def _scores(counts: Sequence[Score]) -> dict[tuple[str, str], float | None]:

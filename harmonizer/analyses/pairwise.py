@@ -36,7 +36,8 @@ class Pairwise(ShardedAnalyser):
 
     def count(self, given: Inputs, shard: Shard) -> Any:
         pairs, layers = Pairs(), named(given["runs"])
-        pairs.add(shard, {name: bare_table(shard, layer, given.stop_words) for name, layer in layers.items()})
+        tables = {name: bare_table(shard, layer, given.stop_words) for name, layer in layers.items()}
+        pairs.add(shard, layers, tables)
         return pairs.as_json()
 
     def combine(self, given: Inputs, parts: Sequence[Any]) -> Analysis:
@@ -50,7 +51,7 @@ class Pairwise(ShardedAnalyser):
 def pairwise(
     layers: Layers, *, stop_words: Collection[str] = STOP_WORDS, progress: Progress = no_progress
 ) -> Analysis:
-    """Each ordered pair of runs, one as the reference for the other, on the whole corpus.
+    """Each ordered pair of runs, one as the reference for the other, in the documents that both saw.
 
     There are rows for each group, for `all` of them, and for the `boundaries` whatever their group.
     """

@@ -17,6 +17,7 @@ from harmonizer.core.excerpts import only_documents
 from harmonizer.core.runs import Run, in_order
 from harmonizer.core.trimming import STOP_WORDS
 from harmonizer.methods.shared.agreement import FEWEST_SPANS, Agreement, agreements
+from harmonizer.methods.shared.coverage import documents_seen
 from harmonizer.metrics.shared.scores import ALL_GROUPS, ratio
 
 TOO_MANY, TOO_LONG, COPY, COPIES_REFERENCE, AGREES_WITH_NO_ONE = (
@@ -80,7 +81,7 @@ class _Flag(NamedTuple):
 
 
 class _Size(NamedTuple):
-    """A run's spans in one group, and the documents that the run covers."""
+    """A run's spans in one group, and the documents that the run saw."""
 
     spans: int
     characters: int
@@ -155,14 +156,14 @@ def _sizes(
         lengths = ints(map(len, shard.texts))
         for number, run in enumerate(runs):
             spans = bare_table(shard, run.annotations, stop_words)
-            text[number] += int(lengths[run.annotations.covered[shard.numbers]].sum())
+            text[number] += int(lengths[documents_seen(run.annotations, shard.numbers)].sum())
             for group in spans.count_by_group():
                 length = (spans.end - spans.start)[spans.is_in_groups([group])]
                 sums[group, number] += len(length), length.sum(), (length > _LONG_SPAN).sum()
     sizes = defaultdict[str, dict[int, _Size]](dict)
     for (group, number), counts in sorted(sums.items()):
         spans_found, characters, long_spans = map(int, counts)
-        documents = int(runs[number].annotations.covered.sum())
+        documents = int(documents_seen(runs[number].annotations).sum())
         sizes[group][number] = _Size(spans_found, characters, long_spans, documents, text[number])
     return sizes
 
@@ -185,7 +186,12 @@ def _size_flags(runs: Sequence[Run], group: str, sizes: Mapping[int, _Size]) -> 
         elif size.density > _TIMES_AS_MANY * usual["density"]:
             reason = f"It has {size.density:.3g} {group} spans a document; the other teams' median is "
             yield _Flag(number, group, TOO_MANY, f"{reason}{usual['density']:.3g}.")
-        if size.long_spans >= max(_SHARE_OF_LONG_SPANS * size.spans, 3):
+        # Some kinds of mention are long, so it also takes more long spans than the other teams have.
+        rest = [other for own in others.values() for other in own]
+        usual_share = sum(s.long_spans for s in rest) / sum(s.spans for s in rest) if len(others) >= 2 else 0
+        if size.long_spans >= max(
+            _SHARE_OF_LONG_SPANS * size.spans, 3 + _TIMES_AS_LONG * usual_share * size.spans
+        ):
             reason = (
                 f"{size.long_spans:,} of its {size.spans:,} {group} spans exceed {_LONG_SPAN} characters."
             )
@@ -211,10 +217,12 @@ def _lonely_flags(group: str, agreement: Agreement, excessive: Collection[int]) 
     bloc, is_witness = agreement.blocs(), agreement.counts >= FEWEST_SPANS
     is_witness[list(excessive)] = False
     for number in np.flatnonzero(agreement.counts >= FEWEST_SPANS).tolist():
-        witnesses, spans = is_witness & (bloc != bloc[number]), int(agreement.counts[number])
-        is_confirmed = agreement.patterns[:, number] & agreement.patterns[:, witnesses].any(axis=1)
-        confirmed = int(agreement.spans[is_confirmed].sum())
-        if witnesses.any() and confirmed < _LEAST_CONFIRMED * spans:
+        witnesses = is_witness & (bloc != bloc[number])
+        spans, confirmed = (
+            int(agreement.spans[agreement.patterns[:, number] & others[:, witnesses].any(axis=1)].sum())
+            for others in (agreement.seen, agreement.patterns)
+        )
+        if spans >= FEWEST_SPANS and confirmed < _LEAST_CONFIRMED * spans:
             reason = f"Of {spans:,} of its {group} spans, other teams give only {confirmed:,}."
             yield _Flag(number, group, AGREES_WITH_NO_ONE, reason)
 
@@ -228,7 +236,8 @@ def _reference_flags(
     for group, agreement in agreements([*within, Run("", "", reference)], stop_words).items():
         shared = agreement.spans @ (agreement.patterns & agreement.patterns[:, -1:])
         for number in np.flatnonzero(agreement.counts[:-1] * agreement.counts[-1]).tolist():
-            counts[number][group] = ints([agreement.counts[number], agreement.counts[-1], shared[number]])
+            wanted = int(agreement.comparable[-1, number])
+            counts[number][group] = ints([agreement.counts[number], wanted, shared[number]])
     for number, by_group in counts.items():
         # An honest run can come very close in one easy group, but not in several.
         pooled = {ALL_GROUPS: np.sum(list(by_group.values()), axis=0)} if len(by_group) > 1 else {}
@@ -249,7 +258,11 @@ def _reference_flags(
 
 def _closest(runs: Sequence[Run], number: int, agreement: Agreement | None) -> dict[str, object]:
     if agreement is not None:
-        rivals = np.flatnonzero((agreement.team != agreement.team[number]) & (agreement.counts > 0))
+        spans = agreement.comparable[number] + agreement.comparable[:, number]
+        is_rival = (agreement.team != agreement.team[number]) & (agreement.counts > 0) & (spans > 0)
+        # Two runs that share a document or two may agree in full by chance.
+        is_solid = is_rival & (spans >= 2 * FEWEST_SPANS)
+        rivals = np.flatnonzero(is_solid if is_solid.any() else is_rival)
         if len(rivals):
             best = rivals[agreement.f1[number, rivals].argmax()]
             return {"closest": str(runs[best]), "f1": float(agreement.f1[number, best])}

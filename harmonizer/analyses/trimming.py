@@ -54,8 +54,8 @@ def trimming_effect(
             counts[name].update(
                 before=len(table), shortened=shortened, dropped=dropped, after=len(trimmed[name])
             )
-        before.add(shard, whole)
-        after.add(shard, trimmed)
+        before.add(shard, layers, whole)
+        after.add(shard, layers, trimmed)
     groups = groups_in(layers)
     pairs: Rows = [
         {**names, "group": old.group, "match": old.match}

@@ -1,7 +1,7 @@
 """CALBC's vote: a span that enough teams support enters the silver standard."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import replace
 from fractions import Fraction
 from typing import Annotated, Any, ClassVar, cast
@@ -9,14 +9,14 @@ from typing import Annotated, Any, ClassVar, cast
 import numpy as np
 from pydantic import BeforeValidator, Field
 
-from harmonizer.core.arrays import Ints, Mask, ints, order_by
+from harmonizer.core.arrays import Ints, Mask, ints, numbered, order_by
 from harmonizer.core.corpus import Shard
 from harmonizer.core.dataclass_like import dataclass_like
 from harmonizer.core.intervals import overlapping_within, take_greedily
 from harmonizer.core.plugin import Choices
 from harmonizer.core.problems import quoted, refusal
-from harmonizer.core.runs import Run
 from harmonizer.core.spans import Spans
+from harmonizer.methods.shared.coverage import seen_by_run
 from harmonizer.methods.shared.method import METHODS, Method, ShardRuns
 from harmonizer.methods.shared.proposals import Proposals
 from harmonizer.metrics.shared.metric import METRICS, SpanMatch
@@ -24,6 +24,7 @@ from harmonizer.metrics.shared.overlaps import Overlaps
 
 _MOST_TRIALS = 12
 _BOUNDARIES = {"popular": "Proposed by most teams", "widest": "Widest", "narrowest": "Narrowest"}
+_SHARES = {"seen": "The teams that saw the document", "all": "All teams in the group"}
 
 
 def parse_votes(text: str) -> int | float:
@@ -53,16 +54,17 @@ def _span_matches() -> dict[str, str]:
 class Consensus(Method[None]):
     """Keeps the spans that enough teams support.
 
-    `votes` is a number of teams (an int), or a share of those that entered the group (a float, at most 1).
+    `votes` is a number of teams (an int), or a share of those that saw the document (a float, at most 1).
     """
 
     label = "Consensus"
     position = 10
+    earlier_defaults = {**Method.earlier_defaults, "share_of": "all"}
 
     votes: Annotated[int | float, BeforeValidator(_checked_votes)] = Field(
         default=2,
         title="Votes",
-        description="A number of teams, or a share of those in the group, such as 50%.",
+        description="A number of teams, or a share such as 50%.",
     )
     agree: Annotated[str, Choices(_span_matches)] = Field(
         default="nested",
@@ -78,6 +80,18 @@ class Consensus(Method[None]):
         title="Reach",
         description="The most extra tokens that a supporting span may have. Without it, there is no limit.",
     )
+    share_of: Annotated[str, Choices(_SHARES)] = Field(
+        default="seen", title="Share of", description="Whom a share of votes is taken of."
+    )
+
+    @property
+    def recorded_options(self) -> dict[str, Any]:
+        # A union has the same settings, although they are not its options.
+        options = {name: getattr(self, name) for name in ("votes", "agree", "boundary", "reach")}
+        options |= super().recorded_options
+        if isinstance(self.votes, int):
+            options.pop("share_of", None)
+        return options
 
     @staticmethod
     def union() -> "Consensus":
@@ -103,7 +117,7 @@ class Consensus(Method[None]):
         candidates = proposals.spans
         supported, supporter = self._support_from_others(shard, candidates)
         support = proposals.by_team | proposals.support(supported, supporter, len(candidates))
-        needed = ints(self._votes_needed(group, runs) for group in candidates.groups)[candidates.group]
+        needed = self._votes_needed(given, candidates)
         rows = np.flatnonzero(support.sum(axis=0) >= needed)
         rows = rows.compress(self._choose(candidates.take(rows), proposals.by_team.sum(axis=0)[rows]))
 
@@ -123,12 +137,19 @@ class Consensus(Method[None]):
             supports = supports & (overlaps.extra_tokens() <= self.reach)
         return overlaps.reference_rows.compress(supports), overlaps.submitted_rows.compress(supports)
 
-    def _votes_needed(self, group: str, runs: Sequence[Run]) -> int:
+    def _votes_needed(self, given: ShardRuns, candidates: Spans) -> Ints | int:
         if isinstance(self.votes, int):
             return self.votes
-        entered = {run.team for run in runs if group in run.annotations.counts}
+        shard, runs = given.shard, given.runs
+        seen = seen_by_run(shard, runs) | (self.share_of == "all")
+        team, teams = numbered(run.team for run in runs)
+        voting = np.zeros((len(teams), len(seen), len(candidates.groups)), dtype=bool)
+        for number, run in enumerate(runs):
+            entered = np.array([group in run.annotations.counts for group in candidates.groups], dtype=bool)
+            voting[team[number]] |= seen[:, number, None] & entered
         # As an exact fraction: in floating point 0.28 * 25 is just above 7, and would round up to 8.
-        return math.ceil(Fraction(str(self.votes)) * len(entered))
+        needed = ints(math.ceil(Fraction(str(self.votes)) * count) for count in range(len(teams) + 1))
+        return np.asarray(needed[voting.sum(axis=0)[candidates.document - shard.first, candidates.group]])
 
     def _choose(self, spans: Spans, proposers: Ints) -> Mask:
         length = spans.end - spans.start
@@ -147,7 +168,14 @@ class _Name:
 
     def __get__(self, method: Consensus | None, owner: type) -> str:
         # The share 1.0 equals the number 1, but it means every team.
-        is_union = method is not None and isinstance(method.votes, int) and method == Consensus.union()
+        if method is None or not isinstance(method.votes, int):
+            return "consensus"
+        is_union = (method.votes, method.agree, method.boundary, method.reach) == (
+            1,
+            "nested",
+            "widest",
+            None,
+        )
         return "union" if is_union else "consensus"
 
 
@@ -166,7 +194,4 @@ class Union(Consensus):
     agree: ClassVar[str] = "nested"  # type: ignore[misc]
     boundary: ClassVar[str] = "widest"  # type: ignore[misc]
     reach: ClassVar[None] = None  # type: ignore[misc]
-
-    @property
-    def settings(self) -> dict[str, Any]:
-        return {name: getattr(self, name) for name in Consensus.model_fields}
+    share_of: ClassVar[str] = "seen"  # type: ignore[misc]

@@ -36,6 +36,7 @@ CALLS = {
     "stop_words_of": "language *",
     "train_baseline": "gold * max_documents progress",
     "load_baseline": "path *",
+    "recommend_method": "runs * gold",
     "load_model": "path *",
     "Weighted": "* min_confidence",
     "Concept": "namespace identifier semantic_types *",

@@ -9,6 +9,7 @@ from harmonizer.core.annotations import Annotations
 from harmonizer.core.corpus import Shard
 from harmonizer.core.records import CountsRecord
 from harmonizer.core.spans import Spans
+from harmonizer.methods.shared.coverage import documents_seen
 from harmonizer.metrics.shared.scores import ALL_GROUPS, Score, count_matches, ratio, totals
 
 BOUNDARIES = "boundaries"
@@ -34,10 +35,18 @@ class Pairs:
     def __init__(self) -> None:
         self._counts = defaultdict[tuple[str, str], dict[tuple[str, str], Score]](dict)
 
-    def add(self, shard: Shard, tables: Mapping[str, Spans]) -> None:
+    def add(self, shard: Shard, layers: Mapping[str, Annotations], tables: Mapping[str, Spans]) -> None:
+        """Each pair is compared in the documents that both saw."""
+        seen = {name: documents_seen(layer, shard.numbers) for name, layer in layers.items()}
         for chosen in (tables, {name: table.ungrouped(BOUNDARIES) for name, table in tables.items()}):
             for one, other in permutations(chosen, 2):
-                self.add_counts(one, other, count_matches(shard, chosen[one], chosen[other], EDGE_MATCHES))
+                both, counts = seen[one] & seen[other], []
+                if both.any():
+                    first, second = (
+                        t.where(both[t.document - shard.first]) for t in (chosen[one], chosen[other])
+                    )
+                    counts = count_matches(shard, first, second, EDGE_MATCHES)
+                self.add_counts(one, other, counts)
 
     def add_counts(self, one: str, other: str, counts: Iterable[Score]) -> None:
         sums = self._counts[one, other]

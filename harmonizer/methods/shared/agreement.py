@@ -13,9 +13,10 @@ from harmonizer.core.arrays import Floats, Ints, Mask, ints, numbered
 from harmonizer.core.corpus import Corpus, Progress, no_progress
 from harmonizer.core.runs import Run
 from harmonizer.core.trimming import trim_spans
-from harmonizer.methods.shared.candidates import Candidates
+from harmonizer.methods.shared.candidates import NONE, Candidates
 
 SAMPLE_DOCUMENTS = 20_000
+_UNSEEN, _SILENT, _OVERLAPS, _PROPOSES = range(4)
 
 # What tells a copy from a good system: independent systems share most of their right spans, but few of the
 # spans that other teams reject.
@@ -37,32 +38,59 @@ class Copy(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Agreement:
-    """One group's spans, by who proposes them: `spans[i]` of them by just the runs in `patterns[i]`."""
+    """One group's spans, by how the runs stand to them: `spans[i]` of them as in the row `stances[i]`."""
 
-    patterns: Mask
+    stances: Ints
     spans: Ints
     team: Ints
+
+    @cached_property
+    def patterns(self) -> Mask:
+        """The runs that propose the spans of each row."""
+        return np.asarray(self.stances == _PROPOSES)
+
+    @cached_property
+    def overlaps(self) -> Mask:
+        return np.asarray(self.stances >= _OVERLAPS)
+
+    @cached_property
+    def seen(self) -> Mask:
+        return np.asarray(self.stances != _UNSEEN)
 
     @cached_property
     def counts(self) -> Ints:
         """The spans of each run."""
         return np.asarray(self.spans @ self.patterns)
 
+    def together(self, one: Mask, other: Mask) -> Floats:
+        """For each two runs, the spans for which `one` holds of the first and `other` of the second."""
+        return np.asarray((one.T * self.spans.astype(np.float64)) @ other)
+
+    @cached_property
+    def comparable(self) -> Floats:
+        """For each two runs, the spans of the first in the documents that the second saw."""
+        return self.together(self.patterns, self.seen)
+
     @cached_property
     def f1(self) -> Floats:
-        """The exact F of each pair of runs."""
-        shared = (self.patterns.T * self.spans.astype(np.float64)) @ self.patterns
-        return np.asarray(2 * shared / np.add.outer(self.counts, self.counts).clip(1))
+        """The exact F of each pair of runs, in the documents that both saw."""
+        shared = self.together(self.patterns, self.patterns)
+        return np.asarray(2 * shared / (self.comparable + self.comparable.T).clip(1))
 
     def copies(self) -> Iterator[Copy]:
-        teams = np.unique(self.team[self.counts > 0]).tolist()
-        proposes = {team: self.patterns[:, self.team == team].any(axis=1) for team in teams}
-        votes = np.sum(list(proposes.values()), axis=0)
+        entered = self.counts > 0
+        own = {team: entered & (self.team == team) for team in np.unique(self.team[entered]).tolist()}
+        # For each team, 1 where it proposes the spans, and -1 where it saw them and does not.
+        verdicts = {
+            team: 2 * self.patterns[:, runs].any(axis=1).astype(np.int8) - self.seen[:, runs].any(axis=1)
+            for team, runs in own.items()
+        }
+        balance = np.sum(list(verdicts.values()), axis=0)
         is_pair = (self.f1 >= _ALIKE) & (self.team[:, None] != self.team)
-        is_pair &= np.minimum.outer(self.counts, self.counts) >= FEWEST_SPANS
+        is_pair &= np.minimum(self.comparable, self.comparable.T) >= FEWEST_SPANS
         for one, other in np.argwhere(np.triu(is_pair)).tolist():
-            outside_votes = votes - proposes[self.team[one]] - proposes[self.team[other]]
-            disputed = np.where(2 * outside_votes < len(teams) - 2, self.spans, 0)
+            is_rejected = balance - verdicts[self.team[one]] - verdicts[self.team[other]] < 0
+            disputed = np.where(is_rejected & self.seen[:, one] & self.seen[:, other], self.spans, 0)
             has = self.patterns[:, one], self.patterns[:, other]
             fewest, shared = (
                 min(disputed[has[0]].sum(), disputed[has[1]].sum()),
@@ -94,13 +122,15 @@ def agreements(
         tables = [run.annotations.tables[shard.index].bare() for run in runs]
         tables = [trim_spans(shard, table.where(sample[table.document]), stop_words) for table in tables]
         candidates = Candidates(shard, runs, tables)
-        patterns = candidates.proposed.view(f"V{len(runs)}")[:, 0]
+        # Each of the three implies the one before, so their sum is the stance.
+        stances = candidates.seen.astype(np.int8) + (candidates.relation != NONE) + candidates.proposed
+        patterns = np.ascontiguousarray(stances).view(f"V{len(runs)}")[:, 0]
         for number, group in enumerate(candidates.spans.groups):
             tallies[group].update(patterns[candidates.spans.group == number].tolist())
     team, _ = numbered(run.team for run in runs)
     return {
         group: Agreement(
-            np.frombuffer(b"".join(sorted(tally)), dtype=bool).reshape(-1, len(runs)),
+            np.frombuffer(b"".join(sorted(tally)), dtype=np.int8).reshape(-1, len(runs)),
             ints(tally[pattern] for pattern in sorted(tally)),
             team,
         )

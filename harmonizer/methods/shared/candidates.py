@@ -20,6 +20,7 @@ from harmonizer.core.corpus import Shard
 from harmonizer.core.intervals import Intervals, overlapping, overlapping_within, take_greedily
 from harmonizer.core.runs import Run
 from harmonizer.core.spans import OFFSET_BITS, Spans
+from harmonizer.methods.shared.coverage import seen_by_run
 from harmonizer.methods.shared.proposals import Proposals
 
 RELATIONS = NONE, CROSSING, NARROWER, WIDER, SAME = range(5)
@@ -28,14 +29,20 @@ _CONFIDENCE_DIGITS = 4
 
 
 class Candidates:
-    """`proposed` has a row for each of `spans` and a column for each run."""
+    """`proposed` and `seen` have a row for each of `spans` and a column for each run."""
 
     def __init__(self, shard: Shard, runs: Sequence[Run], tables: Sequence[Spans]) -> None:
         self.shard, self.proposals = shard, Proposals(runs, tables)
         self.spans, self.proposed = self.proposals.spans, self.proposals.by_run()
+        self.runs = runs
 
     def __len__(self) -> int:
         return len(self.spans)
+
+    @cached_property
+    def seen(self) -> Mask:
+        """Whether the run saw the span's document. If it did not, its silence means nothing."""
+        return seen_by_run(self.shard, self.runs)[self.spans.document - self.shard.first] | self.proposed
 
     @cached_property
     def _overlaps(self) -> tuple[Ints, Ints, Ints]:
@@ -55,6 +62,17 @@ class Candidates:
         relation = np.zeros(self.proposed.shape, np.int8)
         np.maximum.at(relation, (candidate[pair], run), kind[pair])
         return relation
+
+    @cached_property
+    def likeness(self) -> Floats:
+        """For each candidate and run, the best Dice coefficient, in characters, with a span of the run."""
+        (candidate, other, _), start, end = self._overlaps, self.spans.start, self.spans.end
+        shared = np.minimum(end[candidate], end[other]) - np.maximum(start[candidate], start[other])
+        dice = 2 * shared / ((end - start)[candidate] + (end - start)[other])
+        pair, run = np.nonzero(self.proposed[other])
+        likeness = np.zeros(self.proposed.shape)
+        np.maximum.at(likeness, (candidate[pair], run), dice[pair])
+        return likeness
 
     @cached_property
     def overlaps_in_any_group(self) -> tuple[Ints, Ints]:

@@ -68,6 +68,14 @@ class Method(Plugin, Generic[Learnt]):
     """For a method that needs gold, the options that `prepare` uses. A trained model cannot change them."""
     model_class: ClassVar[Any] = None
     """A subclass of `Model` to wrap what was learnt in, if the method has one."""
+    earlier_defaults: ClassVar[Mapping[str, Any]] = {}
+    """For each option that was added after releases had been stored, the value that they were built with."""
+
+    @property
+    def recorded_options(self) -> dict[str, Any]:
+        """The options for a manifest, so that an earlier release's is the same when it is built again."""
+        earlier = self.earlier_defaults
+        return {name: v for name, v in self.settings.items() if name not in earlier or v != earlier[name]}
 
     def check_teams(self, teams: int) -> None:
         """Raise `InputError` if the method cannot work with this many voting teams."""

@@ -42,7 +42,7 @@ class Model:
     def settings(self) -> dict[str, Any]:
         """All that decides the result, for the manifest. A model file appears as its digest."""
         method = self.method
-        options = {name: v for name, v in method.settings.items() if name not in method.training_options}
+        options = {n: v for n, v in method.recorded_options.items() if n not in method.training_options}
         if method.needs_gold:
             return {"model": digest_of(self.as_dict()), "training": self.training, **options}
         return options | method.dump(self.learnt)
@@ -111,7 +111,8 @@ def restore_model(
     A method that needs gold also needs the `model_file` that was saved.
     """
     kind = METHODS.named(method)
-    options = {name: settings[name] for name in kind.model_fields if name in settings}
+    stored = {**kind.earlier_defaults, **settings}
+    options = {name: stored[name] for name in kind.model_fields if name in stored}
     if kind.needs_gold:
         if model_file is None:
             raise refusal("bad-model", f"The method {method} needs its model file.")

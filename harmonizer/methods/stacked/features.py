@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from harmonizer.core.arrays import Floats, Ints, ints, kinds_of_rows, largest_at, numbered
+from harmonizer.core.arrays import Floats, Ints, Mask, ints, kinds_of_rows, largest_at, numbered
 from harmonizer.core.concepts import identity
 from harmonizer.methods.shared.candidates import RELATIONS, Candidates
 from harmonizer.methods.shared.reliability import Support
@@ -36,11 +36,17 @@ def measures(candidates: Candidates, support: Support) -> Measures:
         *_support(candidates, support),
         *_rivals(candidates, support.confidence),
         *_concepts(candidates),
+        *_filled_in(candidates.proposals.by_run(with_concept=True).astype(float), support.seen).T,
         *_form(candidates),
-        *(candidates.relation.T / max(RELATIONS)),
-        *(_mean_within(candidates.name, column) for column in candidates.proposed.T),
+        *_filled_in(candidates.relation / max(RELATIONS), support.seen).T,
+        *(_mean_within(candidates.name, own) for own in _filled_in(candidates.proposed, support.seen).T),
     ]
     return np.array(columns, dtype=np.float32).T
+
+
+def _filled_in(by_run: Floats | Mask, seen: Mask) -> Floats:
+    """A run that did not see the document is taken to be like the mean of those that did."""
+    return np.where(seen, by_run, by_run.sum(axis=1, keepdims=True) / seen.sum(axis=1, keepdims=True))
 
 
 def _mean_within(kind: Ints, values: Floats) -> Floats:
@@ -74,14 +80,13 @@ def _rivals(candidates: Candidates, confidence: Floats) -> Iterator[Floats]:
 
 
 def _concepts(candidates: Candidates) -> Iterator[Floats]:
-    """Whether teams agree on a concept, how often the document has it, and which runs give one."""
+    """Whether teams agree on a concept, and how often the document has it."""
     proposals, size = candidates.proposals, len(candidates)
     links = proposals.concepts(np.arange(size), np.arange(size))
     yield largest_at(links.span, (links.votes > 1).astype(float), size)
     concept = numbered(map(identity, links.names))[0][links.value]
     kind = kinds_of_rows(candidates.spans.document[links.span], candidates.spans.group[links.span], concept)
     yield largest_at(links.span, np.log1p(np.bincount(kind)[kind]), size)
-    yield from proposals.by_run(with_concept=True).T.astype(float)
 
 
 def _form(candidates: Candidates) -> Iterator[Floats]:
@@ -93,11 +98,11 @@ def _form(candidates: Candidates) -> Iterator[Floats]:
     yield ints(any(map(str.isdigit, text)) for text in texts)[code].astype(float)
 
 
-def cues(candidates: Candidates) -> Iterator[Cues]:
+def cues(candidates: Candidates, support: Support) -> Iterator[Cues]:
     shard, spans, (code, texts) = candidates.shard, candidates.spans, candidates.texts
     yield Cues(code, [_text_cues(text[:_LONGEST_TEXT]) for text in texts])
-    for run, relation in enumerate(candidates.relation.T):
-        yield Cues(relation, [[f"run:{run}.{kind}"] for kind in RELATIONS])
+    for run, relation in enumerate(np.where(support.seen, candidates.relation, len(RELATIONS)).T):
+        yield Cues(relation, [*([f"run:{run}.{kind}"] for kind in RELATIONS), []])
 
     origin, tokens, own = shard.origins(spans), shard.tokens, shard.token_ranges(spans)
     document = np.append(shard.document_starts.searchsorted(tokens.start, "right") - 1 + shard.first, -1)

@@ -85,7 +85,7 @@ class Classifiers:
             group_numbers(candidates.spans, self.groups),
         )
         rows = measures(candidates, support)
-        linear = self.regression.log_odds(group, rows, list(cues(candidates)))
+        linear = self.regression.log_odds(group, rows, list(cues(candidates, support)))
         boosted = self.trees.log_odds(with_groups(rows, group, len(self.groups)))
         chance = (_logistic(linear) + _logistic(boosted)) / 2
         # A group without gold falls back on the weighted vote.

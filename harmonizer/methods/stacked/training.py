@@ -43,7 +43,7 @@ class _Examples:
         self.rows.append(measures(candidates, support)[judged])
         self.group.append(group_numbers(candidates.spans, self.groups)[judged])
         self.is_gold.append(contained_rows(candidates.spans, truth)[judged])
-        for codes, lists in cues(candidates):
+        for codes, lists in cues(candidates, support):
             cue = ints(self.cues.setdefault(name, len(self.cues)) for names in lists for name in names)
             edges = np.cumsum([0, *map(len, lists)])
             example, link = expand_ranges(edges[codes[judged]], edges[codes[judged] + 1])

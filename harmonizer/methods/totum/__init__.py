@@ -72,7 +72,8 @@ def _predicted(crfs: Crfs, given: ShardRuns) -> Spans:
         tagged = (sequences.tags(table.bare().in_groups([group])) for table in given.tables)
         run_tags, lost = zip(*tagged, strict=True)
         starts = sequences.sentence_starts(run_tags)
-        found.append(sequences.spans(crf.predict(sequences, run_tags, starts), starts, group))
+        shown = sequences.with_unseen(run_tags, given.runs) if crf.knows_unseen else run_tags
+        found.append(sequences.spans(crf.predict(sequences, shown, starts), starts, group))
         given.losses["overlapping run spans"] += sum(lost)
     for table in given.tables:
         for group, count in table.count_by_group().items():

@@ -8,7 +8,7 @@ import numpy as np
 
 from harmonizer.core.arrays import Floats, Ints, Mask, ints
 from harmonizer.core.intervals import Intervals
-from harmonizer.methods.totum.sequences import TAGS, WINDOW, Sequences, sentences
+from harmonizer.methods.totum.sequences import TAGS, UNSEEN, WINDOW, Sequences, sentences
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,6 +24,11 @@ class Crf:
     words: tuple[str, ...]
     word_weights: Floats
     tag_weights: Floats
+
+    @property
+    def knows_unseen(self) -> bool:
+        """A model that was saved without weights for `UNSEEN` takes a missing document as one without spans."""
+        return bool(self.tag_weights.shape[1] > UNSEEN)
 
     def predict(self, sequences: Sequences, run_tags: Sequence[Ints], starts: Mask) -> Ints:
         """Each token's tag."""
@@ -59,12 +64,15 @@ class Crf:
         def weights(name: str, *shape: int) -> Floats:
             return np.asarray_chkfinite(stored[name], dtype=np.float64).reshape(*shape, len(labels))
 
+        tags = np.shape(stored["tag_weights"])[1]
+        if tags not in (len(TAGS), UNSEEN + 1):
+            raise ValueError("unknown tags")
         return Crf(
             labels,
             weights("transitions", len(labels)),
             words,
             weights("word_weights", len(WINDOW), len(words)),
-            weights("tag_weights", runs, len(TAGS)),
+            weights("tag_weights", runs, tags),
         )
 
 

@@ -7,11 +7,15 @@ import numpy as np
 from harmonizer.core.arrays import Ints, Mask, expand_ranges, ints, joined, order_by
 from harmonizer.core.corpus import Shard
 from harmonizer.core.intervals import Intervals, overlapping_within, take_greedily
+from harmonizer.core.runs import Run
 from harmonizer.core.spans import Spans
 from harmonizer.core.tokens import tokenise
+from harmonizer.methods.shared.coverage import seen_by_run
 
 TAGS = "OBI"
 OUTSIDE, BEGIN, INSIDE = range(3)
+# In place of a run's tag, in a document that the run did not see.
+UNSEEN = len(TAGS)
 WINDOW = (-1, 0, 1)
 # No real token is empty, so this padding cannot be mistaken for a word.
 SENTENCE_EDGE = ""
@@ -42,6 +46,13 @@ class Sequences:
         tags[expand_ranges(ranges.start[kept], ranges.end[kept])[1]] = INSIDE
         tags[ranges.start[kept]] = BEGIN
         return tags, int((~kept).sum())
+
+    def with_unseen(self, run_tags: Sequence[Ints], runs: Sequence[Run]) -> list[Ints]:
+        seen = seen_by_run(self._shard, runs).T
+        return [
+            tags if own.all() else np.where(own[self.document - self._shard.first], tags, UNSEEN)
+            for tags, own in zip(run_tags, seen, strict=True)
+        ]
 
     def sentence_starts(self, run_tags: Sequence[Ints]) -> Mask:
         """A break inside some run's span, as after "E." in "E. coli", does not count."""

@@ -17,7 +17,16 @@ from harmonizer.core.spans import Spans
 from harmonizer.core.trimming import trim_spans
 from harmonizer.methods.shared.method import Training
 from harmonizer.methods.totum.crf import Crf
-from harmonizer.methods.totum.sequences import BEGIN, INSIDE, OUTSIDE, TAGS, WINDOW, Sequences, sentences
+from harmonizer.methods.totum.sequences import (
+    BEGIN,
+    INSIDE,
+    OUTSIDE,
+    TAGS,
+    UNSEEN,
+    WINDOW,
+    Sequences,
+    sentences,
+)
 from harmonizer.metrics.shared.overlaps import Overlaps
 
 _ITERATIONS = 150
@@ -97,7 +106,7 @@ def gather(
         run_tags, run_losses = zip(*map(sequences.tags, tables), strict=True)
         gold_tags, gold_losses = sequences.tags(truth)
         examples.losses += {"overlapping run spans": sum(run_losses), "overlapping gold spans": gold_losses}
-        examples.add(sequences, run_tags, gold_tags, chosen[sequences.document])
+        examples.add(sequences, sequences.with_unseen(run_tags, runs), gold_tags, chosen[sequences.document])
     return examples
 
 
@@ -121,7 +130,7 @@ def weights_of(crf: Any, examples: Examples, runs: int) -> Crf:
     for (previous, label), weight in crf.transition_features_.items():
         transitions[labels[previous], labels[label]] = weight
     word_weights = np.zeros((len(WINDOW), len(examples.words), len(labels)))
-    tag_weights = np.zeros((runs, len(TAGS), len(labels)))
+    tag_weights = np.zeros((runs, UNSEEN + 1, len(labels)))
     columns = [*word_weights, *tag_weights]
     for (feature, label), weight in crf.state_features_.items():
         column, value = map(int, feature.split("."))

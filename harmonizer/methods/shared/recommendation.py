@@ -1,0 +1,41 @@
+"""The method that suits a round, from its size and shape alone."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+import numpy as np
+
+from harmonizer.core.annotations import Annotations
+from harmonizer.core.runs import Run, voters
+from harmonizer.methods.shared.coverage import documents_seen
+
+# With less gold than this for each run, training does not beat the weighted vote (docs/results.md).
+_ENOUGH_GOLD = 100
+_TEAMS_IN_THE_PAPER = 5
+
+
+class Recommendation(NamedTuple):
+    """The name of a method, and a sentence or two that say why."""
+
+    method: str
+    reason: str
+
+
+def recommend_method(runs: Iterable[Run], *, gold: Iterable[Annotations] = ()) -> Recommendation:
+    """The method to try first, given the training `gold`. It reads no spans. Raises `InputError`."""
+    runs, covered = voters(runs), [layer.covered for layer in gold]
+    teams, seen = len({run.team for run in runs}), [documents_seen(run.annotations) for run in runs]
+    if teams == 1:
+        return Recommendation("union", "There is only one team, so there is nothing to vote on.")
+    if covered:
+        judged = np.any(covered, axis=0)
+        if np.median([(own & judged).sum() for own in seen]) >= _ENOUGH_GOLD:
+            reason = f"The gold's {judged.sum():,} documents are enough to learn where each run goes wrong."
+            return Recommendation("stacked", reason)
+    if partial := sum(not own.all() for own in seen):
+        reason = f"{partial} of the {len(runs)} runs saw only some documents, so no number of votes fits all."
+    elif teams > _TEAMS_IN_THE_PAPER:
+        reason = f"Among {teams} teams, two often make the same mistake."
+    else:
+        reason = "A plain vote counts a poor run as much as a good one."
+    return Recommendation("weighted", f"{reason} The weighted vote learns whom to trust, and needs no gold.")
