@@ -89,7 +89,8 @@ def compare_methods(
     """Score each run and method on `test_gold` or, without it, by cross-validation on `train_gold`.
 
     `counts` previews the whole corpus for the methods that need no gold, and is all there is without any.
-    A row's `method` and `votes` say how to build it, and are None for a run. Raises `InputError`.
+    A row's `choice` is the method with its options; like its `method` and `votes`, it is None for a run.
+    Raises `InputError`.
     """
     options = Compare(folds=folds, seed=seed)
     runs, training, testing = in_order(runs), named_gold(train_gold), named_gold(test_gold)
@@ -123,7 +124,7 @@ def compare_methods(
         for group in [*groups, ALL_GROUPS]
     ]
     for row in (*scores, *previews):
-        row.update(trial.recipes.get(row["name"], {"method": None, "votes": None}))
+        row.update(trial.recipes.get(row["name"], {"method": None, "votes": None, "choice": None}))
     signature = signed(layers, stop_words, voters=len(trial.runs), folds=0 if testing else folds, seed=seed)
     return Analysis(
         "compare", signature, {"scores": scores, "counts": previews, "warnings": warnings}, tuple(trial.notes)
@@ -161,7 +162,7 @@ class _Trial:
             with self._trying(kind.name), blaming(kind):
                 methods.update(kind.trials(teams))
         self.recipes = {
-            name: {"method": method.name, "votes": dict(method).get("votes")}
+            name: {"method": method.name, "votes": dict(method).get("votes"), "choice": str(method)}
             for name, method in methods.items()
         }
         self.needing_gold = {name: method for name, method in methods.items() if method.needs_gold}

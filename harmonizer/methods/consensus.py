@@ -16,6 +16,7 @@ from harmonizer.core.intervals import overlapping_within, take_greedily
 from harmonizer.core.plugin import Choices
 from harmonizer.core.problems import quoted, refusal
 from harmonizer.core.spans import Spans
+from harmonizer.methods.shared.candidates import competing
 from harmonizer.methods.shared.coverage import seen_by_run
 from harmonizer.methods.shared.method import METHODS, Method, ShardRuns
 from harmonizer.methods.shared.proposals import Proposals
@@ -119,7 +120,7 @@ class Consensus(Method[None]):
         support = proposals.by_team | proposals.support(supported, supporter, len(candidates))
         needed = self._votes_needed(given, candidates)
         rows = np.flatnonzero(support.sum(axis=0) >= needed)
-        rows = rows.compress(self._choose(candidates.take(rows), proposals.by_team.sum(axis=0)[rows]))
+        rows = rows.compress(self._choose(shard, candidates.take(rows), proposals.by_team.sum(axis=0)[rows]))
 
         place = np.full(len(candidates), -1)
         place[rows] = np.arange(len(rows))
@@ -151,7 +152,7 @@ class Consensus(Method[None]):
         needed = ints(math.ceil(Fraction(str(self.votes)) * count) for count in range(len(teams) + 1))
         return np.asarray(needed[voting.sum(axis=0)[candidates.document - shard.first, candidates.group]])
 
-    def _choose(self, spans: Spans, proposers: Ints) -> Mask:
+    def _choose(self, shard: Shard, spans: Spans, proposers: Ints) -> Mask:
         length = spans.end - spans.start
         order = {
             "popular": (proposers.max(initial=0) - proposers, length),
@@ -160,7 +161,7 @@ class Consensus(Method[None]):
         }[self.boundary]
         early, late = overlapping_within(spans.intervals)
         nested = (spans.start[early] == spans.start[late]) | (spans.end[late] <= spans.end[early])
-        return take_greedily(order_by(*order), (early[nested], late[nested]))
+        return take_greedily(order_by(*order), competing(shard, spans, (early[nested], late[nested])))
 
 
 class _Name:

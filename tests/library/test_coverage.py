@@ -128,3 +128,13 @@ def test_the_recommendation_follows_the_teams_and_the_gold():
     assert harmonizer.recommend_method(runs, gold=[on_documents(gold, corpus.ids[:20])]).method == "weighted"
     assert harmonizer.recommend_method(runs, gold=[gold]).method == "stacked"
     assert "4 of the 4 runs saw only some" in harmonizer.recommend_method(CROWD).reason
+
+
+@pytest.mark.parametrize("method", ["consensus", "weighted"])
+def test_a_discontinuous_span_keeps_its_parts_and_stays_beside_one_that_shares_a_word(method):
+    corpus = corpus_of("breast and lung cancer")
+    whole = layer(corpus, (0, 22), (11, 22))
+    parted = replace(whole, tables=[whole.tables[0].with_parts({0: ((0, 6), (16, 22))}).merged()])
+    runs = [Run(team, "run", parted) for team in "abc"] + [Run("d", "run", layer(corpus, (0, 22)))]
+    silver = harmonize(runs, method=method).annotations
+    assert [span.text for span in silver] == ["breast cancer", "lung cancer"]

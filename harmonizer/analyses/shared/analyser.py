@@ -153,7 +153,7 @@ class Analyser(Plugin):
 
 
 class ShardedAnalyser(Analyser):
-    """An analysis whose counts add up over shards, so that a server can spread it over its workers."""
+    """An analysis whose counts add up over shards, so that it needs one shard in memory at a time."""
 
     @abstractmethod
     def count(self, given: Inputs, shard: Shard) -> Any:

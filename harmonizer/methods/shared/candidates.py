@@ -17,15 +17,31 @@ from harmonizer.core.arrays import (
     order_by,
 )
 from harmonizer.core.corpus import Shard
-from harmonizer.core.intervals import Intervals, overlapping, overlapping_within, take_greedily
+from harmonizer.core.intervals import Intervals, overlapping_within, take_greedily
 from harmonizer.core.runs import Run
 from harmonizer.core.spans import OFFSET_BITS, Spans
 from harmonizer.methods.shared.coverage import seen_by_run
 from harmonizer.methods.shared.proposals import Proposals
+from harmonizer.metrics.shared.overlaps import Overlaps, overlapping_spans
 
 RELATIONS = NONE, CROSSING, NARROWER, WIDER, SAME = range(5)
 _LONGEST_ABBREVIATION = 10
 _CONFIDENCE_DIGITS = 4
+
+
+def competing(shard: Shard, spans: Spans, pairs: tuple[Ints, Ints]) -> tuple[Ints, Ints]:
+    """Of pairs that overlap, those that cannot both stay.
+
+    A discontinuous span competes only with one that encloses it or that it encloses. Otherwise the two share
+    a word, as "breast … cancer" and "lung cancer" do in "breast and lung cancer".
+    """
+    if spans.parts is None:
+        return pairs
+    one, other = overlapping_spans(spans, spans, pairs)
+    competes = ~(spans.is_discontinuous[one] | spans.is_discontinuous[other])
+    for ordered in ((one, other), (other, one)):
+        competes |= Overlaps(shard, spans, spans, ordered).is_nested
+    return one[competes], other[competes]
 
 
 class Candidates:
@@ -47,10 +63,9 @@ class Candidates:
     @cached_property
     def _overlaps(self) -> tuple[Ints, Ints, Ints]:
         """Each pair of a candidate and one that overlaps it, itself too, with the other's relation to it."""
-        candidate, other = overlapping(self.spans.intervals, self.spans.intervals)
-        left = self.spans.start[candidate] - self.spans.start[other]
-        right = self.spans.end[other] - self.spans.end[candidate]
-        contains, is_inside = (left >= 0) & (right >= 0), (left <= 0) & (right <= 0)
+        pairs = Overlaps(self.shard, self.spans, self.spans)
+        candidate, other, contains = pairs.reference_rows, pairs.submitted_rows, pairs.is_nested
+        is_inside = Overlaps(self.shard, self.spans, self.spans, (other, candidate)).is_nested
         kind = np.select([contains & is_inside, contains, is_inside], [SAME, WIDER, NARROWER], CROSSING)
         return candidate, other, kind.astype(np.int8)
 
@@ -66,9 +81,12 @@ class Candidates:
     @cached_property
     def likeness(self) -> Floats:
         """For each candidate and run, the best Dice coefficient, in characters, with a span of the run."""
-        (candidate, other, _), start, end = self._overlaps, self.spans.start, self.spans.end
+        (candidate, other, kind), start, end = self._overlaps, self.spans.start, self.spans.end
         shared = np.minimum(end[candidate], end[other]) - np.maximum(start[candidate], start[other])
         dice = 2 * shared / ((end - start)[candidate] + (end - start)[other])
+        # The outer edges say too little about a span with gaps.
+        has_gaps = self.spans.is_discontinuous
+        dice[(has_gaps[candidate] | has_gaps[other]) & (kind != SAME)] /= 2
         pair, run = np.nonzero(self.proposed[other])
         likeness = np.zeros(self.proposed.shape)
         np.maximum.at(likeness, (candidate[pair], run), dice[pair])
@@ -82,7 +100,7 @@ class Candidates:
         one, other = overlapping_within(
             Intervals((origin + self.spans.start)[order], (origin + self.spans.end)[order])
         )
-        return order[one], order[other]
+        return overlapping_spans(self.spans, self.spans, (order[one], order[other]))
 
     @cached_property
     def texts(self) -> tuple[Ints, list[str]]:
@@ -121,6 +139,7 @@ class Candidates:
         """Those of at least that confidence, best first, skipping each in conflict with one taken."""
         confidence = confidence.round(_CONFIDENCE_DIGITS)
         rank = np.rint((1 - confidence) * 10**_CONFIDENCE_DIGITS).astype(np.int64)
+        conflicts = competing(self.shard, self.spans, conflicts)
         kept: Mask = take_greedily(order_by(rank, self.spans.end - self.spans.start), conflicts)
         kept &= confidence >= least
         candidate, other, kind = self._overlaps

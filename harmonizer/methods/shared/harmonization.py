@@ -9,6 +9,7 @@ import numpy as np
 
 from harmonizer.core.annotations import Annotations, common_corpus, count_spans
 from harmonizer.core.corpus import Shard
+from harmonizer.core.plugin import blaming
 from harmonizer.core.problems import refusal
 from harmonizer.core.records import ListedRun, Manifest
 from harmonizer.core.runs import Run, as_trained, in_order, trimmed_tables, voters
@@ -43,7 +44,8 @@ class Harmonization:
             if method.needs_gold:
                 raise refusal("bad-setting", f"The method {method.name} learns from gold: train it first.")
             method = prepared(method, Training(self._runs, (), stop_words))
-        method.method.check_teams(len({run.team for run in self._runs}))
+        with blaming(method.method):
+            method.method.check_teams(len({run.team for run in self._runs}))
         if method.method.prepares() and method.runs:
             self._runs = as_trained(method.runs, self._runs)
         self.model = method

@@ -125,7 +125,8 @@ def restore_model(
 
 def prepared(method: Method[Any], training: Training) -> Model:
     """Have the method learn. `training.runs` are the voters, in order."""
-    method.check_teams(len({run.team for run in training.runs}))
+    with blaming(method):
+        method.check_teams(len({run.team for run in training.runs}))
     # A copy, since the comparison of methods gives one `Training` to several of them.
     training = replace(training, gold=training.gold if method.needs_gold else (), facts={})
     corpus = common_corpus([*(run.annotations for run in training.runs), *training.gold])

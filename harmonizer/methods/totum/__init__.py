@@ -76,6 +76,7 @@ def _predicted(crfs: Crfs, given: ShardRuns) -> Spans:
         found.append(sequences.spans(crf.predict(sequences, shown, starts), starts, group))
         given.losses["overlapping run spans"] += sum(lost)
     for table in given.tables:
+        given.losses["gaps in discontinuous run spans"] += int(table.is_discontinuous.sum())
         for group, count in table.count_by_group().items():
             if group not in crfs:
                 given.losses[f"{group} run spans, a group without gold"] += count

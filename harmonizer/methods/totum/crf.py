@@ -27,7 +27,7 @@ class Crf:
 
     @property
     def knows_unseen(self) -> bool:
-        """A model that was saved without weights for `UNSEEN` takes a missing document as one without spans."""
+        """A model saved without weights for `UNSEEN` takes a missing document as one without spans."""
         return bool(self.tag_weights.shape[1] > UNSEEN)
 
     def predict(self, sequences: Sequences, run_tags: Sequence[Ints], starts: Mask) -> Ints:
