@@ -4,8 +4,11 @@ from harmonizer.analyses.phrases import SPACY_MODEL
 from harmonizer.core.groups import parse_labels
 from harmonizer.formats.shared.columns import FirstRows, first_rows
 from harmonizer.io.atomic import replacing
+from harmonizer.io.concept_lists import read_concept_ids
 from harmonizer.io.corpus_reader import corpus_documents
+from harmonizer.io.found_groups import widened_groups
 from harmonizer.io.offsets import UNITS
+from harmonizer.io.reading import UNLISTED
 from harmonizer.io.round_folder import RoundFolder, RunFile, round_folder, run_files, run_name
 from harmonizer.io.streams import opened
 from harmonizer.io.writing import output_format, write_corpus
@@ -13,6 +16,7 @@ from harmonizer.io.writing import output_format, write_corpus
 __all__ = [
     "SPACY_MODEL",
     "UNITS",
+    "UNLISTED",
     "FirstRows",
     "RoundFolder",
     "RunFile",
@@ -21,9 +25,11 @@ __all__ = [
     "opened",
     "output_format",
     "parse_labels",
+    "read_concept_ids",
     "replacing",
     "round_folder",
     "run_files",
     "run_name",
+    "widened_groups",
     "write_corpus",
 ]

@@ -30,6 +30,16 @@ class _Source(NamedTuple):
     load: Callable[[Values, Reading], Any]
 
 
+_READ_FIRST = (
+    Role.METHOD,
+    Role.REFERENCE,
+    Role.PUBLIC_REFERENCE,
+    Role.GOLD,
+    Role.TRAINING_GOLD,
+    Role.TEST_GOLD,
+)
+
+
 def analysis_command(kind: type[Analyser]) -> Any:
     sources = {input.name: _source(kind, input) for input in kind.inputs if input.role != Role.METHOD}
     needs_corpus = any(input.role != Role.SEVERAL_OF_ANY_CORPUS for input in kind.inputs)
@@ -48,11 +58,16 @@ def analysis_command(kind: type[Analyser]) -> Any:
         sources = {input.name: (source := _method(parameters)), **sources}
         parameters += source.parameters
 
+    first = {input.name for input in kind.inputs if input.role in _READ_FIRST}
+
     def run(values: Values) -> None:
         with checked_usage():
             analyser = kind(**flags.options_for(kind, values))
         reading = call(Reading, values)
-        given = {name: source.load(values, reading) for name, source in sources.items()}
+        # References come first, because the runs are read with their groups.
+        order = sorted(sources, key=lambda name: name not in first)
+        loaded = {name: sources[name].load(values, reading) for name in order}
+        given = {name: loaded[name] for name in sources}
         _run(analyser, given, reading, values.get("output"))
 
     return command(kind.name, kind.help(), parameters, run)

@@ -8,9 +8,9 @@ import typer
 import harmonizer
 from calbc.cli import inputs as option
 from calbc.cli.console import checked_usage, err, out, print_json, print_table, print_warnings, step
-from calbc.cli.inputs import FileReader, chosen_stop_words, print_losses, semantic_groups
-from harmonizer.files import output_format
-from harmonizer.plugins import DEFAULT_METRICS, METRICS, Loss
+from calbc.cli.inputs import FileReader, chosen_format, chosen_stop_words, print_losses, semantic_groups
+from harmonizer.files import output_format, read_concept_ids, write_corpus
+from harmonizer.plugins import DEFAULT_METRICS, FORMATS, METRICS, Loss
 
 
 def validate(
@@ -25,10 +25,27 @@ def validate(
     default_group: option.DefaultGroup = None,
     offsets: option.Offsets = "code-points",
     format: option.Format = None,
+    columns: option.Columns = None,
+    unlisted: option.Unlisted = None,
+    outer_extents: option.OuterExtents = False,
+    valid_ids: Annotated[
+        Path | None, typer.Option(help="Name the concepts that this list lacks: one id a line, or a table.")
+    ] = None,
 ) -> None:
     """Check a file against the corpus, as the server does."""
+    with step("Reading", valid_ids, as_json=as_json):
+        ids = read_concept_ids(valid_ids) if valid_ids else None
     files = FileReader(
-        corpus, semantic_groups(groups, labels, default_group), offsets, as_json, format, language=language
+        corpus,
+        semantic_groups(groups, labels, default_group),
+        offsets,
+        as_json,
+        chosen_format(format, columns),
+        language=language,
+        keeps_groups=groups is None,
+        unlisted=unlisted,
+        outer_extents=outer_extents,
+        valid_ids=ids,
     )
     _, receipt = files.validate(file, chosen_stop_words(no_trim, stop_words, language))
     if as_json:
@@ -43,6 +60,7 @@ def validate(
         ("kept", receipt.kept),
         *((f"kept: {group}", count) for group, count in receipt.groups.items()),
         ("shortened by stop words", receipt.shortened),
+        *((f"unknown concept: {id}", count) for id, count in (receipt.unknown_concepts or {}).items()),
     ]
     print_table(["Mentions", "Count"], rows)
 
@@ -58,25 +76,47 @@ def convert(
         bool, typer.Option("--no-text", help="Write offsets only, such as in tsv or standoff.")
     ] = False,
     language: option.Language = "en",
+    no_spans: Annotated[
+        bool, typer.Option("--no-spans", help="Write the file's texts alone, as a corpus.")
+    ] = False,
     groups: option.Groups = None,
     labels: option.Labels = None,
     default_group: option.DefaultGroup = None,
     offsets: option.Offsets = "code-points",
     format: option.Format = None,
+    columns: option.Columns = None,
+    unlisted: option.Unlisted = None,
+    outer_extents: option.OuterExtents = False,
 ) -> None:
     """Write a file's annotations in another format, without trimming."""
+    if no_spans and (corpus or no_text):
+        raise typer.BadParameter(
+            "--no-spans writes FILE's own text, so it takes no --corpus and no --no-text."
+        )
     with checked_usage():
         written = output_format(output, to, text=not no_text)
-    counted = semantic_groups(groups, labels, default_group)
+    format = chosen_format(format, columns)
     files = FileReader(
         corpus or file,
-        counted,
+        semantic_groups(groups, labels, default_group),
         offsets,
         format=format,
         corpus_format=None if corpus else format,
         language=language,
+        keeps_groups=groups is None,
+        unlisted=unlisted,
+        outer_extents=outer_extents,
     )
-    annotations = files.read(file, may_be_partial=True, provenance=True)
+    if no_spans:
+        with step("Writing", output) as progress:
+            write_corpus(files.corpus, output, format=written, progress=progress)
+        err.print(f"Wrote {len(files.corpus):,} documents.")
+        return
+    # These formats have no room for a sign that calbc wrote the file.
+    endings = (*FORMATS["pubtator"].endings, *FORMATS["conll"].endings)
+    may_be_own = file.name.removesuffix(".gz").endswith(endings)
+    annotations, receipt = files.validate(file, provenance=True, needs_spans=may_be_own)
+    print_warnings(file, receipt, skip=["missing-documents"])
     with step("Writing", output) as progress:
         losses = harmonizer.write(annotations, output, format=written, text=not no_text, progress=progress)
     print_losses(losses)
@@ -109,15 +149,24 @@ def score(
     default_group: option.DefaultGroup = None,
     offsets: option.Offsets = "code-points",
     format: option.Format = None,
+    columns: option.Columns = None,
+    outer_extents: option.OuterExtents = False,
 ) -> None:
     """Score a run against a reference, for each group and kind of match."""
     with checked_usage():
         metrics = [METRICS.create(name) for name in metric or DEFAULT_METRICS]
     words = chosen_stop_words(no_trim, stop_words, language)
     files = FileReader(
-        corpus, semantic_groups(groups, labels, default_group), offsets, as_json, format, language=language
+        corpus,
+        semantic_groups(groups, labels, default_group),
+        offsets,
+        as_json,
+        chosen_format(format, columns),
+        language=language,
+        keeps_groups=groups is None,
+        outer_extents=outer_extents,
     )
-    run, truth = files.read(file, may_be_partial=True), files.read(reference, is_reference=True)
+    truth, run = files.read(reference, is_reference=True), files.read(file, may_be_partial=True)
     with step("Scoring", as_json=as_json) as progress:
         report = harmonizer.score(
             run, truth, stop_words=words, whole_corpus=whole_corpus, matches=metrics, progress=progress

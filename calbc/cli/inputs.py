@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -10,9 +11,9 @@ import typer
 
 import harmonizer
 from calbc.cli.console import checked_usage, err, print_warnings, step
-from harmonizer.files import RunFile, opened, parse_labels, run_files, run_name
+from harmonizer.files import RunFile, opened, parse_labels, run_files, run_name, widened_groups
 from harmonizer.plugins import FORMATS
-from harmonizer.problems import printable, refusal
+from harmonizer.problems import namespace_warnings, printable, refusal
 
 
 def _installed_format(format: str | None) -> str | None:
@@ -54,7 +55,12 @@ RunArguments = Annotated[
 RunsFolder = Annotated[Path | None, typer.Option("--runs", help="A folder with <team>/<run>.* files.")]
 Groups = Annotated[
     str | None,
-    typer.Option("--groups", metavar="A,B", help="The groups that count. Default: PRGE,DISO,CHED,SPE."),
+    typer.Option(
+        "--groups",
+        metavar="A,B",
+        help="The groups that count. Default: PRGE,DISO,CHED,SPE, and any others of the reference or of a "
+        "file that calbc wrote.",
+    ),
 ]
 Labels = Annotated[
     list[str] | None, typer.Option("--group", metavar="LABEL=GROUP", help="Read LABEL as GROUP. Repeatable.")
@@ -65,6 +71,26 @@ DefaultGroup = Annotated[
 ]
 Offsets = Annotated[
     Literal["code-points", "bytes", "utf-16"], typer.Option("--offsets", help="What stand-off offsets count.")
+]
+Columns = Annotated[
+    str | None,
+    typer.Option(
+        "--columns",
+        metavar="ROLE=COLUMN,...",
+        help="Which columns of a table hold what, by heading or number, as in document=file,start=4,end=5. "
+        "Roles: document, start, end, group, text, concepts.",
+    ),
+]
+Unlisted = Annotated[
+    Literal["empty", "unseen"] | None,
+    typer.Option(
+        "--unlisted",
+        help="Whether a run found nothing in the documents that it does not name, or did not see them. "
+        "Default: empty for a list of spans, such as a table; unseen for a file that lists documents.",
+    ),
+]
+OuterExtents = Annotated[
+    bool, typer.Option("--outer-extents", help="Read a mention with gaps as the whole stretch.")
 ]
 NoTrim = Annotated[bool, typer.Option("--no-trim", help="Keep stop words at the edges of spans.")]
 StopWords = Annotated[
@@ -95,6 +121,11 @@ def semantic_groups(
     with checked_usage():
         listed = None if names is None else names.replace(",", " ").split()
         return harmonizer.SemanticGroups(listed, labels=parse_labels(labels or []), default=default)
+
+
+def chosen_format(format: str | None, columns: str | None) -> str | None:
+    with checked_usage():
+        return str(FORMATS.create(format or "csv", columns=columns)) if columns else format
 
 
 def chosen_stop_words(no_trim: bool, path: Path | None, language: str) -> Collection[str]:
@@ -133,9 +164,17 @@ def print_losses(losses: Mapping[str, int]) -> None:
         err.print(f"warning: left out, because the format cannot hold them: {listed}.", style="yellow")
 
 
+def _warn(path: Path, problem: harmonizer.Problem) -> None:
+    err.print(f"{printable(str(path), 300)}: warning {problem}", style="yellow")
+
+
 @dataclass
 class FileReader:
-    """Reads files against one corpus, with one set of options. `offsets` and `format` are those of runs."""
+    """Reads files against one corpus, with one set of options. `offsets` and `format` are those of runs.
+
+    If it `keeps_groups`, it takes on those of each reference, so read these first. Until there is one, it
+    takes on those of the files that calbc wrote.
+    """
 
     corpus_file: Path
     groups: harmonizer.SemanticGroups
@@ -144,19 +183,21 @@ class FileReader:
     language: str = field(default="en", kw_only=True)
     corpus_format: str | None = field(default=None, kw_only=True)
     format: str | None = None
+    keeps_groups: bool = field(default=False, kw_only=True)
+    unlisted: str | None = field(default=None, kw_only=True)
+    outer_extents: bool = field(default=False, kw_only=True)
+    valid_ids: Collection[str] | None = field(default=None, kw_only=True)
 
     def __post_init__(self) -> None:
+        self._references: list[harmonizer.Annotations] = []
         with step("Reading", self.corpus_file, as_json=self.as_json) as progress:
             self.corpus = harmonizer.read_corpus(
                 self.corpus_file,
                 format=self.corpus_format,
                 progress=progress,
-                on_warning=self._warn,
+                on_warning=partial(_warn, self.corpus_file),
                 language=self.language,
             )
-
-    def _warn(self, problem: harmonizer.Problem) -> None:
-        err.print(f"{printable(str(self.corpus_file), 300)}: warning {problem}", style="yellow")
 
     def validate(
         self,
@@ -165,19 +206,42 @@ class FileReader:
         *,
         is_reference: bool = False,
         provenance: bool = False,
+        needs_spans: bool = False,
     ) -> tuple[harmonizer.Annotations, harmonizer.Receipt]:
+        """If it `needs_spans`, the groups of any file are kept rather than none of its mentions."""
+        format = None if is_reference else self.format
         with step("Reading", path, as_json=self.as_json) as progress:
-            offsets, format = ("code-points", None) if is_reference else (self.offsets, self.format)
-            return harmonizer.validate(
+            validate = partial(
+                harmonizer.validate,
                 path,
                 self.corpus,
-                groups=self.groups,
                 stop_words=stop_words,
-                offsets=offsets,
+                offsets="code-points" if is_reference else self.offsets,
                 format=format,
                 provenance=provenance,
+                unlisted=None if is_reference else self.unlisted,
+                outer_extents=self.outer_extents,
+                valid_ids=self.valid_ids,
                 progress=progress,
             )
+            annotations, receipt = validate(groups=self.groups)
+            sets_groups = (receipt.is_own and not self._references) or (needs_spans and not receipt.kept)
+            if self.keeps_groups and (is_reference or sets_groups) and self._widen(path, receipt, format):
+                annotations, receipt = validate(groups=self.groups)
+        if is_reference:
+            self._references.append(annotations)
+        else:
+            for reference in self._references:
+                for problem in namespace_warnings(annotations, reference):
+                    _warn(path, problem)
+        return annotations, receipt
+
+    def _widen(self, path: Path, receipt: harmonizer.Receipt, format: str | None) -> bool:
+        earlier = self.groups.names
+        self.groups = widened_groups(self.groups, path, self.corpus, receipt, format=format)
+        if added := [name for name in self.groups.names if name not in earlier]:
+            err.print(f"{printable(str(path), 300)}: its groups {', '.join(added)} count too (see --groups).")
+        return bool(added)
 
     def read(
         self,

@@ -10,7 +10,7 @@ import typer
 
 import harmonizer
 from calbc.cli import inputs as option
-from calbc.cli.inputs import FileReader, chosen_stop_words, named_runs, semantic_groups
+from calbc.cli.inputs import FileReader, chosen_format, chosen_stop_words, named_runs, semantic_groups
 from harmonizer.files import RunFile, run_name
 from harmonizer.plugins import run_label
 from harmonizer.problems import printable, quoted
@@ -27,6 +27,9 @@ class ReadingOptions:
     default_group: option.DefaultGroup = None
     offsets: option.Offsets = "code-points"
     format: option.Format = None
+    columns: option.Columns = None
+    unlisted: option.Unlisted = None
+    outer_extents: option.OuterExtents = False
 
     @cached_property
     def words(self) -> Collection[str]:
@@ -44,7 +47,15 @@ class Reading(ReadingOptions):
     def files(self) -> FileReader:
         groups = semantic_groups(self.groups, self.labels, self.default_group)
         return FileReader(
-            self.corpus, groups, self.offsets, self.as_json, self.format, language=self.language
+            self.corpus,
+            groups,
+            self.offsets,
+            self.as_json,
+            chosen_format(self.format, self.columns),
+            language=self.language,
+            keeps_groups=self.groups is None,
+            unlisted=self.unlisted,
+            outer_extents=self.outer_extents,
         )
 
     def run(self, path: Path) -> harmonizer.Annotations:

@@ -58,7 +58,7 @@ class Annotations:
 
     For work a shard at a time, `tables` has the spans of each shard, which may be loaded on every access, and
     `covered` is true for each document of the corpus that the annotations cover. `settings` say how the file
-    was read, and `spans_only` that it had no text, so that it could not list documents without spans.
+    was read, and `spans_only` that it could not list documents without spans, and did not say what it meant.
     """
 
     corpus: Corpus
@@ -90,6 +90,11 @@ class Annotations:
                     confidence=confidence,
                     parts=parts,
                 )
+
+    @property
+    def seen(self) -> Mask:
+        """The documents that a run has a vote on. One that cannot list empty documents has seen them all."""
+        return np.ones_like(self.covered) if self.spans_only else self.covered
 
     @property
     def documents(self) -> list[str]:

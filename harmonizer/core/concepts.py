@@ -7,6 +7,20 @@ from urllib.parse import quote, unquote
 SEMANTIC_TYPE = re.compile(r"T\d{3}", re.IGNORECASE)
 SEMANTIC_TYPES = re.compile(r"T\d{3}(?:\s*[,;+]\s*T\d{3})*", re.IGNORECASE)
 _RESERVED = re.compile(r"[%:|,;()\s\x00-\x1f\ufffe\uffff]")
+# tmVar's ids have bars between their fields, as in p|SUB|V|600|E. A bar before another id ends one.
+_VARIANT_START = r"[a-z]?\|(?:SUB|DEL|INS|INDEL|DELINS|DUP|FS|INV|CNV|Allele)(?=\|)"
+_VARIANT = re.compile(
+    rf"(?<![^\s|;,:(\"]){_VARIANT_START}"
+    rf"(?:\|(?!rs\d|[A-Za-z][\w ]{{1,30}}:(?!T\d{{3}}\b)\w|{_VARIANT_START})[^\s|;,:()\"]*){{1,5}}"
+)
+_BAR = "%7C"
+
+
+def escape_variants(text: str) -> str:
+    """With the bars inside variant ids percent-encoded, so that a list can be split at the others."""
+    if text.count("|") < 2:
+        return text
+    return _VARIANT.sub(lambda found: found[0].replace("|", _BAR), text)
 
 
 def escaped(field: str) -> str:
@@ -45,7 +59,8 @@ def decode(encoded: str) -> Concept:
 
 
 def identity(encoded: str) -> str:
-    return encoded.rpartition(":")[0].casefold()
+    # NCBI's tools write a variant's id with this prefix or without.
+    return encoded.rpartition(":")[0].casefold().replace("tmvar:", ":")
 
 
 def has_identifier(encoded: str) -> bool:
@@ -54,7 +69,10 @@ def has_identifier(encoded: str) -> bool:
 
 def shortened(encoded: str) -> str:
     """Without empty fields at the edges, as tables and PubTator files write a concept."""
-    return encoded.strip(":") if encoded.endswith(":") else encoded
+    short = encoded.strip(":") if encoded.endswith(":") else encoded
+    if _BAR in short and escape_variants(plain := short.replace(_BAR, "|")) == short:
+        return plain
+    return short
 
 
 def semantic_types(text: str) -> tuple[str, ...]:

@@ -33,14 +33,45 @@ class Section(NamedTuple):
     label: str = ""
 
 
+Infons = tuple[tuple[str, str], ...]
+"""Keys and values, as BioC gives them for a document or a passage."""
+
+
+class Passage(NamedTuple):
+    """Unlike a section, it may be empty or have white space at its edges."""
+
+    start: int
+    end: int
+    infons: Infons
+
+
 @dataclass(frozen=True, slots=True)
 class Document:
-    """A text and its layout. The first section is the title, which alone may be empty."""
+    """A text as it was given, and its layout.
+
+    Only white space lies outside the sections. The first is the title, which alone may be empty. `infons` and
+    `passages` are those of a BioC corpus, kept to be written again; they are no part of the digest.
+    """
 
     id: str
     text: str
     sections: tuple[Section, ...]
     sentences: tuple[tuple[int, int], ...] = ()
+    infons: Infons = ()
+    passages: tuple[Passage, ...] = ()
+
+
+def dump_metadata(document: Document) -> str:
+    return json.dumps([document.infons, document.passages])
+
+
+def load_metadata(dumped: str | None) -> tuple[Infons, tuple[Passage, ...]]:
+    infons, passages = json.loads(dumped) if dumped else ((), ())
+    return _as_infons(infons), tuple(Passage(start, end, _as_infons(own)) for start, end, own in passages)
+
+
+def _as_infons(pairs: Iterable[list[str]]) -> Infons:
+    return tuple((key, value) for key, value in pairs)
 
 
 def fingerprint(document: Document) -> bytes:

@@ -20,9 +20,10 @@ _TYPES = {
     "SPE": [*range(1, 17), 194, 204],
 }
 _NAMES = {
-    "PRGE": "pgn gene protein DNA RNA GeneOrGeneProduct",
-    "DISO": "disease DiseaseOrPhenotypicFeature SpecificDisease DiseaseClass Modifier CompositeMention",
-    "CHED": "chemical ChemicalEntity",
+    "PRGE": "pgn gene protein DNA RNA GeneOrGeneProduct Gene_or_gene_product GGP GENE-Y GENE-N",
+    "DISO": "disease DiseaseOrPhenotypicFeature SpecificDisease DiseaseClass Modifier CompositeMention "
+    "Disease_disorder ENFERMEDAD",
+    "CHED": "chemical ChemicalEntity Simple_chemical Drug_or_compound drug Medication FARMACO",
     "SPE": "SPEC species organism OrganismTaxon",
 }
 # These UMLS groups are wider than ours (CHEM has proteins, LIVB has populations), so types outrank them.

@@ -61,6 +61,7 @@ class ReceiptRecord(_Record):
     left_out_labels: dict[str, int]
     warning_counts: dict[str, int]
     warnings: list[ProblemRecord]
+    unknown_concepts: NotRequired[dict[str, int]]
 
 
 class ListedCorpus(_Record):

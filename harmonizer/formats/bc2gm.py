@@ -14,8 +14,9 @@ from harmonizer.io.streams import Stream
 
 _MENTION = re.compile(r"\s*([^\s|]+) *\| *([0-9]{1,12}) +([0-9]{1,12}) *(?:\|(.*))?$")
 _SENTENCE = re.compile(r"\s*([^\s|]+)[ \t]+(\S.*)")
-# A sentence's id, such as BC2GM000008491 or P00001606T0076.
-_SENTENCE_ID = re.compile(r"\s*[A-Z][A-Z0-9]{0,20}[0-9]{4}[ \t]+\S")
+_TASK_ID = re.compile(r"\s*(?:BC2GM[0-9]{9}|P[0-9]{8}[AT][0-9]{4})[ \t]+\S")
+_OTHER_ID = re.compile(r"\s*([A-Z][A-Z0-9]{0,20}[0-9]{4})[ \t]+\S")
+_FEWEST_OTHER_IDS = 5
 _MENTIONS_AT_ONCE = 1000
 
 
@@ -67,4 +68,8 @@ def _has_mentions(stream: Stream) -> bool:
 
 def _has_sentences(stream: Stream) -> bool:
     content = [line for line in stream.head_lines if line.strip() and not line.startswith("#")]
-    return 2 * sum(bool(_SENTENCE_ID.match(line)) for line in content) > len(content)
+    if 2 * sum(bool(_TASK_ID.match(line)) for line in content) > len(content):
+        return True
+    # Prose starts with such a word too, as in "AZD1152 inhibits", so only a whole list of them tells.
+    ids = [found[1] for line in content if (found := _OTHER_ID.match(line))]
+    return len(set(ids)) >= max(len(content) - 1, _FEWEST_OTHER_IDS) and len(set(map(len, ids))) == 1

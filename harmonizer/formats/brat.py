@@ -8,12 +8,13 @@ from urllib.parse import quote
 from harmonizer.core.annotations import Row
 from harmonizer.core.concepts import shortened
 from harmonizer.core.corpus import Document
+from harmonizer.core.parts import text_of
 from harmonizer.core.problems import Problem, ProblemLog, quoted
 from harmonizer.io.format import FORMATS, FileSetFormat
-from harmonizer.io.labels import parse_label
-from harmonizer.io.offsets import on_one_line
+from harmonizer.io.labels import parse_columns, parse_label
+from harmonizer.io.offsets import as_counted, on_one_line
 from harmonizer.io.provenance import provenance_fields, with_provenance
-from harmonizer.io.raw import RawDocument, RawMention, ReadRequest
+from harmonizer.io.raw import LabelSet, RawDocument, RawMention, ReadRequest
 from harmonizer.io.streams import Stream, within_limit
 
 # brat demands a database in every reference.
@@ -21,7 +22,13 @@ _NO_NAMESPACE = "none:"
 _EXTENT = r"[0-9]{1,12} +[0-9]{1,12}"
 _MENTION = re.compile(rf"\s*(T\S*)\s+([^\s\d]\S*) +({_EXTENT}(?: *; *{_EXTENT})*+)(?:\s(.*))?$")
 _REFERENCE = re.compile(r"\s*N\S*\s+\S+ +(?:Annotation:)?(\S+) +(?:Referent:)?([^\t\n]+)")
-_NOTE = re.compile(r"#\S*\tAnnotatorNotes (\S+)\t(.*)")
+_NOTE = re.compile(r"\s*#\S*\s+AnnotatorNotes +(\S+)\s(.*)")
+# The Mantra corpus notes a concept, its name, its semantic type and its group, each in quotation marks.
+_NOTED_GROUP = re.compile(r',\s*"([A-Z]{4})"')
+_NOTED_CONCEPT = re.compile(r'"(C\d{7})"\s*,')
+_CONCEPTS_ALONE = re.compile(r"C\d{7}(?:[\s,;|]+C\d{7})*+")
+_WITHIN_A_LINE = re.compile(r"\S(?:[^\n\r]*\S)?")
+_OWN_CONFIGURATION = "# Written by calbc"
 _OTHER_LINE = re.compile(r"\s*(?:#|(?:[REAM][\w-]*\d|\*)\s)")
 
 
@@ -36,6 +43,11 @@ class Brat(FileSetFormat):
     # The BioNLP shared tasks keep entities in .a1, and events in .a2.
     annotation_endings = (".ann", ".a1")
     ignored_endings = {".a2": "It holds events."}
+    holds_parts = True
+
+    @classmethod
+    def is_own(cls, stream: Stream) -> bool:
+        return stream.head.startswith(_OWN_CONFIGURATION)
 
     @classmethod
     def recognises(cls, stream: Stream) -> bool:
@@ -44,7 +56,7 @@ class Brat(FileSetFormat):
     def add_mentions(
         self, document: RawDocument, stream: Stream, log: ProblemLog, request: ReadRequest
     ) -> None:
-        mentions, notes = list[tuple[re.Match[str], int]](), dict[str, dict[str, str]]()
+        mentions, notes = list[tuple[re.Match[str], int]](), defaultdict[str, list[str]](list)
         concepts: defaultdict[str, list[str]] = defaultdict(list)
         for number, line in enumerate(within_limit(stream.lines()), start=1):
             if found := _MENTION.match(line):
@@ -57,7 +69,7 @@ class Brat(FileSetFormat):
                     else concept
                 )
             elif found := _NOTE.match(line):
-                notes[found[1]] = dict(pair.partition("=")[::2] for pair in found[2].split())
+                notes[found[1]].append(found[2].strip())
             elif line.strip() and not _OTHER_LINE.match(line):
                 example = "T1, a tab, Gene 0 4, a tab and the text"
                 message = f"{quoted(line)} is not a brat annotation, such as {example}."
@@ -65,11 +77,15 @@ class Brat(FileSetFormat):
         for found, number in mentions:
             id, label, extents, text = found.groups("")
             edges = [int(edge) for edge in extents.replace(";", " ").split()]
-            label_set = parse_label(label, "|".join(concepts.pop(id, ())))
-            label_set = with_provenance(label_set, notes.get(id, {})) if request.provenance else label_set
-            start, end = min(edges[::2]), max(edges[1::2])
-            document.mentions.append(RawMention(start, end, text, label_set, number, has_gaps=len(edges) > 2))
-        _undo_added_returns(document)
+            note = " ".join(notes.pop(id, ()))
+            label_set = _labels(label, concepts.pop(id, []), note)
+            if request.provenance:
+                fields = dict(pair.partition("=")[::2] for pair in note.split())
+                label_set = with_provenance(label_set, fields)
+            parts = list(zip(edges[::2], edges[1::2], strict=True))
+            document.mentions.append(RawMention.in_parts(parts, text, label_set, number))
+        if document.text and (counted := as_counted(document.text, document.mentions)) is not document.text:
+            document.set_plain_text(counted)
 
     def files(self, documents: Iterable[tuple[Document, list[Row]]]) -> Iterator[tuple[str, str]]:
         """The name and the content of each file of a brat collection."""
@@ -77,40 +93,41 @@ class Brat(FileSetFormat):
         for document, rows in documents:
             # Escaped, so that no id gives a hidden file or a path outside the collection.
             stem = re.sub(r"^\.", "%2E", quote(document.id, safe=""))
-            text, title_end = on_one_line(document.text), document.sections[0].end
-            if 0 < title_end < len(text) and not any(row[0] < title_end < row[1] for row in rows):
-                text = f"{text[:title_end]}\n{text[title_end + 1 :]}"
-            yield f"{stem}.txt", f"{text}\n"
-            yield f"{stem}.ann", "".join(_lines(text, rows))
+            yield f"{stem}.txt", document.text
+            yield f"{stem}.ann", "".join(_lines(document.text, rows))
             groups.update(row[2] for row in rows)
-        yield (
-            "annotation.conf",
-            "\n".join(["[entities]", *sorted(groups), "[relations]", "[events]", "[attributes]\n"]),
-        )
+        lines = [_OWN_CONFIGURATION, "[entities]", *sorted(groups), "[relations]", "[events]", "[attributes]"]
+        yield "annotation.conf", "\n".join([*lines, ""])
 
 
 def _is_mention(line: str) -> bool:
     return bool((found := _MENTION.match(line)) and found[1][1:].isdigit())
 
 
-def _undo_added_returns(document: RawDocument) -> None:
-    """Windows tools turn line feeds into CRLF, after the offsets were counted."""
-    if document.text and "\r\n" in document.text:
-
-        def fits(text: str) -> int:
-            return sum(text.startswith(m.text.strip(), m.start) for m in document.mentions)
-
-        document.set_plain_text(max(document.text, document.text.replace("\r\n", "\n"), key=fits))
+def _labels(label: str, concepts: list[str], note: str) -> LabelSet:
+    if _CONCEPTS_ALONE.fullmatch(note):
+        concepts += re.findall(r"C\d+", note)
+    noted = _NOTED_CONCEPT.findall(note)
+    label_set = parse_label(label, ";".join(concepts + noted))
+    if noted and not label_set.alternatives[0].label:
+        # A concept's name can look like a group, so only the last field of each concept counts.
+        groups = [found[-1] for own in _NOTED_CONCEPT.split(note) if (found := _NOTED_GROUP.findall(own))]
+        return parse_columns("|".join(groups), ";".join([label, *concepts, *noted]))
+    return label_set
 
 
 def _lines(text: str, rows: list[Row]) -> Iterator[str]:
     references = 0
     for number, row in enumerate(rows, start=1):
         start, end, group, concepts, *_ = row
-        yield f"T{number}\t{group} {start} {end}\t{text[start:end]}\n"
+        # brat wants a mention cut into fragments at each line break.
+        parts = row[6] or ((start, end),)
+        fragments = tuple(line.span() for part in parts for line in _WITHIN_A_LINE.finditer(text, *part))
+        mention = on_one_line(text_of(text, fragments))
+        yield f"T{number}\t{group} {';'.join(f'{low} {high}' for low, high in fragments)}\t{mention}\n"
         for concept, _ in concepts:
             references += 1
             named = shortened(_NO_NAMESPACE + concept[1:] if concept.startswith(":") else concept)
-            yield f"N{references}\tReference T{number} {named}\t{text[start:end]}\n"
+            yield f"N{references}\tReference T{number} {named}\t{mention}\n"
         if note := " ".join(f"{key}={value}" for key, value in provenance_fields(row).items() if value):
             yield f"#{number}\tAnnotatorNotes T{number}\t{note}\n"

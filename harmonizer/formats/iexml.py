@@ -8,7 +8,7 @@ from typing import Any
 
 from harmonizer.core.annotations import Row
 from harmonizer.core.concepts import escaped
-from harmonizer.core.corpus import Document, Section
+from harmonizer.core.corpus import Document, Infons, Section
 from harmonizer.formats.pubmed import Pubmed
 from harmonizer.formats.standoff import standoff_adder
 from harmonizer.io.format import FORMATS, TextFormat
@@ -19,12 +19,15 @@ from harmonizer.io.layout import (
     clusters,
     sections_around,
     united,
+    with_white_space,
     xml_attribute,
     xml_text,
 )
+from harmonizer.io.streams import Stream
 from harmonizer.io.xml_format import Adder, XmlFormat
 
 _WORD = re.compile(r"\S+")
+_OWN_CITATION = re.compile(r"<PubmedArticle><MedlineCitation><PMID>[^<]*</PMID><Article>\n<ArticleTitle")
 
 
 @FORMATS.register("iexml")
@@ -40,6 +43,11 @@ class Iexml(XmlFormat, TextFormat):
     elements = (*Pubmed.elements, "document")
     header = f"{XML_DECLARATION}<PubmedArticleSet>\n"
     footer = "</PubmedArticleSet>\n"
+    holds_parts = True
+
+    @classmethod
+    def is_own(cls, stream: Stream) -> bool:
+        return stream.head.startswith(cls.header) and bool(_OWN_CITATION.match(stream.head, len(cls.header)))
 
     def adder(self, element: Any, *, is_named: bool) -> Adder | None:
         if local_name(element) in Pubmed.elements:
@@ -48,7 +56,7 @@ class Iexml(XmlFormat, TextFormat):
 
     def render(self, document: Document, rows: list[Row]) -> str:
         mentions = clusters(rows)
-        sections = sections_around(document, mentions)
+        sections = with_white_space(document.text, sections_around(document, mentions))
         # Sentences that one span reaches across are joined, because XML elements cannot cross.
         extents = [*document.sentences, *(mention[:2] for mention in mentions)]
         sentences = deque(enumerate(united(extents) if document.sentences else []))
@@ -71,22 +79,55 @@ class Iexml(XmlFormat, TextFormat):
                 position = end
             yield from tagged(position, section.end)
 
-        title = "".join(content(sections[0]))
-        abstract = "".join(
-            f"<AbstractText{f' Label={xml_attribute(section.label)}' if section.label else ''}>"
-            f"{''.join(content(section))}</AbstractText>"
-            for section in sections[1:]
+        title, *rest = (
+            f"{attributes}>{''.join(content(section))}"
+            for section, attributes in _elements(document.text, sections)
         )
+        abstract = "".join(f"<AbstractText{element}</AbstractText>" for element in rest)
         return (
             f"<PubmedArticle><MedlineCitation><PMID>{xml_text(document.id)}</PMID><Article>\n"
-            f"<ArticleTitle>{title}</ArticleTitle>\n"
+            f"<ArticleTitle{title}</ArticleTitle>\n"
             + (f"<Abstract>{abstract}</Abstract>\n" if abstract else "")
-            + "</Article></MedlineCitation></PubmedArticle>\n"
+            + f"</Article>{_passage_list(document)}</MedlineCitation></PubmedArticle>\n"
         )
+
+
+def _elements(text: str, sections: list[Section]) -> Iterator[tuple[Section, str]]:
+    """The extent and the attributes of each section's element.
+
+    One character of white space stays between two elements, so that a program that joins their texts with a
+    space gets the corpus's offsets.
+    """
+    previous_end = 0
+    for number, (start, end, label) in enumerate(sections):
+        touches_next = number + 1 < len(sections) and sections[number + 1].start == end
+        if touches_next and text[start:end][-1:].isspace():
+            end -= 1
+        attributes = f" Label={xml_attribute(label)}" if label and number else ""
+        if start and (separator := text[previous_end:start]) != " ":
+            attributes += f" Separator={xml_attribute(separator)}"
+        if start < end and (text[start].isspace() or text[end - 1].isspace()):
+            attributes += ' xml:space="preserve"'
+        yield Section(start, end), attributes
+        previous_end = end
+
+
+def _passage_list(document: Document) -> str:
+    if not document.infons and not document.passages:
+        return ""
+    passages = "".join(
+        f'<Passage offset="{start}" length="{end - start}">{_infons(infons)}</Passage>'
+        for start, end, infons in document.passages
+    )
+    return f"\n<PassageList>{_infons(document.infons)}{passages}</PassageList>\n"
+
+
+def _infons(infons: Infons) -> str:
+    return "".join(f"<Infon key={xml_attribute(key)} value={xml_attribute(value)}/>" for key, value in infons)
 
 
 def _element(text: str, cluster: Cluster) -> str:
-    if all(row[:2] == cluster[:2] for row in cluster.rows):
+    if all(row[:2] == cluster[:2] and not row[6] for row in cluster.rows):
         lists, content = [""] * len(cluster.rows), xml_text(text[cluster.start : cluster.end])
     else:
         lists, content = _with_words(text, cluster)
@@ -106,11 +147,15 @@ def _element(text: str, cluster: Cluster) -> str:
 
 def _with_words(text: str, cluster: Cluster) -> tuple[list[str], str]:
     """Each span's token list, and the text cut into `<w>` at white space and at every span's edges."""
-    edges = sorted({edge for row in cluster.rows for edge in row[:2]})
+    spans = [row[6] or (row[:2],) for row in cluster.rows]
+    edges = sorted({edge for parts in spans for part in parts for edge in part})
     words = [word.span() for low, high in pairwise(edges) for word in _WORD.finditer(text, low, high)]
     first = {start: number for number, (start, _) in enumerate(words, start=1)}
     last = {end: number for number, (_, end) in enumerate(words, start=1)}
-    lists = [":" + ",".join(map(str, range(first[row[0]], last[row[1]] + 1))) for row in cluster.rows]
+    lists = [
+        ":" + ",".join(str(number) for start, end in parts for number in range(first[start], last[end] + 1))
+        for parts in spans
+    ]
     pieces, position = [], cluster.start
     for number, (start, end) in enumerate(words, start=1):
         pieces.append(f'{xml_text(text[position:start])}<w id="{number}">{xml_text(text[start:end])}</w>')

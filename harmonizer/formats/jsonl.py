@@ -7,6 +7,7 @@ import numpy as np
 from harmonizer.core.annotations import Row
 from harmonizer.core.concepts import escaped, shortened
 from harmonizer.core.corpus import Document, Section
+from harmonizer.core.parts import text_of
 from harmonizer.core.problems import ProblemLog, refusal
 from harmonizer.io.format import FORMATS, TextFormat
 from harmonizer.io.json_format import JsonFormat
@@ -16,6 +17,7 @@ from harmonizer.io.provenance import with_provenance
 from harmonizer.io.raw import RawDocument, RawMention, ReadRequest
 
 _LABEL_KEYS = ("group", "label", "type", "entity_group")
+_OWN_KEYS = ["document", "text", "sections", "sentences", "spans"]
 
 
 @FORMATS.register("jsonl")
@@ -25,6 +27,7 @@ class JsonLines(JsonFormat, TextFormat):
     label = "JSON Lines"
     position = 80
     endings = (".jsonl",)
+    holds_parts = True
     keys = ("spans", "start")
     keys_without_mentions = ("text",)
     id_keys = ("document", "id", "pmid", "doc_id")
@@ -32,11 +35,12 @@ class JsonLines(JsonFormat, TextFormat):
     def fill(self, document: RawDocument, record: Record, log: ProblemLog, request: ReadRequest) -> None:
         # A data frame of spans, saved as it is, has a span in each record.
         is_span = "start" in record and "spans" not in record
+        document.is_listed, document.is_own = not is_span, list(record) == _OWN_KEYS
         if not is_span and record.get("text") is not None:
             _set_text(document, record)
         for span in [record] if is_span else objects(record, "spans"):
             label = next((scalar(span[key]) for key in _LABEL_KEYS if key in span), "")
-            label_set = parse_columns(label, "|".join(_listed(span, "concepts")))
+            label_set = parse_columns(label, ";".join(_listed(span, "concepts")))
             if request.provenance:
                 teams, votes = (
                     ",".join(map(escaped, _listed(span, "teams"))),
@@ -44,10 +48,9 @@ class JsonLines(JsonFormat, TextFormat):
                 )
                 fields = {"teams": teams, "votes": votes, "confidence": scalar(span.get("confidence"))}
                 label_set = with_provenance(label_set, fields)
-            start, end = offset(span, "start"), offset(span, "end")
-            document.mentions.append(
-                RawMention(start, end, field(span, "text", str), label_set, document.line)
-            )
+            parts = list(map(_part, field(span, "parts", list))) or [_extent(span)]
+            text = field(span, "text", str)
+            document.mentions.append(RawMention.in_parts(parts, text, label_set, document.line))
 
     def render(self, document: Document, rows: list[Row]) -> str:
         return json.dumps(as_record(document, rows), separators=(",", ":")) + "\n"
@@ -80,23 +83,37 @@ def _extent(record: Record) -> tuple[int, int]:
     return offset(record, "start"), offset(record, "end")
 
 
+def _part(part: object) -> tuple[int, int]:
+    """An object, or the pair that a data frame of spans has."""
+    if isinstance(part, list) and len(part) == 2:
+        return _extent({"start": part[0], "end": part[1]})
+    if not isinstance(part, dict):
+        raise refusal("bad-json", "Each item of “parts” must have a start and an end.")
+    return _extent(part)
+
+
 def as_record(document: Document, rows: list[Row]) -> Record:
     return {
         "document": document.id,
         "text": document.text,
         "sections": [section._asdict() for section in document.sections],
         "sentences": [{"start": start, "end": end} for start, end in document.sentences],
-        "spans": [
-            {
-                "start": start,
-                "end": end,
-                "group": group,
-                "text": document.text[start:end],
-                "concepts": [shortened(concept) for concept, _ in concepts],
-                "teams": [team for team, _ in teams],
-                "votes": [votes for _, votes in concepts if votes],
-                "confidence": confidence,
-            }
-            for start, end, group, concepts, teams, confidence, _ in rows
-        ],
+        "spans": [_as_span(document.text, row) for row in rows],
     }
+
+
+def _as_span(text: str, row: Row) -> Record:
+    start, end, group, concepts, teams, confidence, parts = row[:7]
+    span: Record = {
+        "start": start,
+        "end": end,
+        "group": group,
+        "text": text_of(text, parts) if parts else text[start:end],
+        "concepts": [shortened(concept) for concept, _ in concepts],
+        "teams": [team for team, _ in teams],
+        "votes": [votes for _, votes in concepts if votes],
+        "confidence": confidence,
+    }
+    if parts:
+        span["parts"] = [{"start": low, "end": high} for low, high in parts]
+    return span

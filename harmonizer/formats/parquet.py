@@ -12,6 +12,7 @@ import pyarrow as pa
 from harmonizer.core.annotations import Row
 from harmonizer.core.corpus import SHARD_SIZE, Document
 from harmonizer.core.problems import InputError, ProblemLog, quoted, refusal
+from harmonizer.formats.huggingface import with_tag_names
 from harmonizer.formats.jsonl import as_record
 from harmonizer.io.format import FORMATS, Format
 from harmonizer.io.json_format import documents_of
@@ -28,6 +29,7 @@ _SPAN = [
     ("teams", pa.list_(pa.string())),
     ("votes", pa.list_(pa.int32())),
     ("confidence", pa.float64()),
+    ("parts", pa.list_(pa.struct(_EXTENT))),
 ]
 _SCHEMA = pa.schema(
     {
@@ -51,6 +53,7 @@ class Parquet(Format):
     priority = 95
     endings = (".parquet",)
     is_compressed = True
+    holds_parts = True
 
     @classmethod
     def recognises(cls, stream: Stream) -> bool:
@@ -109,7 +112,8 @@ def _rows(file: IO[bytes], allowance: Allowance) -> Iterator[Record]:
             for batch in table.iter_batches(_ROWS_AT_ONCE, [number], use_threads=False):
                 batch.validate(full=True)
                 columns = [_plain(column, allowance) for column in batch.columns]
-                yield from pa.RecordBatch.from_arrays(columns, batch.schema.names).to_pylist()
+                rows = pa.RecordBatch.from_arrays(columns, batch.schema.names).to_pylist()
+                yield from with_tag_names(rows, table.schema_arrow.metadata)
     except InputError:
         raise
     except (pa.ArrowException, OSError, ValueError, OverflowError) as error:

@@ -25,6 +25,7 @@ class PubAnnotation(JsonFormat):
     id_keys = ("sourceid", "id")
 
     def fill(self, document: RawDocument, record: Record, log: ProblemLog, request: ReadRequest) -> None:
+        document.is_listed = True
         if record.get("text") is not None:
             document.set_plain_text(field(record, "text", str))
         for track in (record, *objects(record, "tracks")):
@@ -51,15 +52,12 @@ def _add_denotations(document: RawDocument, track: Record, log: ProblemLog) -> N
         if (label := scalar(denotation.get("obj"))) == _FRAGMENT:
             continue
         id, extents = scalar(denotation.get("id")), _extents(denotation)
-        label_set = parse_label(label, "|".join(concepts.pop(id, ())))
+        label_set = parse_label(label, ";".join(concepts.pop(id, ())))
         while id in earlier and (id := earlier[id]) in fragments:
             unused.pop(id, None)
             if len(extents := extents + fragments[id]) > _MAX_FRAGMENTS:
                 raise refusal("bad-json", f"The chain of fragments through {quoted(id)} does not end.")
-        start, end = min(start for start, _ in extents), max(end for _, end in extents)
-        document.mentions.append(
-            RawMention(start, end, "", label_set, document.line, has_gaps=len(extents) > 1)
-        )
+        document.mentions.append(RawMention.in_parts(extents, "", label_set, document.line))
     for id in unused:
         message = f"The fragment {quoted(id)} is chained to no mention."
         log.leave_out(Problem("mention-part", message, document.line, document.id))

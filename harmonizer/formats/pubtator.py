@@ -2,6 +2,10 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import dataclass, field
+from functools import cached_property
+from itertools import groupby, islice
+from operator import attrgetter
 
 from harmonizer.core.annotations import Row
 from harmonizer.core.corpus import Document, Section
@@ -9,14 +13,23 @@ from harmonizer.core.problems import Problem, ProblemLog, quoted
 from harmonizer.io.format import FORMATS, PROVENANCE, Sign, TextFormat
 from harmonizer.io.labels import listed_concepts, parse_columns
 from harmonizer.io.offsets import on_one_line, whole_number
+from harmonizer.io.passage_offsets import Stated, fitting_offset
 from harmonizer.io.raw import RawDocument, RawMention, ReadRequest
 from harmonizer.io.streams import MAX_DOCUMENT_BYTES, Stream, oversized
 
-_TEXT_LINE = re.compile(r"\s*([^\s|]+)\|([taTA])\|(.*)")
+_TITLE_OR_ABSTRACT = re.compile(r"\s*[^\s|]+\|[taTA]\|")
+# For a full text, NCBI's tools name each passage by its type in BioC, and bconv by that type's first letter.
+_PASSAGE_TYPE = r"[a-z]|(?:front|title|abstract|paragraph|fig|table|footnote|ref)\w*"
+_TEXT_LINE = re.compile(rf"\s*([^\s|]+)\|({_PASSAGE_TYPE})\|(.*)", re.IGNORECASE)
+_FIRST_PASSAGE = re.compile(r"\s*[^\s|]+\|(?:front|title)\|")
+_REMARK = re.compile(r"\s*[^\s|]+(?:\||\s+)(?:remark|comment|note)s?\b", re.IGNORECASE)
 _MENTION_LINE = re.compile(r" *[^\s|]+ *\t *\d+ *\t *\d+ *\t")
-# A relation's line has a word where a mention has its start. None, null and NaN are not such words: they are
-# what a program prints for a missing offset.
+# A relation or a remark has a word where a mention has its start. None, null and NaN are not such words: they
+# are what a program prints for a missing offset.
 _RELATION_TYPE = re.compile(r"(?!(?:none|null|nan?)$)[a-z][a-z_:. -]*", re.IGNORECASE)
+_TRIED_PLACES = 20
+# An offset that is wrong by this much is a slip, which the check of offsets reports.
+_NEARBY = 3
 _LABELS = {"PRGE": "Gene", "DISO": "Disease", "CHED": "Chemical", "SPE": "Species"}
 
 
@@ -32,60 +45,129 @@ class PubTator(TextFormat):
     @classmethod
     def signs(cls) -> list[Sign]:
         return [
-            Sign(70, lambda stream: any(map(_TEXT_LINE.match, stream.head_lines))),
+            Sign(70, lambda stream: any(map(_TITLE_OR_ABSTRACT.match, stream.head_lines))),
+            Sign(70, lambda stream: bool(_FIRST_PASSAGE.match(stream.head))),
             # Below CoNLL, whose lines with offsets also look like mentions.
-            Sign(30, lambda stream: any(map(_MENTION_LINE.match, stream.head_lines))),
+            Sign(30, _lists_mentions),
         ]
 
     def read(self, stream: Stream, log: ProblemLog, request: ReadRequest) -> Iterator[RawDocument]:
-        document, size = None, 0
-        for number, line in enumerate(stream.lines(), start=1):
-            if not line.strip() or (line.startswith("#") and not _is_content(line)):
+        for id, group in groupby(_records(stream, log), key=attrgetter("id")):
+            records = list(group)
+            if all(record.text == records[0].text for record in records):
+                yield from (_article([record]) for record in records)
                 continue
-            text_line = _TEXT_LINE.match(line)
-            mention = None if text_line else _mention(line, number, log)
-            if not text_line and not mention:
-                continue
-            id = text_line[1] if text_line else line.partition("\t")[0].strip()
-            is_title = text_line is not None and text_line[2] in "tT"
-            if document is None or document.id != id or (is_title and document.text is not None):
-                if document is not None:
-                    yield document
-                document, size = RawDocument(id, number), 0
-            size += len(line)
-            if size > MAX_DOCUMENT_BYTES:
-                raise oversized(number, id)
-            if mention:
-                document.mentions.append(mention)
-            elif text_line:
-                if not is_title and document.text is None:
-                    document.sections, document.lines = [Section(0, 0)], [0]
-                before = "" if document.text is None else f"{document.text} "
-                # A spreadsheet pads each line with tabs, which offsets do not count.
-                document.text = before + text_line[3].rstrip("\t")
-                document.sections.append(Section(len(before), len(document.text)))
-                document.lines.append(number)
-        if document is not None:
-            yield document
+            if request.is_corpus:
+                message = f"{len(records):,} records in a row have this id, and are read as one document."
+                log.warn(Problem("joined-passages", message, records[0].line, id))
+            yield _article(records)
 
     def render(self, document: Document, rows: list[Row]) -> str:
-        text, title_end = on_one_line(document.text), document.sections[0].end
-        # Offsets count the space after the title even when the title is empty.
-        shift = 1 if title_end == 0 else 0
-        lines = [f"{document.id}|t|{text[:title_end]}", f"{document.id}|a|{text[title_end + 1 - shift :]}"]
+        text, title_end = on_one_line(document.text), _title_end(document)
+        lines = [f"{document.id}|t|{text[:title_end]}", f"{document.id}|a|{text[title_end + 1 :]}"]
         for start, end, group, concepts, *_ in rows:
             # Other readers strip an empty last field, and then take the line for a relation.
-            listed = listed_concepts(concepts) or "-1"
-            fields = (
-                document.id,
-                start + shift,
-                end + shift,
-                text[start:end],
-                _LABELS.get(group, group),
-                listed,
-            )
-            lines.append("\t".join(map(str, fields)))
+            fields = start, end, text[start:end], _LABELS.get(group, group), listed_concepts(concepts) or "-1"
+            lines.append("\t".join([document.id, *map(str, fields)]))
         return "\n".join([*lines, "\n"])
+
+
+def _title_end(document: Document) -> int:
+    """Where the text is cut in two lines, which readers join by one character.
+
+    They disagree on whether an empty title is followed by one, so the first sentence takes its place.
+    """
+    text = document.text
+    ends = (end for end in (document.sections[0].end, *(end for _, end in document.sentences)) if end)
+    return next((end for end in ends if text[end : end + 1].isspace() and text[end:].strip()), len(text))
+
+
+@dataclass
+class _Record:
+    """A title and what follows it. `texts` are the passages with their lines."""
+
+    id: str
+    line: int
+    has_title: bool = True
+    texts: list[tuple[str, int]] = field(default_factory=list)
+    mentions: list[RawMention] = field(default_factory=list)
+
+    @cached_property
+    def text(self) -> str:
+        texts = [text for text, _ in self.texts]
+        return " ".join(texts if not texts or texts[-1] else texts[:-1])
+
+
+def _records(stream: Stream, log: ProblemLog) -> Iterator[_Record]:
+    record, size = None, 0
+    for number, line in enumerate(stream.lines(), start=1):
+        if not line.strip() or (line.startswith("#") and not _is_content(line)):
+            continue
+        text_line = _TEXT_LINE.match(line)
+        mention = None if text_line else _mention(line, number, log)
+        if not text_line and not mention:
+            continue
+        id = text_line[1] if text_line else line.partition("\t")[0].strip()
+        size = len(line) + (size if record and record.id == id else 0)
+        if size > MAX_DOCUMENT_BYTES:
+            raise oversized(number, id)
+        if record is None or record.id != id or (text_line and text_line[2] in ("t", "T") and record.texts):
+            yield from filter(None, [record])
+            record = _Record(id, number)
+        if mention:
+            record.mentions.append(mention)
+        elif text_line:
+            if not record.texts:
+                record.has_title = text_line[2].lower() not in ("a", "abstract")
+            # A spreadsheet pads each line with tabs, which offsets do not count.
+            record.texts.append((text_line[3].rstrip("\t"), number))
+    yield from filter(None, [record])
+
+
+def _article(records: list[_Record]) -> RawDocument:
+    """Each record is a passage, whose offsets count from its own start or from the article's."""
+    document, texts, position = RawDocument(records[0].id, records[0].line), list[str](), 0
+    if not records[0].has_title:
+        document.sections, document.lines = [Section(0, 0)], [0]
+    for record in records:
+        start = position
+        for text, line in record.texts:
+            end = position + len(record.text)
+            document.sections.append(Section(min(start, end), min(start + len(text), end)))
+            document.lines.append(line)
+            start += len(text) + 1
+        document.mentions += _in_article(record, position) if position else record.mentions
+        if record.texts:
+            texts.append(record.text)
+            position += len(record.text) + 1
+    document.text = " ".join(texts) if texts else None
+    return document
+
+
+def _in_article(record: _Record, position: int) -> list[RawMention]:
+    if not record.mentions:
+        return []
+    first = record.mentions[0]
+    # A count through the article may leave more between two passages than our one space.
+    places = islice(re.finditer(re.escape(first.text), record.text), _TRIED_PLACES) if first.text else ()
+    found = (first.start - place.start() for place in places)
+    others = [position, *sorted(offset for offset in found if offset > max(position // 2, _NEARBY))]
+    offset = fitting_offset(record.text, [Stated(*own[:3]) for own in record.mentions], 0, others)
+    if offset == 0 and any(own.end > len(record.text.encode()) + _NEARBY for own in record.mentions):
+        # The mentions of the whole article follow its last record.
+        return record.mentions
+    return [
+        own._replace(start=own.start - offset, end=own.end - offset, origin=position)
+        if own.start >= offset
+        else own
+        for own in record.mentions
+    ]
+
+
+def _lists_mentions(stream: Stream) -> bool:
+    """Prose may hold a row of numbers, so half of the lines must have a mention's or a relation's tabs."""
+    lines = [line for line in stream.head_lines if line.strip() and not line.startswith("#")]
+    return any(map(_MENTION_LINE.match, lines)) and 2 * sum("\t" in line for line in lines) >= len(lines)
 
 
 def _is_content(line: str) -> bool:
@@ -98,7 +180,7 @@ def _mention(line: str, number: int, log: ProblemLog) -> RawMention | None:
     start, end = whole_number(first), whole_number(second)
     if start is not None and end is not None and len(fields) >= 4:
         return RawMention(start, end, text, parse_columns(label, concepts), number)
-    if len(fields) < 4 or not _RELATION_TYPE.fullmatch(first.strip()):
+    if not _REMARK.match(line) and not _RELATION_TYPE.fullmatch(first.strip()):
         message = f"{quoted(line)} is not a title, an abstract, or a mention with tabs between its fields."
         log.error(Problem("bad-line", message, number, id.strip() if len(fields) > 1 else None))
     return None

@@ -12,9 +12,18 @@ from harmonizer.core.spans import MAX_DOCUMENT_LENGTH
 from harmonizer.io.format import FORMATS, PROVENANCE, TextFormat
 from harmonizer.io.inline_reader import InlineReader, line_of
 from harmonizer.io.labels import parse_standoff
-from harmonizer.io.layout import XML_DECLARATION, clusters, sections_around, xml_attribute, xml_text
+from harmonizer.io.layout import (
+    XML_DECLARATION,
+    clusters,
+    is_indented,
+    sections_around,
+    with_white_space,
+    xml_attribute,
+    xml_text,
+)
 from harmonizer.io.offsets import whole_number
-from harmonizer.io.raw import RawDocument, RawMention
+from harmonizer.io.raw import Joint, RawDocument, RawMention
+from harmonizer.io.streams import Stream
 from harmonizer.io.xml_format import Adder, XmlFormat, is_document_in
 
 _SCHEMA_NAMES = {"CHED": "CHEM", "SPE": "LIVB"}
@@ -37,6 +46,10 @@ class Standoff(XmlFormat, TextFormat):
     )
     footer = "</Corpus>\n"
 
+    @classmethod
+    def is_own(cls, stream: Stream) -> bool:
+        return stream.head.startswith(cls.header)
+
     def adder(self, element: Any, *, is_named: bool) -> Adder | None:
         return standoff_adder(element)
 
@@ -44,9 +57,7 @@ class Standoff(XmlFormat, TextFormat):
         """A document that has been stripped of its text is one empty unit, with offsets in the whole text."""
         lines = [f"<document id={xml_attribute(document.id)}>"]
         waiting = deque(rows)
-        units = (
-            sections_around(document, clusters(rows)) if document.text else [Section(0, MAX_DOCUMENT_LENGTH)]
-        )
+        units = _units(document, rows) if document.text else [Section(0, MAX_DOCUMENT_LENGTH)]
         for number, unit in enumerate(units, start=1):
             unit_id = f"{document.id}.u{number}"
             lines += [f"<unit id={xml_attribute(unit_id)}>"]
@@ -71,6 +82,30 @@ class Standoff(XmlFormat, TextFormat):
         return "\n".join([*lines, "</document>\n"])
 
 
+def _units(document: Document, rows: list[Row]) -> list[Section]:
+    """Sections that nothing separates share a unit, because a reader would put a space between them."""
+    units: list[Section] = []
+    for unit in with_white_space(document.text, sections_around(document, clusters(rows))):
+        if units and 0 < units[-1].end == unit.start and not document.text[unit.start - 1].isspace():
+            units[-1] = units[-1]._replace(end=unit.end)
+        else:
+            units.append(unit)
+    return units
+
+
+def _joints(elements: list[Any]) -> list[Joint]:
+    """Offsets count a unit's white space, so it is kept. A space follows a unit that ends in none."""
+    texts = ["".join(element.itertext()) for element in elements]
+    if is_indented(texts):
+        return [Joint()] * len(texts)
+    joints, separator = [], " "
+    for text in texts:
+        joints.append(Joint(separator, keeps_space=True))
+        if text:
+            separator = "" if text[-1].isspace() else " "
+    return joints
+
+
 def standoff_adder(element: Any) -> Adder | None:
     return _add_document if is_document_in(element, parent="corpus", child="unit") else None
 
@@ -79,7 +114,7 @@ def _add_document(reader: InlineReader, element: Any) -> None:
     if not (id := element.get("id", "").strip()):
         reader.log.error(Problem("missing-id", "This <document> has no id.", line_of(element)))
         return
-    document, texts = RawDocument(id, line_of(element)), list[Any]()
+    document, texts = RawDocument(id, line_of(element), is_listed=True), list[Any]()
     for unit in element.iterchildren("{*}unit"):
         if (text := unit.find("{*}text")) is None:
             reader.log.error(Problem("bad-xml", "This <unit> has no <text>.", line_of(unit), id))
@@ -102,6 +137,7 @@ def _add_document(reader: InlineReader, element: Any) -> None:
     if is_blank and (document.mentions or not reader.request.is_corpus):
         reader.add_finished(document)
     else:
+        document.joints = _joints(texts) if reader.request.is_corpus else ()
         reader.add(document, texts or [None])
 
 

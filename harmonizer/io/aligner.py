@@ -1,6 +1,7 @@
 """The one way from any reader's documents to a span table, accounting for every mention on the way."""
 
 from collections import Counter, defaultdict
+from collections.abc import Iterable
 from dataclasses import replace
 from functools import lru_cache
 from itertools import chain, count, zip_longest
@@ -9,20 +10,24 @@ from typing import NamedTuple
 import numpy as np
 
 from harmonizer.core.arrays import Ints, Mask, expand_ranges, ints
-from harmonizer.core.concepts import encode
+from harmonizer.core.concepts import encode, shortened
 from harmonizer.core.corpus import Shard
 from harmonizer.core.groups import SemanticGroups
 from harmonizer.core.links import Links
+from harmonizer.core.namespaces import standard
+from harmonizer.core.parts import Parts, tidy_parts
 from harmonizer.core.problems import Problem, ProblemLog, printable, quoted
-from harmonizer.core.spans import Spans
+from harmonizer.core.spans import MAX_GROUPS, Spans
 from harmonizer.core.tokens import without_edge_spaces
 from harmonizer.io.batches import Numbered
+from harmonizer.io.concept_lists import ValidConcepts
 from harmonizer.io.labels import CACHED_LABELS
-from harmonizer.io.offsets import OffsetChecker
+from harmonizer.io.offsets import OffsetChecker, Placed, as_counted, outer_extent_used
 from harmonizer.io.raw import NO_MARKS, Alternative, LabelSet, Provenance, RawDocument
-from harmonizer.io.text_alignment import align_text
+from harmonizer.io.text_alignment import Alignment, align_text
 
 _LISTED_LABELS = 50
+_LISTED_CONCEPTS = 100
 
 
 class _Resolved(NamedTuple):
@@ -37,60 +42,102 @@ class _Resolved(NamedTuple):
 
 
 class _Mentions(NamedTuple):
+    """`source` is the place in the batch of each one's document, and `number` its own place."""
+
     document: Ints
     start: Ints
     end: Ints
     line: Ints
     label_set: Ints
-    part: Ints
+    source: Ints
+    number: Ints
 
     def where(self, keep: Mask | Ints) -> "_Mentions":
         return _Mentions(*(column[keep] for column in self))
 
 
 class Aligner:
-    def __init__(self, groups: SemanticGroups, offsets: str, log: ProblemLog) -> None:
-        self._groups, self._log = groups, log
+    """`labels` are the first few hundred that it has met. The options are those of `validate`."""
+
+    def __init__(
+        self,
+        groups: SemanticGroups,
+        offsets: str,
+        log: ProblemLog,
+        *,
+        outer_extents: bool = False,
+        standard_concepts: bool = True,
+        valid_ids: Iterable[str] | None = None,
+    ) -> None:
+        self.groups, self.log = groups, log
+        self._outer_extents, self._standard_concepts = outer_extents, standard_concepts
+        self._valid = None if valid_ids is None else ValidConcepts(valid_ids)
         self._resolve = lru_cache(CACHED_LABELS)(self._resolve_labels)
         self._groups_of = lru_cache(CACHED_LABELS)(self._find_groups)
         self.offsets = OffsetChecker(offsets, log)
+        self.checks_concepts = valid_ids is not None
+        self.labels: set[str] = set()
         self.left_out_labels: Counter[str] = Counter()
+        self.unknown_concepts: Counter[str] = Counter()
 
     def align(self, shard: Shard, batch: list[Numbered]) -> Spans:
         """The batch's spans, neither sorted nor merged."""
-        marks, label_sets = zip(*(self._marks_in_corpus(shard, *numbered) for numbered in batch), strict=True)
+        placed = [self._in_corpus(shard, *numbered) for numbered in batch]
         codes: defaultdict[LabelSet, int] = defaultdict(count().__next__)
-        label_set = ints(map(codes.__getitem__, chain.from_iterable(label_sets)))
-        part = np.repeat(np.arange(len(batch)), ints(map(len, label_sets)))
-        document = ints(number for number, _ in batch)[part]
+        label_set = ints(map(codes.__getitem__, chain.from_iterable(own.label_sets for own in placed)))
+        source = np.repeat(np.arange(len(batch)), ints(len(own.label_sets) for own in placed))
+        document = ints(number for number, _ in batch)[source]
         origin = shard.document_starts[document - shard.first]
-        start, end, line = np.concatenate(marks).T
+        start, end, line = np.concatenate([own.marks for own in placed]).T
         start, end = without_edge_spaces(shard.characters, origin + start, origin + end)
-        mentions = _Mentions(document, start - origin, end - origin, line, label_set, part)
+        numbers = np.arange(len(source))
+        mentions = _Mentions(document, start - origin, end - origin, line, label_set, source, numbers)
 
-        # A document can come in several parts, and each mention's problem must name its own file.
-        sources = [source for _, source in batch]
+        # A document can come in several files, and each mention's problem must name its own.
+        sources = [own for _, own in batch]
         for row in np.flatnonzero(start == end).tolist():
             message = "The mention holds none of the document's text."
-            self._log.leave_out(sources[part[row]].problem("empty-mention", message, int(line[row])))
+            self.log.leave_out(sources[source[row]].problem("empty-mention", message, int(line[row])))
         mentions = mentions.where(start < end)
         resolved = [self._resolve(label_set) for label_set in codes]
         self._account_for_labels(shard, mentions, resolved, sources)
-        return self._spans(mentions, resolved)
+        if self._valid is not None:
+            self._account_for_concepts(self._valid, mentions, resolved, sources)
+        return self._spans(mentions, resolved, self._parts(shard, batch, placed))
 
-    def _marks_in_corpus(self, shard: Shard, number: int, source: RawDocument) -> tuple[Ints, list[LabelSet]]:
+    def _in_corpus(self, shard: Shard, number: int, source: RawDocument) -> Placed:
         corpus_text = shard.texts[number - shard.first]
+        if source.text is None and (counted := as_counted(corpus_text, source.mentions)) is not corpus_text:
+            source = replace(source, text=counted)
         text = corpus_text if source.text is None else source.text
-        marks, label_sets = (
-            self.offsets.marks(source, text) if source.mentions else (source.marks, source.label_sets)
-        )
-        if text == corpus_text:
-            return marks, label_sets
+        if source.mentions:
+            placed = self.offsets.marks(source, text)
+        else:
+            placed = Placed(source.marks, source.label_sets, source.parts)
+        # Several formats have a space where the corpus has a line break, which moves nothing.
+        if text == corpus_text or text.replace("\n", " ") == corpus_text.replace("\n", " "):
+            return placed
         alignment = align_text(source, shard.documents[number - shard.first])
         if isinstance(alignment, Problem):
-            self._log.error(alignment)
-            return NO_MARKS, []
-        return np.stack([*alignment.move(marks[:, 0], marks[:, 1]), marks[:, 2]], axis=1), label_sets
+            self.log.error(alignment)
+            return Placed(NO_MARKS, [], {})
+        start, end, line = placed.marks.T
+        parts = {row: _moved(alignment, own) for row, own in placed.parts.items()}
+        return Placed(np.stack([*alignment.move(start, end), line], axis=1), placed.label_sets, parts)
+
+    def _parts(self, shard: Shard, batch: list[Numbered], placed: list[Placed]) -> dict[int, Parts]:
+        """Those of the mentions that state any, by their place in the batch."""
+        found, first = {}, 0
+        for (number, source), own in zip(batch, placed, strict=True):
+            for row, stated in own.parts.items():
+                parts = tidy_parts(text := shard.texts[number - shard.first], stated)
+                if self._outer_extents and len(parts) > 1:
+                    shown = quoted(text[parts[0][0] : parts[-1][1]])
+                    self.log.warn(outer_extent_used(source, shown, int(own.marks[row, 2])))
+                elif parts:
+                    found[first + row] = parts
+            first += len(own.label_sets)
+        return found
 
     def _resolve_labels(self, label_set: LabelSet) -> _Resolved:
         concepts: dict[int, list[str]] = {}
@@ -99,13 +146,9 @@ class Aligner:
             groups, unscored = self._groups_of(label, namespace, types)
             left_out += unscored
             for code, group in groups:
-                # Gene taggers commonly write a bare number for an NCBI Gene record.
-                source = (
-                    "NCBIGene" if not namespace and group == "PRGE" and identifier.isdigit() else namespace
-                )
                 listed = concepts.setdefault(code, [])
                 if identifier:
-                    listed.append(encode(source, identifier, types))
+                    listed.append(encode(*self._spelt(namespace, identifier, group), types))
         resolved = _Resolved(tuple(concepts.items()), tuple(dict.fromkeys(left_out)) if left_out else ())
         if not label_set.provenance:
             return resolved
@@ -115,18 +158,26 @@ class Aligner:
                 by_group[code].append((alternative, provenance))
         return resolved._replace(provenance=tuple(by_group.values()))
 
+    def _spelt(self, namespace: str, identifier: str, group: str) -> tuple[str, str]:
+        if self._standard_concepts:
+            return standard(namespace, identifier, group)
+        # A gene's bare number got its prefix before other concepts had a standard spelling.
+        return namespace or ("NCBIGene" if group == "PRGE" and identifier.isdigit() else ""), identifier
+
     def _find_groups(
         self, label: str, namespace: str, types: tuple[str, ...]
     ) -> tuple[list[tuple[int, str]], tuple[tuple[str, str], ...]]:
         """The scored groups with their codes, and the problem code and label of anything else."""
-        found = self._groups.resolve(label=label, types=types, namespace=namespace)
+        if label and len(self.labels) <= MAX_GROUPS:
+            self.labels.add(label)
+        found = self.groups.resolve(label=label, types=types, namespace=namespace)
         if not found:
             name = ",".join(types) or label
             return [], (
                 ("unknown-label" if name else "no-group", printable(name or namespace or "(no label)")),
             )
-        scored = [(code, group) for code, group in enumerate(self._groups.names) if group in found]
-        return scored, tuple(("other-group", group) for group in found if group not in self._groups.names)
+        scored = [(code, group) for code, group in enumerate(self.groups.names) if group in found]
+        return scored, tuple(("other-group", group) for group in found if group not in self.groups.names)
 
     def _account_for_labels(
         self, shard: Shard, mentions: _Mentions, resolved: list[_Resolved], sources: list[RawDocument]
@@ -136,16 +187,31 @@ class Aligner:
         codes, first_rows, counts = np.unique(mentions.label_set, return_index=True, return_counts=True)
         for label_set, row, times in zip(codes.tolist(), first_rows.tolist(), counts.tolist(), strict=True):
             for code, label in resolved[label_set].left_out:
-                number, start, end, line, _, part = (int(column[row]) for column in mentions)
+                number, start, end, line, _, source, _ = (int(column[row]) for column in mentions)
                 text = quoted(shard.texts[number - shard.first][start:end])
                 fault = (
                     "states no group" if code == "no-group" else f"is {quoted(label)}, which is not scored"
                 )
-                self._log.leave_out(sources[part].problem(code, f"{text} {fault}.", line), times)
+                self.log.leave_out(sources[source].problem(code, f"{text} {fault}.", line), times)
                 is_listed = label in self.left_out_labels or len(self.left_out_labels) < _LISTED_LABELS
                 self.left_out_labels[label if is_listed else "(other labels)"] += times
 
-    def _spans(self, mentions: _Mentions, resolved: list[_Resolved]) -> Spans:
+    def _account_for_concepts(
+        self, valid: ValidConcepts, mentions: _Mentions, resolved: list[_Resolved], sources: list[RawDocument]
+    ) -> None:
+        codes, first_rows, counts = np.unique(mentions.label_set, return_index=True, return_counts=True)
+        for label_set, row, times in zip(codes.tolist(), first_rows.tolist(), counts.tolist(), strict=True):
+            concepts = dict.fromkeys(
+                concept for _, listed in resolved[label_set].groups for concept in listed
+            )
+            for name in (printable(shortened(concept)) for concept in concepts if concept not in valid):
+                message = f"The concept {quoted(name)} is not among the valid ids."
+                source = sources[mentions.source[row]]
+                self.log.warn(source.problem("unknown-concept", message, int(mentions.line[row])), times)
+                is_listed = name in self.unknown_concepts or len(self.unknown_concepts) < _LISTED_CONCEPTS
+                self.unknown_concepts[name if is_listed else "(other ids)"] += times
+
+    def _spans(self, mentions: _Mentions, resolved: list[_Resolved], parts: dict[int, Parts]) -> Spans:
         """One span for each group of each mention."""
         outcomes = [outcome for label_set in resolved for outcome in label_set.groups]
         edges = np.cumsum([0, *(len(label_set.groups) for label_set in resolved)])
@@ -153,10 +219,19 @@ class Aligner:
         document, start, end, *_ = mentions.where(rows)
         group = ints(group for group, _ in outcomes)[outcome]
         concepts = Links.from_lists([listed for _, listed in outcomes])
-        spans = Spans(document, group, start, end, self._groups.names, concepts.of_rows(outcome))
+        spans = Spans(document, group, start, end, self.groups.names, concepts.of_rows(outcome))
         if any(label_set.provenance for label_set in resolved):
-            return _with_provenance(spans, resolved, concepts, outcome)
-        return spans
+            spans = _with_provenance(spans, resolved, concepts, outcome)
+        if not parts:
+            return spans
+        numbers = mentions.number[rows]
+        with_parts = np.flatnonzero(np.isin(numbers, list(parts))).tolist()
+        return spans.with_parts({row: parts[int(numbers[row])] for row in with_parts})
+
+
+def _moved(alignment: Alignment, parts: Parts) -> Parts:
+    starts, ends = alignment.move(*np.array(parts).T)
+    return tuple(zip(starts.tolist(), ends.tolist(), strict=True))
 
 
 def _with_provenance(spans: Spans, resolved: list[_Resolved], concepts: Links, outcome: Ints) -> Spans:

@@ -23,7 +23,8 @@ _MAX_TAR_HEADER_BYTES = 2**14
 _ZIP_ENTRY = b"PK\x01\x02"
 _CLUTTER = frozenset(["__MACOSX", "Thumbs.db", "desktop.ini"])
 _DOCUMENTATION = re.compile(
-    r"(?:readme|licen[cs]e|notice|copying|changelog).*|.*\.(?:md|pdf|html?|docx?|dtd|xsd|key|conf|pl|py|sh)"
+    r"(?:readme|licen[cs]e|notice|copying|changelog)s?(?![a-z]).*"
+    r"|.*\.(?:md|pdf|html?|docx?|dtd|xsd|key|conf|pl|py|sh)"
 )
 # What the two modules raise on damaged data, beside their own errors.
 _DAMAGE = (zipfile.BadZipFile, tarfile.TarError, zlib.error, struct.error, EOFError, NotImplementedError)

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from contextlib import closing
 from dataclasses import replace
 
-from harmonizer.core.corpus import SHARD_SIZE, Corpus, Document, Progress, Section, no_progress
+from harmonizer.core.corpus import SHARD_SIZE, Corpus, Document, Infons, Progress, Section, no_progress
 from harmonizer.core.languages import ENGLISH, language_code
 from harmonizer.core.problems import InputError, Problem, ProblemLog, quoted, refusal
 from harmonizer.core.spans import MAX_DOCUMENT_LENGTH
@@ -14,7 +14,7 @@ from harmonizer.io.collector import collector_paused
 from harmonizer.io.document_finder import COPY_MARK
 from harmonizer.io.format import Format
 from harmonizer.io.input_reader import InputReader
-from harmonizer.io.layout import united
+from harmonizer.io.layout import united, usual_passages
 from harmonizer.io.raw import RawDocument, ReadRequest
 from harmonizer.io.sentences import with_sentences
 from harmonizer.io.streams import StrPath
@@ -29,7 +29,7 @@ _ID_FAULTS = {
     NOT_XML: "has a control character, which XML cannot hold",
 }
 _MISSING_TEXT = "missing-text", "The file lists spans of this document, but not its text."
-_CORPUS_WARNINGS = ("renamed-document", "skipped-file", "plain-text")
+_CORPUS_WARNINGS = ("renamed-document", "skipped-file", "plain-text", "joined-passages", "passage-offset")
 
 
 def read_corpus(
@@ -97,7 +97,7 @@ class _Admitted:
         if fault := _fault(source):
             self._log.error(source.problem(*fault, source.line))
             return None
-        document = _tidied(source)
+        document = _with_metadata(_document(source), source)
         if source.may_repeat:
             self._may_repeat.add(source.id)
         digest = hashlib.sha256(document.text.encode()).digest()
@@ -145,29 +145,50 @@ def _fault(source: RawDocument) -> tuple[str, str] | None:
     return None
 
 
-def _tidied(source: RawDocument) -> Document:
-    """Sections lose the white space at their edges and are joined by one space; sentences follow suit."""
+def _document(source: RawDocument) -> Document:
+    """The text stays as it is, unless it is that of XML elements. Sections and sentences are stripped."""
     raw, size = source.text or "", 0
     texts, sections, sentences = list[str](), list[Section](), list[tuple[int, int]]()
     extents = [_stripped(raw, start, end) for start, end in source.sentences.tolist()]
     waiting = united([extent for extent in extents if extent[0] < extent[1]])[::-1]
-    for section in source.sections or [Section(0, 0)]:
+    for number, section in enumerate(source.sections or [Section(0, len(raw))]):
         start, end = _stripped(raw, section.start, section.end)
+        shift = 0
+        if source.joints:
+            separator, keeps_space = source.joints[number]
+            low, high = section[:2] if keeps_space else (start, end)
+            if low < high:
+                texts.append(f"{separator if texts else ''}{raw[low:high]}")
+                size += len(texts[-1])
+                shift = size - high
         if start == end:
             sections = sections or [Section(0, 0)]
             continue
-        if texts:
-            size += 1
-        sections.append(Section(size, size + end - start, " ".join(section.label.split())))
+        sections.append(Section(start + shift, end + shift, " ".join(section.label.split())))
         while waiting and waiting[-1][0] < end:
             low, high = waiting.pop()
             if high > end:
                 waiting.append(_stripped(raw, end, high))
                 high = end
-            sentences.append((low - start + size, high - start + size))
-        texts.append(raw[start:end])
-        size += end - start
-    return Document(source.id, " ".join(texts), tuple(sections), tuple(sentences))
+            sentences.append((low + shift, high + shift))
+    return Document(source.id, "".join(texts) if source.joints else raw, tuple(sections), tuple(sentences))
+
+
+def _with_metadata(document: Document, source: RawDocument) -> Document:
+    if not source.infons and not source.passages:
+        return document
+    passages = tuple(passage._replace(infons=_for_xml(passage.infons)) for passage in source.passages)
+    filled = [passage for passage in passages if passage.start != passage.end]
+    edges = [0, *(edge for passage in filled for edge in passage[:2]), len(document.text)]
+    gaps = (document.text[low:high] for low, high in zip(edges[::2], edges[1::2], strict=True))
+    # Passages that IeXML lists no longer fit if its text was edited.
+    fit = edges == sorted(edges) and not any(gap.strip(" ") for gap in gaps)
+    is_worth_keeping = fit and passages != usual_passages(document)
+    return replace(document, infons=_for_xml(source.infons), passages=passages if is_worth_keeping else ())
+
+
+def _for_xml(infons: Infons) -> Infons:
+    return tuple((NOT_XML.sub(" ", key), NOT_XML.sub(" ", value)) for key, value in infons)
 
 
 def _stripped(text: str, start: int, end: int) -> tuple[int, int]:

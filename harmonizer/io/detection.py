@@ -21,6 +21,17 @@ def detect(stream: Stream) -> Format | None:
     return None
 
 
+def is_own(stream: Stream) -> bool:
+    """Whether calbc wrote the file, in any format."""
+    for format in FORMATS.values():
+        try:
+            if format.is_own(stream):
+                return True
+        except Exception as error:
+            _pass_over(format, error)
+    return False
+
+
 def files_to_skip(names: Sequence[str]) -> dict[str, str]:
     """The files of an archive or a folder that some format knows to hold no annotations, with the reason."""
     reasons: dict[str, str] = {}

@@ -28,6 +28,7 @@ class Loss(StrEnum):
     VOTES = "vote counts"
     CONFIDENCES = "confidences"
     EMPTY_DOCUMENTS = "documents without spans"
+    PARTS = "gaps inside spans"
 
 
 PROVENANCE = (Loss.TEAMS, Loss.VOTES, Loss.CONFIDENCES)
@@ -46,6 +47,8 @@ class Format(Plugin):
     endings: ClassVar[tuple[str, ...]] = ()
     """The endings of an output's name that pick this format. The first is used for downloads."""
     lacks: ClassVar[tuple[Loss, ...]] = ()
+    holds_parts: ClassVar[bool] = False
+    """Whether it writes the parts of a discontinuous span. Otherwise its outer extent counts as a loss."""
     can_omit_text: ClassVar[bool] = False
     """Whether it can hold offsets alone, for a corpus whose text may not be handed out."""
     is_compressed: ClassVar[bool] = False
@@ -71,6 +74,11 @@ class Format(Plugin):
         return [Sign(cls.priority, cls.recognises)]
 
     @classmethod
+    def is_own(cls, stream: Stream) -> bool:
+        """Whether the file starts as this class writes one, so that its labels are names of groups."""
+        return False
+
+    @classmethod
     def files_to_skip(cls, names: Sequence[str]) -> Mapping[str, str]:
         """The files of an archive or a folder that look like annotations and are not, with the reason."""
         return {}
@@ -90,6 +98,11 @@ class Format(Plugin):
     @classmethod
     def writes(cls) -> bool:
         return bool(cls.endings)
+
+    @classmethod
+    def writes_corpus(cls) -> bool:
+        """Whether it can hold texts alone."""
+        return cls.writes() and Loss.EMPTY_DOCUMENTS not in cls.lacks
 
     @classmethod
     def download_ending(cls) -> str:

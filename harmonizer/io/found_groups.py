@@ -2,6 +2,8 @@
 
 from collections.abc import Mapping
 from contextlib import closing
+from itertools import islice
+from pathlib import Path
 
 from harmonizer.core.corpus import Corpus
 from harmonizer.core.groups import SemanticGroups, groups_for_labels
@@ -10,7 +12,10 @@ from harmonizer.io.collector import collector_paused
 from harmonizer.io.format import FORMATS, Format
 from harmonizer.io.input_reader import InputReader
 from harmonizer.io.raw import ReadRequest
+from harmonizer.io.reading import Receipt
 from harmonizer.io.streams import StrPath
+
+_SAMPLED_DOCUMENTS = 200
 
 
 def groups_in(
@@ -41,3 +46,41 @@ def groups_in(
         log.raise_errors(error)
     log.raise_errors()
     return groups_for_labels(stated, as_spelt=as_spelt, labels=labels or {}, default=default)
+
+
+def widened_groups(
+    groups: SemanticGroups,
+    path: StrPath,
+    corpus: Corpus,
+    receipt: Receipt,
+    *,
+    format: str | Format | None = None,
+) -> SemanticGroups:
+    """The groups with which a file gave this receipt, and the file's own. The same if it has no others.
+
+    Only in a silver standard is a label such as `DNA` a group of its own, and not a name for PRGE: any other
+    file that calbc wrote may be a corpus that a system has since annotated with its labels.
+    """
+    # A pipe cannot be read again.
+    if receipt.labels <= set(groups.names) or not (Path(path).is_file() or Path(path).is_dir()):
+        return groups
+    as_spelt = receipt.is_own and _names_teams(path, format)
+    if not as_spelt and "unknown-label" not in receipt.left_out:
+        return groups
+    labels, default = groups.settings["labels"], groups.settings["default_group"]
+    found = groups_in(path, corpus, as_spelt=as_spelt, labels=labels, default=default, format=format)
+    if set(found.names) <= set(groups.names):
+        return groups
+    names = [*groups.names, *found.names]
+    return SemanticGroups(names, labels=found.settings["labels"], default=default, as_spelt=True)
+
+
+def _names_teams(path: StrPath, format: str | Format | None) -> bool:
+    request = ReadRequest(None if format is None else str(FORMATS.create(format)), provenance=True)
+    with closing(InputReader(path, request, ProblemLog()).documents()) as documents:
+        return any(
+            provenance.teams
+            for source in islice(documents, _SAMPLED_DOCUMENTS)
+            for label_set in (*source.label_sets, *(own.label_set for own in source.mentions))
+            for provenance in label_set.provenance
+        )

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from harmonizer.core.arrays import Ints, ints
-from harmonizer.core.corpus import Section
+from harmonizer.core.corpus import Infons, Passage, Section
 from harmonizer.core.groups import NOUN_PHRASE
 from harmonizer.core.problems import Problem, ProblemLog, quoted, refusal
 from harmonizer.io.labels import (
@@ -19,13 +19,15 @@ from harmonizer.io.labels import (
     parse_whatizit,
 )
 from harmonizer.io.markup import Markup, scan, serialised, tag_attributes, tag_name
-from harmonizer.io.raw import Alternative, LabelSet, RawDocument, ReadRequest
+from harmonizer.io.offsets import whole_number
+from harmonizer.io.raw import Alternative, Joint, LabelSet, RawDocument, ReadRequest
 from harmonizer.io.word_lists import Word, place_word_lists
 
 _MARKUP, _SENTENCE, _WORD, _MENTION, _MENTION_WITH_LISTS = range(5)
 _LAST_EXACT_LINE = 65535
 # A mention with word lists has to visit every element inside it, so deep nesting would multiply the work.
 _MAX_DEPTH = 256
+_XML_SPACE = "{http://www.w3.org/XML/1998/namespace}space"
 
 
 def local_name(element: Any) -> str:
@@ -80,6 +82,8 @@ class InlineReader:
     def add(self, document: RawDocument, sections: list[Any]) -> None:
         """Take a document with the elements of its text, and empty those. None stands for a missing title."""
         self._documents.append(document)
+        if self.request.is_corpus and not document.joints:
+            document.joints = list(map(_joint, sections))
         for section in sections:
             if section is None:
                 fragment, label, line = b"<none/>", "", 0
@@ -111,7 +115,11 @@ class InlineReader:
             return
         # PubMed keeps each version of a revised citation under the same PMID.
         is_revision = pmid.get("Version", "1") != "1"
-        self.add(RawDocument(id, line_of(pmid), may_repeat=is_revision), [*(titles or [None]), *abstract])
+        document = RawDocument(id, line_of(pmid), may_repeat=is_revision)
+        if self.request.is_corpus and (listed := citation.find("{*}PassageList")) is not None:
+            document.infons = _infons(listed)
+            document.passages = list(map(_passage, listed.iterchildren("{*}Passage")))
+        self.add(document, [*(titles or [None]), *abstract])
         for stray in citation.iter("{*}e"):
             message = f"{quoted(''.join(stray.itertext()))} is outside the title and the abstract."
             self.log.leave_out(Problem("outside-text", message, line_of(stray), id))
@@ -122,6 +130,22 @@ class InlineReader:
             _Batch(scan(self._fragments), self._documents, self._labels, self.request).fill(self.log)
             self.finished += self._documents
             self._clear()
+
+
+def _joint(section: Any) -> Joint:
+    if section is None:
+        return Joint()
+    separator = section.get("Separator", " ")
+    return Joint(" " if separator.strip() else separator, section.get(_XML_SPACE) == "preserve")
+
+
+def _infons(element: Any) -> Infons:
+    return tuple((infon.get("key", ""), infon.get("value", "")) for infon in element.iterchildren("{*}Infon"))
+
+
+def _passage(element: Any) -> Passage:
+    start, length = (whole_number(element.get(name, "")) or 0 for name in ("offset", "length"))
+    return Passage(start, start + length, _infons(element))
 
 
 def _slices(edges: list[int]) -> Iterator[slice]:
@@ -195,8 +219,10 @@ class _Batch:
                     words.append(
                         Word(tag.word_id, places[offset][0], places[offset][1], offset >= inner_stop)
                     )
-            for start, end, label_set in place_word_lists(tags[0].tagging, places[0], words, document, log):
-                found.setdefault(number, []).append((start, end, places[0][2]))
+            for parts, label_set in place_word_lists(tags[0].tagging, places[0], words, document, log):
+                found.setdefault(number, []).append((parts[0][0], parts[-1][1], places[0][2]))
+                if len(parts) > 1:
+                    document.parts[len(document.label_sets)] = parts
                 document.label_sets.append(label_set)
         for number, marks in found.items():
             self._documents[number].marks = np.concatenate([self._documents[number].marks, marks])

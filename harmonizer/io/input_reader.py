@@ -3,6 +3,7 @@
 import gc
 from collections import defaultdict
 from collections.abc import Container, Generator, Iterator
+from contextlib import suppress
 from itertools import chain, islice
 from pathlib import Path
 from urllib.parse import unquote
@@ -12,7 +13,7 @@ from harmonizer.core.plugin import blaming
 from harmonizer.core.problems import InputError, Problem, ProblemLog, refusal
 from harmonizer.io import archives
 from harmonizer.io.archives import Bundle, stem_and_ending
-from harmonizer.io.detection import detect, files_to_skip, unknown_format
+from harmonizer.io.detection import detect, files_to_skip, is_own, unknown_format
 from harmonizer.io.format import FORMATS, FileSetFormat, Format, formats_of
 from harmonizer.io.raw import RawDocument, ReadRequest
 from harmonizer.io.streams import Stream, StrPath, opened, within_limit
@@ -22,7 +23,10 @@ _TEXT = ".txt"
 
 
 class InputReader:
-    """`digest` is the input's SHA-256, once all of its documents have been read. `ids` are the corpus's."""
+    """`ids` are the corpus's.
+
+    Once all documents have been read, `digest` is the input's SHA-256, and it `is_own` if calbc wrote it.
+    """
 
     def __init__(
         self,
@@ -37,11 +41,11 @@ class InputReader:
         file_sets = formats_of(FileSetFormat)  # type: ignore[type-abstract]
         self._ignored = {ending: why for own in file_sets for ending, why in own.ignored_endings.items()}
         if self._named is not None:
-            file_sets = [self._named] if isinstance(self._named, FileSetFormat) else []
+            file_sets = [named] if (named := _as_file_set(self._named)) else []
         # The formats whose mentions lie beside their texts, by the ending of those files.
         self._beside_text = {ending: own for own in file_sets for ending in own.annotation_endings}
         self._path, self._request, self._log, self._progress = Path(path), request, log, progress
-        self._ids, self.digest = ids, ""
+        self._ids, self.digest, self.is_own = ids, "", False
 
     def documents(self) -> Generator[RawDocument, None, None]:
         path = self._path
@@ -57,12 +61,13 @@ class InputReader:
             if names := self._file_set(format):
                 yield from self._in_bundle(archives.files_in(path.parent, names))
             else:
+                self.is_own = is_own(stream)
                 yield from _read(stream, format, self._log, self._request)
                 self.digest = stream.digest
 
     def _file_set(self, format: Format | None) -> list[str]:
         """The files of a document that is named by them, with its text beside its annotations."""
-        if format is not None and not isinstance(format, FileSetFormat):
+        if format is not None and (format := _as_file_set(format)) is None:
             return []
         name = self._path.name
         stem, ending = stem_and_ending(name)
@@ -80,6 +85,10 @@ class InputReader:
         texts = _paired_texts(bundle.names, self._beside_text)
         skipped = {*texts.values(), *self._files_to_skip(bundle.names)}
         names = [n for n in bundle.names if n in texts or not (n in skipped or archives.is_documentation(n))]
+        if self._request.is_corpus:
+            self._warn_of_skipped_texts(bundle.names, {*names, *skipped})
+        else:
+            self.is_own = _is_own(bundle, names)
         for done, name in enumerate(names, start=1):
             is_document = (
                 len(names) > 1 if self._request.is_corpus else unquote(stem_and_ending(name)[0]) in self._ids
@@ -95,6 +104,11 @@ class InputReader:
         if not found:
             raise refusal("no-documents", "None of the files holds a document.")
 
+    def _warn_of_skipped_texts(self, names: list[str], accounted: Container[str]) -> None:
+        for name in names:
+            if name not in accounted and stem_and_ending(name)[1] == _TEXT:
+                self._log.about(name).warn(Problem("skipped-file", "Its name is that of documentation."))
+
     def _files_to_skip(self, names: list[str]) -> list[str]:
         reasons = files_to_skip(names)
         for name, reason in reasons.items():
@@ -107,7 +121,7 @@ class InputReader:
         (stem, suffix), log = stem_and_ending(name), self._log.about(name)
         try:
             if file_set := self._beside_text.get(suffix):
-                source = self._text(bundle, text_name) if text_name else RawDocument("", None)
+                source = self._text(bundle, text_name) if text_name else RawDocument("", is_listed=True)
                 with bundle.opened(name) as stream, blaming(file_set):
                     file_set.add_mentions(source, stream, log, request)
                 yield _named(source, stem)
@@ -118,7 +132,7 @@ class InputReader:
                     log.warn(
                         Problem("skipped-file", self._ignored[suffix] if stream.start else "It is empty.")
                     )
-                elif suffix == _TEXT and (format is None or isinstance(self._named, FileSetFormat)):
+                elif suffix == _TEXT and (format is None or _as_file_set(self._named)):
                     yield _named(_read_text(stream), stem)
                 else:
                     sources = _read(stream, format, log, request)
@@ -134,6 +148,21 @@ class InputReader:
         except InputError as error:
             self._log.about(name).raise_errors(error)
             raise
+
+
+def _as_file_set(format: Format | None) -> FileSetFormat | None:
+    """One without annotation files only writes a folder, and reads as any other format does."""
+    return format if isinstance(format, FileSetFormat) and format.annotation_endings else None
+
+
+def _is_own(bundle: Bundle, names: list[str]) -> bool:
+    """The first file tells, or the configuration that comes with a collection."""
+    for name in [*islice((name for name in bundle.names if name.endswith(".conf")), 1), *names[:1]]:
+        # A damaged file is reported, with its name, when it is read.
+        with suppress(InputError), bundle.opened(name) as stream:
+            if is_own(stream):
+                return True
+    return False
 
 
 def _read(

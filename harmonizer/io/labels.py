@@ -7,7 +7,15 @@ from typing import NamedTuple
 from urllib.parse import unquote
 
 from harmonizer.core.annotations import Named
-from harmonizer.core.concepts import SEMANTIC_TYPES, escaped, semantic_types, shortened
+from harmonizer.core.concepts import (
+    SEMANTIC_TYPES,
+    encode,
+    escape_variants,
+    escaped,
+    semantic_types,
+    shortened,
+)
+from harmonizer.core.namespaces import known_namespace, standard
 from harmonizer.io.markup import Attributes
 from harmonizer.io.provenance import FIELDS, parse_provenance
 from harmonizer.io.raw import Alternative, LabelSet, Provenance, cleaned_alternative
@@ -23,13 +31,9 @@ _HAS_DIGIT = re.compile(r"\d")
 _CONCEPT_AS_LABEL = re.compile(r"[^:]+:.+|\d+|[A-Za-z]{1,12}_\d{3,}|[A-Za-z]{1,2}\d{4,}")
 _CONCEPT_URL = re.compile(r"https?://[^/]+/+[^/]")
 _PREFIXED = re.compile(r"([A-Za-z]+)[_:](.+)")
-# The keys under which BioC and PubAnnotation give concepts, and the namespace of a bare identifier there.
-_CONCEPT_KEYS = {
-    **dict.fromkeys(["identifier", "identifiers", "cui", "concept", "concept_id", "conceptid", "db_id"], ""),
-    **{
-        name.lower(): name.replace(" ", "") for name in ["MESH", "OMIM", "UMLS", "NCBI Gene", "NCBI Taxonomy"]
-    },
-}
+# The keys under which BioC and PubAnnotation give concepts without naming their terminology.
+_CONCEPT_KEY = re.compile(r"cuis?|concepts?|(?:concept|db)[ _-]?ids?|.*identifiers?")
+_ID_ENDING = re.compile(r"[ _-]?(?:identifier|id)s?$")
 
 
 class WordList(NamedTuple):
@@ -123,7 +127,7 @@ def parse_standoff(group: str, source: str, cui: str, types: str) -> LabelSet:
         tuple(
             cleaned_alternative(label, unquote(source), unquote(identifier), semantic_types(types))
             for label in _labels(group) or [""]
-            for identifier in _split(cui) or [""]
+            for identifier in _split(escape_variants(cui)) or [""]
         )
     )
 
@@ -146,7 +150,7 @@ def parse_whatizit(name: str, attributes: Attributes) -> Tagging:
 def parse_columns(label: str, concepts: str) -> LabelSet:
     """Read the label and concept columns of a table or a PubTator line."""
     labels = _labels(label) or [""]
-    listed = [text.strip() for text in _CONCEPT_SEPARATOR.split(concepts) if text.strip()]
+    listed = [text.strip() for text in _CONCEPT_SEPARATOR.split(escape_variants(concepts)) if text.strip()]
     return LabelSet(tuple(_listed_concept(name, text) for name in labels for text in listed or [""]))
 
 
@@ -154,7 +158,7 @@ def parse_columns(label: str, concepts: str) -> LabelSet:
 def parse_label(label: str, concepts: str = "") -> LabelSet:
     """Where a mention has only one label, as in CoNLL, that is often its concept and not its group."""
     if _CONCEPT_AS_LABEL.fullmatch(label.strip()):
-        return parse_columns("", f"{label}|{concepts}")
+        return parse_columns("", f"{label};{concepts}")
     return parse_columns(label, concepts)
 
 
@@ -162,15 +166,31 @@ def concepts_among(fields: Mapping[str, str]) -> str:
     """The concepts in a mention's fields, whose keys are in lower case, as one list."""
     listed = []
     for key, value in fields.items():
-        if namespace := _CONCEPT_KEYS.get(key):
-            listed += [text if ":" in text else f"{namespace}:{text}" for text in _split(value)]
+        if namespace := _namespace_of_key(key):
+            ids = _split(escape_variants(value))
+            listed += [text if ":" in text else f"{namespace}:{text}" for text in ids]
         elif namespace is not None:
             listed.append(value)
-    return "|".join(listed)
+    return ";".join(listed)
+
+
+@lru_cache(CACHED_LABELS)
+def _namespace_of_key(key: str) -> str | None:
+    """That of the bare ids under a key such as `NCBI Gene identifier`. None if the key holds no concepts."""
+    # Corpora use "cui" for ids of any terminology.
+    named = None if key == "cui" else known_namespace(key) or known_namespace(_ID_ENDING.sub("", key))
+    return named or ("" if _CONCEPT_KEY.fullmatch(key) else None)
 
 
 def listed_concepts(concepts: Named) -> str:
-    return "|".join(shortened(concept) for concept, _ in concepts)
+    names = [shortened(concept) for concept, _ in concepts]
+    return (";" if any("|" in name for name in names) else "|").join(names)
+
+
+def standard_concept(text: str, group: str = "") -> str:
+    """One concept as a table has it, encoded and in its standard spelling."""
+    _, namespace, identifier, types = _listed_concept("", text.strip())
+    return encode(*standard(namespace, identifier, group), types)
 
 
 def _from_url(url: str) -> str:
@@ -201,6 +221,7 @@ def _labels(text: str) -> list[str]:
 
 
 def _alternatives(text: str) -> list[tuple[WordList, Alternative]]:
+    text = escape_variants(text)
     if "(" not in text:
         return [_alternative(item) for item in text.split("|") if item.strip()] or [(_WHOLE, Alternative())]
     found = []

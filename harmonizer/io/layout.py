@@ -1,13 +1,18 @@
 """What the writers share: fitting a document's layout around its spans, and escaping."""
 
+import re
+from collections import deque
 from collections.abc import Iterable, Sequence
+from itertools import pairwise
 from typing import NamedTuple
 from xml.sax import saxutils
 
 from harmonizer.core.annotations import Row
-from harmonizer.core.corpus import Document, Section
+from harmonizer.core.corpus import Document, Passage, Section
 
 XML_DECLARATION = '<?xml version="1.0" encoding="UTF-8"?>\n'
+_IN_ATTRIBUTES = {'"': "&quot;", "\n": "&#10;", "\t": "&#9;", "\r": "&#13;"}
+_NEW_LINE = re.compile(r"[ \t]*\n")
 
 
 class Cluster(NamedTuple):
@@ -24,7 +29,7 @@ def xml_text(text: str) -> str:
 
 
 def xml_attribute(value: str) -> str:
-    return f'"{saxutils.escape(value, {chr(34): "&quot;", chr(10): "&#10;", chr(9): "&#9;"})}"'
+    return f'"{saxutils.escape(value, _IN_ATTRIBUTES)}"'
 
 
 def clusters(rows: Sequence[Row]) -> list[Cluster]:
@@ -54,6 +59,45 @@ def sections_around(document: Document, groups: Sequence[Cluster]) -> list[Secti
     labels = {section.start: section.label for section in document.sections}
     extents = united(extent[:2] for extent in (*document.sections, *groups))
     return [Section(start, end, labels[start]) for start, end in extents]
+
+
+def with_white_space(text: str, sections: Sequence[Section]) -> list[Section]:
+    """The sections widened to hold all of the text, but for a single space between two of them."""
+    filled = [section for section in sections if section.start < section.end]
+    if not filled:
+        return [Section(0, len(text))]
+    starts = [0, *(section.start for section in filled[1:])]
+    ends = [a.end if text[a.end : b.start] == " " else b.start for a, b in pairwise(filled)] + [len(text)]
+    empty_title = [] if sections[0] is filled[0] else [Section(0, 0)]
+    return [*empty_title, *map(Section, starts, ends, (section.label for section in filled))]
+
+
+def usual_passages(document: Document) -> tuple[Passage, ...]:
+    """Those of a document that did not come as BioC."""
+    passages = []
+    for number, (start, end, label) in enumerate(with_white_space(document.text, document.sections)):
+        infons = {"type": "abstract" if number else "title", "label": label}
+        if start < end or not document.text:
+            passages.append(Passage(start, end, tuple(pair for pair in infons.items() if pair[1])))
+    return tuple(passages)
+
+
+def passages_around(document: Document, groups: Sequence[Cluster]) -> list[Passage]:
+    """The passages, joined where a span runs from one into the next."""
+    found, waiting, reach = list[Passage](), deque(groups), 0
+    for passage in document.passages or usual_passages(document):
+        if passage.start < reach:
+            found[-1] = found[-1]._replace(end=max(found[-1].end, passage.end))
+        else:
+            found.append(passage)
+        while waiting and passage.start < passage.end and waiting[0].start < passage.end:
+            reach = waiting.popleft().end
+    return found
+
+
+def is_indented(texts: Sequence[str]) -> bool:
+    """Whether pretty-printing has put the texts of a document's elements on lines of their own."""
+    return len(texts) > 1 and all(map(_NEW_LINE.match, texts))
 
 
 def without_overlaps(rows: list[Row]) -> list[Row]:

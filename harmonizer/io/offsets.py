@@ -4,11 +4,13 @@ import re
 from bisect import bisect_left
 from functools import cached_property
 from itertools import accumulate
+from typing import NamedTuple
 
 import numpy as np
 
 from harmonizer.core.arrays import Ints
 from harmonizer.core.corpus import Section
+from harmonizer.core.parts import Parts
 from harmonizer.core.problems import Problem, ProblemLog, quoted, refusal
 from harmonizer.core.tokens import code_points, is_space
 from harmonizer.io.raw import LabelSet, RawDocument, RawMention
@@ -38,12 +40,34 @@ def on_one_line(text: str) -> str:
     return text.translate(_LINE_BREAKS)
 
 
+def as_counted(text: str, mentions: list[RawMention]) -> str:
+    """The text, with line feeds for its CRLFs if more of the mentions then fit.
+
+    Windows tools add carriage returns after offsets were counted, and Python's `open` drops them before.
+    """
+    if "\r\n" not in text:
+        return text
+
+    def fitting(text: str) -> int:
+        return sum(text.startswith(own.text.strip(), own.start) for own in mentions if own.text.strip())
+
+    return max(text, text.replace("\r\n", "\n"), key=fitting)
+
+
+class Placed(NamedTuple):
+    """A document's mentions in its text, as `RawDocument` has those whose place is certain."""
+
+    marks: Ints
+    label_sets: list[LabelSet]
+    parts: dict[int, Parts]
+
+
 class _Text:
     """A text that offsets in any unit can be read against."""
 
     def __init__(self, text: str, sections: list[Section]) -> None:
         self.text = text
-        self._origins = [section.start for section in sections] or [0]
+        self._origins = [0, *(section.start for section in sections[1:])]
 
     @cached_property
     def _unit_positions(self) -> dict[str, list[int]]:
@@ -67,6 +91,12 @@ class _Text:
         positions = self._unit_positions[unit]
         origin = positions[origin]
         return bisect_left(positions, origin + mention.start), bisect_left(positions, origin + mention.end)
+
+    def parts(self, mention: RawMention, unit: str, extent: tuple[int, int]) -> Parts:
+        """The mention's parts, moved as far as it was moved to reach `extent`."""
+        shift = extent[0] - self.extent(mention, unit)[0]
+        found = (self.extent(mention._replace(start=start, end=end), unit) for start, end in mention.parts)
+        return tuple((min(start + shift, extent[1]), min(end + shift, extent[1])) for start, end in found)
 
     def spells(self, start: int, end: int, stated: str) -> bool:
         """White space aside. The work depends on the stated text, however far apart the offsets are."""
@@ -108,6 +138,10 @@ class _Text:
         return not 0 < position < len(self.text) or not self.text[position - 1 : position + 1].isalnum()
 
 
+def outer_extent_used(source: RawDocument, shown: str, line: int | None) -> Problem:
+    return source.problem("discontinuous", f"The mention has gaps; its outer extent {shown} is used.", line)
+
+
 class OffsetChecker:
     """Places the stated mentions of one file, and notices if the file counts in another unit."""
 
@@ -119,21 +153,28 @@ class OffsetChecker:
         self._lead = dict.fromkeys(self._explained, 0)
         self._unchecked, self._inside_words = 0, list[Problem]()
 
-    def marks(self, source: RawDocument, content: str) -> tuple[Ints, list[LabelSet]]:
-        """The source's marks and label sets, with its stated mentions added."""
+    def marks(self, source: RawDocument, content: str) -> Placed:
+        """The source's marks, with its stated mentions added."""
         text, marks, label_sets = _Text(content, source.sections), [], list(source.label_sets)
-        unit, has_lines = _VISIBLE if source.offsets_skip_spaces else self._unit, "\n" in content
+        unit, has_lines, parts = self._unit_of(source), "\n" in content, dict(source.parts)
         for mention in source.mentions:
             mention = text.unpadded(mention, unit) if has_lines else mention
-            if mention.text.strip() and not content.isascii() and unit != _VISIBLE:
+            if mention.text.strip() and not content.isascii() and unit == self._unit:
                 self._weigh_units(text, mention, source)
             if extent := self._place(text, mention, unit, source):
-                if mention.has_gaps and not text.spells(*extent, mention.text):
-                    message = f"The mention has gaps; its outer extent {text.shown(*extent)} is used."
-                    self._log.warn(source.problem("discontinuous", message, mention.line))
+                if mention.parts:
+                    parts[len(label_sets)] = text.parts(mention, unit, extent)
+                elif mention.has_gaps and not text.spells(*extent, mention.text):
+                    self._log.warn(outer_extent_used(source, text.shown(*extent), mention.line))
                 marks.append((*extent, mention.line or 0))
                 label_sets.append(mention.label_set)
-        return np.concatenate([source.marks, marks]) if marks else source.marks, label_sets
+        return Placed(np.concatenate([source.marks, marks]) if marks else source.marks, label_sets, parts)
+
+    def _unit_of(self, source: RawDocument) -> str:
+        if source.offsets_skip_spaces:
+            return _VISIBLE
+        # A tool may keep what a file says of its unit and count otherwise, so the user's word comes first.
+        return source.offset_unit if source.offset_unit and self._unit == CODE_POINTS else self._unit
 
     def finish(self) -> None:
         """Refuse the file if another unit fits more of its mentions; one lucky fit proves nothing."""

@@ -2,17 +2,20 @@
 
 import re
 from bisect import bisect_right
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
 
 from harmonizer.core.arrays import Ints
-from harmonizer.core.corpus import Section
+from harmonizer.core.corpus import Infons, Passage, Section
+from harmonizer.core.parts import Parts
 from harmonizer.core.problems import Problem, in_file
 
 NO_MARKS: Ints = np.empty((0, 3), np.int64)
 _NO_SENTENCES = NO_MARKS[:, :2]
+_NO_CONCEPT = frozenset(["-", "-1", "CUI-less", "None"])
 _FIRST_LINE = re.compile(r"\s*[^\n\r]*")
 
 
@@ -60,7 +63,7 @@ class LabelSet:
 class RawMention(NamedTuple):
     """A mention given by offsets, which may be wrong. They count from `origin` characters into `section`.
 
-    If it `has_gaps`, they are its outer extent.
+    If it `has_gaps`, they are its outer extent, and any `parts` count in the same way.
     """
 
     start: int
@@ -71,6 +74,29 @@ class RawMention(NamedTuple):
     section: int = 0
     origin: int = 0
     has_gaps: bool = False
+    parts: Parts = ()
+
+    @staticmethod
+    def in_parts(
+        parts: Sequence[tuple[int, int]],
+        text: str,
+        label_set: LabelSet,
+        line: int | None = None,
+        *,
+        origin: int = 0,
+    ) -> "RawMention":
+        """A mention of one or more parts, in any order."""
+        if len(parts) == 1:
+            return RawMention(*parts[0], text, label_set, line, 0, origin)
+        start, end = min(start for start, _ in parts), max(end for _, end in parts)
+        return RawMention(start, end, text, label_set, line, 0, origin, True, tuple(parts))
+
+
+class Joint(NamedTuple):
+    """What precedes an XML element's text in its document, and whether its outer white space counts."""
+
+    separator: str = " "
+    keeps_space: bool = False
 
 
 @dataclass(slots=True)
@@ -78,12 +104,16 @@ class RawDocument:
     """A document as a file has it, before it is checked against the corpus.
 
     Most readers set only `id`, `line`, `mentions` and, through `set_plain_text`, the text. `text` is None in
-    a file that lists only spans.
+    a file that lists only spans. A corpus keeps it exactly, so it must be the text that offsets count in.
+    A document without text `is_listed` if the file could have named it even without mentions.
+    `offset_unit` is what the offsets count, if the format says.
 
     `marks` has the start, end and line of each mention whose place is certain, and `label_sets` its labels.
+    `parts` has those of the discontinuous marks, by row. `joints` are for a corpus in XML.
     `lines` gives each section's first line, unless `token_lines` gives each token's start and line.
     `file` is its name in an archive or a folder. `id` is empty if nothing names the document, and one that
     `is_sentence` may be only a part of one. If it `may_repeat`, the format lets two texts have one id.
+    It `is_own` if calbc wrote it.
     """
 
     id: str
@@ -101,6 +131,13 @@ class RawDocument:
     is_sentence: bool = False
     may_repeat: bool = False
     offsets_skip_spaces: bool = False
+    offset_unit: str | None = None
+    is_listed: bool = False
+    is_own: bool = False
+    parts: dict[int, Parts] = field(default_factory=dict)
+    joints: Sequence[Joint] = ()
+    infons: Infons = ()
+    passages: list[Passage] = field(default_factory=list)
 
     def set_plain_text(self, text: str) -> None:
         """Its first line is the title."""
@@ -128,4 +165,4 @@ def cleaned_alternative(
     # Ontologies often repeat their prefix, as in CHEBI:CHEBI:15365.
     if ":" in identifier and identifier.casefold().startswith(f"{namespace.casefold()}:"):
         identifier = identifier[len(namespace) + 1 :]
-    return Alternative(label.strip(), namespace, "" if identifier in ("-", "-1") else identifier, types)
+    return Alternative(label.strip(), namespace, "" if identifier in _NO_CONCEPT else identifier, types)

@@ -14,7 +14,16 @@ import pyarrow.parquet as pq
 
 from harmonizer.core.annotations import Annotations
 from harmonizer.core.arrays import expand_ranges
-from harmonizer.core.corpus import SHARD_SIZE, Corpus, Document, Section, Shard, fingerprint
+from harmonizer.core.corpus import (
+    SHARD_SIZE,
+    Corpus,
+    Document,
+    Section,
+    Shard,
+    dump_metadata,
+    fingerprint,
+    load_metadata,
+)
 from harmonizer.core.frequencies import Frequencies
 from harmonizer.core.links import Links
 from harmonizer.core.parts import PartsColumn, parts_column
@@ -70,7 +79,10 @@ def save_corpus(documents: Iterable[Document], store: Store, *, shard_size: int 
     documents = iter(documents)
     while batch := list(islice(documents, shard_size)):
         columns = [[getattr(document, name) for document in batch] for name in _DOCUMENTS.names]
-        shards.append(_put(store, pa.table(columns, schema=_DOCUMENTS)))
+        table = pa.table(columns, schema=_DOCUMENTS)
+        if any(document.infons or document.passages for document in batch):
+            table = table.append_column("metadata", pa.array(map(dump_metadata, batch), pa.large_string()))
+        shards.append(_put(store, table))
         counts.update(Shard(Corpus(batch, shard_size=shard_size), 0).document_frequencies())
         digest.update(b"".join(map(fingerprint, batch)))
         ids += columns[0]
@@ -110,6 +122,7 @@ class StoredCorpus(Corpus):
                 row["text"],
                 tuple(Section(**section) for section in row["sections"]),
                 tuple((sentence["start"], sentence["end"]) for sentence in row["sentences"]),
+                *load_metadata(row.get("metadata")),
             )
             for row in _get(self._store, self._record["shards"][index]).to_pylist()
         ]

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
+from harmonizer.core.parts import Parts
 from harmonizer.core.problems import Problem, ProblemLog, quoted
 from harmonizer.io.labels import Tagging, WordList
 from harmonizer.io.raw import LabelSet, RawDocument
@@ -19,8 +20,8 @@ class Word(NamedTuple):
 
 def place_word_lists(
     tagging: Tagging, element: list[int], words: list[Word], document: RawDocument, log: ProblemLog
-) -> Iterator[tuple[int, int, LabelSet]]:
-    """The extent of each list. `element` is the start, end and line of the `<e>`."""
+) -> Iterator[tuple[Parts, LabelSet]]:
+    """The parts of each list. `element` is the start, end and line of the `<e>`."""
     start, end, line = element
 
     def problem(listed: WordList, code: str, fault: str) -> Problem:
@@ -32,18 +33,28 @@ def place_word_lists(
         chosen = [places.get(id) for id in listed.ids]
         found = {place for place in chosen if place is not None}
         if None not in chosen:
-            if not listed.is_range and max(found) - min(found) >= len(found):
-                log.warn(problem(listed, "discontinuous", "has gaps; its outer extent is used"))
-            yield words[min(found)].start, max(words[place].end for place in found), label_set
+            yield _parts(words, sorted(found), listed.is_range), label_set
             continue
         text = (document.text or "")[start:end]
         if not words and len(set(listed.ids)) == len(text.split()):
             log.warn(problem(listed, "implied-words", "has no <w>; the whole <e> is used"))
-            yield start, end, label_set
+            yield ((start, end),), label_set
         else:
             missing = quoted(listed.ids[chosen.index(None)])
             fault = f"of {quoted(text)} names the <w> {missing}, which is missing or repeated"
             log.leave_out(problem(listed, "missing-word", fault))
+
+
+def _parts(words: list[Word], places: list[int], is_range: bool) -> Parts:
+    """Words that follow one another are one part, with whatever stands between them."""
+    parts: list[tuple[int, int]] = []
+    for number, place in enumerate(places):
+        _, start, end, _ = words[place]
+        if parts and (is_range or places[number - 1] == place - 1 or start < parts[-1][1]):
+            parts[-1] = parts[-1][0], max(parts[-1][1], end)
+        else:
+            parts.append((start, end))
+    return tuple(parts)
 
 
 def _places(words: Iterable[tuple[int, Word]]) -> dict[str, int | None]:

@@ -32,6 +32,7 @@ _AMOUNTS: dict[Loss, Callable[[list[Row]], int]] = {
     Loss.TEAMS: lambda rows: sum(1 for row in rows if row[4]),
     Loss.VOTES: lambda rows: sum(1 for row in rows for _, votes in row[3] if votes),
     Loss.CONFIDENCES: lambda rows: sum(1 for row in rows if row[5] is not None),
+    Loss.PARTS: lambda rows: sum(1 for row in rows if row[6]),
     Loss.EMPTY_DOCUMENTS: lambda rows: 0 if rows else 1,
 }
 
@@ -77,21 +78,27 @@ def write(
     return _write(shards, int(annotations.covered.sum()), path, format, progress)
 
 
-def write_corpus(corpus: Corpus, path: StrPath, *, format: str | Format | None = None) -> None:
-    """The texts alone, split into sentences if they are not yet."""
+def write_corpus(
+    corpus: Corpus, path: StrPath, *, format: str | Format | None = None, progress: Progress = no_progress
+) -> None:
+    """Write the texts alone, split into sentences if they are not yet. `format` is as for `write`."""
+    if not (chosen := output_format(path, format)).writes_corpus():
+        able = ", ".join(name for name, own in FORMATS.items() if own.writes_corpus())
+        raise refusal("bad-setting", f"{chosen.label} cannot hold a corpus. Use one of {able}.")
     shards: Iterable[Documents] = ([(with_sentences(d), []) for d in s.documents] for s in corpus.shards())
-    _write(shards, len(corpus), path, output_format(path, format), no_progress)
+    _write(shards, len(corpus), path, chosen, progress)
 
 
 def _write(
     shards: Iterable[Documents], total: int, path: StrPath, format: Format, progress: Progress
 ) -> dict[str, int]:
     losses, done = Counter[str](), count(1)
+    lacks = format.lacks if format.holds_parts else dict.fromkeys([*format.lacks, Loss.PARTS])
 
     def fitted(documents: Documents) -> Documents:
         for document, rows in documents:
             kept = without_overlaps(rows) if Loss.OVERLAPS in format.lacks else rows
-            for loss in format.lacks:
+            for loss in lacks:
                 losses[loss.value] += len(rows) - len(kept) if loss == Loss.OVERLAPS else _AMOUNTS[loss](kept)
             yield document, kept
             progress(next(done), total)

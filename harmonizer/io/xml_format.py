@@ -17,6 +17,8 @@ _BATCH_BYTES = 2**20
 _PARSER_POSITION = re.compile(r",? line \d+, column \d+$")
 # libxml2 ends these messages with advice that only a programmer can follow.
 _PARSER_LIMIT = re.compile(r"(.*?),? (?:try|use|see) (?:XML_PARSE_HUGE|xmlCtxtSetMaxAmplification)")
+# A lone < is a token in CoNLL's first column, and prose may start with "<5%".
+_XML = re.compile(r"\s*<(?![ \t\d=.-])")
 Adder = Callable[[InlineReader, Any], None]
 
 
@@ -33,9 +35,7 @@ class XmlFormat(Format):
 
     @classmethod
     def recognises(cls, stream: Stream) -> bool:
-        head = stream.head.lstrip()
-        # A lone < is a token in CoNLL's first column.
-        return head.startswith("<") and not head.startswith(("< ", "<\t"))
+        return bool(_XML.match(stream.head))
 
     def read(self, stream: Stream, log: ProblemLog, request: ReadRequest) -> Iterator[RawDocument]:
         reader = InlineReader(log, request)

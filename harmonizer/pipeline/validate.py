@@ -4,6 +4,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import KW_ONLY, dataclass
 from typing import NamedTuple, cast
 
+from harmonizer.core.annotations import Annotations
 from harmonizer.core.corpus import Corpus, Progress, no_progress
 from harmonizer.core.groups import SemanticGroups
 from harmonizer.core.records import AnnotationsRecord, ReceiptRecord, read_record
@@ -36,6 +37,11 @@ class Validation:
     offsets: str = CODE_POINTS
     format: str | Format | None = None
     provenance: bool = False
+    unlisted: str | None = None
+    outer_extents: bool = False
+    standard_concepts: bool = True
+    valid_ids: Collection[str] | None = None
+    reference: Annotations | None = None
     progress: Progress = no_progress
 
     def plan(self) -> Sequence[int]:
@@ -50,6 +56,11 @@ class Validation:
             offsets=self.offsets,
             format=self.format,
             provenance=self.provenance,
+            unlisted=self.unlisted,
+            outer_extents=self.outer_extents,
+            standard_concepts=self.standard_concepts,
+            valid_ids=self.valid_ids,
+            reference=self.reference,
             progress=self.progress,
         )
         return Validated(save_annotations(annotations, self.store), cast(ReceiptRecord, receipt.as_dict()))

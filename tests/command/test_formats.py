@@ -44,3 +44,50 @@ def test_the_format_and_a_default_group_can_be_named(calbc, folder):
     assert "--default-group" in calbc(f"validate bare.csv {C} --format csv").stderr
     receipt = json.loads(calbc(f"validate bare.csv {C} --format csv --default-group DISO --json").stdout)
     assert receipt["groups"] == {"DISO": 1}
+
+
+NEWS = "document,start,end,group\n1,0,4,PER\n1,20,25,SÍNTOMA\n1,29,33,species\n"
+
+
+@pytest.mark.parametrize(
+    "name", ["out.xml", "out.standoff.xml", "out.bioc", "out.json", "out.parquet", "out.zip"]
+)
+def test_a_file_that_calbc_wrote_keeps_its_groups(calbc, folder, name):
+    folder.file(NEWS, "news.csv")
+    calbc(f"convert news.csv {C} --groups PER,SÍNTOMA,SPE -o {name}")
+    assert "Wrote 3 spans" in calbc(f"convert {name} -o again.tsv").stderr
+    assert json.loads(calbc(f"validate again.tsv {C} --json").stdout)["kept"] == 3
+    assert json.loads(calbc(f"validate news.csv {C} --json").stdout)["kept"] == 1
+
+
+def test_convert_keeps_the_groups_of_pubtator_rather_than_nothing(calbc, folder):
+    folder.file(NEWS, "news.csv")
+    calbc(f"convert news.csv {C} --groups PER,SÍNTOMA -o out.pubtator")
+    assert "Wrote 2 spans" in calbc("convert out.pubtator -o again.tsv").stderr
+
+
+def test_a_silver_standard_keeps_a_group_that_is_otherwise_a_label(calbc, folder):
+    folder.file("document,start,end,group\n1,0,4,DNA\n", "dna.csv")
+    calbc(f"harmonize a=dna.csv b=dna.csv {C} --groups DNA -o silver.xml")
+    assert json.loads(calbc(f"validate silver.xml {C} --json").stdout)["groups"] == {"DNA": 1}
+
+
+@pytest.mark.parametrize(("command", "table"), [("score", "scores"), ("interval", "intervals")])
+def test_the_groups_of_the_reference_count(calbc, folder, command, table):
+    folder.file(NEWS, "news.csv")
+    rows = json.loads(calbc(f"{command} news.csv {C} --reference news.csv --json").stdout)[table]
+    assert {row["group"] for row in rows if row["f1"] == 1} == {"PER", "SÍNTOMA", "SPE", "all"}
+
+
+def test_unknown_concepts_and_other_namespaces_are_named(calbc, folder):
+    folder.file("D001943\n", "ids.txt")
+    for name, concept in (("mesh", "D001943"), ("umls", "C0004096")):
+        folder.file(f"1\t0\t4\tIL-2\tDisease\t{concept}\n", name)
+    assert "unknown concept: UMLS:C0004096" in calbc(f"validate umls {C} --valid-ids ids.txt").stdout
+    assert "other-namespace" in calbc(f"score umls {C} --reference mesh").stderr
+
+
+def test_a_corpus_can_be_written_alone(calbc, folder):
+    folder.file(" One.\n\nTwo.\n", "texts/a.txt")
+    calbc("convert texts --no-spans -o corpus.jsonl")
+    assert json.loads(Path("corpus.jsonl").read_text())["text"] == " One.\n\nTwo.\n"

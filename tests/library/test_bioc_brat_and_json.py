@@ -72,8 +72,10 @@ def test_the_parts_of_a_composite_mention_are_accounted_for(folder):
     ],
     ids=["bioc", "brat", "bag", "chain"],
 )
-def test_a_mention_with_gaps_gives_its_outer_extent(folder, content):
+def test_a_mention_with_gaps_keeps_its_parts_or_gives_its_outer_extent(folder, content):
     annotations, receipt = folder.validate(content, CORPUS)
+    assert ([span.parts for span in annotations], receipt.warnings) == ([((25, 30), (33, 36))], ())
+    annotations, receipt = folder.validate(content, CORPUS, outer_extents=True)
     assert described(annotations) == [("STAT5 & p53", "PRGE")]
     assert receipt.warning_counts == {"discontinuous": 1}
 

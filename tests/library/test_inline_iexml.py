@@ -55,8 +55,8 @@ def test_word_ids_are_labels_that_may_start_anywhere(folder):
     assert described(folder.read(iexml(content))) == [("liver failure", "DISO")]
 
 
-def test_a_list_with_gaps_gives_its_outer_extent_and_a_warning(folder):
-    annotations, receipt = folder.validate(iexml(f'<e id=":::prge:1,3">{WORDS}</e>'))
+def test_a_list_with_gaps_can_give_its_outer_extent_and_a_warning(folder):
+    annotations, receipt = folder.validate(iexml(f'<e id=":::prge:1,3">{WORDS}</e>'), outer_extents=True)
     assert described(annotations) == [(ALL, "PRGE")]
     assert receipt.warning_counts == {"discontinuous": 1}
 

@@ -1,5 +1,6 @@
 """What calbc writes is loaded by each format's own library, with the spans that were written."""
 
+import bconv
 import bioc
 import pandas as pd
 import pytest
@@ -7,7 +8,7 @@ from bioc import biocjson, biocxml, brat, pubtator
 
 import harmonizer
 from harmonizer import Concept, Span
-from tests.builders import S
+from tests.builders import S, citation, layer
 from tests.library.test_writing import two_sections
 
 CORPUS = harmonizer.Corpus(
@@ -54,6 +55,36 @@ def test_brat(tmp_path):
     document = brat.loads(*((folder / name).read_text("utf-8") for name in ("11.txt", "11.ann")))
     extents = [entity.total_span for entity in document.entities]
     assert [("11", start, end, document.text[start:end]) for start, end in extents] == EXPECTED
+
+
+def in_bconv(path, format, **options):
+    """bconv checks each mention against the text at its offsets."""
+    documents = bconv.load(str(path), format, **options)
+    return [(d.id, entity.spans, entity.text) for d in documents for entity in d.iter_entities()]
+
+
+@pytest.mark.parametrize(("name", "theirs"), [("bioc", "bioc_xml"), ("bioc-json", "bioc_json")])
+@pytest.mark.parametrize("unit", ["code-points", "bytes"])
+def test_bioc_states_what_its_offsets_count(tmp_path, name, theirs, unit):
+    spans = harmonizer.annotate(CORPUS, [*SPANS, Span("11", 17, 42, "DISO", parts=((17, 21), (37, 42)))])
+    harmonizer.write(spans, path := tmp_path / "out", format=f"{name}(unit={unit})")
+    in_bytes = unit == "bytes"
+    assert bconv.load(str(path), theirs, byte_offsets=in_bytes).metadata["offset_unit"] == unit
+    assert [(id, list(parts), text) for id, parts, text in in_bconv(path, theirs, byte_offsets=in_bytes)] == [
+        (span.document, list(span.parts or [(span.start, span.end)]), span.text) for span in spans
+    ]
+    assert list(harmonizer.read(path, CORPUS)) == list(spans)
+    assert [d.text for d in harmonizer.read_corpus(path)] == [d.text for d in CORPUS]
+
+
+def test_pubtator_without_a_title(folder):
+    corpus = harmonizer.read_corpus(folder.file(citation("", f"It is so. {S}")))
+    path = folder.path / "out.pubtator"
+    harmonizer.write(layer(corpus, (0, 2), (30, 35)), path)
+    found = [(list(parts), text) for _, parts, text in in_bconv(path, "pubtator")]
+    assert found == [([(0, 2)], "It"), ([(30, 35)], "STAT5")]
+    (document,) = pubtator.loads(path.read_text())
+    assert f"{document.title} {document.abstract}"[30:35] == "STAT5"
 
 
 def test_pandas(tmp_path):

@@ -7,14 +7,18 @@ from harmonizer.core.annotations import Row
 from harmonizer.core.corpus import Document
 from harmonizer.core.problems import ProblemLog, quoted, refusal
 from harmonizer.formats.bioc import passages as bioc
-from harmonizer.io.format import FORMATS, TextFormat
+from harmonizer.formats.bioc.reader import fill
+from harmonizer.io.format import FORMATS
 from harmonizer.io.json_format import JsonFormat
 from harmonizer.io.json_records import Record, field, objects, offset, scalar
 from harmonizer.io.raw import RawDocument, ReadRequest
+from harmonizer.io.streams import Stream
+
+_START = '{"source": "calbc", "date": "", "key": "", '
 
 
 @FORMATS.register("bioc-json")
-class BiocJson(JsonFormat, TextFormat):
+class BiocJson(JsonFormat, bioc.BiocFormat):
     """BioC's passages and annotations, as JSON."""
 
     label = "BioC JSON"
@@ -22,9 +26,16 @@ class BiocJson(JsonFormat, TextFormat):
     endings = (".json",)
     keys = ("passages",)
     id_keys = ("id", "pmid")
-    header = '{"source": "calbc", "date": "", "key": "", "infons": {}, "documents": [\n'
     separator = ",\n"
     footer = "\n]}\n"
+
+    @property
+    def header(self) -> str:  # type: ignore[override]
+        return f'{_START}"infons": {json.dumps({bioc.UNIT_KEY: self.unit})}, "documents": [\n'
+
+    @classmethod
+    def is_own(cls, stream: Stream) -> bool:
+        return stream.head.startswith(_START)
 
     def fill(self, document: RawDocument, record: Record, log: ProblemLog, request: ReadRequest) -> None:
         if "passages" not in record:
@@ -33,7 +44,7 @@ class BiocJson(JsonFormat, TextFormat):
             _passage(passage)._replace(sentences=[_passage(s) for s in objects(passage, "sentences")])
             for passage in objects(record, "passages")
         ]
-        bioc.fill(document, passages, _annotations(record), log, request)
+        fill(document, bioc.Passage(_infons(record), 0, "", _annotations(record)), passages, log, request)
 
     def render(self, document: Document, rows: list[Row]) -> str:
         numbers = count(1)
@@ -48,16 +59,17 @@ class BiocJson(JsonFormat, TextFormat):
                         "id": str(next(numbers)),
                         "infons": infons,
                         "text": text,
-                        "locations": [{"offset": start, "length": length}],
+                        "locations": [{"offset": start, "length": length} for start, length in locations],
                     }
-                    for infons, ((start, length),), text, _ in passage.annotations
+                    for infons, locations, text, _ in passage.annotations
                 ],
                 "relations": [],
             }
-            for passage in bioc.passages_of(document, rows)
+            for passage in self.passages_of(document, rows)
         ]
+        infons = self.infons_of(document)
         return json.dumps(
-            {"id": document.id, "infons": {}, "passages": passages, "annotations": [], "relations": []}
+            {"id": document.id, "infons": infons, "passages": passages, "annotations": [], "relations": []}
         )
 
 

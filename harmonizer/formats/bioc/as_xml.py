@@ -1,5 +1,6 @@
 """BioC as XML."""
 
+from functools import lru_cache
 from itertools import count
 from typing import Any
 
@@ -7,42 +8,56 @@ from harmonizer.core.annotations import Row
 from harmonizer.core.corpus import Document
 from harmonizer.core.problems import InputError, Problem, quoted, refusal
 from harmonizer.formats.bioc import passages as bioc
-from harmonizer.io.format import FORMATS, TextFormat
+from harmonizer.formats.bioc.reader import fill
+from harmonizer.io.format import FORMATS
 from harmonizer.io.inline_reader import InlineReader, line_of
-from harmonizer.io.layout import XML_DECLARATION, xml_text
+from harmonizer.io.layout import XML_DECLARATION, xml_attribute, xml_text
 from harmonizer.io.offsets import whole_number
 from harmonizer.io.raw import RawDocument
+from harmonizer.io.streams import Stream
 from harmonizer.io.xml_format import Adder, XmlFormat, is_document_in
+
+# The DTD demands a date. An empty one keeps the same input giving the same bytes.
+_START = (
+    f'{XML_DECLARATION}<!DOCTYPE collection SYSTEM "BioC.dtd">\n<collection><source>calbc</source><date/>'
+)
+_key = lru_cache(xml_attribute)
 
 
 @FORMATS.register("bioc")
-class BiocXml(XmlFormat, TextFormat):
+class BiocXml(XmlFormat, bioc.BiocFormat):
     """Passages with annotations at offsets, as BioCreative and PubTator publish them."""
 
     label = "BioC XML"
     position = 50
     endings = (".bioc.xml", ".bioc")
-    # The DTD demands a date. An empty one keeps the same input giving the same bytes.
-    header = (
-        f'{XML_DECLARATION}<!DOCTYPE collection SYSTEM "BioC.dtd">\n'
-        "<collection><source>calbc</source><date/><key/>\n"
-    )
     footer = "</collection>\n"
+
+    @property
+    def header(self) -> str:  # type: ignore[override]
+        return f"{_START}<key/>{_infons({bioc.UNIT_KEY: self.unit})}\n"
+
+    @classmethod
+    def is_own(cls, stream: Stream) -> bool:
+        return stream.head.startswith(_START)
 
     def adder(self, element: Any, *, is_named: bool) -> Adder | None:
         return _add_document if is_document_in(element, parent="collection", child="passage") else None
 
     def render(self, document: Document, rows: list[Row]) -> str:
-        lines, numbers = [f"<document><id>{xml_text(document.id)}</id>"], count(1)
-        for passage in bioc.passages_of(document, rows):
+        lines, numbers = (
+            [f"<document><id>{xml_text(document.id)}</id>{_infons(self.infons_of(document))}"],
+            count(1),
+        )
+        for passage in self.passages_of(document, rows):
             lines.append(
                 f"<passage>{_infons(passage.infons)}<offset>{passage.offset}</offset>"
                 f"<text>{xml_text(passage.text)}</text>"
             )
             lines += (
-                f'<annotation id="{next(numbers)}">{_infons(infons)}'
-                f'<location offset="{offset}" length="{length}"/><text>{xml_text(text)}</text></annotation>'
-                for infons, ((offset, length),), text, _ in passage.annotations
+                f'<annotation id="{next(numbers)}">{_infons(infons)}{_locations(locations)}'
+                f"<text>{xml_text(text)}</text></annotation>"
+                for infons, locations, text, _ in passage.annotations
             )
             lines.append("</passage>")
         return "\n".join([*lines, "</document>\n"])
@@ -60,7 +75,8 @@ def _add_document(reader: InlineReader, element: Any) -> None:
         (problem,) = error.problems
         reader.log.error(Problem(problem.code, problem.message, problem.line, document.id))
         return
-    bioc.fill(document, passages, annotations, reader.log, reader.request)
+    infons = {infon.get("key", ""): (infon.text or "").strip() for infon in element.iterchildren("{*}infon")}
+    fill(document, bioc.Passage(infons, 0, "", annotations), passages, reader.log, reader.request)
     reader.add_finished(document)
 
 
@@ -116,4 +132,8 @@ def _number(text: str | None, name: str, element: Any) -> int:
 
 
 def _infons(infons: bioc.Infons) -> str:
-    return "".join(f'<infon key="{key}">{xml_text(value)}</infon>' for key, value in infons.items())
+    return "".join(f"<infon key={_key(key)}>{xml_text(value)}</infon>" for key, value in infons.items())
+
+
+def _locations(locations: list[tuple[int, int]]) -> str:
+    return "".join(f'<location offset="{offset}" length="{length}"/>' for offset, length in locations)

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, cast
 from harmonizer.core.annotations import Annotations, common_corpus
 from harmonizer.core.corpus import Progress, Shard, no_progress
 from harmonizer.core.excerpts import mask_of, within
+from harmonizer.core.namespaces import with_standard_concepts
 from harmonizer.core.plugin import blaming
 from harmonizer.core.records import CountsRecord
 from harmonizer.core.signature import signature, trim_setting
@@ -215,7 +216,7 @@ class Comparison:
     def tables(self, shard: Shard, *, bare: bool = True) -> tuple[Spans, Spans]:
         """The shard's spans that are scored: the reference's, then the run's."""
         tables = (layer.tables[shard.index] for layer in (self._reference, self._run))
-        reference, run = (table.bare() if bare else table for table in tables)
+        reference, run = (table.bare() if bare else with_standard_concepts(table) for table in tables)
         run = run.where(self.scored[run.document]).in_groups(self._reference.counts)
         return trim_spans(shard, reference, self._stop_words), trim_spans(shard, run, self._stop_words)
 

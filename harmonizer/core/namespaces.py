@@ -1,0 +1,153 @@
+"""The one place where the many spellings of a concept, such as `D001943` and `msh:D001943`, become one.
+
+The synonyms are those that taggers and corpora use, checked against Bioregistry's. That package itself is not
+used: it lacks some, and a list that changed with its releases would change what a stored file reads as.
+"""
+
+import re
+from collections import defaultdict
+from dataclasses import replace
+from functools import lru_cache
+
+import numpy as np
+
+from harmonizer.core.annotations import Annotations
+from harmonizer.core.arrays import Ints, ints
+from harmonizer.core.concepts import decode, encode, identity
+from harmonizer.core.groups import SemanticGroups
+from harmonizer.core.links import Links
+from harmonizer.core.problems import Problem, quoted
+from harmonizer.core.spans import Spans
+
+_SYNONYMS = {
+    "Cellosaurus": "cvcl",
+    "CHEBI": "",
+    "CL": "",
+    "dbSNP": "rs rsid",
+    "DOID": "",
+    "DrugBank": "",
+    "GO": "",
+    "HGNC": "",
+    "HP": "hpo",
+    "ICD10": "icd10who",
+    "ICD10CM": "",
+    "MedDRA": "",
+    "MESH": "msh meshd meshc",
+    "MONDO": "",
+    "NCBIGene": "entrez entrezgene geneid egid",
+    "NCBITaxon": "ncbitaxonomy ncbitaxid taxon taxonomy taxid tax",
+    "NCIT": "nci ncithesaurus",
+    "OMIM": "mim",
+    "PR": "pro",
+    "PubChem": "pubchemcompound pubchemcid",
+    "RxNorm": "rxcui",
+    "SNOMEDCT": "snomed snomedctus sctid",
+    "SO": "",
+    "UBERON": "",
+    "UMLS": "umlscui cui",
+    "Uniprot": "uniprotkb swissprot",
+}
+_BY_KEY = {key: name for name, others in _SYNONYMS.items() for key in (name.lower(), *others.split())}
+_FILLER = re.compile(r"[\W_]+")
+_PREFIXED = re.compile(r"([A-Za-z]+)[_:](\d+)")
+# Identifiers whose shape tells their terminology. A UMLS concept has seven digits, and MeSH never has.
+_SHAPES = {
+    "MESH": re.compile(r"[CD](?:\d{6}|\d{9})"),
+    "UMLS": re.compile(r"C\d{7}"),
+    "dbSNP": re.compile(r"rs\d+"),
+    "Cellosaurus": re.compile(r"CVCL_\w{4}"),
+}
+# What taggers of these groups mean by a bare number.
+_NUMBERED = {"PRGE": "NCBIGene", "SPE": "NCBITaxon"}
+# The prefix that belongs to the identifier itself, and that some files leave out.
+_OWN_PREFIXES = {"dbSNP": ("rs", re.compile(r"\d+")), "Cellosaurus": ("CVCL_", re.compile(r"[A-Z0-9]{4}"))}
+_TAXON = re.compile(r"txid(\d+)")
+_GENE_WITH_TAXON = re.compile(r"(\d+)\(Tax:\d+\)")
+_STANDARD_GROUPS = SemanticGroups()
+_CACHED = 2**16
+
+
+@lru_cache(_CACHED)
+def known_namespace(name: str) -> str | None:
+    """The standard spelling of a terminology's name. Case and punctuation do not matter."""
+    return _BY_KEY.get(_FILLER.sub("", name).lower())
+
+
+@lru_cache(_CACHED)
+def _numbered_namespace(group: str) -> str:
+    """A round's own group, such as `Species`, counts as the standard group that its name stands for."""
+    return next((_NUMBERED.get(found, "") for found in _STANDARD_GROUPS.resolve(label=group)), "")
+
+
+def standard(namespace: str, identifier: str, group: str = "") -> tuple[str, str]:
+    """The namespace and the identifier in their standard spelling."""
+    if found := _TAXON.fullmatch(identifier):
+        return "NCBITaxon", found[1]
+    if found := _GENE_WITH_TAXON.fullmatch(f"{namespace}:{identifier}"):
+        return "NCBIGene", found[1]
+    # Files capitalise UniProt in every way, and concepts are equal in any case.
+    name = namespace if namespace.lower() == "uniprot" else known_namespace(namespace) or namespace
+    if not name and identifier.isdigit():
+        return _numbered_namespace(group), identifier
+    name = name or next((own for own, shape in _SHAPES.items() if shape.fullmatch(identifier)), "")
+    if (found := _PREFIXED.fullmatch(identifier)) and (inner := known_namespace(found[1])):
+        name, identifier = (inner, found[2]) if name in ("", inner) else (name, identifier)
+    if name in _OWN_PREFIXES and _OWN_PREFIXES[name][1].fullmatch(identifier):
+        identifier = _OWN_PREFIXES[name][0] + identifier
+    return name, identifier
+
+
+@lru_cache(_CACHED)
+def _standard_name(encoded: str, group: str) -> str:
+    concept = decode(encoded)
+    return encode(*standard(concept.namespace, concept.identifier, group), concept.semantic_types)
+
+
+def _concepts_by_group(spans: Spans) -> tuple[list[tuple[str, str]], Ints]:
+    """The distinct pairs of concept and group, and the pair of each link."""
+    links, size = spans.concepts, len(spans.groups)
+    codes, pair = np.unique(
+        links.value.astype(np.int64) * size + spans.group[links.span], return_inverse=True
+    )
+    return [(links.names[code // size], spans.groups[code % size]) for code in codes.tolist()], pair
+
+
+def with_standard_concepts(spans: Spans) -> Spans:
+    """For spans that were stored before concepts were read in their standard spelling."""
+    pairs, pair = _concepts_by_group(spans)
+    names = [_standard_name(*own) for own in pairs]
+    if all(name == old for name, (old, _) in zip(names, pairs, strict=True)):
+        return spans
+    codes = {name: code for code, name in enumerate(dict.fromkeys(names))}
+    links = Links(
+        spans.concepts.span, ints(map(codes.__getitem__, names))[pair], spans.concepts.votes, (*codes,)
+    )
+    return replace(spans, concepts=links.pooled(identity))
+
+
+def namespace_warnings(run: Annotations, reference: Annotations) -> list[Problem]:
+    """One for each group in which both name concepts, but never from the same terminology."""
+    doubtful = run.counts.keys() & reference.counts.keys()
+    ours, theirs = defaultdict[str, set[str]](set), defaultdict[str, set[str]](set)
+    for index in range(run.corpus.shard_count):
+        for layer, found in ((run, ours), (reference, theirs)):
+            for name, group in _concepts_by_group(layer.tables[index])[0]:
+                found[group].add(identity(_standard_name(name, group)).partition(":")[0])
+        if not (doubtful := {group for group in doubtful if ours[group].isdisjoint(theirs[group])}):
+            break
+    return [
+        Problem(
+            "other-namespace",
+            f"The run's {group} concepts have {_listed(ours[group])} and the reference's have "
+            f"{_listed(theirs[group])}, so none of them can be right.",
+        )
+        for group in sorted(doubtful)
+        if ours[group] and theirs[group]
+    ]
+
+
+def _listed(namespaces: set[str]) -> str:
+    names = sorted(namespaces)[:5]
+    return " or ".join(
+        f"the prefix {quoted(known_namespace(name) or name)}" if name else "no prefix" for name in names
+    )

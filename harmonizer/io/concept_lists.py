@@ -1,0 +1,60 @@
+"""An organiser's list of valid concept ids."""
+
+import re
+from collections.abc import Iterable
+from functools import cached_property
+
+from harmonizer.core.concepts import escape_variants, identity
+from harmonizer.core.problems import refusal
+from harmonizer.io import archives
+from harmonizer.io.labels import standard_concept
+from harmonizer.io.streams import StrPath, opened
+
+_FIRST_CELL = re.compile(r'\s*?"([^"]*)"|([^\t,;|]*)')
+_DIGIT = re.compile(r"\d")
+
+
+def read_concept_ids(path: StrPath) -> list[str]:
+    """The distinct ids of a file with one a line, or of a table's first column. Raises `InputError`.
+
+    A heading, blank lines and `#` comments are passed over. The file may be gzipped.
+    """
+    with opened(path) as stream:
+        if archives.is_archive(stream):
+            raise refusal("unknown-format", "This is an archive or a workbook. Save the list as text or CSV.")
+        if stream.head.lstrip().startswith(("<", "{", "[")):
+            raise refusal("unknown-format", "This is XML or JSON. Give one id on each line.")
+        ids = list(dict.fromkeys(filter(None, map(_first_cell, stream.lines()))))
+    if len(ids) > 1 and not _DIGIT.search(ids[0]) and all(map(_DIGIT.search, ids[1:100])):
+        del ids[0]
+    if not ids:
+        raise refusal("bad-setting", "The file lists no concept ids.")
+    return ids
+
+
+def _first_cell(line: str) -> str:
+    found = _FIRST_CELL.match(escape_variants(line))
+    cell = (found[1] or found[2] or "").strip() if found else ""
+    return "" if cell.startswith("#") else cell
+
+
+def listed_identity(text: str, group: str = "") -> str:
+    """The `identity` of an id as a person types it."""
+    return identity(standard_concept(text, group))
+
+
+class ValidConcepts:
+    """An id without a prefix, in the list or in a run, stands for that id with any prefix."""
+
+    def __init__(self, ids: Iterable[str]) -> None:
+        self._listed = frozenset(map(listed_identity, ids))
+
+    @cached_property
+    def _identifiers(self) -> frozenset[str]:
+        return frozenset(listed.partition(":")[2] for listed in self._listed)
+
+    def __contains__(self, encoded: str) -> bool:
+        namespace, _, identifier = (own := identity(encoded)).partition(":")
+        if own in self._listed or f":{identifier}" in self._listed:
+            return True
+        return not namespace and identifier in self._identifiers

@@ -1,0 +1,48 @@
+"""Where a passage starts in the count of its mentions' offsets, if not where the file says."""
+
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+# The other encodings in which offsets may count, with the bytes of one unit.
+_ENCODINGS = {"utf-8": 1, "utf-16-le": 2}
+_SAMPLED = 200
+
+
+class Stated(NamedTuple):
+    """A mention's offsets, and its text if the file gives that."""
+
+    start: int
+    end: int
+    text: str
+
+
+def fitting_offset(text: str, mentions: Sequence[Stated], stated: int, others: Iterable[int]) -> int:
+    """`stated`, unless one of the `others` puts more of the mentions, and most of them, on their text."""
+    mentions = mentions[:_SAMPLED]
+    best = _fitting(text, mentions, stated)
+    if best == len(mentions):
+        return stated
+    # Offsets in another unit can look like a shift. They are for the caller's check of units to find.
+    best = max(best, len(mentions) // 2, *(_fitting_as(name, text, mentions, stated) for name in _ENCODINGS))
+    chosen = stated
+    for offset in others:
+        if (count := _fitting(text, mentions, offset)) > best:
+            best, chosen = count, offset
+    return chosen
+
+
+def _fitting(text: str, mentions: Sequence[Stated], offset: int) -> int:
+    return sum(
+        offset <= start and end - offset <= len(text) and text.startswith(own, start - offset)
+        for start, end, own in mentions
+    )
+
+
+def _fitting_as(encoding: str, text: str, mentions: Sequence[Stated], offset: int) -> int:
+    content, width = text.encode(encoding), _ENCODINGS[encoding]
+    return sum(
+        offset <= start
+        and (end - offset) * width <= len(content)
+        and content.startswith(own.encode(encoding), (start - offset) * width)
+        for start, end, own in mentions
+    )
