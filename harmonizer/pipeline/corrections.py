@@ -16,7 +16,7 @@ from harmonizer.core.corpus import Shard
 from harmonizer.core.links import Links
 from harmonizer.core.records import Difference, read_record
 from harmonizer.core.spans import Spans, contained_rows
-from harmonizer.pipeline.examples import in_context
+from harmonizer.pipeline.examples import row_in_context
 
 _LISTED_CHANGES = 100
 _LISTED_DOCUMENTS = 10
@@ -112,9 +112,8 @@ def _in_order(shard: Shard, differences: dict[str, Spans]) -> Iterator[dict[str,
     kinds = [kind for kind, spans in differences.items() for _ in range(len(spans))]
     spans = Spans.stacked(list(differences.values()))
     for row in np.lexsort((spans.end, spans.start, spans.document)):
-        number, group, start, end = (int(column[row]) for column in spans.columns)
-        place = in_context(shard.documents[number - shard.first], number, start, end)
-        yield {"change": kinds[row], "group": spans.groups[group], **place}
+        place = row_in_context(shard, spans, row)
+        yield {"change": kinds[row], "group": spans.groups[spans.group[row]], **place}
 
 
 def changes(before: Annotations, after: Annotations) -> Difference:

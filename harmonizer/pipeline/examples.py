@@ -10,6 +10,7 @@ import numpy as np
 
 from harmonizer.core.arrays import Ints, ints
 from harmonizer.core.corpus import Document, Shard
+from harmonizer.core.parts import Parts, text_of
 from harmonizer.core.spans import Spans, contained_rows
 from harmonizer.metrics.shared.errors import KINDS, classify
 from harmonizer.metrics.shared.scores import Comparison
@@ -18,17 +19,24 @@ _EXAMPLES = 8
 _DISPUTED = 50
 CONTEXT = 50
 _LONGEST_MENTION = 200
+_GAP = " … "
 
 
-def in_context(document: Document, number: int, start: int, end: int) -> dict[str, Any]:
+def in_context(document: Document, number: int, start: int, end: int, parts: Parts = ()) -> dict[str, Any]:
     return {
         "document": document.id,
         "number": number,
         "start": start,
         "before": document.text[max(start - CONTEXT, 0) : start],
-        "text": _shortened(document.text[start:end]),
+        "text": _shortened(text_of(document.text, parts or ((start, end),), _GAP)),
         "after": document.text[end : end + CONTEXT],
     }
+
+
+def row_in_context(shard: Shard, spans: Spans, row: int) -> dict[str, Any]:
+    number, _, start, end = (int(column[row]) for column in spans.columns)
+    parts = () if spans.parts is None else spans.parts[row]
+    return in_context(shard.documents[number - shard.first], number, start, end, parts)
 
 
 def _shortened(text: str) -> str:
@@ -48,8 +56,7 @@ class _Commonest:
         for row, (label, other) in enumerate(zip(own, others, strict=True)):
             self._counts[key := (*label, *other)] += 1
             if key not in self._first:
-                number, _, start, end = (int(column[row]) for column in spans.columns)
-                place = in_context(shard.documents[number - shard.first], number, start, end)
+                place = row_in_context(shard, spans, row)
                 submitted = dict(zip(("submitted_group", "submitted_text"), other, strict=False))
                 self._first[key] = {"group": label[0], **place, **submitted}
 
@@ -61,7 +68,7 @@ class _Commonest:
 
 def _labelled(shard: Shard, spans: Spans) -> Iterator[tuple[str, ...]]:
     groups = map(spans.groups.__getitem__, spans.group.tolist())
-    return zip(groups, map(_shortened, shard.mentions(spans, gap=" … ")), strict=True)
+    return zip(groups, map(_shortened, shard.mentions(spans, gap=_GAP)), strict=True)
 
 
 def examples(comparison: Comparison, entered: Collection[str], numbers: Ints) -> dict[str, Any]:
@@ -105,8 +112,7 @@ def disputed(shard: Shard, spans: Spans, voters: Mapping[str, Collection[str]]) 
     found = []
     for key, total in dissent.most_common(_DISPUTED):
         row = first[key]
-        number, _, start, end = (int(column[row]) for column in spans.columns)
-        place = in_context(shard.documents[number - shard.first], number, start, end)
+        place = row_in_context(shard, spans, row)
         links = slice(*spans.teams.span.searchsorted([row, row + 1]))
         names = [spans.teams.names[value] for value in spans.teams.value[links]]
         votes = {"teams": names, "against": sorted(set(voters[key[0]]) - set(names))}

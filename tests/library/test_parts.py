@@ -14,6 +14,7 @@ from harmonizer.core.trimming import trim_spans
 from harmonizer.io.stored import load_spans, save_spans
 from harmonizer.metrics.shared.errors import count_errors
 from harmonizer.metrics.shared.overlaps import Overlaps
+from harmonizer.pipeline import Reporting, changes, run_locally
 from harmonizer.tables import Links, Spans, tidy_parts
 from tests.builders import corpus_of
 from tests.library import brute_force, strategies
@@ -67,6 +68,13 @@ def test_the_whole_stretch_is_no_exact_match_and_one_error():
     report = harmonizer.score(run, gold)
     assert (report["all", "exact"].f1, report["all", "nested"].f1) == (0, 1)
     assert count_errors(gold.tables[0], run.tables[0]) == [("DISO", "both boundaries", 1)]
+
+
+def test_examples_show_the_gap():
+    run, gold = parted(CORPUS, [WHOLE]), parted(CORPUS, [BREAST])
+    (error,) = run_locally(Reporting(run, gold))["examples"]["errors"]["both boundaries"]
+    assert (error["text"], error["submitted_text"]) == ("cáncer … de mama", TEXT[3:])
+    assert [change["text"] for change in changes(run, gold)["examples"]] == ["cáncer … de mama", TEXT[3:]]
 
 
 def test_the_concept_must_be_on_the_same_parts():
