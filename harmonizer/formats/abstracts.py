@@ -17,7 +17,10 @@ _HEADER = re.compile(
     r'(?:title[ "]*\1[ "]*(?:abstract|text)|abstract|text)[\s",;]*$',
     re.IGNORECASE,
 )
-_FIRST_CELL = re.compile(r'"?[A-Z]{0,3}[0-9]+[A-Z0-9]*"?([\t,;])\S')
+# After a comma, a space would mean prose.
+_FIRST_CELL = re.compile(r' *"?[A-Z]{0,3}[0-9][A-Z0-9]*"?(?: *(?=\t))?(\t|[,;](?=\S))')
+# An id can start with # too, as a spreadsheet's #N/A does.
+_COMMENT = re.compile(r"#(?: |[^\t,;]*$)")
 _WORDS_OF_AN_ABSTRACT = 5
 
 
@@ -58,7 +61,7 @@ class Abstracts(Format):
                 is_above_header = False
             elif is_above_header and _FIRST_CELL.match(line) is None:
                 continue
-            elif line.strip(f" \n{separator}") and not line.startswith("#"):
+            elif line.strip(f" \n{separator}") and not _COMMENT.match(line):
                 try:
                     cells = exact_cells(line, map(itemgetter(1), numbered), separator)
                 except csv.Error as error:
@@ -72,7 +75,7 @@ class Abstracts(Format):
 
 
 def _content(stream: Stream) -> list[str]:
-    return [line for line in first_lines(stream) if not line.startswith("#")]
+    return [line for line in first_lines(stream) if not _COMMENT.match(line)]
 
 
 def _document(line: int, id: str, title: str, abstract: str = "") -> RawDocument:

@@ -218,7 +218,7 @@ def test_codes_of_a_linking_table(folder):
         ("Our results\n\nPaper;Kind;From;To;Sure", "document=paper,group=KIND,start=From,end=To"),
         ("Paper;Kind;From;To;Sure", "document=1,group=2,start=3,end=4"),
         ("", "document=1,group=2,start=3,end=4"),
-        ("Paper;label;start;end;Sure", "document=Paper"),
+        ("id;label;start;end;Sure", "document=id"),
     ],
 )
 def test_the_user_can_say_which_column_is_which(folder, header, columns):
@@ -254,6 +254,7 @@ def test_conll_columns_can_be_chosen(folder):
         f"101\t{TITLE}\t{ABSTRACT}\n",
         f'101,{TITLE},"{ABSTRACT}"\r\n,,\r\n',
         f"Our texts\nPMID;Title;Abstract\n101;{TITLE};{ABSTRACT}\n",
+        f"# Our texts\n 101 \t{TITLE}\t{ABSTRACT}\t\n",
         f"id,text\n101,{TEXT}\n",
     ],
 )

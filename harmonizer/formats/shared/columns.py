@@ -12,7 +12,7 @@ ROLES = ("document", "start", "end", "group", "text", "concepts")
 REQUIRED = ROLES[:3]
 # What other programs call the columns, without spaces, hyphens and underscores. The first one present counts.
 _OTHER_NAMES = {
-    "document": ("documentid", "docid", "pmid", "doc", "pmcid", "filename", "file", "id"),
+    "document": ("documentid", "docid", "pmid", "doc", "pmcid", "filename", "file"),
     "start": ("begin", "startoffset", "startchar", "startspan", "off0"),
     "end": ("stop", "endoffset", "endchar", "endspan", "off1"),
     "group": ("semanticgroup", "label", "entitytype", "type", "entitygroup"),
@@ -48,7 +48,11 @@ def _named(separator: str, cells: list[str]) -> Columns:
     for role, others in _OTHER_NAMES.items():
         chosen = next((name for name in (role, *others) if name in names), None)
         names = [role if name == chosen else name for name in names]
-    return Columns(separator, names, headings)
+    columns = Columns(separator, names, headings)
+    # In other tables an `id` may well number the rows, and so would name the wrong documents.
+    if columns.has_predictions and "document" not in names:
+        return columns._replace(names=["document" if name == "id" else name for name in names])
+    return columns
 
 
 def header(line: str) -> Columns | None:
