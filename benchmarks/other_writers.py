@@ -8,6 +8,7 @@ from typing import Any
 
 from harmonizer.core.annotations import Row
 from harmonizer.core.corpus import Document
+from harmonizer.formats.shared.tags import tagged_sentences
 from harmonizer.io.layout import without_overlaps, xml_text
 from harmonizer.io.offsets import on_one_line
 
@@ -65,7 +66,48 @@ def _whatizit(document: Document, rows: list[Row]) -> str:
     return f"<document><id>{xml_text(document.id)}</id><passage><text>{text}</text></passage></document>\n"
 
 
+def _json(record: Callable[[Document, list[Row]], object]) -> _Render:
+    return lambda document, rows: json.dumps(record(document, rows)) + "\n"
+
+
+def _spacy(document: Document, rows: list[Row]) -> object:
+    ents = [{"start": start, "end": end, "label": group} for start, end, group, *_ in rows]
+    return {"id": document.id, "text": document.text, "ents": ents}
+
+
+def _pipeline(document: Document, rows: list[Row]) -> str:
+    """A record for each mention, which the reader has to join."""
+    records = (
+        {"id": document.id, "entity_group": group, "word": document.text[a:b], "start": a, "end": b}
+        for a, b, group, *_ in rows
+    )
+    return "".join(json.dumps(record) + "\n" for record in records)
+
+
+def _bigbio(document: Document, rows: list[Row]) -> object:
+    text = document.text
+    entities = [{"type": group, "text": [text[a:b]], "offsets": [[a, b]]} for a, b, group, *_ in rows]
+    passages = [{"text": [text], "offsets": [[0, len(text)]]}]
+    return {"document_id": document.id, "passages": passages, "entities": entities}
+
+
+def _webanno(document: Document, rows: list[Row]) -> str:
+    lines, mention = ["#FORMAT=WebAnno TSV 3.3", "#T_SP=webanno.custom.Entity|value"], 0
+    for number, sentence in enumerate(tagged_sentences(document, rows), start=1):
+        for place, (start, end, tag) in enumerate(sentence, start=1):
+            if tag.startswith("B"):
+                mention += 1
+            token = document.text[start:end].replace("\\", "\\\\")
+            cell = "_" if tag == "O" else f"{tag[2:]}[{mention}]"
+            lines.append(f"{number}-{place}\t{start}-{end}\t{token}\t{cell}")
+    return "\n".join([*lines, ""])
+
+
 OTHER_WRITERS = {
+    "spacy-json": _writer(_json(_spacy)),
+    "transformers": _writer(_pipeline),
+    "bigbio": _writer(_json(_bigbio)),
+    "webanno": _writer(_webanno, keep=without_overlaps),
     "pubannotation": _writer(_pubannotation),
     "bc2gm": _writer(_bc2gm, keep=_genes),
     "csv": _writer(_csv, "document,start,end,group,text\r\n"),

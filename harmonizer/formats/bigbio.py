@@ -4,13 +4,13 @@ from collections.abc import Iterator
 from typing import Any
 
 from harmonizer.core.corpus import Section
-from harmonizer.core.problems import ProblemLog, refusal
+from harmonizer.core.problems import refusal
 from harmonizer.formats.shared.shapes import ShapedJson, every, first, offset_at
 from harmonizer.io.format import FORMATS
 from harmonizer.io.json_records import Record, objects, scalar
-from harmonizer.io.raw import RawDocument, RawMention, ReadRequest
+from harmonizer.io.raw import RawDocument, RawMention
 
-_MAX_GAP = 64
+_MAX_GAP = 1000
 
 
 @FORMATS.register("bigbio")
@@ -28,18 +28,14 @@ class BigBio(ShapedJson):
         # BioC has `passages` too.
         return self.CERTAIN if super().fit(record) else 0
 
-    def fill(self, document: RawDocument, record: Record, log: ProblemLog, request: ReadRequest) -> None:
+    def set_text(self, document: RawDocument, record: Record) -> None:
         _set_text(document, record)
-        if not request.is_corpus:
-            document.mentions += self.mentions_in(record, document, log)
 
     def mention(self, item: Any, line: int | None) -> RawMention:
-        parts = sorted(_extents(item))
-        if not parts:
+        if not (parts := _extents(item)):
             raise refusal("bad-offsets", "An entity has no offsets.")
-        start, end = parts[0][0], max(end for _, end in parts)
         text = " ".join(map(scalar, every(item, ("text.*",))))
-        return RawMention(start, end, text, self.label_set(item), line, has_gaps=len(parts) > 1)
+        return RawMention.in_parts(parts, text, self.label_set(item), line)
 
     def concepts_of(self, item: Any) -> Iterator[str]:
         for concept in every(item, ("normalized.*",)):

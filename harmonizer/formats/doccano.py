@@ -2,11 +2,10 @@
 
 from typing import Literal
 
-import numpy as np
 from pydantic import Field
 
 from harmonizer.core.problems import ProblemLog
-from harmonizer.formats.shared.shapes import DOCUMENT_KEYS, ShapedJson, in_code_points, utf16_positions
+from harmonizer.formats.shared.shapes import DOCUMENT_KEYS, ShapedJson
 from harmonizer.io.format import FORMATS
 from harmonizer.io.json_records import Record
 from harmonizer.io.raw import RawDocument, ReadRequest
@@ -42,12 +41,4 @@ class Doccano(ShapedJson):
 
     def fill(self, document: RawDocument, record: Record, log: ProblemLog, request: ReadRequest) -> None:
         super().fill(document, record, log, request)
-        if self.counts == "utf-16" and (positions := utf16_positions(document.text or "")):
-            # As marks, whose place is certain, so that `--offsets utf-16` does not convert them again.
-            inside = [m for m in document.mentions if m.start < m.end <= positions[-1]]
-            document.mentions = [m for m in document.mentions if not m.start < m.end <= positions[-1]]
-            marks = [
-                (*(in_code_points(positions, edge) for edge in (m.start, m.end)), m.line or 0) for m in inside
-            ]
-            document.marks = np.array(marks, np.int64).reshape(-1, 3)
-            document.label_sets = [mention.label_set for mention in inside]
+        document.offset_unit = self.counts

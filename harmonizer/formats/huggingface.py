@@ -84,6 +84,10 @@ class HuggingFace(JsonFormat, FileSetFormat):
         default="", description="What numbered tags stand for, in their order, as in O,B-Gene,I-Gene."
     )
 
+    @classmethod
+    def is_own(cls, stream: Stream) -> bool:
+        return stream.head.startswith('{"document":') and '],"starts":[' in stream.head
+
     def fit(self, record: Record) -> int:
         tokens = first(record, _TOKEN_KEYS)
         has_words = isinstance(tokens, list) and not (tokens and isinstance(tokens[0], dict))

@@ -12,6 +12,7 @@ from pydantic import Field, field_validator
 
 from harmonizer.core.annotations import Row
 from harmonizer.core.corpus import Document
+from harmonizer.core.parts import text_of
 from harmonizer.core.problems import Problem, ProblemLog, quoted, refusal
 from harmonizer.formats.shared.cells import FORMULA, SEPARATORS, cells_of
 from harmonizer.formats.shared.columns import REQUIRED, ROLES, Columns, chosen_columns, header, parse_choice
@@ -29,6 +30,8 @@ _UNNAMED_ROWS_AT_ONCE = 100_000
 # An id can start with # too, as a spreadsheet's #N/A does, so a line with offsets is no comment.
 _COMMENT = re.compile(r'#(?!.*[\t,;|][ "]*[\d.]+[ "]*[\t,;|][ "]*\d)')
 _FILE_ENDING = re.compile(r"\.(?:txt|ann)$")
+# A discontinuous span lists the starts of its parts in one cell, and their ends in the next.
+_PART_SEPARATOR = ";"
 _NO_CODE = ("NO_CODE", "NOMAP")
 
 _Cells = tuple[int, dict[str, str], Columns]
@@ -36,8 +39,7 @@ _Cells = tuple[int, dict[str, str], Columns]
 
 class _Span(NamedTuple):
     id: str
-    start: int
-    end: int
+    parts: list[tuple[int, int]]
     cells: dict[str, str]
     line: int
     is_prediction: bool
@@ -75,6 +77,7 @@ class Tsv(Csv, TextFormat):
     endings = (".tsv",)
     lacks = (Loss.EMPTY_DOCUMENTS,)
     can_omit_text = True
+    holds_parts = True
     header = "\t".join([*ROLES, *FIELDS]) + "\n"
 
     @classmethod
@@ -90,12 +93,12 @@ class Tsv(Csv, TextFormat):
         writer = csv.writer(output, dialect="excel-tab", lineterminator="\n")
         for row in rows:
             start, end, group, concepts, *_ = row
+            parts = row[6] or ((start, end),)
             cells = (
                 document.id,
-                str(start),
-                str(end),
+                *(_PART_SEPARATOR.join(map(str, edges)) for edges in zip(*parts, strict=True)),
                 group,
-                on_one_line(document.text[start:end]),
+                on_one_line(text_of(document.text, parts)),
                 listed_concepts(concepts),
                 *provenance_fields(row).values(),
             )
@@ -174,7 +177,7 @@ def _cells(
 
 
 def _count_numbers(cells: list[str]) -> int:
-    return sum(whole_number(cell.replace('"', "")) is not None for cell in cells)
+    return sum(bool(_numbers(cell.replace('"', ""))) for cell in cells)
 
 
 def _has_offsets(cells: list[str], names: list[str]) -> bool:
@@ -184,33 +187,44 @@ def _has_offsets(cells: list[str], names: list[str]) -> bool:
 def _spans(rows: Iterator[_Cells], log: ProblemLog) -> Iterator[_Span]:
     for number, cells, columns in rows:
         id, first, last = (cells.get(name, "") for name in REQUIRED)
-        start, end = whole_number(first), whole_number(last)
         if columns.heading_of("document").startswith("file"):
             id = _FILE_ENDING.sub("", id)
         if columns.heading_of("concepts") == "code":
             # DisTEMIST and MedProcNER join a composite mention's codes with a plus.
             codes = cells.get("concepts", "").split("+")
-            cells["concepts"] = "|".join(code for code in codes if code not in _NO_CODE)
+            cells["concepts"] = ";".join(code for code in codes if code not in _NO_CODE)
         if not id and "document" in columns.names:
             log.error(Problem("missing-id", "This row names no document.", number))
-        elif start is None or end is None:
+        elif not (parts := _parts(first, last)):
             message = f"Start {quoted(first)} and end {quoted(last)} must be whole numbers."
             log.error(Problem("bad-offsets", message, number, id or None))
         else:
-            yield _Span(id, start, end, cells, number, columns.has_predictions)
+            yield _Span(id, parts, cells, number, columns.has_predictions)
+
+
+def _parts(starts: str, ends: str) -> list[tuple[int, int]]:
+    """Empty if the cells are not offsets."""
+    if (start := whole_number(starts)) is not None and (end := whole_number(ends)) is not None:
+        return [(start, end)]
+    firsts, lasts = _numbers(starts), _numbers(ends)
+    return list(zip(firsts, lasts, strict=True)) if len(firsts) == len(lasts) else []
+
+
+def _numbers(cell: str) -> list[int]:
+    texts = cell.split(_PART_SEPARATOR)
+    numbers = [number for number in map(whole_number, texts) if number is not None]
+    return numbers if len(numbers) == len(texts) else []
 
 
 def _mention(span: _Span, request: ReadRequest) -> RawMention:
     cells = span.cells
     label_set = parse_columns(cells.get("group", ""), cells.get("concepts", ""))
     label_set = with_provenance(label_set, cells) if request.provenance else label_set
-    return RawMention(span.start, span.end, cells.get("text", ""), label_set, span.line)
+    return RawMention.in_parts(span.parts, cells.get("text", ""), label_set, span.line)
 
 
 def _prediction(span: _Span) -> Prediction:
     cells, is_token = span.cells, "group" not in span.cells
     word, label = cells.get("word", cells.get("text", "")), cells.get("entity" if is_token else "group", "")
     index, concepts = whole_number(cells.get("index", "")), cells.get("concepts", "")
-    return Prediction(
-        span.start, span.end, word, label, is_token, index if is_token else None, concepts, span.line
-    )
+    return Prediction(*span.parts[0], word, label, is_token, index if is_token else None, concepts, span.line)

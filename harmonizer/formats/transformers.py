@@ -48,7 +48,7 @@ class Transformers(ShapedJson):
         word, label = scalar(first(item, ("word", "text"))), scalar(first(item, self.labels))
         is_token = "entity" in item and "entity_group" not in item
         index = whole_number(str(item.get("index")))
-        return Prediction(start, end, word, label, is_token, index, "|".join(self.concepts_of(item)), line)
+        return Prediction(start, end, word, label, is_token, index, ";".join(self.concepts_of(item)), line)
 
 
 _USUAL_KEYS = ("entities", "predictions", "ner", "results", "output", "outputs")

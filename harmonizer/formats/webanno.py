@@ -1,11 +1,12 @@
 """WebAnno TSV 3, which INCEpTION exports: a token on each line, and a column for each feature of a layer."""
 
 import re
+from bisect import bisect_left
 from collections.abc import Iterator
+from itertools import accumulate
 from typing import NamedTuple
 
 from harmonizer.core.problems import ProblemLog, quoted, refusal
-from harmonizer.formats.shared.shapes import in_code_points, utf16_positions
 from harmonizer.formats.shared.tags import TokenText
 from harmonizer.io.format import FORMATS, Format
 from harmonizer.io.labels import parse_columns
@@ -50,7 +51,7 @@ class WebAnno(Format):
         for number, line in enumerate(stream.lines(), start=1):
             if _FORMAT_LINE.match(line):
                 if reader:
-                    yield reader.text.finished()
+                    yield reader.finished(stream)
                 reader, size = _Reader(number), 0
             elif reader:
                 if (size := size + len(line)) > MAX_DOCUMENT_BYTES:
@@ -58,7 +59,7 @@ class WebAnno(Format):
                 reader.add(line.rstrip("\n"), number)
         if reader is None:
             raise refusal("unknown-format", "The file has no line “#FORMAT=WebAnno TSV 3”.", line=1)
-        yield reader.text.finished()
+        yield reader.finished(stream)
 
 
 class _Reader:
@@ -80,6 +81,11 @@ class _Reader:
         elif line.strip() and not line.startswith(("#", '"#')):
             message = f"{quoted(line)} does not start like a token's line, with 1-1, a tab and 0-4."
             raise refusal("bad-line", f"{message} A spreadsheet may turn those into dates.", line=number)
+
+    def finished(self, stream: Stream) -> RawDocument:
+        # A few bytes can state a gap of millions of spaces.
+        stream.allowance.spend(self.text.size)
+        return self.text.finished()
 
     def _add_layer(self, name: str, *features: str) -> None:
         names, short_name = (
@@ -113,14 +119,14 @@ class _Reader:
             raise refusal("bad-line", f"{quoted(found[0])} {fault}.", line=line)
         if is_piece:
             start, end = (
-                self._start + in_code_points(self._positions, edge - self._stated[0])
+                self._start + _in_code_points(self._positions, edge - self._stated[0])
                 for edge in (first, last)
             )
         else:
             if sentence != self._sentence:
                 self.text.end_sentence()
             start = self.text.add_token(token, first - self._stated[1], line)
-            end, self._positions = self.text.size, utf16_positions(token)
+            end, self._positions = self.text.size, _unit_positions(token)
             self._sentence, self._start, self._stated = sentence, start, (first, last)
         for layer in self._layers:
             self._add_annotations(layer, cells, [start, min(end, self.text.size), line])
@@ -146,6 +152,15 @@ class _Reader:
 
 def _units(text: str) -> int:
     return len(text.encode("utf-16-le")) // 2
+
+
+def _unit_positions(token: str) -> list[int] | None:
+    """How many units lie before each code point, or None if each is one unit."""
+    return None if _units(token) == len(token) else list(accumulate(map(_units, token), initial=0))
+
+
+def _in_code_points(positions: list[int] | None, units: int) -> int:
+    return units if positions is None else bisect_left(positions, units)
 
 
 def _unescaped(text: str) -> str:

@@ -79,7 +79,7 @@ def documents_of(
     named: JsonFormat | None = None,
 ) -> Iterator[RawDocument]:
     is_empty = True
-    for format, id, _, record, line in _with_parts_joined(_entries(records, log, request, named)):
+    for format, id, has_parts, record, line in _with_parts_joined(_entries(records, log, request, named)):
         document, is_empty = RawDocument(id, line), False
         try:
             with blaming(format):
@@ -87,10 +87,12 @@ def documents_of(
         except InputError as error:
             log.error(replace(error.problems[0], line=line, document=document.id or None))
         else:
+            # Without mentions it would have had no parts, and so would be missing from the file.
+            document.is_listed &= not has_parts
             yield document
     if is_empty and request.file_is_document and not request.is_corpus:
         # A tool found nothing in the document that the file is named after.
-        yield RawDocument("", None)
+        yield RawDocument("", None, is_listed=True)
     elif is_empty:
         log.raise_errors()
         raise refusal("no-documents", "The file holds no document.")

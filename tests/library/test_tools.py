@@ -2,10 +2,11 @@
 
 import json
 
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 
 import harmonizer
-from harmonizer import SemanticGroups
 from tests.builders import codes_of, corpus_of, described, extents, problems_of
 from tests.library.format_samples import zipped
 from tests.library.tool_samples import (
@@ -26,12 +27,11 @@ from tests.library.tool_samples import (
     webanno,
 )
 
-GROUPS = SemanticGroups(labels={"drug": "CHED", "GENE-Y": "PRGE"})
 ASTRAL = "🧬 𝛽-catenin binds p53."
 
 
 def found_in(folder, content, corpus=CORPUS, **options):
-    annotations, receipt = folder.validate(content, corpus, groups=GROUPS, **options)
+    annotations, receipt = folder.validate(content, corpus, **options)
     assert set(receipt.warning_counts) <= {"found-by-text"}
     return described(annotations)
 
@@ -65,7 +65,7 @@ def test_each_is_recognised_or_named_and_reads_the_same_from_windows(folder, nam
 )
 def test_the_cases(real_data, case):
     (corpus,), (run,) = ((real_data / "cases" / case).glob(name) for name in ("corpus*", "run*"))
-    found = harmonizer.read(run, harmonizer.read_corpus(corpus), groups=GROUPS)
+    found = harmonizer.read(run, harmonizer.read_corpus(corpus))
     assert described(found) == (WITH_CONCEPTS if case in ("bern2", "bigbio") else EXPECTED)
 
 
@@ -271,7 +271,7 @@ def test_a_drugprot_folder_is_corpus_and_gold_at_once(folder):
         "relations": "101\tX\tArg1:T1\tArg2:T1\n",
     }
     content = zipped({f"drugprot_training_{name}.tsv": text for name, text in files.items()})
-    annotations, receipt = folder.validate(content, groups=GROUPS)
+    annotations, receipt = folder.validate(content)
     assert (described(annotations), receipt.warning_counts) == (EXPECTED, {"skipped-file": 1})
 
 
@@ -290,8 +290,23 @@ def test_jats_has_a_line_for_each_heading_paragraph_caption_and_row(folder):
     path = folder.file(f"<pmc-articleset>{article.format(7)}{article.format('PMC8')}</pmc-articleset>")
     text = "IL-2 in mice\nIt binds.\n1.\nResults\nCa2+ rose [1].\nA cell.\nSo a fell.\np53 5"
     corpus = harmonizer.read_corpus(path)
-    assert [(document.id, document.text.replace("\n", " ")) for document in corpus] == [
-        ("PMC7", text.replace("\n", " ")),
-        ("PMC8", text.replace("\n", " ")),
-    ]
+    assert [(document.id, document.text) for document in corpus] == [("PMC7", text), ("PMC8", text)]
     assert extents(folder.read("document,start,end,group,text\nPMC8,68,71,gene,p53\n", corpus)) == [(68, 71)]
+
+
+def test_parts_are_read_from_bigbio_and_pass_through_a_table(folder):
+    entity = {"type": "Disease", "text": ["hepatitis", "infection"], "offsets": [[66, 75], [78, 87]]}
+    found = folder.read(lines({"document_id": "101", "entities": [entity]}), CORPUS)
+    assert [(span.text, span.parts) for span in found] == [("hepatitis infection", ((66, 75), (78, 87)))]
+    assert harmonizer.write(found, path := folder.path / "out.tsv", text=False) == {}
+    assert list(harmonizer.read(path, CORPUS)) == list(found)
+    assert codes_of(folder.read, path.read_text().replace("75;", ""), CORPUS) == ["bad-offsets"]
+
+
+def test_parquet_from_datasets_names_its_tags(folder):
+    names = list(dict.fromkeys(TAGS))
+    features = {"ner_tags": {"feature": {"names": names, "_type": "ClassLabel"}, "_type": "List"}}
+    columns = {"tokens": [TOKENS], "ner_tags": [list(map(names.index, TAGS))]}
+    metadata = {"huggingface": json.dumps({"info": {"features": features}})}
+    pq.write_table(pa.table(columns, metadata=metadata), path := folder.path / "train.parquet")
+    assert described(harmonizer.read(path, CORPUS)) == EXPECTED

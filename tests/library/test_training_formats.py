@@ -80,9 +80,10 @@ def test_spacy_converts_our_conll(tmp_path, spacy):
 
 
 @pytest.mark.parametrize("format", ["conll", "conll(ids=comment)"])
-def test_our_conll_keeps_its_ids(tmp_path, format):
+def test_our_conll_keeps_its_ids_and_offsets(tmp_path, format):
     harmonizer.write(SPANS, tmp_path / "train", format=format)
-    assert harmonizer.read_corpus(tmp_path / "train").ids == ["7", "8"]
+    found = [(document.id, document.text) for document in harmonizer.read_corpus(tmp_path / "train")]
+    assert found == [("7", TEXT.replace("\n", " ").rstrip()), ("8", "Nothing")]
 
 
 def test_datasets_loads_the_folder_with_named_tags(tmp_path, monkeypatch):

@@ -43,6 +43,10 @@ class Conll(TextFormat):
     def recognises(cls, stream: Stream) -> bool:
         return layout.recognises(stream.head_lines)
 
+    @classmethod
+    def is_own(cls, stream: Stream) -> bool:
+        return stream.head.startswith(_DOCUMENT_START) and f"\t{layout.ID_PREFIX}" in stream.head
+
     def read(self, stream: Stream, log: ProblemLog, request: ReadRequest) -> Iterator[RawDocument]:
         return reader.read_conll(stream, log, request, token=self.token_column, tag=self.tag_column)
 

@@ -10,7 +10,7 @@ from harmonizer.io.raw import RawDocument, ReadRequest
 from harmonizer.io.streams import Stream
 
 _TOKEN_HEADINGS = ("token", "tokens", "word", "words", "form", "text")
-_MAX_GAP = 64
+_MAX_GAP = 1000
 
 
 def _new_text(id: str, line: int, *, is_sentence: bool = False) -> TokenText:
@@ -69,21 +69,25 @@ class _Reader:
             return
         self._has_tokens = True
         self._has_begin_tags |= prefix in ("B", "S")
-        if text.add_tagged(token, tag, line, self._gap(cells)) and prefix in ("I", "E"):
+        if text.add_tagged(token, tag, line, self._gap(text, cells)) and prefix in ("I", "E"):
             self._stray_count += 1
             if len(self._strays) < LISTED_WARNINGS_PER_CODE:
                 message = f"The tag {prefix} of {quoted(token)} continues nothing, so it starts a mention."
                 self._strays.append(Problem("stray-tag", message, line, text.document.id or None))
 
-    def _gap(self, cells: list[str]) -> int:
-        """The spaces before a token: as its offsets say, or else one."""
+    def _gap(self, text: TokenText, cells: list[str]) -> int | None:
+        """The spaces before a token, if its offsets tell."""
         if (column := self._layout.offsets) is None:
-            return 1
+            return None
         first, last = cells[column], cells[column + 1]
         if not (first.isdecimal() and last.isdecimal() and len(first) + len(last) < 24):
-            return 1
-        gap, self._stated_end = int(first) - self._stated_end, int(last)
-        return gap if 0 <= gap <= _MAX_GAP else 1
+            return None
+        before, self._stated_end = self._stated_end, int(last)
+        # Offsets that run on from the document before count in the file, and not in this text.
+        if not text.has_tokens and (text.document.is_sentence or 0 < before <= int(first)):
+            return None
+        gap = int(first) - (before if text.has_tokens else 0)
+        return gap if 0 <= gap <= _MAX_GAP else None
 
     def _report_strays(self) -> None:
         # In the IO scheme, which has no B, every mention starts with I.

@@ -3,9 +3,7 @@
 A path names keys or list positions, separated by dots. `*` stands for every item of a list or an object.
 """
 
-from bisect import bisect_left
 from collections.abc import Iterable, Iterator
-from itertools import accumulate
 from typing import Any, ClassVar
 
 from harmonizer.core.problems import ProblemLog, quoted, refusal
@@ -59,17 +57,6 @@ def string_at(record: Any, paths: Paths) -> str | None:
     return value
 
 
-def utf16_positions(text: str) -> list[int] | None:
-    """How many UTF-16 units lie before each code point, or None if that is the same number throughout."""
-    if text.isascii() or max(text) <= "\uffff":
-        return None
-    return list(accumulate((2 if character > "\uffff" else 1 for character in text), initial=0))
-
-
-def in_code_points(positions: list[int] | None, units: int) -> int:
-    return units if positions is None else bisect_left(positions, units)
-
-
 class ShapedJson(JsonFormat):
     """A subclass sets the paths. Of several the first with a value counts, but for mentions and concepts."""
 
@@ -102,9 +89,13 @@ class ShapedJson(JsonFormat):
     def text_of(self, record: Record) -> str | None:
         return string_at(record, self.text)
 
-    def fill(self, document: RawDocument, record: Record, log: ProblemLog, request: ReadRequest) -> None:
+    def set_text(self, document: RawDocument, record: Record) -> None:
         if (text := self.text_of(record)) is not None:
             document.set_plain_text(text)
+
+    def fill(self, document: RawDocument, record: Record, log: ProblemLog, request: ReadRequest) -> None:
+        self.set_text(document, record)
+        document.is_listed = True
         if not request.is_corpus:
             document.mentions += self.mentions_in(record, document, log)
 

@@ -59,9 +59,9 @@ class TokenText:
             self._sentence_start = start
         return start
 
-    def add_tagged(self, token: str, tag: str, line: int, gap: int = 1) -> bool:
-        """Returns whether the token starts a mention."""
-        start = self.add_token(token, gap if self.size else 0, line)
+    def add_tagged(self, token: str, tag: str, line: int, gap: int | None = None) -> bool:
+        """Returns whether the token starts a mention. By default one space separates two tokens."""
+        start = self.add_token(token, min(self.size, 1) if gap is None else gap, line)
         prefix, label_set = parse_tag(tag)
         earlier, self._open = self._open, None if prefix in ("E", "S") else label_set
         if label_set is None:
