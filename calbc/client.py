@@ -3,7 +3,8 @@
 import hashlib
 import io
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -92,6 +93,32 @@ class Client:
     def post(self, path: str, **body: Any) -> Any:
         return _json(self._patiently(lambda: _checked(self._http.post(path, json=body))))
 
+    def send(
+        self,
+        path: str,
+        *,
+        method: str = "POST",
+        query: dict[str, Any] | None = None,
+        body: Any = None,
+        form: dict[str, Any] | None = None,
+        files: Sequence[tuple[str, Path]] = (),
+    ) -> Any:
+        """A JSON `body`, or a `form` with `files`."""
+
+        def attempt() -> httpx2.Response:
+            with ExitStack() as stack:
+                opened = [(name, (file.name, stack.enter_context(file.open("rb")))) for name, file in files]
+                return _checked(
+                    self._http.request(method, path, params=query, json=body, data=form, files=opened or None)
+                )
+
+        return _json(self._patiently(attempt))
+
+    def poll(self, path: str, is_done: Callable[[Any], bool]) -> Any:
+        while not is_done(found := self.get(path)):
+            time.sleep(_POLL_SECONDS)
+        return found
+
     def listed(self, path: str) -> list[Any]:
         pages = [self.get(path)]
         while pages[-1]["next"]:
@@ -110,7 +137,17 @@ class Client:
             )
             latest = next(same, None)
             is_alive = latest and latest["state"] != "failed" and not latest["withdrawn_at"]
-            if latest and is_alive and wanted.items() <= latest.items():
+            is_repeat = (
+                latest
+                and is_alive
+                and _comparable(wanted) == _comparable({key: latest[key] for key in wanted})
+            )
+            # One that was set aside is sent again, which makes it count.
+            if (
+                latest
+                and is_repeat
+                and (latest["counts"] or latest["state"] != "accepted" or entry["refusal"])
+            ):
                 return latest
             if entry["refusal"]:
                 raise _refusal(entry["refusal"], 409)
@@ -119,10 +156,16 @@ class Client:
 
         return self._patiently(attempt)
 
+    def submit_to_each(self, rounds: Sequence[str], file: Path, details: dict[str, Any]) -> Any:
+        if not (challenge := self.get(f"rounds/{rounds[0]}/")["challenge"]):
+            raise Failure(f"The round {rounds[0]} is in no challenge, so an upload can enter no other.")
+        form = {name: value for name, value in details.items() if name != "groups"} | {
+            "rounds": ",".join(rounds)
+        }
+        return self.send(f"challenges/{challenge}/submissions/", form=form, files=[("file", file)])
+
     def checked_submission(self, id: int) -> Any:
-        while (submission := self.get(f"submissions/{id}/"))["state"] == "pending":
-            time.sleep(_POLL_SECONDS)
-        return submission
+        return self.poll(f"submissions/{id}/", lambda submission: submission["state"] != "pending")
 
     def report(self, id: int) -> Any:
         while True:
@@ -133,13 +176,15 @@ class Client:
                     raise
             time.sleep(_POLL_SECONDS)
 
-    def wait_for_file(self, path: str, format: str) -> None:
-        """Asking for a format has it written, which for a big corpus takes longer than the retries last."""
+    def wait_for_file(self, path: str, format: str) -> httpx2.Response:
+        """Asking for a format has it written, which for a big corpus takes longer than the retries last.
+
+        The reply has the file's headers, and its first byte.
+        """
         while True:
             reply = self._patiently(lambda: self._http.get(path, params={"as": format}, headers=_ONE_BYTE))
             if reply.status_code != 404 or _json(reply).get("code") != "file-pending":
-                _checked(reply)
-                return
+                return _checked(reply)
             time.sleep(_POLL_SECONDS)
 
     def download(self, path: str, target: Path, sha256: str, size: int, progress: Progress) -> None:
@@ -167,6 +212,11 @@ class Client:
         finally:
             if partial.exists() and not partial.stat().st_size:
                 partial.unlink()
+
+
+def _comparable(details: dict[str, Any]) -> dict[str, Any]:
+    """The server spells groups as the round does."""
+    return details | {"groups": sorted(group.casefold() for group in details["groups"])}
 
 
 def _json(reply: httpx2.Response) -> Any:

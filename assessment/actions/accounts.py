@@ -3,10 +3,13 @@ from typing import NamedTuple
 
 from allauth.account.forms import default_token_generator
 from allauth.account.utils import user_pk_to_url_str
+from django.db import transaction
 from django.urls import reverse
+from knox.models import AuthToken
 
 from assessment.actions import audit
 from assessment.models import Team, User
+from assessment.refusals import Refused
 from harmonizer.problems import quoted
 
 
@@ -25,6 +28,30 @@ def account_with_new_password(username: str, team: Team | None = None) -> tuple[
     user.set_password(password)
     user.save()
     return user, Login(f"team {team}" if team else "organiser", username, password)
+
+
+@transaction.atomic
+def token_for(username: str, *, is_organiser: bool, team_name: str = "") -> str:
+    """Raises `ValidationError` for a name that cannot be used."""
+    if (user := User.objects.named(username).first()) is None:
+        user = User(username=username)
+        user.set_unusable_password()
+        user.full_clean()
+    if team_name:
+        team = Team.objects.named(team_name).first() or Team(name=team_name)
+        if team.is_seed or user.team not in (None, team):
+            raise Refused("The account is in another team, or that name is a seed system's.", "other-team")
+        team.full_clean()
+        team.save()
+        user.team = team
+    user.is_staff |= is_organiser
+    user.save()
+    audit.record(
+        None,
+        None,
+        f"Made a token for {quoted(user.username, 150)}{', an organiser' if user.is_staff else ''}.",
+    )
+    return str(AuthToken.objects.create(user)[1])
 
 
 def first_organiser() -> list[Login]:

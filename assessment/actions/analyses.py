@@ -148,7 +148,9 @@ def analyse(
     if release:
         if release.state != Release.State.BUILT or release.method == Release.EDITED:
             raise Refused("Choose a release that a method built, without corrections.", "not-from-a-method")
-        inputs = {"runs": release.runs, "version": release.build or release.version}
+        if not any(input.role == Role.METHOD for input in analyser.inputs):
+            raise Refused("This analysis is not about a release's method.", "unknown-input")
+        inputs |= {"runs": release.runs, "version": release.build or release.version}
     if phrases:
         inputs["phrases"] = phrases
     if inputs.get("runs") == []:

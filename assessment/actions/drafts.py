@@ -5,9 +5,11 @@ from collections.abc import Collection, Iterable, Iterator
 from django.db import transaction
 from django.db.models import QuerySet
 
+from assessment import tasks
 from assessment.actions import audit
 from assessment.actions.plans import Confirmation, require_confirmation
-from assessment.jobs.queueing import jobs_of
+from assessment.jobs.gold_standards import delete_gold_standards, is_ranking, settle_gold_standard
+from assessment.jobs.queueing import enqueue_missing_checks, jobs_of
 from assessment.models import Corpus, Gold, Job, Release, Report, Round, Submission, Team, Upload, User
 from assessment.refusals import Refused
 from harmonizer.problems import quoted
@@ -55,7 +57,7 @@ def _delete_releases(round: Round, releases: Collection[Release]) -> None:
 
 
 def _changes_reading(changed: Collection[str]) -> bool:
-    return not {"corpus", *Round.READING_RULES}.isdisjoint(changed)
+    return not {"corpus", "rank_against", *Round.READING_RULES}.isdisjoint(changed)
 
 
 def effects_of_change(round: Round, changed: Collection[str]) -> list[str]:
@@ -72,13 +74,14 @@ def forget_results(round: Round, changed: Collection[str]) -> None:
     """Drop what was worked out with the old settings, so that it is worked out again."""
     if _changes_reading(changed):
         _delete_releases(round, list(round.releases.all()))
+        delete_gold_standards(round)
         round.analyses.all().delete()
         _jobs(round).delete()
         round.gold.update(**_UNREAD)
         round.submissions.update(counts=False, **_UNREAD)
     elif set(Round.SCORING_RULES).isdisjoint(changed):
         return
-    _jobs(round).filter(kind=Job.Kind.SCORE).delete()
+    _jobs(round).filter(kind__in=(Job.Kind.SCORE, Job.Kind.RANK_TEST)).delete()
     Report.objects.filter(submission__round=round).delete()
 
 
@@ -90,6 +93,10 @@ def _delete_runs(runs: QuerySet[Submission]) -> None:
     Team.objects.filter(pk__in=systems, is_seed=True, submissions=None, members=None).delete()
 
 
+def _stop_handing_out(round: Round, upload: Upload) -> None:
+    round.handouts.filter(sha256=upload.sha256).delete()
+
+
 @transaction.atomic
 def remove_seed(run: Submission, *, by: User | None, confirmed: Confirmation = None) -> None:
     round = _locked_draft(run.round)
@@ -99,6 +106,7 @@ def remove_seed(run: Submission, *, by: User | None, confirmed: Confirmation = N
     _delete_releases(round, built)
     round.analyses.all().delete()
     _delete_runs(round.submissions.filter(pk=run.pk))
+    _stop_handing_out(round, run)
     audit.record(by, round, f"Removed the seed run {quoted(str(run), 200)}.")
 
 
@@ -106,9 +114,15 @@ def remove_seed(run: Submission, *, by: User | None, confirmed: Confirmation = N
 def remove_gold(gold: Gold, *, by: User | None, confirmed: Confirmation = None) -> None:
     """Also after the round has opened, since builds and analyses keep a copy of the gold that they used."""
     round = locked_with_jobs(gold.round)
+    if round.state != Round.State.DRAFT and is_ranking(round, gold):
+        raise Refused("This gold ranks the runs. First add other gold to take its place.", "gold-in-use")
     effect = f"The {gold.role} gold “{gold}” is deleted. What was built or measured with it stays."
     require_confirmation("Remove the gold", [effect], confirmed)
     gold.delete()
+    _stop_handing_out(round, gold)
+    settle_gold_standard(round)
+    enqueue_missing_checks(round)
+    tasks.dispatch()
     audit.record(by, round, f"Removed the {gold.role} gold {quoted(gold.name)}.")
 
 
@@ -123,6 +137,7 @@ def delete_draft(round: Round, *, by: User | None, confirmed: Confirmation = Non
     ]
     require_confirmation("Delete the draft", effects, confirmed)
     _delete_releases(round, releases)
+    delete_gold_standards(round)
     _delete_runs(round.submissions.all())
     audit.record(by, round, f"Deleted the draft {quoted(round.title, 200)}.")
     round.delete()

@@ -4,6 +4,7 @@ from django.db import transaction
 
 from assessment import tasks
 from assessment.actions import drafts, uploads
+from assessment.jobs.gold_standards import is_ranking
 from assessment.jobs.queueing import enqueue
 from assessment.models import Gold, Job, Submission, Upload, User
 from assessment.models.read_as import ReadAs
@@ -54,6 +55,9 @@ def check_run_again(run: Submission, read_as: ReadAs, *, by: User) -> Submission
 def check_gold_again(gold: Gold, read_as: ReadAs, *, by: User) -> Gold:
     """The new reading takes the place of the old. Builds and analyses keep the gold that they used."""
     round = drafts.locked_with_jobs(gold.round)
-    new = uploads.add_gold(Gold(round=round, role=gold.role, **_same_file(gold, read_as)), by=by)
+    takes_over = gold.takes_over or is_ranking(round, gold)
+    new = uploads.add_gold(
+        Gold(round=round, role=gold.role, takes_over=takes_over, **_same_file(gold, read_as)), by=by
+    )
     round.gold.filter(pk=gold.pk).exclude(pk=new.pk).delete()
     return new

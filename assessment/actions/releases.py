@@ -14,7 +14,7 @@ from assessment.actions.plans import Confirmation, require_confirmation
 from assessment.actions.plugins import chosen, refusing_bad_input
 from assessment.jobs.queueing import announce_reports, enqueue, enqueue_build, enqueue_missing_scores, update
 from assessment.models import Analysis, Edition, Gold, Job, Release, Round, Upload, User
-from assessment.models.records import BuildRun, EditionRequest
+from assessment.models.records import BuildRun, JobOptions
 from assessment.models.submissions import SubmissionQuerySet
 from assessment.policy import publication
 from assessment.refusals import Refused
@@ -134,17 +134,20 @@ def _asked_before(release: Release) -> Release | None:
     """Gives the release its key. A build that is asked for twice, as by a double click, is built once."""
     asked = [getattr(release, name) for name in _ASKED]
     published = release.published_versions.values_list("pk", flat=True).first()
-    release.key = digest_of([VERSION, asked, published])
+    tests = release.round.gold.filter(role=Gold.Role.TEST, state=Upload.State.ACCEPTED).values_list(
+        "pk", flat=True
+    )
+    release.key = digest_of([VERSION, asked, published, list(tests), str(release.round.closed_at)])
     usable = (Release.State.PENDING, Release.State.BUILT)
     return release.round.releases.filter(key=release.key, state__in=usable, published_at=None).first()
 
 
 def _next_version(release: Release) -> int:
-    own = release.round.releases.filter(is_seed=release.is_seed).exclude(pk=release.pk)
-    # In format 1 every build had a version of its own, which stays taken.
-    taken = own.filter(Q(published_at__isnull=False) | Q(build=None))
-    if release.round.state == Round.State.DRAFT:
-        taken = own.filter(build=None)
+    # In format 1 every build of either kind had a version of its own, which is in its files' names.
+    is_taken = Q(build=None)
+    if release.round.state != Round.State.DRAFT:
+        is_taken |= Q(is_seed=release.is_seed, published_at__isnull=False)
+    taken = release.round.releases.filter(is_taken).exclude(pk=release.pk)
     return (taken.aggregate(last=Max("version"))["last"] or 0) + 1
 
 
@@ -234,7 +237,7 @@ def publish(release: Release, *, by: User | None, confirmed: Confirmation = None
 def prepare_download(edition: Edition, format: str) -> Job:
     """Each format is written once, whoever asks and however often."""
     edition.release.round.locked()
-    options: EditionRequest = {"documents": edition.documents, "format": format}
+    options: JobOptions = {"documents": edition.documents, "format": format}
     jobs = edition.release.jobs.filter(kind=Job.Kind.EDITIONS, options__documents=edition.documents)
     if not (job := jobs.filter(options__format=format).first()):
         job = Job.objects.create(kind=Job.Kind.EDITIONS, release=edition.release, options=options)

@@ -1,4 +1,4 @@
-"""Creating a round, with its corpus, gold and seed runs, from one TOML file."""
+"""Creating or updating a round, with its corpus, gold, seed runs and handouts, from one TOML file."""
 
 import re
 from collections.abc import Callable
@@ -6,12 +6,13 @@ from typing import Any
 
 from django.core.files import File
 from django.db import transaction
-from django.forms import model_to_dict
 
-from assessment.actions import audit, drafts, rounds, uploads
-from assessment.actions.round_settings import FIELDS, RoundSettings
-from assessment.actions.round_toml import BAD_FILE, read_round_file
-from assessment.models import AuditEntry, Corpus, Gold, Round, Submission, Upload, User
+from assessment.actions import audit, challenges, drafts, handouts, rounds, uploads
+from assessment.actions.plans import Confirmation
+from assessment.actions.round_changes import checked_settings, update_settings
+from assessment.actions.round_toml import BAD_FILE, RoundToml, read_round_file
+from assessment.jobs.gold_standards import is_ranking
+from assessment.models import AuditEntry, Challenge, Corpus, Gold, Round, Submission, Upload, User
 from assessment.refusals import Refused
 from harmonizer.problems import quoted
 
@@ -20,45 +21,111 @@ Opener = Callable[[str], "File[Any] | None"]
 """Finds a file that the TOML names. The caller decides where to look, so a page can never read the disk."""
 
 
-def create_from_toml(content: bytes, find: Opener, *, by: User | None) -> Round:
-    given = read_round_file(content)
-    gold, seeds = given.gold, given.seeds
-    settings = model_to_dict(Round(), FIELDS) | given.settings()
+class RoundFile:
+    """A TOML file that has been checked, with the files that it names stored."""
 
-    names = [settings["corpus"], *(table.file for table in (*gold, *seeds))]
-    if repeated := [name for name in names if names.count(name) > 1]:
-        raise Refused(f"The file {quoted(repeated[0], 200)} is named twice.", BAD_FILE)
+    def __init__(self, content: bytes, find: Opener) -> None:
+        self.given: RoundToml = read_round_file(content)
+        names = [self.given.corpus, *self.given.files]
+        if repeated := [name for name in names if names.count(name) > 1]:
+            raise Refused(f"The file {quoted(repeated[0], 200)} is named twice.", BAD_FILE)
+        self._files: dict[str, uploads.Received] = {}
+        for name in names:
+            if file := find(name):
+                with file:
+                    self._files[name] = uploads.keep(file)
+            elif name != self.given.corpus or not _loaded_corpus(name):
+                raise Refused(f"The file {quoted(name, 200)} is missing.", "file-missing")
 
-    def receive(upload: Upload, name: str) -> Any:
-        if (file := find(name)) is None:
-            raise Refused(f"The file {quoted(name, 200)} is missing.", "file-missing")
-        with file:
-            uploads.receive(upload, file)
-        return upload
+    def existing_round(self) -> Round | None:
+        slug = self.given.settings().get("slug")
+        return Round.objects.filter(**{"slug": slug} if slug else {"title": self.given.title}).first()
 
-    try:
-        corpus = receive(Corpus(format=given.corpus_format), settings["corpus"])
-    except Refused as refusal:
-        if refusal.code != "file-missing" or (corpus := _loaded_corpus(settings["corpus"])) is None:
-            raise
-    golds = [
-        receive(Gold(role=table.role, name=table.name, format=table.format), table.file) for table in gold
-    ]
-    runs = [receive(Submission(name=table.name, format=table.format), table.file) for table in seeds]
-    with transaction.atomic():
-        _delete_failed_attempt(settings, by)
-        settings["slug"] = settings["slug"] or _slug(settings["title"])
-        if corpus.pk is None:
-            corpus = uploads.add_corpus(corpus, by=by)
-        round = rounds.create_round(_checked(settings, corpus), by=by)
-        for upload in (*golds, *runs):
-            upload.round = round
-        for upload in golds:
-            uploads.add_gold(upload, by=by)
-        for run, table in zip(runs, seeds, strict=True):
-            uploads.add_seed(run, table.system, by=by)
+    @transaction.atomic
+    def create(self, *, by: User | None) -> Round:
+        if (draft := self.existing_round()) and _is_failed_attempt(draft):
+            drafts.delete_draft(draft, by=by)
+        settings = self._settings(Round(), by)
+        settings["slug"] = settings.get("slug") or _slug(settings["title"])
+        round = rounds.create_round(
+            checked_settings(Round(corpus=settings["corpus"]), settings).instance, by=by
+        )
+        self._add_files(round, by)
         audit.record(by, round, _FROM_A_FILE)
-    return round
+        return round
+
+    @transaction.atomic
+    def update(self, round: Round, *, by: User | None, confirmed: Confirmation = None) -> Round:
+        """Settings and files that the TOML file leaves out stay as they are."""
+        round = update_settings(round, self._settings(round, by), by=by, confirmed=confirmed)
+        self._add_files(round, by)
+        return round
+
+    def _settings(self, round: Round, by: User | None) -> dict[str, Any]:
+        settings = self.given.settings()
+        settings["corpus"] = self._corpus(round, settings.get("language", round.language), by)
+        if table := self.given.challenge:
+            challenge = Challenge.objects.filter(slug=table.slug).first() or Challenge(title=table.slug)
+            stated = table.model_dump(exclude_defaults=True).items()
+            if changed := {name: value for name, value in stated if getattr(challenge, name) != value}:
+                vars(challenge).update(changed)
+                challenges.save_challenge(challenge, by=by)
+            settings["challenge"] = challenge
+        return settings
+
+    def _corpus(self, round: Round, language: str, by: User | None) -> Corpus | None:
+        if (file := self._files.get(self.given.corpus)) is None:
+            return _loaded_corpus(self.given.corpus)
+        wanted = file.sha256, self.given.corpus_format, language
+        if round.pk and (round.corpus.sha256, round.corpus.format, round.corpus.language) == wanted:
+            return round.corpus
+        corpus = Corpus(format=self.given.corpus_format, language=language)
+        return uploads.add_corpus(uploads.described(corpus, file), by=by)
+
+    def _add_files(self, round: Round, by: User | None) -> None:
+        given, added = self.given, list[tuple[Gold | Submission, bool]]()
+        ranking = next((table for table in reversed(given.gold) if table.role == "test"), None)
+        for table in given.gold:
+            gold = Gold(
+                round=round,
+                role=table.role,
+                name=table.name,
+                format=table.format,
+                takes_over=table is ranking,
+            )
+            gold = uploads.described(gold, self._files[table.file])
+            self._remove_earlier(round, gold, by)
+            added.append((uploads.add_gold(gold, by=by), table.hand_out))
+        for seed in given.seeds:
+            run = uploads.described(
+                Submission(round=round, name=seed.name, format=seed.format), self._files[seed.file]
+            )
+            same = round.submissions.usable().filter(
+                team__is_seed=True, team__name=seed.system, sha256=run.sha256
+            )
+            added.append((same.first() or uploads.add_seed(run, seed.system, by=by), seed.hand_out))
+        for upload, is_handed_out in added:
+            if is_handed_out:
+                handouts.hand_out(upload, by=by)
+        for handout in given.handouts:
+            file = self._files[handout.file]
+            name = handout.name or file.file_name
+            for earlier in round.handouts.filter(name=name).exclude(sha256=file.sha256):
+                handouts.remove_handout(earlier, by=by)
+            handouts.add_handout(round, name, file, by=by)
+        if given.valid_ids and (digest := self._files[given.valid_ids].sha256) != round.valid_ids:
+            rounds.set_valid_ids(round, digest, by=by)
+
+    def _remove_earlier(self, round: Round, gold: Gold, by: User | None) -> None:
+        """A changed file takes the place of its namesake, which stays only if it ranks an opened round."""
+        named = {file.sha256 for file in self._files.values()}
+        for earlier in round.gold.filter(role=gold.role, name=gold.name).exclude(sha256__in=named):
+            if round.state == Round.State.DRAFT or not is_ranking(round, earlier):
+                drafts.remove_gold(earlier, by=by)
+
+
+def create_from_toml(content: bytes, find: Opener, *, by: User | None) -> Round:
+    return RoundFile(content, find).create(by=by)
 
 
 def _loaded_corpus(name: str) -> Corpus | None:
@@ -83,7 +150,7 @@ def _slug(title: str) -> str:
 
 def faults(round: Round) -> list[str]:
     """What was found wrong only when the workers read the round's files."""
-    files = [round.corpus, *round.gold.all(), *round.submissions.select_related("team")]
+    files = [round.corpus, *round.gold.all(), *round.submissions.filter(team__is_seed=True).not_replaced()]
     found = [
         f"{file.file_name}: {file.problems[0]['message'] if file.problems else file.get_state_display()}"
         for file in files
@@ -92,25 +159,8 @@ def faults(round: Round) -> list[str]:
     return [*found, fault] if (fault := round.fault_in_settings) else found
 
 
-def _was_edited(draft: Round) -> bool:
-    """Whether its log goes on after the entry that `create_from_toml` ends with."""
-    last = AuditEntry.objects.filter(round=draft).first()
-    return last is None or last.text != _FROM_A_FILE
-
-
-def _delete_failed_attempt(settings: dict[str, Any], by: User | None) -> None:
-    """A mended file takes the place of the draft that the faulty one left, if nobody has worked on that."""
-    same = {"slug": settings["slug"]} if settings["slug"] else {"title": settings["title"]}
-    draft = Round.objects.filter(state=Round.State.DRAFT, releases=None, **same).first()
-    if draft and faults(draft) and not _was_edited(draft):
-        drafts.delete_draft(draft, by=by)
-
-
-def _checked(settings: dict[str, Any], corpus: Corpus) -> Round:
-    form = RoundSettings(settings | {"corpus": corpus.pk}, instance=Round(corpus=corpus))
-    if not form.is_valid():
-        named = ((f"{name}: " if name in FIELDS else "", errors) for name, errors in form.errors.items())
-        raise Refused(
-            " ".join(f"{prefix}{error}" for prefix, errors in named for error in errors), "bad-settings"
-        )
-    return form.instance
+def _is_failed_attempt(round: Round) -> bool:
+    """A mended file takes the place of the draft that a faulty one left, if nobody has worked on that."""
+    last = AuditEntry.objects.filter(round=round).first()
+    is_untouched = last is not None and last.text == _FROM_A_FILE and not round.releases.exists()
+    return round.state == Round.State.DRAFT and is_untouched and bool(faults(round))

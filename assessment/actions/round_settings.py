@@ -1,5 +1,6 @@
 """The one form that checks a round's settings, whether they come from a page or from a TOML file."""
 
+from collections.abc import Collection
 from contextlib import suppress
 from copy import copy
 from datetime import datetime
@@ -11,18 +12,18 @@ from django.db.models import Q
 from assessment import deadlines
 from assessment.actions.plugin_fields import PluginChoice, PluginFields
 from assessment.models import Corpus, Release, Round, Upload
-from assessment.models.rounds import metric_name
+from assessment.models.rounds import LANGUAGE_CHOICES, metric_name, stop_words_of
 from harmonizer import InputError
 from harmonizer.plugins import METRICS
 from harmonizer.problems import quoted
 
 SECTIONS = {
-    "The round": ("title", "slug", "description", "rules"),
+    "The round": ("title", "slug", "description", "rules", "challenge", "track", "phase"),
     "Deadline and limits": ("deadline", "time_zone", "daily_limit", "total_limit", "counted_runs"),
     "Who takes part, and who sees what": (
         *("public", "needs_approval", "needs_consent", "share_text", "blind", "pseudonyms"),
     ),
-    "Scoring": ("corpus", "public_documents", "reference", "metric"),
+    "Scoring": ("corpus", "rank_against", "public_documents", "reference", "more_metrics", "metric"),
     "How uploads are read": Round.READING_RULES,
 }
 FIELDS = [name for names in SECTIONS.values() for name in names]
@@ -33,7 +34,10 @@ def _is_same(field: forms.BoundField, sent: Any) -> bool:
     stored, sent = (
         " ".join(value.split()) if isinstance(value, str) else value for value in (field.initial, sent)
     )
-    return not field.field.has_changed(stored, sent)
+    # A disabled field never calls itself changed.
+    enabled = copy(field.field)
+    enabled.disabled = False
+    return not enabled.has_changed(stored, sent)
 
 
 class CorpusChoice(forms.ModelChoiceField[Corpus]):
@@ -52,15 +56,21 @@ class RoundSettings(forms.ModelForm[Round]):
         label="Headline metric", choices=[(name, metric_name(name) + " F") for name in METRICS]
     )
 
+    language = forms.ChoiceField(
+        choices=LANGUAGE_CHOICES, help_text="It picks the stop words and the sentence splitter."
+    )
+
     class Meta:
         model = Round
         fields = FIELDS
         field_classes = {"corpus": CorpusChoice}
         widgets = dict.fromkeys(("description", "rules", "labels", "stop_words"), forms.Textarea({"rows": 4}))
 
-    def __init__(self, *args: Any, **kwargs: Any) -> None:
+    def __init__(self, *args: Any, stated: Collection[str] = (), **kwargs: Any) -> None:
+        """`stated` names the settings that a file gives, whether or not they differ."""
         super().__init__(*args, **kwargs)
-        round, self._metrics = self.instance, None
+        self.stated = stated
+        round, self._metrics, self._following = self.instance, None, set[str]()
         if "metric" in round.fixed_fields or round.metric.partition("(")[0] not in METRICS:
             choice = cast(PluginChoice, self.fields["metric"])
             choice.choices = {name: f"{metric_name(name)} F" for name in (round.metric, *METRICS)}
@@ -83,6 +93,9 @@ class RoundSettings(forms.ModelForm[Round]):
         is_from_a_page = not self.is_bound or self["title"].html_initial_name in self.data
         for field in fields.values():
             field.show_hidden_initial = is_from_a_page
+        # A script that was written before these settings existed does not send them.
+        for name in ("rank_against", "language"):
+            fields[name].required = False
         for name in round.fixed_fields:
             fields[name].disabled, fields[name].help_text = True, "Fixed, since the round has been opened."
         if round.deadline:
@@ -97,7 +110,14 @@ class RoundSettings(forms.ModelForm[Round]):
         super().clean()
         if self._metrics and (metric := self._metrics.clean(self.cleaned_data.get("metric"))):
             self.cleaned_data["metric"] = str(metric)
-        for name in sorted(self.edited):
+        self._follow_choices()
+        for name in self.instance.fixed_fields:
+            # A browser leaves out a disabled field, so this page was loaded while the round was a draft.
+            field = self[name]
+            sent = field.field.widget.value_from_datadict(self.data, self.files, field.html_name)
+            if name in self.data and field.field.show_hidden_initial and not _is_same(field, sent):
+                self.add_error(name, "The round has been opened meanwhile, so this can no longer change.")
+        for name in sorted(self.edited - self._following):
             if self._was_changed_meanwhile(field := self[name]):
                 now = self._in_words(field)
                 self.add_error(
@@ -106,6 +126,20 @@ class RoundSettings(forms.ModelForm[Round]):
                 self.data = copy(self.data)
                 self.data[field.html_initial_name] = field.field.prepare_value(field.initial)  # type: ignore[index]
 
+    def _follow_choices(self) -> None:
+        """Settings that go with a changed one, unless they were edited too."""
+        given, changed, round = self.cleaned_data, self.changed_data, self.instance
+        following: dict[str, Any] = {}
+        for name in ("rank_against", "language"):
+            given[name] = given.get(name) or getattr(round, name)
+        if given["language"] != round.language:
+            following["stop_words"] = stop_words_of(given["language"])
+        if given["rank_against"] != Round.RankAgainst.SILVER and not round.ranks_by_gold:
+            # So that its scores equal those of a task's official scorer.
+            following["trim"] = False
+        self._following = following.keys() - {*changed, *self.stated}
+        given.update({name: following[name] for name in self._following})
+
     def _was_changed_meanwhile(self, field: forms.BoundField) -> bool:
         if not field.field.show_hidden_initial:
             return False
@@ -113,14 +147,18 @@ class RoundSettings(forms.ModelForm[Round]):
         return not any(_is_same(field, value) for value in (shown, sent))
 
     def _in_words(self, field: forms.BoundField) -> str:
-        value = getattr(self.instance, field.name) if field.name in ("corpus", "reference") else field.initial
+        value = (
+            getattr(self.instance, field.name)
+            if field.name in ("corpus", "reference", "challenge")
+            else field.initial
+        )
         if isinstance(value, bool):
             return "on" if value else "off"
         return quoted(str(value), 200) if value else "nothing"
 
     @property
     def edited(self) -> set[str]:
-        edited = set(self.changed_data)
+        edited = set(self.changed_data) | self._following
         if edited.intersection(self._metric_options):
             edited.add("metric")
         # The same words are another instant in another zone.

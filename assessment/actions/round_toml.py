@@ -30,9 +30,9 @@ _WANTED = {
     "bool_type": "true or false",
     "int_type": "a whole number",
     "string_type": "text in quotes",
-    "string_pattern_mismatch": "text without control characters",
+    "string_pattern_mismatch": "text without control characters, and a slug as letters, digits and hyphens",
     "list_type": "tables, each under a line such as [[{name}]]",
-    "model_type": "tables, each under a line such as [[{name}]]",
+    "model_type": "a table, under a line such as [challenge] or [[gold]]",
 }
 
 
@@ -64,6 +64,7 @@ class _File(_Table):
     file: Text
     name: Text = ""
     format: Format = ""
+    hand_out: bool = False
 
 
 class GoldTable(_File):
@@ -74,6 +75,17 @@ class SeedTable(_File):
     system: Text
 
 
+class HandoutTable(_Table):
+    file: Text
+    name: Annotated[Text, StringConstraints(max_length=200)] = ""
+
+
+class ChallengeTable(_Table):
+    slug: Annotated[str, StringConstraints(pattern="^[-a-zA-Z0-9_]{1,80}$")]
+    title: Annotated[Text, StringConstraints(max_length=200)] = ""
+    description: Text | None = None
+
+
 class RoundToml(_Table):
     """`_WITH_SETTINGS` adds a field for each of a round's other settings."""
 
@@ -82,10 +94,22 @@ class RoundToml(_Table):
     corpus_format: Format = ""
     gold: list[GoldTable] = []
     seeds: list[SeedTable] = []
+    handouts: list[HandoutTable] = []
+    valid_ids: Text = ""
+    challenge: ChallengeTable | None = None
+
+    @property
+    def files(self) -> list[str]:
+        """All that it names but the corpus."""
+        named = [
+            *(table.file for table in (*self.gold, *self.seeds)),
+            *(table.file for table in self.handouts),
+        ]
+        return [*named, self.valid_ids] if self.valid_ids else named
 
     def settings(self) -> dict[str, Any]:
         """Those that the file gives."""
-        given = self.model_dump(include=set(FIELDS), exclude_unset=True)
+        given = self.model_dump(include=set(FIELDS) - {"challenge"}, exclude_unset=True)
         if "groups" in given:
             given["groups"] = ", ".join(given["groups"].replace(",", " ").split())
         return given
@@ -99,7 +123,7 @@ def _type_of(name: str) -> Any:
         return int
     return (
         Annotated[Text, BeforeValidator(_as_text)]
-        if name in ("groups", "stop_words", "labels", "deadline")
+        if name in ("groups", "stop_words", "labels", "deadline", "more_metrics")
         else Text
     )
 
@@ -121,6 +145,20 @@ def read_round_file(content: bytes) -> RoundToml:
         raise Refused("Save the TOML file as UTF-8.", BAD_FILE) from None
     except (ValueError, RecursionError) as error:
         raise Refused(f"This is not valid TOML: {error}.", BAD_FILE) from None
+
+
+def read_settings(given: Any) -> dict[str, Any]:
+    """Some settings alone, as from the API. Null empties a limit, the deadline or the reference."""
+    if not isinstance(given, dict) or not given.keys() <= set(FIELDS) - {"corpus", "challenge"}:
+        raise Refused(
+            f"Send an object with some of these settings: {', '.join(_SETTINGS)}, title.", "bad-settings"
+        )
+    stated = {name: value for name, value in given.items() if value is not None}
+    try:
+        checked = _WITH_SETTINGS.model_validate({"title": "", "corpus": ""} | stated).settings()
+    except ValidationError as error:
+        raise Refused(" ".join(map(_in_words, error.errors()[:5])), "bad-settings") from None
+    return {name: checked.get(name) for name in given}
 
 
 def _in_words(error: Any) -> str:

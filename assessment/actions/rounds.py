@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection
+from contextlib import suppress
 from itertools import count
 
 from django.db import transaction
@@ -9,10 +10,13 @@ from django.utils import timezone
 from django.utils.text import slugify
 
 from assessment import tasks
-from assessment.actions import audit, drafts, transfers
+from assessment.actions import audit, drafts, teams, transfers, uploads
 from assessment.actions.plans import Confirmation, require_confirmation
 from assessment.jobs import heartbeat, queueing
+from assessment.jobs.gold_standards import settle_gold_standard
+from assessment.jobs.rank_tests import enqueue_rank_test
 from assessment.models import Corpus, Entry, Round, Transfer, Upload, User
+from assessment.models.rounds import stop_words_of
 from assessment.policy import hiding, round_effects
 from assessment.refusals import Refused
 from harmonizer.problems import quoted
@@ -21,15 +25,25 @@ _CARRIED_OVER = (
     *(
         "description",
         "rules",
+        "challenge",
+        "track",
         "public",
         "share_text",
         "needs_approval",
         "needs_consent",
+    ),
+    *(
         "blind",
         "pseudonyms",
+        "rank_against",
+        "metric",
+        "more_metrics",
+        "public_documents",
+        "corpus",
+        "valid_ids",
+        "groups_from_gold",
     ),
-    *("metric", "public_documents", "time_zone", "daily_limit", "total_limit", "counted_runs", "corpus"),
-    *Round.READING_RULES,
+    *("time_zone", "daily_limit", "total_limit", "counted_runs", *Round.READING_RULES),
 )
 
 
@@ -49,11 +63,17 @@ def create_round(round: Round, *, by: User | None) -> Round:
 
 
 @transaction.atomic
-def start_draft(title: str, corpus: Corpus, *, by: User | None) -> Round:
+def start_draft(
+    title: str, corpus: Corpus, *, by: User | None, rank_against: str = Round.RankAgainst.SILVER
+) -> Round:
     """Asking twice for one title on one corpus gives one draft."""
     Corpus.objects.select_for_update(no_key=True).get(pk=corpus.pk)
     earlier = corpus.rounds.filter(title=title, state=Round.State.DRAFT).first()
-    return earlier or create_round(Round(title=title, slug=free_slug(title), corpus=corpus), by=by)
+    round = Round(title=title, slug=free_slug(title), corpus=corpus, rank_against=rank_against)
+    round.language, round.stop_words = corpus.language, stop_words_of(corpus.language)
+    if round.ranks_by_gold:
+        round.trim, round.groups = False, ""
+    return earlier or create_round(round, by=by)
 
 
 @transaction.atomic
@@ -82,6 +102,8 @@ def change_settings(
         require_confirmation(step, drafts.effects_of_change(old, changes), confirmed)
     else:
         require_confirmation(step, round_effects.of_settings(old, round), confirmed)
+    if "language" in changes and "corpus" not in changes:
+        round.corpus = _split_again(round.corpus, round.language, by)
     round.save()
     audit.record(by, round, f"Changed {'; '.join(changes.values())}.")
     if old.state == Round.State.DRAFT:
@@ -92,16 +114,43 @@ def change_settings(
     return round
 
 
+def _split_again(corpus: Corpus, language: str, by: User | None) -> Corpus:
+    """Sentences are found when a corpus is loaded, so another language loads its file again."""
+    if corpus.language == language:
+        return corpus
+    same_file = {name: getattr(corpus, name) for name in ("name", "file_name", "sha256", "size", "format")}
+    return uploads.add_corpus(Corpus(language=language, **same_file), by=by)
+
+
 @transaction.atomic
-def replace_corpus(round: Round, corpus: Corpus, *, by: User | None) -> Round:
+def set_valid_ids(round: Round, sha256: str, *, by: User | None) -> None:
+    """It only adds warnings to the receipts of later uploads, so it can change at any time."""
+    Round.objects.filter(pk=round.locked().pk).update(valid_ids=sha256)
+    audit.record(
+        by,
+        round,
+        f"Loaded the list of valid ids (SHA-256 {sha256})." if sha256 else "Removed the list of valid ids.",
+    )
+
+
+@transaction.atomic
+def replace_corpus(round: Round, corpus: Corpus, *, by: User | None, confirmed: Confirmation = None) -> Round:
     """A reference from another round goes with the corpus that it annotates."""
     is_foreign = round.reference and round.reference.round != round and corpus != round.corpus
     round.corpus, round.reference = corpus, None
-    return change_settings(round, ["corpus", "reference"] if is_foreign else ["corpus"], by=by)
+    return change_settings(
+        round,
+        ["corpus", "reference"] if is_foreign else ["corpus"],
+        by=by,
+        confirmed=confirmed,
+        step="Use this corpus",
+    )
 
 
 def _catch_up(round: Round) -> None:
     """Start whatever the round's present settings call for."""
+    teams.share_approvals(round)
+    settle_gold_standard(round)
     queueing.enqueue_missing_checks(round)
     queueing.enqueue_missing_scores(round)
     queueing.enqueue_missing_editions(round.corpus)
@@ -158,12 +207,17 @@ def keep_time() -> None:
             deadline = round.last_deadline
             if round.state == Round.State.OPEN and deadline and deadline <= timezone.now():
                 close_round(round, by=None)
+    # A team that chooses or withdraws a run can change which is the best.
+    for round in Round.objects.filter(state=Round.State.OPEN):
+        if official := round.gold_standard or round.reference:
+            with transaction.atomic():
+                enqueue_rank_test(round.locked(), official)
     # Added in the moment in which their corpus finished loading.
     for round in Round.objects.filter(state=Round.State.DRAFT):
-        with transaction.atomic():
+        with suppress(Round.DoesNotExist), transaction.atomic():
             queueing.enqueue_missing_checks(round.locked())
     # Rounds that were opened in format 1.
-    if hiding.has_missing_overlaps():
+    if hiding.prepare_missing_overlaps():
         with transaction.atomic():
             _hide_in_other_corpora()
     Transfer.objects.filter(heartbeat_at__lt=heartbeat.overdue_before()).delete()
@@ -219,7 +273,8 @@ def open_next_round(round: Round, *, by: User | None, confirmed: Confirmation = 
         gold.pk, gold.round = None, following
         gold.save(force_insert=True)
     Entry.objects.bulk_create(
-        Entry(round=following, team_id=entry.team_id, state=entry.state) for entry in round.entries.all()
+        Entry(round=following, team_id=entry.team_id, state=entry.state)
+        for entry in round.entries.exclude(team__in=following.entries.values("team"))
     )
     return open_round(following, by=by, confirmed=confirmed, step="Open the next round")
 

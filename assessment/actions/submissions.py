@@ -1,6 +1,7 @@
 """Taking in a team's run: cheap checks first, then the store, then one row and its job."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any
 
 from django.core.files import File
@@ -9,7 +10,7 @@ from django.db import transaction
 from assessment import tasks
 from assessment.actions import runs
 from assessment.actions.transfers import transfers_in_progress
-from assessment.actions.uploads import describe, on_disk
+from assessment.actions.uploads import Received, described, file_name, on_disk
 from assessment.jobs.queueing import enqueue
 from assessment.models import Job, Round, Submission, Transfer, Upload, User
 from assessment.policy import counting
@@ -19,49 +20,86 @@ from assessment.storage import store
 from harmonizer.problems import quoted
 
 
-def submit(
+def submit(user: User, transfer: Transfer, file: "File[Any]", name: str = "", **details: Any) -> Submission:
+    return submit_to_each(user, [transfer], file, name, **details)[0]
+
+
+def submit_to_each(
     user: User,
-    transfer: Transfer,
+    transfers: Sequence[Transfer],
     file: "File[Any]",
     name: str = "",
     groups: Sequence[str] = (),
     trained_on_silver: bool = False,
     format: str = "",
-) -> Submission:
-    """Sending a run's latest upload again, as after a lost reply, returns the same submission.
+) -> list[Submission]:
+    """Enter one file in each transfer's round, or in none if any of them refuses it.
 
+    Sending a run's latest upload again, as after a lost reply, returns the same submission.
     If that one no longer counts, it counts again, as a new upload would.
     """
-    submission = Submission(
-        round=transfer.round,
-        team=team_of(user),
-        user=user,
-        name=name,
-        groups=_known_groups(transfer.round, groups),
-        trained_on_silver=trained_on_silver,
-        format=format,
-        received_at=transfer.started_at,
-    )
+    details = {
+        "team": team_of(user),
+        "user": user,
+        "name": name,
+        "trained_on_silver": trained_on_silver,
+        "format": format,
+    }
+    new = [
+        (
+            Submission(
+                round=own.round,
+                groups=_known_groups(own.round, groups),
+                received_at=own.started_at,
+                **details,
+            ),
+            own,
+        )
+        for own in transfers
+    ]
     with on_disk(file) as path:
-        describe(submission, file, measured := store.measure(path))
-        # So that a file that will be refused is not stored. The check under the lock decides.
-        _repeated_or_admitted(submission, Round.objects.get(pk=transfer.round_id), transfer)
+        measured = store.measure(path)
+        for submission, transfer in new:
+            described(submission, Received(*measured, file_name(file)))
+            # So that a file that will be refused is not stored. The check under the lock decides.
+            with _naming(transfer.round, among=len(new)):
+                _repeated_or_admitted(submission, Round.objects.get(pk=transfer.round_id), transfer)
         store.keep(path, measured)
     with transaction.atomic():
-        round = transfer.round.locked()
-        if earlier := _repeated_or_admitted(submission, round, transfer):
-            if earlier.state == Upload.State.ACCEPTED and not earlier.counts:
-                _refuse_if_late(submission, round, transfer)
-                runs.count(round, earlier, instead_of=counting.rivals(round, earlier))
-            return earlier
-        submission.save()
-        enqueue(Job.Kind.VALIDATE, submission=submission)
+        locked = {pk: Round(pk=pk).locked() for pk in sorted(transfer.round_id for transfer in transfers)}
+        entered = [_enter(submission, locked[transfer.round_id], transfer) for submission, transfer in new]
         tasks.dispatch()
+    return entered
+
+
+@contextmanager
+def _naming(round: Round, *, among: int) -> Iterator[None]:
+    """Among several rounds, a refusal must say whose it is."""
+    try:
+        yield
+    except Refused as refusal:
+        if among == 1:
+            raise
+        raise Refused(f"{round}: {refusal} Nothing was entered anywhere.", refusal.code) from None
+
+
+def _enter(submission: Submission, round: Round, transfer: Transfer) -> Submission:
+    if earlier := _repeated_or_admitted(submission, round, transfer):
+        if earlier.state == Upload.State.ACCEPTED and not earlier.counts:
+            _refuse_if_late(submission, round, transfer)
+            runs.count(round, earlier, instead_of=counting.rivals(round, earlier))
+        return earlier
+    submission.save()
+    enqueue(Job.Kind.VALIDATE, submission=submission)
     return submission
 
 
 def _known_groups(round: Round, groups: Sequence[str]) -> list[str]:
-    names, wanted = round.semantic_groups.names, {group.strip().upper() for group in groups} - {""}
+    names = round.semantic_groups.names
+    spelt = {name.casefold(): name for name in names} | {name: name for name in names}
+    wanted = {spelt.get(group) or spelt.get(group.casefold(), group) for group in map(str.strip, groups)} - {
+        ""
+    }
     if unknown := sorted(wanted - set(names)):
         message = f"The round has no group {quoted(unknown[0])}. Its groups are {', '.join(names)}."
         raise Refused(message, "unknown-group")

@@ -110,23 +110,43 @@ def _entry(round: Round, team: Team) -> Entry:
     return Entry.objects.get_or_create(round=round.locked(), team=team)[0]
 
 
+def _lock_challenge(round: Round) -> list[Round]:
+    """In the order of their ids, so that two such steps cannot wait for each other."""
+    return [sibling.locked() for sibling in round.siblings.order_by("id")]
+
+
+def _set_state(round: Round, team: Team, state: Entry.State) -> None:
+    """A challenge has one approval for all its rounds."""
+    for sibling in _lock_challenge(round):
+        Entry.objects.update_or_create(round=sibling, team=team, defaults={"state": state})
+
+
+def share_approvals(round: Round) -> None:
+    """A round that joins a challenge takes over what was decided there, for the teams that it lacks."""
+    decided = Entry.objects.filter(round__in=round.siblings).exclude(state=Entry.State.NONE)
+    if round.challenge_id:
+        for team, state in decided.exclude(team__in=decided.filter(round=round).values("team")).values_list(
+            "team", "state"
+        ):
+            Entry.objects.update_or_create(round=round, team_id=team, defaults={"state": state})
+
+
 @transaction.atomic
 def ask_to_enter(round: Round, team: Team) -> None:
     if round.state != Round.State.OPEN or not round.needs_approval:
         # The code is a general one, and stays because the API has sent it.
         raise Refused("This round takes no requests to join.", "refused")
-    if (entry := _entry(round, team)).state == Entry.State.NONE:
-        entry.state = Entry.State.REQUESTED
-        entry.save()
+    _lock_challenge(round)
+    if _entry(round, team).state == Entry.State.NONE:
+        _set_state(round, team, Entry.State.REQUESTED)
 
 
 @transaction.atomic
 def decide(round: Round, team: Team, is_approved: bool, *, by: User | None) -> None:
     """A declined team can upload no more. Its earlier runs stay as they are."""
-    entry = _entry(round, team)
-    entry.state = Entry.State.APPROVED if is_approved else Entry.State.DECLINED
-    entry.save()
-    audit.record(by, round, f"{entry.get_state_display()} the team {quoted(team.name, 80)}.")
+    state = Entry.State.APPROVED if is_approved else Entry.State.DECLINED
+    _set_state(round, team, state)
+    audit.record(by, round, f"{state.label} the team {quoted(team.name, 80)}.")
 
 
 @transaction.atomic

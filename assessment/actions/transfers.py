@@ -1,7 +1,7 @@
 """Uploads whose bytes are still arriving. One that began in time counts, so closing a round waits for it."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, contextmanager, nullcontext
 from contextvars import ContextVar
 from datetime import datetime, timedelta
 from typing import NamedTuple
@@ -59,6 +59,20 @@ def arriving(user: User, round: Round, began: datetime | None = None) -> Iterato
     finally:
         _current.reset(outer)
         Transfer.objects.filter(pk=transfer.pk).delete()
+
+
+@contextmanager
+def arriving_in_each(user: User, rounds: Iterable[Round], began: datetime) -> Iterator[dict[str, Transfer]]:
+    """By the round's slug, for an upload whose body says which of the rounds it enters."""
+    with ExitStack() as stack:
+        found, arrivals = {}, []
+        for round in rounds:
+            found[round.slug] = stack.enter_context(arriving(user, round, began))
+            arrivals.append(_current.get())
+        # The body is read if any of the rounds would take it.
+        if admitted := next((arrival for arrival in arrivals if arrival and not arrival.refusal), None):
+            stack.callback(_current.reset, _current.set(admitted))
+        yield found
 
 
 def _assess(user: User, round: Round, began: datetime) -> Arrival:

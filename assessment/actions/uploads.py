@@ -4,7 +4,7 @@ import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from django.core.exceptions import ValidationError
 from django.core.files import File
@@ -13,10 +13,13 @@ from django.db.models import Q, QuerySet
 
 from assessment import tasks
 from assessment.actions import audit
+from assessment.jobs.gold_standards import settle_gold_standard
 from assessment.jobs.queueing import enqueue, enqueue_missing_checks
 from assessment.models import Corpus, Gold, Job, Round, Submission, Team, Upload, User
+from assessment.models.records import EditionFile, JobOptions
 from assessment.refusals import Refused
 from assessment.storage import store
+from assessment.storage.formats import AS_UPLOADED
 from harmonizer.files import run_name
 from harmonizer.problems import printable, quoted
 
@@ -35,16 +38,30 @@ def on_disk(file: "File[Any]") -> Iterator[Path]:
         yield folder / "upload"
 
 
-def describe(upload: Upload, file: "File[Any]", measured: store.StoredFile) -> None:
-    upload.sha256, upload.size = measured
-    upload.file_name = printable(Path(file.name or "upload").name, 254)[:255]
+class Received(NamedTuple):
+    sha256: str
+    size: int
+    file_name: str
+
+
+def keep(file: "File[Any]") -> Received:
+    with on_disk(file) as path:
+        return Received(*store.keep(path), file_name(file))
+
+
+def described(upload: _Upload, file: Received) -> _Upload:
+    upload.sha256, upload.size, upload.file_name = file
     upload.name = printable(upload.name.strip() or run_name(upload.file_name), 100)[:100] or "run"
+    return upload
+
+
+def file_name(file: "File[Any]") -> str:
+    return printable(Path(file.name or "upload").name, 254)[:255]
 
 
 def receive(upload: Upload, file: "File[Any]") -> None:
     """Store an organiser's file, before any transaction, so that hashing it holds no lock."""
-    with on_disk(file) as path:
-        describe(upload, file, store.keep(path))
+    described(upload, keep(file))
 
 
 def _sent_before(earlier: QuerySet[_Upload], upload: _Upload) -> _Upload | None:
@@ -55,7 +72,7 @@ def _sent_before(earlier: QuerySet[_Upload], upload: _Upload) -> _Upload | None:
 @transaction.atomic
 def add_corpus(corpus: Corpus, *, by: User | None) -> Corpus:
     """The same file again, as after a double click, is the same corpus. So it is for gold and seed runs."""
-    if earlier := _sent_before(Corpus.objects.all(), corpus):
+    if earlier := _sent_before(Corpus.objects.filter(language=corpus.language), corpus):
         return earlier
     corpus.save()
     enqueue(Job.Kind.CORPUS, corpus=corpus)
@@ -67,11 +84,16 @@ def add_corpus(corpus: Corpus, *, by: User | None) -> Corpus:
 @transaction.atomic
 def add_gold(gold: Gold, *, by: User | None) -> Gold:
     round = gold.round.locked()
+    takes_over = gold.takes_over and gold.role == Gold.Role.TEST
     if earlier := _sent_before(round.gold.filter(role=gold.role), gold):
-        return earlier
-    gold.save()
+        gold = earlier
+    else:
+        gold.save()
+        audit.record(by, round, f"Added the {gold.role} gold {quoted(gold.name)} (SHA-256 {gold.sha256}).")
+    if takes_over:
+        round.gold.update(takes_over=Q(pk=gold.pk))
+        settle_gold_standard(round)
     enqueue_missing_checks(round)
-    audit.record(by, round, f"Added the {gold.role} gold {quoted(gold.name)} (SHA-256 {gold.sha256}).")
     tasks.dispatch()
     return gold
 
@@ -116,3 +138,38 @@ def load_gold(gold: Gold, file: "File[Any]", *, by: User | None) -> Gold:
 def load_seed(run: Submission, system: str, file: "File[Any]", *, by: User | None) -> Submission:
     receive(run, file)
     return add_seed(run, system, by=by)
+
+
+@transaction.atomic
+def add_baseline(round: Round, *, by: User | None) -> None:
+    """Have a tagger learn from the training gold. Its output on the corpus becomes a seed run."""
+    round = round.locked()
+    if round.state == Round.State.CLOSED:
+        raise Refused("The round is closed.", "round-closed")
+    if (gold := round.gold.filter(role=Gold.Role.TRAIN, state=Upload.State.ACCEPTED).first()) is None:
+        raise Refused(
+            "The baseline learns from gold. Add training gold to the round first.", "no-training-gold"
+        )
+    if not gold.jobs.filter(kind=Job.Kind.BASELINE, state__in=Job.UNFINISHED).exists():
+        enqueue(Job.Kind.BASELINE, gold=gold)
+        audit.record(by, round, "Started the baseline.")
+        tasks.dispatch()
+
+
+def corpus_file(corpus: Corpus, format: str) -> EditionFile:
+    """The first request has it written, once, whoever asks. Until then it is refused as `file-pending`."""
+    if file := corpus.files.get(format):
+        return file
+    if format == AS_UPLOADED and corpus.has_annotations:
+        raise Refused(
+            "The uploaded file has annotations in it, so it is not handed out. Take another format.",
+            "original-withheld",
+        )
+    with transaction.atomic():
+        Corpus.objects.select_for_update(no_key=True).get(pk=corpus.pk)
+        if not (job := corpus.jobs.filter(kind=Job.Kind.CONVERT, options__format=format).first()):
+            job = Job.objects.create(kind=Job.Kind.CONVERT, corpus=corpus, options=JobOptions(format=format))
+            tasks.dispatch()
+    if job.state == Job.State.FAILED:
+        raise Refused("A fault of ours stopped this file. An organiser can retry it.", "server-fault")
+    raise Refused("This file is being written. Ask again shortly.", "file-pending")

@@ -8,17 +8,22 @@ from django.http.response import HttpResponseBase
 from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers, viewsets
+from rest_framework.decorators import action
+from rest_framework.parsers import MultiPartParser
 from rest_framework.request import Request
 from rest_framework.response import Response
 
 from assessment.actions import analyses, releases
 from assessment.actions.plugins import chosen
 from assessment.api.plugins import PluginField, options_field
-from assessment.api.replies import IsOrganiser, checked, download_action
-from assessment.api.serializers import ProblemSerializer, RefusalSerializer
+from assessment.api.replies import IsOrganiser, checked, download_action, refusal
+from assessment.api.serializers import FileUploadSerializer, ProblemSerializer, RefusalSerializer
+from assessment.api.steps import step_schema, take_step
 from assessment.http.downloads import download
+from assessment.jobs.archiving import is_archive_outdated
 from assessment.models import Analysis, Release, Round, User
 from assessment.refusals import Refused
+from harmonizer.pipeline import Scope
 from harmonizer.plugins import ANALYSES, DEFAULT_METHOD, METHODS
 from harmonizer.problems import quoted
 
@@ -50,6 +55,11 @@ class BuildSerializer(serializers.ModelSerializer[Release]):
             *("id", "url", "round", "title", "method", "is_seed", "state", "problems", "spans", "warnings"),
             *("changes", "gold_scores", "published_at"),
         ]
+
+
+class CorrectionSerializer(FileUploadSerializer):
+    note = serializers.CharField(max_length=2000, help_text="What this version corrects.")
+    scope = serializers.ChoiceField([scope.value for scope in Scope], default=Scope.DOCUMENTS.value)
 
 
 class NewAnalysisSerializer(serializers.Serializer[Any]):
@@ -106,6 +116,42 @@ class Builds(_Started):
         given = checked(NewBuildSerializer, request.data)
         method = chosen(METHODS, given.pop("method"), **given.pop("options"))
         return self._accepted(releases.build(method=method, by=cast(User, request.user), **given))
+
+    @step_schema()
+    @action(detail=True, methods=["post"])
+    def publish(self, request: Request, pk: str) -> Response:
+        """Publish the build. That cannot be undone."""
+        release, by = self.get_object(), cast(User, request.user)
+        return take_step(request, lambda confirmed: releases.publish(release, by=by, confirmed=confirmed))
+
+    @extend_schema(request=CorrectionSerializer, responses={202: BuildSerializer, 409: RefusalSerializer})
+    @action(detail=True, methods=["post"], parser_classes=[MultiPartParser])
+    def correct(self, request: Request, pk: str) -> Response:
+        """Start a new build: this one with a file's corrections."""
+        release, given = self.get_object(), checked(CorrectionSerializer, request.data)
+        given["scope"] = Scope(given["scope"])
+        return self._accepted(releases.correct(release, **given, by=cast(User, request.user)))
+
+    @extend_schema(responses={(200, "application/zip"): OpenApiTypes.BINARY})
+    @download_action
+    def archive(self, request: Request, pk: str) -> HttpResponseBase:
+        """The round's static archive, once a POST has had it written."""
+        release = self.get_object()
+        if not release.archive or is_archive_outdated(release):
+            return refusal("no-archive", "There is no current archive. A POST has one written.", 404)
+        return download(
+            request._request,
+            release.archive["sha256"],
+            f"{release.round.slug}-archive.zip",
+            "application/zip",
+        )
+
+    @step_schema()
+    @archive.mapping.post
+    def make_archive(self, request: Request, pk: str) -> Response:
+        """Have the round's static archive written."""
+        release = self.get_object()
+        return take_step(request, lambda _: releases.archive(release, by=cast(User, request.user)))
 
 
 class Analyses(_Started):

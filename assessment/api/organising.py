@@ -3,26 +3,36 @@
 from typing import Any, cast
 
 from drf_spectacular.utils import extend_schema
-from rest_framework import serializers, viewsets
+from rest_framework import mixins, serializers, viewsets
+from rest_framework.decorators import action
 from rest_framework.parsers import MultiPartParser
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from assessment.actions import uploads
+from assessment.actions import drafts, handouts, recovery, uploads
 from assessment.api.replies import IsOrganiser, checked
 from assessment.api.serializers import FileUploadSerializer, ProblemSerializer
-from assessment.models import Corpus, Gold, Round, User
+from assessment.api.steps import step_schema, take_step
+from assessment.models import Corpus, Gold, Job, Round, User
+from assessment.models.rounds import LANGUAGE_CHOICES
 
 _UPLOAD_FIELDS = ["id", "url", "name", "file_name", "sha256", "size", "format", "state", "problems"]
 
 
 class CorpusUploadSerializer(FileUploadSerializer):
+    language = serializers.ChoiceField(
+        LANGUAGE_CHOICES, default="en", help_text="It picks the sentence splitter."
+    )
     name = serializers.CharField(
         max_length=100, required=False, allow_blank=True, help_text="By default the file's."
     )
 
 
 class GoldUploadSerializer(CorpusUploadSerializer):
+    language = None  # type: ignore[assignment]
+    takes_over = serializers.BooleanField(
+        default=False, help_text="Rank against this test gold from now on, and score every run again."
+    )
     round = serializers.SlugRelatedField("slug", queryset=Round.objects.all())
     role = serializers.ChoiceField(Gold.Role.choices)
 
@@ -79,3 +89,41 @@ class GoldCorpora(_Loading):
         """Add gold to a round, then poll its `url` until `state` is no longer `pending`."""
         file = (given := checked(GoldUploadSerializer, request.data)).pop("file")
         return self._received(uploads.load_gold(Gold(**given), file, by=cast(User, request.user)))
+
+    @step_schema()
+    def destroy(self, request: Request, pk: str) -> Response:
+        """Remove gold that does not rank an opened round."""
+        gold, by = self.get_object(), cast(User, request.user)
+        return take_step(request, lambda confirmed: drafts.remove_gold(gold, by=by, confirmed=confirmed))
+
+    @step_schema()
+    @action(detail=True, methods=["post"], url_path="hand-out")
+    def hand_out(self, request: Request, pk: str) -> Response:
+        """Let teams download it. If it ranks the runs, they also get their full reports."""
+        gold, by = self.get_object(), cast(User, request.user)
+        return take_step(request, lambda confirmed: handouts.hand_out(gold, by=by, confirmed=confirmed))
+
+
+class JobSerializer(serializers.Serializer[Any]):
+    id = serializers.IntegerField()
+    kind = serializers.CharField()
+    about = serializers.CharField()
+    cause = serializers.CharField()
+
+
+class FailedJobs(mixins.ListModelMixin, viewsets.GenericViewSet[Job]):
+    """For organisers: the jobs that a fault of the server stopped."""
+
+    queryset = Job.objects.filter(parent=None).select_related(*Job.ABOUT)
+    serializer_class = JobSerializer
+    permission_classes = [IsOrganiser]
+
+    def filter_queryset(self, queryset: Any) -> Any:
+        return queryset.filter(state=Job.State.FAILED) if self.action == "list" else queryset
+
+    @step_schema()
+    @action(detail=True, methods=["post"])
+    def retry(self, request: Request, pk: str) -> Response:
+        """Queue the job again."""
+        job = self.get_object()
+        return take_step(request, lambda _: recovery.retry(job, by=cast(User, request.user)))

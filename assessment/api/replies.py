@@ -12,6 +12,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import exception_handler
 
+from assessment.http import throttling
 from assessment.policy import access
 from assessment.refusals import Refused
 
@@ -35,6 +36,23 @@ download_action = action(detail=True, content_negotiation_class=_AnyAccept)
 
 def refusal(code: str, detail: str, status: int) -> Response:
     return Response({"code": code, "detail": detail}, status=status)
+
+
+def too_many_uploads(request: Request) -> Response | None:
+    """Counts one attempt, and gives the reply if that is one too many."""
+    if not (seconds := throttling.seconds_to_wait(request)):
+        return None
+    reply = refusal("too-many-attempts", f"Too many uploads. Try again in {seconds} seconds.", 429)
+    reply["Retry-After"] = seconds
+    return reply
+
+
+def file_refusal(error: Refused) -> Response:
+    """Why a file that is written on request is not there."""
+    reply = refusal(error.code, str(error), 404)
+    if error.code == "file-pending":
+        reply["Retry-After"] = 5
+    return reply
 
 
 def no_text() -> Response:

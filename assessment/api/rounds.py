@@ -11,16 +11,25 @@ from rest_framework.permissions import IsAuthenticated
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from assessment.actions import teams
-from assessment.api.replies import GZIP, checked, download_action, no_text, query, refusal
-from assessment.api.serializers import EntrySerializer, RefusalSerializer, RoundSerializer
+from assessment.actions import teams, uploads
+from assessment.api.replies import GZIP, checked, download_action, file_refusal, no_text, query, refusal
+from assessment.api.serializers import (
+    AnnouncementSerializer,
+    EntrySerializer,
+    HandoutSerializer,
+    RefusalSerializer,
+    RoundSerializer,
+)
 from assessment.http.downloads import attachment, download
 from assessment.models import Round, Upload, User
 from assessment.policy import access
 from assessment.policy.admission import Admission, team_of
+from assessment.refusals import Refused
 from assessment.rendering import exports, samples
 from assessment.rendering.leaderboard import Leaderboard, default_release
+from assessment.storage.formats import CORPUS_FORMATS
 
+_CorpusQuery = query(CORPUS_FORMATS, with_release=False)
 _ResultsQuery = query(exports.RESULTS)
 
 
@@ -39,13 +48,41 @@ class Rounds(viewsets.ReadOnlyModelViewSet[Round]):
             raise Http404
         return round
 
-    @extend_schema(responses=GZIP)
+    @extend_schema(parameters=[_CorpusQuery], responses=GZIP)
     @download_action
     def corpus(self, request: Request, slug: str) -> HttpResponseBase:
-        """The corpus as gzipped inline IeXML. Supports Range and ETag."""
+        """The corpus, by default as gzipped inline IeXML. Supports Range and ETag.
+
+        The first request for another format has it written, and is answered 404 with `file-pending`.
+        """
         if not access.may_read_text(request.user, round := self._loaded_round()):
             return no_text()
-        return download(request._request, round.corpus.download_sha256, f"{slug}-corpus.xml.gz")
+        if (format := checked(_CorpusQuery, request.query_params).get("as", "iexml")) == "iexml":
+            return download(request._request, round.corpus.download_sha256, f"{slug}-corpus.xml.gz")
+        try:
+            file = uploads.corpus_file(round.corpus, format)
+        except Refused as error:
+            return file_refusal(error)
+        return download(
+            request._request,
+            file["sha256"],
+            f"{slug}-corpus{file.get('suffix', '')}",
+            "application/octet-stream",
+        )
+
+    @extend_schema(responses=HandoutSerializer(many=True))
+    @action(detail=True, pagination_class=None)
+    def handouts(self, request: Request, slug: str) -> Response:
+        """The guidelines, gold and baselines that the organisers hand out."""
+        shown = access.handouts(request.user, self.get_object())
+        return Response(HandoutSerializer(shown, many=True, context={"request": request}).data)
+
+    @extend_schema(responses=AnnouncementSerializer(many=True))
+    @action(detail=True, pagination_class=None)
+    def announcements(self, request: Request, slug: str) -> Response:
+        """Those of the round and of its challenge, newest first."""
+        shown = access.announcements(request.user, self.get_object().siblings)
+        return Response(AnnouncementSerializer(shown, many=True).data)
 
     @extend_schema(responses={(200, "application/xml"): OpenApiTypes.STR})
     @download_action
@@ -69,7 +106,9 @@ class Rounds(viewsets.ReadOnlyModelViewSet[Round]):
             round, releases.filter(pk=asked["release"]) if "release" in asked else releases
         )
         if release is None:
-            return refusal("no-reference", "There is no silver standard to rank the runs against.", 404)
+            return refusal(
+                "no-reference", "There is no gold or silver standard to rank the runs against.", 404
+            )
         export = exports.RESULTS[kind := asked.get("as", "json")]
         text = export.render(Leaderboard(round, release))
         return attachment(text, f"{slug}-results.{kind}", export.media_type)

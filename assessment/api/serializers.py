@@ -5,7 +5,7 @@ from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
 
 from assessment.api.plugins import PluginField
-from assessment.models import Entry, Release, Report, Round, Submission
+from assessment.models import Announcement, Entry, Handout, Release, Report, Round, Submission
 from assessment.policy.downloads import Downloads, downloads_of_each
 from assessment.rendering import advice
 from assessment.storage.formats import UPLOAD_FORMATS, UPLOAD_HELP
@@ -40,11 +40,14 @@ class ProblemSerializer(serializers.Serializer[Any]):
 class ScoreSerializer(serializers.Serializer[Any]):
     group = serializers.CharField()
     match = PluginField(METRICS, METRICS)
-    reference = serializers.IntegerField(help_text="The paper's Boundaries: spans in the reference.")
-    submitted = serializers.IntegerField()
-    agreement = serializers.IntegerField()
-    disagreement = serializers.IntegerField()
-    covered = serializers.IntegerField()
+    reference = serializers.IntegerField(
+        required=False,
+        help_text="The paper's Boundaries: spans in the reference. Against hidden gold, teams get no counts.",
+    )
+    submitted = serializers.IntegerField(required=False)
+    agreement = serializers.IntegerField(required=False)
+    disagreement = serializers.IntegerField(required=False)
+    covered = serializers.IntegerField(required=False)
     precision, recall, f1 = _ratio(), _ratio(), _ratio()
 
 
@@ -60,10 +63,30 @@ class ErrorCountSerializer(serializers.Serializer[Any]):
     count = serializers.IntegerField()
 
 
+class AnnouncementSerializer(serializers.ModelSerializer[Announcement]):
+    round = serializers.CharField(source="round.slug")
+
+    class Meta:
+        model = Announcement
+        fields = ["id", "round", "title", "text", "created_at"]
+
+
+class HandoutSerializer(serializers.ModelSerializer[Handout]):
+    download_url = _link("handout-download")
+
+    class Meta:
+        model = Handout
+        fields = ["id", "name", "file_name", "sha256", "size", "download_url"]
+
+
 class RoundSerializer(serializers.ModelSerializer[Round]):
     url = _link("round-detail", "slug")
     groups = serializers.ListField(child=serializers.CharField(), source="semantic_groups.names")
     stop_words = serializers.SerializerMethodField()
+    challenge = serializers.CharField(source="challenge.slug", allow_null=True)
+    metrics = serializers.ListField(
+        child=serializers.CharField(), help_text="Those on the leaderboard. The first ranks."
+    )
     documents = serializers.IntegerField(source="corpus.documents")
     corpus_url = _link("round-corpus", "slug")
     corpus_sha256 = serializers.CharField(source="corpus.download_sha256")
@@ -79,6 +102,7 @@ class RoundSerializer(serializers.ModelSerializer[Round]):
             *("deadline", "time_zone", "daily_limit", "total_limit", "counted_runs", "needs_approval"),
             *("blind", "metric", "groups", "stop_words", "reference", "documents", "public_documents"),
             *("corpus_url", "corpus_sha256", "corpus_size", "sample_url", "submissions_url", "results_url"),
+            *("challenge", "track", "phase", "rank_against", "metrics", "language", "keep_parts"),
         ]
 
     def get_stop_words(self, round: Round) -> list[str]:
@@ -180,6 +204,26 @@ class ReportSerializer(serializers.ModelSerializer[Report]):
             ),
             *("scores", "intervals", "errors", "concepts", "examples", "changes", "own_vote"),
         ]
+
+    def to_representation(self, report: Report) -> dict[str, Any]:
+        found, shown = super().to_representation(report), self.context["shown"]
+        if shown.has_counts:
+            return found
+        withheld: dict[str, Any] = {
+            "documents": None,
+            "documents_in_run": None,
+            "errors": [],
+            "concepts": [],
+            "signature": "",
+        }
+        return (
+            found
+            | withheld
+            | {
+                "scores": ScoreSerializer(shown.rows, many=True).data,
+                "intervals": IntervalSerializer(shown.rows, many=True).data,
+            }
+        )
 
     def get_examples(self, report: Report) -> dict[str, Any]:
         return dict(self.context["shown"].examples)

@@ -1,4 +1,4 @@
-from typing import cast
+from typing import Any, cast
 
 from django.db.models import QuerySet
 from django.http.response import HttpResponseBase
@@ -10,8 +10,8 @@ from rest_framework.permissions import IsAuthenticated
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from assessment.actions import runs, submissions, transfers
-from assessment.api.replies import checked, download_action, query, refusal
+from assessment.actions import exclusions, handouts, runs, submissions, transfers
+from assessment.api.replies import IsOrganiser, checked, download_action, query, refusal, too_many_uploads
 from assessment.api.serializers import (
     ChoiceSerializer,
     RefusalSerializer,
@@ -19,7 +19,7 @@ from assessment.api.serializers import (
     SubmissionSerializer,
     UploadSerializer,
 )
-from assessment.http import throttling
+from assessment.api.steps import step_schema, take_step
 from assessment.http.downloads import attachment
 from assessment.http.middleware import arrival_of
 from assessment.models import Job, Round, Submission, Upload, User
@@ -37,6 +37,12 @@ class ChangedSubmissionSerializer(SubmissionSerializer):
 
     def get_effects(self, run: Submission) -> list[str]:
         return list(self.context["effects"])
+
+
+class ExclusionSerializer(serializers.Serializer[Any]):
+    reason = serializers.CharField(
+        max_length=500, allow_blank=True, help_text="Empty lets the run vote again."
+    )
 
 
 _CHANGED = {200: ChangedSubmissionSerializer, 409: RefusalSerializer}
@@ -63,9 +69,7 @@ class RoundSubmissions(generics.ListAPIView[Submission]):
     def post(self, request: Request, slug: str) -> Response:
         """Upload a run, then poll its `url` until `state` is no longer `pending`. Safe to send again."""
         user, round = cast(User, request.user), self._round()
-        if seconds := throttling.seconds_to_wait(request):
-            reply = refusal("too-many-attempts", f"Too many uploads. Try again in {seconds} seconds.", 429)
-            reply["Retry-After"] = seconds
+        if reply := too_many_uploads(request):
             return reply
         with transfers.arriving(user, round, arrival_of(request)) as transfer:
             upload = checked(UploadSerializer, request.data)
@@ -107,6 +111,22 @@ class Submissions(mixins.RetrieveModelMixin, viewsets.GenericViewSet[Submission]
         run, choice = self._own(pk), checked(ChoiceSerializer, request.data)
         return self._changed(runs.choose(run, **choice, by=cast(User, request.user)))
 
+    @step_schema(ExclusionSerializer)
+    @action(detail=True, methods=["post"], permission_classes=[IsOrganiser])
+    def exclude(self, request: Request, pk: str) -> Response:
+        """For organisers: keep the run out of the vote. It is still scored and ranked."""
+        run, by = self.get_object(), cast(User, request.user)
+        if reason := checked(ExclusionSerializer, request.data)["reason"]:
+            return take_step(request, lambda _: exclusions.exclude(run, reason, by=by))
+        return take_step(request, lambda _: exclusions.restore_vote(run, by=by))
+
+    @step_schema()
+    @action(detail=True, methods=["post"], permission_classes=[IsOrganiser], url_path="hand-out")
+    def hand_out(self, request: Request, pk: str) -> Response:
+        """For organisers: let teams download a seed run."""
+        run, by = self.get_object(), cast(User, request.user)
+        return take_step(request, lambda confirmed: handouts.hand_out(run, by=by, confirmed=confirmed))
+
     @extend_schema(parameters=[_ReportQuery], responses={200: ReportSerializer, 404: RefusalSerializer})
     @download_action
     def report(self, request: Request, pk: str) -> HttpResponseBase:
@@ -115,7 +135,10 @@ class Submissions(mixins.RetrieveModelMixin, viewsets.GenericViewSet[Submission]
         kind = asked.pop("as", None)
         # Jobs before reports, or one that ends in between would be missed.
         jobs = list(access.unfinished_reports(request.user, submission).filter(**asked))
-        if not (report := access.reports(request.user).filter(submission=submission, **asked).first()):
+        reports = access.reports(request.user).filter(submission=submission, **asked)
+        if not asked and (official := submission.round.gold_standard):
+            reports = reports.filter(release=official)
+        if not (report := reports.first()):
             return refusal(*self._why_not(submission, jobs), 404)
         shown, name = ShownReport(report, request.user), f"{submission.round.slug}-report-{report.pk}.{kind}"
         if kind in ("csv", "html"):
@@ -134,4 +157,4 @@ class Submissions(mixins.RetrieveModelMixin, viewsets.GenericViewSet[Submission]
             return "server-fault", "A fault of ours stopped the report. An organiser can retry it."
         if not access.may_see_scores(self.request.user, submission.round):
             return "blind", "The round is blind: only organisers see its scores."
-        return "no-reference", "There is no silver standard to score this run against."
+        return "no-reference", "There is no gold or silver standard to score this run against."

@@ -3,7 +3,16 @@ from django.urls import path
 from drf_spectacular.views import SpectacularAPIView, SpectacularSwaggerSplitView
 from rest_framework.routers import SimpleRouter
 
-from assessment.api import building, organising, plugins, releases, rounds, submissions
+from assessment.api import (
+    building,
+    challenges,
+    organising,
+    plugins,
+    releases,
+    round_steps,
+    rounds,
+    submissions,
+)
 
 app_name = "api"
 
@@ -15,6 +24,10 @@ router.register("corpora", organising.Corpora, basename="corpus")
 router.register("gold", organising.GoldCorpora, basename="gold")
 router.register("builds", building.Builds, basename="build")
 router.register("analyses", building.Analyses, basename="analysis")
+router.register("challenges", challenges.Challenges, basename="challenge")
+router.register("handouts", challenges.Handouts, basename="handout")
+router.register("organise/rounds", round_steps.OrganisedRounds, basename="organised")
+router.register("organise/jobs", organising.FailedJobs, basename="job")
 
 # Swagger UI sets styles inline. Its scripts are all files.
 _docs = csp_update({"style-src": ["'unsafe-inline'"]})(

@@ -27,16 +27,18 @@ def _archive_key(round: Round) -> str:
     runs = round.submissions.counting().select_related("team").defer("stored", "receipt").order_by("id")
     names = [round.public_names(run.pk, run.name, run.team) for run in runs]
     settings = [str(getattr(round, name)) for name in _SHOWN_SETTINGS]
-    return digest_of([settings, names, public_documents(round)])
+    return digest_of([settings, names, round.gold_standard_id, public_documents(round)])
 
 
 def is_archive_outdated(release: Release) -> bool:
-    """An archive of format 1 has no key, so nothing tells."""
-    return "key" in release.archive and release.archive["key"] != _archive_key(release.round)
+    if "key" not in release.archive:
+        # An archive of format 1 does not say what it shows, so it may have the teams' true names.
+        return bool(release.archive) and release.round.pseudonyms
+    return release.archive["key"] != _archive_key(release.round)
 
 
 def write_archive(release: Release) -> Commit:
-    round, board = release.round, Leaderboard(release.round, release)
+    round, board = release.round, Leaderboard(release.round, release.round.gold_standard or release)
     key, size = _archive_key(round), public_documents(round)
     downloads = Downloads(
         release, size, release.editions.get(documents=size), has_text=round.share_text, public=size
@@ -50,6 +52,7 @@ def write_archive(release: Release) -> Commit:
     context = {
         "round": round,
         "release": release,
+        "board": board,
         "downloads": downloads,
         "manifest": manifest,
         "files": [*stored, *texts],

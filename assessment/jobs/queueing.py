@@ -28,7 +28,7 @@ def jobs_of(round: Round) -> QuerySet[Job]:
     own = (
         Q(submission__round=round) | Q(gold__round=round) | Q(release__round=round) | Q(analysis__round=round)
     )
-    return Job.objects.filter(own | Q(corpus=round.corpus_id))
+    return Job.objects.filter(own | Q(announcement__round=round) | Q(corpus=round.corpus_id))
 
 
 def enqueue_build(release: Release) -> None:
@@ -37,17 +37,26 @@ def enqueue_build(release: Release) -> None:
 
 def enqueue_missing_checks(round: Round) -> None:
     """Gold and seed runs may arrive together with their corpus, and must wait until it is loaded."""
-    if round.corpus.state == Upload.State.ACCEPTED:
-        for gold in round.gold.filter(state=Upload.State.PENDING, jobs=None):
-            enqueue(Job.Kind.GOLD, gold=gold)
-        for submission in round.submissions.filter(state=Upload.State.PENDING, jobs=None):
-            enqueue(Job.Kind.VALIDATE, submission=submission)
+    if round.corpus.state != Upload.State.ACCEPTED:
+        return
+    pending = round.gold.filter(state=Upload.State.PENDING)
+    if not round.groups.strip():
+        # The first gold that is accepted gives the groups, and everything else waits for those.
+        if (first := pending.first()) and not first.jobs.exists():
+            enqueue(Job.Kind.GOLD, gold=first)
+        return
+    for gold in pending.filter(jobs=None):
+        enqueue(Job.Kind.GOLD, gold=gold)
+    for submission in round.submissions.filter(state=Upload.State.PENDING, jobs=None):
+        enqueue(Job.Kind.VALIDATE, submission=submission)
 
 
 def enqueue_missing_scores(round: Round, only: Submission | None = None) -> None:
-    """Every usable run against the reference, and those that count against the round's own releases."""
+    """Every usable run against the reference and the gold, and those that count against each build."""
     runs = round.submissions.usable().filter(**{"pk": only.pk} if only else {}).order_by("id")
     wanted = {round.reference: runs} if round.reference else {}
+    if round.gold_standard:
+        wanted[round.gold_standard] = runs
     for release in round.releases.filter(state=Release.State.BUILT):
         wanted.setdefault(
             release, runs.counting().filter(**{"team__is_seed": True} if release.is_seed else {})

@@ -6,13 +6,14 @@ from typing import Any
 from django.conf import settings
 
 import harmonizer
+from assessment.jobs.gold_standards import settle_gold_standard
 from assessment.jobs.queueing import Commit, enqueue_missing_checks, update, updating
 from assessment.models import Corpus, Gold, Round, Upload
 from assessment.models.loading import open_annotations, open_corpus
 from assessment.models.read_as import NO_LABEL, ReadAs
 from assessment.policy.hiding import DocumentKeys
 from assessment.storage import store
-from harmonizer.files import corpus_documents, write_corpus
+from harmonizer.files import corpus_documents, parse_labels, write_corpus
 from harmonizer.pipeline import Validated, Validation, run_locally
 from harmonizer.problems import quoted, refusal
 from harmonizer.storage import StoredCorpus, save_corpus
@@ -24,7 +25,9 @@ ACCEPTED = Upload.State.ACCEPTED
 def load_corpus(corpus: Corpus, progress: Progress) -> Commit:
     keys = DocumentKeys()
     with store.as_path(corpus.sha256) as path, store.staged() as files:
-        documents = corpus_documents(path, format=corpus.format or None, progress=progress)
+        documents = corpus_documents(
+            path, format=corpus.format or None, language=corpus.language, progress=progress
+        )
         record = save_corpus(map(keys.add, documents), files, shard_size=settings.SHARD_SIZE)
     keys_sha256 = keys.save()
     with store.scratch() as folder:
@@ -56,7 +59,7 @@ def reading_rules(round: Round, *, only_groups: Sequence[str] = (), format: str 
         # The round's other groups stay known, so that the receipt does not call their labels unknown.
         labels = {name: name for name in groups.names} | own | groups.settings["labels"]
         groups = harmonizer.SemanticGroups(
-            only_groups or groups.names, labels=labels, default=default or None
+            only_groups or groups.names, labels=labels, default=default or None, as_spelt=round.keeps_spelling
         )
     return {"groups": groups, "stop_words": round.trimmed_words, "format": read_as.format or None}
 
@@ -68,7 +71,26 @@ def read_and_store(
         return run_locally(Validation(path, open_corpus(round.corpus), files, **rules, progress=progress))
 
 
+def _take_groups_from(gold: Gold) -> dict[str, Any]:
+    """Gives the round in hand the gold's labels as its groups, and returns the changed settings."""
+    round = gold.round
+    with store.as_path(gold.sha256) as path:
+        labels, default = parse_labels(round.labels.splitlines()), round.default_group or None
+        groups = harmonizer.groups_in(
+            path,
+            open_corpus(round.corpus),
+            as_spelt=True,
+            labels=labels,
+            default=default,
+            format=ReadAs.parse(gold.format).format or None,
+        )
+    round.groups, round.groups_from_gold = ", ".join(groups.names), True
+    round.labels = "\n".join(f"{label}={group}" for label, group in groups.settings["labels"].items())
+    return {name: getattr(round, name) for name in ("groups", "groups_from_gold", "labels")}
+
+
 def load_gold(gold: Gold, progress: Progress) -> Commit:
+    taken = {} if gold.round.groups.strip() else _take_groups_from(gold)
     record, receipt = read_and_store(
         gold.round, gold.sha256, reading_rules(gold.round, format=gold.format), progress
     )
@@ -80,11 +102,16 @@ def load_gold(gold: Gold, progress: Progress) -> Commit:
 
     def commit() -> None:
         # Under the lock, or a training file and a test file loaded at once would not see each other.
-        for other in gold.round.locked().gold.filter(state=ACCEPTED).exclude(role=gold.role):
+        round = gold.round.locked()
+        for other in round.gold.filter(state=ACCEPTED).exclude(role=gold.role):
             theirs = set(open_annotations(other.stored, annotations.corpus).documents)
             if shared := [id for id in annotations.documents if id in theirs]:
                 message = f"{len(shared):,} of its documents are also in {quoted(other.name)}."
                 raise refusal("gold-overlap", message, document=shared[0])
         update(gold, state=ACCEPTED, stored=record, receipt=receipt)
+        if taken:
+            update(round, **taken)
+            enqueue_missing_checks(round := round.locked())
+        settle_gold_standard(round)
 
     return commit

@@ -3,6 +3,7 @@
 from typing import Any
 
 from assessment.jobs.queueing import Commit, announce_reports
+from assessment.jobs.rank_tests import enqueue_rank_test
 from assessment.models import Release, Report, Standing, Submission
 from assessment.models.loading import open_annotations, open_corpus
 from assessment.policy import access
@@ -12,16 +13,17 @@ from harmonizer.tables import ALL_GROUPS
 
 
 def _reporting(submission: Submission, release: Release, previous: Submission | None = None) -> Reporting:
-    """Only the hidden part is scored, so that a copy earns nothing, and only the public part is quoted."""
+    """Only a silver standard's public part is quoted. Gold has its own rule for who sees examples."""
     round = submission.round
-    corpus, public = open_corpus(round.corpus), round.public_documents
+    corpus = open_corpus(round.corpus)
+    public = min(round.public_documents or len(corpus), access.public_documents(round), QUOTED_DOCUMENTS)
     return Reporting(
         open_annotations(submission.stored, corpus),
         open_annotations(release.stored, corpus),
         stop_words=round.trimmed_words,
-        metrics=[*DEFAULT_METRICS, round.metric],
-        scored=range(public or 0, len(corpus)),
-        quoted=range(min(public or len(corpus), access.public_documents(round), QUOTED_DOCUMENTS)),
+        metrics=[*DEFAULT_METRICS, *round.metrics],
+        scored=round.scored_documents(release),
+        quoted=None if release.is_gold else range(public),
         entered=submission.entered_groups,
         previous=open_annotations(previous.stored, corpus) if previous else None,
     )
@@ -45,12 +47,16 @@ def add_up(submission: Submission, release: Release, parts: list[Any]) -> Commit
         report.save()
         Standing.objects.bulk_create(standings(report))
         announce_reports(current)
+        enqueue_rank_test(current, release)
 
     return commit
 
 
 def standings(report: Report) -> list[Standing]:
     run = report.submission
+    f1 = {(row["group"], row["match"]): row["f1"] for row in report.scores}
+    # Against gold, a missing precision would tell that the run has no span in a scored document.
+    never_empty = ("precision", "recall", "f1") if report.release.is_gold else ("f1",)
     return [
         Standing(
             report=report,
@@ -58,7 +64,8 @@ def standings(report: Report) -> list[Standing]:
             release=report.release,
             submission=run,
             group=row["group"],
-            **{name: row[name] for name in Standing.FIGURES} | {"f1": row["f1"] or 0},
+            others={metric: f1.get((row["group"], metric)) or 0.0 for metric in run.round.metrics[1:]},
+            **{name: row[name] for name in Standing.FIGURES} | {name: row[name] or 0 for name in never_empty},
         )
         for row in report.rows
         if row["match"] == run.round.metric and row["group"] in (ALL_GROUPS, *run.entered_groups)

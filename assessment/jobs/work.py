@@ -3,10 +3,13 @@
 from assessment.jobs import (
     analysing,
     archiving,
+    baselines,
     building,
+    converting,
     correcting,
     editions,
     notices,
+    rank_tests,
     reading,
     scoring,
     validating,
@@ -38,7 +41,7 @@ def do(job: Job, progress: Progress) -> Commit:
         case Job.Kind.EDIT if release:
             return correcting.apply_corrections(release)
         case Job.Kind.EDITIONS if release and job.options:
-            return editions.write_format(release, **job.options, progress=progress)
+            return editions.write_format(release, job.options["documents"], job.options["format"], progress)
         case Job.Kind.EDITIONS if release:
             return editions.write_editions(release)
         case Job.Kind.ARCHIVE if release:
@@ -47,4 +50,12 @@ def do(job: Job, progress: Progress) -> Commit:
             return analysing.analyse(job.analysis, progress)
         case Job.Kind.NOTICE if submission and release:
             return notices.send_notice(submission, release)
+        case Job.Kind.ANNOUNCE if job.announcement:
+            return notices.send_announcement(job.announcement)
+        case Job.Kind.RANK_TEST if release:
+            return rank_tests.compare_with_best(job.options["round"], release)
+        case Job.Kind.BASELINE if job.gold:
+            return baselines.run_baseline(job.gold.round, progress)
+        case Job.Kind.CONVERT if job.corpus:
+            return converting.convert_corpus(job.corpus, job.options["format"], progress)
     raise ValueError(f"Job {job.pk} lacks the rows that its kind needs.")

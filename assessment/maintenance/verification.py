@@ -7,7 +7,7 @@ from typing import Any, cast
 
 from assessment.jobs.building import build_of
 from assessment.jobs.correcting import CorrectedRelease
-from assessment.models import Analysis, Corpus, Edition, Gold, Release, Submission
+from assessment.models import Analysis, Corpus, Edition, Gold, Handout, Release, Round, Submission
 from assessment.models.loading import open_corpus
 from assessment.storage import store
 from harmonizer.plugins import FORMATS, METHODS, TextFormat
@@ -23,7 +23,7 @@ def _needed() -> Iterator[tuple[object, list[str]]]:
         yield corpus, [corpus.sha256, corpus.download_sha256, corpus.keys_sha256, *_in_record(corpus.stored)]
     for uploads in (Gold.objects.all(), Submission.objects.select_related("team")):
         yield from ((upload, [upload.sha256, *_in_record(upload.stored)]) for upload in uploads.iterator())
-    for release in Release.objects.iterator():
+    for release in Release.with_gold.iterator():
         own = [
             release.sha256,
             release.model_sha256,
@@ -33,6 +33,11 @@ def _needed() -> Iterator[tuple[object, list[str]]]:
             release,
             own + [d for record in (release.stored, *release.training_gold) for d in _in_record(record)],
         )
+    yield from (
+        (corpus, [file["sha256"] for file in corpus.files.values()]) for corpus in Corpus.objects.all()
+    )
+    yield from ((handout, [handout.sha256]) for handout in Handout.objects.all())
+    yield from ((round, [round.valid_ids]) for round in Round.objects.all())
     for edition in Edition.objects.iterator():
         yield edition.release, [file["sha256"] for file in edition.files.values()]
     for analysis in Analysis.objects.iterator():

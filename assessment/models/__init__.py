@@ -2,6 +2,7 @@
 
 from assessment.models.analyses import Analysis
 from assessment.models.audit import AuditEntry
+from assessment.models.challenges import Announcement, Challenge, Handout
 from assessment.models.entries import Entry, Transfer
 from assessment.models.jobs import Job, Worker
 from assessment.models.overlaps import Overlap
@@ -14,11 +15,14 @@ from assessment.models.uploads import Corpus, Gold, Upload
 
 __all__ = [
     "Analysis",
+    "Announcement",
     "AuditEntry",
+    "Challenge",
     "Corpus",
     "Edition",
     "Entry",
     "Gold",
+    "Handout",
     "Invitation",
     "Job",
     "Overlap",

@@ -3,8 +3,9 @@ from typing import Any
 from django.db import models
 
 from assessment.models.analyses import Analysis
+from assessment.models.challenges import Announcement
 from assessment.models.records import (
-    EditionRequest,
+    JobOptions,
     record_field,
 )
 from assessment.models.releases import Release
@@ -40,6 +41,10 @@ class Job(models.Model):
         ARCHIVE = "archive", "Write a round's archive"
         ANALYSE = "analyse", "Analyse runs"
         NOTICE = "notice", "Send an e-mail about a report"
+        ANNOUNCE = "announce", "Mail an announcement"
+        RANK_TEST = "rank-test", "Test the runs against the best"
+        BASELINE = "baseline", "Train and run the baseline"
+        CONVERT = "convert", "Write the corpus in another format"
 
     class State(models.TextChoices):
         WAITING = "waiting", "Waiting for its shards"
@@ -48,11 +53,19 @@ class Job(models.Model):
         DONE = "done", "Done"
         FAILED = "failed", "Failed"
 
-    ABOUT = ("corpus", "gold", "submission__team", "release__round", "analysis")
+    ABOUT = ("corpus", "gold", "submission__team", "release__round", "analysis", "announcement")
     UNFINISHED = (State.WAITING, State.QUEUED, State.RUNNING)
     # A big build must not hold up a participant's report.
     IS_SHORT = models.Q(kind__in=(Kind.GOLD, Kind.VALIDATE, Kind.SCORE, Kind.NOTICE), in_bulk=False)
-    _WITHOUT_SUBJECT = (Kind.SCORE, Kind.EDITIONS, Kind.ARCHIVE, Kind.NOTICE)
+    _WITHOUT_SUBJECT = (
+        Kind.SCORE,
+        Kind.EDITIONS,
+        Kind.ARCHIVE,
+        Kind.NOTICE,
+        Kind.RANK_TEST,
+        Kind.BASELINE,
+        Kind.CONVERT,
+    )
 
     kind = models.CharField(max_length=10, choices=Kind)
     corpus = models.ForeignKey(Corpus, models.CASCADE, null=True, related_name="jobs")
@@ -60,7 +73,8 @@ class Job(models.Model):
     submission = models.ForeignKey(Submission, models.CASCADE, null=True, related_name="jobs")
     release = models.ForeignKey(Release, models.CASCADE, null=True, related_name="jobs")
     analysis = models.ForeignKey(Analysis, models.CASCADE, null=True, related_name="jobs")
-    options = record_field(EditionRequest, default=dict)
+    announcement = models.ForeignKey(Announcement, models.CASCADE, null=True, related_name="jobs")
+    options = record_field(JobOptions, default=dict)
     # One of many that a single step started, such as the reports on a new release.
     in_bulk = models.BooleanField(default=False)
     parent = models.ForeignKey("self", models.CASCADE, null=True, related_name="parts")
@@ -94,12 +108,12 @@ class Job(models.Model):
 
     @property
     def round(self) -> Round | None:
-        owner = self.submission or self.gold or self.release or self.analysis
+        owner = self.submission or self.gold or self.release or self.analysis or self.announcement
         return owner.round if owner else None
 
     @property
     def about(self) -> str:
-        rows = (self.corpus, self.gold, self.submission, self.release, self.analysis)
+        rows = (self.corpus, self.gold, self.submission, self.release, self.analysis, self.announcement)
         return " against ".join(str(row) for row in rows if row)
 
     @property

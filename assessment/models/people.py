@@ -81,7 +81,9 @@ class User(UniquelyNamed, AbstractUser):
         related_name="members",
         limit_choices_to={"is_seed": False},
     )
-    wants_mail = models.BooleanField("tell me by e-mail when a report is ready", default=True)
+    wants_mail = models.BooleanField(
+        "send me announcements by e-mail, and tell me when a report is ready", default=True
+    )
 
     objects: ClassVar[AccountManager] = AccountManager()
 

@@ -102,9 +102,10 @@ class PhraseSource(_Record, total=False):
     model: str
 
 
-class EditionRequest(_Record, total=False):
+class JobOptions(_Record, total=False):
     documents: int
     format: str
+    round: int
 
 
 AnalysisInputs = dict[str, list[AnalysisInput] | PhraseSource | int]

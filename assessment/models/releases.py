@@ -18,7 +18,17 @@ from harmonizer.plugins import METHODS
 from harmonizer.storage import AnnotationsRecord, DisputedSpan, ProblemRecord
 
 
+class _SilverStandards(models.Manager["Release"]):
+    def get_queryset(self) -> "models.QuerySet[Release]":
+        return super().get_queryset().filter(is_gold=False)
+
+
 class Release(models.Model):
+    """A silver standard or, if `is_gold`, one version of the gold that ranks a round's runs.
+
+    Gold is left out of `objects` and of `round.releases`, so that nothing lists or hands it out by mistake.
+    """
+
     class State(models.TextChoices):
         PENDING = "pending", "Being built"
         BUILT = "built", "Built"
@@ -39,6 +49,7 @@ class Release(models.Model):
     method = models.CharField(max_length=40)
     # Built from the organisers' seed runs, to be the reference of its own round.
     is_seed = models.BooleanField(default=False)
+    is_gold = models.BooleanField(default=False)
     note = models.TextField(blank=True)
     options = record_field(PluginOptions, default=dict)
     # Copied when the build starts, so that renaming a team or deleting gold cannot change it halfway.
@@ -63,12 +74,15 @@ class Release(models.Model):
     created_at = models.DateTimeField(auto_now_add=True)
     published_at = models.DateTimeField(null=True)
 
+    objects = _SilverStandards()
+    with_gold = models.Manager["Release"]()
+
     class Meta:
         ordering = ["-id"]
         constraints = [
             models.UniqueConstraint(fields=["round", "build"], name="unique_build_number"),
             models.UniqueConstraint(
-                fields=["round", "is_seed", "version"],
+                fields=["round", "is_seed", "is_gold", "version"],
                 condition=models.Q(published_at__isnull=False),
                 name="unique_published_version",
             ),
@@ -78,12 +92,16 @@ class Release(models.Model):
         return f"{self.round}, {self.title.lower()}"
 
     def get_absolute_url(self) -> str:
+        if self.is_gold:
+            return f"{reverse('leaderboard', args=[self.round.slug])}?release={self.pk}"
         return reverse("release", args=[self.pk])
 
     @property
     def title(self) -> str:
         if self.build and not self.published_at:
             return f"Build {self.build}"
+        if self.is_gold:
+            return f"Gold standard {self.version}"
         return f"{'Seed' if self.is_seed else 'Silver'} standard {self.version}"
 
     @property
@@ -101,7 +119,7 @@ class Release(models.Model):
     @property
     def published_versions(self) -> "models.QuerySet[Release]":
         """Newest first. Each corrects those after it."""
-        versions = Release.objects.filter(round=self.round_id, is_seed=self.is_seed)
+        versions = Release.with_gold.filter(round=self.round_id, is_seed=self.is_seed, is_gold=self.is_gold)
         return versions.filter(published_at__isnull=False)
 
     @property

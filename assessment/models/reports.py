@@ -86,12 +86,18 @@ class Standing(models.Model):
     round = models.ForeignKey(Round, models.CASCADE, related_name="+")
     release = models.ForeignKey(Release, models.CASCADE, related_name="+")
     submission = models.ForeignKey(Submission, models.CASCADE, related_name="standings")
-    group = models.CharField(max_length=32)
+    group = models.CharField(max_length=100)
     precision = models.FloatField(null=True)
     recall = models.FloatField(null=True)
     f1 = models.FloatField()
     low = models.FloatField(null=True)
     high = models.FloatField(null=True)
+
+    # The F of each of the round's further metrics.
+    others = record_field(dict[str, float | None], default=dict)
+    # Whether the paired test finds it worse than the run that was the best when it was made.
+    tested_against = models.ForeignKey(Submission, models.SET_NULL, null=True, related_name="+")
+    is_worse = models.BooleanField(default=False)
 
     FIGURES = ("precision", "recall", "f1", "low", "high")
 

@@ -1,4 +1,6 @@
+import re
 from datetime import datetime
+from typing import TYPE_CHECKING
 
 from django.core.exceptions import ValidationError
 from django.core.validators import MinValueValidator
@@ -6,7 +8,9 @@ from django.db import models
 from django.urls import reverse
 from django.utils.crypto import salted_hmac
 
+import harmonizer
 from assessment import deadlines
+from assessment.models.challenges import Challenge
 from assessment.models.overlaps import Overlap
 from assessment.models.people import Team
 from assessment.models.uploads import Corpus
@@ -14,11 +18,21 @@ from harmonizer import STOP_WORDS, InputError, SemanticGroups
 from harmonizer.files import parse_labels
 from harmonizer.plugins import METRICS
 
+if TYPE_CHECKING:
+    from assessment.models.releases import Release
+
+LANGUAGE_CHOICES = list(harmonizer.LANGUAGES.items())
+_LISTED_METRIC = re.compile(r"[^\s,(]+(?:\([^)]*\))?")
+
 
 def metric_name(metric: str) -> str:
     """What pages call a metric that is stored as `name` or as `name(option=value)`."""
     name, _, options = metric.partition("(")
     return f"{METRICS.label(name)} ({options}" if options else METRICS.label(name)
+
+
+def stop_words_of(language: str) -> str:
+    return " ".join(sorted(harmonizer.stop_words_of(language)))
 
 
 def standard_stop_words() -> str:
@@ -56,14 +70,33 @@ class Round(models.Model):
         OPEN = "open", "Open"
         CLOSED = "closed", "Closed"
 
-    READING_RULES = ("groups", "labels", "default_group", "trim", "stop_words")
-    SCORING_RULES = ("reference", "metric", "public_documents")
+    class RankAgainst(models.TextChoices):
+        SILVER = "silver", "A silver standard"
+        GOLD = "gold", "Gold"
+        BOTH = "both", "Gold, with a second leaderboard against the silver standard"
+
+    READING_RULES = ("groups", "labels", "default_group", "language", "trim", "stop_words", "keep_parts")
+    SCORING_RULES = ("rank_against", "reference", "metric", "more_metrics", "public_documents")
 
     title = models.CharField(max_length=200)
     slug = models.SlugField(max_length=80, unique=True, help_text="The round's name in addresses.")
-    description = models.TextField(blank=True, help_text="Plain text, shown at the top of the round's page.")
+    description = models.TextField(blank=True, help_text="Markdown, shown at the top of the round's page.")
     rules = models.TextField(
-        blank=True, help_text="Plain text. The round's page adds the deadline, the limits and the metric."
+        blank=True, help_text="Markdown. The round's page adds the deadline, the limits and the metric."
+    )
+    challenge = models.ForeignKey(
+        Challenge,
+        models.SET_NULL,
+        null=True,
+        blank=True,
+        related_name="rounds",
+        help_text="Its rounds share a page, announcements and the teams' approvals.",
+    )
+    track = models.CharField(
+        max_length=100, blank=True, help_text="Its track in the challenge, such as Entities."
+    )
+    phase = models.CharField(
+        max_length=100, blank=True, help_text="Its phase in the challenge, such as Test."
     )
     public = models.BooleanField(
         default=True,
@@ -89,6 +122,18 @@ class Round(models.Model):
         "are built from now on.",
     )
     metric = models.CharField("headline metric", max_length=200, default="exact")
+    more_metrics = models.CharField(
+        max_length=1000, blank=True, help_text="Further columns of the leaderboard, such as overlap concept."
+    )
+    rank_against = models.CharField(
+        max_length=10,
+        choices=RankAgainst,
+        default=RankAgainst.SILVER,
+        help_text="Gold is the round's test gold. Teams see scores alone, unless you hand that gold out.",
+    )
+    gold_standard = models.ForeignKey(
+        "assessment.Release", models.SET_NULL, null=True, editable=False, related_name="+"
+    )
     public_documents = _limit(
         "public documents",
         "The first so many documents are the public part. The rest is hidden, and runs are scored on it. "
@@ -116,14 +161,26 @@ class Round(models.Model):
         help_text="A published silver standard of the same corpus. Each upload is scored against it at once.",
     )
     groups = models.CharField(
-        max_length=500,
+        max_length=4000,
         default="PRGE, DISO, CHED, SPE",
-        help_text="The semantic groups that count. You may add your own.",
+        blank=True,
+        help_text="The labels that count, as they are spelt. Empty: those of the first gold file.",
     )
+    groups_from_gold = models.BooleanField(default=False, editable=False)
     labels = models.TextField(blank=True, help_text="More names for the groups: one LABEL=GROUP a line.")
     default_group = models.CharField(
         max_length=32, blank=True, help_text="The group of mentions without a label."
     )
+    language = models.CharField(
+        max_length=20, default="en", help_text="It picks the stop words and the sentence splitter."
+    )
+    keep_parts = models.BooleanField(
+        "keep the parts of discontinuous mentions",
+        default=True,
+        help_text="Otherwise such a mention is read as the whole stretch from its first part to its last.",
+    )
+    # The digest of the file that lists the valid concept ids.
+    valid_ids = models.CharField(max_length=64, blank=True, editable=False)
     trim = models.BooleanField("trim stop words", default=True)
     stop_words = models.TextField(default=standard_stop_words, blank=True)
     state = models.CharField(max_length=10, choices=State, default=State.DRAFT, editable=False)
@@ -147,11 +204,12 @@ class Round(models.Model):
         try:
             groups = self.semantic_groups
             if self.state == Round.State.DRAFT:
+                self.more_metrics = " ".join(str(METRICS.create(name)) for name in self.metrics[1:])
                 METRICS.create(self.metric)
         except InputError as error:
             raise ValidationError(error.problems[0].message) from None
         named = {*groups.settings["labels"].values(), groups.settings["default_group"]}
-        if missing := sorted(named - {None, *groups.names}):
+        if self.groups.strip() and (missing := sorted(named - {None, *groups.names})):
             raise ValidationError(f"Add {missing[0]} to the groups, or its mentions would be left out.")
         if self.reference and (source := self.reference.round) != self:
             if source.corpus_id != self.corpus_id:
@@ -180,12 +238,34 @@ class Round(models.Model):
         return ["slug", "corpus", *self.READING_RULES, *self.SCORING_RULES]
 
     @property
+    def ranks_by_gold(self) -> bool:
+        return self.rank_against != Round.RankAgainst.SILVER
+
+    @property
+    def metrics(self) -> list[str]:
+        """The one that ranks, and then the others on the leaderboard."""
+        return list(dict.fromkeys([self.metric, *_LISTED_METRIC.findall(self.more_metrics)]))
+
+    @property
+    def siblings(self) -> RoundQuerySet:
+        """Itself, and the other rounds of its challenge."""
+        return (
+            Round.objects.filter(challenge=self.challenge_id)
+            if self.challenge_id
+            else Round.objects.filter(pk=self.pk)
+        )
+
+    @property
     def metric_label(self) -> str:
         return f"{metric_name(self.metric)} F"
 
     @property
     def hidden_documents(self) -> int:
         return max(self.corpus.documents - self.public_documents, 0) if self.public_documents else 0
+
+    def scored_documents(self, reference: "Release") -> range:
+        """The hidden part, so that copying the public one earns nothing. Gold has an extent of its own."""
+        return range(0 if reference.is_gold else self.public_documents or 0, self.corpus.documents)
 
     @property
     def last_deadline(self) -> datetime | None:
@@ -209,9 +289,20 @@ class Round(models.Model):
         )
 
     @property
+    def keeps_spelling(self) -> bool:
+        """CALBC's kind of round writes plain names in capitals, and knows `Disease` for DISO."""
+        return self.ranks_by_gold or self.groups_from_gold
+
+    @property
     def semantic_groups(self) -> SemanticGroups:
         names, labels = self.groups.replace(",", " ").split(), parse_labels(self.labels.splitlines())
-        return SemanticGroups(names, labels=labels, default=self.default_group or None)
+        # A draft that waits for its gold has none yet, and reads nothing else until then.
+        return SemanticGroups(
+            names or SemanticGroups().names,
+            labels=labels,
+            default=self.default_group or None,
+            as_spelt=self.keeps_spelling,
+        )
 
     @property
     def trimmed_words(self) -> frozenset[str]:

@@ -3,7 +3,7 @@
 from django.db import models
 from django.utils import timezone
 
-from assessment.models.records import record_field
+from assessment.models.records import EditionFile, record_field
 from harmonizer.storage import AnnotationsRecord, CorpusRecord, ProblemRecord, ReceiptRecord
 
 
@@ -36,6 +36,11 @@ class Corpus(Upload):
     """Participants download it as inline IeXML without annotations, whatever the organiser uploaded."""
 
     stored = record_field(CorpusRecord, default=dict, editable=False)
+    language = models.CharField(max_length=20, default="en", editable=False)
+    # The other formats in which teams have asked for it.
+    files = record_field(dict[str, EditionFile], default=dict, editable=False)
+    # Whether the uploaded file has annotations, and so is not handed out. Checked when someone asks.
+    has_annotations = models.BooleanField(default=False, editable=False)
     # Of the ids, texts and layout, so that a corpus that is loaded twice is known for the same.
     digest = models.CharField(max_length=64, blank=True, editable=False)
     # The file by which `hiding` finds its documents in other corpora.
@@ -61,10 +66,12 @@ class Corpus(Upload):
 class Gold(Upload):
     class Role(models.TextChoices):
         TRAIN = "train", "Training: stacked and Totum learn from it"
-        TEST = "test", "Test: silver standards are measured on it"
+        TEST = "test", "Test: it ranks the runs, or measures silver standards"
 
     round = models.ForeignKey("assessment.Round", models.CASCADE, related_name="gold")
     role = models.CharField(max_length=5, choices=Role, default=Role.TRAIN)
+    # Test gold that is to rank the runs once it is accepted, in place of the gold that does so now.
+    takes_over = models.BooleanField(default=False, editable=False)
     stored = record_field(AnnotationsRecord, default=dict, editable=False)
     receipt = record_field(ReceiptRecord, default=dict, editable=False)
 

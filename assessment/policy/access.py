@@ -3,7 +3,18 @@
 from django.contrib.auth.models import AnonymousUser
 from django.db.models import Q, QuerySet
 
-from assessment.models import Entry, Job, Release, Report, Round, Submission, User
+from assessment.models import (
+    Announcement,
+    Challenge,
+    Entry,
+    Handout,
+    Job,
+    Release,
+    Report,
+    Round,
+    Submission,
+    User,
+)
 from assessment.models.reports import ReportQuerySet
 
 AnyUser = User | AnonymousUser
@@ -31,7 +42,7 @@ def _shown_rounds(user: AnyUser, path: str = "") -> Q:
 
 
 def rounds(user: AnyUser) -> QuerySet[Round]:
-    found = Round.objects.select_related("corpus")
+    found = Round.objects.select_related("corpus", "challenge")
     return found if is_organiser(user) else found.filter(_shown_rounds(user))
 
 
@@ -66,6 +77,28 @@ def releases(user: AnyUser) -> QuerySet[Release]:
     return found.filter(_shown_rounds(user, "round__"), published_at__isnull=False)
 
 
+def challenges(user: AnyUser) -> QuerySet[Challenge]:
+    found = Challenge.objects.all()
+    return found if is_organiser(user) else found.filter(pk__in=rounds(user).values("challenge"))
+
+
+def announcements(user: AnyUser, among: QuerySet[Round]) -> QuerySet[Announcement]:
+    return Announcement.objects.filter(round__in=rounds(user) & among).select_related("round")
+
+
+def handouts(user: AnyUser, round: Round) -> QuerySet[Handout]:
+    """For a round that the user sees. They may quote its text."""
+    return round.handouts.all() if may_read_text(user, round) else round.handouts.none()
+
+
+def references(user: AnyUser) -> QuerySet[Release]:
+    """The silver and gold standards against which the user may see scores."""
+    found = Release.with_gold.filter(state=Release.State.BUILT)
+    if is_organiser(user):
+        return found
+    return found.filter(_shown_rounds(user, "round__"), published_at__isnull=False)
+
+
 def own_submissions(user: AnyUser) -> QuerySet[Submission]:
     """Those that the user may withdraw or choose. An organiser's own are the seed runs."""
     own = Q(team=team_id(user) or 0)
@@ -84,6 +117,7 @@ def reports_for_teams() -> ReportQuerySet:
         Q(submission__withdrawn_at=None) | Q(shown_at__isnull=False),
         _opened("submission__round__"),
         _opened("release__round__"),
+        Q(release__is_gold=True) | ~Q(submission__round__rank_against=Round.RankAgainst.GOLD),
         submission__round__blind=False,
         release__published_at__isnull=False,
     )
@@ -92,20 +126,32 @@ def reports_for_teams() -> ReportQuerySet:
 def reports(user: AnyUser) -> ReportQuerySet:
     own = reports_for_teams().filter(submission__team=team_id(user) or 0)
     found = Report.objects.all() if is_organiser(user) else own
+    # Gold comes first, so that publishing a silver standard never changes a run's official score.
+    found = found.order_by("-release__is_gold", "-release_id", "-id")
     return found.select_related("submission__team", "submission__round__corpus", "release__round")
+
+
+def may_see_counts(user: AnyUser, report: Report) -> bool:
+    """Against hidden gold, any count could tell a team which documents are scored."""
+    release = report.release
+    if not release.is_gold or is_organiser(user):
+        return True
+    return release.round.handouts.filter(sha256=release.sha256).exists()
 
 
 def may_see_examples(user: AnyUser, report: Report) -> bool:
     """A later round may hide documents that an older report quotes."""
     round = report.submission.round
+    if report.release.is_gold:
+        return may_see_counts(user, report) and may_read_text(user, round)
     return report.examples["documents"] <= shown_documents(user, round) and may_read_text(user, round)
 
 
 def unfinished_reports(user: AnyUser, submission: Submission) -> QuerySet[Job]:
     """The scoring jobs that are under way or have failed."""
-    found = submission.jobs.filter(kind=Job.Kind.SCORE, parent=None, release__in=releases(user))
-    found = found.exclude(state=Job.State.DONE).select_related("release__round")
-    return found if may_see_scores(user, submission.round) else found.none()
+    shown = rankings(user, submission.round).values("pk")
+    found = submission.jobs.filter(kind=Job.Kind.SCORE, parent=None, release__in=shown)
+    return found.exclude(state=Job.State.DONE).select_related("release__round")
 
 
 def rankings(user: AnyUser, round: Round) -> QuerySet[Release]:
@@ -114,7 +160,8 @@ def rankings(user: AnyUser, round: Round) -> QuerySet[Release]:
         return Release.objects.none()
     wanted = Q(round=round)
     if reference := round.reference:
-        wanted |= Q(round=reference.round_id, is_seed=reference.is_seed, published_at__isnull=False)
-    return (
-        releases(user).filter(wanted).select_related(None).select_related("round").defer("runs", "manifest")
-    )
+        same_kind = Q(is_seed=reference.is_seed, is_gold=False)
+        wanted |= same_kind & Q(round=reference.round_id, published_at__isnull=False)
+    if round.rank_against == Round.RankAgainst.GOLD and not is_organiser(user):
+        wanted &= Q(is_gold=True)
+    return references(user).filter(wanted).select_related("round").defer("runs", "manifest")

@@ -65,6 +65,14 @@ class Admission:
     def refusal(self) -> Refused | None:
         return self.lateness or self._standing() or self._quota()
 
+    @property
+    def may_ask(self) -> bool:
+        """Whether asking for approval is the team's next step."""
+        return (
+            bool(self.refusal and self.refusal.code == "not-approved")
+            and self.entry.state == Entry.State.NONE
+        )
+
     def _standing(self) -> Refused | None:
         if self.entry.state == Entry.State.DECLINED:
             return Refused("The organisers have not admitted your team to this round.", "not-approved")

@@ -74,8 +74,13 @@ def _missing_overlaps() -> Iterator[tuple[Round, Corpus]]:
             yield round, corpus
 
 
-def has_missing_overlaps() -> bool:
-    return any(_missing_overlaps())
+def prepare_missing_overlaps() -> bool:
+    """Whether any is missing. Call it outside a transaction, since it may have to read whole corpora."""
+    missing = list(_missing_overlaps())
+    for round, corpus in missing:
+        ensure_keys(round.corpus)
+        ensure_keys(corpus)
+    return bool(missing)
 
 
 def record_missing_overlaps() -> list[Overlap]:

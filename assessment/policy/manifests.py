@@ -5,6 +5,9 @@ from typing import Any
 
 from assessment.models import Release, Round
 from assessment.policy.access import AnyUser, is_organiser
+from harmonizer.plugins import METHODS
+
+_READING = {"model", "training", "trim", "groups", "labels", "default_group", "offsets"}
 
 
 def _later_pseudonyms(release: Release) -> dict[tuple[str, str], tuple[str, str]]:
@@ -49,6 +52,10 @@ def public_manifest(release: Release) -> dict[str, Any]:
         for key in {"runs", "not_voting"} & manifest.keys():
             manifest[key].sort(key=lambda run: (run["team"], run["name"]))
     if is_blind or renamed:
-        for learnt in ("weights", "learnt"):
-            manifest["settings"].pop(learnt, None)
+        # What a method has learnt can say how good each run is.
+        method = METHODS.get(manifest["method"])
+        harmless = {*_READING, *method().settings} if method else _READING
+        manifest["settings"] = {
+            name: value for name, value in manifest["settings"].items() if name in harmless
+        }
     return manifest

@@ -111,7 +111,9 @@ def _who_gets_what(round: Round) -> str:
 
 
 def _for_the_teams(round: Round, *, is_first: bool) -> Iterator[str]:
-    if round.blind:
+    if round.ranks_by_gold:
+        yield "The official leaderboard stays the one against gold."
+    elif round.blind:
         yield "The round is blind, but teams can score themselves against what they download."
     else:
         yield "Teams see their reports and the leaderboard against it."

@@ -26,6 +26,8 @@ def obstacle_to_opening(round: Round) -> Refused | None:
     if round.revealed_at:
         message = "The round's hidden part has been released, so it cannot open again."
         return Refused(message, "hidden-part-released")
+    if not round.groups.strip():
+        return Refused("The round has no groups. Name them, or add gold to take them from.", "no-groups")
     if fault := round.fault_in_settings:
         return Refused(fault, "bad-settings")
     return None
@@ -58,14 +60,9 @@ def of_opening(round: Round, public_before: PublicParts) -> Iterator[str]:
         f"This fixes its corpus of {corpus.documents:,} documents, its groups "
         f"({', '.join(round.semantic_groups.names)}) and its metric ({round.metric_label})."
     )
-    if round.hidden_documents:
-        yield f"Runs are scored on the last {round.hidden_documents:,} documents, whose answers are hidden."
-    else:
-        yield "Nothing is hidden, and no part can be hidden later."
-    if round.reference is None:
-        yield "It has no reference, so teams get no scores until it closes."
-    elif not round.hidden_documents:
-        yield "A copy of the reference tops the leaderboard until the round has its own silver standard."
+    yield from _of_gold(round) if round.ranks_by_gold else _of_silver(round)
+    for handout in round.handouts.all():
+        yield f"Teams can download “{handout}”."
     if has_stale_seed_standard(round):
         yield "Its reference was built from other seed runs than those that count now."
     if not round.deadline:
@@ -77,6 +74,41 @@ def of_opening(round: Round, public_before: PublicParts) -> Iterator[str]:
     own = round.public_documents or corpus.documents
     if (size := Round.objects.public_parts().get(corpus.digest, own)) < own:
         yield f"Another round hides some of its documents, so teams see answers for only the first {size:,}."
+
+
+def _of_silver(round: Round) -> Iterator[str]:
+    if round.hidden_documents:
+        yield f"Runs are scored on the last {round.hidden_documents:,} documents, whose answers are hidden."
+    else:
+        yield "Nothing is hidden, and no part can be hidden later."
+    if round.reference is None:
+        yield "It has no reference, so teams get no scores until it closes."
+    elif not round.hidden_documents:
+        yield "A copy of the reference tops the leaderboard until the round has its own silver standard."
+
+
+def _of_gold(round: Round) -> Iterator[str]:
+    if (gold := round.gold_standard) is None:
+        yield "It has no test gold, so teams get no scores until you add some."
+    elif round.handouts.filter(sha256=gold.sha256).exists():
+        yield f"Runs are ranked against “{gold.note}”, which teams can download, and get full reports."
+    else:
+        yield f"Runs are ranked against “{gold.note}”. It stays hidden, and teams see scores alone."
+        for other in Round.objects.filter(handouts__sha256=gold.sha256).order_by("id"):
+            yield f"That file is handed out in “{other}”, so it is no secret."
+
+
+def of_handing_out(round: Round, name: str, sha256: str) -> Iterator[str]:
+    """In a draft nobody gets it yet, so there it needs no question."""
+    if round.state == Round.State.DRAFT:
+        return
+    yield f"Everyone who can read the corpus of “{round}” can download “{name}”. Copies cannot be taken back."
+    hiding_it = Round.objects.filter(gold_standard__sha256=sha256).exclude(handouts__sha256=sha256)
+    for other in hiding_it.order_by("id"):
+        if other.state == Round.State.CLOSED:
+            yield f"It is the gold that ranks “{other}”. Teams then see which documents were scored."
+        else:
+            yield f"It is the gold that ranks “{other}”, so a copy would top its leaderboard."
 
 
 def of_closing(round: Round) -> Iterator[str]:

@@ -40,6 +40,8 @@ class Mention(NamedTuple):
     end: int
     group: str
     text: str
+    # The stretches that it covers: several if it is discontinuous.
+    parts: tuple[tuple[int, int], ...]
 
 
 class Piece(NamedTuple):
@@ -77,6 +79,12 @@ def number_of(corpus: Corpus, id: str) -> int | None:
     return ids.index(id) if id in ids else None
 
 
+def covered_by(gold: Release) -> list[int]:
+    """The numbers of the documents that it annotates."""
+    covered = open_annotations(gold.stored, open_corpus(gold.round.corpus)).covered
+    return np.flatnonzero(covered).tolist()
+
+
 def _open(corpus: Corpus, number: int) -> tuple[harmonizer.Corpus, Shard, harmonizer.Document]:
     opened = open_corpus(corpus)
     shard = Shard(opened, number // opened.shard_size)
@@ -100,19 +108,26 @@ def _part_at(text: str, offset: int) -> Part:
 
 
 def _mentions(document: harmonizer.Document, spans: Spans) -> list[Mention]:
-    def shortened(start: int, end: int) -> str:
-        is_long = end - start > _LONGEST_MENTION
-        return f"{document.text[start : start + _LONGEST_MENTION]}…" if is_long else document.text[start:end]
+    def shortened(parts: Sequence[tuple[int, int]]) -> str:
+        text = " … ".join(
+            document.text[start : min(end, start + _LONGEST_MENTION + 1)] for start, end in parts
+        )
+        return f"{text[:_LONGEST_MENTION]}…" if len(text) > _LONGEST_MENTION else text
 
-    columns = (column.tolist() for column in spans.columns[1:])
+    columns = (column.tolist() for column in spans.columns[1:4])
     return [
-        Mention(start, end, spans.groups[group], shortened(start, end))
-        for group, start, end in zip(*columns, strict=True)
+        Mention(start, end, spans.groups[group], shortened(parts), tuple(parts))
+        for group, start, end, parts in zip(*columns, spans.parts_of(np.arange(len(spans))), strict=True)
     ]
 
 
 def _pieces(text: str, part: Part, marks: Sequence[tuple[Mention, str]]) -> Iterator[Piece]:
     """Spans may cross, so the text is cut at every edge. Each mark has a span and its style."""
+    marks = [
+        (mention._replace(start=start, end=end), style)
+        for mention, style in marks
+        for start, end in mention.parts
+    ]
     waiting, covering = sorted(marks, reverse=True), list[tuple[Mention, str]]()
     inside = (edge for mention, _ in marks for edge in mention[:2] if part.start < edge < part.end)
     for start, end in pairwise(sorted({part.start, part.end, *inside})):

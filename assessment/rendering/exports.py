@@ -14,7 +14,16 @@ from assessment.models import Standing
 from assessment.rendering.leaderboard import Leaderboard, Row
 from harmonizer.tables import ALL_GROUPS
 
-_COLUMNS = ("rank", "team", "run", *Standing.FIGURES, "trained_on_silver", "is_seed", "status")
+_COLUMNS = (
+    "rank",
+    "team",
+    "run",
+    *Standing.FIGURES,
+    "trained_on_silver",
+    "is_seed",
+    "status",
+    "is_level_with_best",
+)
 # Latin and Greek letters, dashes and quotation marks. LaTeX's commands for most others need more packages.
 _PLAIN_IN_TEX = re.compile("[ -~\u00a1-\u0148\u014a-\u017f\u0391-\u03c9\u2013\u2014\u2018\u2019\u201c\u201d]")
 _TEX_HEAD = (
@@ -32,6 +41,10 @@ def as_csv(columns: Sequence[str], rows: Iterable[Mapping[str, Any]]) -> str:
     return output.getvalue()
 
 
+def _further(row: Row) -> dict[str, float | None]:
+    return {f"f1_{metric}": f1 for metric, f1 in row.others.items()}
+
+
 def results(board: Leaderboard) -> dict[str, Any]:
     rows = [(group, row) for group in board.groups for row in board.rows(group)]
     rows += [(ALL_GROUPS, row) for row in board.unranked()]
@@ -39,16 +52,26 @@ def results(board: Leaderboard) -> dict[str, Any]:
         "round": board.round.slug,
         "release": board.release.pk,
         "version": board.release.version,
+        "against": "gold" if board.release.is_gold else "silver",
         "match": board.round.metric,
         "results": [
-            {"group": group} | {name: getattr(row, name) for name in _COLUMNS} for group, row in rows
+            {"group": group} | {name: getattr(row, name) for name in _COLUMNS} | _further(row)
+            for group, row in rows
         ],
     }
 
 
 def _results_csv(board: Leaderboard) -> str:
     table = results(board)
-    columns = ("round", "release", "version", "match", "group", *_COLUMNS)
+    columns = (
+        "round",
+        "release",
+        "version",
+        "match",
+        "group",
+        *_COLUMNS,
+        *(f"f1_{metric}" for metric in board.round.metrics[1:]),
+    )
     return as_csv(columns, (table | row for row in table["results"]))
 
 

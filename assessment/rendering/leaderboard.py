@@ -1,7 +1,7 @@
 """A round's runs that count, ranked against one release, so that no table mixes versions."""
 
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 
 from django.db.models import F, QuerySet, Window
@@ -33,6 +33,13 @@ class Row:
     low: float | None = None
     high: float | None = None
     status: str = "scored"
+    others: Mapping[str, float | None] = field(default_factory=dict)
+    # None until the paired test is made, and on the boards of single groups.
+    is_level_with_best: bool | None = None
+
+    @property
+    def other_figures(self) -> list[float | None]:
+        return list(self.others.values())
 
 
 class Leaderboard:
@@ -49,10 +56,22 @@ class Leaderboard:
         """Equal scores share a rank, and are listed in the order of their upload."""
         ranked = self.standings(group).annotate(rank=Window(Rank(), order_by=F("f1").desc()))
         found = list(
-            ranked.order_by("-f1", "submission_id").values("submission", "rank", *Standing.FIGURES)[part]
+            ranked.order_by("-f1", "submission_id").values(
+                "submission", "rank", "others", "tested_against", "is_worse", *Standing.FIGURES
+            )[part]
         )
         runs = Submission.objects.filter(pk__in=[standing["submission"] for standing in found])
         rows = {row.submission_id: row for row in self._rows(runs)}
+        best = (
+            self.standings(group)
+            .order_by("-f1", "submission_id")
+            .values_list("submission", flat=True)
+            .first()
+        )
+        for standing in found:
+            is_current, is_worse = standing.pop("tested_against") == best, standing.pop("is_worse")
+            standing["is_level_with_best"] = not is_worse if is_current else None
+            standing["others"] = {name: standing["others"].get(name) for name in self.round.metrics[1:]}
         return [replace(rows[standing.pop("submission")], **standing) for standing in found]
 
     def unranked(self, limit: int | None = None) -> list[Row]:
@@ -85,8 +104,10 @@ class Leaderboard:
 
 
 def default_release(round: Round, releases: Iterable[Release]) -> Release | None:
-    """Of those given, newest first: the round's published silver standard, or else its reference."""
+    """The official one of these, which come newest first: gold, else its silver standard or reference."""
     releases = list(releases)
+    if gold := next((release for release in releases if release.is_gold), None):
+        return gold
     final = (r for r in releases if r.round_id == round.pk and r.published_at and not r.is_seed)
     reference = (r for r in releases if r.pk == round.reference_id)
     return next(final, None) or next(reference, None) or next(iter(releases), None)

@@ -39,6 +39,8 @@ class ShownReport:
 
     def __init__(self, report: Report, user: access.AnyUser) -> None:
         self.report, self._user, self.round = report, user, report.submission.round
+        self.has_counts = access.may_see_counts(user, report)
+        self.signature = report.signature if self.has_counts else ""
         self.quotes = access.may_see_examples(user, report)
         self.examples: Examples = (
             report.examples if self.quotes else {"documents": 0, "missed": [], "extra": []}
@@ -46,10 +48,31 @@ class ShownReport:
         self.changes = report.changes if self.quotes else {}
 
     @cached_property
+    def rows(self) -> list[dict[str, Any]]:
+        """Without counts, a figure that does not exist is 0: its absence would tell what is not scored."""
+        if self.has_counts:
+            return self.report.rows
+        return [
+            {name: row[name] for name in ("group", "match", "low", "high")}
+            | {name: row[name] or 0.0 for name in ("precision", "recall", "f1")}
+            for row in self.report.rows
+        ]
+
+    @property
+    def headline(self) -> dict[str, Any]:
+        return next(
+            row for row in self.rows if (row["group"], row["match"]) == (ALL_GROUPS, self.round.metric)
+        )
+
+    @property
+    def error_counts(self) -> list[ErrorRecord]:
+        return self.report.errors if self.has_counts else []
+
+    @cached_property
     def errors(self) -> list[dict[str, Any]]:
         """Commonest kind first. With a hidden part, a kind can have public examples and a count of 0."""
         counts = dict.fromkeys(KINDS, 0)
-        for row in self.report.errors:
+        for row in self.error_counts:
             if row["group"] != ALL_GROUPS and row not in self.unentered_misses:
                 counts[row["kind"]] += row["count"]
         examples = self.examples.get("errors", {})
@@ -64,7 +87,7 @@ class ShownReport:
     def unentered_misses(self) -> list[ErrorRecord]:
         """The misses in each group that the run did not enter. They lower its score, and have no examples."""
         entered = (ALL_GROUPS, *self.report.submission.entered_groups)
-        misses = (row for row in self.report.errors if row["kind"] == "missed" and row["count"])
+        misses = (row for row in self.error_counts if row["kind"] == "missed" and row["count"])
         return [row for row in misses if row["group"] not in entered]
 
     @cached_property
@@ -96,7 +119,7 @@ class ShownReport:
         return [
             row
             for row in self.report.concepts
-            if row["group"] == ALL_GROUPS and row["submitted"] and row["reference"]
+            if self.has_counts and row["group"] == ALL_GROUPS and row["submitted"] and row["reference"]
         ]
 
     @cached_property
@@ -110,16 +133,22 @@ class ShownReport:
 
     @property
     def has_documents(self) -> bool:
-        """Whether the document user has anything to show."""
+        """Whether the page that compares documents has any to show."""
+        if self.report.release.is_gold:
+            return self.quotes
         may_read = access.may_read_text(self._user, self.round)
         return may_read and access.shown_documents(self._user, self.round) > 0
+
+    @property
+    def is_on_hidden_part(self) -> bool:
+        return bool(self.round.hidden_documents) and not self.report.release.is_gold
 
     def chart(self, name: str) -> charts.Chart:
         if name == "errors":
             kinds, counts = (tuple(error[key] for error in self.errors) for key in ("kind", "count"))
-            place = "in the hidden part" if self.round.hidden_documents else "under exact matching"
+            place = "in the hidden part" if self.is_on_hidden_part else "under exact matching"
             return charts.Bars(f"Errors {place}", kinds, counts)
-        rows = [row for row in self.report.rows if row["match"] == self.round.metric]
+        rows = [row for row in self.rows if row["match"] == self.round.metric]
         return charts.Intervals(
             f"{self.round.metric_label}, with its 95% interval",
             tuple(row["group"] for row in rows),
@@ -128,11 +157,11 @@ class ShownReport:
 
     def as_csv(self) -> str:
         """A row for each group and match. Errors are counted under exact matching, and stand in its rows."""
-        rows = {(row["group"], row["match"]): row for row in self.report.rows}
-        for error in self.report.errors:
+        rows = {(row["group"], row["match"]): dict(row) for row in self.rows}
+        for error in self.error_counts:
             rows[error["group"], "exact"][error["kind"]] = error["count"]
         about = {"team": self.report.submission.team.name, "run": self.report.submission.name}
-        about["signature"] = self.report.signature
+        about["signature"] = self.signature
         columns = ["team", "run", *_SCORE_COLUMNS, *KINDS, "signature"]
         return exports.as_csv(columns, (about | row for row in rows.values()))
 

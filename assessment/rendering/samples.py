@@ -41,9 +41,12 @@ def _longest_word(text: str) -> re.Match[str] | None:
 
 @cache
 def worked_example(match: str) -> dict[str, Any] | None:
-    """None if the metric's plug-in is gone."""
+    """None if the metric's plug-in is gone or broken."""
     if (metric := METRICS.get(match.partition("(")[0])) is None:
         return None
+    if metric.needs_concepts or metric.is_macro:
+        # The sentence has one group and no concepts.
+        return {"rule": metric.help()}
     corpus = harmonizer.Corpus([harmonizer.Document("1", _SENTENCE, (Section(0, len(_SENTENCE)),))])
 
     def layer(*texts: str) -> harmonizer.Annotations:
@@ -55,11 +58,14 @@ def worked_example(match: str) -> dict[str, Any] | None:
     def scored(*texts: str) -> harmonizer.Score:
         return harmonizer.score(layer(*texts), layer(*_REFERENCE), matches=[match])["PRGE", match]
 
-    run = [(text, bool(scored(text).agreement)) for text in _RUN]
+    try:
+        run, total = [(text, bool(scored(text).agreement)) for text in _RUN], scored(*_RUN)
+    except harmonizer.InputError:
+        return None
     return {
         "rule": metric.help(),
         "sentence": _SENTENCE,
         "reference": _REFERENCE,
         "run": run,
-        "score": scored(*_RUN),
+        "score": total,
     }

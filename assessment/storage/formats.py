@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple, TypeVar
 
-from harmonizer.plugins import FORMATS
+from harmonizer.plugins import FORMATS, Loss
 
 File = TypeVar("File", bound=Mapping[str, Any])
 
@@ -30,6 +30,12 @@ DOWNLOAD_FORMATS = ALWAYS_WRITTEN | {
     name: DownloadFormat(plugin.label, name, plugin.download_ending())
     for name, plugin in FORMATS.items()
     if plugin.writes() and name not in ALWAYS_WRITTEN
+}
+AS_UPLOADED = "original"
+CORPUS_FORMATS = {AS_UPLOADED: "As it was uploaded"} | {
+    name: plugin.label
+    for name, plugin in FORMATS.items()
+    if plugin.writes() and Loss.EMPTY_DOCUMENTS not in plugin.lacks
 }
 UPLOAD_FORMATS = {name: plugin for name, plugin in FORMATS.items() if plugin.reads()}
 UPLOAD_HELP = (

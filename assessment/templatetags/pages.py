@@ -5,8 +5,10 @@ from django.utils.html import format_html
 from django.utils.safestring import SafeString
 
 from assessment.http import links
+from assessment.rendering import markdown
 
 register = template.Library()
+register.filter("markdown", markdown.as_html)
 register.filter("site_url", links.site_url)
 
 

@@ -1,5 +1,6 @@
 """Paging through the documents that a user may see annotated."""
 
+from collections.abc import Sequence
 from typing import Any
 
 from django.contrib.auth.decorators import login_required
@@ -17,7 +18,13 @@ from assessment.web.shortcuts import or_sign_in, whole_number
 @login_required
 def report_documents(request: HttpRequest, pk: int) -> HttpResponse:
     report = get_object_or_404(access.reports(request.user), pk=pk)
-    number, context = asked_document(request, report.submission.round)
+    round = report.submission.round
+    if not report.release.is_gold:
+        number, context = asked_document(request, round)
+    elif access.may_see_examples(request.user, report):
+        number, context = asked_document(request, round, document_view.covered_by(report.release))
+    else:
+        raise Http404
     context |= {"report": report, "page": document_view.compared(report, number, _asked_offset(request))}
     return render(request, "assessment/report_documents.html", context)
 
@@ -40,18 +47,31 @@ def _asked_offset(request: HttpRequest) -> int:
     return whole_number(request.GET.get("at")) or 0
 
 
-def asked_document(request: HttpRequest, round: Round) -> tuple[int, dict[str, Any]]:
-    """Its number in the corpus, and what the page needs to offer others. `n` counts from 1."""
+def asked_document(
+    request: HttpRequest, round: Round, among: Sequence[int] | None = None
+) -> tuple[int, dict[str, Any]]:
+    """Its number in the corpus, and what the page needs to offer others `among` these numbers.
+
+    By default they are those of the public part. `n` counts the corpus's documents from 1.
+    """
     if not access.may_read_text(request.user, round):
         raise Http404
-    shown, place, missing = (
-        access.shown_documents(request.user, round),
-        whole_number(request.GET.get("n")) or 1,
-        "",
-    )
+    shown = range(access.shown_documents(request.user, round)) if among is None else among
+    asked, missing = whole_number(request.GET.get("n")), ""
     if id := request.GET.get("id", "").strip():
         number = document_view.number_of(round.corpus, id)
-        place, missing = (number + 1, "") if number is not None and number < shown else (place, id)
-    if place > shown:
+        asked, missing = (number + 1, "") if number is not None and number in shown else (asked, id)
+    if not shown or (asked and asked - 1 not in shown):
         raise Http404
-    return place - 1, {"place": place, "places": shown, "missing": missing, "round": round}
+    index = shown.index(asked - 1) if asked else 0
+    before, after = (
+        shown[other] + 1 if 0 <= other < len(shown) else None for other in (index - 1, index + 1)
+    )
+    context = {
+        "n": shown[index] + 1,
+        "before": before,
+        "after": after,
+        "place": index + 1,
+        "places": len(shown),
+    }
+    return shown[index], context | {"missing": missing, "round": round}

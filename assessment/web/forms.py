@@ -157,8 +157,9 @@ class UploadForm(FileForm):
         help_text="The run is ranked, and has no vote in the next silver standard.",
     )
 
-    def __init__(self, round: Round, *args: Any) -> None:
+    def __init__(self, round: Round | None, *args: Any) -> None:
         super().__init__(*args)
-        self.fields["groups"].choices = [(name, name) for name in round.semantic_groups.names]  # type: ignore[attr-defined]
-        if len(round.semantic_groups.names) == 1:
+        names = round.semantic_groups.names if round else ()
+        self.fields["groups"].choices = [(name, name) for name in names]  # type: ignore[attr-defined]
+        if len(names) <= 1:
             del self.fields["groups"]

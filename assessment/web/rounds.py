@@ -1,6 +1,7 @@
 """The list of rounds, and a round's page with its upload form."""
 
 import shlex
+from typing import Any
 
 from django.conf import settings
 from django.contrib import messages
@@ -13,8 +14,7 @@ from django.shortcuts import redirect, render
 from django.views.decorators.csrf import csrf_exempt, csrf_protect
 from django.views.decorators.http import require_POST
 
-from assessment.actions import submissions, teams, transfers
-from assessment.http import throttling
+from assessment.actions import submissions, teams, transfers, uploads
 from assessment.http.middleware import arrival_of
 from assessment.models import Round, Transfer, Upload
 from assessment.policy import access, counting
@@ -22,15 +22,23 @@ from assessment.policy.admission import Admission, team_of
 from assessment.policy.downloads import downloads_of, downloads_of_each
 from assessment.refusals import Refused
 from assessment.rendering import samples
+from assessment.storage.formats import CORPUS_FORMATS
 from assessment.web.forms import UploadForm
-from assessment.web.shortcuts import or_sign_in, showing_outcome, shown_round, user_of
+from assessment.web.shortcuts import or_sign_in, showing_outcome, shown_round, too_many_uploads, user_of
 from harmonizer import STOP_WORDS, SemanticGroups
 
 _RUNS_PER_PAGE = 50
 
 
 def home(request: HttpRequest) -> HttpResponse:
-    return render(request, "assessment/home.html", {"rounds": access.rounds(request.user)})
+    return render(
+        request,
+        "assessment/home.html",
+        {
+            "challenges": access.challenges(request.user),
+            "rounds": access.rounds(request.user).filter(challenge=None),
+        },
+    )
 
 
 # The check for forgery reads the body, so it must come after the time of receipt is taken.
@@ -42,9 +50,7 @@ def round_page(request: HttpRequest, slug: str) -> HttpResponseBase:
         return _page(request, round, UploadForm(round))
     if not request.user.is_authenticated:
         raise Http404
-    if seconds := throttling.seconds_to_wait(request):
-        reply = render(request, "429.html", status=429)
-        reply["Retry-After"] = seconds
+    if reply := too_many_uploads(request):
         return reply
     with transfers.arriving(user_of(request), round, arrival_of(request)) as transfer:
         return _upload(request, round, transfer)
@@ -86,6 +92,9 @@ def _page(request: HttpRequest, round: Round, form: UploadForm) -> HttpResponse:
         "reference": reference and downloads_of(user, reference),
         "following": access.rounds(user).filter(previous=round).first(),
         "example": samples.worked_example(round.metric),
+        "announcements": access.announcements(user, round.siblings),
+        "handouts": access.handouts(user, round),
+        "corpus_formats": CORPUS_FORMATS,
         "options": _command_options(round),
         "max_upload": settings.MAX_UPLOAD_BYTES,
     }
@@ -113,3 +122,18 @@ def ask_to_enter(request: HttpRequest, slug: str) -> HttpResponse:
     with showing_outcome(request, "The organisers can now see your request."):
         teams.ask_to_enter(round, team_of(user_of(request)))
     return redirect(round)
+
+
+@or_sign_in
+def corpus_page(request: HttpRequest, slug: str) -> HttpResponse:
+    """Waits for the corpus to be written in the format that was asked for."""
+    round, format = shown_round(request, slug), request.GET.get("as", "original")
+    is_loaded = round.corpus.state == Upload.State.ACCEPTED
+    if format not in CORPUS_FORMATS or not (is_loaded and access.may_read_text(request.user, round)):
+        raise Http404
+    context: dict[str, Any] = {"round": round, "format": format, "label": CORPUS_FORMATS[format]}
+    try:
+        context["file"] = uploads.corpus_file(round.corpus, format)
+    except Refused as refusal:
+        context |= {"refusal": refusal, "is_live": refusal.code == "file-pending"}
+    return render(request, "assessment/corpus.html", context)

@@ -6,12 +6,14 @@ from functools import wraps
 from typing import Any, cast
 
 from csp.decorators import csp_update
+from django import forms
 from django.contrib import messages
 from django.contrib.auth.views import redirect_to_login
 from django.http import Http404, HttpRequest, HttpResponse
 from django.http.response import HttpResponseBase
-from django.shortcuts import get_object_or_404
+from django.shortcuts import get_object_or_404, render
 
+from assessment.http import throttling
 from assessment.models import Round, User
 from assessment.policy import access
 from assessment.refusals import Refused
@@ -53,6 +55,23 @@ def showing_outcome(request: HttpRequest, done: str = "") -> Iterator[None]:
     else:
         if done:
             messages.success(request, done)
+
+
+@contextmanager
+def refusals_in(form: forms.BaseForm) -> Iterator[None]:
+    try:
+        yield
+    except Refused as refusal:
+        form.add_error(None, str(refusal))
+
+
+def too_many_uploads(request: HttpRequest) -> HttpResponse | None:
+    """Counts one attempt, and gives the reply if that is one too many."""
+    if not (seconds := throttling.seconds_to_wait(request)):
+        return None
+    reply = render(request, "429.html", status=429)
+    reply["Retry-After"] = seconds
+    return reply
 
 
 def whole_number(text: str | None) -> int | None:

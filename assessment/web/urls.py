@@ -1,11 +1,24 @@
 from django.urls import include, path
 
-from assessment.web import accounts, documents, health, leaderboards, releases, reports, rounds, runs, teams
+from assessment.web import (
+    accounts,
+    challenges,
+    documents,
+    health,
+    leaderboards,
+    releases,
+    reports,
+    rounds,
+    runs,
+    teams,
+)
 from assessment.web.mapping import map_run
 
 urlpatterns = [
     path("", rounds.home, name="home"),
     path("rounds/<slug:slug>/", rounds.round_page, name="round"),
+    path("challenges/<slug:slug>/", challenges.challenge_page, name="challenge"),
+    path("rounds/<slug:slug>/corpus/", rounds.corpus_page, name="round-corpus"),
     path("rounds/<slug:slug>/enter/", rounds.ask_to_enter, name="round-enter"),
     path("rounds/<slug:slug>/leaderboard/", leaderboards.leaderboard_page, name="leaderboard"),
     path(

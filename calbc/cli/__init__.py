@@ -5,7 +5,7 @@ from typing import Annotated, Any
 import typer
 from typer.core import TyperGroup
 
-from calbc.cli import baseline, building, checking, listing, maintenance, remote, serving
+from calbc.cli import baseline, building, checking, listing, maintenance, organising, remote, serving
 from calbc.cli.analysing import analysis_command
 from calbc.cli.console import err
 from harmonizer.plugins import ANALYSES, broken_plugins
@@ -71,6 +71,7 @@ for _command in (
 ):
     app.command()(_command)
 app.add_typer(baseline.app, name="baseline")
+app.add_typer(organising.app, name="organise")
 app.command(
     context_settings={"allow_extra_args": True, "ignore_unknown_options": True}, add_help_option=False
 )(serving.manage)

@@ -1,16 +1,14 @@
 """The commands that talk to a challenge server."""
 
-import re
-from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from email.message import Message
 from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from calbc.cli.console import err, out, print_json, print_table, step
-from calbc.cli.inputs import Format
+from calbc.cli.connection import RETRIES, Json, Retries, Server, Token, checked_slug, connected, warn
+from calbc.cli.console import out, print_json, print_table, step
 from harmonizer import Problem
 from harmonizer.files import replacing, run_name
 from harmonizer.problems import located, printable
@@ -19,20 +17,9 @@ if TYPE_CHECKING:
     from calbc.client import Client
 
 
-def _slug(text: str | None) -> str | None:
-    if text is not None and not re.fullmatch(r"[-\w]+", text, re.ASCII):
-        raise typer.BadParameter("Give the round's name as it stands in its address, such as genes-1.")
-    return text
-
-
-_ROUND = typer.Option("--round", envvar="CALBC_ROUND", callback=_slug, help="The round's name in addresses.")
-_Server = Annotated[str, typer.Option(envvar="CALBC_SERVER", help="Such as https://challenge.example.org.")]
-_Token = Annotated[
-    str, typer.Option(envvar="CALBC_TOKEN", help="From your account page.", show_default=False)
-]
-_Retries = Annotated[int, typer.Option(min=0, help="How often to try again after a broken connection.")]
-_Json = Annotated[bool, typer.Option("--json", help="Print what the server answers.")]
-_RETRIES = 6
+_ROUND = typer.Option(
+    "--round", envvar="CALBC_ROUND", callback=checked_slug, help="The round's name in addresses."
+)
 
 
 class Item(StrEnum):
@@ -44,58 +31,55 @@ class Item(StrEnum):
     REPORT = "report"
 
 
-@contextmanager
-def _connected(server: str, token: str, retries: int) -> Iterator["Client"]:
-    # Only here, so that the other commands start without an HTTP client.
-    from calbc.client import Client, Failure
-
-    try:
-        with closing(Client(server, token, retries=retries, warn=_warn)) as client:
-            yield client
-    except Failure as failure:
-        code = f" [{failure.code}]" if failure.code else ""
-        err.print(printable(f"error{code}: {failure}", 1000), style="red")
-        raise typer.Exit(1) from None
-
-
-def _warn(message: str) -> None:
-    err.print(printable(message, 1000), style="yellow")
-
-
 def submit(
     file: Annotated[Path, typer.Argument(exists=True, dir_okay=False)],
     round: Annotated[str, _ROUND],
-    server: _Server,
-    token: _Token = "",
+    server: Server,
+    token: Token = "",
+    also: Annotated[
+        list[str] | None,
+        typer.Option(metavar="ROUND", help="Enter it in this round of the same challenge too."),
+    ] = None,
     name: Annotated[str, typer.Option(help="The run's name; by default the file's.")] = "",
     groups: Annotated[str, typer.Option(help="The groups entered; by default all that it has.")] = "",
     trained_on_silver: Annotated[
         bool, typer.Option("--trained-on-silver", help="The run then has no vote.")
     ] = False,
-    format: Format = None,
+    format: Annotated[
+        str | None, typer.Option(help="One of the server's formats. By default the content tells it.")
+    ] = None,
     wait: Annotated[bool, typer.Option(help="Wait for the receipt and the report.")] = True,
-    retries: _Retries = _RETRIES,
-    as_json: _Json = False,
+    retries: Retries = RETRIES,
+    as_json: Json = False,
 ) -> None:
     """Upload a run. Giving the command again never uses a second slot."""
+    if also and groups:
+        raise typer.BadParameter("Each round takes its own groups, so --groups does not go with --also.")
     details = {
         "name": printable(name.strip() or run_name(file.name), 99),
-        "groups": sorted(set(groups.upper().replace(",", " ").split())),
+        "groups": sorted(set(groups.replace(",", " ").split())),
         "trained_on_silver": trained_on_silver,
         "format": format or "",
     }
-    with _connected(server, token, retries) as client:
+    with connected(server, token, retries) as client:
         with step("Uploading", file) as progress:
-            submission = client.submit(round, file, details, progress)
+            if also:
+                entered = client.submit_to_each([round, *also], file, details)
+            else:
+                entered = [client.submit(round, file, details, progress)]
+        outcomes = []
         with step("Waiting for the server"):
-            submission = client.checked_submission(submission["id"]) if wait else submission
-            report, excuse = _report(client, submission["id"]) if wait else (None, "")
+            for submission in entered:
+                checked = client.checked_submission(submission["id"]) if wait else submission
+                outcomes.append((checked, *(_report(client, submission["id"]) if wait else (None, ""))))
     if as_json:
-        print_json({"submission": submission, "report": report})
+        results = [{"submission": submission, "report": report} for submission, report, _ in outcomes]
+        print_json(results if also else results[0])
     else:
-        _print_receipt(submission)
-        _print_scores(report) if report else out.print(printable(excuse, 300))
-    if submission["state"] in ("rejected", "failed"):
+        for submission, report, excuse in outcomes:
+            _print_receipt(submission)
+            _print_scores(report) if report else out.print(printable(excuse, 300))
+    if any(submission["state"] in ("rejected", "failed") for submission, _, _ in outcomes):
         raise typer.Exit(1)
 
 
@@ -121,7 +105,7 @@ def _print_receipt(submission: Any) -> None:
         )
     for found in submission["problems"] or receipt.get("warnings", ()):
         place = located(Problem(found["code"], found["message"], found["line"], found["document"]))
-        _warn(f"[{found['code']}] {place} {found['advice']}")
+        warn(f"[{found['code']}] {place} {found['advice']}")
 
 
 def _print_scores(report: Any) -> None:
@@ -135,16 +119,16 @@ def _print_scores(report: Any) -> None:
 
 def runs(
     round: Annotated[str, _ROUND],
-    server: _Server,
-    token: _Token = "",
+    server: Server,
+    token: Token = "",
     count: Annotated[int | None, typer.Option(metavar="ID", help="Let this run count.")] = None,
     set_aside: Annotated[int | None, typer.Option(metavar="ID", help="Let this run not count.")] = None,
     withdraw: Annotated[int | None, typer.Option(metavar="ID", help="Withdraw this run for good.")] = None,
-    retries: _Retries = _RETRIES,
-    as_json: _Json = False,
+    retries: Retries = RETRIES,
+    as_json: Json = False,
 ) -> None:
     """List your team's runs and the uploads that it has left; choose or withdraw a run."""
-    with _connected(server, token, retries) as client:
+    with connected(server, token, retries) as client:
         if withdraw is not None:
             client.post(f"submissions/{withdraw}/withdraw/")
         for id, counts in ((set_aside, False), (count, True)):
@@ -170,30 +154,30 @@ def runs(
 
 def download(
     item: Item,
-    server: _Server,
+    server: Server,
     round: Annotated[str | None, _ROUND] = None,
     id: Annotated[int | None, typer.Option(help="The upload of a report, or a release.")] = None,
     format: Annotated[
         str | None,
         typer.Option(
             "--as",
-            help="Releases: iexml, spans, bioc, etc. Reports: json, csv, html. Results: json, csv, tex.",
+            help="Releases and corpora: iexml, brat, etc. Reports: json, csv, html. Results: json, csv, tex.",
         ),
     ] = None,
     output: Annotated[
         Path | None, typer.Option("--output", "-o", dir_okay=False, help="Replaced if it exists.")
     ] = None,
-    token: _Token = "",
-    retries: _Retries = _RETRIES,
+    token: Token = "",
+    retries: Retries = RETRIES,
 ) -> None:
     """Fetch a file from the server. Giving the command again goes on where it stopped."""
     if item == Item.REPORT and id is None:
         raise typer.BadParameter("A report needs the --id of its upload.")
     if round is None and (id is None or item not in (Item.REPORT, Item.RELEASE)):
         raise typer.BadParameter("Name the --round.")
-    if format and item in (Item.CORPUS, Item.SAMPLE):
+    if format and item == Item.SAMPLE:
         raise typer.BadParameter(f"The {item} comes in one format only.")
-    with _connected(server, token, retries) as client, step("Downloading") as progress:
+    with connected(server, token, retries) as client, step("Downloading") as progress:
         from calbc.client import Failure, sha256_of
 
         path, file = _locate(client, item, round, id, format)
@@ -227,6 +211,16 @@ def _locate(
     if item == Item.SAMPLE:
         return f"rounds/{round}/sample/", {"name": f"{round}-sample.xml", "query": {}}
     found = client.get(f"rounds/{round}/") if round else {}
+    if item == Item.CORPUS and format:
+        headers = client.wait_for_file(path := f"rounds/{round}/corpus/", format).headers
+        disposition = Message()
+        disposition["Content-Disposition"] = headers["Content-Disposition"]
+        size = int(headers["Content-Range"].rpartition("/")[2])
+        return f"{path}?as={format}", {
+            "name": disposition.get_filename(),
+            "sha256": headers["X-Checksum-SHA256"],
+            "size": size,
+        }
     if item == Item.CORPUS:
         stored = {"sha256": found["corpus_sha256"], "size": found["corpus_size"]}
         return f"rounds/{round}/corpus/", {"name": f"{round}-corpus.xml.gz", **stored}

@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 from django.urls import URLResolver, get_resolver, reverse
 
-from assessment.actions import analyses
-from assessment.models import Gold, Submission, Team
-from tests.server.challenge import text_of, work
+from assessment.actions import analyses, handouts
+from assessment.models import Challenge, Gold, Round, Submission, Team
+from tests.server.challenge import text_of, uploaded, work
 
 EVERYONE = frozenset({"alpha", "beta", "organiser", "visitor"})
 MEMBERS, TEAMS, OWNER, ORGANISER = (
@@ -48,7 +48,14 @@ READ = [
     *_routes("report report-documents", "report", OWNER),
     *_routes("report-chart", "report scores", OWNER),
     *_routes("report-chart", "report errors", OWNER),
-    *_routes("api:plugins", "", EVERYONE),
+    *_routes("api:plugins api:challenge-list", "", EVERYONE),
+    *_routes("challenge api:challenge-detail api:challenge-announcements", "challenge", EVERYONE),
+    *_routes("round-corpus api:round-handouts api:round-announcements", "round", EVERYONE),
+    *_routes("api:handout-download", "handout", EVERYONE),
+    *_routes("api:job-list organise:new-challenge", "", ORGANISER),
+    *_routes("api:organised-detail api:organised-teams organise:announcements", "round", ORGANISER),
+    *_routes("organise:challenge", "challenge", ORGANISER),
+    *_routes("api:build-archive", "release", ORGANISER),
     *_routes("api:corpus-list api:gold-list api:build-list api:analysis-list", "", ORGANISER),
     *_routes("api:build-detail", "release", ORGANISER),
     *_routes("api:analysis-detail api:analysis-result", "analysis", ORGANISER),
@@ -74,6 +81,22 @@ CHANGE = [
     ),
     *_routes("submission-map", "run", {"alpha"}),
     *_routes("organise:step", "round blind", ORGANISER),
+    *_routes("api:challenge-submissions", "challenge", MEMBERS),
+    *_routes("api:organised-list", "", ORGANISER),
+    *_routes("api:organised-open api:organised-next api:organised-reveal", "round", ORGANISER),
+    *_routes("api:organised-seeds api:organised-handouts api:organised-announcements", "round", ORGANISER),
+    *_routes("api:organised-baseline organise:baseline", "round", ORGANISER),
+    *_routes("api:organised-close", "round", ORGANISER, ["?dry_run=true"]),
+    *_routes("api:handout-remove", "handout", ORGANISER, ["?dry_run=true"]),
+    *_routes("api:gold-hand-out", "gold", ORGANISER, ["?dry_run=true"]),
+    *_routes("api:submission-exclude api:submission-hand-out", "run", ORGANISER),
+    *_routes("api:build-publish api:build-correct", "release", ORGANISER),
+    *_routes("api:job-retry", "job", ORGANISER),
+    *_routes("organise:use-corpus", "round corpus", ORGANISER),
+    *_routes("organise:hand-out-gold", "gold", ORGANISER),
+    *_routes("organise:hand-out-seed", "seed", ORGANISER),
+    *_routes("organise:remove-handout", "handout", ORGANISER),
+    *_routes("organise:remove-announcement", "announcement", ORGANISER),
     *_routes("organise:delete", "round", ORGANISER),
     *_routes("organise:remove-gold", "gold", ORGANISER),
     *_routes("organise:remove-seed", "seed", ORGANISER),
@@ -106,11 +129,16 @@ def _seed(round):
 
 
 def rows_of(run, release):
-    report = run.reports.filter(release=release).first()
+    report, round = run.reports.filter(release=release).first(), run.round
+    challenge = Challenge.objects.get_or_create(slug="c", title="A challenge")[0]
+    Round.objects.filter(pk=round.pk).update(challenge=challenge)
     return {
         "round": run.round.slug,
         "corpus": run.round.corpus_id,
         "gold": Gold.objects.get_or_create(round=run.round, state=Gold.State.REJECTED, size=0)[0].pk,
+        "challenge": challenge.slug,
+        "handout": handouts.hand_out_file(round, uploaded("Guidelines"), by=None).pk,
+        "announcement": handouts.announce(round, "News", by=None).pk,
         "run": run.pk,
         "seed": _seed(run.round).pk,
         "team": run.team_id,
@@ -123,5 +151,7 @@ def rows_of(run, release):
 
 def read_everything(client, rows):
     """What each route answers, unzipped, by address."""
-    routes = (route for route in READ if route.name not in ("api:schema", "organise:archive"))
+    routes = (
+        route for route in READ if route.name not in ("api:schema", "organise:archive", "api:build-archive")
+    )
     return {url: text_of(client.get(url)) for url in (route.url(rows) for route in routes)}

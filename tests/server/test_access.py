@@ -8,7 +8,7 @@ from django.urls import reverse
 from django.utils import timezone
 
 from assessment.actions import releases, rounds, teams
-from assessment.models import Round
+from assessment.models import Challenge, Round
 from tests.builders import IL2, STAT5, S
 from tests.server.challenge import run_file, text_of, work
 from tests.server.routes import CHANGE, EVERYONE, MEMBERS, ORGANISER, READ, declared, read_everything, rows_of
@@ -49,7 +49,7 @@ def test_who_sees_each_route(challenge, state):
         if (state == "unpublished" and "release" in route.keys) or (
             state in ("unpublished", "blind") and has_scores
         ):
-            expected = set() if route.name == "organise:archive" else ORGANISER
+            expected = set() if route.name.endswith("archive") else ORGANISER
         assert everyone.admitted(route.url(rows)) == expected, route
 
 
@@ -70,6 +70,7 @@ def test_no_route_of_the_admin_admits_anyone_else(challenge):
     challenge.close_with_two_runs()
     challenge.publish()
     everyone = Everyone(challenge)
+    Challenge.objects.create(title="A challenge", slug="c")
     for name, pattern in declared():
         keys = dict.fromkeys(pattern.regex.groupindex, "1") | (
             {"app_label": "assessment"} if "app_list" in name else {}

@@ -39,6 +39,19 @@ def test_a_seed_that_was_rejected_for_the_wrong_corpus_is_read_again_with_the_ri
     assert (run.state, run.counts, next_step(client, "r-1")) == ("accepted", True, "Build the seed standard")
 
 
+def test_another_corpus_costs_no_build_until_it_is_read_and_agreed_to(start):
+    draft = start(draft=True, seeds={"crf": run_file(IL2)})
+    client = draft.client("organiser")
+    for content in ("junk", OTHER_CORPUS):
+        page = client.post(f"{BASE}/files/", {"form": "corpus", "corpus-file": uploaded(content)})["Location"]
+        work(draft.round)
+        assert draft.round.reference and ("Use this corpus" in client.get(page).text) == (content != "junk")
+    asked = client.post(f"{BASE}/corpus/{Corpus.objects.first().pk}/")
+    assert "This deletes seed standard 1" in plan_of(asked)
+    confirm(client, asked)
+    assert Round.objects.get().corpus.documents == 2
+
+
 def test_the_hidden_part_and_the_metric_can_change_after_the_seed_standard_is_published(start):
     draft = start(draft=True, seeds={"crf": run_file(IL2)})
     client = draft.client("organiser")

@@ -112,7 +112,8 @@ def test_what_the_admin_changes_is_logged_too(challenge):
 
 def test_saving_the_settings_changes_only_what_was_edited_and_is_not_fixed(challenge):
     client, url = challenge.client("organiser"), "/organise/rounds/r-1/settings/"
-    filled_in(client, url, deadline="2127-03-15", metric="nested", groups="DISO")
+    assert "no longer change" in filled_in(client, url, metric="nested", groups="DISO").text
+    filled_in(client, url, deadline="2127-03-15")
     filled_in(client, url, time_zone="AoE")
     filled_in(client, url)
     round = Round.objects.get()

@@ -2,6 +2,7 @@
 
 import pytest
 
+from assessment.actions import rounds
 from assessment.models import Corpus, Gold, Release, Round, Submission
 from tests.builders import IL2, STAT5
 from tests.server.challenge import CORPUS, form_in, form_on, run_file, uploaded, work
@@ -71,3 +72,19 @@ def test_a_file_that_is_sent_twice_is_one_round_corpus_seed_or_gold(challenge):
             f"{BASE}/files/", {"form": "gold", "gold-role": "test", "gold-file": uploaded(run_file(IL2))}
         )
     assert [model.objects.count() for model in (Round, Corpus, Submission, Gold)] == [2, 2, 1, 1]
+
+
+def test_a_page_from_before_the_round_opened_is_told_that_its_edit_is_too_late(start):
+    draft = start(draft=True)
+    client = draft.client("organiser")
+    form = form_on(client, SETTINGS)
+    draft.step(rounds.open_round)
+    assert "opened meanwhile" in client.post(SETTINGS, form | {"public_documents": 1}).text
+    assert client.post(SETTINGS, form | {"description": "New words."}).status_code == 302
+
+
+def test_building_again_after_new_test_gold_is_a_new_build(challenge):
+    challenge.close_with_two_runs()
+    challenge.build()
+    challenge.gold(run_file(IL2), "test")
+    assert challenge.build().gold_scores

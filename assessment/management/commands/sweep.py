@@ -23,10 +23,11 @@ class Command(BaseCommand):
         with suppress(KeyboardInterrupt):
             while True:
                 try:
-                    rounds.keep_time()
                     tasks.sweep()
+                    rounds.keep_time()
+                    tasks.dispatch()
                     call_command("clearsessions")
-                except DatabaseError:
-                    logger.exception("The sweep could not use the database")
+                except (DatabaseError, OSError):
+                    logger.exception("The sweep could not use the database or the file store")
                 connection.close()
                 time.sleep(heartbeat.period())

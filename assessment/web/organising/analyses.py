@@ -22,8 +22,14 @@ from assessment.rendering.analysis_charts import chart_of
 from assessment.storage import store
 from assessment.web.organising.analysis_forms import AnalysisForm, has_choices
 from assessment.web.organising.dashboard import faults
-from assessment.web.organising.setup import refusals_in
-from assessment.web.shortcuts import chart_reply, serves_charts, showing_outcome, shown_round, user_of
+from assessment.web.shortcuts import (
+    chart_reply,
+    refusals_in,
+    serves_charts,
+    showing_outcome,
+    shown_round,
+    user_of,
+)
 from harmonizer.plugins import ANALYSES, METHODS, Sheet, sheets, title_of
 from harmonizer.tables import ALL_GROUPS
 

@@ -49,8 +49,10 @@ def faults(jobs: QuerySet[Job]) -> dict[str, Any]:
 
 
 def overview(request: HttpRequest) -> HttpResponse:
-    listed = Round.objects.annotate(runs=Count("submissions", filter=Q(submissions__counts=True))).order_by(
-        "-id"
+    listed = (
+        Round.objects.select_related("challenge")
+        .annotate(runs=Count("submissions", filter=Q(submissions__counts=True)))
+        .order_by("-id")
     )
     context = {
         "rounds": listed,

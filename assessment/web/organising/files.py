@@ -6,30 +6,46 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
-from assessment.actions import drafts, rounds, uploads
-from assessment.models import Corpus, Gold, Round, Submission, Upload, User
+from assessment.actions import drafts, handouts, rounds, uploads
+from assessment.jobs.gold_standards import is_ranking
+from assessment.models import Corpus, Gold, Handout, Job, Round, Submission, Upload, User
 from assessment.web.confirming import confirmation
-from assessment.web.organising.forms import CorpusForm, GoldForm, SeedForm
-from assessment.web.organising.setup import one_of_several, refusals_in
-from assessment.web.shortcuts import showing_outcome, shown_round, user_of
+from assessment.web.organising.forms import CorpusForm, GoldForm, HandoutForm, SeedForm, ValidIdsForm
+from assessment.web.organising.setup import one_of_several
+from assessment.web.shortcuts import refusals_in, showing_outcome, shown_round, user_of, whole_number
 
 
 def _add_seed(round: Round, by: User, *, system: str, file: Any, format: str) -> None:
     uploads.load_seed(Submission(round=round, format=format), system, file, by=by)
 
 
-def _add_gold(round: Round, by: User, *, role: str, file: Any, format: str) -> None:
-    uploads.load_gold(Gold(round=round, role=role, format=format), file, by=by)
+def _add_gold(round: Round, by: User, *, file: Any, **details: Any) -> None:
+    uploads.load_gold(Gold(round=round, **details), file, by=by)
 
 
-def _replace_corpus(round: Round, by: User, *, file: Any, format: str) -> None:
-    rounds.replace_corpus(round, uploads.load_corpus(Corpus(format=format), file, by=by), by=by)
+def _replace_corpus(round: Round, by: User, *, file: Any, format: str) -> str | None:
+    """Where that would cost builds, the file is read first, and the page then asks."""
+    corpus = uploads.load_corpus(Corpus(format=format, language=round.language), file, by=by)
+    if drafts.effects_of_change(round, ["corpus"]):
+        return f"?corpus={corpus.pk}"
+    rounds.replace_corpus(round, corpus, by=by)
+    return None
+
+
+def _add_handout(round: Round, by: User, *, file: Any, name: str) -> None:
+    handouts.hand_out_file(round, file, name, by=by)
+
+
+def _set_valid_ids(round: Round, by: User, *, file: Any) -> None:
+    rounds.set_valid_ids(round, uploads.keep(file).sha256, by=by)
 
 
 _FORMS: dict[str, Any] = {
     "seed": (SeedForm, _add_seed),
     "gold": (GoldForm, _add_gold),
     "corpus": (CorpusForm, _replace_corpus),
+    "handout": (HandoutForm, _add_handout),
+    "ids": (ValidIdsForm, _set_valid_ids),
 }
 
 
@@ -39,21 +55,32 @@ def files_page(request: HttpRequest, slug: str) -> HttpResponse:
         form = forms[name] = one_of_several(request, kind, name)
         if form.is_valid():
             with refusals_in(form):
-                act(shown_round(request, slug), user_of(request), **form.cleaned_data)
-                return redirect("organise:files", slug)
+                query = act(shown_round(request, slug), user_of(request), **form.cleaned_data)
+                return redirect(request.path + (query or ""))
+    if round.state == Round.State.DRAFT or not round.gold_standard:
+        del forms["gold"].fields["takes_over"]
+    waiting = (
+        Corpus.objects.filter(pk=whole_number(request.GET.get("corpus")) or 0)
+        .exclude(pk=round.corpus_id)
+        .first()
+    )
     seeds = list(round.submissions.filter(team__is_seed=True).with_replacement().select_related("team"))
     gold = list(round.gold.all())
-    files = [round.corpus, *seeds, *gold]
+    files = [round.corpus, *seeds, *gold, *filter(None, [waiting])]
+    is_training = round.gold.filter(jobs__kind=Job.Kind.BASELINE, jobs__state__in=Job.UNFINISHED).exists()
     context = {
         "round": round,
         "forms": forms,
         "seeds": seeds,
         "gold": gold,
         "rejected": [file for file in files if file.state == Upload.State.REJECTED],
-        "is_live": any(file.state == Upload.State.PENDING for file in files),
+        "waiting": waiting,
+        "ranking": [row for row in gold if is_ranking(round, row)],
+        "handed_out": set(round.handouts.values_list("sha256", flat=True)),
+        "may_train": any(row.role == Gold.Role.TRAIN and row.state == Gold.State.ACCEPTED for row in gold),
+        "is_training": is_training,
+        "is_live": is_training or any(file.state == Upload.State.PENDING for file in files),
     }
-    if round.state == Round.State.DRAFT:
-        context["losses"] = drafts.effects_of_change(round, ["corpus"])
     return render(request, "organise/files.html", context)
 
 
@@ -71,3 +98,44 @@ def remove_gold(request: HttpRequest, pk: int) -> HttpResponse:
     with showing_outcome(request, f"The gold “{gold}” is removed."):
         drafts.remove_gold(gold, by=user_of(request), confirmed=confirmation(request))
     return redirect("organise:files", gold.round.slug)
+
+
+@require_POST
+def use_corpus(request: HttpRequest, slug: str, pk: int) -> HttpResponse:
+    corpus = get_object_or_404(Corpus, pk=pk, state=Upload.State.ACCEPTED)
+    with showing_outcome(request, "The corpus is replaced."):
+        rounds.replace_corpus(
+            shown_round(request, slug), corpus, by=user_of(request), confirmed=confirmation(request)
+        )
+    return redirect("organise:files", slug)
+
+
+@require_POST
+def add_baseline(request: HttpRequest, slug: str) -> HttpResponse:
+    with showing_outcome(request, "The baseline is being trained. Its output will appear as a seed run."):
+        uploads.add_baseline(shown_round(request, slug), by=user_of(request))
+    return redirect("organise:files", slug)
+
+
+def _hand_out(request: HttpRequest, upload: Gold | Submission) -> HttpResponse:
+    with showing_outcome(request, f"“{upload}” is handed out."):
+        handouts.hand_out(upload, by=user_of(request), confirmed=confirmation(request))
+    return redirect("organise:files", upload.round.slug)
+
+
+@require_POST
+def hand_out_gold(request: HttpRequest, pk: int) -> HttpResponse:
+    return _hand_out(request, get_object_or_404(Gold, pk=pk))
+
+
+@require_POST
+def hand_out_seed(request: HttpRequest, pk: int) -> HttpResponse:
+    return _hand_out(request, get_object_or_404(Submission, pk=pk, team__is_seed=True))
+
+
+@require_POST
+def remove_handout(request: HttpRequest, pk: int) -> HttpResponse:
+    handout = get_object_or_404(Handout, pk=pk)
+    with showing_outcome(request, f"“{handout}” is no longer handed out."):
+        handouts.remove_handout(handout, by=user_of(request), confirmed=confirmation(request))
+    return redirect("organise:files", handout.round.slug)

@@ -6,7 +6,8 @@ from django import forms
 from assessment import deadlines
 from assessment.actions.plugin_fields import PluginChoice, PluginFields
 from assessment.actions.round_settings import CorpusChoice
-from assessment.models import Corpus, Gold, Round, Upload
+from assessment.models import Challenge, Corpus, Gold, Round, Upload
+from assessment.models.rounds import LANGUAGE_CHOICES
 from assessment.web.forms import FileForm
 from harmonizer.pipeline import Scope
 from harmonizer.plugins import DEFAULT_METHOD, METHODS
@@ -19,6 +20,11 @@ class NewRoundForm(FileForm):
     file = forms.FileField(label="Corpus file", required=False, help_text=_CORPUS_HELP)
     corpus = CorpusChoice(
         Corpus.objects.filter(state=Upload.State.ACCEPTED), label="Or a corpus that is loaded", required=False
+    )
+
+    rank_against = forms.ChoiceField(choices=Round.RankAgainst.choices, required=False)
+    language = forms.ChoiceField(
+        label="Language of the corpus file", choices=LANGUAGE_CHOICES, initial="en", required=False
     )
 
     def clean(self) -> None:
@@ -60,6 +66,36 @@ class SeedForm(FileForm):
 class GoldForm(FileForm):
     role = forms.ChoiceField(choices=Gold.Role.choices)
     file = forms.FileField(label="Gold file", help_text="Annotations on some documents of the corpus.")
+    takes_over = forms.BooleanField(
+        label="Rank against this test gold from now on",
+        required=False,
+        help_text="Every run is scored again. The leaderboard against the earlier gold is kept.",
+    )
+
+
+class HandoutForm(forms.Form):
+    name = forms.CharField(label="What it is", max_length=200, required=False)
+    file = forms.FileField(label="File to hand out")
+
+
+class ValidIdsForm(forms.Form):
+    file = forms.FileField(
+        label="List of ids", help_text="One id a line, or a table with the ids in its first column."
+    )
+
+
+class AnnouncementForm(forms.Form):
+    title = forms.CharField(max_length=200)
+    text = forms.CharField(
+        max_length=20_000, required=False, widget=forms.Textarea({"rows": 5}), help_text="Markdown."
+    )
+    mail = forms.BooleanField(label="Also mail it to the teams that take part", required=False)
+
+
+class ChallengeForm(forms.ModelForm[Challenge]):
+    class Meta:
+        model = Challenge
+        fields = ["title", "slug", "description"]
 
 
 class ExtensionForm(forms.Form):

@@ -62,6 +62,9 @@ def _before_opening(round: Round) -> Step:
         return Step("The corpus could not be loaded.", "Upload another corpus", _page("files", round))
     if fault := round.fault_in_settings:
         return Step(fault, "Change the settings", _page("settings", round))
+    usable_gold = round.gold.filter(state__in=(Upload.State.PENDING, Upload.State.ACCEPTED))
+    if not round.groups.strip() and not usable_gold.exists():
+        return Step("The round takes its groups from its first gold.", "Add the gold", _page("files", round))
     if any(rows.filter(state=Upload.State.PENDING).exists() for rows in (round.submissions, round.gold)):
         return Step("The seed runs and the gold are being checked.")
     if step := _mend_files(round) or _towards_a_reference(round):
@@ -86,6 +89,13 @@ def _mend_files(round: Round) -> Step | None:
 
 
 def _towards_a_reference(round: Round) -> Step | None:
+    if round.ranks_by_gold:
+        add = Step(
+            "Runs are ranked against test gold, and the round has none.",
+            "Add the gold",
+            _page("files", round),
+        )
+        return None if round.gold_standard else add
     if round.reference and round.reference.round != round:
         return None
     if step := _review(round.releases.filter(is_seed=True).first()):
@@ -119,6 +129,8 @@ def _towards_a_build(round: Round) -> Step:
 
     if not analyses.current(round, Analysis.SCREEN):
         text = "Look for spam and copies among the runs that count, before they vote."
+        if round.ranks_by_gold:
+            text = f"The ranking is final. The runs can also make a silver standard. {text}"
         return Step(text, "Screen the runs", start(Analysis.SCREEN), is_post=True)
     text = "See what each method would give, and build the best from its row."
     return Step(text, "Compare the methods", start(Analysis.COMPARE), is_post=True)
@@ -128,6 +140,8 @@ def _after_closing(round: Round) -> Step:
     arriving = transfers.transfers_in_progress(round).count()
     if waiting := arriving + round.submissions.filter(state=Upload.State.PENDING).count():
         return Step(f"Closing waits for {waiting} upload(s) that began in time to arrive and be checked.")
+    if round.ranks_by_gold and round.blind:
+        return _action("The round is blind: no team has seen a score.", "Show the results", round, "unblind")
     # One from before the round was opened again lacks the later runs.
     releases = round.releases.filter(is_seed=False, created_at__gte=round.closed_at)
     if step := _review(releases.first()):

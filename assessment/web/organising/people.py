@@ -13,9 +13,8 @@ from assessment.policy import access
 from assessment.policy.admission import Admission
 from assessment.web.confirming import asks_first, confirmation
 from assessment.web.organising.forms import ExtensionForm
-from assessment.web.organising.setup import refusals_in
 from assessment.web.repeats import is_repeat
-from assessment.web.shortcuts import showing_outcome, shown_round, user_of, whole_number
+from assessment.web.shortcuts import refusals_in, showing_outcome, shown_round, user_of, whole_number
 
 _PER_PAGE = 50
 

@@ -16,8 +16,7 @@ from assessment.web.confirming import confirmation
 from assessment.web.organising.analyses import flagged_runs
 from assessment.web.organising.dashboard import faults
 from assessment.web.organising.forms import BuildForm, CorrectionForm
-from assessment.web.organising.setup import refusals_in
-from assessment.web.shortcuts import showing_outcome, shown_round, user_of
+from assessment.web.shortcuts import refusals_in, showing_outcome, shown_round, user_of
 from harmonizer.storage import Difference
 from harmonizer.tables import ALL_GROUPS
 

@@ -1,8 +1,5 @@
 """Creating a round, changing its settings, and deleting it while it is a draft."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
-
 from django import forms
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
@@ -11,20 +8,11 @@ from django.views.decorators.http import require_POST
 
 from assessment.actions import drafts, round_file, round_toml, rounds, uploads
 from assessment.actions.round_settings import RoundSettings
-from assessment.models import Corpus
-from assessment.refusals import Refused
+from assessment.models import Corpus, Round
 from assessment.web.confirming import confirmation
 from assessment.web.organising.forms import NewRoundForm, RoundFileForm
 from assessment.web.organising.named_files import NamedFiles
-from assessment.web.shortcuts import showing_outcome, shown_round, user_of
-
-
-@contextmanager
-def refusals_in(form: forms.BaseForm) -> Iterator[None]:
-    try:
-        yield
-    except Refused as refusal:
-        form.add_error(None, str(refusal))
+from assessment.web.shortcuts import refusals_in, showing_outcome, shown_round, user_of
 
 
 def one_of_several(request: HttpRequest, kind: type[forms.Form], name: str) -> forms.Form:
@@ -39,8 +27,14 @@ def new_round(request: HttpRequest) -> HttpResponse:
     by = user_of(request)
     if plain.is_valid():
         title, file, corpus = (plain.cleaned_data[name] for name in ("title", "file", "corpus"))
-        corpus = corpus or uploads.load_corpus(Corpus(format=plain.cleaned_data["format"]), file, by=by)
-        round = rounds.start_draft(title, corpus, by=by)
+        corpus = corpus or uploads.load_corpus(
+            Corpus(format=plain.cleaned_data["format"], language=plain.cleaned_data["language"] or "en"),
+            file,
+            by=by,
+        )
+        round = rounds.start_draft(
+            title, corpus, by=by, rank_against=plain.cleaned_data["rank_against"] or Round.RankAgainst.SILVER
+        )
         messages.success(request, "The round is created as a draft. Now set its rules.")
         return redirect("organise:settings", round.slug)
     if described.is_valid():

@@ -7,10 +7,11 @@ from django.http.response import HttpResponseBase
 from django.urls import path
 from django.views.decorators.cache import never_cache
 
+from assessment.models import Round
 from assessment.policy import access
 from assessment.web.confirming import asks_first
 from assessment.web.mapping import map_gold
-from assessment.web.organising import analyses, dashboard, files, people, releases, setup
+from assessment.web.organising import analyses, challenges, dashboard, files, people, releases, setup
 from assessment.web.shortcuts import View
 
 app_name = "organise"
@@ -23,7 +24,11 @@ def _for_organisers(view: View) -> View:
     def guarded(request: HttpRequest, **keys: Any) -> HttpResponseBase:
         if not access.is_organiser(request.user):
             raise Http404
-        return view(request, **keys)
+        try:
+            return view(request, **keys)
+        except Round.DoesNotExist:
+            # Someone deleted the draft while this request waited for its lock.
+            raise Http404 from None
 
     return guarded
 
@@ -39,6 +44,15 @@ _ROUTES: list[tuple[str, View, str]] = [
     ("seeds/<int:pk>/remove/", files.remove_seed, "remove-seed"),
     ("gold/<int:pk>/map/", map_gold, "map-gold"),
     ("gold/<int:pk>/remove/", files.remove_gold, "remove-gold"),
+    ("gold/<int:pk>/hand-out/", files.hand_out_gold, "hand-out-gold"),
+    ("seeds/<int:pk>/hand-out/", files.hand_out_seed, "hand-out-seed"),
+    ("handouts/<int:pk>/remove/", files.remove_handout, "remove-handout"),
+    ("rounds/<slug:slug>/baseline/", files.add_baseline, "baseline"),
+    ("rounds/<slug:slug>/corpus/<int:pk>/", files.use_corpus, "use-corpus"),
+    ("rounds/<slug:slug>/announcements/", challenges.announcements_page, "announcements"),
+    ("announcements/<int:pk>/remove/", challenges.remove_announcement, "remove-announcement"),
+    ("challenges/", challenges.challenge_page, "new-challenge"),
+    ("challenges/<slug:slug>/", challenges.challenge_page, "challenge"),
     ("rounds/<slug:slug>/delete/", setup.delete_draft, "delete"),
     ("rounds/<slug:slug>/teams/", people.teams_page, "teams"),
     ("rounds/<slug:slug>/teams/<int:pk>/", people.team_page, "team"),

@@ -1,0 +1,96 @@
+"""What organisers give to teams: files and announcements."""
+
+from typing import Any
+
+from django.conf import settings
+from django.core.files import File
+from django.db import transaction
+
+from assessment import tasks
+from assessment.actions import audit, uploads
+from assessment.actions.plans import Confirmation, require_confirmation
+from assessment.jobs.queueing import enqueue
+from assessment.models import Announcement, Gold, Handout, Job, Round, Submission, User
+from assessment.policy import round_effects
+from assessment.refusals import Refused
+from harmonizer.problems import quoted
+
+
+@transaction.atomic
+def add_handout(
+    round: Round, name: str, file: uploads.Received, *, by: User | None, confirmed: Confirmation = None
+) -> Handout:
+    round = round.locked()
+    if earlier := round.handouts.filter(sha256=file.sha256).first():
+        return earlier
+    require_confirmation("Hand it out", round_effects.of_handing_out(round, name, file.sha256), confirmed)
+    audit.record(by, round, f"Handed out {quoted(name, 200)} (SHA-256 {file.sha256}).")
+    return round.handouts.create(
+        name=name[:200], file_name=file.file_name, sha256=file.sha256, size=file.size
+    )
+
+
+def hand_out_file(round: Round, file: "File[Any]", name: str = "", *, by: User | None) -> Handout:
+    received = uploads.keep(file)
+    return add_handout(round, name or received.file_name, received, by=by)
+
+
+def hand_out(upload: Gold | Submission, *, by: User | None, confirmed: Confirmation = None) -> Handout:
+    """Handing out the gold that ranks a round also gives teams their full reports."""
+    if isinstance(upload, Submission) and not upload.team.is_seed:
+        raise Refused("Only the organisers' own runs can be handed out.", "not-a-seed")
+    if isinstance(upload, Gold):
+        name = f"{'Training' if upload.role == Gold.Role.TRAIN else 'Test'} gold: {upload}"
+    else:
+        name = f"The baseline {upload}"
+    file = uploads.Received(upload.sha256, upload.size, upload.file_name)
+    return add_handout(upload.round, name, file, by=by, confirmed=confirmed)
+
+
+@transaction.atomic
+def remove_handout(handout: Handout, *, by: User | None, confirmed: Confirmation = None) -> None:
+    effect = f"“{handout}” is no longer on offer. Copies that teams have made stay with them."
+    require_confirmation("Remove the file", [effect], confirmed)
+    audit.record(by, handout.round.locked(), f"Stopped handing out {quoted(handout.name, 200)}.")
+    handout.delete()
+
+
+@transaction.atomic
+def announce(
+    round: Round,
+    title: str,
+    text: str = "",
+    *,
+    mail: bool = False,
+    by: User | None,
+    confirmed: Confirmation = None,
+) -> Announcement:
+    """The same words again, as after a double click, are one announcement and one mail."""
+    round = round.locked()
+    if mail and not settings.SENDS_MAIL:
+        raise Refused("This server sends no mail. Post the announcement without.", "no-mail")
+    if mail and round.state == Round.State.DRAFT:
+        raise Refused("Nothing is mailed about a draft. Open the round first.", "round-not-open")
+    announcement = round.announcements.filter(title=title, text=text).first()
+    is_mailed = mail and not (announcement and announcement.jobs.exists())
+    if is_mailed:
+        effect = f"“{title}” is mailed to every team that takes part. A mail cannot be taken back."
+        require_confirmation("Announce it", [effect], confirmed)
+    if announcement is None:
+        announcement = round.announcements.create(title=title, text=text)
+        audit.record(by, round, f"Announced {quoted(title, 200)}.")
+    if is_mailed:
+        enqueue(Job.Kind.ANNOUNCE, announcement=announcement)
+        tasks.dispatch()
+    return announcement
+
+
+@transaction.atomic
+def remove_announcement(
+    announcement: Announcement, *, by: User | None, confirmed: Confirmation = None
+) -> None:
+    require_confirmation(
+        "Remove the announcement", [f"“{announcement}” and its text are deleted."], confirmed
+    )
+    audit.record(by, announcement.round, f"Removed the announcement {quoted(announcement.title, 200)}.")
+    announcement.delete()

@@ -1,0 +1,48 @@
+"""Settings that come as data and not from a page: from a TOML file, or through the API."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from django.db import transaction
+from django.forms import model_to_dict
+
+from assessment import deadlines
+from assessment.actions import rounds
+from assessment.actions.plans import Confirmation
+from assessment.actions.round_settings import FIELDS, RoundSettings
+from assessment.models import Round, User
+from assessment.refusals import Refused
+
+
+def checked_settings(round: Round, settings: Mapping[str, Any]) -> RoundSettings:
+    """The form, whose `instance` is the round with these settings on top of its own."""
+    data = model_to_dict(round, FIELDS) | {
+        name: getattr(value, "pk", value) for name, value in settings.items()
+    }
+    if "deadline" not in settings and round.deadline:
+        data["deadline"] = deadlines.written(round.deadline, deadlines.zone(round.time_zone))
+    if corpus := settings.get("corpus"):
+        # The form offers a corpus that is still being loaded only if it is the round's own.
+        round.corpus_id = getattr(corpus, "pk", corpus)
+    if not (form := RoundSettings(data, instance=round, stated=settings.keys())).is_valid():
+        named = ((f"{name}: " if name in FIELDS else "", errors) for name, errors in form.errors.items())
+        raise Refused(
+            " ".join(f"{prefix}{error}" for prefix, errors in named for error in errors), "bad-settings"
+        )
+    return form
+
+
+@transaction.atomic
+def update_settings(
+    round: Round, settings: Mapping[str, Any], *, by: User | None, confirmed: Confirmation = None
+) -> Round:
+    edited = Round.objects.get(pk=round.pk)
+    # The form would pass over a fixed setting in silence. As a draft it has none, and the action refuses it.
+    state, edited.state = edited.state, Round.State.DRAFT
+    # Groups that were taken from the gold stay.
+    stated = {
+        name: value for name, value in settings.items() if name != "groups" or value or not edited.groups
+    }
+    form = checked_settings(edited, stated)
+    form.instance.state = state
+    return rounds.change_settings(form.instance, form.edited | stated.keys(), by=by, confirmed=confirmed)

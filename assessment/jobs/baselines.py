@@ -1,0 +1,42 @@
+"""The job that trains a tagger on a round's largest training gold, and enters its output as a seed run."""
+
+import harmonizer
+from assessment.jobs.queueing import Commit, enqueue_missing_checks
+from assessment.models import Gold, Round, Submission, Team
+from assessment.models.loading import open_annotations, open_corpus
+from assessment.storage import store
+from harmonizer.tables import Progress
+
+_FILE_NAME = "baseline.jsonl.gz"
+
+
+def _system() -> Team:
+    """A team may have taken the plain name."""
+    name, number = "baseline", 1
+    while (team := Team.objects.named(name).first()) is not None and not team.is_seed:
+        number += 1
+        name = f"baseline {number}"
+    return team or Team.objects.create(name=name, is_seed=True)
+
+
+def run_baseline(round: Round, progress: Progress) -> Commit:
+    corpus = open_corpus(round.corpus)
+    training = round.gold.filter(role=Gold.Role.TRAIN, state=Gold.State.ACCEPTED)
+    gold = max((open_annotations(file.stored, corpus) for file in training), key=len)
+    baseline = harmonizer.train_baseline(gold, progress=progress)
+    with store.scratch() as folder:
+        harmonizer.write(baseline.tag(corpus, progress=progress), folder / _FILE_NAME)
+        sha256, size = store.keep(folder / _FILE_NAME)
+
+    def commit() -> None:
+        current = round.locked()
+        if (
+            current.state != Round.State.CLOSED
+            and not current.submissions.usable().filter(sha256=sha256).exists()
+        ):
+            Submission.objects.create(
+                round=current, team=_system(), name="crf", file_name=_FILE_NAME, sha256=sha256, size=size
+            )
+            enqueue_missing_checks(current)
+
+    return commit

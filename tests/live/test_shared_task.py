@@ -1,0 +1,85 @@
+"""The example of a shared task, by its script, and then as a team and an organiser see it in a browser."""
+
+import csv
+import gzip
+import subprocess
+import sys
+from pathlib import Path
+
+from tests import needs
+from tests.live.browsing import look, press, press_and_agree, see, sign_up
+from tests.live.server import serving
+
+EXAMPLE = needs.CHECKOUT / "examples" / "shared-task"
+
+
+def ranking(path):
+    rows = csv.DictReader(path.open(encoding="utf-8-sig"))
+    return {row["team"]: round(float(row["f1"]), 3) for row in rows if row["group"] == "all"}
+
+
+def test_the_script_takes_two_tracks_from_nothing_to_final_results(tmp_path, new_page):
+    with serving(tmp_path) as server:
+        path = f"{Path(sys.executable).parent}:{server.environment['PATH']}"
+        environment = server.environment | {"CALBC_SERVER": server.url, "PATH": path, "no_proxy": "127.0.0.1"}
+        done = subprocess.run(
+            [EXAMPLE / "run.sh"],
+            cwd=tmp_path,
+            env=environment,
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            text=True,
+        )
+        assert done.returncode == 0, done.stdout + done.stderr
+        assert "CASO:99" in done.stderr
+        # The test gold has 12 mentions, of which 2 are discontinuous; 5 are diseases, of which 1 is.
+        entities = ranking(tmp_path / "entidades.csv")
+        assert (entities["lince"], entities["tortuga"]) == (1, round(10 / 12, 3)) and "baseline" in entities
+        assert ranking(tmp_path / "enlazado.csv") == {"tortuga": 0.8, "lince": 0}
+        assert "SÍNTOMA" in gzip.decompress((tmp_path / "silver.jsonl.gz").read_bytes()).decode()
+        in_a_browser(server, new_page)
+
+
+def in_a_browser(server, new_page):
+    """A third track, by the manual."""
+    organiser = new_page(f"{server.url}/organise/new/")
+    organiser.get_by_label("Username").fill("organiser")
+    organiser.get_by_label("Password").fill(server.passwords["organiser"])
+    organiser.keyboard.press("Enter")
+    organiser.get_by_label("Title").fill("Tercera")
+    organiser.get_by_label("Corpus file:", exact=True).set_input_files(EXAMPLE / "corpus.jsonl")
+    organiser.get_by_label("Rank against").select_option("gold")
+    organiser.get_by_label("Language of").select_option("es")
+    press(organiser, "Create the draft")
+    organiser.get_by_label("Challenge:").select_option(label="Casos clínicos")
+    press(organiser, "Save the settings")
+    press(organiser, "Add the gold")
+    organiser.get_by_label("Role").select_option("test")
+    organiser.get_by_label("Gold file").set_input_files(EXAMPLE / "gold-train.jsonl")
+    press(organiser, "Add the gold")
+    see(organiser, "Ranks the runs")
+    look(organiser, "task-files")
+    press(organiser, "Announcements")
+    organiser.get_by_label("Title").fill("A third track")
+    press(organiser, "Announce it")
+    press(organiser, "Dashboard")
+    press_and_agree(organiser, "Open the round")
+
+    team = new_page(f"{server.url}/accounts/signup/")
+    sign_up(team, "zorro", "zorro")
+    press(team, "Casos clínicos")
+    team.get_by_label("File").set_input_files(EXAMPLE / "runs" / "tortuga.jsonl")
+    team.get_by_label("Tercera").check()
+    press(team, "Upload for zorro")
+    see(team, "Accepted")
+    look(team, "task-challenge")
+    press(team, "tortuga")
+    press(team, "Read the report")
+    see(team, "this report has scores alone")
+    look(team, "task-report")
+    for page, name in (
+        ("/rounds/entidades/", "task-round"),
+        ("/rounds/entidades/leaderboard/", "task-leaderboard"),
+    ):
+        team.goto(page)
+        look(team, name)
