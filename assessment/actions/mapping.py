@@ -30,6 +30,7 @@ def check_run_again(run: Submission, read_as: ReadAs, *, by: User) -> Submission
         team=run.team,
         user=by,
         groups=run.groups,
+        unlisted=run.unlisted,
         trained_on_silver=run.trained_on_silver,
         **_same_file(run, read_as),
     )

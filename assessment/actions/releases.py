@@ -1,5 +1,6 @@
 """Building, correcting and publishing silver standards."""
 
+from contextlib import suppress
 from typing import Any
 
 from django.core.files import File
@@ -14,11 +15,13 @@ from assessment.actions.plans import Confirmation, require_confirmation
 from assessment.actions.plugins import chosen, refusing_bad_input
 from assessment.jobs.queueing import announce_reports, enqueue, enqueue_build, enqueue_missing_scores, update
 from assessment.models import Analysis, Edition, Gold, Job, Release, Round, Upload, User
+from assessment.models.loading import open_annotations, open_corpus, open_runs
 from assessment.models.records import BuildRun, JobOptions
 from assessment.models.submissions import SubmissionQuerySet
 from assessment.policy import publication
 from assessment.refusals import Refused
 from assessment.storage import store
+from harmonizer import InputError, recommend_method
 from harmonizer.pipeline import Scope
 from harmonizer.plugins import DEFAULT_METHOD, METHODS, Method
 from harmonizer.problems import quoted
@@ -128,6 +131,21 @@ def _runs(round: Round, is_seed: bool, silver_trained_vote: bool) -> list[BuildR
             "Add seed runs first." if is_seed else "No run counts. You can open the round again.", "no-runs"
         )
     return runs
+
+
+def recommended_method(round: Round, *, is_seed: bool) -> tuple[str, str] | None:
+    """The label of the method that suits the runs that count, and why. None if no run can vote."""
+    with suppress(Refused, InputError):
+        listed = _runs(round, is_seed, silver_trained_vote=False)
+        corpus, gold = (
+            open_corpus(round.corpus),
+            round.gold.filter(role=Gold.Role.TRAIN, state=Upload.State.ACCEPTED),
+        )
+        found = recommend_method(
+            open_runs(listed, corpus), gold=[open_annotations(file.stored, corpus) for file in gold]
+        )
+        return METHODS.label(found.method), found.reason
+    return None
 
 
 def _asked_before(release: Release) -> Release | None:

@@ -32,6 +32,7 @@ def submit_to_each(
     groups: Sequence[str] = (),
     trained_on_silver: bool = False,
     format: str = "",
+    unlisted: str = "",
 ) -> list[Submission]:
     """Enter one file in each transfer's round, or in none if any of them refuses it.
 
@@ -44,6 +45,7 @@ def submit_to_each(
         "name": name,
         "trained_on_silver": trained_on_silver,
         "format": format,
+        "unlisted": unlisted,
     }
     new = [
         (
@@ -108,7 +110,7 @@ def _known_groups(round: Round, groups: Sequence[str]) -> list[str]:
 
 def _repeated_or_admitted(new: Submission, round: Round, transfer: Transfer) -> Submission | None:
     """The submission that this one repeats, None if it is new and allowed, or else a refusal."""
-    same = ("sha256", "groups", "trained_on_silver", "format")
+    same = ("sha256", "groups", "trained_on_silver", "format", "unlisted")
     latest = round.submissions.filter(team=new.team, name=new.name).first()
     is_alive = latest and latest.state != Upload.State.FAILED and not latest.withdrawn_at
     if is_alive and all(getattr(latest, name) == getattr(new, name) for name in same):

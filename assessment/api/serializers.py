@@ -8,7 +8,7 @@ from assessment.api.plugins import PluginField
 from assessment.models import Announcement, Entry, Handout, Release, Report, Round, Submission
 from assessment.policy.downloads import Downloads, downloads_of_each
 from assessment.rendering import advice
-from assessment.storage.formats import UPLOAD_FORMATS, UPLOAD_HELP
+from assessment.storage.formats import UNLISTED_HELP, UPLOAD_FORMATS, UPLOAD_HELP
 from harmonizer.pipeline import KINDS
 from harmonizer.plugins import FORMATS, METRICS
 
@@ -142,6 +142,12 @@ class UploadSerializer(FileUploadSerializer):
         allow_blank=True,
         help_text="The groups that the run enters, separated by commas; by default all that it has spans in.",
     )
+    unlisted = serializers.ChoiceField(
+        ["empty", "unseen"],
+        required=False,
+        allow_blank=True,
+        help_text=f"The documents that the file lacks. {UNLISTED_HELP}",
+    )
     trained_on_silver = serializers.BooleanField(
         default=False, help_text="Such a run is ranked, and has no vote in the silver standard."
     )
@@ -170,7 +176,7 @@ class SubmissionSerializer(serializers.ModelSerializer[Submission]):
             *("id", "url", "round", "team", "name", "file_name", "sha256", "size", "received_at"),
             *("groups", "trained_on_silver", "state", "replaced", "counts", "withdrawn_at", "slot_returned"),
             *("problems", "unlisted_problems", "receipt", "report_url", "format", "exclusion"),
-            *("displaced", "displaced_by"),
+            *("displaced", "displaced_by", "unlisted"),
         ]
 
     def get_receipt(self, run: Submission) -> dict[str, Any]:

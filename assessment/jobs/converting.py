@@ -37,7 +37,7 @@ def convert_corpus(corpus: Corpus, format: str, progress: Progress) -> Commit:
     else:
         suffix = FORMATS.named(format).download_ending()
         with store.scratch() as folder:
-            write_corpus(open_corpus(corpus), folder / f"corpus{suffix}", format=format)
+            write_corpus(open_corpus(corpus), folder / f"corpus{suffix}", format=format, progress=progress)
             sha256, size = store.keep(folder / f"corpus{suffix}")
     file: EditionFile = {"sha256": sha256, "size": size, "suffix": suffix}
 

@@ -23,6 +23,9 @@ class CorrectedRelease:
             raise ValueError(f"Release {release.pk} corrects no other.")
         self.earlier, options = release.corrects, release.options
         rules = reading_rules(release.round, format=options.get("format", ""))
+        if "scope" not in options:
+            # A correction of format 1 is read as it was then, so that it still gives the same bytes.
+            rules |= {"standard_concepts": False, "outer_extents": True}
         with store.as_path(options["sha256"]) as path:
             self.file, self.receipt = harmonizer.validate(path, open_corpus(release.round.corpus), **rules)
         old = open_annotations(self.earlier.stored, self.file.corpus)

@@ -61,7 +61,12 @@ def reading_rules(round: Round, *, only_groups: Sequence[str] = (), format: str 
         groups = harmonizer.SemanticGroups(
             only_groups or groups.names, labels=labels, default=default or None, as_spelt=round.keeps_spelling
         )
-    return {"groups": groups, "stop_words": round.trimmed_words, "format": read_as.format or None}
+    return {
+        "groups": groups,
+        "stop_words": round.trimmed_words,
+        "format": read_as.format or None,
+        "outer_extents": not round.keep_parts,
+    }
 
 
 def read_and_store(

@@ -1,15 +1,32 @@
 """The job that checks a submission and stores its spans."""
 
+from typing import Any
+
 from assessment.jobs.queueing import Commit, enqueue_missing_scores, update, updating
 from assessment.jobs.reading import read_and_store, reading_rules
-from assessment.models import Submission, Upload
+from assessment.models import Round, Submission, Upload
+from assessment.models.loading import open_annotations, open_corpus
 from assessment.policy import counting
+from assessment.storage import store
+from harmonizer.files import read_concept_ids
 from harmonizer.storage import ProblemRecord, ReceiptRecord
 from harmonizer.tables import Progress
 
 
+def _concept_checks(round: Round) -> dict[str, Any]:
+    """They only add warnings, and those name no document of the reference."""
+    checks: dict[str, Any] = {}
+    if round.valid_ids:
+        with store.as_path(round.valid_ids) as path:
+            checks["valid_ids"] = read_concept_ids(path)
+    if reference := round.gold_standard or round.reference:
+        checks["reference"] = open_annotations(reference.stored, open_corpus(round.corpus))
+    return checks
+
+
 def validate_submission(submission: Submission, progress: Progress) -> Commit:
     rules = reading_rules(submission.round, only_groups=submission.groups, format=submission.format)
+    rules |= {"unlisted": submission.unlisted or None, **_concept_checks(submission.round)}
     record, receipt = read_and_store(submission.round, submission.sha256, rules, progress)
     if not receipt["kept"]:
         # Accepted, it would use a slot and take the place of a good run, to score zero.

@@ -115,6 +115,11 @@ class Migration(migrations.Migration):
             name="groups_from_gold",
             field=models.BooleanField(default=False, editable=False),
         ),
+        migrations.AddField(
+            model_name="submission",
+            name="unlisted",
+            field=models.CharField(blank=True, editable=False, max_length=10),
+        ),
         # Stored rounds go on reading a discontinuous mention as one stretch.
         migrations.AddField(
             model_name="round",

@@ -43,6 +43,8 @@ class Submission(Upload):
     receipt = record_field(ReceiptRecord, default=dict, editable=False)
     # Empty if the team named none; it then enters those in which the run has spans.
     groups = record_field(list[str], default=list, editable=False)
+    # What the run means by the documents that it does not name. Empty: what its format usually means.
+    unlisted = models.CharField(max_length=10, blank=True, editable=False)
     trained_on_silver = models.BooleanField(default=False, editable=False)
     # Whether it is ranked and harmonised. Only an accepted run that is not withdrawn can count.
     counts = models.BooleanField(default=False, editable=False)

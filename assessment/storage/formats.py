@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple, TypeVar
 
-from harmonizer.plugins import FORMATS, Loss
+from harmonizer.plugins import FORMATS
 
 File = TypeVar("File", bound=Mapping[str, Any])
 
@@ -33,11 +33,15 @@ DOWNLOAD_FORMATS = ALWAYS_WRITTEN | {
 }
 AS_UPLOADED = "original"
 CORPUS_FORMATS = {AS_UPLOADED: "As it was uploaded"} | {
-    name: plugin.label
-    for name, plugin in FORMATS.items()
-    if plugin.writes() and Loss.EMPTY_DOCUMENTS not in plugin.lacks
+    name: plugin.label for name, plugin in FORMATS.items() if plugin.writes_corpus()
 }
 UPLOAD_FORMATS = {name: plugin for name, plugin in FORMATS.items() if plugin.reads()}
+UNLISTED_CHOICES = {
+    "": "As is usual for the format",
+    "empty": "The system found nothing in them",
+    "unseen": "The system did not see them",
+}
+UNLISTED_HELP = "A run has no vote in a document that it did not see. In scores, such a document is empty."
 UPLOAD_HELP = (
     "Your tool's output: IeXML, PubTator, BioC, brat, CoNLL and more; plain, gzipped or in a zip or tar."
 )

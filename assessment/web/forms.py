@@ -16,7 +16,7 @@ from assessment.actions.plugin_fields import PluginChoice, PluginFields
 from assessment.models import Round, Team, User
 from assessment.models.people import CONSENT
 from assessment.refusals import Refused
-from assessment.storage.formats import UPLOAD_FORMATS, UPLOAD_HELP
+from assessment.storage.formats import UNLISTED_CHOICES, UNLISTED_HELP, UPLOAD_FORMATS, UPLOAD_HELP
 from harmonizer.plugins import FORMATS
 
 INVITATION_KEY = "invitation"
@@ -150,6 +150,12 @@ class UploadForm(FileForm):
         required=False,
         widget=forms.CheckboxSelectMultiple,
         help_text="Tick none to enter every group that the file has mentions of.",
+    )
+    unlisted = forms.ChoiceField(
+        label="Documents that the file lacks",
+        choices=UNLISTED_CHOICES,
+        required=False,
+        help_text=UNLISTED_HELP,
     )
     trained_on_silver = forms.BooleanField(
         label="The system was trained on the silver standard",

@@ -48,6 +48,9 @@ def submit(
     format: Annotated[
         str | None, typer.Option(help="One of the server's formats. By default the content tells it.")
     ] = None,
+    unlisted: Annotated[
+        str, typer.Option(help="The documents that the file lacks are: empty, or unseen.")
+    ] = "",
     wait: Annotated[bool, typer.Option(help="Wait for the receipt and the report.")] = True,
     retries: Retries = RETRIES,
     as_json: Json = False,
@@ -61,6 +64,8 @@ def submit(
         "trained_on_silver": trained_on_silver,
         "format": format or "",
     }
+    if unlisted:
+        details["unlisted"] = unlisted
     with connected(server, token, retries) as client:
         with step("Uploading", file) as progress:
             if also:

@@ -25,10 +25,11 @@ LANGUAGES: Mapping[str, str] = MappingProxyType(
     }
 )
 
-# The lists were made for search. These words of theirs are also nouns, as in "estado epiléptico".
-_NOUNS = {
+# The lists were made for search. These words of theirs are also nouns, as in "estado epiléptico", or
+# belong to the phrase that they start, as in "a nivel hepático" and "no productiva".
+_KEPT = {
     "de": {"weg"},
-    "es": {"estado", "estados", "sentido", "sentidos"},
+    "es": {"a", "no", "estado", "estados", "sentido", "sentidos"},
     "it": {"faccia"},
     "nl": {"haar"},
 }
@@ -54,5 +55,5 @@ def stop_words_of(language: str) -> frozenset[str]:
         return frozenset()
     from bm25s import stopwords  # Only here, because the package loads SciPy.
 
-    words = frozenset(getattr(stopwords, f"STOPWORDS_{LANGUAGES[code].upper()}")) - _NOUNS.get(code, set())
+    words = frozenset(getattr(stopwords, f"STOPWORDS_{LANGUAGES[code].upper()}")) - _KEPT.get(code, set())
     return words | {article for article in _SHORT_ARTICLES if article.lower() in words}

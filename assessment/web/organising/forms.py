@@ -154,6 +154,7 @@ class BuildForm(forms.Form):
         if is_correction:
             self.fields["note"] = _note(required=False)
         self._methods = PluginFields(self, "method", METHODS, METHODS)
+        self.initial["concepts"] = "best"
 
     def clean(self) -> None:
         self.cleaned_data["method"] = self._methods.clean(self.cleaned_data.get("method"))

@@ -26,11 +26,16 @@ _LISTED_RUNS = 25
 def build_page(request: HttpRequest, slug: str) -> HttpResponse:
     round, is_seed = shown_round(request, slug), "seed" in request.GET
     is_correction = round.releases.filter(is_seed=is_seed, published_at__isnull=False).exists()
+    recommended = releases.recommended_method(round, is_seed=is_seed)
     if (form := BuildForm(request.POST or None, is_correction=is_correction)).is_valid():
         with refusals_in(form):
             release = releases.build(round, by=user_of(request), is_seed=is_seed, **form.cleaned_data)
             return redirect("organise:release", release.pk)
-    return render(request, "organise/build.html", {"round": round, "form": form, "is_seed": is_seed})
+    return render(
+        request,
+        "organise/build.html",
+        {"round": round, "form": form, "is_seed": is_seed, "recommended": recommended},
+    )
 
 
 def _comparisons(release: Release) -> list[tuple[Release, str, Difference]]:
