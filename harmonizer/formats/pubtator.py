@@ -22,10 +22,12 @@ _TITLE_OR_ABSTRACT = re.compile(r"\s*[^\s|]+\|[taTA]\|")
 _PASSAGE_TYPE = r"[a-z]|(?:front|title|abstract|paragraph|fig|table|footnote|ref)\w*"
 _TEXT_LINE = re.compile(rf"\s*([^\s|]+)\|({_PASSAGE_TYPE})\|(.*)", re.IGNORECASE)
 _FIRST_PASSAGE = re.compile(r"\s*[^\s|]+\|(?:front|title)\|")
-_REMARK = re.compile(r"\s*[^\s|]+(?:\||\s+)(?:remark|comment|note)s?\b", re.IGNORECASE)
+_REMARK = re.compile(
+    r"\s*([^\s|]+)(?:[| ](?:remark|comment|note)| *\t *(?!(?:none|null|nan?)\b)[a-z])", re.IGNORECASE
+)
 _MENTION_LINE = re.compile(r" *[^\s|]+ *\t *\d+ *\t *\d+ *\t")
-# A relation or a remark has a word where a mention has its start. None, null and NaN are not such words: they
-# are what a program prints for a missing offset.
+# A relation's line has a word where a mention has its start. None, null and NaN are not such words: they are
+# what a program prints for a missing offset.
 _RELATION_TYPE = re.compile(r"(?!(?:none|null|nan?)$)[a-z][a-z_:. -]*", re.IGNORECASE)
 _TRIED_PLACES = 20
 # An offset that is wrong by this much is a slip, which the check of offsets reports.
@@ -104,7 +106,7 @@ def _records(stream: Stream, log: ProblemLog) -> Iterator[_Record]:
         if not line.strip() or (line.startswith("#") and not _is_content(line)):
             continue
         text_line = _TEXT_LINE.match(line)
-        mention = None if text_line else _mention(line, number, log)
+        mention = None if text_line else _mention(line, number, record.id if record else None, log)
         if not text_line and not mention:
             continue
         id = text_line[1] if text_line else line.partition("\t")[0].strip()
@@ -174,13 +176,16 @@ def _is_content(line: str) -> bool:
     return bool(_TEXT_LINE.match(line) or _MENTION_LINE.match(line))
 
 
-def _mention(line: str, number: int, log: ProblemLog) -> RawMention | None:
+def _mention(line: str, number: int, current_id: str | None, log: ProblemLog) -> RawMention | None:
     fields = line.rstrip("\n").split("\t")
     id, first, second, text, label, concepts = (*fields, "", "", "", "", "")[:6]
     start, end = whole_number(first), whole_number(second)
     if start is not None and end is not None and len(fields) >= 4:
         return RawMention(start, end, text, parse_columns(label, concepts), number)
-    if not _REMARK.match(line) and not _RELATION_TYPE.fullmatch(first.strip()):
+    is_relation = len(fields) >= 4 and _RELATION_TYPE.fullmatch(first.strip())
+    # Only the id tells a remark from the rest of an abstract that has been wrapped.
+    is_remark = (found := _REMARK.match(line)) and found[1] == current_id
+    if not is_relation and not is_remark:
         message = f"{quoted(line)} is not a title, an abstract, or a mention with tabs between its fields."
         log.error(Problem("bad-line", message, number, id.strip() if len(fields) > 1 else None))
     return None

@@ -12,6 +12,7 @@ from harmonizer.io.streams import StrPath, opened
 
 _FIRST_CELL = re.compile(r'\s*?"([^"]*)"|([^\t,;|]*)')
 _DIGIT = re.compile(r"\d")
+_HEADING_LINES = 5
 
 
 def read_concept_ids(path: StrPath) -> list[str]:
@@ -25,8 +26,10 @@ def read_concept_ids(path: StrPath) -> list[str]:
         if stream.head.lstrip().startswith(("<", "{", "[")):
             raise refusal("unknown-format", "This is XML or JSON. Give one id on each line.")
         ids = list(dict.fromkeys(filter(None, map(_first_cell, stream.lines()))))
-    if len(ids) > 1 and not _DIGIT.search(ids[0]) and all(map(_DIGIT.search, ids[1:100])):
-        del ids[0]
+    # A title or a heading has no digit. That tells them from ids only in a list whose ids have one.
+    first = next((place for place, id in enumerate(ids[:_HEADING_LINES]) if _DIGIT.search(id)), 0)
+    if all(map(_DIGIT.search, ids[first:100])):
+        del ids[:first]
     if not ids:
         raise refusal("bad-setting", "The file lists no concept ids.")
     return ids

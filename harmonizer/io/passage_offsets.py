@@ -33,9 +33,14 @@ def fitting_offset(text: str, mentions: Sequence[Stated], stated: int, others: I
 
 def _fitting(text: str, mentions: Sequence[Stated], offset: int) -> int:
     return sum(
-        offset <= start and end - offset <= len(text) and text.startswith(own, start - offset)
+        offset <= start and end - offset <= len(text) and _stands_at(text, start - offset, own)
         for start, end, own in mentions
     )
+
+
+def _stands_at(text: str, start: int, mention: str) -> bool:
+    """One kind of white space may stand for another."""
+    return text.startswith(mention, start) or text[start : start + len(mention)].split() == mention.split()
 
 
 def _fitting_as(encoding: str, text: str, mentions: Sequence[Stated], offset: int) -> int:

@@ -101,7 +101,7 @@ def test_a_run_that_shares_no_namespace_with_its_reference_is_warned(folder, con
     "listed",
     [
         "D001943\n3558\n",
-        "code\tterm\nmesh:D001943\tBreast, cancer\n\nNCBIGene:3558\tIL2\n",
+        "Our list\n\ncode\tterm\nmesh:D001943\tBreast, cancer\n\nNCBIGene:3558\tIL2\n",
         '\ufeff# ours\r\n"id";"name"\r\n"MESH:D001943";"a"\r\n"3558";"b"\r\n',
     ],
 )

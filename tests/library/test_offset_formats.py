@@ -77,6 +77,7 @@ def test_spellings_of_one_gene_are_one_concept(folder):
         ('document,start,end,group\n1,0,4,"gene\n', "bad-line"),
         ("document,start,start,end,group\n", "bad-line"),
         (f"1|t|{S}\n1 0 4 IL-2 Gene\n", "bad-line"),
+        (f"1|t|{S}\nWe note\tthat it wraps.\n", "bad-line"),
         (f"{HEADER}1\t0\t4\tgène\n".encode("latin-1"), "bad-encoding"),
         (standoff((S, '<e offset="x" len="4" grp="PRGE"/>')), "bad-offsets"),
     ],
