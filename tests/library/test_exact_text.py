@@ -150,7 +150,7 @@ def test_pubtator_with_a_line_for_each_passage(folder, kinds):
     assert extents(folder.read(content)) == [(0, 4), (35, 41)]
 
 
-@pytest.mark.parametrize("format", [*EXACT, "pubtator"])
+@pytest.mark.parametrize("format", [*EXACT, "pubtator", "tsv"])
 def test_parts_and_any_label_are_kept_or_counted_as_lost(folder, format):
     groups = SemanticGroups(["SÍNTOMA", "cell-line"])
     corpus = harmonizer.read_corpus(folder.file("cáncer de pulmón y de\nmama, leve", "1.txt"))
