@@ -14,6 +14,7 @@ from tests.library import strategies
         ("Spanish", "estado epiléptico", "estado epiléptico"),
         ("DE", "über der Niere", "Niere"),
         ("en", "la fiebre", "la fiebre"),
+        ("es", "a nivel hepático", "a nivel hepático"),
         ("none", "a nivel hepático", "a nivel hepático"),
     ],
 )

@@ -2,6 +2,7 @@
 
 import csv
 import gzip
+import json
 import subprocess
 import sys
 from pathlib import Path
@@ -36,7 +37,9 @@ def test_the_script_takes_two_tracks_from_nothing_to_final_results(tmp_path, new
         entities = ranking(tmp_path / "entidades.csv")
         assert (entities["lince"], entities["tortuga"]) == (1, round(10 / 12, 3)) and "baseline" in entities
         assert ranking(tmp_path / "enlazado.csv") == {"tortuga": 0.8, "lince": 0}
-        assert "SÍNTOMA" in gzip.decompress((tmp_path / "silver.jsonl.gz").read_bytes()).decode()
+        lines = gzip.decompress((tmp_path / "silver.jsonl.gz").read_bytes()).splitlines()
+        silver = [span for line in lines for span in json.loads(line)["spans"]]
+        assert {span["group"] for span in silver} == {"ENFERMEDAD", "FÁRMACO", "SÍNTOMA"}
         in_a_browser(server, new_page)
 
 

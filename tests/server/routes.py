@@ -1,11 +1,13 @@
 """Every route of the server, with whom it admits. A route that is missing here fails a test."""
 
+from contextlib import suppress
 from typing import NamedTuple
 
 from django.urls import URLResolver, get_resolver, reverse
 
-from assessment.actions import analyses, handouts
+from assessment.actions import analyses, handouts, uploads
 from assessment.models import Challenge, Gold, Round, Submission, Team
+from assessment.refusals import Refused
 from tests.server.challenge import text_of, uploaded, work
 
 EVERYONE = frozenset({"alpha", "beta", "organiser", "visitor"})
@@ -130,6 +132,9 @@ def _seed(round):
 
 def rows_of(run, release):
     report, round = run.reports.filter(release=release).first(), run.round
+    # So that no route is the first to ask for it.
+    with suppress(Refused):
+        uploads.corpus_file(round.corpus, "original")
     challenge = Challenge.objects.get_or_create(slug="c", title="A challenge")[0]
     Round.objects.filter(pk=round.pk).update(challenge=challenge)
     return {

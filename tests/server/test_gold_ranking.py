@@ -42,7 +42,7 @@ def ranked(start):
 
 def board(challenge, **query):
     rows = table_of(challenge.client("visitor").get("/rounds/r-1/leaderboard/", query), "ranking")
-    return [(row[1], row[2].rstrip("*"), row[-1]) for row in rows]
+    return [(row[1], row[2], row[-1]) for row in rows]
 
 
 def test_runs_are_ranked_by_gold_and_publishing_does_not_switch_the_board(ranked):
