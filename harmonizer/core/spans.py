@@ -45,6 +45,7 @@ class Spans:
     teams: Links = field(default_factory=Links)
     confidence: Floats | None = None
     parts: PartsColumn | None = None
+    notes: Links = field(default_factory=Links)
 
     def __len__(self) -> int:
         return len(self.document)
@@ -62,6 +63,7 @@ class Spans:
             groups=tables[0].groups if tables else (),
             concepts=Links.stacked([table.concepts for table in tables], first_rows),
             teams=Links.stacked([table.teams for table in tables], first_rows),
+            notes=Links.stacked([table.notes for table in tables], first_rows),
             confidence=np.concatenate([table.confidences for table in tables])
             if any(table.confidence is not None for table in tables)
             else None,
@@ -75,14 +77,15 @@ class Spans:
         concepts, teams = self.concepts.of_rows(rows), self.teams.of_rows(rows)
         confidence = None if self.confidence is None else self.confidence[rows]
         parts = None if self.parts is None else if_any(self.parts[rows])
-        return Spans(document, group, start, end, self.groups, concepts, teams, confidence, parts)
+        notes = self.notes.of_rows(rows)
+        return Spans(document, group, start, end, self.groups, concepts, teams, confidence, parts, notes)
 
     def where(self, keep: Mask) -> "Spans":
         return self if keep.all() else self.take(np.flatnonzero(keep))
 
     def bare(self) -> "Spans":
         """Only the places and groups, which is all that matching needs."""
-        return replace(self, concepts=Links(), teams=Links(), confidence=None)
+        return replace(self, concepts=Links(), teams=Links(), confidence=None, notes=Links())
 
     def merged(self) -> "Spans":
         firsts, into = distinct_rows(*self.keys)
@@ -92,7 +95,8 @@ class Spans:
             None if self.confidence is None else largest_at(into, self.confidence, len(firsts), empty=np.nan)
         )
         parts = None if self.parts is None else self.parts[firsts]
-        return Spans(document, group, start, end, self.groups, concepts, teams, confidence, parts)
+        notes = self.notes.moved(into).pooled()
+        return Spans(document, group, start, end, self.groups, concepts, teams, confidence, parts, notes)
 
     @property
     def is_merged(self) -> bool:

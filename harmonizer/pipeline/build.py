@@ -27,7 +27,11 @@ def prepare(
     progress: Progress = no_progress,
 ) -> Model:
     """Have any method learn what it needs. One that needs no gold ignores it. Raises `InputError`."""
-    return prepared(METHODS.create(method), Training(voters(runs), list(gold), stop_words, progress))
+    chosen = METHODS.create(method)
+    training = Training(voters(runs), list(gold) if chosen.needs_gold else [], stop_words, progress)
+    model = prepared(chosen, training)
+    # A trained model may be asked for the best concepts later, when its gold is no longer at hand.
+    return model.with_linker(training) if chosen.needs_gold or chosen.concepts == "best" else model
 
 
 class Build:

@@ -10,6 +10,7 @@ from harmonizer.core.arrays import (
     Floats,
     Ints,
     Mask,
+    expand_ranges,
     ints,
     kinds_of_rows,
     largest_at,
@@ -42,6 +43,25 @@ def competing(shard: Shard, spans: Spans, pairs: tuple[Ints, Ints]) -> tuple[Int
     for ordered in ((one, other), (other, one)):
         competes |= Overlaps(shard, spans, spans, ordered).is_nested
     return one[competes], other[competes]
+
+
+def _in_brackets(shard: Shard, spans: Spans, code: Ints, texts: Sequence[str]) -> Ints:
+    """The rows that are short and stand as "LF" does in "long form (LF)"."""
+    could_be = ints(len(t) <= _LONGEST_ABBREVIATION and " " not in t and t != t.lower() for t in texts)
+    rows, characters = np.flatnonzero(could_be[code] & (spans.start >= 2)), shard.characters
+    origin = shard.origins(spans)[rows]
+    start, end = origin + spans.start[rows], origin + spans.end[rows]
+    opens = (characters[start - 2] == ord(" ")) & (characters[start - 1] == ord("("))
+    return np.asarray(rows[opens & np.isin(characters[end], ints(map(ord, ");,")))])
+
+
+def abbreviations(shard: Shard, spans: Spans) -> tuple[Ints, Ints]:
+    """The rows of each abbreviation where it is introduced, and of the span of its group before it."""
+    short, axis = _in_brackets(shard, spans, *numbered(shard.mentions(spans))), spans.intervals
+    by_end = np.argsort(axis.end, kind="stable")
+    low, high = (axis.end[by_end].searchsorted(axis.start[short] - 2, side) for side in ("left", "right"))
+    pair, long = expand_ranges(low, high)
+    return short[pair], by_end[long]
 
 
 class Candidates:
@@ -121,14 +141,7 @@ class Candidates:
 
         That is 0 if no candidate of the group ends before the bracket. Other names get NaN.
         """
-        (code, texts), characters = self.texts, self.shard.characters
-        could_be = ints(len(t) <= _LONGEST_ABBREVIATION and " " not in t and t != t.lower() for t in texts)
-        rows = np.flatnonzero(could_be[code] & (self.spans.start >= 2))
-        origin = self.shard.origins(self.spans)[rows]
-        start, end = origin + self.spans.start[rows], origin + self.spans.end[rows]
-        opens = (characters[start - 2] == ord(" ")) & (characters[start - 1] == ord("("))
-        rows = rows[opens & np.isin(characters[end], ints(map(ord, ");,")))]
-
+        rows = _in_brackets(self.shard, self.spans, *self.texts)
         axis = self.spans.intervals
         places = kinds_of_rows(np.concatenate([axis.end, axis.start[rows] - 2]))
         best_ending = largest_at(places[: len(self)], support, len(places))

@@ -48,13 +48,16 @@ class Harmonization:
             method.method.check_teams(len({run.team for run in self._runs}))
         if method.method.prepares() and method.runs:
             self._runs = as_trained(method.runs, self._runs)
+        if method.method.concepts == "best":
+            method = method.with_linker(Training(self._runs, (), stop_words))
         self.model = method
         self.corpus = common_corpus([run.annotations for run in self._runs])
 
     def apply(self, shard: Shard) -> tuple[Spans, Counter[str]]:
         """The shard's silver spans, and counts of what the method had to ignore."""
         given = ShardRuns(shard, self._runs, trimmed_tables(shard, self._runs, self._stop_words), Counter())
-        return trim_spans(shard, self.model.decide(given), self._stop_words), +given.losses
+        spans = trim_spans(shard, self.model.decide(given), self._stop_words)
+        return self.model.link(given, spans), +given.losses
 
     def annotations(self) -> Annotations:
         """The whole silver standard, in memory."""

@@ -10,7 +10,7 @@ from pydantic import Field
 
 from harmonizer.core.annotations import Annotations
 from harmonizer.core.corpus import Progress, Shard, no_progress
-from harmonizer.core.plugin import Option, Plugin
+from harmonizer.core.plugin import Choices, Option, Plugin
 from harmonizer.core.registry import Registry
 from harmonizer.core.runs import Run
 from harmonizer.core.spans import Spans
@@ -19,6 +19,7 @@ from harmonizer.methods.shared.reliability import Reliabilities, learn_reliabili
 DEFAULT_METHOD = "consensus"
 DEFAULT_TRAINED_METHOD = "totum"
 Learnt = TypeVar("Learnt")
+_CONCEPTS = {"all": "All that the supporting teams give", "best": "The likeliest, or none if in doubt"}
 
 
 @dataclass(eq=False)
@@ -68,8 +69,12 @@ class Method(Plugin, Generic[Learnt]):
     """For a method that needs gold, the options that `prepare` uses. A trained model cannot change them."""
     model_class: ClassVar[Any] = None
     """A subclass of `Model` to wrap what was learnt in, if the method has one."""
-    earlier_defaults: ClassVar[Mapping[str, Any]] = {}
+    earlier_defaults: ClassVar[Mapping[str, Any]] = {"concepts": "all"}
     """For each option that was added after releases had been stored, the value that they were built with."""
+
+    concepts: Annotated[str, Choices(_CONCEPTS)] = Field(
+        default="all", title="Concepts", description="Which concepts a silver span gets."
+    )
 
     @property
     def recorded_options(self) -> dict[str, Any]:
@@ -94,10 +99,14 @@ class Method(Plugin, Generic[Learnt]):
 
     def load(self, stored: Mapping[str, Any], *, runs: int) -> Learnt:
         """The reverse of `dump`. `stored` may have other keys too. Raise `ValueError` if it is damaged."""
-        return cast(Learnt, stored["learnt"] if self.prepares() else None)
+        return cast(Learnt, stored["learnt"] if self._learns() else None)
+
+    def prepares(self) -> bool:
+        """Whether anything has to be learnt before the first shard."""
+        return self._learns() or self.concepts == "best"
 
     @classmethod
-    def prepares(cls) -> bool:
+    def _learns(cls) -> bool:
         return cls.prepare is not Method.prepare
 
     @classmethod

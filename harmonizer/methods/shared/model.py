@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any, Self, cast
 
 import numpy as np
@@ -16,9 +16,12 @@ from harmonizer.core.signature import VERSION, digest_of, trim_setting
 from harmonizer.core.spans import Spans
 from harmonizer.io.atomic import replacing
 from harmonizer.io.streams import StrPath, opened
+from harmonizer.methods.linking.learning import learn_linker
+from harmonizer.methods.linking.linker import Linker
 from harmonizer.methods.shared.method import METHODS, Method, ShardRuns, Training
 
 FORMAT = 1
+_LINKER = "concept_model"
 _DAMAGE = (ValueError, LookupError, TypeError, AttributeError, OverflowError, RecursionError)
 
 
@@ -33,6 +36,7 @@ class Model:
     runs: tuple[tuple[str, str], ...]
     training: Mapping[str, Any]
     learnt: Any
+    linker: Linker | None = field(default=None, kw_only=True)
 
     @property
     def name(self) -> str:
@@ -45,12 +49,23 @@ class Model:
         options = {n: v for n, v in method.recorded_options.items() if n not in method.training_options}
         if method.needs_gold:
             return {"model": digest_of(self.as_dict()), "training": self.training, **options}
-        return options | method.dump(self.learnt)
+        return options | self._dumped()
+
+    def _dumped(self) -> dict[str, Any]:
+        return self.method.dump(self.learnt) | ({_LINKER: self.linker.as_dict()} if self.linker else {})
 
     def decide(self, given: ShardRuns) -> Spans:
         with blaming(self.method):
             spans = self.method.decide(self.learnt, given)
             return spans if spans.is_merged else spans.merged()
+
+    def link(self, given: ShardRuns, spans: Spans) -> Spans:
+        """The spans that were decided on, with the concepts that the method's option asks for."""
+        return self.linker.link(given, spans) if self.linker and self.method.concepts == "best" else spans
+
+    def with_linker(self, training: Training) -> Self:
+        """The same model, able to choose concepts. `training.runs` are in the order of its own."""
+        return self if self.linker else replace(self, linker=learn_linker(training, self.decide))
 
     def with_options(self, /, **options: Any) -> Self:
         """The same model, deciding with other options. `save` does not store these. Raises `InputError`."""
@@ -60,7 +75,7 @@ class Model:
 
     def as_dict(self) -> dict[str, Any]:
         about = {"format": FORMAT, "method": self.method.name, "runs": self.runs, "training": self.training}
-        return about | self.method.dump(self.learnt)
+        return about | self._dumped()
 
     def save(self, path: StrPath) -> None:
         """Write the model as JSON, whole or not at all."""
@@ -95,7 +110,14 @@ def _from_dict(stored: Mapping[str, Any]) -> Model:
     kind, training = METHODS[stored["method"]], dict(stored["training"])
     method = kind(**{name: training[name] for name in kind.training_options if name in training})
     runs = tuple((str(team), str(name)) for team, name in stored["runs"])
-    return _class(method)(method, runs, training, method.load(stored, runs=len(runs)))
+    return _loaded(method, runs, training, stored)
+
+
+def _loaded(
+    method: Method[Any], runs: tuple[tuple[str, str], ...], training: Mapping[str, Any], stored: Mapping[str, Any]
+) -> Model:
+    linker = Linker.from_dict(stored[_LINKER], len(runs)) if _LINKER in stored else None
+    return _class(method)(method, runs, training, method.load(stored, runs=len(runs)), linker=linker)
 
 
 def load_model(path: StrPath) -> Model:
@@ -120,7 +142,7 @@ def restore_model(
         return load_model(model_file).with_options(**deciding)
     chosen, names = kind(**options), _names(voters(runs))
     with blaming(chosen):
-        return _class(chosen)(chosen, names, {}, chosen.load(settings, runs=len(names)))
+        return _loaded(chosen, names, {}, settings)
 
 
 def prepared(method: Method[Any], training: Training) -> Model:

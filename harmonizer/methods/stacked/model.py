@@ -12,6 +12,7 @@ from harmonizer.core.intervals import overlapping_within
 from harmonizer.core.spans import Spans
 from harmonizer.methods.shared import reliability
 from harmonizer.methods.shared.candidates import Candidates
+from harmonizer.methods.shared.logistic import logistic
 from harmonizer.methods.shared.method import ShardRuns
 from harmonizer.methods.shared.reliability import Reliabilities, Support
 from harmonizer.methods.stacked.features import Cues, Measures, cues, measure_count, measures
@@ -87,7 +88,7 @@ class Classifiers:
         rows = measures(candidates, support)
         linear = self.regression.log_odds(group, rows, list(cues(candidates, support)))
         boosted = self.trees.log_odds(with_groups(rows, group, len(self.groups)))
-        chance = (_logistic(linear) + _logistic(boosted)) / 2
+        chance = (logistic(linear) + logistic(boosted)) / 2
         # A group without gold falls back on the weighted vote.
         confidence = np.where(group >= 0, chance, support.confidence)
         unknown = {
@@ -108,7 +109,3 @@ def group_numbers(spans: Spans, groups: Sequence[str]) -> Ints:
 
 def with_groups(rows: Measures, group: Ints, groups: int) -> Measures:
     return np.hstack([rows, group[:, None] == np.arange(groups)], dtype=np.float32)
-
-
-def _logistic(log_odds: Floats) -> Floats:
-    return np.asarray((1 + np.tanh(log_odds / 2)) / 2)

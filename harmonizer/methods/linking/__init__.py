@@ -1,0 +1,1 @@
+"""Choosing one concept for each span of a silver standard, after any method has chosen the spans."""
