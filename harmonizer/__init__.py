@@ -30,6 +30,7 @@ from harmonizer.core.problems import InputError, Problem
 from harmonizer.core.runs import Run
 from harmonizer.core.trimming import STOP_WORDS
 from harmonizer.io.corpus_reader import read_corpus
+from harmonizer.io.equivalents import Equivalents, read_equivalents
 from harmonizer.io.found_groups import groups_in
 from harmonizer.io.reading import Receipt, annotate, read, validate
 from harmonizer.io.writing import write
@@ -43,17 +44,22 @@ from harmonizer.methods.weighted import Weighted
 from harmonizer.metrics.shared.scores import Report, Score
 from harmonizer.pipeline.build import harmonize, train
 from harmonizer.pipeline.report import score
+from harmonizer.review.answers import Answer, Answers, collect_answers
+from harmonizer.review.files import read_answers
 
 __all__ = [
     "LANGUAGES",
     "STOP_WORDS",
     "Analysis",
     "Annotations",
+    "Answer",
+    "Answers",
     "Baseline",
     "Concept",
     "Consensus",
     "Corpus",
     "Document",
+    "Equivalents",
     "InputError",
     "Problem",
     "Receipt",
@@ -67,6 +73,7 @@ __all__ = [
     "Totum",
     "Weighted",
     "annotate",
+    "collect_answers",
     "compare_methods",
     "concept_scores",
     "contributions",
@@ -85,7 +92,9 @@ __all__ = [
     "pairwise",
     "phrase_compliance",
     "read",
+    "read_answers",
     "read_corpus",
+    "read_equivalents",
     "read_phrases",
     "recommend_method",
     "score",

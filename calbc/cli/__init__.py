@@ -5,13 +5,17 @@ from typing import Annotated, Any
 import typer
 from typer.core import TyperGroup
 
-from calbc.cli import baseline, building, checking, listing, maintenance, organising, remote, serving
+from calbc.cli import baseline, building, checking, listing, maintenance, organising, remote, review, serving
 from calbc.cli.analysing import analysis_command
 from calbc.cli.console import err
 from harmonizer.plugins import ANALYSES, broken_plugins
 from harmonizer.storage import VERSION
 
-_WITH_METHODS = {"train": building.train_command, "harmonize": building.harmonize_command}
+_WITH_METHODS = {
+    "train": building.train_command,
+    "harmonize": building.harmonize_command,
+    "review": review.review_command,
+}
 
 
 class _Commands(TyperGroup):

@@ -12,7 +12,7 @@ from calbc.cli import inputs as option
 from calbc.cli.console import checked_usage, err, out, print_json, print_table, step
 from calbc.cli.inputs import print_losses
 from calbc.cli.method_choice import MethodChoice
-from calbc.cli.option_sets import Reading, Voters
+from calbc.cli.option_sets import AnswerFiles, Reading, Voters
 from calbc.cli.signatures import PluginFlags, Values, call, command, listed, parameter, parameters_of
 from harmonizer.files import output_format, replacing
 from harmonizer.pipeline import nearly_empty, voters
@@ -54,6 +54,7 @@ def _harmonize(
     method: Method[Any] | Model,
     given: Voters,
     reading: Reading,
+    answered: AnswerFiles,
     output: option.Output,
     manifest: Annotated[Path | None, typer.Option(help="Also write the digests and settings here.")] = None,
     to: option.To = None,
@@ -63,10 +64,13 @@ def _harmonize(
         format = output_format(output, to)
     words, as_json = reading.words, reading.as_json
     runs = given.load(reading)
+    answers = answered.load(reading)
     with step("Screening", as_json=as_json) as progress:
         flags = harmonizer.screen(voters(runs), stop_words=words, progress=progress)["flags"]
     with step("Harmonising", as_json=as_json) as progress:
-        silver = harmonizer.harmonize(runs, method=method, stop_words=words, progress=progress)
+        silver = harmonizer.harmonize(
+            runs, method=method, answers=answers, stop_words=words, progress=progress
+        )
     with step("Writing", output, as_json=as_json) as progress:
         unwritten = harmonizer.write(silver.annotations, output, format=format, progress=progress)
     if manifest:

@@ -151,6 +151,7 @@ def score(
     format: option.Format = None,
     columns: option.Columns = None,
     outer_extents: option.OuterExtents = False,
+    equivalents: option.Equivalents = None,
 ) -> None:
     """Score a run against a reference, for each group and kind of match."""
     with checked_usage():
@@ -165,6 +166,7 @@ def score(
         language=language,
         keeps_groups=groups is None,
         outer_extents=outer_extents,
+        equivalents=equivalents,
     )
     truth, run = files.read(reference, is_reference=True), files.read(file, may_be_partial=True)
     with step("Scoring", as_json=as_json) as progress:

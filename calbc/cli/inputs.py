@@ -92,6 +92,9 @@ Unlisted = Annotated[
 OuterExtents = Annotated[
     bool, typer.Option("--outer-extents", help="Read a mention with gaps as the whole stretch.")
 ]
+Equivalents = Annotated[
+    Path | None, typer.Option("--equivalents", help="Concept ids that count as one: SSSOM, or two columns.")
+]
 NoTrim = Annotated[bool, typer.Option("--no-trim", help="Keep stop words at the edges of spans.")]
 StopWords = Annotated[
     Path | None, typer.Option("--stop-words", help="A file of stop words to use instead of ours.")
@@ -187,8 +190,11 @@ class FileReader:
     unlisted: str | None = field(default=None, kw_only=True)
     outer_extents: bool = field(default=False, kw_only=True)
     valid_ids: Collection[str] | None = field(default=None, kw_only=True)
+    equivalents: Path | None = field(default=None, kw_only=True)
 
     def __post_init__(self) -> None:
+        with step("Reading", self.equivalents, as_json=self.as_json):
+            self._equivalents = self.equivalents and harmonizer.read_equivalents(self.equivalents)
         self._references: list[harmonizer.Annotations] = []
         with step("Reading", self.corpus_file, as_json=self.as_json) as progress:
             self.corpus = harmonizer.read_corpus(
@@ -228,6 +234,7 @@ class FileReader:
             sets_groups = (receipt.is_own and not self._references) or (needs_spans and not receipt.kept)
             if self.keeps_groups and (is_reference or sets_groups) and self._widen(path, receipt, format):
                 annotations, receipt = validate(groups=self.groups)
+        annotations = self.unified(annotations)
         if is_reference:
             self._references.append(annotations)
         else:
@@ -235,6 +242,9 @@ class FileReader:
                 for problem in namespace_warnings(annotations, reference):
                     _warn(path, problem)
         return annotations, receipt
+
+    def unified(self, layer: harmonizer.Annotations) -> harmonizer.Annotations:
+        return self._equivalents.applied_to(layer) if self._equivalents else layer
 
     def _widen(self, path: Path, receipt: harmonizer.Receipt, format: str | None) -> bool:
         earlier = self.groups.names

@@ -10,6 +10,7 @@ import typer
 
 import harmonizer
 from calbc.cli import inputs as option
+from calbc.cli.console import step
 from calbc.cli.inputs import FileReader, chosen_format, chosen_stop_words, named_runs, semantic_groups
 from harmonizer.files import RunFile, run_name
 from harmonizer.plugins import run_label
@@ -30,6 +31,7 @@ class ReadingOptions:
     columns: option.Columns = None
     unlisted: option.Unlisted = None
     outer_extents: option.OuterExtents = False
+    equivalents: option.Equivalents = None
 
     @cached_property
     def words(self) -> Collection[str]:
@@ -56,6 +58,7 @@ class Reading(ReadingOptions):
             keeps_groups=self.groups is None,
             unlisted=self.unlisted,
             outer_extents=self.outer_extents,
+            equivalents=self.equivalents,
         )
 
     def run(self, path: Path) -> harmonizer.Annotations:
@@ -109,6 +112,23 @@ class Voters(Runs):
         for number in (number for name in self.trained_on_silver or [] for number in _chosen(files, name)):
             changes[number]["trained_on_silver"] = True
         return [replace(run, **own) for run, own in zip(reading.files.runs(files), changes, strict=True)]
+
+
+@dataclass
+class AnswerFiles:
+    answers: Annotated[
+        list[Path] | None,
+        typer.Option(help="Experts' answers: a span table with a column `answer`. Repeatable, oldest first."),
+    ] = None
+
+    def load(self, reading: Reading) -> harmonizer.Answers | None:
+        """After the runs, whose groups the answers may use."""
+        if not self.answers:
+            return None
+        files = reading.files
+        with step("Reading", self.answers[0] if len(self.answers) == 1 else None, as_json=reading.as_json):
+            found = harmonizer.read_answers(self.answers, files.corpus, groups=files.groups)
+        return harmonizer.Answers(files.unified(found.accepted), found.rejected)
 
 
 def _chosen(files: list[RunFile], name: str) -> list[int]:

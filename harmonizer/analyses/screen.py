@@ -17,7 +17,6 @@ from harmonizer.core.excerpts import only_documents
 from harmonizer.core.runs import Run, in_order
 from harmonizer.core.trimming import STOP_WORDS
 from harmonizer.methods.shared.agreement import FEWEST_SPANS, Agreement, agreements
-from harmonizer.methods.shared.coverage import documents_seen
 from harmonizer.metrics.shared.scores import ALL_GROUPS, ratio
 
 TOO_MANY, TOO_LONG, COPY, COPIES_REFERENCE, AGREES_WITH_NO_ONE = (
@@ -156,14 +155,14 @@ def _sizes(
         lengths = ints(map(len, shard.texts))
         for number, run in enumerate(runs):
             spans = bare_table(shard, run.annotations, stop_words)
-            text[number] += int(lengths[documents_seen(run.annotations, shard.numbers)].sum())
+            text[number] += int(lengths[run.annotations.seen[shard.numbers]].sum())
             for group in spans.count_by_group():
                 length = (spans.end - spans.start)[spans.is_in_groups([group])]
                 sums[group, number] += len(length), length.sum(), (length > _LONG_SPAN).sum()
     sizes = defaultdict[str, dict[int, _Size]](dict)
     for (group, number), counts in sorted(sums.items()):
         spans_found, characters, long_spans = map(int, counts)
-        documents = int(documents_seen(runs[number].annotations).sum())
+        documents = int(runs[number].annotations.seen.sum())
         sizes[group][number] = _Size(spans_found, characters, long_spans, documents, text[number])
     return sizes
 

@@ -13,6 +13,7 @@ import numpy as np
 from harmonizer.core.arrays import Mask
 from harmonizer.core.concepts import Concept, decode
 from harmonizer.core.corpus import Corpus, Document, Shard
+from harmonizer.core.notes import concept_confidence, is_by_expert, other_concepts
 from harmonizer.core.parts import Parts, text_of
 from harmonizer.core.problems import refusal
 from harmonizer.core.spans import Spans
@@ -21,9 +22,9 @@ if TYPE_CHECKING:
     import pandas as pd
 
 Named = tuple[tuple[str, int], ...]
-Row = tuple[int, int, str, Named, Named, float | None, Parts]
-"""Start, end, group, the encoded concepts and the teams, each with its votes, the confidence, and the parts
-of a discontinuous span."""
+Row = tuple[int, int, str, Named, Named, float | None, Parts, Named]
+"""Start, end, group, the encoded concepts and the teams, each with its votes, the confidence, the parts of
+a discontinuous span, and the notes."""
 
 
 @dataclass(frozen=True)
@@ -31,7 +32,8 @@ class Span:
     """A mention, in code points of its document's text, with the end excluded.
 
     In a silver standard, `teams` are its supporters and `concept_votes` counts the teams for each concept.
-    `confidence` runs from 0 to 1, and is None unless the method gives one.
+    `confidence` runs from 0 to 1, and is None unless the method gives one. `by_expert` marks a span that an
+    expert accepted. Where a concept was chosen, `other_concepts` has those that were not, with their votes.
 
     A discontinuous mention has the start and end of each of its `parts`; any other has none. Its own `start`
     and `end` are the outer edges, and its `text` is that of the parts, joined by spaces.
@@ -47,6 +49,9 @@ class Span:
     teams: tuple[str, ...] = ()
     confidence: float | None = None
     parts: Parts = ()
+    by_expert: bool = False
+    concept_confidence: float | None = None
+    other_concepts: tuple[tuple[Concept, int], ...] = ()
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -77,7 +82,7 @@ class Annotations:
 
     def __iter__(self) -> Iterator[Span]:
         for document, rows in by_document(self):
-            for start, end, group, concepts, teams, confidence, parts in rows:
+            for start, end, group, concepts, teams, confidence, parts, notes in rows:
                 yield Span(
                     document.id,
                     start,
@@ -89,6 +94,9 @@ class Annotations:
                     teams=tuple(team for team, _ in teams),
                     confidence=confidence,
                     parts=parts,
+                    by_expert=is_by_expert(notes),
+                    concept_confidence=concept_confidence(notes),
+                    other_concepts=tuple((decode(name), votes) for name, votes in other_concepts(notes)),
                 )
 
     @property
@@ -142,6 +150,7 @@ def in_shard(shard: Shard, table: Spans, covered: Mask) -> Iterator[tuple[Docume
             table.teams.by_span(len(table)),
             [None if math.isnan(value) else value for value in table.confidences.tolist()],
             [()] * len(table) if table.parts is None else table.parts.tolist(),
+            table.notes.by_span(len(table)),
             strict=True,
         )
     )

@@ -75,6 +75,7 @@ ADVICE = {
     "empty-gold": "Use gold with mentions in the groups being harmonised.",
     "gold-overlap": "Remove the shared documents from the training gold or from the test gold.",
     "bad-model": "Copy the model file again, or train a new one.",
+    "audit-in-build": "Build without the audit's annotations, or draw a new sample with another seed.",
     "too-little-gold": "Add gold for more documents.",
     "no-phrases": "Use a file with <c> chunks, or with spans labelled NP.",
     "no-spacy": "Install the extra calbc[spacy] and an English model, or supply the phrases in a file.",

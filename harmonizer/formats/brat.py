@@ -13,7 +13,7 @@ from harmonizer.core.problems import Problem, ProblemLog, quoted
 from harmonizer.io.format import FORMATS, FileSetFormat
 from harmonizer.io.labels import parse_columns, parse_label
 from harmonizer.io.offsets import as_counted, on_one_line
-from harmonizer.io.provenance import provenance_fields, with_provenance
+from harmonizer.io.provenance import note_fields, provenance_fields, with_provenance
 from harmonizer.io.raw import LabelSet, RawDocument, RawMention, ReadRequest
 from harmonizer.io.streams import Stream, within_limit
 
@@ -129,5 +129,7 @@ def _lines(text: str, rows: list[Row]) -> Iterator[str]:
             references += 1
             named = shortened(_NO_NAMESPACE + concept[1:] if concept.startswith(":") else concept)
             yield f"N{references}\tReference T{number} {named}\t{mention}\n"
-        if note := " ".join(f"{key}={value}" for key, value in provenance_fields(row).items() if value):
+        if note := " ".join(
+            f"{key}={value}" for key, value in (provenance_fields(row) | note_fields(row)).items() if value
+        ):
             yield f"#{number}\tAnnotatorNotes T{number}\t{note}\n"

@@ -23,6 +23,7 @@ from harmonizer.io.layout import (
     xml_attribute,
     xml_text,
 )
+from harmonizer.io.provenance import NOTE_FIELDS, note_fields
 from harmonizer.io.streams import Stream
 from harmonizer.io.xml_format import Adder, XmlFormat
 
@@ -132,13 +133,16 @@ def _element(text: str, cluster: Cluster) -> str:
     else:
         lists, content = _with_words(text, cluster)
     ids, votes, teams, confidences = [], [], [], []
-    for (_, _, group, concepts, supporters, confidence, _), words in zip(cluster.rows, lists, strict=True):
+    for (_, _, group, concepts, supporters, confidence, *_), words in zip(cluster.rows, lists, strict=True):
         for concept, count in concepts or [("::", 0)]:
             ids.append(f"{concept}:{group}{words}")
             votes.append(str(count or ""))
             teams.append(",".join(escaped(team) for team, _ in supporters))
             confidences.append("" if confidence is None else str(confidence))
     attributes = {"id": ids, "teams": teams, "votes": votes, "confidence": confidences}
+    if any(row[7] for row in cluster.rows):
+        notes = [note_fields(row) for row in cluster.rows for _ in row[3] or [None]]
+        attributes |= {name: [own.get(name, "") for own in notes] for name in NOTE_FIELDS}
     written = (
         f"{name}={xml_attribute('|'.join(values))}" for name, values in attributes.items() if any(values)
     )

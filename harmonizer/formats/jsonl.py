@@ -7,6 +7,7 @@ import numpy as np
 from harmonizer.core.annotations import Row
 from harmonizer.core.concepts import escaped, shortened
 from harmonizer.core.corpus import Document, Section
+from harmonizer.core.notes import concept_confidence, is_by_expert, other_concepts
 from harmonizer.core.parts import text_of
 from harmonizer.core.problems import ProblemLog, refusal
 from harmonizer.io.format import FORMATS, TextFormat
@@ -116,4 +117,8 @@ def _as_span(text: str, row: Row) -> Record:
     }
     if parts:
         span["parts"] = [{"start": low, "end": high} for low, high in parts]
+    if notes := row[7]:
+        span["decided_by"] = "expert" if is_by_expert(notes) else None
+        span["concept_confidence"] = concept_confidence(notes)
+        span["other_concepts"] = [{"concept": shortened(c), "votes": n} for c, n in other_concepts(notes)]
     return span

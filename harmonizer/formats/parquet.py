@@ -30,6 +30,9 @@ _SPAN = [
     ("votes", pa.list_(pa.int32())),
     ("confidence", pa.float64()),
     ("parts", pa.list_(pa.struct(_EXTENT))),
+    ("decided_by", pa.string()),
+    ("concept_confidence", pa.float64()),
+    ("other_concepts", pa.list_(pa.struct([("concept", pa.string()), ("votes", pa.int32())]))),
 ]
 _SCHEMA = pa.schema(
     {

@@ -20,7 +20,7 @@ from harmonizer.formats.shared.predictions import Prediction, mentions_of
 from harmonizer.io.format import FORMATS, Format, Loss, TextFormat
 from harmonizer.io.labels import listed_concepts, parse_columns
 from harmonizer.io.offsets import on_one_line, whole_number
-from harmonizer.io.provenance import FIELDS, provenance_fields, with_provenance
+from harmonizer.io.provenance import FIELDS, NOTE_FIELDS, note_fields, provenance_fields, with_provenance
 from harmonizer.io.raw import RawDocument, RawMention, ReadRequest
 from harmonizer.io.streams import Stream
 
@@ -37,12 +37,13 @@ _NO_CODE = ("NO_CODE", "NOMAP")
 _Cells = tuple[int, dict[str, str], Columns]
 
 
-class _Span(NamedTuple):
+class TableRow(NamedTuple):
     id: str
     parts: list[tuple[int, int]]
     cells: dict[str, str]
     line: int
     is_prediction: bool
+    headings: list[str]
 
 
 @FORMATS.register("csv")
@@ -88,6 +89,12 @@ class Tsv(Csv, TextFormat):
     def is_own(cls, stream: Stream) -> bool:
         return stream.head.startswith(cls.header.rstrip())
 
+    def with_notes(self) -> Format:
+        return _TsvWithNotes()
+
+    def _more_cells(self, row: Row) -> list[str]:
+        return []
+
     def render(self, document: Document, rows: list[Row]) -> str:
         output = io.StringIO()
         writer = csv.writer(output, dialect="excel-tab", lineterminator="\n")
@@ -101,9 +108,20 @@ class Tsv(Csv, TextFormat):
                 on_one_line(text_of(document.text, parts)),
                 listed_concepts(concepts),
                 *provenance_fields(row).values(),
+                *self._more_cells(row),
             )
             writer.writerow(f"'{cell}" if FORMULA.match(cell) else cell for cell in cells)
         return output.getvalue()
+
+
+class _TsvWithNotes(Tsv):
+    """Only a table that needs them has these columns, so that other tables stay as programs know them."""
+
+    header = "\t".join([*ROLES, *FIELDS, *NOTE_FIELDS]) + "\n"
+
+    def _more_cells(self, row: Row) -> list[str]:
+        fields = note_fields(row)
+        return [fields.get(name, "") for name in NOTE_FIELDS]
 
 
 def read_table(stream: Stream, log: ProblemLog, request: ReadRequest, choice: str) -> Iterator[RawDocument]:
@@ -116,6 +134,11 @@ def read_table(stream: Stream, log: ProblemLog, request: ReadRequest, choice: st
             mentions = (_mention(span, request) for span in spans)
         while batch := list(islice(mentions, _ROWS_AT_ONCE if id else _UNNAMED_ROWS_AT_ONCE)):
             yield RawDocument(id, batch[0].line, mentions=batch)
+
+
+def table_rows(stream: Stream, log: ProblemLog) -> Iterator[TableRow]:
+    """For tables that say more of a span than a run does."""
+    return _spans(_rows(stream, log), log)
 
 
 def _own_columns(lines: list[str]) -> Columns:
@@ -184,7 +207,7 @@ def _has_offsets(cells: list[str], names: list[str]) -> bool:
     return _count_numbers(cells) >= 2 and set(REQUIRED).isdisjoint(names[len(cells) :])
 
 
-def _spans(rows: Iterator[_Cells], log: ProblemLog) -> Iterator[_Span]:
+def _spans(rows: Iterator[_Cells], log: ProblemLog) -> Iterator[TableRow]:
     for number, cells, columns in rows:
         id, first, last = (cells.get(name, "") for name in REQUIRED)
         if columns.heading_of("document").startswith("file"):
@@ -199,7 +222,7 @@ def _spans(rows: Iterator[_Cells], log: ProblemLog) -> Iterator[_Span]:
             message = f"Start {quoted(first)} and end {quoted(last)} must be whole numbers."
             log.error(Problem("bad-offsets", message, number, id or None))
         else:
-            yield _Span(id, parts, cells, number, columns.has_predictions)
+            yield TableRow(id, parts, cells, number, columns.has_predictions, columns.names)
 
 
 def _parts(starts: str, ends: str) -> list[tuple[int, int]]:
@@ -216,14 +239,14 @@ def _numbers(cell: str) -> list[int]:
     return numbers if len(numbers) == len(texts) else []
 
 
-def _mention(span: _Span, request: ReadRequest) -> RawMention:
+def _mention(span: TableRow, request: ReadRequest) -> RawMention:
     cells = span.cells
     label_set = parse_columns(cells.get("group", ""), cells.get("concepts", ""))
     label_set = with_provenance(label_set, cells) if request.provenance else label_set
     return RawMention.in_parts(span.parts, cells.get("text", ""), label_set, span.line)
 
 
-def _prediction(span: _Span) -> Prediction:
+def _prediction(span: TableRow) -> Prediction:
     cells, is_token = span.cells, "group" not in span.cells
     word, label = cells.get("word", cells.get("text", "")), cells.get("entity" if is_token else "group", "")
     index, concepts = whole_number(cells.get("index", "")), cells.get("concepts", "")

@@ -99,6 +99,10 @@ class Format(Plugin):
     def writes(cls) -> bool:
         return bool(cls.endings)
 
+    def with_notes(self) -> "Format":
+        """The format for spans that have notes, such as an expert's mark, if those need more columns."""
+        return self
+
     @classmethod
     def writes_corpus(cls) -> bool:
         """Whether it can hold texts alone."""

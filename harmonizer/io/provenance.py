@@ -5,11 +5,13 @@ from contextlib import suppress
 from urllib.parse import unquote
 
 from harmonizer.core.annotations import Row
-from harmonizer.core.concepts import escaped
+from harmonizer.core.concepts import escaped, shortened
+from harmonizer.core.notes import concept_confidence, is_by_expert, other_concepts
 from harmonizer.io.offsets import whole_number
 from harmonizer.io.raw import LabelSet, Provenance
 
 FIELDS = ("teams", "votes", "confidence")
+NOTE_FIELDS = ("decided_by", "concept_confidence", "other_concepts")
 _MAX_VOTES = 2**31 - 1
 
 
@@ -21,6 +23,18 @@ def provenance_fields(row: Row) -> dict[str, str]:
         "votes": "|".join(str(votes) for _, votes in concepts if votes),
         "confidence": "" if confidence is None else str(confidence),
     }
+
+
+def note_fields(row: Row) -> dict[str, str]:
+    """Those of `NOTE_FIELDS` that the span has. They are written, and never read back."""
+    if not (notes := row[7]):
+        return {}
+    values = (
+        "expert" if is_by_expert(notes) else "",
+        str(concept_confidence(notes) or ""),
+        ";".join(f"{shortened(concept)}={votes}" for concept, votes in other_concepts(notes)),
+    )
+    return {name: value for name, value in zip(NOTE_FIELDS, values, strict=True) if value}
 
 
 def parse_provenance(teams: str, votes: str, confidence: str) -> Provenance:

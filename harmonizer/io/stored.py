@@ -132,7 +132,10 @@ def save_spans(spans: Spans, store: Store) -> str:
     columns = {
         name: pa.array(column, pa.int32()) for name, column in zip(_SPAN_COLUMNS, spans.columns, strict=True)
     }
-    for name, links in (("concepts", spans.concepts), ("teams", spans.teams)):
+    listed = {"concepts": spans.concepts, "teams": spans.teams}
+    if len(spans.notes.span):
+        listed["notes"] = spans.notes
+    for name, links in listed.items():
         offsets = pa.array(links.span.searchsorted(np.arange(len(spans) + 1)), pa.int32())
         values = pa.StructArray.from_arrays(
             [pa.array(links.value, pa.int32()), pa.array(links.votes, pa.int32())], ["name", "votes"]
@@ -140,7 +143,7 @@ def save_spans(spans: Spans, store: Store) -> str:
         columns[name] = pa.ListArray.from_arrays(offsets, values)
     if spans.confidence is not None:
         columns["confidence"] = pa.array(spans.confidence)
-    names = {"groups": spans.groups, "concepts": spans.concepts.names, "teams": spans.teams.names}
+    names = {"groups": spans.groups, **{name: links.names for name, links in listed.items()}}
     if spans.parts is None:
         return _put(store, pa.table(columns), **names)
     columns["parts"] = pa.array(spans.parts.tolist(), pa.list_(pa.struct(_RANGE)))
@@ -161,7 +164,10 @@ def load_spans(digest: str, store: Store) -> Spans:
     confidence = table["confidence"].to_numpy() if "confidence" in table.column_names else None
     groups = tuple(names["groups"])
     parts = _loaded_parts(table["parts"].combine_chunks()) if "parts" in table.column_names else None
-    return Spans(document, group, start, end, groups, links("concepts"), links("teams"), confidence, parts)
+    notes = links("notes") if "notes" in table.column_names else Links()
+    return Spans(
+        document, group, start, end, groups, links("concepts"), links("teams"), confidence, parts, notes
+    )
 
 
 def _loaded_parts(lists: pa.ListArray) -> PartsColumn:

@@ -74,6 +74,8 @@ def write(
     folder. Without `text`, neither documents nor mentions are written as text, but only their offsets.
     """
     format, shards = output_format(path, format, text=text), by_shard(annotations)
+    if (fuller := format.with_notes()) is not format and any(len(t.notes.span) for t in annotations.tables):
+        format = fuller
     shards = shards if text else map(without_text, shards)
     return _write(shards, int(annotations.covered.sum()), path, format, progress)
 

@@ -18,6 +18,11 @@ from harmonizer.pipeline.ranking import Verdict, against_best
 from harmonizer.pipeline.report import QUOTED_DOCUMENTS, Reporting, Scoring
 from harmonizer.pipeline.steps import Step, run_locally
 from harmonizer.pipeline.validate import Validated, Validation
+from harmonizer.review.audit import Audit, Auditing, Estimate, Sample, Sampling, Sentence
+from harmonizer.review.files import read_sample, write_questions, write_sample
+from harmonizer.review.lessons import Lessons
+from harmonizer.review.questions import Asking, Question, Reading
+from harmonizer.review.reviewed import Learning
 
 __all__ = [
     "CONTEXT",
@@ -26,11 +31,22 @@ __all__ = [
     "QUOTED_DOCUMENTS",
     "REPORT_FORMAT",
     "Analysing",
+    "Asking",
+    "Audit",
+    "Auditing",
     "Build",
     "Correction",
+    "Estimate",
+    "Learning",
+    "Lessons",
+    "Question",
+    "Reading",
     "Reporting",
+    "Sample",
+    "Sampling",
     "Scope",
     "Scoring",
+    "Sentence",
     "Step",
     "Validated",
     "Validation",
@@ -46,8 +62,11 @@ __all__ = [
     "named_gold",
     "nearly_empty",
     "prepare",
+    "read_sample",
     "restore_model",
     "run_locally",
     "voters",
     "worse_than_a_run",
+    "write_questions",
+    "write_sample",
 ]

@@ -16,6 +16,9 @@ from harmonizer.methods.shared.harmonization import Harmonization, SilverStandar
 from harmonizer.methods.shared.method import DEFAULT_METHOD, DEFAULT_TRAINED_METHOD, METHODS, Method, Training
 from harmonizer.methods.shared.model import Model, prepared
 from harmonizer.pipeline.steps import run_locally
+from harmonizer.review.answers import Answers
+from harmonizer.review.lessons import Lessons
+from harmonizer.review.reviewed import Reviewed
 
 
 def prepare(
@@ -39,6 +42,7 @@ class Build:
 
     Give it a `Model` if its parts run in several processes, or each of them would prepare the method again.
     `extend` may add keys to a shard's part while the shard's text and spans are still at hand.
+    Experts' `answers` win over the method. Give it their `lessons` too, for the same reason as a model.
     """
 
     def __init__(
@@ -49,8 +53,14 @@ class Build:
         stop_words: Collection[str] = STOP_WORDS,
         store: Store | None = None,
         extend: Callable[[Shard, Spans], Mapping[str, Any]] | None = None,
+        answers: Answers | None = None,
+        lessons: Lessons | None = None,
     ) -> None:
-        self._harmonization = Harmonization(runs, method, stop_words)
+        self._harmonization = (
+            Harmonization(runs, method, stop_words)
+            if answers is None
+            else Reviewed(runs, method, stop_words, answers, lessons)
+        )
         self._store, self._extend, self._in_memory = store, extend, dict[str, Spans]()
         self.corpus = self._harmonization.corpus
 
@@ -86,15 +96,17 @@ def harmonize(
     runs: Iterable[Run],
     *,
     method: str | Method[Any] | Model | None = None,
+    answers: Answers | None = None,
     stop_words: Collection[str] = STOP_WORDS,
     progress: Progress = no_progress,
 ) -> SilverStandard:
     """Trim the runs and harmonise them with a method or a trained model. The default is two votes.
 
+    Experts' `answers` always win, and move the spans that are like the answered ones.
     The result covers the whole corpus and does not depend on the order of the runs. Raises `InputError`.
     """
     chosen = method if isinstance(method, Model) else METHODS.create(method or DEFAULT_METHOD)
-    return run_locally(Build(runs, chosen, stop_words=stop_words), progress)
+    return run_locally(Build(runs, chosen, stop_words=stop_words, answers=answers), progress)
 
 
 def train(

@@ -14,7 +14,7 @@ CALLS = {
     "annotate": "corpus spans * groups",
     "write": "annotations path * format progress text",
     "score": "run reference * stop_words whole_corpus matches progress",
-    "harmonize": "runs * method stop_words progress",
+    "harmonize": "runs * method stop_words progress answers",
     "train": "runs gold * method stop_words c1 c2 progress",
     "compare_methods": "runs * train_gold test_gold folds seed stop_words progress",
     "concept_scores": "run reference * stop_words whole_corpus progress",
@@ -37,6 +37,11 @@ CALLS = {
     "train_baseline": "gold * max_documents progress",
     "load_baseline": "path *",
     "recommend_method": "runs * gold",
+    "read_equivalents": "path *",
+    "Equivalents": "pairs *",
+    "read_answers": "paths corpus * groups",
+    "collect_answers": "corpus answers *",
+    "Answer": "span is_right *",
     "load_model": "path *",
     "Weighted": "* min_confidence",
     "Concept": "namespace identifier semantic_types *",
@@ -45,7 +50,7 @@ CALLS = {
     "SemanticGroups": "names * labels default as_spelt",
     "Span": "document start end group text concepts concept_votes teams confidence parts *",
 }
-RESULTS = """Analysis Annotations Baseline Corpus Document InputError Problem
+RESULTS = """Analysis Answers Annotations Baseline Corpus Document InputError Problem
 Receipt Report Score SilverStandard Stacked Totum"""
 
 

@@ -9,7 +9,6 @@ from harmonizer.core.annotations import Annotations
 from harmonizer.core.corpus import Shard
 from harmonizer.core.records import CountsRecord
 from harmonizer.core.spans import Spans
-from harmonizer.methods.shared.coverage import documents_seen
 from harmonizer.metrics.shared.scores import ALL_GROUPS, Score, count_matches, ratio, totals
 
 BOUNDARIES = "boundaries"
@@ -37,7 +36,7 @@ class Pairs:
 
     def add(self, shard: Shard, layers: Mapping[str, Annotations], tables: Mapping[str, Spans]) -> None:
         """Each pair is compared in the documents that both saw."""
-        seen = {name: documents_seen(layer, shard.numbers) for name, layer in layers.items()}
+        seen = {name: layer.seen[shard.numbers] for name, layer in layers.items()}
         for chosen in (tables, {name: table.ungrouped(BOUNDARIES) for name, table in tables.items()}):
             for one, other in permutations(chosen, 2):
                 both, counts = seen[one] & seen[other], []

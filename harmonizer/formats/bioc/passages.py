@@ -13,7 +13,7 @@ from harmonizer.core.parts import text_of
 from harmonizer.io.format import TextFormat
 from harmonizer.io.labels import listed_concepts
 from harmonizer.io.layout import clusters, passages_around
-from harmonizer.io.provenance import provenance_fields
+from harmonizer.io.provenance import note_fields, provenance_fields
 
 Infons = dict[str, str]
 UNIT_KEY = "offset_unit"
@@ -57,7 +57,12 @@ class BiocFormat(TextFormat):
             while waiting and start < end and waiting[0][0] < end:
                 row = waiting.popleft()
                 parts = row[6] or (row[:2],)
-                infons = {"type": row[2], "identifier": listed_concepts(row[3]), **provenance_fields(row)}
+                infons = {
+                    "type": row[2],
+                    "identifier": listed_concepts(row[3]),
+                    **provenance_fields(row),
+                    **note_fields(row),
+                }
                 filled = {key: value for key, value in infons.items() if value}
                 locations = [(offset(low), offset(high) - offset(low)) for low, high in parts]
                 annotations.append(Annotation(filled, locations, text_of(text, parts)))

@@ -5,7 +5,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from harmonizer.core.arrays import Floats, Ints, distinct_rows, expand_ranges, ints, joined, kinds_of_rows
+from harmonizer.core.arrays import (
+    Floats,
+    Ints,
+    distinct_rows,
+    expand_ranges,
+    ints,
+    joined,
+    kinds_of_rows,
+    largest_at,
+)
 from harmonizer.methods.linking.votes import ConceptVotes, namespace_of
 from harmonizer.methods.shared.candidates import abbreviations
 from harmonizer.methods.shared.coverage import seen_by_run
@@ -36,7 +45,7 @@ class _Claims(NamedTuple):
 
 
 def measure_count(runs: int) -> int:
-    return COMMON_MEASURES + 3 + 4 * runs
+    return COMMON_MEASURES + 4 + 4 * runs
 
 
 class Evidence:
@@ -50,7 +59,9 @@ class Evidence:
         share = votes.strength * weights[votes.span, votes.run] / weights.sum(axis=1).clip(1e-9)[votes.span]
         exact = _Claims(votes.span, votes.concept, np.where(votes.is_exact, share, 0))
         self._name = name = kinds_of_rows(spans.document, spans.group, votes.texts[0])
-        by_name = exact._replace(span=name[exact.span], strength=exact.strength / np.bincount(name)[name[exact.span]])
+        by_name = exact._replace(
+            span=name[exact.span], strength=exact.strength / np.bincount(name)[name[exact.span]]
+        )
         short, long = (name[rows] for rows in abbreviations(given.shard, spans))
         self._claims = [
             exact,
@@ -77,16 +88,27 @@ class Evidence:
             for concept, share in lexicon.get(spans.groups[group], {}).get(texts[text], {}).items()
         ]
         number, concept, share = np.array(entries, np.float64).reshape(-1, 3).T
-        return _passed_on(_Claims(number.astype(int), concept.astype(int), share), kind, np.arange(len(spans)))
+        return _passed_on(
+            _Claims(number.astype(int), concept.astype(int), share), kind, np.arange(len(spans))
+        )
 
     def _for_and_against(self, option: Ints, strength: Floats) -> tuple[Floats, Floats]:
         """Only a concept of the same terminology speaks against another."""
         own = np.bincount(option, strength, minlength=len(self.span))
         return own, (np.bincount(self._rivalry, own)[self._rivalry] - own).clip(0, 1)
 
+    def _terminology_usage(self) -> Floats:
+        spans, names = self.votes.spans, self.votes.concepts.names
+        firsts, kind = distinct_rows(spans.group[self.span], self.concept)
+        shares = (
+            self._knowledge.namespaces.get(spans.groups[group], {}).get(namespace_of(names[concept]), 0.0)
+            for group, concept in zip(spans.group[self.span[firsts]], self.concept[firsts], strict=True)
+        )
+        return np.fromiter(shares, np.float64)[kind]
+
     def common_measures(self) -> Iterator[Floats]:
         """Those that mean the same in every round."""
-        spans, names = self.votes.spans, self.votes.concepts.names
+        spans = self.votes.spans
         for option, claims in zip(self._options[:-1], self._claims, strict=False):
             yield from self._for_and_against(option, claims.strength)
         exact, _ = self._for_and_against(self.option_of_vote, self._claims[0].strength)
@@ -95,12 +117,9 @@ class Evidence:
         # Whether other names in the document have this concept too.
         yield (np.bincount(in_document, exact)[in_document] - np.bincount(in_name, exact)[in_name]).clip(0, 1)
         yield np.asarray(exact > 0, np.float64)
-        firsts, kind = distinct_rows(spans.group[self.span], self.concept)
-        shares = (
-            self._knowledge.namespaces.get(spans.groups[group], {}).get(namespace_of(names[concept]), 0.0)
-            for group, concept in zip(spans.group[self.span[firsts]], self.concept[firsts], strict=True)
-        )
-        yield np.fromiter(shares, np.float64)[kind]
+        # Against the span's other options, so that a rare terminology loses only where there is a choice.
+        usage = self._terminology_usage()
+        yield (usage + 1e-3) / (largest_at(self.span, usage, len(spans))[self.span] + 1e-3)
         yield np.nan_to_num(spans.confidences, nan=_USUAL_CONFIDENCE)[self.span]
         yield np.ones(len(self.span))
 
@@ -108,6 +127,7 @@ class Evidence:
         """The common ones, then what the gold says of the name and the concept, and each run's votes."""
         yield from self.common_measures()
         yield from self._for_and_against(self._options[-1], self._claims[-1].strength)
+        yield self._terminology_usage()
         votes, lexicons = self.votes, self._knowledge.gold_names.values()
         known = {concept for names in lexicons for concepts in names.values() for concept in concepts}
         yield ints(name in known for name in votes.concepts.names)[self.concept].astype(np.float64)

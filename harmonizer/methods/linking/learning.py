@@ -18,12 +18,13 @@ from harmonizer.methods.shared.logistic import fit_logistic
 from harmonizer.methods.shared.method import ShardRuns, Training
 
 # Fitted on the training gold of both rounds in docs/results.md, in the order of `Evidence.common_measures`.
-COMMON = [0.0] * 17
+COMMON = [2.6, -0.9, 0.8, -0.3, 2.4, -1.3, 2.7, -2.5, 0.3, -0.8, 1.0, -0.5, 0.5, -1.2, 4.3, 1.3, -6.5]
 # The corpus's names go into the manifest, so only the most frequent are kept.
 _MOST_NAMES = 2000
 _PRIOR_VOTES = 10
 _FOLDS = 5
-_INVERSE_PENALTY = 1.0
+# How far the gold can move a coefficient.
+_SCALE = 0.5
 _DIGITS = 3
 
 Decide = Callable[[ShardRuns], Spans]
@@ -33,7 +34,10 @@ class _Names:
     """For each group and name, the documents that have it, and in how many of them each concept is meant."""
 
     def __init__(self) -> None:
-        self._documents, self._meant = Counter[tuple[str, str]](), defaultdict[tuple[str, str], Counter[str]](Counter)
+        self._documents, self._meant = (
+            Counter[tuple[str, str]](),
+            defaultdict[tuple[str, str], Counter[str]](Counter),
+        )
 
     def add(self, votes: ConceptVotes) -> None:
         spans, (code, texts), rows = votes.spans, votes.texts, np.flatnonzero(votes.is_exact)
@@ -50,12 +54,16 @@ class _Names:
 
     def lexicon(self, *, fewest_documents: int = 1, most_names: int | None = None) -> Lexicon:
         """A name that few documents have counts for less."""
-        frequent = sorted((-count, key) for key, count in self._documents.items() if count >= fewest_documents)
+        frequent = sorted(
+            (-count, key) for key, count in self._documents.items() if count >= fewest_documents
+        )
         lexicon = defaultdict[str, dict[str, dict[str, float]]](dict)
         for group, name in sorted(key for _, key in frequent[:most_names]):
             whole = 1000 * (self._documents[group, name] + 1)
             shares = {concept: round(share / whole, 2) for concept, share in self._meant[group, name].items()}
-            lexicon[group][name] = {concept: share for concept, share in sorted(shares.items()) if share >= 0.1}
+            lexicon[group][name] = {
+                concept: share for concept, share in sorted(shares.items()) if share >= 0.1
+            }
         return dict(lexicon)
 
     def namespaces(self) -> dict[str, dict[str, float]]:
@@ -65,7 +73,9 @@ class _Names:
             for concept, share in meant.items():
                 counts[group][namespace_of(concept)] += share
         return {
-            group: {name: round(count / max(*own.values(), 1), _DIGITS) for name, count in sorted(own.items())}
+            group: {
+                name: round(count / max(*own.values(), 1), _DIGITS) for name, count in sorted(own.items())
+            }
             for group, own in sorted(counts.items())
         }
 
@@ -97,7 +107,9 @@ def _from_runs(training: Training) -> Knowledge:
         for group, tally in _agreement(votes, team):
             tallies[group] += tally
     weights = {group: _weights(*tallies[group], team) for group in sorted(tallies)}
-    return Knowledge(weights, names.namespaces(), names.lexicon(fewest_documents=2, most_names=_MOST_NAMES), {})
+    return Knowledge(
+        weights, names.namespaces(), names.lexicon(fewest_documents=2, most_names=_MOST_NAMES), {}
+    )
 
 
 def _agreement(votes: ConceptVotes, team: Ints) -> Iterator[tuple[str, Floats]]:
@@ -111,7 +123,9 @@ def _agreement(votes: ConceptVotes, team: Ints) -> Iterator[tuple[str, Floats]]:
     is_confirmed, group = has_other_team(kinds_of_rows(span, concept)), votes.spans.group[span]
     for number in np.unique(group).tolist():
         own = group == number
-        counts = [np.bincount(run[rows], minlength=len(team)) for rows in (own, own & is_judged, own & is_confirmed)]
+        counts = [
+            np.bincount(run[rows], minlength=len(team)) for rows in (own, own & is_judged, own & is_confirmed)
+        ]
         yield votes.spans.groups[number], np.array(counts, np.float64)
 
 
@@ -180,5 +194,8 @@ def _fitted(examples: Iterable[tuple[Floats, Mask, list[str]]]) -> Mapping[str, 
         return {}
     common = np.pad(COMMON, (0, rows.shape[1] - len(COMMON)))
     design = np.hstack([rows, *(rows * (group == name)[:, None] for name in groups)])
-    parts = fit_logistic(design * _INVERSE_PENALTY, is_right, rows @ common).reshape(len(groups) + 1, -1) * _INVERSE_PENALTY
-    return {name: (common + parts[0] + own).round(_DIGITS).tolist() for name, own in zip(groups, parts[1:], strict=True)}
+    parts = fit_logistic(design * _SCALE, is_right, rows @ common).reshape(len(groups) + 1, -1) * _SCALE
+    return {
+        name: (common + parts[0] + own).round(_DIGITS).tolist()
+        for name, own in zip(groups, parts[1:], strict=True)
+    }

@@ -39,15 +39,22 @@ class Linker:
     @staticmethod
     def from_dict(stored: Mapping[str, Any], runs: int) -> "Linker":
         """Raises `ValueError` or `KeyError` if the parts do not fit together."""
-        weights, trained = (read_record(dict[str, list[float]], stored[key]) for key in ("weights", "trained"))
+        weights, trained = (
+            read_record(dict[str, list[float]], stored[key]) for key in ("weights", "trained")
+        )
         corpus_names, gold_names = (
-            read_record(dict[str, dict[str, dict[str, float]]], stored[key]) for key in ("corpus_names", "gold_names")
+            read_record(dict[str, dict[str, dict[str, float]]], stored[key])
+            for key in ("corpus_names", "gold_names")
         )
         for names in (*corpus_names.values(), *gold_names.values()):
             for concepts in names.values():
                 list(map(decode, concepts))
         common = read_record(list[float], stored["common"])
-        for rows, size in ((weights.values(), runs), (trained.values(), measure_count(runs)), ([common], COMMON_MEASURES)):
+        for rows, size in (
+            (weights.values(), runs),
+            (trained.values(), measure_count(runs)),
+            ([common], COMMON_MEASURES),
+        ):
             np.asarray_chkfinite(list(rows)).reshape(len(rows), size)
         namespaces = read_record(dict[str, dict[str, float]], stored["namespaces"])
         return Linker(Knowledge(weights, namespaces, corpus_names, gold_names), common, trained)

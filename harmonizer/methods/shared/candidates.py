@@ -67,8 +67,10 @@ def abbreviations(shard: Shard, spans: Spans) -> tuple[Ints, Ints]:
 class Candidates:
     """`proposed` and `seen` have a row for each of `spans` and a column for each run."""
 
-    def __init__(self, shard: Shard, runs: Sequence[Run], tables: Sequence[Spans]) -> None:
-        self.shard, self.proposals = shard, Proposals(runs, tables)
+    def __init__(
+        self, shard: Shard, runs: Sequence[Run], tables: Sequence[Spans], *, also: Sequence[Spans] = ()
+    ) -> None:
+        self.shard, self.proposals = shard, Proposals(runs, tables, also)
         self.spans, self.proposed = self.proposals.spans, self.proposals.by_run()
         self.runs = runs
 
@@ -155,6 +157,10 @@ class Candidates:
         conflicts = competing(self.shard, self.spans, conflicts)
         kept: Mask = take_greedily(order_by(rank, self.spans.end - self.spans.start), conflicts)
         kept &= confidence >= least
+        return replace(self.supported(kept), confidence=confidence[kept])
+
+    def supported(self, kept: Mask) -> Spans:
+        """These candidates, with their teams and concepts."""
         candidate, other, kind = self._overlaps
         # A team supports a span as in the default consensus: with the same span, or one that contains it.
         supports = kept[candidate] & (kind >= WIDER)
@@ -165,5 +171,4 @@ class Candidates:
             teams=self.proposals.team_links(support),
             # A wider span may name something else, as "lung cancer" does around "cancer".
             concepts=self.proposals.concepts(rows, rows),
-            confidence=confidence,
         ).where(kept)

@@ -38,26 +38,38 @@ class Harmonization:
 
     def __init__(self, runs: Iterable[Run], method: Method[Any] | Model, stop_words: Collection[str]) -> None:
         runs = in_order(runs)
-        self._runs, self._stop_words = voters(runs), stop_words
+        self.runs, self.stop_words = voters(runs), stop_words
         self._abstaining = [run for run in runs if run.abstention]
         if isinstance(method, Method):
             if method.needs_gold:
                 raise refusal("bad-setting", f"The method {method.name} learns from gold: train it first.")
-            method = prepared(method, Training(self._runs, (), stop_words))
+            method = prepared(method, Training(self.runs, (), stop_words))
         with blaming(method.method):
-            method.method.check_teams(len({run.team for run in self._runs}))
+            method.method.check_teams(len({run.team for run in self.runs}))
         if method.method.prepares() and method.runs:
-            self._runs = as_trained(method.runs, self._runs)
+            self.runs = as_trained(method.runs, self.runs)
         if method.method.concepts == "best":
-            method = method.with_linker(Training(self._runs, (), stop_words))
+            method = method.with_linker(Training(self.runs, (), stop_words))
         self.model = method
-        self.corpus = common_corpus([run.annotations for run in self._runs])
+        self.corpus = common_corpus([run.annotations for run in self.runs])
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        return self.model.settings
+
+    def given(self, shard: Shard) -> ShardRuns:
+        return ShardRuns(shard, self.runs, trimmed_tables(shard, self.runs, self.stop_words), Counter())
+
+    def decided(self, given: ShardRuns) -> Spans:
+        """The method's own spans, before any concept is chosen."""
+        return trim_spans(given.shard, self.model.decide(given), self.stop_words)
+
+    def spans(self, given: ShardRuns) -> Spans:
+        return self.model.link(given, self.decided(given))
 
     def apply(self, shard: Shard) -> tuple[Spans, Counter[str]]:
         """The shard's silver spans, and counts of what the method had to ignore."""
-        given = ShardRuns(shard, self._runs, trimmed_tables(shard, self._runs, self._stop_words), Counter())
-        spans = trim_spans(shard, self.model.decide(given), self._stop_words)
-        return self.model.link(given, spans), +given.losses
+        return self.spans(given := self.given(shard)), +given.losses
 
     def annotations(self) -> Annotations:
         """The whole silver standard, in memory."""
@@ -67,15 +79,15 @@ class Harmonization:
     def result(
         self, tables: Sequence[Spans], counts: Mapping[str, int], losses: Counter[str]
     ) -> SilverStandard:
-        counts, reading = dict(sorted(counts.items())), self._runs[0].annotations.settings
+        counts, reading = dict(sorted(counts.items())), self.runs[0].annotations.settings
         manifest: Manifest = {
             "format": MANIFEST_FORMAT,
             "version": VERSION,
             "method": self.model.name,
-            "settings": {**self.model.settings, **reading, "trim": trim_setting(self._stop_words)},
-            "stop_words": sorted(self._stop_words),
+            "settings": {**self.settings, **reading, "trim": trim_setting(self.stop_words)},
+            "stop_words": sorted(self.stop_words),
             "corpus": {"digest": self.corpus.digest, "documents": len(self.corpus)},
-            "runs": [_named(run) for run in in_order(self._runs)],
+            "runs": [_named(run) for run in in_order(self.runs)],
             "not_voting": [{**_named(run), "reason": run.abstention} for run in self._abstaining],
             "spans": counts,
             "losses": dict(sorted(losses.items())),

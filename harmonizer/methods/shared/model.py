@@ -114,7 +114,10 @@ def _from_dict(stored: Mapping[str, Any]) -> Model:
 
 
 def _loaded(
-    method: Method[Any], runs: tuple[tuple[str, str], ...], training: Mapping[str, Any], stored: Mapping[str, Any]
+    method: Method[Any],
+    runs: tuple[tuple[str, str], ...],
+    training: Mapping[str, Any],
+    stored: Mapping[str, Any],
 ) -> Model:
     linker = Linker.from_dict(stored[_LINKER], len(runs)) if _LINKER in stored else None
     return _class(method)(method, runs, training, method.load(stored, runs=len(runs)), linker=linker)

@@ -15,12 +15,16 @@ from harmonizer.core.spans import Spans
 class Proposals:
     """The distinct `spans` of all runs, merged and bare. `by_team` has a row a team and a column a span."""
 
-    def __init__(self, runs: Sequence[Run], tables: Sequence[Spans]) -> None:
+    def __init__(self, runs: Sequence[Run], tables: Sequence[Spans], also: Sequence[Spans] = ()) -> None:
+        """The spans in `also` are listed too, although no run may have them."""
         self.teams = sorted({run.team for run in runs})
-        stacked = Spans.stacked([replace(table, teams=Links(), confidence=None) for table in tables])
+        stacked = Spans.stacked(
+            [*(replace(t.bare(), concepts=t.concepts) for t in tables), *(t.bare() for t in also)]
+        )
         firsts, self._span = distinct_rows(*stacked.keys)
         self.spans, self._concepts = stacked.bare().take(firsts), stacked.concepts
         self._edges = np.cumsum([0, *map(len, tables)])
+        self._span = self._span[: self._edges[-1]]
         self._team_of_run = ints(self.teams.index(run.team) for run in runs)
         self.by_team = np.zeros((len(self.teams), len(self.spans)), dtype=bool)
         for team, spans in zip(self._team_of_run, np.split(self._span, self._edges[1:-1]), strict=True):

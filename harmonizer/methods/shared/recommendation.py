@@ -7,7 +7,6 @@ import numpy as np
 
 from harmonizer.core.annotations import Annotations
 from harmonizer.core.runs import Run, voters
-from harmonizer.methods.shared.coverage import documents_seen
 
 # With less gold than this for each run, training does not beat the weighted vote (docs/results.md).
 _ENOUGH_GOLD = 100
@@ -24,7 +23,7 @@ class Recommendation(NamedTuple):
 def recommend_method(runs: Iterable[Run], *, gold: Iterable[Annotations] = ()) -> Recommendation:
     """The method to try first, given the training `gold`. It reads no spans. Raises `InputError`."""
     runs, covered = voters(runs), [layer.covered for layer in gold]
-    teams, seen = len({run.team for run in runs}), [documents_seen(run.annotations) for run in runs]
+    teams, seen = len({run.team for run in runs}), [run.annotations.seen for run in runs]
     if teams == 1:
         return Recommendation("union", "There is only one team, so there is nothing to vote on.")
     if covered:

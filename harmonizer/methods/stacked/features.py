@@ -46,7 +46,7 @@ def measures(candidates: Candidates, support: Support) -> Measures:
 
 def _filled_in(by_run: Floats | Mask, seen: Mask) -> Floats:
     """A run that did not see the document is taken to be like the mean of those that did."""
-    return np.where(seen, by_run, by_run.sum(axis=1, keepdims=True) / seen.sum(axis=1, keepdims=True))
+    return np.where(seen, by_run, by_run.sum(axis=1, keepdims=True) / seen.sum(axis=1, keepdims=True).clip(1))
 
 
 def _mean_within(kind: Ints, values: Floats) -> Floats:

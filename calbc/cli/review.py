@@ -1,0 +1,115 @@
+"""The commands of an expert review without a server: review ask and review audit."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+from typer.core import TyperGroup
+
+import harmonizer
+from calbc.cli import inputs as option
+from calbc.cli.console import out, print_json, print_table, step
+from calbc.cli.method_choice import MethodChoice
+from calbc.cli.option_sets import AnswerFiles, Reading, Voters
+from calbc.cli.signatures import Values, call, command, parameters_of
+from harmonizer.pipeline import (
+    Asking,
+    Auditing,
+    Sampling,
+    read_sample,
+    run_locally,
+    write_questions,
+    write_sample,
+)
+from harmonizer.plugins import Method, Model
+
+
+def review_command() -> Any:
+    own = parameters_of(_ask)[1:]
+    choice = MethodChoice(beside=own)
+
+    def ask(values: Values) -> None:
+        call(_ask, values, method=choice.chosen(values))
+
+    commands = [
+        command("ask", _ask.__doc__, [*own, *choice.parameters], ask),
+        command("audit", _audit.__doc__, parameters_of(_audit), lambda values: call(_audit, values)),
+    ]
+    help = "Ask experts about the doubtful spans, and estimate a silver standard's quality."
+    return TyperGroup(
+        name="review", commands=commands, help=help, no_args_is_help=True, rich_markup_mode=None
+    )
+
+
+def _ask(
+    method: Method[Any] | Model,
+    given: Voters,
+    reading: Reading,
+    answered: AnswerFiles,
+    output: option.Output,
+    count: Annotated[int, typer.Option(min=1, help="How many questions to write.")] = 100,
+) -> None:
+    """Write the most useful questions as a span table, whose column `answer` takes yes or no."""
+    runs = given.load(reading)
+    answers = answered.load(reading)
+    with step("Choosing questions", as_json=reading.as_json) as progress:
+        asking = Asking(runs, method, count=count, answers=answers, stop_words=reading.words)
+        questions = run_locally(asking, progress)
+    with step("Writing", output, as_json=reading.as_json):
+        write_questions(questions, output)
+    if reading.as_json:
+        print_json({"questions": questions})
+    else:
+        out.print(f"Wrote {len(questions):,} questions. Fill in yes or no, and pass the file as --answers.")
+
+
+def _audit(
+    reading: Reading,
+    answered: AnswerFiles,
+    silver: Annotated[Path | None, typer.Argument(metavar="[SILVER]", help="The silver standard.")] = None,
+    output: Annotated[
+        Path | None, typer.Option("--output", "-o", help="Draw sentences into this file.")
+    ] = None,
+    count: Annotated[int, typer.Option(min=1, help="How many sentences to draw.")] = 200,
+    seed: Annotated[int, typer.Option(help="Another seed draws other sentences.")] = 0,
+    sentences: Annotated[Path | None, typer.Option(help="The drawn sentences that were annotated.")] = None,
+    annotations: Annotated[Path | None, typer.Option(help="All the mentions in those sentences.")] = None,
+) -> None:
+    """Draw random sentences to annotate (-o), or estimate precision, recall and F from them."""
+    if output and not (sentences or annotations):
+        with step("Drawing sentences", as_json=reading.as_json) as progress:
+            sample = run_locally(Sampling(reading.files.corpus, count=count, seed=seed), progress)
+        with step("Writing", output, as_json=reading.as_json):
+            write_sample(sample, output)
+        if reading.as_json:
+            print_json(sample)
+        else:
+            out.print(
+                f"Drew {len(sample['sentences']):,} of {sample['total']:,} sentences. Annotate each in full."
+            )
+    elif silver and sentences and annotations and not output:
+        truth = reading.reference(annotations)
+        _estimate(reading, reading.run(silver), sentences, truth, answered.load(reading))
+    else:
+        raise typer.BadParameter("Give -o to draw sentences, or SILVER, --sentences and --annotations.")
+
+
+def _estimate(
+    reading: Reading,
+    silver: harmonizer.Annotations,
+    sentences: Path,
+    truth: harmonizer.Annotations,
+    answers: harmonizer.Answers | None,
+) -> None:
+    with step("Reading", sentences, as_json=reading.as_json):
+        sample = read_sample(sentences, silver.corpus)
+    with step("Estimating", as_json=reading.as_json) as progress:
+        audit = run_locally(
+            Auditing(silver, sample, truth, answers=answers, stop_words=reading.words), progress
+        )
+    if reading.as_json:
+        print_json(audit)
+        return
+    header = ["Group", "Measure", "Spans", "Estimate", "95% from", "to", "More sentences to halve it"]
+    print_table(header, (estimate.values() for estimate in audit["estimates"]), labels=2)
+    out.print(f"\nFrom {audit['sentences']:,} of {audit['total']:,} sentences, by exact match.")

@@ -1,0 +1,128 @@
+"""Questions, answers and an audit's sentences as span tables, for a review without a server."""
+
+import csv
+import io
+import re
+from collections.abc import Iterable, Iterator
+
+from harmonizer.core.annotations import Span
+from harmonizer.core.concepts import Concept
+from harmonizer.core.corpus import Corpus
+from harmonizer.core.groups import SemanticGroups
+from harmonizer.core.parts import Parts
+from harmonizer.core.problems import Problem, ProblemLog, quoted, refusal
+from harmonizer.formats.shared.cells import FORMULA
+from harmonizer.formats.table import TableRow, table_rows
+from harmonizer.io.atomic import replacing
+from harmonizer.io.labels import parse_columns
+from harmonizer.io.offsets import on_one_line
+from harmonizer.io.streams import StrPath, opened
+from harmonizer.review.answers import Answer, Answers, collect_answers
+from harmonizer.review.audit import Sample, Sentence, sentences_in
+from harmonizer.review.questions import Question, Reading
+
+_VERDICTS = {"yes": True, "y": True, "no": False, "n": False}
+_PARTS = re.compile(r"\d{1,9}\.\.\d{1,9}(?:\s+\d{1,9}\.\.\d{1,9})+")
+_QUESTION_COLUMNS = "document start end group text concepts answer in_silver chance context rivals parts"
+
+
+def _write(path: StrPath, header: str, rows: Iterable[Iterable[object]]) -> None:
+    writer = csv.writer(text := io.StringIO(), dialect="excel-tab", lineterminator="\n")
+    for row in (header.split(), *rows):
+        cells = (on_one_line(str(cell)) for cell in row)
+        writer.writerow(f"'{cell}" if FORMULA.match(cell) else cell for cell in cells)
+    with replacing(path) as file:
+        file.write(text.getvalue().encode())
+
+
+def write_questions(questions: Iterable[Question], path: StrPath) -> None:
+    """A row for each, with an empty column `answer`. Filled in, the file is one of answers."""
+    _write(path, _QUESTION_COLUMNS, map(_question_cells, questions))
+
+
+def _question_cells(question: Question) -> Iterator[object]:
+    yield from (question["document"], question["start"], question["end"], question["group"], question["text"])
+    yield from (
+        "|".join(question["concepts"]),
+        "",
+        "yes" if question["in_silver"] else "no",
+        question["chance"],
+    )
+    context, start = question["context"], question["start"] - question["context_start"]
+    end = question["end"] - question["context_start"]
+    yield f"{context[:start]}[[{context[start:end]}]]{context[end:]}"
+    yield " | ".join(f"{_place(rival)} {rival['group']} {rival['text']}" for rival in question["rivals"])
+    yield _place(question) if question["parts"] else ""
+
+
+def _place(reading: Reading) -> str:
+    # Not with a hyphen, since a spreadsheet would take 3-12 for a date.
+    return " ".join(
+        f"{start}..{end}" for start, end in reading["parts"] or [[reading["start"], reading["end"]]]
+    )
+
+
+def read_answers(
+    paths: Iterable[StrPath], corpus: Corpus, *, groups: SemanticGroups | None = None
+) -> Answers:
+    """From span tables with a column `answer`, the oldest first. Raises `InputError`.
+
+    A row whose answer is empty or `skip` is passed over.
+    """
+    return collect_answers(
+        corpus, (a for path in paths for a in answers_in(path, groups or SemanticGroups()))
+    )
+
+
+def answers_in(path: StrPath, groups: SemanticGroups) -> list[Answer]:
+    log, answers = ProblemLog(), list[Answer]()
+    with opened(path) as stream:
+        for row in table_rows(stream, log):
+            if "answer" not in row.headings:
+                raise refusal("bad-line", "The table needs a column “answer”, with yes or no.", line=row.line)
+            if (word := row.cells.get("answer", "").casefold()) in _VERDICTS:
+                answers += (Answer(span, _VERDICTS[word]) for span in _spans(row, groups, log))
+            elif word not in ("", "skip"):
+                log.error(Problem("bad-line", f"The answer {quoted(word)} is neither yes nor no.", row.line))
+    log.raise_errors()
+    return answers
+
+
+def _spans(row: TableRow, groups: SemanticGroups, log: ProblemLog) -> Iterator[Span]:
+    label, text, parts = (row.cells.get(name, "") for name in ("group", "text", "parts"))
+    if not (names := [name for name in groups.resolve(label=label) if name in groups.names]):
+        message = f"{quoted(label)} is none of the groups {', '.join(groups.names)}."
+        log.error(Problem("unknown-label", message, row.line, row.id))
+    if parts and not _PARTS.fullmatch(parts):
+        log.error(
+            Problem("bad-offsets", f"Write the parts as 0..6 16..22, not {quoted(parts)}.", row.line, row.id)
+        )
+        return
+    stated = parse_columns("", row.cells.get("concepts", "")).alternatives
+    concepts = tuple(Concept(own.namespace, own.identifier, own.types) for own in stated if own.identifier)
+    edges: Parts = tuple(
+        (int(start), int(end)) for start, _, end in (p.partition("..") for p in parts.split())
+    )
+    yield from (Span(row.id, row.start, row.end, name, text, concepts, parts=edges) for name in names)
+
+
+def write_sample(sample: Sample, path: StrPath) -> None:
+    rows = ((own["document"], own["start"], own["end"], own["text"]) for own in sample["sentences"])
+    _write(path, "document start end text", rows)
+
+
+def read_sample(path: StrPath, corpus: Corpus) -> Sample:
+    """What `write_sample` wrote, or its first rows. Raises `InputError`."""
+    log = ProblemLog()
+    with opened(path) as stream:
+        wanted = {(row.id, row.start, row.end): row.line for row in table_rows(stream, log)}
+    sentences, total = list[Sentence](), 0
+    for shard in corpus.shards():
+        total += len(own := sentences_in(shard))
+        sentences += (s for s in own if wanted.pop((s["document"], s["start"], s["end"]), None))
+    for (id, start, end), line in wanted.items():
+        log.error(
+            Problem("bad-offsets", f"The corpus has no sentence from {start} to {end} there.", line, id)
+        )
+    log.raise_errors()
+    return {"sentences": sentences, "total": total}

@@ -1,0 +1,126 @@
+"""What the answers teach: corrections to the odds of every span like an answered one."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from typing_extensions import TypedDict
+
+from harmonizer.core.arrays import Floats, distinct_rows, ints
+from harmonizer.core.signature import digest_of
+from harmonizer.methods.shared import reliability
+from harmonizer.methods.shared.candidates import Candidates
+from harmonizer.methods.shared.logistic import fit_logistic
+from harmonizer.methods.shared.reliability import Reliabilities, Support
+from harmonizer.methods.stacked.features import Cues, cues, measure_count, measures
+from harmonizer.methods.stacked.model import Regression, group_numbers
+
+FORMAT = 1
+# How far an answer can move a weight of each kind. Chosen on the training gold of the rounds in
+# docs/results.md.
+_SCALES = {"text": 2.5, "here": 2.0, "word": 0.8, "first": 0.8, "last": 0.8}
+_OTHER_SCALE = 0.25
+_DIGITS = 3
+
+
+class Example(TypedDict):
+    """A span whose truth follows from the answers, with the log-odds that the method gave it."""
+
+    group: str
+    is_right: bool
+    prior: float
+    measures: list[float]
+    cues: list[str]
+
+
+def all_cues(candidates: Candidates, support: Support) -> Iterator[Cues]:
+    """Those of the stacked method, and one for the name within its document."""
+    yield from cues(candidates, support)
+    firsts, name = distinct_rows(candidates.name)
+    (code, texts), document = candidates.texts, candidates.spans.document
+    pairs = zip(document[firsts].tolist(), code[firsts].tolist(), strict=True)
+    yield Cues(name, [[f"here:{number}:{texts[text].lower()}"] for number, text in pairs])
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Lessons:
+    """What was learnt from the answers with the digest `answers`, for one model and its runs.
+
+    Keep `as_dict` with a release: with it, a rebuild gives the same bytes on any machine.
+    """
+
+    answers: str
+    reliabilities: Reliabilities
+    groups: tuple[str, ...]
+    regression: Regression
+
+    def as_dict(self) -> dict[str, Any]:
+        return {
+            "format": FORMAT,
+            "answers": self.answers,
+            "weights": reliability.as_json(self.reliabilities),
+            "groups": list(self.groups),
+            "cues": list(self.regression.cues),
+            "cue_weights": self.regression.cue_weights.tolist(),
+            "measure_weights": self.regression.measure_weights.tolist(),
+        }
+
+    @staticmethod
+    def from_dict(stored: Mapping[str, Any]) -> "Lessons":
+        if stored["format"] != FORMAT:
+            raise ValueError("These lessons were stored by a newer version of calbc.")
+        groups, names = tuple(stored["groups"]), tuple(stored["cues"])
+        cue_weights, measure_weights = (
+            np.array(stored[key], np.float64).reshape(len(stored[key]), len(groups))
+            for key in ("cue_weights", "measure_weights")
+        )
+        runs = max((len(own["towards"]) for own in stored["weights"].values()), default=0)
+        weights = reliability.from_json(stored["weights"], runs)
+        return Lessons(stored["answers"], weights, groups, Regression(names, cue_weights, measure_weights))
+
+    @cached_property
+    def digest(self) -> str:
+        return digest_of(self.as_dict())
+
+    @cached_property
+    def names(self) -> frozenset[str]:
+        """Those that some answer bears on, in lower case."""
+        return frozenset(cue.removeprefix("text:") for cue in self.regression.cues if cue.startswith("text:"))
+
+    def corrections(self, candidates: Candidates, support: Support) -> Floats:
+        """What to add to each candidate's log-odds. A group without answers stays as it is."""
+        if not self.groups or not len(candidates):
+            return np.zeros(len(candidates))
+        group, rows = group_numbers(candidates.spans, self.groups), measures(candidates, support)
+        found = self.regression.log_odds(group, rows, list(all_cues(candidates, support)))
+        return np.where(group >= 0, found, 0)
+
+
+def lessons_from(examples: Sequence[Example], answers: str, weights: Reliabilities, runs: int) -> Lessons:
+    """Each weight is the sum of a part that all groups share and a part of the group's own."""
+    if not examples:
+        return Lessons(answers, weights, (), Regression((), np.zeros((0, 0)), np.zeros((0, 0))))
+    from scipy import sparse  # Only here, because it slows the start of every command.
+
+    groups = sorted({example["group"] for example in examples})
+    names = sorted({cue for example in examples for cue in example["cues"]})
+    column = {name: number for number, name in enumerate(names)}
+    row = np.repeat(np.arange(len(examples)), [len(example["cues"]) for example in examples])
+    shown = row, ints(column[cue] for example in examples for cue in example["cues"])
+    size = measure_count(runs)
+    scales = np.array([_OTHER_SCALE] * size + [_SCALES.get(n.partition(":")[0], _OTHER_SCALE) for n in names])
+    blocks = [
+        sparse.csr_matrix([example["measures"] for example in examples]),
+        sparse.csr_matrix((np.ones(len(row)), shown), shape=(len(examples), len(names))),
+    ]
+    scaled = sparse.hstack(blocks) @ sparse.diags(scales)
+    own = [sparse.diags([float(e["group"] == group) for e in examples]) @ scaled for group in groups]
+    # A name that is right in one group is more often wrong in the others, so names share nothing.
+    is_shared = (scales == _OTHER_SCALE).astype(float)
+    design = sparse.hstack([scaled @ sparse.diags(is_shared), *own], format="csr")
+    is_right, prior = np.array([e["is_right"] for e in examples]), np.array([e["prior"] for e in examples])
+    parts = fit_logistic(design, is_right, prior).reshape(len(groups) + 1, -1)
+    found = ((parts[0] + parts[1:]) * scales).T.round(_DIGITS)
+    return Lessons(answers, weights, tuple(groups), Regression(tuple(names), found[size:], found[:size]))

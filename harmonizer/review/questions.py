@@ -1,0 +1,228 @@
+"""Choosing what to ask an expert next."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import replace
+from itertools import chain
+from typing import Any
+
+import numpy as np
+from typing_extensions import TypedDict
+
+from harmonizer.core.annotations import Annotations
+from harmonizer.core.arrays import Floats, Ints, distinct_rows, kinds_of_rows, order_by
+from harmonizer.core.concepts import has_identifier, shortened
+from harmonizer.core.corpus import Document, Shard
+from harmonizer.core.intervals import take_greedily
+from harmonizer.core.problems import refusal
+from harmonizer.core.runs import Run, voters
+from harmonizer.core.spans import Spans, contained_rows
+from harmonizer.core.trimming import STOP_WORDS
+from harmonizer.io.sentences import with_sentences
+from harmonizer.methods.shared.method import Method, ShardRuns
+from harmonizer.methods.shared.model import Model
+from harmonizer.review.answers import Answers, collect_answers
+from harmonizer.review.judgement import Judgement
+from harmonizer.review.lessons import Lessons
+from harmonizer.review.reviewed import Reviewed
+
+# How much of the doubt about a name's other mentions an answer settles: in the same document, in others, and
+# in others if an answer bears on the name already.
+_SAME_DOCUMENT, _ELSEWHERE, _ELSEWHERE_AGAIN = 0.9, 0.5, 0.1
+# A second question on a name teaches less than the first.
+_REPEAT = 0.5
+_MOST_RIVALS = 8
+_LONGEST_CONTEXT = 500
+_SCALE = 10**6
+
+
+class Reading(TypedDict):
+    """A span, and the estimated `chance` that it is right. Only a discontinuous one has `parts`."""
+
+    start: int
+    end: int
+    parts: list[list[int]]
+    group: str
+    text: str
+    concepts: list[str]
+    chance: float
+    in_silver: bool
+
+
+class Question(Reading):
+    """The likeliest reading of a mention, with its `rivals`. It names no team.
+
+    `number` is the document's place in the corpus. `context` is the text from `context_start` that holds the
+    sentence. `usefulness` estimates how many errors an answer mends.
+    """
+
+    document: str
+    number: int
+    context: str
+    context_start: int
+    rivals: list[Reading]
+    usefulness: float
+
+
+class AskingPart(TypedDict):
+    """A question, whose `usefulness` counts its own document, and the doubt about its name in the shard."""
+
+    question: Question
+    in_document: float
+    in_shard: float
+    reach: float
+
+
+class Asking:
+    """Finding the `count` most useful questions, as a step. It gives them in that order.
+
+    The spans in `skipped` are not asked. `combine` takes the parts of any shards, so a queue can be filled
+    from some of a large corpus. A name's doubt adds up over the shards in which it is among the most useful.
+    """
+
+    def __init__(
+        self,
+        runs: Iterable[Run],
+        method: Method[Any] | Model,
+        *,
+        count: int,
+        answers: Answers | None = None,
+        lessons: Lessons | None = None,
+        skipped: Annotations | None = None,
+        stop_words: Collection[str] = STOP_WORDS,
+    ) -> None:
+        if count < 1:
+            raise refusal("bad-setting", "Ask for one question or more.")
+        runs = list(runs)
+        if answers is None:
+            answers = collect_answers(voters(runs)[0].annotations.corpus, [])
+        self._build = Reviewed(runs, method, stop_words, answers, lessons)
+        self._count, self._skipped = count, skipped
+
+    def plan(self) -> Sequence[int]:
+        return range(self._build.corpus.shard_count)
+
+    def work(self, index: int) -> list[AskingPart]:
+        judged = self._build.judge(given := self._build.given(Shard(self._build.corpus, index)))
+        candidates, (rows, doubt) = judged.candidates, self._open_places(judged)
+        here = kinds_of_rows(candidates.name[rows])
+        name = kinds_of_rows(candidates.spans.group[rows], candidates.lower_case_text[rows])
+        in_document, in_shard = np.bincount(here, doubt)[here], np.bincount(name, doubt)[name]
+        (code, texts), known = candidates.texts, self._build.lessons.names
+        reach = np.array([_ELSEWHERE_AGAIN if t.lower() in known else _ELSEWHERE for t in texts])[code[rows]]
+        own = doubt + _SAME_DOCUMENT * (in_document - doubt)
+        order = _descending(own)
+        # One answer nearly settles a name within its document, so its other mentions there come last.
+        is_first = np.bincount(order[distinct_rows(here[order])[0]], minlength=len(rows)) > 0
+        own = np.where(is_first, own, (1 - _SAME_DOCUMENT) * doubt)
+        order = _descending(own)
+        leads = np.bincount(order[distinct_rows(name[order])[0]], minlength=len(rows)) > 0
+        best = _descending(np.where(leads, own + reach * (in_shard - in_document), _REPEAT * own))[
+            : self._count
+        ]
+        questions = self._questions(given, judged, rows[best], own[best])
+        return [
+            {"question": question, "in_document": here_too, "in_shard": total, "reach": share}
+            for question, here_too, total, share in zip(
+                questions, *(column[best].tolist() for column in (in_document, in_shard, reach)), strict=True
+            )
+        ]
+
+    def _open_places(self, judged: Judgement) -> tuple[Ints, Floats]:
+        """The best reading of each mention that is not settled, and the errors to expect there."""
+        chance, candidates = judged.chance, judged.candidates
+        is_open = take_greedily(judged.best_first, judged.rivals) | judged.kept
+        is_open &= ~(judged.accepted | judged.ruled_out)
+        if self._skipped is not None:
+            is_open &= ~contained_rows(candidates.spans, self._skipped.tables[candidates.shard.index])
+        doubt = np.where(judged.kept, 1 - chance, chance) + judged.best_rival(
+            np.where(judged.kept, 0, chance)
+        )
+        return np.flatnonzero(is_open), doubt[is_open]
+
+    def _questions(
+        self, given: ShardRuns, judged: Judgement, rows: Ints, usefulness: Floats
+    ) -> list[Question]:
+        own, other = np.append(*judged.rivals), np.append(*judged.rivals[::-1])
+        is_shown = np.isin(own, rows) & ~judged.ruled_out[other]
+        rivals = defaultdict[int, list[int]](list)
+        for row, rival in sorted(zip(own[is_shown].tolist(), other[is_shown].tolist(), strict=True)):
+            rivals[row].append(rival)
+        readings = self._readings(given, judged, np.union1d(rows, other[is_shown]))
+        questions, corpus = list[Question](), given.shard.corpus
+        for row, useful in zip(rows.tolist(), usefulness.tolist(), strict=True):
+            number = int(judged.candidates.spans.document[row])
+            document = with_sentences(given.shard.documents[number - given.shard.first], corpus.language)
+            others = sorted((readings[r] for r in rivals[row]), key=lambda r: -r["chance"])[:_MOST_RIVALS]
+            start, end = _context(document, [readings[row], *others])
+            questions.append(
+                {
+                    **readings[row],
+                    "document": document.id,
+                    "number": number,
+                    "context": document.text[start:end],
+                    "context_start": start,
+                    "rivals": others,
+                    "usefulness": useful,
+                }
+            )
+        return questions
+
+    def _readings(self, given: ShardRuns, judged: Judgement, rows: Ints) -> dict[int, Reading]:
+        is_shown = np.bincount(rows, minlength=len(judged.candidates)) > 0
+        spans: Spans = replace(judged.candidates.supported(is_shown), confidence=judged.chance[rows])
+        spans = self._build.model.link(given, spans)
+        texts, concepts = given.shard.mentions(spans), spans.concepts.by_span(len(spans))
+        return {
+            row: {
+                "start": parts[0][0],
+                "end": parts[-1][1],
+                "parts": [list(part) for part in parts] if len(parts) > 1 else [],
+                "group": spans.groups[spans.group[place]],
+                "text": texts[place],
+                "concepts": [shortened(name) for name, _ in concepts[place] if has_identifier(name)],
+                "chance": float(judged.chance[row]),
+                "in_silver": bool(judged.kept[row]),
+            }
+            for place, (row, parts) in enumerate(
+                zip(rows.tolist(), spans.parts_of(np.arange(len(spans))), strict=True)
+            )
+        }
+
+    def combine(self, parts: Sequence[list[AskingPart]]) -> list[Question]:
+        doubt = defaultdict[tuple[str, str], float](float)
+        for part in parts:
+            for name, in_shard in {_name(found["question"]): found["in_shard"] for found in part}.items():
+                doubt[name] += in_shard
+        questions = list[Question]()
+        for found in sorted(chain(*parts), key=lambda found: _rank(found["question"])):
+            question, useful = found["question"], found["question"]["usefulness"]
+            if (total := doubt.pop(_name(question), None)) is None:
+                useful *= _REPEAT
+            else:
+                useful += found["reach"] * (total - found["in_document"])
+            questions.append({**question, "usefulness": round(useful, 4)})
+        return sorted(questions, key=_rank)[: self._count]
+
+
+def _descending(values: Floats) -> Ints:
+    scaled = np.rint(values * _SCALE).astype(np.int64)
+    return order_by(scaled.max(initial=0) - scaled)
+
+
+def _name(question: Question) -> tuple[str, str]:
+    return question["group"], question["text"].lower()
+
+
+def _rank(question: Question) -> tuple[float, int, int, str]:
+    return -round(question["usefulness"], 6), question["number"], question["start"], question["group"]
+
+
+def _context(document: Document, readings: Sequence[Reading]) -> tuple[int, int]:
+    start, end = min(own["start"] for own in readings), max(own["end"] for own in readings)
+    edges = [
+        start,
+        end,
+        *(edge for own in document.sentences if own[0] < end and start < own[1] for edge in own),
+    ]
+    return max(min(edges), start - _LONGEST_CONTEXT), min(max(edges), end + _LONGEST_CONTEXT)

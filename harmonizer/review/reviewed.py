@@ -1,0 +1,107 @@
+"""A build with experts' answers, and the step that learns from them."""
+
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import replace
+from itertools import chain
+from typing import Any
+
+import numpy as np
+
+from harmonizer.core.annotations import common_corpus
+from harmonizer.core.corpus import Shard
+from harmonizer.core.links import Links
+from harmonizer.core.notes import EXPERT
+from harmonizer.core.problems import refusal
+from harmonizer.core.runs import Run
+from harmonizer.core.spans import Spans, contained_rows
+from harmonizer.core.trimming import STOP_WORDS
+from harmonizer.methods.shared.harmonization import Harmonization
+from harmonizer.methods.shared.method import Method, ShardRuns
+from harmonizer.methods.shared.model import Model
+from harmonizer.methods.shared.reliability import learn_reliabilities
+from harmonizer.review.answers import Answers
+from harmonizer.review.concepts import with_experts_concepts
+from harmonizer.review.judgement import Judgement
+from harmonizer.review.lessons import Example, Lessons, lessons_from
+
+
+class Reviewed(Harmonization):
+    """The answers always win. The `lessons` may be those of earlier answers; without any, they are learnt."""
+
+    def __init__(
+        self,
+        runs: Iterable[Run],
+        method: Method[Any] | Model,
+        stop_words: Collection[str],
+        answers: Answers,
+        lessons: Lessons | None = None,
+    ) -> None:
+        super().__init__(runs, method, stop_words)
+        common_corpus([self.runs[0].annotations, answers.accepted, answers.rejected])
+        self.answers = answers
+        if lessons is None:
+            step = Learning(self.runs, self.model, answers, stop_words=stop_words)
+            lessons = step.combine([step.work(index) for index in step.plan()])
+        if any(len(own.towards) != len(self.runs) for own in lessons.reliabilities.values()):
+            raise refusal("bad-model", "The lessons were learnt from other runs.")
+        self.lessons = lessons
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        return {**super().settings, "answers": self.answers.digest, "lessons": self.lessons.digest}
+
+    def judge(self, given: ShardRuns) -> Judgement:
+        answers, least = (
+            self.answers.tables(given.shard, self.stop_words),
+            dict(self.model.method).get("min_confidence"),
+        )
+        return Judgement(given, self.decided(given), answers, self.lessons, least)
+
+    def spans(self, given: ShardRuns) -> Spans:
+        if not len(self.answers):
+            return super().spans(given)
+        spans = self.model.link(given, self.judge(given).spans())
+        accepted = self.answers.tables(given.shard, self.stop_words)[0]
+        rows = np.flatnonzero(contained_rows(spans, accepted))
+        spans = with_experts_concepts(
+            given.shard, spans, accepted, rows, self.model.method.concepts == "best"
+        )
+        marks = Links.of(rows, np.zeros_like(rows), [EXPERT])
+        return replace(spans, notes=Links.stacked([spans.notes, marks], [0, 0]).pooled())
+
+
+class Learning:
+    """Learning from answers as a step, with a part for each shard that has any. It gives `Lessons`.
+
+    The runs are weighed first, which reads them all. `earlier` lessons of the same model spare that.
+    """
+
+    def __init__(
+        self,
+        runs: Iterable[Run],
+        method: Method[Any] | Model,
+        answers: Answers,
+        *,
+        earlier: Lessons | None = None,
+        stop_words: Collection[str] = STOP_WORDS,
+    ) -> None:
+        plain = Harmonization(runs := list(runs), method, stop_words)
+        weights = earlier.reliabilities if earlier else learn_reliabilities(plain.runs, stop_words)
+        self._build = Reviewed(
+            runs, plain.model, stop_words, answers, lessons_from([], "", weights, len(plain.runs))
+        )
+
+    def plan(self) -> Sequence[int]:
+        numbers = np.flatnonzero(self._build.answers.documents)
+        return list(np.unique(numbers // self._build.corpus.shard_size).tolist())
+
+    def work(self, index: int) -> list[Example]:
+        given, answered = self._build.given(Shard(self._build.corpus, index)), self._build.answers.documents
+        tables = [table.where(answered[table.document]) for table in given.tables]
+        return self._build.judge(given._replace(tables=tables)).examples()
+
+    def combine(self, parts: Sequence[list[Example]]) -> Lessons:
+        build = self._build
+        return lessons_from(
+            list(chain(*parts)), build.answers.digest, build.lessons.reliabilities, len(build.runs)
+        )
