@@ -109,8 +109,9 @@ def _train(
     if not output.absolute().parent.is_dir():
         with step("Writing", output, as_json=reading.as_json):
             raise refusal("unreadable-file", "Its folder does not exist.")
-    words, runs = reading.words, given.load(reading)
+    # First, so that the runs are read with the gold's groups.
     truths = {f"gold: {path}": reading.reference(path) for path in gold}
+    words, runs = reading.words, given.load(reading)
     with step("Training", as_json=reading.as_json) as progress:
         model = harmonizer.train(runs, truths.values(), method=method, stop_words=words, progress=progress)
     with step("Writing", output, as_json=reading.as_json):

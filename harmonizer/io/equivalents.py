@@ -23,7 +23,7 @@ _DIGIT = re.compile(r"\d")
 
 
 class Equivalents:
-    """Ids that are joined by a chain of `pairs` are one. The one that most often comes first stands for them."""
+    """Ids that a chain of `pairs` joins are one. The id that most often comes first stands for them."""
 
     def __init__(self, pairs: Iterable[tuple[str, str]]) -> None:
         encoded = sorted({(standard_concept(one), standard_concept(other)) for one, other in pairs})

@@ -15,7 +15,7 @@ from harmonizer.io.reading import annotate
 
 
 class Answer(NamedTuple):
-    """An expert's word that a span `is_right`, or is not. A right one's concepts, if any, are its concepts."""
+    """An expert's verdict on a span. If it `is_right` and has concepts, those replace the voted ones."""
 
     span: Span
     is_right: bool
@@ -41,7 +41,7 @@ class Answers:
         return self.accepted.covered | self.rejected.covered
 
     def tables(self, shard: Shard, stop_words: Collection[str]) -> tuple[Spans, Spans]:
-        """The accepted and the rejected spans, trimmed as the runs' are. If two become one, it is accepted."""
+        """The accepted and the rejected spans, trimmed. Two that become one are accepted if either is."""
         layers = self.accepted, self.rejected
         yes, no = (trim_spans(shard, layer.tables[shard.index], stop_words) for layer in layers)
         return yes, no.where(~contained_rows(no, yes))

@@ -12,11 +12,10 @@ from typing_extensions import TypedDict
 
 from harmonizer.core.annotations import Annotations, common_corpus
 from harmonizer.core.arrays import Ints
-from harmonizer.core.corpus import Corpus, Shard
+from harmonizer.core.corpus import Corpus, Document, Shard
 from harmonizer.core.problems import refusal
 from harmonizer.core.spans import OFFSET_BITS, Spans, contained_rows
 from harmonizer.core.trimming import STOP_WORDS, trim_spans
-from harmonizer.io.sentences import with_sentences
 from harmonizer.metrics.shared.scores import ALL_GROUPS
 from harmonizer.review.answers import Answers
 from harmonizer.review.intervals import Share
@@ -63,11 +62,16 @@ class Audit(TypedDict):
     estimates: list[Estimate]
 
 
+def sentences_of(document: Document) -> Sequence[tuple[int, int]]:
+    """A document that is not split into sentences has its sections instead."""
+    return document.sentences or [(start, end) for start, end, _ in document.sections if start < end]
+
+
 def sentences_in(shard: Shard) -> list[Sentence]:
     return [
         {"document": own.id, "number": number, "start": start, "end": end, "text": own.text[start:end]}
         for number, own in enumerate(shard.documents, start=shard.first)
-        for start, end in with_sentences(own, shard.corpus.language).sentences
+        for start, end in sentences_of(own)
     ]
 
 
@@ -174,7 +178,7 @@ class Auditing:
             return
         from scipy.stats import hypergeom  # Only here, because it slows the start of every command.
 
-        # A correction is two answers in one sentence, so this is an upper limit that errs on the lenient side.
+        # Several answers may share a sentence, so this overstates what chance can do.
         with_answers = min(len(self._answers), self._total)
         if hypergeom.sf(answered - 1, self._total, with_answers, len(self._sentences)) < _TOO_UNLIKELY:
             message = (

@@ -23,7 +23,7 @@ _DIGITS = 4
 
 
 class Judgement:
-    """`decided` are the method's spans, which it keeps from the confidence `least`, if it has such a limit."""
+    """`decided` are the method's spans, and `least` is its least confidence, if it has one."""
 
     def __init__(
         self,
@@ -105,7 +105,7 @@ class Judgement:
         return replace(spans, confidence=self.chance[self.kept])
 
     def examples(self) -> list[Example]:
-        # A span that nobody proposed is known only because it is right, so it would teach that silence is good.
+        # A span that nobody proposed is known only if it is right, and would teach that silence is good.
         is_proposed = self.candidates.proposed.any(axis=1) | self._was_kept
         rows, spans = np.flatnonzero((self.accepted | self.ruled_out) & is_proposed), self.candidates.spans
         if not len(rows):

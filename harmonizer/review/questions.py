@@ -18,10 +18,10 @@ from harmonizer.core.problems import refusal
 from harmonizer.core.runs import Run, voters
 from harmonizer.core.spans import Spans, contained_rows
 from harmonizer.core.trimming import STOP_WORDS
-from harmonizer.io.sentences import with_sentences
 from harmonizer.methods.shared.method import Method, ShardRuns
 from harmonizer.methods.shared.model import Model
 from harmonizer.review.answers import Answers, collect_answers
+from harmonizer.review.audit import sentences_of
 from harmonizer.review.judgement import Judgement
 from harmonizer.review.lessons import Lessons
 from harmonizer.review.reviewed import Reviewed
@@ -149,10 +149,10 @@ class Asking:
         for row, rival in sorted(zip(own[is_shown].tolist(), other[is_shown].tolist(), strict=True)):
             rivals[row].append(rival)
         readings = self._readings(given, judged, np.union1d(rows, other[is_shown]))
-        questions, corpus = list[Question](), given.shard.corpus
+        questions = list[Question]()
         for row, useful in zip(rows.tolist(), usefulness.tolist(), strict=True):
             number = int(judged.candidates.spans.document[row])
-            document = with_sentences(given.shard.documents[number - given.shard.first], corpus.language)
+            document = given.shard.documents[number - given.shard.first]
             others = sorted((readings[r] for r in rivals[row]), key=lambda r: -r["chance"])[:_MOST_RIVALS]
             start, end = _context(document, [readings[row], *others])
             questions.append(
@@ -223,6 +223,6 @@ def _context(document: Document, readings: Sequence[Reading]) -> tuple[int, int]
     edges = [
         start,
         end,
-        *(edge for own in document.sentences if own[0] < end and start < own[1] for edge in own),
+        *(edge for own in sentences_of(document) if own[0] < end and start < own[1] for edge in own),
     ]
     return max(min(edges), start - _LONGEST_CONTEXT), min(max(edges), end + _LONGEST_CONTEXT)
