@@ -31,7 +31,7 @@ _UNNAMED_ROWS_AT_ONCE = 100_000
 _COMMENT = re.compile(r'#(?!.*[\t,;|][ "]*[\d.]+[ "]*[\t,;|][ "]*\d)')
 _FILE_ENDING = re.compile(r"\.(?:txt|ann)$")
 # A discontinuous span lists the starts of its parts in one cell, and their ends in the next.
-_PART_SEPARATOR = ";"
+PART_SEPARATOR = ";"
 _NO_CODE = ("NO_CODE", "NOMAP")
 
 _Cells = tuple[int, dict[str, str], Columns]
@@ -103,7 +103,7 @@ class Tsv(Csv, TextFormat):
             parts = row[6] or ((start, end),)
             cells = (
                 document.id,
-                *(_PART_SEPARATOR.join(map(str, edges)) for edges in zip(*parts, strict=True)),
+                *(PART_SEPARATOR.join(map(str, edges)) for edges in zip(*parts, strict=True)),
                 group,
                 on_one_line(text_of(document.text, parts)),
                 listed_concepts(concepts),
@@ -234,7 +234,7 @@ def _parts(starts: str, ends: str) -> list[tuple[int, int]]:
 
 
 def _numbers(cell: str) -> list[int]:
-    texts = cell.split(_PART_SEPARATOR)
+    texts = cell.split(PART_SEPARATOR)
     numbers = [number for number in map(whole_number, texts) if number is not None]
     return numbers if len(numbers) == len(texts) else []
 

@@ -2,17 +2,15 @@
 
 import csv
 import io
-import re
 from collections.abc import Iterable, Iterator
 
 from harmonizer.core.annotations import Span
 from harmonizer.core.concepts import Concept
 from harmonizer.core.corpus import Corpus
 from harmonizer.core.groups import SemanticGroups
-from harmonizer.core.parts import Parts
 from harmonizer.core.problems import Problem, ProblemLog, quoted, refusal
 from harmonizer.formats.shared.cells import FORMULA
-from harmonizer.formats.table import TableRow, table_rows
+from harmonizer.formats.table import PART_SEPARATOR, TableRow, table_rows
 from harmonizer.io.atomic import replacing
 from harmonizer.io.labels import parse_columns
 from harmonizer.io.offsets import on_one_line
@@ -22,8 +20,7 @@ from harmonizer.review.audit import Sample, Sentence, sentences_in
 from harmonizer.review.questions import Question, Reading
 
 _VERDICTS = {"yes": True, "y": True, "no": False, "n": False}
-_PARTS = re.compile(r"\d{1,9}\.\.\d{1,9}(?:\s+\d{1,9}\.\.\d{1,9})+")
-_QUESTION_COLUMNS = "document start end group text concepts answer in_silver chance context rivals parts"
+_QUESTION_COLUMNS = "document start end group text concepts answer in_silver chance context rivals"
 
 
 def _write(path: StrPath, header: str, rows: Iterable[Iterable[object]]) -> None:
@@ -41,7 +38,9 @@ def write_questions(questions: Iterable[Question], path: StrPath) -> None:
 
 
 def _question_cells(question: Question) -> Iterator[object]:
-    yield from (question["document"], question["start"], question["end"], question["group"], question["text"])
+    parts = question["parts"] or [[question["start"], question["end"]]]
+    starts, ends = (PART_SEPARATOR.join(map(str, edges)) for edges in zip(*parts, strict=True))
+    yield from (question["document"], starts, ends, question["group"], question["text"])
     yield from (
         "|".join(question["concepts"]),
         "",
@@ -52,7 +51,6 @@ def _question_cells(question: Question) -> Iterator[object]:
     end = question["end"] - question["context_start"]
     yield f"{context[:start]}[[{context[start:end]}]]{context[end:]}"
     yield " | ".join(f"{_place(rival)} {rival['group']} {rival['text']}" for rival in question["rivals"])
-    yield _place(question) if question["parts"] else ""
 
 
 def _place(reading: Reading) -> str:
@@ -89,21 +87,15 @@ def answers_in(path: StrPath, groups: SemanticGroups) -> list[Answer]:
 
 
 def _spans(row: TableRow, groups: SemanticGroups, log: ProblemLog) -> Iterator[Span]:
-    label, text, parts = (row.cells.get(name, "") for name in ("group", "text", "parts"))
+    label, text = (row.cells.get(name, "") for name in ("group", "text"))
     if not (names := [name for name in groups.resolve(label=label) if name in groups.names]):
         message = f"{quoted(label)} is none of the groups {', '.join(groups.names)}."
         log.error(Problem("unknown-label", message, row.line, row.id))
-    if parts and not _PARTS.fullmatch(parts):
-        log.error(
-            Problem("bad-offsets", f"Write the parts as 0..6 16..22, not {quoted(parts)}.", row.line, row.id)
-        )
-        return
     stated = parse_columns("", row.cells.get("concepts", "")).alternatives
     concepts = tuple(Concept(own.namespace, own.identifier, own.types) for own in stated if own.identifier)
-    edges: Parts = tuple(
-        (int(start), int(end)) for start, _, end in (p.partition("..") for p in parts.split())
-    )
-    yield from (Span(row.id, row.start, row.end, name, text, concepts, parts=edges) for name in names)
+    parts = tuple(sorted(row.parts))
+    for name in names:
+        yield Span(row.id, parts[0][0], parts[-1][1], name, text, concepts, parts=parts if parts[1:] else ())
 
 
 def write_sample(sample: Sample, path: StrPath) -> None:
@@ -115,7 +107,7 @@ def read_sample(path: StrPath, corpus: Corpus) -> Sample:
     """What `write_sample` wrote, or its first rows. Raises `InputError`."""
     log = ProblemLog()
     with opened(path) as stream:
-        wanted = {(row.id, row.start, row.end): row.line for row in table_rows(stream, log)}
+        wanted = {(row.id, *row.parts[0]): row.line for row in table_rows(stream, log)}
     sentences, total = list[Sentence](), 0
     for shard in corpus.shards():
         total += len(own := sentences_in(shard))

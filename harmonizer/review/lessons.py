@@ -18,8 +18,7 @@ from harmonizer.methods.stacked.features import Cues, cues, measure_count, measu
 from harmonizer.methods.stacked.model import Regression, group_numbers
 
 FORMAT = 1
-# How far an answer can move a weight of each kind. Chosen on the training gold of the rounds in
-# docs/results.md.
+# How far an answer can move a weight of each kind.
 _SCALES = {"text": 2.5, "here": 2.0, "word": 0.8, "first": 0.8, "last": 0.8}
 _OTHER_SCALE = 0.25
 _DIGITS = 3

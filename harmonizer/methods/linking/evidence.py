@@ -94,7 +94,7 @@ class Evidence:
 
     def _for_and_against(self, option: Ints, strength: Floats) -> tuple[Floats, Floats]:
         """Only a concept of the same terminology speaks against another."""
-        own = np.bincount(option, strength, minlength=len(self.span))
+        own = np.bincount(option, strength, minlength=len(self.span)).astype(np.float64)
         return own, (np.bincount(self._rivalry, own)[self._rivalry] - own).clip(0, 1)
 
     def _terminology_usage(self) -> Floats:
@@ -145,4 +145,4 @@ def _passed_on(claims: _Claims, source: Ints, target: Ints) -> _Claims:
     span, concept, strength = claims.span[firsts], claims.concept[firsts], np.bincount(kind, claims.strength)
     pair, row = expand_ranges(span.searchsorted(source), span.searchsorted(source, "right"))
     pair, row = pair[strength[row] > 0], row[strength[row] > 0]
-    return _Claims(target[pair], concept[row], strength[row])
+    return _Claims(target[pair], concept[row], strength[row].astype(np.float64))

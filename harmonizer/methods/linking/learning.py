@@ -106,7 +106,7 @@ def _from_runs(training: Training) -> Knowledge:
         names.add(votes := ConceptVotes(given.shard, linked.merged(), given.tables))
         for group, tally in _agreement(votes, team):
             tallies[group] += tally
-    weights = {group: _weights(*tallies[group], team) for group in sorted(tallies)}
+    weights = {group: _weights(tallies[group], team) for group in sorted(tallies)}
     return Knowledge(
         weights, names.namespaces(), names.lexicon(fewest_documents=2, most_names=_MOST_NAMES), {}
     )
@@ -129,8 +129,9 @@ def _agreement(votes: ConceptVotes, team: Ints) -> Iterator[tuple[str, Floats]]:
         yield votes.spans.groups[number], np.array(counts, np.float64)
 
 
-def _weights(given: Floats, judged: Floats, confirmed: Floats, team: Ints) -> list[float]:
+def _weights(tally: Floats, team: Ints) -> list[float]:
     """By the odds that another team confirms a run's concept. The runs of a team share one vote."""
+    given, judged, confirmed = tally
     odds = (confirmed + _PRIOR_VOTES) / (judged - confirmed + _PRIOR_VOTES)
     weights = np.where(given > 0, np.log1p(odds), 0) / np.bincount(team, given > 0)[team].clip(1)
     return list((weights / weights.max()).round(_DIGITS).tolist())
