@@ -23,6 +23,8 @@ class _Default:
 def dataclass_like(model: type[Model]) -> type[Model]:
     """Put the defaults on the class, and make `dataclasses.replace`, `asdict` and `fields` work."""
     fields = [(name, own.annotation, field(default=own.default)) for name, own in model.model_fields.items()]
+    # Inherited fields were added later, so they go last and the released ones keep their places.
+    fields.sort(key=lambda own: own[0] not in model.__annotations__)
     twin = make_dataclass(model.__name__, fields, frozen=True, kw_only=True)
     for name in ("__dataclass_fields__", "__dataclass_params__"):
         setattr(model, name, getattr(twin, name))

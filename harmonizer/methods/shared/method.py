@@ -115,6 +115,11 @@ class Method(Plugin, Generic[Learnt]):
         return {cls.name: cls()}
 
     @classmethod
+    def options(cls) -> list[Option]:
+        """The method's own come before the one that every method has."""
+        return sorted(super().options(), key=lambda option: option.name == "concepts")
+
+    @classmethod
     def deciding_options(cls) -> list[Option]:
         """The options that a trained model can still change."""
         return [option for option in cls.options() if option.name not in cls.training_options]
