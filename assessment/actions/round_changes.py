@@ -39,10 +39,13 @@ def update_settings(
     edited = Round.objects.get(pk=round.pk)
     # The form would pass over a fixed setting in silence. As a draft it has none, and the action refuses it.
     state, edited.state = edited.state, Round.State.DRAFT
-    # Groups that were taken from the gold stay.
-    stated = {
-        name: value for name, value in settings.items() if name != "groups" or value or not edited.groups
-    }
+    stated = dict(settings)
+    if edited.groups_from_gold:
+        # The groups and the labels that were taken from the gold stay.
+        if not stated.get("groups"):
+            stated.pop("groups", None)
+        if set((stated.get("labels") or "").splitlines()) <= set(edited.labels.splitlines()):
+            stated.pop("labels", None)
     form = checked_settings(edited, stated)
     form.instance.state = state
     return rounds.change_settings(form.instance, form.edited | stated.keys(), by=by, confirmed=confirmed)

@@ -8,11 +8,12 @@ from django.core.files import File
 from django.db import transaction
 
 from assessment.actions import audit, challenges, drafts, handouts, rounds, uploads
-from assessment.actions.plans import Confirmation
+from assessment.actions.plans import Confirmation, Unconfirmed, require_confirmation
 from assessment.actions.round_changes import checked_settings, update_settings
 from assessment.actions.round_toml import BAD_FILE, RoundToml, read_round_file
-from assessment.jobs.gold_standards import is_ranking
+from assessment.jobs.gold_standards import replaces_ranking_gold
 from assessment.models import AuditEntry, Challenge, Corpus, Gold, Round, Submission, Upload, User
+from assessment.policy import round_effects
 from assessment.refusals import Refused
 from harmonizer.problems import quoted
 
@@ -38,15 +39,19 @@ class RoundFile:
                 raise Refused(f"The file {quoted(name, 200)} is missing.", "file-missing")
 
     def existing_round(self) -> Round | None:
-        slug = self.given.settings().get("slug")
-        return Round.objects.filter(**{"slug": slug} if slug else {"title": self.given.title}).first()
+        if slug := self.given.settings().get("slug"):
+            return Round.objects.filter(slug=slug).first()
+        challenge = self.given.challenge.slug if self.given.challenge else None
+        return Round.objects.filter(title=self.given.title, challenge__slug=challenge).first()
 
     @transaction.atomic
     def create(self, *, by: User | None) -> Round:
         if (draft := self.existing_round()) and _is_failed_attempt(draft):
             drafts.delete_draft(draft, by=by)
         settings = self._settings(Round(), by)
-        settings["slug"] = settings.get("slug") or _slug(settings["title"])
+        if settings.get("rank_against", Round.RankAgainst.SILVER) != Round.RankAgainst.SILVER:
+            settings.setdefault("groups", "")
+        settings["slug"] = settings.get("slug") or _slug(settings["title"], self.existing_round())
         round = rounds.create_round(
             checked_settings(Round(corpus=settings["corpus"]), settings).instance, by=by
         )
@@ -57,8 +62,13 @@ class RoundFile:
     @transaction.atomic
     def update(self, round: Round, *, by: User | None, confirmed: Confirmation = None) -> Round:
         """Settings and files that the TOML file leaves out stay as they are."""
-        round = update_settings(round, self._settings(round, by), by=by, confirmed=confirmed)
-        self._add_files(round, by)
+        settings, effects = self._settings(round, by), list[str]()
+        try:
+            round = update_settings(round, settings, by=by, confirmed="")
+        except Unconfirmed as unconfirmed:
+            round, effects = update_settings(round, settings, by=by), list(unconfirmed.plan.effects)
+        # One plan for the whole file. If it is not confirmed, all of this is rolled back.
+        require_confirmation("Apply the file", [*effects, *self._add_files(round, by)], confirmed)
         return round
 
     def _settings(self, round: Round, by: User | None) -> dict[str, Any]:
@@ -82,8 +92,10 @@ class RoundFile:
         corpus = Corpus(format=self.given.corpus_format, language=language)
         return uploads.add_corpus(uploads.described(corpus, file), by=by)
 
-    def _add_files(self, round: Round, by: User | None) -> None:
-        given, added = self.given, list[tuple[Gold | Submission, bool]]()
+    def _add_files(self, round: Round, by: User | None) -> list[str]:
+        """Returns the effects that cannot be undone."""
+        given, effects = self.given, list[str]()
+        offered = {handout.sha256 for handout in round.handouts.all()}
         ranking = next((table for table in reversed(given.gold) if table.role == "test"), None)
         for table in given.gold:
             gold = Gold(
@@ -94,34 +106,50 @@ class RoundFile:
                 takes_over=table is ranking,
             )
             gold = uploads.described(gold, self._files[table.file])
+            same = round.gold.filter(role=gold.role, sha256=gold.sha256, state=Upload.State.ACCEPTED).first()
+            if table is ranking and replaces_ranking_gold(round, same or gold):
+                effects.append(
+                    f"“{gold}” takes the place of the gold that ranks, and every run is scored again."
+                )
             self._remove_earlier(round, gold, by)
-            added.append((uploads.add_gold(gold, by=by), table.hand_out))
+            if same is None or table is ranking:
+                same = uploads.add_gold(gold, by=by)
+            _set_handed_out(same, table.hand_out, by)
         for seed in given.seeds:
-            run = uploads.described(
-                Submission(round=round, name=seed.name, format=seed.format), self._files[seed.file]
-            )
-            same = round.submissions.usable().filter(
+            run = Submission(round=round, name=seed.name, format=seed.format)
+            run = uploads.described(run, self._files[seed.file])
+            runs = round.submissions.usable().filter(
                 team__is_seed=True, team__name=seed.system, sha256=run.sha256
             )
-            added.append((same.first() or uploads.add_seed(run, seed.system, by=by), seed.hand_out))
-        for upload, is_handed_out in added:
-            if is_handed_out:
-                handouts.hand_out(upload, by=by)
-        for handout in given.handouts:
-            file = self._files[handout.file]
-            name = handout.name or file.file_name
+            _set_handed_out(runs.first() or uploads.add_seed(run, seed.system, by=by), seed.hand_out, by)
+        for listed in given.handouts:
+            file = self._files[listed.file]
+            name = listed.name or file.file_name
             for earlier in round.handouts.filter(name=name).exclude(sha256=file.sha256):
                 handouts.remove_handout(earlier, by=by)
             handouts.add_handout(round, name, file, by=by)
         if given.valid_ids and (digest := self._files[given.valid_ids].sha256) != round.valid_ids:
             rounds.set_valid_ids(round, digest, by=by)
+        for handout in round.handouts.exclude(sha256__in=offered):
+            effects += round_effects.of_handing_out(round, handout.name, handout.sha256)
+        return effects
 
     def _remove_earlier(self, round: Round, gold: Gold, by: User | None) -> None:
-        """A changed file takes the place of its namesake, which stays only if it ranks an opened round."""
+        """A changed file takes the place of its namesake. An opened round keeps its earlier test gold."""
         named = {file.sha256 for file in self._files.values()}
-        for earlier in round.gold.filter(role=gold.role, name=gold.name).exclude(sha256__in=named):
-            if round.state == Round.State.DRAFT or not is_ranking(round, earlier):
-                drafts.remove_gold(earlier, by=by)
+        earlier = round.gold.filter(role=gold.role, name=gold.name).exclude(sha256__in=named)
+        if round.state != Round.State.DRAFT and round.ranks_by_gold:
+            earlier = earlier.exclude(role=Gold.Role.TEST, state=Upload.State.ACCEPTED)
+        for old in earlier:
+            drafts.remove_gold(old, by=by)
+
+
+def _set_handed_out(upload: Gold | Submission, is_handed_out: bool | None, by: User | None) -> None:
+    if is_handed_out:
+        handouts.hand_out(upload, by=by)
+    elif is_handed_out is not None:
+        for handout in upload.round.handouts.filter(sha256=upload.sha256):
+            handouts.remove_handout(handout, by=by)
 
 
 def create_from_toml(content: bytes, find: Opener, *, by: User | None) -> Round:
@@ -141,8 +169,8 @@ def _loaded_corpus(name: str) -> Corpus | None:
     return named[0]
 
 
-def _slug(title: str) -> str:
-    if same := Round.objects.filter(title=title).first():
+def _slug(title: str, same: Round | None) -> str:
+    if same:
         message = f"A round with this title already exists, at {same.slug}. Give the new one a slug."
         raise Refused(message, "round-exists")
     return rounds.free_slug(title)

@@ -64,7 +64,7 @@ class _File(_Table):
     file: Text
     name: Text = ""
     format: Format = ""
-    hand_out: bool = False
+    hand_out: bool | None = None
 
 
 class GoldTable(_File):

@@ -14,7 +14,7 @@ from assessment.actions import audit, drafts, teams, transfers, uploads
 from assessment.actions.plans import Confirmation, require_confirmation
 from assessment.actions.plugins import refusing_bad_input
 from assessment.jobs import heartbeat, queueing
-from assessment.jobs.gold_standards import settle_gold_standard
+from assessment.jobs.gold_standards import is_ranking, settle_gold_standard
 from assessment.jobs.rank_tests import enqueue_rank_test
 from assessment.models import Corpus, Entry, Round, Transfer, Upload, User
 from assessment.models.rounds import stop_words_of
@@ -276,8 +276,9 @@ def open_next_round(round: Round, *, by: User | None, confirmed: Confirmation = 
     )
     create_round(following, by=by)
     for gold in round.gold.filter(state=Upload.State.ACCEPTED):
-        gold.pk, gold.round = None, following
+        gold.pk, gold.round, gold.takes_over = None, following, is_ranking(round, gold)
         gold.save(force_insert=True)
+    settle_gold_standard(following)
     Entry.objects.bulk_create(
         Entry(round=following, team_id=entry.team_id, state=entry.state)
         for entry in round.entries.exclude(team__in=following.entries.values("team"))

@@ -13,10 +13,11 @@ from django.db.models import Q, QuerySet
 
 from assessment import tasks
 from assessment.actions import audit
-from assessment.jobs.gold_standards import settle_gold_standard
+from assessment.jobs.gold_standards import replaces_ranking_gold, settle_gold_standard
 from assessment.jobs.queueing import enqueue, enqueue_missing_checks
 from assessment.models import Corpus, Gold, Job, Round, Submission, Team, Upload, User
 from assessment.models.records import EditionFile, JobOptions
+from assessment.policy import access
 from assessment.refusals import Refused
 from assessment.storage import store
 from assessment.storage.formats import AS_UPLOADED
@@ -72,7 +73,7 @@ def _sent_before(earlier: QuerySet[_Upload], upload: _Upload) -> _Upload | None:
 @transaction.atomic
 def add_corpus(corpus: Corpus, *, by: User | None) -> Corpus:
     """The same file again, as after a double click, is the same corpus. So it is for gold and seed runs."""
-    if earlier := _sent_before(Corpus.objects.filter(language=corpus.language), corpus):
+    if earlier := _sent_before(Corpus.objects.filter(language=corpus.language, is_exact=True), corpus):
         return earlier
     corpus.save()
     enqueue(Job.Kind.CORPUS, corpus=corpus)
@@ -84,13 +85,17 @@ def add_corpus(corpus: Corpus, *, by: User | None) -> Corpus:
 @transaction.atomic
 def add_gold(gold: Gold, *, by: User | None) -> Gold:
     round = gold.round.locked()
-    takes_over = gold.takes_over and gold.role == Gold.Role.TEST
+    takes_over = gold.role == Gold.Role.TEST and (gold.takes_over or round.state == Round.State.DRAFT)
     if earlier := _sent_before(round.gold.filter(role=gold.role), gold):
         gold = earlier
     else:
         gold.save()
         audit.record(by, round, f"Added the {gold.role} gold {quoted(gold.name)} (SHA-256 {gold.sha256}).")
     if takes_over:
+        if replaces_ranking_gold(round, gold):
+            audit.record(
+                by, round, f"Chose {quoted(gold.name)} to rank the runs, in place of the earlier gold."
+            )
         round.gold.update(takes_over=Q(pk=gold.pk))
         settle_gold_standard(round)
     enqueue_missing_checks(round)
@@ -158,13 +163,12 @@ def add_baseline(round: Round, *, by: User | None) -> None:
 
 def corpus_file(corpus: Corpus, format: str) -> EditionFile:
     """The first request has it written, once, whoever asks. Until then it is refused as `file-pending`."""
+    if format == AS_UPLOADED and (reason := access.reason_to_withhold_original(corpus)):
+        raise Refused(
+            f"The uploaded file is not handed out, since {reason}. Take another format.", "original-withheld"
+        )
     if file := corpus.files.get(format):
         return file
-    if format == AS_UPLOADED and corpus.has_annotations:
-        raise Refused(
-            "The uploaded file has annotations in it, so it is not handed out. Take another format.",
-            "original-withheld",
-        )
     with transaction.atomic():
         Corpus.objects.select_for_update(no_key=True).get(pk=corpus.pk)
         if not (job := corpus.jobs.filter(kind=Job.Kind.CONVERT, options__format=format).first()):

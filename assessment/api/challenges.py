@@ -105,6 +105,8 @@ class Handouts(viewsets.GenericViewSet[Handout]):
         """A file that the organisers hand out, as they uploaded it."""
         if not access.may_read_text(request.user, (handout := self._handout(pk)).round):
             return no_text()
+        if not access.is_organiser(request.user):
+            handout = get_object_or_404(access.checked_handouts(handout.round), pk=pk)
         return download(request._request, handout.sha256, handout.file_name, "application/octet-stream")
 
     @step_schema()

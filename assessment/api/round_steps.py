@@ -19,8 +19,10 @@ from assessment.actions.round_changes import update_settings
 from assessment.api.replies import IsOrganiser, checked
 from assessment.api.serializers import FileUploadSerializer, RefusalSerializer
 from assessment.api.steps import step_schema, take_step
+from assessment.jobs.gold_standards import is_ranking
 from assessment.jobs.queueing import jobs_of
 from assessment.models import Entry, Job, Round, Submission, Team, User
+from assessment.policy import round_effects
 from assessment.refusals import Refused
 from harmonizer.problems import quoted
 
@@ -69,6 +71,7 @@ class TeamSerializer(serializers.Serializer[Any]):
 
 
 class StatusSerializer(serializers.Serializer[Any]):
+    warnings = serializers.ListField(child=serializers.CharField())
     slug = serializers.CharField()
     state = serializers.CharField()
     unfinished_jobs = serializers.IntegerField(
@@ -79,7 +82,7 @@ class StatusSerializer(serializers.Serializer[Any]):
         child=serializers.CharField(), help_text="What is wrong with its files or settings."
     )
     gold = serializers.ListField(
-        child=serializers.DictField(), help_text="Each file's id, name, role and state."
+        child=serializers.DictField(), help_text="Each file's id, name, role and state, and whether it ranks."
     )
 
 
@@ -125,7 +128,17 @@ class OrganisedRounds(viewsets.GenericViewSet[Round]):
             "unfinished_jobs": unfinished,
             "failed_jobs": list(jobs.filter(state=Job.State.FAILED).values_list("pk", flat=True)),
             "faults": round_file.faults(round),
-            "gold": list(round.gold.values("id", "name", "role", "state")),
+            "gold": [
+                {
+                    "id": gold.pk,
+                    "name": gold.name,
+                    "role": gold.role,
+                    "state": gold.state,
+                    "ranks": is_ranking(round, gold),
+                }
+                for gold in round.gold.all()
+            ],
+            "warnings": list(round_effects.gold_warnings(round)),
         }
         return Response(status)
 

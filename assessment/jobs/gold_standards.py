@@ -17,6 +17,13 @@ def is_ranking(round: Round, gold: Gold) -> bool:
     return gold.role == Gold.Role.TEST and current is not None and current.stored == gold.stored
 
 
+def replaces_ranking_gold(round: Round, gold: Gold) -> bool:
+    """Whether teams would see their scores change if this test gold took over."""
+    return (
+        round.state != Round.State.DRAFT and round.gold_standard is not None and not is_ranking(round, gold)
+    )
+
+
 def settle_gold_standard(round: Round) -> None:
     """In a draft the newest test gold ranks. Later the first stays, until another is sent to take over."""
     tests = round.gold.filter(role=Gold.Role.TEST, state=Gold.State.ACCEPTED).order_by("-takes_over", "-id")
@@ -33,6 +40,7 @@ def settle_gold_standard(round: Round) -> None:
         version=round.gold_standard.version + 1 if round.gold_standard else 1,
         method="gold",
         note=gold.name,
+        options={"is_partial": gold.receipt["documents"] < round.corpus.documents},
         state=Release.State.BUILT,
         stored=gold.stored,
         sha256=gold.sha256,

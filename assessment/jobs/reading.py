@@ -90,7 +90,13 @@ def _take_groups_from(gold: Gold) -> dict[str, Any]:
             format=ReadAs.parse(gold.format).format or None,
         )
     round.groups, round.groups_from_gold = ", ".join(groups.names), True
-    round.labels = "\n".join(f"{label}={group}" for label, group in groups.settings["labels"].items())
+    known = {label.casefold() for label in labels}
+    added = [
+        f"{label}={group}"
+        for label, group in groups.settings["labels"].items()
+        if label.casefold() not in known
+    ]
+    round.labels = "\n".join([*round.labels.splitlines(), *added])
     return {name: getattr(round, name) for name in ("groups", "groups_from_gold", "labels")}
 
 

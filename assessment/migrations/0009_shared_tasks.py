@@ -120,6 +120,12 @@ class Migration(migrations.Migration):
             name="unlisted",
             field=models.CharField(blank=True, editable=False, max_length=10),
         ),
+        migrations.AddField(
+            model_name="corpus", name="is_exact", field=models.BooleanField(default=False, editable=False)
+        ),
+        migrations.AlterField(
+            model_name="corpus", name="is_exact", field=models.BooleanField(default=True, editable=False)
+        ),
         # Stored rounds go on reading a discontinuous mention as one stretch.
         migrations.AddField(
             model_name="round",

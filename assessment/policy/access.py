@@ -6,6 +6,7 @@ from django.db.models import Q, QuerySet
 from assessment.models import (
     Announcement,
     Challenge,
+    Corpus,
     Entry,
     Handout,
     Job,
@@ -13,6 +14,7 @@ from assessment.models import (
     Report,
     Round,
     Submission,
+    Upload,
     User,
 )
 from assessment.models.reports import ReportQuerySet
@@ -88,7 +90,29 @@ def announcements(user: AnyUser, among: QuerySet[Round]) -> QuerySet[Announcemen
 
 def handouts(user: AnyUser, round: Round) -> QuerySet[Handout]:
     """For a round that the user sees. They may quote its text."""
-    return round.handouts.all() if may_read_text(user, round) else round.handouts.none()
+    return checked_handouts(round) if may_read_text(user, round) else round.handouts.none()
+
+
+def checked_handouts(round: Round) -> QuerySet[Handout]:
+    """Without gold that is not accepted: it may be another round's, or hold test documents."""
+    accepted = round.gold.filter(state=Upload.State.ACCEPTED).values("sha256")
+    return round.handouts.exclude(sha256__in=round.gold.exclude(sha256__in=accepted).values("sha256"))
+
+
+def reason_to_withhold_original(corpus: Corpus) -> str:
+    """Why teams may not have the corpus's file as it was uploaded. Empty if they may."""
+    if corpus.has_annotations:
+        return "it has annotations in it"
+    if not corpus.is_exact:
+        return "its offsets may differ from those of the corpus"
+    secret = Round.objects.filter(corpus__sha256=corpus.sha256, gold_standard__options__is_partial=True)
+    if any(
+        not round.handouts.filter(sha256=round.gold_standard.sha256).exists()
+        for round in secret
+        if round.gold_standard
+    ):
+        return "its folders or fields could tell which documents are scored"
+    return ""
 
 
 def references(user: AnyUser) -> QuerySet[Release]:

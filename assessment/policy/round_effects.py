@@ -61,6 +61,7 @@ def of_opening(round: Round, public_before: PublicParts) -> Iterator[str]:
         f"({', '.join(round.semantic_groups.names)}) and its metric ({round.metric_label})."
     )
     yield from _of_gold(round) if round.ranks_by_gold else _of_silver(round)
+    yield from gold_warnings(round)
     for handout in round.handouts.all():
         yield f"Teams can download “{handout}”."
     if has_stale_seed_standard(round):
@@ -98,13 +99,20 @@ def _of_gold(round: Round) -> Iterator[str]:
             yield f"That file is handed out in “{other}”, so it is no secret."
 
 
+def gold_warnings(round: Round) -> Iterator[str]:
+    for gold in round.gold.filter(state=Upload.State.ACCEPTED):
+        if left_out := gold.receipt["left_out"]:
+            labels = ", ".join(gold.receipt["left_out_labels"])
+            reasons = ", ".join(f"{count:,} {reason}" for reason, count in left_out.items())
+            yield f"Mentions of the gold “{gold}” were left out: {reasons}{f' ({labels})' if labels else ''}."
+
+
 def of_handing_out(round: Round, name: str, sha256: str) -> Iterator[str]:
     """In a draft nobody gets it yet, so there it needs no question."""
     if round.state == Round.State.DRAFT:
         return
     yield f"Everyone who can read the corpus of “{round}” can download “{name}”. Copies cannot be taken back."
-    hiding_it = Round.objects.filter(gold_standard__sha256=sha256).exclude(handouts__sha256=sha256)
-    for other in hiding_it.order_by("id"):
+    for other in Round.objects.filter(gold_standard__sha256=sha256).order_by("id"):
         if other.state == Round.State.CLOSED:
             yield f"It is the gold that ranks “{other}”. Teams then see which documents were scored."
         else:

@@ -112,6 +112,8 @@ def _command_options(round: Round) -> str:
         options += ["--default-group", round.default_group]
     if round.trimmed_words != STOP_WORDS:
         options += ["--stop-words", "stop-words.txt"] if round.trimmed_words else ["--no-trim"]
+    if not round.keep_parts:
+        options.append("--outer-extents")
     return shlex.join(options)
 
 

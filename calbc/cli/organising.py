@@ -55,11 +55,11 @@ def _take(client: "Client", path: str, *, dry_run: bool, yes: bool, **request: A
     return outcome
 
 
-def _wait_for(client: "Client", slug: str) -> Any:
+def _wait_for(client: "Client", slug: str, *, sent_files: bool = False) -> Any:
     """Until the round's work is done. Ends the command if any of it went wrong."""
     with step("Waiting for the server"):
         status = client.poll(f"organise/rounds/{slug}/", lambda status: not status["unfinished_jobs"])
-    faults = status["faults"] if status["state"] == "draft" else []
+    faults = status["faults"] if sent_files or status["state"] == "draft" else []
     faults += [f"Job {job} failed. See the round's dashboard." for job in status["failed_jobs"]]
     for fault in faults:
         err.print(printable(f"error: {fault}", 1000), style="red")
@@ -107,7 +107,9 @@ def create(
                     form={"paths": list(named)},
                     files=sent,
                 )
-            status = _wait_for(client, outcome["round"])
+            status = _wait_for(client, outcome["round"], sent_files=True)
+            for warning in status["warnings"]:
+                err.print(printable(f"warning: {warning}", 1000), style="yellow")
             out.print(f"The files of {status['slug']} are checked. Its state is: {status['state']}.")
 
 
@@ -273,15 +275,14 @@ def announce(
 def release_gold(
     round: Slug, server: Server, token: Token = "", dry_run: DryRun = False, yes: Yes = False
 ) -> None:
-    """Hand out a round's test gold. Teams then get their full reports."""
+    """Hand out the gold that ranks a round. Teams then get their full reports."""
     from calbc.client import Failure
 
     with connected(server, token, RETRIES) as client:
         listed = client.get(f"organise/rounds/{round}/")["gold"]
-        if not (tests := [gold for gold in listed if (gold["role"], gold["state"]) == ("test", "accepted")]):
-            raise Failure("The round has no test gold.")
-        for gold in tests:
-            _take(client, f"gold/{gold['id']}/hand-out/", dry_run=dry_run, yes=yes)
+        if (gold := next((gold for gold in listed if gold["ranks"]), None)) is None:
+            raise Failure("No gold ranks this round.")
+        _take(client, f"gold/{gold['id']}/hand-out/", dry_run=dry_run, yes=yes)
 
 
 def _finished(client: "Client", kind: str, started: Any) -> Any:

@@ -105,9 +105,33 @@ def test_applying_a_changed_file_shows_the_difference_and_updates_the_round(trac
     ) == (difference, 2)
     assert (apply(script, changed)["changes"], Round.objects.get(slug="genes").total_limit) == (difference, 5)
     assert apply(script, changed.replace("PRGE", "SPE"))["code"] == "setting-fixed"
-    apply(script, changed, gold=citation(tagged(IL2)))
+    assert "scored again" in apply(script, changed, gold=citation(tagged(IL2)))["effects"][0]
     assert Round.objects.get(slug="genes").gold_standard.version == 2
     assert Challenge.objects.count() == 1
+
+
+def test_a_file_hands_gold_out_only_once_it_is_accepted_and_says_so(tracks, script):
+    toml, visitor = TRACK.format(name="Genes", group="PRGE", limit=2), tracks.client("visitor")
+
+    def offered():
+        return len(visitor.get("/api/v1/rounds/genes/handouts/").json())
+
+    apply(script, toml + "hand_out = true", gold=BOTH.replace("STAT5", "wrong"))
+    assert offered() == 0
+    assert "a copy would top" in " ".join(apply(script, toml + "hand_out = true")["effects"])
+    assert offered() == 1
+    apply(script, toml + "hand_out = false")
+    assert offered() == 0
+
+
+def test_the_least_file_for_a_gold_round_takes_its_groups_from_the_gold(challenge, script):
+    toml = 'title = "T"\ncorpus = "corpus.xml"\nrank_against = "gold"\nlabels = {Sign = "SÍNTOMA"}\n'
+    toml += '[[gold]]\nrole = "test"\nfile = "gold/test.xml"'
+    gold = "document\tstart\tend\tgroup\n1\t0\t4\tENFERMEDAD\n1\t29\t33\tSign\n"
+    apply(script, toml, gold=gold)
+    assert set(script.get("/api/v1/rounds/t/").json()["groups"]) == {"ENFERMEDAD", "SÍNTOMA"}
+    script.post(f"{ROUNDS}t/open/")
+    assert apply(script, toml, gold=gold) == {"done": True, "round": "t", "changes": [], "effects": []}
 
 
 def test_settings_change_through_the_api_and_bad_ones_change_nothing(challenge, script):

@@ -63,11 +63,11 @@ def test_runs_are_ranked_by_gold_and_publishing_does_not_switch_the_board(ranked
 
 def test_a_round_can_show_a_silver_board_beside_the_official_one(start):
     challenge = start(rank_against="both")
-    challenge.gold(run_file(STAT5), "test")
+    challenge.gold(run_file(IL2_GENE), "test")
     challenge.close_with_two_runs()
     release = challenge.publish()
-    assert [row[1] for row in board(challenge)] == ["66.67", "0.00"]
-    assert [row[1] for row in board(challenge, release=release.pk)] == ["66.67", "0.00"]
+    assert board(challenge)[0][:2] == ("beta", "100.00")
+    assert board(challenge, release=release.pk)[0][:2] == ("alpha", "66.67")
     assert (
         "not the official"
         in challenge.client("beta").get("/rounds/r-1/leaderboard/", {"release": release.pk}).text
@@ -113,6 +113,15 @@ def test_gold_that_is_handed_out_downloads_and_gives_full_reports(ranked):
     assert (report["documents"], report["examples"]["missed"][0]["text"]) == (1, "actin")
     viewer = client.get(f"/reports/{report['id']}/documents/").text
     assert "Document 2" in viewer and "1 of 1 with gold" in viewer
+
+
+def test_the_uploaded_corpus_file_is_withheld_while_it_could_tell_the_scored_part(ranked):
+    def asked():
+        return ranked.client("visitor").get("/api/v1/rounds/r-1/corpus/?as=original").json()["code"]
+
+    assert asked() == "original-withheld"
+    handouts.hand_out(ranked.test, by=None)
+    assert asked() == "file-pending"
 
 
 def test_other_gold_takes_over_only_when_told_and_the_old_board_stays(ranked):

@@ -66,6 +66,8 @@ def files_page(request: HttpRequest, slug: str) -> HttpResponse:
     )
     seeds = list(round.submissions.filter(team__is_seed=True).with_replacement().select_related("team"))
     gold = list(round.gold.all())
+    # After the files, or the page could stop updating itself before it shows what their checks changed.
+    round = shown_round(request, slug)
     files = [round.corpus, *seeds, *gold, *filter(None, [waiting])]
     is_training = round.gold.filter(jobs__kind=Job.Kind.BASELINE, jobs__state__in=Job.UNFINISHED).exists()
     context = {
