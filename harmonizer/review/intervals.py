@@ -20,10 +20,15 @@ class Share:
     def __init__(self, hits: Ints, spans: Ints, total: int, *, as_f1: bool = False) -> None:
         self._sampled, self._total, self._as_f1 = len(spans), max(total, len(spans)), as_f1
         self._share = share = float(hits.sum() / spans.sum())
-        variance = float(((hits - share * spans) ** 2).sum() / spans.sum() ** 2)
-        # Without any spread to go by, the spans of a sentence are taken to stand or fall together.
-        together = float(spans.sum() ** 2 / (spans**2).sum())
-        self._independent = min(share * (1 - share) / variance, float(spans.sum())) if variance else together
+        spread, count = float(((hits - share * spans) ** 2).sum()), float(spans.sum())
+        neighbours = float((spans**2).sum()) / count
+        if spread:
+            # A small sample tends to miss the rare sentence in which every span is wrong, so one is added.
+            variance = (spread + (max(share, 1 - share) * neighbours) ** 2) / count**2
+            self._independent = min(share * (1 - share) / variance, count)
+        else:
+            # Without any spread to go by, the spans of a sentence are taken to stand or fall together.
+            self._independent = count / neighbours
         self.value = self._shown(share)
 
     def _shown(self, share: float) -> float:
