@@ -16,16 +16,26 @@ _PARTS = ("validation", "peers", "analyses", "pages", "loop", "growth", "workers
 class _Benchmark:
     """A method for each part. What several parts need is made once."""
 
-    def __init__(self, source: RoundFolder, abstracts: int, scratch: Path) -> None:
-        self._source, self._abstracts, self._scratch = source, abstracts, scratch
+    def __init__(self, source: RoundFolder, abstracts: int, scratch: Path, inputs: Path) -> None:
+        self._source, self._abstracts, self._scratch, self._inputs = source, abstracts, scratch, inputs
 
     def _folder(self, name: str) -> Path:
         (folder := self._scratch / name).mkdir()
         return folder
 
+    def _scaled(self, abstracts: int) -> RoundFolder:
+        source = self._source
+        folder = self._inputs / f"{source.corpus.resolve().parent.name}-{abstracts}x{len(source.runs)}"
+        if not folder.exists():
+            # Under another name at first, so that an interrupted run leaves nothing to be reused.
+            self._inputs.mkdir(parents=True, exist_ok=True)
+            with TemporaryDirectory(dir=self._inputs) as unfinished:
+                scale(source, Path(unfinished, "round"), abstracts).corpus.parent.rename(folder)
+        return round_folder(folder)
+
     @cached_property
     def _round(self) -> RoundFolder:
-        return scale(self._source, self._folder("round"), self._abstracts)
+        return self._scaled(self._abstracts)
 
     @cached_property
     def _loaded(self) -> LoadedRound:
@@ -37,7 +47,7 @@ class _Benchmark:
 
     @cached_property
     def _tenfold_loop(self) -> server.Loop:
-        round = scale(self._source, self._folder("tenfold"), 10 * self._abstracts)
+        round = self._scaled(10 * self._abstracts)
         return server.run_loop(round, 10 * self._abstracts, self._folder("tenfold loop"))
 
     def validation(self) -> Iterator[Figure]:
@@ -53,10 +63,11 @@ class _Benchmark:
         yield from pages.measure(self._source, self._folder("pages"))
 
     def loop(self) -> Iterator[Figure]:
-        yield server.memory(self._loop)
+        return server.figures(self._loop)
 
     def growth(self) -> Iterator[Figure]:
-        yield from (server.growth(self._loop, self._tenfold_loop), server.memory(self._tenfold_loop))
+        yield server.growth(self._loop, self._tenfold_loop)
+        yield from server.figures(self._tenfold_loop)
 
     def workers(self) -> Iterator[Figure]:
         yield server.speed_up(self._tenfold_loop)
@@ -74,12 +85,13 @@ def main() -> None:
     parser.add_argument("--only", nargs="+", choices=_PARTS, default=_PARTS)
     parser.add_argument("--abstracts", type=int, default=15_000)
     parser.add_argument("--runs", type=int, help="use only so many of the round's runs")
+    parser.add_argument("--inputs", type=Path, help="a folder in which generated rounds are kept and reused")
     arguments = parser.parse_args()
     source, missed = round_folder(arguments.round_dir), 0
     source = source._replace(runs=source.runs[: arguments.runs])
     print(f"{arguments.abstracts:,} abstracts, {len(source.runs)} runs")
     with TemporaryDirectory() as scratch:
-        benchmark = _Benchmark(source, arguments.abstracts, Path(scratch))
+        benchmark = _Benchmark(source, arguments.abstracts, Path(scratch), arguments.inputs or Path(scratch))
         for part in arguments.only:
             print(f"\n{part}")
             for figure in getattr(benchmark, part)():

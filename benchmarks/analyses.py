@@ -10,7 +10,7 @@ from benchmarks.loaded import LoadedRound
 from benchmarks.timing import Figure, seconds
 from harmonizer.plugins import Method, Model
 
-_TARGET = 3
+_TARGET, _TARGETS = 3, {"compare": 2}
 _Work = tuple[Callable[[], object], list[harmonizer.Annotations]]
 
 
@@ -19,7 +19,8 @@ def measure(round: LoadedRound, scratch: Path) -> Iterator[Figure]:
         # As in a command, which has no token weights from an earlier analysis.
         vars(round.corpus).pop("frequencies", None)
         ours, reading = seconds(work), round.reading_seconds(inputs)
-        yield Figure(f"{name}, times reading", ours / reading, _TARGET, f"{ours:.1f} s, {reading:.1f} s")
+        target = _TARGETS.get(name, _TARGET)
+        yield Figure(f"{name}, times reading", ours / reading, target, f"{ours:.1f} s, {reading:.1f} s")
 
 
 def _methods(round: LoadedRound) -> dict[str, _Work]:

@@ -1,12 +1,15 @@
 """Whole rounds through `calbc serve`: time, each process's peak memory, and the gain from a second worker."""
 
+import gzip
 import hashlib
+import re
 import signal
 import subprocess
 import sys
 import time
+from collections import defaultdict
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -15,51 +18,84 @@ import psutil
 from benchmarks.inside import django_process, environment
 from benchmarks.memory import peak_mib
 from benchmarks.timing import Figure
+from benchmarks.validation import parse_streaming
 from calbc.client import Client
 from harmonizer.files import RoundFolder
 from harmonizer.tables import no_progress
 
 _MAX_GROWTH, _MIN_SPEED_UP = 12, 1.7
-_PAPERS_ABSTRACTS = 150_000
+_MAX_PARSES, _MAX_PARSES_AFTER_VALIDATION, _MAX_MIB, _MAX_STORED = 4, 1.3, 600, 1.6
 _POLL_SECONDS = 0.2
 _BUILDS = 2
 # The steps of the demo, by the first word that it prints for each.
-_STEPS = {"Loading": "corpus", "Uploading": "uploads", "Building": "build and reports"}
+_LAST_STEP = "build and reports"
+_STEPS = {"Loading": "corpus", "Uploading": "uploads", "Building": _LAST_STEP}
+_LOG = "server.log"
+_JOB_LINE = re.compile(r"Job \d+ \((.+)\) took ([\d.]+) s of processor time")
+
+
+class Time(NamedTuple):
+    """In seconds. Other work on the machine changes the time on the clock, but hardly the processor's."""
+
+    clock: float
+    processor: float
+
+    def since(self, start: "Time") -> "Time":
+        return Time(self.clock - start.clock, self.processor - start.processor)
 
 
 class Loop(NamedTuple):
+    """`parse` is the bare parse of the input files, which have `input_bytes`."""
+
     abstracts: int
-    seconds: dict[str, float]
+    steps: dict[str, Time]
+    parse: Time
+    input_bytes: int
+    stored_bytes: int
     peaks: dict[str, float]
     data: Path
 
     @property
-    def total(self) -> float:
-        return sum(self.seconds.values())
+    def total(self) -> Time:
+        return Time(*map(sum, zip(*self.steps.values(), strict=True)))
 
 
 class _Server(NamedTuple):
     process: psutil.Process
     address: str
-    seconds: dict[str, float]
+    steps: dict[str, Time]
+
+
+def _now(root: psutil.Process) -> Time:
+    """With the processor time of the process, and of all below it, running or ended."""
+    seconds = 0.0
+    for process in (root, *root.children(recursive=True)):
+        with suppress(psutil.NoSuchProcess):
+            seconds += sum(process.cpu_times()[:4])
+    return Time(time.perf_counter(), seconds)
 
 
 @contextmanager
 def _serving(data: Path, *arguments: str) -> Iterator[_Server]:
     command = [sys.executable, "-m", "calbc", "serve", "--port", "0", *arguments]
-    variables = environment(data) | {"PYTHONUNBUFFERED": "1"}
-    with subprocess.Popen(command, env=variables, stdout=subprocess.PIPE, text=True) as process:
+    variables = environment(data) | {"PYTHONUNBUFFERED": "1", "CALBC_LOG_LEVEL": "INFO"}
+    with (
+        (data / _LOG).open("a") as log,
+        subprocess.Popen(command, env=variables, stdout=subprocess.PIPE, stderr=log, text=True) as process,
+    ):
         try:
-            seconds, step, since = dict[str, float](), "", 0.0
+            root, steps, step, start = psutil.Process(process.pid), dict[str, Time](), "", Time(0, 0)
             for line in process.stdout or ():
                 if "is running at" in line:
                     break
                 if (word := line.partition(" ")[0]) in (*_STEPS, "Published"):
-                    seconds |= {step: time.perf_counter() - since} if step else {}
-                    step, since = _STEPS.get(word, ""), time.perf_counter()
+                    now = _now(root)
+                    if step:
+                        steps[step] = now.since(start)
+                    step, start = _STEPS.get(word, ""), now
             else:
-                raise SystemExit("The server stopped before it was ready.")
-            yield _Server(psutil.Process(process.pid), line.split()[-1], seconds)
+                raise SystemExit(f"The server stopped before it was ready.\n{(data / _LOG).read_text()}")
+            yield _Server(root, line.split()[-1], steps)
         finally:
             process.send_signal(signal.SIGTERM)
             process.communicate()
@@ -103,33 +139,64 @@ def _take_part(client: Client, round: str, run: Path, folder: Path) -> None:
     client.report(client.checked_submission(sent["id"])["id"])
 
 
+def _bare_parse(paths: list[Path]) -> Time:
+    start = Time(time.perf_counter(), time.process_time())
+    for path in paths:
+        parse_streaming(path, gzip.open)
+    return Time(time.perf_counter(), time.process_time()).since(start)
+
+
 def run_loop(round: RoundFolder, abstracts: int, data: Path) -> Loop:
+    inputs = [round.corpus, *(run.path for run in round.runs), *round.gold_train, *round.gold_test]
+    parse = _bare_parse(inputs)
     with _serving(data, "--demo", str(round.corpus.parent)) as server, django_process(data) as inside:
         slug, token = inside.submit(_next_round_and_token, len(round.runs)).result()
+        stored = sum(path.stat().st_size for path in (data / "files").glob("*/*"))
+        # What follows is no part of the loop, so its jobs are not reported.
+        (data / "loop.log").write_text((data / _LOG).read_text())
         with closing(Client(server.address, token, retries=0, warn=print)) as client:
             _take_part(client, slug, round.runs[0].path, data)
         inside.submit(_settle).result()
         peaks: dict[str, float] = {}
         for process in (server.process, *server.process.children(recursive=True)):
             peaks[_role(process)] = max(peaks.get(_role(process), 0), peak_mib(process.pid))
-    return Loop(abstracts, server.seconds, peaks, data)
+    return Loop(abstracts, server.steps, parse, sum(p.stat().st_size for p in inputs), stored, peaks, data)
 
 
-def memory(loop: Loop) -> Figure:
+def _in_parses(name: str, taken: Time, parse: Time, target: float, more: str) -> Figure:
+    by_processor = (
+        f"{taken.processor / parse.processor:.2f} ({taken.processor:.1f} s, {parse.processor:.1f} s)"
+    )
+    detail = f"{taken.clock:.1f} s, {parse.clock:.1f} s; by processor time {by_processor}; {more}"
+    return Figure(name, taken.clock / parse.clock, target, detail)
+
+
+def figures(loop: Loop) -> Iterator[Figure]:
+    jobs = defaultdict[str, float](float)
+    for kind, seconds in _JOB_LINE.findall((loop.data / "loop.log").read_text()):
+        jobs[kind] += float(seconds)
+    steps = ", ".join(f"{name} {taken.clock:.1f} s" for name, taken in loop.steps.items())
+    by_kind = "processor seconds by job: " + ", ".join(f"{kind} {s:.1f}" for kind, s in jobs.items())
+    yield _in_parses(
+        f"The loop in bare parses, {loop.abstracts:,}", loop.total, loop.parse, _MAX_PARSES, steps
+    )
+    last = loop.steps[_LAST_STEP]
+    yield _in_parses(
+        "Of that: screen, build, report", last, loop.parse, _MAX_PARSES_AFTER_VALIDATION, by_kind
+    )
     peaks = ", ".join(f"{name} {peak:.0f}" for name, peak in sorted(loop.peaks.items()))
-    steps = ", ".join(f"{name} {seconds:.0f} s" for name, seconds in loop.seconds.items())
-    stored = sum(path.stat().st_size for path in (loop.data / "files").glob("*/*")) / 2**20
-    return Figure(
-        f"MiB in the largest process, {loop.abstracts:,}",
-        max(loop.peaks.values()),
-        1024 if loop.abstracts <= _PAPERS_ABSTRACTS else 2048,
-        f"{peaks}; {steps}; {stored:,.0f} MiB stored",
+    yield Figure("MiB in the largest process", max(loop.peaks.values()), _MAX_MIB, peaks)
+    sizes = f"{loop.stored_bytes / 2**20:,.1f} MiB, {loop.input_bytes / 2**20:,.1f} MiB"
+    yield Figure(
+        "Stored bytes, times the gzipped inputs", loop.stored_bytes / loop.input_bytes, _MAX_STORED, sizes
     )
 
 
 def growth(small: Loop, large: Loop) -> Figure:
-    detail = f"{small.total:.0f} s, {large.total:.0f} s"
-    return Figure("Ten times the abstracts, times the time", large.total / small.total, _MAX_GROWTH, detail)
+    few, many = small.total.clock, large.total.clock
+    return Figure(
+        "Ten times the abstracts, times the time", many / few, _MAX_GROWTH, f"{few:.0f} s, {many:.0f} s"
+    )
 
 
 def _timed_build(workers: int) -> tuple[float, str]:

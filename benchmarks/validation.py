@@ -39,7 +39,7 @@ def _parse_whole(path: Path, unzip: _Unzip) -> None:
         etree.parse(file)
 
 
-def _parse_streaming(path: Path, unzip: _Unzip) -> None:
+def parse_streaming(path: Path, unzip: _Unzip) -> None:
     with unzip(path) as file:
         for _, article in etree.iterparse(file, tag="PubmedArticle"):
             article.clear()
@@ -59,7 +59,7 @@ def measure(round: RoundFolder, scratch: Path) -> Figure:
         parses = [
             partial(parse, path, unzip)
             for unzip in (gzip.open, igzip.open)
-            for parse in (_parse_whole, _parse_streaming)
+            for parse in (_parse_whole, parse_streaming)
         ]
         *bare, ours = best_in_turns(*parses, partial(_validate, path, corpus, store))
         # The faster of lxml's two ways counts, so that the ratio is not flattered.

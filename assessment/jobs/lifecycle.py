@@ -1,6 +1,7 @@
 """A job from claim to outcome. Every change of state is conditional, so each outcome is recorded once."""
 
 import logging
+import time
 import traceback
 
 from django.db import transaction
@@ -35,6 +36,7 @@ def run(job_id: int) -> None:
     def note(done: int, total: int) -> None:
         job.progress = done / total if total else None
 
+    start = time.process_time()
     try:
         with beating(lambda: _claimed(job).update(heartbeat_at=timezone.now(), progress=job.progress)):
             try:
@@ -53,6 +55,8 @@ def run(job_id: int) -> None:
     except Exception:
         logger.exception("Job %s failed on attempt %s", job.pk, job.attempts)
         _give_back(job, _claimed(job), traceback.format_exc(), resend_at_once=False)
+    name = job.kind if job.shard is None else f"{job.kind} part"
+    logger.info("Job %s (%s) took %.3f s of processor time", job.pk, name, time.process_time() - start)
 
 
 def claim(job_id: int) -> Job | None:
