@@ -1,6 +1,5 @@
 """A client of the REST API, for the commands that talk to a server. Every request is safe to repeat."""
 
-import hashlib
 import io
 import time
 from collections.abc import Callable, Sequence
@@ -11,24 +10,17 @@ from typing import Any, TypeVar
 import httpx2
 import tenacity
 
-from harmonizer.tables import Progress
+from calbc.replies import Failure, Passing, checked, failure_of, json_of
+from calbc.resumable import Part, Uploads, sha256_of
+from harmonizer.problems import quoted
+from harmonizer.tables import Progress, no_progress
+
+__all__ = ["Client", "Failure", "sha256_of"]
 
 T = TypeVar("T")
 _LONGEST_PAUSE = 60
 _POLL_SECONDS = 1
 _ONE_BYTE = {"Range": "bytes=0-0"}
-
-
-class Failure(Exception):
-    """The server refused, or cannot be reached. `code` is the server's, if it gave one."""
-
-    def __init__(self, message: str, code: str = "") -> None:
-        super().__init__(message)
-        self.code = code
-
-
-class _Passing(Failure):
-    """Trying again may help."""
 
 
 class _Watched(io.FileIO):
@@ -39,11 +31,6 @@ class _Watched(io.FileIO):
     def read(self, size: int | None = -1, /) -> bytes:
         self._progress(self.tell(), self._size)
         return super().read(size)
-
-
-def sha256_of(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 class Client:
@@ -63,8 +50,9 @@ class Client:
             )
         except httpx2.InvalidURL as error:
             raise Failure(f"The server's address is amiss: {error}") from None
+        self._warn = warn
         self._retrying = tenacity.Retrying(
-            retry=tenacity.retry_if_exception_type(_Passing),
+            retry=tenacity.retry_if_exception_type(Passing),
             stop=tenacity.stop_after_attempt(retries + 1),
             wait=tenacity.wait_exponential(max=_LONGEST_PAUSE),
             before_sleep=lambda state: warn(f"{state.outcome and state.outcome.exception()} Trying again."),
@@ -79,19 +67,26 @@ class Client:
             try:
                 return attempt()
             except httpx2.TransportError as error:
-                raise _Passing(f"The connection failed: {str(error).rstrip('.') or 'no answer'}.") from None
+                raise Passing(f"The connection failed: {str(error).rstrip('.') or 'no answer'}.") from None
 
-        return self._retrying(guarded)
+        try:
+            return self._retrying(guarded)
+        except Passing as failure:
+            # An attempt that is made of attempts must not start them all over again.
+            raise Failure(str(failure), failure.code) from None
+
+    def _uploads(self, progress: Progress = no_progress) -> Uploads:
+        return Uploads(self._http, self._patiently, progress, self._warn)
 
     def fetch(self, path: str, **query: Any) -> httpx2.Response:
         given = {name: value for name, value in query.items() if value is not None}
-        return self._patiently(lambda: _checked(self._http.get(path, params=given)))
+        return self._patiently(lambda: checked(self._http.get(path, params=given)))
 
     def get(self, path: str, **query: Any) -> Any:
-        return _json(self.fetch(path, **query))
+        return json_of(self.fetch(path, **query))
 
     def post(self, path: str, **body: Any) -> Any:
-        return _json(self._patiently(lambda: _checked(self._http.post(path, json=body))))
+        return json_of(self._patiently(lambda: checked(self._http.post(path, json=body))))
 
     def send(
         self,
@@ -104,15 +99,23 @@ class Client:
         files: Sequence[tuple[str, Path]] = (),
     ) -> Any:
         """A JSON `body`, or a `form` with `files`."""
+        uploads = self._uploads()
 
         def attempt() -> httpx2.Response:
             with ExitStack() as stack:
-                opened = [(name, (file.name, stack.enter_context(file.open("rb")))) for name, file in files]
-                return _checked(
+                opened: Any = [
+                    (name, uploads.part(file) or (file.name, stack.enter_context(file.open("rb"))))
+                    for name, file in files
+                ]
+                return checked(
                     self._http.request(method, path, params=query, json=body, data=form, files=opened or None)
                 )
 
-        return _json(self._patiently(attempt))
+        reply = json_of(self._patiently(attempt))
+        # After a dry run they stay, so that the real one need not send them again.
+        if not (query and query.get("dry_run")):
+            uploads.discard()
+        return reply
 
     def poll(self, path: str, is_done: Callable[[Any], bool]) -> Any:
         while not is_done(found := self.get(path)):
@@ -127,42 +130,71 @@ class Client:
 
     def submit(self, round: str, file: Path, details: dict[str, Any], progress: Progress) -> Any:
         """Each attempt first asks whether the last one arrived, and whether this one would be taken."""
-        wanted, path = details | {"sha256": sha256_of(file)}, f"rounds/{round}/submissions/"
-        form = details | {"groups": ",".join(details["groups"])}
+        uploads, form = self._uploads(progress), details | {"groups": ",".join(details["groups"])}
 
         def attempt() -> Any:
-            entry, runs = (_json(_checked(self._http.get(p))) for p in (f"rounds/{round}/entry/", path))
-            same = (
-                run for run in runs["results"] if (run["team"], run["name"]) == (entry["team"], form["name"])
+            earlier, refusal = self._standing(round, details | {"sha256": uploads.digest(file)})
+            if earlier:
+                return earlier
+            # One that began in time may still go on.
+            if refusal and not uploads.has_begun(file, [round]):
+                raise failure_of(refusal, 409)
+            return self._post_run(
+                f"rounds/{round}/submissions/", form, file, uploads.part(file, [round]), progress
             )
-            latest = next(same, None)
-            is_alive = latest and latest["state"] != "failed" and not latest["withdrawn_at"]
-            is_repeat = (
-                latest
-                and is_alive
-                and _comparable(wanted) == _comparable({key: latest[key] for key in wanted})
-            )
-            # One that was set aside is sent again, which makes it count.
-            if (
-                latest
-                and is_repeat
-                and (latest["counts"] or latest["state"] != "accepted" or entry["refusal"])
-            ):
-                return latest
-            if entry["refusal"]:
-                raise _refusal(entry["refusal"], 409)
-            with _Watched(file, progress) as content:
-                return _json(_checked(self._http.post(path, data=form, files={"file": (file.name, content)})))
 
-        return self._patiently(attempt)
+        submission = self._patiently(attempt)
+        uploads.discard()
+        return submission
 
-    def submit_to_each(self, rounds: Sequence[str], file: Path, details: dict[str, Any]) -> Any:
+    def _standing(self, round: str, wanted: dict[str, Any]) -> tuple[Any, Any]:
+        """The submission that an upload would only repeat, and the refusal that a new one would get."""
+        entry, runs = (
+            json_of(checked(self._http.get(f"rounds/{round}/{path}/"))) for path in ("entry", "submissions")
+        )
+        same = (
+            run for run in runs["results"] if (run["team"], run["name"]) == (entry["team"], wanted["name"])
+        )
+        latest, refusal = next(same, None), entry["refusal"]
+        if not latest or latest["state"] == "failed" or latest["withdrawn_at"]:
+            return None, refusal
+        is_repeat = _comparable(wanted) == _comparable({key: latest[key] for key in wanted})
+        # One that was set aside is sent again, which makes it count.
+        is_set_aside = latest["state"] == "accepted" and not latest["counts"]
+        return latest if is_repeat and (refusal or not is_set_aside) else None, refusal
+
+    def _post_run(
+        self, path: str, form: dict[str, Any], file: Path, part: Part | None, progress: Progress
+    ) -> Any:
+        with _Watched(file, progress) as content:
+            files: Any = {"file": part or (file.name, content)}
+            return json_of(checked(self._http.post(path, data=form, files=files)))
+
+    def submit_to_each(
+        self, rounds: Sequence[str], file: Path, details: dict[str, Any], progress: Progress
+    ) -> Any:
         if not (challenge := self.get(f"rounds/{rounds[0]}/")["challenge"]):
             raise Failure(f"The round {rounds[0]} is in no challenge, so an upload can enter no other.")
+        # In the order in which the server answers.
+        known = self.get(f"challenges/{challenge}/")["rounds"][::-1]
+        if unknown := set(rounds) - set(known):
+            raise Failure(f"The challenge has no round {quoted(min(unknown))}.", "unknown-round")
+        uploads, path = self._uploads(progress), f"challenges/{challenge}/submissions/"
         form = {name: value for name, value in details.items() if name != "groups"} | {
             "rounds": ",".join(rounds)
         }
-        return self.send(f"challenges/{challenge}/submissions/", form=form, files=[("file", file)])
+
+        def attempt() -> Any:
+            wanted = details | {"sha256": uploads.digest(file)}
+            earlier = {round: self._standing(round, wanted)[0] for round in known if round in rounds}
+            # A round that has the file already needs no slot for it.
+            if not (lacking := [round for round, run in earlier.items() if not run]):
+                return list(earlier.values())
+            return self._post_run(path, form, file, uploads.part(file, lacking), progress)
+
+        entered = self._patiently(attempt)
+        uploads.discard()
+        return entered
 
     def checked_submission(self, id: int) -> Any:
         return self.poll(f"submissions/{id}/", lambda submission: submission["state"] != "pending")
@@ -183,8 +215,8 @@ class Client:
         """
         while True:
             reply = self._patiently(lambda: self._http.get(path, params={"as": format}, headers=_ONE_BYTE))
-            if reply.status_code != 404 or _json(reply).get("code") != "file-pending":
-                return _checked(reply)
+            if reply.status_code != 404 or json_of(reply).get("code") != "file-pending":
+                return checked(reply)
             time.sleep(_POLL_SECONDS)
 
     def download(self, path: str, target: Path, sha256: str, size: int, progress: Progress) -> None:
@@ -197,14 +229,14 @@ class Client:
                 resuming = {"Range": f"bytes={start}-", "If-Range": f'"{sha256}"'} if start else {}
                 with (
                     self._http.stream("GET", path, headers=resuming) as reply,
-                    partial.open("ab" if _checked(reply).status_code == 206 else "wb") as file,
+                    partial.open("ab" if checked(reply).status_code == 206 else "wb") as file,
                 ):
                     for chunk in reply.iter_bytes():
                         file.write(chunk)
                         progress(file.tell(), size)
             if sha256_of(partial) != sha256:
                 partial.unlink()
-                raise _Passing("What arrived does not have the digest that the server lists.")
+                raise Passing("What arrived does not have the digest that the server lists.")
             partial.replace(target)
 
         try:
@@ -217,32 +249,3 @@ class Client:
 def _comparable(details: dict[str, Any]) -> dict[str, Any]:
     """The server spells groups as the round does."""
     return details | {"groups": sorted(group.casefold() for group in details["groups"])}
-
-
-def _json(reply: httpx2.Response) -> Any:
-    try:
-        return reply.json()
-    except ValueError:
-        raise Failure("The answer is not that of a calbc server. Check the address.") from None
-
-
-def _checked(reply: httpx2.Response) -> httpx2.Response:
-    if reply.is_success:
-        return reply
-    if reply.is_redirect:
-        raise Failure(f"The server has moved to {reply.headers.get('Location')}. Use its new address.")
-    reply.read()
-    is_json = reply.headers.get("Content-Type", "").startswith("application/json")
-    raise _refusal(_json(reply) if is_json else {}, reply.status_code)
-
-
-def _refusal(body: Any, status: int) -> Failure:
-    body = body if isinstance(body, dict) else {}
-    code = str(body.get("code", ""))
-    message = body.get("detail") or " ".join(
-        f"{name}: {' '.join(map(str, said))}" for name, said in body.items()
-    )
-    message = message or f"The server answered {status}."
-    if status == 401:
-        message += " Put a token from your account page in CALBC_TOKEN."
-    return (_Passing if status >= 500 or code in ("quota-held", "file-pending") else Failure)(message, code)

@@ -156,7 +156,10 @@ STATIC_URL = "/static/"
 WHITENOISE_USE_FINDERS = True
 TIME_ZONE = "UTC"
 
-FILE_UPLOAD_HANDLERS = ["assessment.http.upload_handler.GuardedUploadHandler"]
+FILE_UPLOAD_HANDLERS = [
+    "assessment.http.upload_handler.ResumedUploadHandler",
+    "assessment.http.upload_handler.GuardedUploadHandler",
+]
 FILE_UPLOAD_TEMP_DIR = DATA_DIR / "tmp"
 
 AUTH_USER_MODEL = "assessment.User"

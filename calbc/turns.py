@@ -12,7 +12,7 @@ from wsgiref.types import InputStream, StartResponse, WSGIApplication, WSGIEnvir
 
 from django.db import connection
 
-from assessment.http.middleware import stamp_arrival
+from assessment.http.middleware import TAKE_TURN, stamp_arrival
 
 TURNS = 8
 
@@ -72,6 +72,7 @@ def taking_turns(application: WSGIApplication) -> WSGIApplication:
         turn, length = _Turn(turns), environ.get("CONTENT_LENGTH") or ""
         if length.isdecimal() and int(length):
             environ["wsgi.input"] = _Body(environ["wsgi.input"], int(length), turn)
+        environ[TAKE_TURN] = turn.take
         turn.take()
         try:
             return application(environ, start_response)

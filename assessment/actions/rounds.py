@@ -226,7 +226,7 @@ def keep_time() -> None:
     if hiding.prepare_missing_overlaps():
         with transaction.atomic():
             _hide_in_other_corpora()
-    Transfer.objects.filter(heartbeat_at__lt=heartbeat.overdue_before()).delete()
+    Transfer.objects.filter(upload=None, heartbeat_at__lt=heartbeat.overdue_before()).delete()
 
 
 @transaction.atomic

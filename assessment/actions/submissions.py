@@ -1,7 +1,6 @@
 """Taking in a team's run: cheap checks first, then the store, then one row and its job."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from typing import Any
 
 from django.core.files import File
@@ -9,7 +8,8 @@ from django.db import transaction
 
 from assessment import tasks
 from assessment.actions import runs
-from assessment.actions.transfers import transfers_in_progress
+from assessment.actions.resumable import ResumedFile
+from assessment.actions.transfers import naming, of_resumed, transfers_in_progress
 from assessment.actions.uploads import Received, described, file_name, on_disk
 from assessment.jobs.queueing import enqueue
 from assessment.models import Job, Round, Submission, Transfer, Upload, User
@@ -39,6 +39,8 @@ def submit_to_each(
     Sending a run's latest upload again, as after a lost reply, returns the same submission.
     If that one no longer counts, it counts again, as a new upload would.
     """
+    if isinstance(file, ResumedFile):
+        transfers = [of_resumed(file.upload, transfer) for transfer in transfers]
     details = {
         "team": team_of(user),
         "user": user,
@@ -64,25 +66,16 @@ def submit_to_each(
         for submission, transfer in new:
             described(submission, Received(*measured, file_name(file)))
             # So that a file that will be refused is not stored. The check under the lock decides.
-            with _naming(transfer.round, among=len(new)):
+            with naming(transfer.round, among=len(new)):
                 _repeated_or_admitted(submission, Round.objects.get(pk=transfer.round_id), transfer)
         store.keep(path, measured)
     with transaction.atomic():
         locked = {pk: Round(pk=pk).locked() for pk in sorted(transfer.round_id for transfer in transfers)}
         entered = [_enter(submission, locked[transfer.round_id], transfer) for submission, transfer in new]
+        # A resumed upload's early start is good for one submission only.
+        Transfer.objects.filter(pk__in=[own.pk for own in transfers if own.upload_id]).delete()
         tasks.dispatch()
     return entered
-
-
-@contextmanager
-def _naming(round: Round, *, among: int) -> Iterator[None]:
-    """Among several rounds, a refusal must say whose it is."""
-    try:
-        yield
-    except Refused as refusal:
-        if among == 1:
-            raise
-        raise Refused(f"{round}: {refusal} Nothing was entered anywhere.", refusal.code) from None
 
 
 def _enter(submission: Submission, round: Round, transfer: Transfer) -> Submission:

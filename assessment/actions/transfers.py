@@ -8,11 +8,11 @@ from typing import NamedTuple
 
 from django.conf import settings
 from django.db import transaction
-from django.db.models import Max, QuerySet
+from django.db.models import Max, Q, QuerySet
 from django.utils import timezone
 
 from assessment.jobs import heartbeat
-from assessment.models import Round, Transfer, User
+from assessment.models import ResumableUpload, Round, Transfer, User
 from assessment.policy.admission import Admission, team_of
 from assessment.refusals import Refused
 
@@ -34,11 +34,42 @@ def current_arrival() -> Arrival | None:
     return _current.get()
 
 
+def grace() -> timedelta:
+    return timedelta(seconds=settings.UPLOAD_GRACE_SECONDS)
+
+
+def in_progress() -> QuerySet[Transfer]:
+    """A plain upload ends with its request. One that can be resumed is awaited for the whole grace."""
+    earliest = timezone.now() - grace()
+    plain = Q(upload=None, heartbeat_at__gte=heartbeat.overdue_before(), started_at__gte=earliest)
+    return Transfer.objects.filter(plain | Q(upload__isnull=False, heartbeat_at__gte=earliest))
+
+
 def transfers_in_progress(round: Round) -> QuerySet[Transfer]:
-    longest = timedelta(seconds=settings.UPLOAD_GRACE_SECONDS)
-    return round.transfers.filter(
-        heartbeat_at__gte=heartbeat.overdue_before(), started_at__gte=timezone.now() - longest
-    )
+    return in_progress().filter(round=round)
+
+
+def of_resumed(upload: ResumableUpload, request: Transfer) -> Transfer:
+    """The transfer that dates a resumed upload: its own, or else that of the `request` which names it.
+
+    The time of receipt is at most the grace ago, or an upload that is left open would save up a day's slots.
+    """
+    if own := transfers_in_progress(request.round).filter(upload=upload).first():
+        if own.started_at < timezone.now() - grace():
+            own.started_at = own.heartbeat_at
+        return own
+    return request
+
+
+@contextmanager
+def naming(round: Round, *, among: int) -> Iterator[None]:
+    """Among several rounds, a refusal must say whose it is."""
+    try:
+        yield
+    except Refused as refusal:
+        if among == 1:
+            raise
+        raise Refused(f"{round}: {refusal} Nothing was entered anywhere.", refusal.code) from None
 
 
 @contextmanager

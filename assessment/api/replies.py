@@ -38,9 +38,9 @@ def refusal(code: str, detail: str, status: int) -> Response:
     return Response({"code": code, "detail": detail}, status=status)
 
 
-def too_many_uploads(request: Request) -> Response | None:
+def too_many_uploads(request: Request, *, resumable: bool = False) -> Response | None:
     """Counts one attempt, and gives the reply if that is one too many."""
-    if not (seconds := throttling.seconds_to_wait(request)):
+    if not (seconds := throttling.seconds_to_wait(request, resumable=resumable)):
         return None
     reply = refusal("too-many-attempts", f"Too many uploads. Try again in {seconds} seconds.", 429)
     reply["Retry-After"] = seconds

@@ -9,6 +9,7 @@ from assessment.api import (
     organising,
     plugins,
     releases,
+    resumable,
     round_steps,
     rounds,
     submissions,
@@ -19,6 +20,7 @@ app_name = "api"
 router = SimpleRouter()
 router.register("rounds", rounds.Rounds, basename="round")
 router.register("submissions", submissions.Submissions, basename="submission")
+router.register("uploads", resumable.Uploads, basename="upload")
 router.register("releases", releases.Releases, basename="release")
 router.register("corpora", organising.Corpora, basename="corpus")
 router.register("gold", organising.GoldCorpora, basename="gold")

@@ -15,6 +15,8 @@ from assessment.storage import disk, store
 logger = logging.getLogger(__name__)
 View = Callable[[HttpRequest], HttpResponse]
 _ARRIVAL = "calbc.arrival"
+TAKE_TURN = "calbc.take_turn"
+TUS_VERSION = "1.0.0"
 
 
 def stamp_arrival(environ: dict[str, Any]) -> None:
@@ -36,17 +38,24 @@ def arrival_of(request: HttpRequest) -> datetime:
     return cast(datetime, request.META[_ARRIVAL])
 
 
+def take_turn(request: HttpRequest) -> None:
+    """Call this before using the database while the body is still arriving. See `calbc.turns`."""
+    if take := request.META.get(TAKE_TURN):
+        take()
+
+
+def too_large() -> str:
+    return f"The upload is larger than {settings.MAX_UPLOAD_BYTES >> 20:,} MB. Compress it with gzip."
+
+
 def limit_request_size(get_response: View) -> View:
     """Refuse by the declared length, before any of the body is read. Django reads no further than that."""
 
     def middleware(request: HttpRequest) -> HttpResponse:
         length = request.headers.get("Content-Length", "")
         if length.isdecimal() and int(length) > settings.MAX_UPLOAD_BYTES:
-            status, code = 413, "too-large"
-            message = (
-                f"The upload is larger than {settings.MAX_UPLOAD_BYTES >> 20:,} MB. Compress it with gzip."
-            )
-        elif request.method == "POST" and not length and "Transfer-Encoding" in request.headers:
+            status, code, message = 413, "too-large", too_large()
+        elif request.method in ("POST", "PATCH") and not length and "Transfer-Encoding" in request.headers:
             status, code, message = 411, "length-required", "Send the upload with a Content-Length header."
         else:
             return get_response(request)
@@ -72,5 +81,6 @@ class UploadFaults(MiddlewareMixin):
 
 def _refusal(request: HttpRequest, status: int, code: str, message: str) -> HttpResponse:
     if request.path.startswith("/api/"):
-        return JsonResponse({"code": code, "detail": message}, status=status)
+        headers = {"Tus-Resumable": TUS_VERSION} if "Tus-Resumable" in request.headers else {}
+        return JsonResponse({"code": code, "detail": message}, status=status, headers=headers)
     return render(request, "refused.html", {"message": message}, status=status)

@@ -15,7 +15,10 @@ class _Uploads(UserRateThrottle):
         return f"{settings.UPLOADS_PER_HOUR}/hour"
 
 
-def seconds_to_wait(request: HttpRequest | Any) -> int:
+def seconds_to_wait(request: HttpRequest | Any, *, resumable: bool = False) -> int:
     """Count one attempt by the signed-in user. Zero lets it through."""
     throttle = _Uploads()
+    if resumable:
+        # Counted apart, since the request that submits the finished upload is an attempt too.
+        throttle.scope = "resumable"
     return 0 if throttle.allow_request(request, None) else math.ceil(throttle.wait() or 1)  # type: ignore[arg-type]

@@ -1,13 +1,47 @@
-"""Which files in a request reach the disk: an organiser's, and a team's while it may upload."""
+"""Which files in a request reach the disk: an organiser's, and a team's while it may upload.
 
-from typing import Any
+A request can also name an upload that has arrived already, in place of a file.
+"""
 
-from django.core.files.uploadhandler import SkipFile, TemporaryFileUploadHandler
+from typing import Any, cast
+
+from django.core.files.uploadhandler import (
+    FileUploadHandler,
+    SkipFile,
+    StopFutureHandlers,
+    TemporaryFileUploadHandler,
+)
 
 from assessment.actions import transfers
+from assessment.actions.resumable import ResumedFile
+from assessment.models import User
 
 # A request this small does no harm, so its view can answer it in the usual way.
 _SMALL_BYTES = 2**20
+_NAMES_AN_UPLOAD = "application/vnd.calbc.upload"
+_LONGEST_ADDRESS = 1000
+
+
+class ResumedUploadHandler(FileUploadHandler):
+    _address: bytes | None = None
+
+    def new_file(self, *args: Any, **kwargs: Any) -> None:
+        super().new_file(*args, **kwargs)
+        self._address = b"" if self.content_type == _NAMES_AN_UPLOAD else None
+        if self._address is not None:
+            raise StopFutureHandlers
+
+    def receive_data_chunk(self, raw_data: bytes, start: int) -> bytes | None:
+        if self._address is None:
+            return raw_data
+        self._address = (self._address + raw_data)[:_LONGEST_ADDRESS]
+        return None
+
+    def file_complete(self, file_size: int) -> Any:
+        if self._address is None or self.request is None:
+            return None
+        user = cast(User, self.request.user)
+        return ResumedFile(user, self._address.decode(errors="replace"), self.file_name or "upload")
 
 
 class GuardedUploadHandler(TemporaryFileUploadHandler):

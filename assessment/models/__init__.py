@@ -9,6 +9,7 @@ from assessment.models.overlaps import Overlap
 from assessment.models.people import Invitation, Team, User
 from assessment.models.releases import Edition, Release
 from assessment.models.reports import Report, Standing
+from assessment.models.resumable import ResumableUpload
 from assessment.models.rounds import Round
 from assessment.models.submissions import Submission
 from assessment.models.uploads import Corpus, Gold, Upload
@@ -28,6 +29,7 @@ __all__ = [
     "Overlap",
     "Release",
     "Report",
+    "ResumableUpload",
     "Round",
     "Standing",
     "Submission",

@@ -3,6 +3,7 @@
 from django.db import models
 
 from assessment.models.people import Team
+from assessment.models.resumable import ResumableUpload
 from assessment.models.rounds import Round
 
 
@@ -31,7 +32,9 @@ class Transfer(models.Model):
     """An upload whose bytes are still arriving. Closing a round waits for it."""
 
     round = models.ForeignKey(Round, models.CASCADE, related_name="transfers")
+    upload = models.ForeignKey(ResumableUpload, models.CASCADE, null=True, related_name="transfers")
     started_at = models.DateTimeField()
+    # With an `upload`, the last time that a request for it began while the round would have taken a new one.
     heartbeat_at = models.DateTimeField()
 
     def __str__(self) -> str:

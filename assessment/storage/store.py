@@ -1,6 +1,6 @@
 """The file store. A file's name is its SHA-256, so it never changes and storing it twice is harmless.
 
-Only this module knows where files lie: in Django's default storage, which need not be a folder.
+Only this package knows where files lie: in Django's default storage, which need not be a folder.
 """
 
 import hashlib
@@ -72,7 +72,7 @@ def measure(source: Path) -> StoredFile:
 
 
 @contextmanager
-def _writing() -> Iterator[None]:
+def writing() -> Iterator[None]:
     try:
         yield
     except Exception as error:
@@ -82,14 +82,20 @@ def _writing() -> Iterator[None]:
 
 def keep(source: Path, measured: StoredFile | None = None) -> StoredFile:
     """Move a finished file from `scratch` into the store, whole or not at all. Raises `Unavailable`."""
-    stored, storage = measured or measure(source), storages["default"]
-    with _writing():
-        if target := _local_path(stored.sha256):
-            _move(source, target)
-        elif not storage.exists(_name(stored.sha256)):
-            with source.open("rb") as file:
-                storage.save(_name(stored.sha256), File(file))
+    stored = measured or measure(source)
+    write(_name(stored.sha256), source)
     return stored
+
+
+def write(name: str, source: Path) -> None:
+    """A name must always stand for the same content."""
+    storage = storages["default"]
+    with writing():
+        if isinstance(storage, FileSystemStorage):
+            _move(source, Path(storage.path(name)))
+        elif not storage.exists(name):
+            with source.open("rb") as file:
+                storage.save(name, File(file))
 
 
 def _move(source: Path, target: Path) -> None:

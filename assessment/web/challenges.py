@@ -10,7 +10,7 @@ from django.http.response import HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.csrf import csrf_exempt, csrf_protect
 
-from assessment.actions import submissions, transfers
+from assessment.actions import resumable, submissions, transfers
 from assessment.http.middleware import arrival_of
 from assessment.models import Challenge, Round, Transfer
 from assessment.policy import access
@@ -65,11 +65,16 @@ def _page(
     user = request.user
     team = user_of(request).team if user.is_authenticated else None
     rows = [(round, Admission(round, team) if team else None) for round in rounds]
-    taking = [round for round, admission in rows if admission and not admission.refusal]
+    awaited = resumable.awaited(user_of(request), rounds) if team else []
+    waiting = {transfer.round_id for transfer in awaited}
+    taking = [
+        round for round, admission in rows if admission and (not admission.refusal or round.pk in waiting)
+    ]
     runs = access.submissions(user).filter(round__in=rounds, team=team)[:20]
     context = {
         "challenge": challenge,
         "rows": rows,
+        "awaited": awaited,
         "announcements": access.announcements(user, challenge.rounds.all()),
         "form": form or (TracksForm(taking) if taking else None),
         "runs": runs,

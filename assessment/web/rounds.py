@@ -14,7 +14,7 @@ from django.shortcuts import redirect, render
 from django.views.decorators.csrf import csrf_exempt, csrf_protect
 from django.views.decorators.http import require_POST
 
-from assessment.actions import submissions, teams, transfers, uploads
+from assessment.actions import resumable, submissions, teams, transfers, uploads
 from assessment.http.middleware import arrival_of
 from assessment.models import Round, Transfer, Upload
 from assessment.policy import access, counting
@@ -60,12 +60,13 @@ def round_page(request: HttpRequest, slug: str) -> HttpResponseBase:
 def _upload(request: HttpRequest, round: Round, transfer: Transfer) -> HttpResponse:
     form = UploadForm(round, request.POST, request.FILES)
     if form.is_valid():
+        newest = round.submissions.values_list("pk", flat=True).first() or 0
         try:
             run = submissions.submit(user_of(request), transfer, **form.cleaned_data)
         except Refused as refusal:
             form.add_error(None, str(refusal))
         else:
-            if run.received_at != transfer.started_at:
+            if run.pk <= newest:
                 messages.info(
                     request, "You sent this file before, so it is the same upload, and costs nothing."
                 )
@@ -84,6 +85,7 @@ def _page(request: HttpRequest, round: Round, form: UploadForm) -> HttpResponse:
         "round": round,
         "form": form,
         "admission": admission,
+        "awaited": resumable.awaited(user_of(request), [round]) if team else [],
         "deadline": admission.deadline if admission else round.deadline,
         "has_text": round.corpus.state == Upload.State.ACCEPTED and access.may_read_text(user, round),
         "runs": Paginator(runs, _RUNS_PER_PAGE).get_page(request.GET.get("page")),

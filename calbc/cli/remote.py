@@ -55,7 +55,7 @@ def submit(
     retries: Retries = RETRIES,
     as_json: Json = False,
 ) -> None:
-    """Upload a run. Giving the command again never uses a second slot."""
+    """Upload a run. Giving the command again goes on where it stopped, and never uses a second slot."""
     if also and groups:
         raise typer.BadParameter("Each round takes its own groups, so --groups does not go with --also.")
     details = {
@@ -69,7 +69,7 @@ def submit(
     with connected(server, token, retries) as client:
         with step("Uploading", file) as progress:
             if also:
-                entered = client.submit_to_each([round, *also], file, details)
+                entered = client.submit_to_each([round, *also], file, details, progress)
             else:
                 entered = [client.submit(round, file, details, progress)]
         outcomes = []

@@ -21,12 +21,18 @@ def new_page():
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=chromium, args=["--disable-quic"])
 
-        def open_page(url, **options):
+        def open_page(url, *, may_fail=None, **options):
+            """Requests to addresses that contain `may_fail` are allowed to."""
             page = browser.new_context(base_url=url, **options).new_page()
             page.set_default_timeout(PATIENCE * 1000)
             page.on("pageerror", lambda error: errors.append(error))
+
             # Failed requests and breaches of the content security policy both end up here.
-            page.on("console", lambda said: said.type == "error" and errors.append((page.url, said.text)))
+            def note(said):
+                if said.type == "error" and not (may_fail and may_fail in said.location["url"]):
+                    errors.append((page.url, said.text))
+
+            page.on("console", note)
             page.goto(url)
             return page
 

@@ -18,7 +18,7 @@ def everywhere(*extents):
 def upload(page, round, path, state):
     page.goto("/")
     press(page, round, exact=True)
-    page.get_by_label("File").set_input_files(path)
+    page.get_by_label("File:", exact=True).set_input_files(path)
     press(page, "Upload for")
     expect(page.locator("h1 .state")).to_have_text(state)
 
@@ -104,7 +104,9 @@ def take_part(alpha, folder):
     press(alpha, "Round 1")
     held = []
     alpha.route("**/rounds/round-1/", lambda route: held.append(route))
-    alpha.get_by_label("File").set_input_files(folder.file(everywhere(IL2_GENE, STAT5), "second.xml.gz"))
+    alpha.get_by_label("File:", exact=True).set_input_files(
+        folder.file(everywhere(IL2_GENE, STAT5), "second.xml.gz")
+    )
     press(alpha, "Upload for")
     expect(alpha.get_by_role("progressbar")).to_be_visible()
     look(alpha, "round")
@@ -199,7 +201,7 @@ def test_a_whole_challenge_with_nothing_but_a_browser(new_page, folder):
         sign_up(colleague, "colleague")
         press(colleague, "Round 1")
         see(colleague, "Your extended deadline")
-        colleague.get_by_label("File").set_input_files(folder.file(everywhere(IL2)))
+        colleague.get_by_label("File:", exact=True).set_input_files(folder.file(everywhere(IL2)))
         press(colleague, "Upload for beta")
         see(colleague, "Exact F 66.7")
         press(beta, "beta", exact=True)

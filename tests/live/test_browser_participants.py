@@ -1,5 +1,7 @@
 """What a participant meets on a phone, with a keyboard, with a quick finger, and after a long pause."""
 
+import hashlib
+import threading
 from contextlib import contextmanager
 
 import pytest
@@ -7,6 +9,7 @@ from playwright.sync_api import expect
 
 from tests.builders import ACTIVATES, IL2, IL2_GENE, MICE, STAT5, Folder, iexml, tagged
 from tests.live.browsing import look, press, see
+from tests.live.relay import unreliable
 from tests.live.server import serving
 
 BEFORE = "In resting lymphocytes from the peripheral blood of healthy donors, "
@@ -54,7 +57,7 @@ def page(new_page, site):
 
 def upload(page, path):
     page.goto(ROUND)
-    page.get_by_label("File").set_input_files(path)
+    page.get_by_label("File:", exact=True).set_input_files(path)
     press(page, "Upload for")
 
 
@@ -117,8 +120,31 @@ def test_the_focus_stays_where_it_is_while_a_run_is_checked(page, site, folder):
     expect(link).to_be_focused()
 
 
+def test_an_upload_resumes_after_a_broken_connection_and_after_a_reload(new_page, site, folder):
+    content = run_file(IL2, MICE) + "".join(f"<!-- {line:1014} -->\n" for line in range(2048))
+    file, mended = folder.file(content, "größere_läufe_of_a_tagger_with_a_long_name.xml"), threading.Event()
+    with unreliable(site.url, b"PATCH", after=2**20, in_request=True, mended=mended) as (url, sent):
+        sign_in(page := new_page(f"{url}/accounts/login/?next={ROUND}", may_fail="/uploads/"), site)
+        upload(page, file)
+        see(page, "The connection broke. Resuming")
+        look(page, "upload-broken")
+        held = []
+        page.route("**/uploads/*/", lambda route: held.append(route))
+        mended.set()
+        see(page, f"Resuming {file.name}: 49%")
+        look(page, "upload-resuming")
+        page.reload()
+        page.unroute_all()
+        see(page, "49% of it has arrived")
+        look(page, "upload-awaited")
+        upload(page, file)
+        see(page, hashlib.sha256(content.encode()).hexdigest())
+    assert len(sent) < 1.25 * len(content)
+    assert site.rows("SELECT 1 FROM @resumableupload") == []
+
+
 def test_an_upload_after_the_login_has_ended_says_that_it_was_not_kept(page, site, folder):
-    page.get_by_label("File").set_input_files(folder.file(run_file(MICE), "late.xml"))
+    page.get_by_label("File:", exact=True).set_input_files(folder.file(run_file(MICE), "late.xml"))
     page.context.clear_cookies(name="sessionid")
     press(page, "Upload for")
     see(page, "nothing was uploaded")

@@ -1,15 +1,20 @@
 """`calbc submit`, `download` and `runs`, and the races that only a real server has."""
 
 import gzip
+import hashlib
+import io
 import json
+import re
 import socket
 from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from urllib.parse import urlsplit
 
+import httpx2
 import pytest
 from lxml import html
+from tusclient.client import TusClient
 from typer.testing import CliRunner
 
 from calbc.cli import app
@@ -102,6 +107,90 @@ def test_a_lost_reply_costs_neither_a_slot_nor_a_second_upload(server, calbc, ne
     with unreliable(server.url, b"POST", after=0) as (url, sent):
         result = calbc("submit run.xml --round lossy", url)
     assert (result.exit_code, "Trying again" in result.stderr, sent.count(b"POST /")) == (0, True, 1)
+
+
+def padded(calbc, size):
+    """A valid run of about this size, and its digest."""
+    calbc("download sample --round demo-2 -o run.xml")
+    with Path("run.xml").open("ab") as file:
+        file.writelines(b"<!-- %1014d -->\n" % line for line in range(size // 1024))
+    return hashlib.sha256(Path("run.xml").read_bytes()).hexdigest()
+
+
+def test_an_upload_goes_on_where_it_broke_off_also_in_a_later_call_after_the_deadline(
+    server, team, calbc, new_round
+):
+    new_round("broken", "total_limit = 1")
+    digest = padded(calbc, 10 * 2**20)
+    with unreliable(server.url, b"PATCH", after=2**19, in_request=True) as (url, _):
+        assert calbc("submit run.xml --round broken --retries 0", url).exit_code == 1
+    have = eventually(lambda: server.value('SELECT max("offset") FROM @resumableupload'))
+    server.rows("UPDATE @round SET deadline = %s WHERE slug = 'broken' RETURNING id", datetime.now(UTC))
+    with unreliable(server.url, b"PATCH", after=2**20, in_request=True) as (url, sent):
+        result = calbc("submit run.xml --round broken --no-wait --json", url)
+    assert f"Resuming run.xml after {have:,} of" in result.stderr
+    assert json.loads(result.stdout)["submission"]["sha256"] == digest
+    offsets = list(map(int, re.findall(rb"Upload-Offset: (\d+)", sent)))
+    assert (offsets[0], offsets[1] > have + 2**19, len(sent) < 10 * 2**20) == (have, True, True)
+    assert team.get(f"{server.url}/api/v1/uploads/").json() == []
+
+
+def test_a_resumed_upload_whose_last_reply_is_lost_is_one_submission(server, team, calbc, new_round):
+    new_round("lost", "total_limit = 2")
+    padded(calbc, 2**17)
+    with unreliable(server.url, b"POST /api/v1/rounds/", after=0) as (url, sent):
+        assert calbc("submit run.xml --round lost --no-wait", url).exit_code == 0
+    assert (sent.count(b"PATCH /"), sent.count(b"DELETE /")) == (1, 1)
+    assert team.get(f"{server.url}/api/v1/rounds/lost/entry/").json()["left_in_all"] == 1
+
+
+def test_a_server_without_resumable_uploads_gets_a_plain_one(calbc, monkeypatch):
+    send = httpx2.Client.send
+
+    def as_older_server(client, request, **options):
+        request.url = httpx2.URL(str(request.url).replace("/uploads/", "/no-such-route/"))
+        return send(client, request, **options)
+
+    digest = padded(calbc, 2**17)
+    monkeypatch.setattr(httpx2.Client, "send", as_older_server)
+    result = calbc("submit run.xml --round demo-2 --name plain --no-wait --json")
+    assert json.loads(result.stdout)["submission"]["sha256"] == digest
+
+
+def test_the_official_tus_client_and_requests_that_race_it_make_one_whole_file(
+    server, team, calbc, monkeypatch
+):
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+    digest, content = padded(calbc, 2**18), Path("run.xml").read_bytes()
+    tus = TusClient(f"{server.url}/api/v1/uploads/", {"Authorization": team.headers["Authorization"]})
+    first = tus.uploader(file_stream=io.BytesIO(content), chunk_size=1000, metadata={"rounds": "demo-2"})
+    first.upload(stop_at=2000)
+
+    def race(end):
+        headers = first.get_headers() | {
+            "Upload-Offset": "2000",
+            "Content-Type": "application/offset+octet-stream",
+        }
+        return server.script().patch(first.url, content[2000:end], headers=headers).status_code
+
+    with ThreadPoolExecutor(6) as pool:
+        assert sorted(pool.map(race, range(100_000, 160_000, 10_000))) == [204] + [409] * 5
+    tus.uploader(file_stream=io.BytesIO(content), url=first.url).upload()
+    file = ("tus.xml", first.url, "application/vnd.calbc.upload")
+    run = team.post(f"{server.url}/api/v1/rounds/demo-2/submissions/", files={"file": file})
+    assert run.json()["sha256"] == digest
+    assert team.delete(first.url, headers=first.get_headers()).status_code == 204
+
+
+def test_an_organisers_large_file_is_resumed_too(server, calbc):
+    padded(calbc, 2**20)
+    handout = '[[handouts]]\nname = "Large"\nfile = "run.xml"'
+    Path("round.toml").write_text(f'title = "handing"\ncorpus = "Demo"\n{handout}')
+    token = server.script("demo-organiser").headers["Authorization"].split()[1]
+    with unreliable(server.url, b"PATCH", after=2**19, in_request=True) as (url, _):
+        result = calbc("organise create round.toml", url, CALBC_TOKEN=token)
+    assert (result.exit_code, "Resuming run.xml" in result.stderr) == (0, True), result.stderr
+    assert server.value("SELECT size FROM @handout WHERE name = 'Large'") == Path("run.xml").stat().st_size
 
 
 def test_a_download_goes_on_where_it_broke_off(server, calbc):

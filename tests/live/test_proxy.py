@@ -5,8 +5,12 @@ import socket
 from contextlib import suppress
 from types import SimpleNamespace
 
+from typer.testing import CliRunner
+
+from calbc.cli import app
 from tests import needs, services
 from tests.live import rush
+from tests.live.relay import unreliable
 from tests.services import eventually
 
 SAMPLE = re.search(r"```nginx\n(.*?)```", (needs.CHECKOUT / "docs" / "operator.md").read_text(), re.DOTALL)[1]
@@ -40,3 +44,10 @@ def test_an_upload_reaches_the_server_as_soon_as_it_begins(server, tmp_path):
         eventually(lambda: server.rows("SELECT 1 FROM @transfer"))
         upload.send_rest()
         assert upload.reply()[0] == 202
+
+        # What has passed through nginx when the connection breaks is kept.
+        (run := tmp_path / "run.gz").write_bytes(silver + bytes(2**20))
+        with unreliable(proxy.url, b"PATCH", after=2**19, in_request=True) as (url, sent):
+            line = f"submit {run} --round demo-2 --no-wait --server {url} --token {login['token']}"
+            assert CliRunner().invoke(app, line, env={"no_proxy": "127.0.0.1"}).exit_code == 0
+        assert len(sent) < 1.25 * run.stat().st_size

@@ -71,7 +71,7 @@ def in_a_browser(server, new_page):
     team = new_page(f"{server.url}/accounts/signup/")
     sign_up(team, "zorro", "zorro")
     press(team, "Casos clínicos")
-    team.get_by_label("File").set_input_files(EXAMPLE / "runs" / "tortuga.jsonl")
+    team.get_by_label("File:", exact=True).set_input_files(EXAMPLE / "runs" / "tortuga.jsonl")
     team.get_by_label("Tercera").check()
     press(team, "Upload for zorro")
     see(team, "Accepted")

@@ -1,12 +1,14 @@
 """Every route of the server, with whom it admits. A route that is missing here fails a test."""
 
 from contextlib import suppress
+from datetime import timedelta
 from typing import NamedTuple
 
 from django.urls import URLResolver, get_resolver, reverse
+from django.utils import timezone
 
 from assessment.actions import analyses, handouts, uploads
-from assessment.models import Challenge, Gold, Round, Submission, Team
+from assessment.models import Challenge, Gold, ResumableUpload, Round, Submission, Team
 from assessment.refusals import Refused
 from tests.server.challenge import text_of, uploaded, work
 
@@ -36,7 +38,8 @@ def _routes(names, keys, admits, queries=("",)):
 
 READ = [
     *_routes("home releases healthz api:schema api:docs api:round-list api:release-list", "", EVERYONE),
-    *_routes("account team", "", MEMBERS),
+    *_routes("account team api:upload-list", "", MEMBERS),
+    *_routes("api:upload-detail", "upload", {"alpha"}),
     *_routes("invitation", "secret", EVERYONE),
     *_routes("round leaderboard api:round-detail api:round-corpus api:round-sample", "round", EVERYONE),
     *_routes("leaderboard-chart", "round", EVERYONE),
@@ -130,6 +133,13 @@ def _seed(round):
     return round.submissions.get_or_create(team=system, state=Submission.State.REJECTED, size=0)[0]
 
 
+def _upload(user):
+    now = timezone.now()
+    return ResumableUpload.objects.create(
+        user=user, size=1, active_at=now, expires_at=now + timedelta(days=1)
+    )
+
+
 def rows_of(run, release):
     report, round = run.reports.filter(release=release).first(), run.round
     # So that no route is the first to ask for it.
@@ -150,6 +160,7 @@ def rows_of(run, release):
         "release": release.pk,
         "report": report.pk if report else 0,
         "analysis": _analysis(run.round).pk,
+        "upload": _upload(run.user).pk,
         "job": run.jobs.first().pk,
     }
 

@@ -8,8 +8,9 @@ from django.core.management.base import BaseCommand
 from django.db import DatabaseError, connection
 
 from assessment import tasks
-from assessment.actions import rounds
+from assessment.actions import resumable, rounds
 from assessment.jobs import heartbeat
+from assessment.storage.store import Unavailable
 
 logger = logging.getLogger(__name__)
 
@@ -27,7 +28,8 @@ class Command(BaseCommand):
                     rounds.keep_time()
                     tasks.dispatch()
                     call_command("clearsessions")
-                except (DatabaseError, OSError):
+                    resumable.discard_expired()
+                except (DatabaseError, OSError, Unavailable):
                     logger.exception("The sweep could not use the database or the file store")
                 connection.close()
                 time.sleep(heartbeat.period())

@@ -139,7 +139,11 @@ def _towards_a_build(round: Round) -> Step:
 def _after_closing(round: Round) -> Step:
     arriving = transfers.transfers_in_progress(round).count()
     if waiting := arriving + round.submissions.filter(state=Upload.State.PENDING).count():
-        return Step(f"Closing waits for {waiting} upload(s) that began in time to arrive and be checked.")
+        text = f"Closing waits for {waiting} upload(s) that began in time to arrive and be checked."
+        if arriving:
+            minutes = transfers.grace().total_seconds() / 60
+            text += f" It waits for their bytes for at most {minutes:.0f} minutes from the round's end."
+        return Step(text)
     if round.ranks_by_gold and round.blind:
         return _action("The round is blind: no team has seen a score.", "Show the results", round, "unblind")
     # One from before the round was opened again lacks the later runs.

@@ -1,0 +1,185 @@
+"""Uploads that can be resumed. Once one is whole, any request that takes a file can name it instead."""
+
+from collections.abc import Sequence
+from datetime import datetime, timedelta
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+from uuid import UUID
+
+from django.conf import settings
+from django.core.files import File
+from django.core.files.uploadedfile import TemporaryUploadedFile
+from django.db import transaction
+from django.db.models import QuerySet
+from django.utils import timezone
+
+from assessment.actions import transfers
+from assessment.models import ResumableUpload, Round, Transfer, User
+from assessment.policy import access
+from assessment.policy.admission import Admission, team_of
+from assessment.refusals import Refused
+from assessment.storage import disk, parts, store
+
+_LIFETIME = timedelta(days=1)
+_UPLOADS_A_TEAM = 20
+# One that has been silent for so long gives way when its team needs the room.
+_IDLE = timedelta(minutes=5)
+# Besides one for each megabyte. A part of one byte still takes a file.
+_SPARE_PARTS = 2000
+
+
+def gone() -> Refused:
+    return Refused("That upload has expired or does not exist. Send the file again.", "upload-gone")
+
+
+def uploads_of(user: User) -> QuerySet[ResumableUpload]:
+    return ResumableUpload.objects.filter(user=user.pk or 0, expires_at__gt=timezone.now())
+
+
+def awaited(user: User, rounds: Sequence[Round]) -> list[Transfer]:
+    """The user's uploads that these rounds still wait for, even after a deadline."""
+    own = transfers.in_progress().filter(round__in=rounds, upload__in=uploads_of(user))
+    return list(own.select_related("upload").order_by("-started_at"))
+
+
+def create(user: User, size: int, metadata: str, rounds: Sequence[Round], began: datetime) -> ResumableUpload:
+    """Refuses what the `rounds` would refuse now. From here on they wait for it."""
+    if not rounds and not access.is_organiser(user):
+        raise Refused("Name the rounds that the file is for.", "unknown-round")
+    if any(disk.is_full(folder) for folder in store.folders()):
+        raise store.Unavailable("The disk is full.")
+    with transaction.atomic():
+        admissions = []
+        for round in sorted(rounds, key=lambda round: round.pk):
+            admissions.append(admission := Admission(round.locked(), team_of(user), began))
+            with transfers.naming(round, among=len(rounds)):
+                if admission.refusal:
+                    raise admission.refusal
+        upload = ResumableUpload.objects.create(
+            user=user,
+            size=size,
+            metadata_header=metadata,
+            active_at=began,
+            expires_at=_expiry(began, admissions),
+        )
+        for round in rounds:
+            Transfer.objects.create(round=round, upload=upload, started_at=began, heartbeat_at=began)
+    if not access.is_organiser(user):
+        _make_room(upload, user)
+    return upload
+
+
+def _expiry(began: datetime, admissions: list[Admission]) -> datetime:
+    """No later than the last moment at which it could count, so that no bytes are sent in vain."""
+    ends = [admission.deadline + transfers.grace() for admission in admissions if admission.deadline]
+    return min([began + max(_LIFETIME, transfers.grace()), *ends])
+
+
+def _make_room(new: ResumableUpload, user: User) -> None:
+    """The new row is committed by now, so of two that are made at once, at least one sees the other."""
+    of_team = ResumableUpload.objects.filter(user__team=user.team_id, user__is_staff=False)
+    kept = list(of_team.defer("parts"))
+    # One without a transfer has been submitted.
+    spare = of_team.filter(active_at__lt=timezone.now() - _IDLE) | of_team.filter(transfers=None)
+    spare_keys = set(spare.exclude(pk=new.pk).values_list("pk", flat=True))
+    leaving = []
+    while len(kept) > _UPLOADS_A_TEAM or sum(upload.size for upload in kept) > settings.MAX_UPLOAD_BYTES:
+        oldest = next((upload for upload in reversed(kept) if upload.pk in spare_keys), None)
+        if oldest is None:
+            discard(new)
+            raise Refused(
+                "Your team has too many unfinished uploads, or too large ones. Finish or delete one first.",
+                "too-many-unfinished",
+            )
+        kept.remove(oldest)
+        leaving.append(oldest)
+    for upload in leaving:
+        discard(upload)
+
+
+def resume(upload: ResumableUpload, user: User, at: datetime) -> None:
+    """More bytes begin to arrive. While a round would take a new upload, the grace starts again."""
+    for transfer in upload.transfers.select_related("round"):
+        with transaction.atomic():
+            if user.team and not Admission(transfer.round.locked(), user.team, at).refusal:
+                Transfer.objects.filter(pk=transfer.pk, heartbeat_at__lt=at).update(heartbeat_at=at)
+
+
+def append(upload: ResumableUpload, source: Path) -> None:
+    """Add a part at the offset that `upload` has. Of two requests that try so, one is refused."""
+    if len(upload.parts) >= _SPARE_PARTS + upload.size // 2**20:
+        raise Refused("The upload has too many parts. Start again, with 1 MB or more each.", "too-many-parts")
+    offset = upload.offset + source.stat().st_size
+    names = [*upload.parts, parts.keep(upload.pk, source)]
+    row, now = ResumableUpload.objects.filter(pk=upload.pk), timezone.now()
+    if not row.filter(offset=upload.offset, expires_at__gt=now).update(
+        offset=offset, parts=names, active_at=now
+    ):
+        parts.remove(names[-1:])
+        raise wrong_offset() if row.filter(expires_at__gt=now).exists() else gone()
+    upload.offset, upload.parts = offset, names
+
+
+def wrong_offset() -> Refused:
+    return Refused("The upload is at another offset. Ask for it, and go on from there.", "wrong-offset")
+
+
+def discard(upload: ResumableUpload) -> None:
+    with transaction.atomic():
+        current = ResumableUpload.objects.select_for_update().filter(pk=upload.pk).first()
+        if current is None:
+            return
+        current.delete()
+    parts.remove(current.parts)
+
+
+def discard_expired() -> None:
+    """With a delay, since a request that came just in time may still be reading the parts."""
+    for upload in ResumableUpload.objects.filter(expires_at__lt=timezone.now() - transfers.grace()):
+        discard(upload)
+
+
+class ResumedFile(File):  # type: ignore[type-arg]
+    """The file of a finished upload.
+
+    It is looked up and put together when a view first uses it, so that a refusal is raised in the view.
+    """
+
+    def __init__(self, user: User, address: str, name: str) -> None:
+        self._user, self._address, self.name = user, address, name
+
+    @cached_property
+    def upload(self) -> ResumableUpload:
+        try:
+            upload = uploads_of(self._user).get(pk=UUID(self._address.strip().rstrip("/").rpartition("/")[2]))
+        except (ValueError, ResumableUpload.DoesNotExist):
+            raise gone() from None
+        if upload.offset < upload.size:
+            message = f"Only {upload.offset:,} of that upload's {upload.size:,} bytes have arrived."
+            raise Refused(message, "upload-unfinished")
+        return upload
+
+    @cached_property
+    def file(self) -> Any:  # type: ignore[override]
+        upload = self.upload
+        joined = TemporaryUploadedFile("resumed", None, upload.size, None)
+        # A backup has the row, and not its parts.
+        if not parts.join(upload.parts, joined) or joined.tell() != upload.size:
+            joined.close()
+            discard(upload)
+            raise gone()
+        joined.seek(0)
+        return joined
+
+    @cached_property
+    def size(self) -> int:
+        """Forms ask for this first, so the parts are joined before any transaction begins."""
+        return int(self.file.size)
+
+    def temporary_file_path(self) -> str:
+        return str(self.file.temporary_file_path())
+
+    def close(self) -> None:
+        if "file" in vars(self):
+            self.file.close()

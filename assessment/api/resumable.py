@@ -1,0 +1,202 @@
+"""Uploads that can be resumed: tus 1.0.0, with its creation, expiration and termination extensions."""
+
+import re
+from pathlib import Path
+from typing import Any, cast
+
+from django.conf import settings
+from django.db.models import QuerySet
+from django.http import HttpRequest
+from django.http.response import HttpResponseBase
+from django.utils.http import http_date
+from drf_spectacular.types import OpenApiTypes
+from drf_spectacular.utils import OpenApiParameter, extend_schema
+from rest_framework import serializers, viewsets
+from rest_framework.exceptions import APIException
+from rest_framework.permissions import IsAuthenticated
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from assessment.actions import resumable
+from assessment.api.replies import refusal, too_many_uploads
+from assessment.api.serializers import RefusalSerializer
+from assessment.http.middleware import TUS_VERSION, arrival_of, take_turn, too_large
+from assessment.models import ResumableUpload, Round, User
+from assessment.models.resumable import parse_metadata
+from assessment.policy import access
+from assessment.refusals import Refused
+from assessment.storage import store
+from harmonizer.problems import quoted
+
+_BYTES = "application/offset+octet-stream"
+# A longer request is stored as several parts, so that a process that is killed loses no more than this.
+_PART_BYTES = 8 * 2**20
+# A connection that is reset loses the read that is under way.
+_READ_BYTES = 2**16
+
+
+class _Breach(APIException):
+    """A request that the protocol does not allow."""
+
+    def __init__(self, status: int, code: str, detail: str) -> None:
+        super().__init__({"code": code, "detail": detail})
+        self.status_code = status
+
+
+class ResumableUploadSerializer(serializers.ModelSerializer[ResumableUpload]):
+    url = serializers.HyperlinkedIdentityField(view_name="api:upload-detail")
+    metadata = serializers.DictField(child=serializers.CharField())
+
+    class Meta:
+        model = ResumableUpload
+        fields = ["id", "url", "size", "offset", "metadata", "expires_at"]
+
+
+def _header(name: str, kind: Any, description: str, **options: Any) -> OpenApiParameter:
+    return OpenApiParameter(name, kind, OpenApiParameter.HEADER, description=description, **options)
+
+
+_VERSION = _header("Tus-Resumable", str, "The protocol's version.", required=True, enum=[TUS_VERSION])
+_OFFSET = _header("Upload-Offset", int, "The bytes that have arrived.", response=[200, 204])
+
+
+class Uploads(viewsets.GenericViewSet[ResumableUpload]):
+    """Your uploads that can be resumed. `OPTIONS` gives the protocol's version, extensions and size limit."""
+
+    serializer_class = ResumableUploadSerializer
+    queryset = ResumableUpload.objects.none()
+    pagination_class = None
+
+    def dispatch(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponseBase:
+        request.method = request.headers.get("X-HTTP-Method-Override", request.method or "").upper()
+        reply = super().dispatch(request, *args, **kwargs)
+        reply["Tus-Resumable"] = reply["Tus-Version"] = TUS_VERSION
+        reply["Cache-Control"] = "no-store"
+        return reply
+
+    def get_permissions(self) -> list[Any]:
+        return [] if self.request.method == "OPTIONS" else [IsAuthenticated()]
+
+    def initial(self, request: Request, *args: Any, **kwargs: Any) -> None:
+        super().initial(request, *args, **kwargs)
+        if request.method not in ("GET", "OPTIONS") and request.headers.get("Tus-Resumable") != TUS_VERSION:
+            raise _Breach(412, "tus-version", f"Send the header Tus-Resumable: {TUS_VERSION}.")
+
+    def handle_exception(self, error: Exception) -> Response:
+        if isinstance(error, Refused) and error.code == "upload-gone":
+            return refusal(error.code, str(error), 404)
+        return super().handle_exception(error)
+
+    @property
+    def _user(self) -> User:
+        return cast(User, self.request.user)
+
+    def get_queryset(self) -> QuerySet[ResumableUpload]:
+        return resumable.uploads_of(self._user)
+
+    def options(self, request: HttpRequest, *args: Any, **kwargs: Any) -> Response:
+        offer = {
+            "Tus-Extension": "creation,expiration,termination",
+            "Tus-Max-Size": settings.MAX_UPLOAD_BYTES,
+        }
+        return Response(status=204, headers={name: str(value) for name, value in offer.items()})
+
+    def list(self, request: Request) -> Response:
+        """Your uploads that have not expired, so that a client can find one again by its `metadata`."""
+        return Response(self.get_serializer(self.get_queryset().defer("parts"), many=True).data)
+
+    @extend_schema(
+        request=None,
+        parameters=[
+            _VERSION,
+            _header("Upload-Length", int, "The file's size in bytes.", required=True),
+            _header(
+                "Upload-Metadata",
+                str,
+                "Keys with Base64 values. A team's run needs `rounds`: slugs, separated by commas.",
+            ),
+        ],
+        responses={201: ResumableUploadSerializer, **dict.fromkeys((409, 413, 429), RefusalSerializer)},
+    )
+    def create(self, request: Request) -> Response:
+        """Begin an upload, and then `PATCH` its bytes to its `url`.
+
+        When all have arrived, send the request that takes the file. In place of the file, send a part of the
+        type `application/vnd.calbc.upload` that holds the `url`.
+        """
+        size, header = _number(request, "Upload-Length"), request.headers.get("Upload-Metadata", "")
+        if size > settings.MAX_UPLOAD_BYTES:
+            return refusal("too-large", too_large(), 413)
+        try:
+            rounds = self._rounds(parse_metadata(header).get("rounds", ""))
+        except ValueError:
+            raise _Breach(
+                400, "bad-header", "Upload-Metadata needs distinct keys, with Base64 values."
+            ) from None
+        if rounds and (reply := too_many_uploads(request, resumable=True)):
+            return reply
+        upload = resumable.create(self._user, size, header, rounds, arrival_of(request))
+        body = self.get_serializer(upload).data
+        return Response(body, status=201, headers=_state(upload) | {"Location": body["url"]})
+
+    def _rounds(self, listed: str) -> tuple[Round, ...]:
+        slugs = {slug.strip() for slug in listed.split(",")} - {""}
+        found = tuple(access.rounds(self._user).filter(slug__in=filter(str.isprintable, slugs)))
+        if unknown := slugs - {round.slug for round in found}:
+            raise Refused(f"There is no round {quoted(min(unknown))}.", "unknown-round")
+        return found
+
+    @extend_schema(parameters=[_OFFSET])
+    def retrieve(self, request: Request, pk: str) -> Response:
+        """How much has arrived. `HEAD` gives the same in headers, as the protocol has it."""
+        upload = self.get_object()
+        headers = _state(upload) | {"Upload-Length": str(upload.size)}
+        if upload.metadata_header:
+            headers["Upload-Metadata"] = upload.metadata_header
+        return Response(self.get_serializer(upload).data, headers=headers)
+
+    @extend_schema(
+        request={_BYTES: OpenApiTypes.BINARY},
+        parameters=[_VERSION, _header("Upload-Offset", int, "Where these bytes go.", required=True), _OFFSET],
+        responses={204: None, 409: RefusalSerializer},
+    )
+    def partial_update(self, request: Request, pk: str) -> Response:
+        """Add bytes. If the connection breaks, those that arrived are kept."""
+        upload = self.get_object()
+        if request._request.content_type != _BYTES:
+            raise _Breach(415, "bad-header", f"Send the header Content-Type: {_BYTES}.")
+        if _number(request, "Upload-Offset") != upload.offset:
+            raise resumable.wrong_offset()
+        length = _number(request, "Content-Length") if request.headers.get("Content-Length") else 0
+        if upload.offset + length > upload.size:
+            raise _Breach(413, "too-large", "These bytes go beyond the upload's Upload-Length.")
+        resumable.resume(upload, self._user, arrival_of(request))
+        with store.scratch() as folder:
+            while _receive(request._request, folder / "part"):
+                take_turn(request)
+                resumable.append(upload, folder / "part")
+        return Response(status=204, headers=_state(upload))
+
+    @extend_schema(parameters=[_VERSION])
+    def destroy(self, request: Request, pk: str) -> Response:
+        """Give up an upload, or free its room once it is used. No round waits for it any longer."""
+        resumable.discard(self.get_object())
+        return Response(status=204)
+
+
+def _number(request: Request, header: str) -> int:
+    if not re.fullmatch("[0-9]{1,30}", text := request.headers.get(header, "")):
+        raise _Breach(400, "bad-header", f"Send the header {header}, with a number of bytes.")
+    return int(text)
+
+
+def _state(upload: ResumableUpload) -> dict[str, str]:
+    return {"Upload-Offset": str(upload.offset), "Upload-Expires": http_date(upload.expires_at.timestamp())}
+
+
+def _receive(request: HttpRequest, target: Path) -> int:
+    """Write the body's next part, and return its size."""
+    with target.open("wb") as file:
+        while file.tell() < _PART_BYTES and (chunk := request.read(_READ_BYTES)):
+            file.write(chunk)
+        return file.tell()

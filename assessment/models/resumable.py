@@ -1,0 +1,46 @@
+"""A file that is sent in parts, so that a broken connection costs only the last of them."""
+
+import base64
+import uuid
+
+from django.db import models
+
+from assessment.models.people import User
+from assessment.models.records import record_field
+
+
+def parse_metadata(header: str) -> dict[str, str]:
+    """The pairs of an `Upload-Metadata` header. Raises `ValueError`."""
+    pairs = [pair.strip().partition(" ") for pair in header.split(",")] if header.strip() else []
+    found = {key: base64.b64decode(value, validate=True).decode(errors="replace") for key, _, value in pairs}
+    if "" in found or len(found) < len(pairs) or not (header.isascii() and header.isprintable()):
+        raise ValueError("Each key must be given once, in ASCII.")
+    return found
+
+
+class ResumableUpload(models.Model):
+    id = models.UUIDField(primary_key=True, default=uuid.uuid4)
+    # It outlives its account, so that its parts are still removed when it expires.
+    user = models.ForeignKey(User, models.SET_NULL, null=True, related_name="resumable_uploads")
+    # As the client sent it, since the protocol hands it back unchanged.
+    metadata_header = models.TextField(blank=True)
+    size = models.PositiveBigIntegerField()
+    # The number of bytes that have arrived.
+    offset = models.PositiveBigIntegerField(default=0)
+    parts = record_field(list[str], default=list)
+    active_at = models.DateTimeField()
+    expires_at = models.DateTimeField()
+
+    class Meta:
+        ordering = ["-active_at"]
+
+    def __str__(self) -> str:
+        return self.metadata.get("filename") or "upload"
+
+    @property
+    def metadata(self) -> dict[str, str]:
+        return parse_metadata(self.metadata_header)
+
+    @property
+    def percent(self) -> int:
+        return 100 * self.offset // self.size if self.size else 100

@@ -1,0 +1,187 @@
+// Sends a form that has files, with a progress bar. Each file of some size goes first, by the tus protocol,
+// so that it can be resumed; the form then names that upload in place of the file.
+"use strict";
+
+const UPLOADS = document.currentScript.dataset.uploads;
+// The server would keep nothing of a smaller file that is cut off.
+const SMALLEST_BYTES = 2 ** 16;
+const REQUEST_BYTES = 8 * 2 ** 20;
+// A line that has gone dead gives no error.
+const SILENCE_MS = 60_000;
+const LONGEST_PAUSE_MS = 15_000;
+const PATIENCE_MS = 3_600_000;
+const SEND_AGAIN = "The connection broke. Send the file again: it goes on where it stopped, and never counts twice.";
+
+// Trying again may help.
+class Passing extends Error {}
+
+function say(form, text) {
+  form.querySelector(".transfer")?.remove();
+  const note = Object.assign(document.createElement("p"), { className: "transfer notice error", textContent: text });
+  note.setAttribute("role", "alert");
+  form.append(note);
+  form.ariaBusy = null;
+}
+
+// Returns a function that shows some words and a share between 0 and 1. Either may be left out.
+function progressBar(form) {
+  form.querySelector(".transfer")?.remove();
+  const line = Object.assign(document.createElement("label"), { className: "transfer" });
+  const words = line.appendChild(document.createElement("span"));
+  const bar = line.appendChild(document.createElement("progress"));
+  words.setAttribute("role", "status");
+  words.textContent = "Sending";
+  const figure = line.insertBefore(document.createElement("span"), bar);
+  form.append(line);
+  return (text, share) => {
+    // Unchanged words are not read aloud again.
+    if (words.textContent !== text) words.textContent = text;
+    if (share === undefined) return;
+    bar.value = share;
+    figure.textContent = share < 1 ? `: ${Math.floor(100 * share)}%` : "";
+  };
+}
+
+function exchange(method, url, { headers = {}, body, type = "json", onProgress, silence } = {}) {
+  return new Promise((resolve, reject) => {
+    const request = new XMLHttpRequest();
+    let timer;
+    const keepWaiting = () => {
+      clearTimeout(timer);
+      if (silence) timer = setTimeout(() => request.abort(), silence);
+    };
+    request.upload.onprogress = (event) => {
+      keepWaiting();
+      onProgress?.(event);
+    };
+    request.onloadend = () => {
+      clearTimeout(timer);
+      if (request.status) resolve(request);
+      else reject(new Passing(SEND_AGAIN));
+    };
+    request.open(method, url);
+    for (const [name, value] of Object.entries(headers)) request.setRequestHeader(name, value);
+    request.responseType = type;
+    request.send(body);
+    keepWaiting();
+  });
+}
+
+// The reply, if it is a success or has one of the `expected` codes.
+async function tus(form, method, url, { headers, expected = [], ...options } = {}) {
+  const own = { "Tus-Resumable": "1.0.0", "X-CSRFToken": form.elements.csrfmiddlewaretoken.value };
+  const reply = await exchange(method, url, { headers: { ...own, ...headers }, silence: SILENCE_MS, ...options });
+  const { code, detail } = reply.response ?? {};
+  if (reply.status < 300 || expected.includes(code)) return reply;
+  if (reply.status === 401) throw new Error("You are no longer signed in. Sign in, and send the file again: it goes on where it stopped.");
+  const message = detail ?? `The server answered ${reply.status}. Try again.`;
+  const mayPass = reply.status >= 500 || reply.status === 404 || code === "wrong-offset";
+  throw mayPass ? new Passing(message) : new Error(message);
+}
+
+function pause(milliseconds) {
+  return new Promise((resolve) => {
+    setTimeout(resolve, milliseconds);
+    window.addEventListener("online", resolve, { once: true });
+  });
+}
+
+// The server lists a user's uploads, so one is found again after a reload too. Null if there is no room for it.
+async function findOrCreate(form, file, rounds) {
+  const fingerprint = [file.size, file.lastModified, file.webkitRelativePath].join(" ");
+  const metadata = Object.entries({ filename: file.name, fingerprint, rounds: rounds.sort().join(",") });
+  const listed = (await tus(form, "GET", UPLOADS)).response;
+  const begun = listed.find((upload) => metadata.every(([key, value]) => upload.metadata[key] === value));
+  if (begun) return begun;
+  const base64 = (text) => btoa(String.fromCharCode(...new TextEncoder().encode(text)));
+  const headers = {
+    "Upload-Length": file.size,
+    "Upload-Metadata": metadata.map(([key, value]) => `${key} ${base64(value)}`).join(","),
+  };
+  const reply = await tus(form, "POST", UPLOADS, { headers, expected: ["too-many-unfinished"] });
+  return reply.status === 201 ? reply.response : null;
+}
+
+async function bytesOf(file, offset) {
+  try {
+    return await file.slice(offset, offset + REQUEST_BYTES).arrayBuffer();
+  } catch {
+    throw new Error(`${file.name} has changed, or cannot be read. Choose it again.`);
+  }
+}
+
+// The address of the finished upload, or null if the file must go the plain way.
+async function sendFile(form, file, rounds, show) {
+  let [furthest, since, wait] = [0, Date.now(), 500];
+  for (;;) {
+    try {
+      const upload = await findOrCreate(form, file, rounds);
+      if (!upload) return null;
+      const url = `${UPLOADS}${upload.id}/`;
+      const doing = `${upload.offset ? "Resuming" : "Sending"} ${file.name}`;
+      for (let offset = upload.offset; offset < file.size; ) {
+        if (offset > furthest) [furthest, since, wait] = [offset, Date.now(), 500];
+        show(doing, offset / file.size);
+        const reply = await tus(form, "PATCH", url, {
+          headers: { "Content-Type": "application/offset+octet-stream", "Upload-Offset": offset },
+          body: await bytesOf(file, offset),
+          onProgress: ({ loaded }) => show(doing, (offset + loaded) / file.size),
+        });
+        offset = Number(reply.getResponseHeader("Upload-Offset"));
+      }
+      return url;
+    } catch (error) {
+      if (!(error instanceof Passing) || Date.now() - since > PATIENCE_MS) throw error;
+      const cause = error.message === SEND_AGAIN ? "The connection broke." : "The server did not take it.";
+      show(`${cause} Resuming as soon as possible`);
+      await pause((wait = Math.min(2 * wait, LONGEST_PAUSE_MS)));
+    }
+  }
+}
+
+async function upload(form) {
+  const fields = new FormData(form);
+  const size = [...fields.values()].reduce((sum, value) => sum + (value.size ?? 0), 0);
+  if (size > Number(form.dataset.limit)) return say(form, "The file is larger than this server takes. Compress it with gzip.");
+
+  const rounds = form.dataset.round ? [form.dataset.round] : fields.getAll("rounds");
+  const [show, body, used] = [progressBar(form), new FormData(), []];
+  try {
+    for (const [name, value] of fields) {
+      const url = value.size >= SMALLEST_BYTES && (await sendFile(form, value, rounds, show));
+      body.append(name, url ? new File([url], value.name, { type: "application/vnd.calbc.upload" }) : value);
+      if (url) used.push(url);
+    }
+    const reply = await sendForm(body, show, rounds.length > 0 && used.length > 0);
+    const reasons = [...(reply.response?.querySelectorAll("main .errorlist li, #refusal") ?? [])];
+    if (reasons.length || reply.status >= 400) {
+      // The form stays as it is, with its file chosen, and the server keeps what has arrived.
+      throw new Error(reasons.map((reason) => reason.textContent).join(" ") || `The server answered ${reply.status}. Try again.`);
+    }
+    // If this fails, as after the login has ended, the uploads stay until they expire.
+    await Promise.allSettled(used.map((url) => tus(form, "DELETE", url)));
+    if (reply.responseURL === location.href.split("#")[0]) {
+      form.reset();
+      location.reload();
+    } else {
+      location.assign(reply.responseURL);
+    }
+  } catch (error) {
+    say(form, error.message);
+  }
+}
+
+// A run that is sent twice is one submission, so the small request that names its upload can be repeated.
+async function sendForm(body, show, mayRepeat) {
+  const onProgress = ({ loaded, total }) => show(loaded < total ? "Sending" : "Sent. Storing it", loaded / total);
+  const options = { headers: { "X-Requested-With": "XMLHttpRequest" }, body, type: "document", onProgress };
+  for (let wait = 1000; ; wait *= 2) {
+    try {
+      return await exchange("POST", location.href, options);
+    } catch (error) {
+      if (!mayRepeat || wait > 4 * LONGEST_PAUSE_MS) throw error;
+      show("The connection broke. Resuming as soon as possible");
+      await pause(wait);
+    }
+  }
+}

@@ -1,0 +1,38 @@
+"""The parts of uploads that can be resumed. They lie in the store, where every web process finds them."""
+
+import secrets
+import shutil
+from collections.abc import Iterable
+from pathlib import Path
+from typing import IO
+from uuid import UUID
+
+from django.core.files.storage import storages
+
+from assessment.storage import store
+
+FOLDER = "parts"
+
+
+def keep(upload: UUID, source: Path) -> str:
+    """Each part has a name of its own, so two requests for the same bytes never write to one file."""
+    name = f"{upload.hex}.{secrets.token_hex(4)}"
+    store.write(f"{FOLDER}/{name}", source)
+    return name
+
+
+def join(names: Iterable[str], target: IO[bytes]) -> bool:
+    """False if one of them is gone."""
+    storage = storages["default"]
+    for name in names:
+        if not storage.exists(f"{FOLDER}/{name}"):
+            return False
+        with storage.open(f"{FOLDER}/{name}", "rb") as part:
+            shutil.copyfileobj(part, target, 2**20)
+    return True
+
+
+def remove(names: Iterable[str]) -> None:
+    with store.writing():
+        for name in names:
+            storages["default"].delete(f"{FOLDER}/{name}")

@@ -1,0 +1,140 @@
+"""The client's side of uploads that can be resumed, by the tus protocol.
+
+Nothing is kept on this machine. The server lists a user's uploads, and one is known by its file's digest.
+"""
+
+import base64
+import hashlib
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from functools import cache, partial
+from pathlib import Path
+from typing import Any
+from uuid import UUID
+
+import httpx2
+
+from calbc.replies import Failure, Passing, checked, json_of
+from harmonizer.problems import printable
+from harmonizer.tables import Progress
+
+Part = tuple[str, bytes, str]
+"""What a multipart request holds in place of a file."""
+
+_TUS = {"Tus-Resumable": "1.0.0"}
+# The server would keep nothing of a smaller file that is cut off.
+_SMALLEST_BYTES = 2**16
+_REQUEST_BYTES = 8 * 2**20
+
+
+def sha256_of(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+class Uploads:
+    """The files of one request. `patiently` repeats a step whose connection fails."""
+
+    def __init__(
+        self,
+        http: httpx2.Client,
+        patiently: Callable[[Callable[[], Any]], Any],
+        progress: Progress,
+        warn: Callable[[str], None],
+    ) -> None:
+        self._http, self._patiently, self._progress, self._warn = http, patiently, progress, warn
+        self._used = set[str]()
+        self.digest = cache(sha256_of)
+
+    def has_begun(self, file: Path, rounds: Sequence[str]) -> bool:
+        return any(upload["metadata"] == self._metadata(file, rounds) for upload in self._listed() or ())
+
+    def part(self, file: Path, rounds: Sequence[str] = ()) -> Part | None:
+        """Send what the server lacks of the file. None if it must go the plain way."""
+        size = file.stat().st_size
+        if size < _SMALLEST_BYTES or not (upload := self._find_or_create(file, rounds)):
+            return None
+        path, offset = f"uploads/{UUID(upload['id'])}/", upload["offset"]
+        self._used.add(path)
+        if offset:
+            self._resuming(file, offset)
+        while offset is not None and offset < size:
+            # Each step has tries of its own, so an upload goes on for as long as it gets further.
+            offset = self._patiently(partial(self._advance, path, file, offset, tries=[]))
+        if offset is None:
+            raise Passing("The server no longer has the unfinished upload.", "upload-gone")
+        return file.name, path.encode(), "application/vnd.calbc.upload"
+
+    def discard(self) -> None:
+        """Free the server's room. If that fails, the uploads expire."""
+        for path in self._used:
+            with suppress(httpx2.TransportError):
+                self._http.delete(path, headers=_TUS, timeout=60)
+
+    def _metadata(self, file: Path, rounds: Sequence[str]) -> dict[str, str]:
+        name = printable(file.name, 255)
+        return {"filename": name, "fingerprint": self.digest(file), "rounds": ",".join(sorted(rounds))}
+
+    def _listed(self) -> Any:
+        """None from an older server, which takes plain uploads only."""
+        reply = self._http.get("uploads/")
+        return None if reply.status_code == 404 else json_of(checked(reply))
+
+    def _find_or_create(self, file: Path, rounds: Sequence[str]) -> Any:
+        if (listed := self._listed()) is None:
+            return None
+        metadata = self._metadata(file, rounds)
+        if begun := next((upload for upload in listed if upload["metadata"] == metadata), None):
+            return begun
+        pairs = (
+            f"{key} {base64.b64encode(value.encode()).decode()}".strip() for key, value in metadata.items()
+        )
+        headers = {"Upload-Length": str(file.stat().st_size), "Upload-Metadata": ",".join(pairs)}
+        try:
+            return json_of(checked(self._http.post("uploads/", headers=_TUS | headers)))
+        except Failure as failure:
+            if failure.code != "too-many-unfinished":
+                raise
+        self._warn("Your team has many unfinished uploads, so this one cannot be resumed.")
+        return None
+
+    def _advance(self, path: str, file: Path, offset: int, tries: list[int]) -> int | None:
+        """A later offset, or None if the upload is gone."""
+        tries.append(offset)
+        if len(tries) > 1:
+            if (arrived := _offset_in(self._http.head(path, headers=_TUS))) is None:
+                return None
+            self._resuming(file, arrived)
+            if arrived > offset:
+                return arrived
+        with file.open("rb") as source:
+            source.seek(offset)
+            content = source.read(_REQUEST_BYTES)
+        if not content:
+            raise Failure("The file has changed while it was being sent. Give the command again.")
+        size = file.stat().st_size
+
+        def chunks() -> Any:
+            for start in range(0, len(content), _SMALLEST_BYTES):
+                self._progress(offset + start, size)
+                yield content[start : start + _SMALLEST_BYTES]
+
+        headers = {
+            "Content-Type": "application/offset+octet-stream",
+            "Content-Length": str(len(content)),
+            "Upload-Offset": str(offset),
+        }
+        # Sooner than for other requests, since a line that has gone dead gives no error.
+        return _offset_in(self._http.patch(path, content=chunks(), headers=_TUS | headers, timeout=120))
+
+    def _resuming(self, file: Path, offset: int) -> None:
+        self._warn(f"Resuming {file.name} after {offset:,} of {file.stat().st_size:,} bytes.")
+
+
+def _offset_in(reply: httpx2.Response) -> int | None:
+    if reply.status_code == 404:
+        return None
+    # A reply to HEAD has no body to say what is wrong.
+    if reply.request.method == "HEAD" and not reply.is_success:
+        raise Passing(f"The server answered {reply.status_code}.")
+    return int(checked(reply).headers["Upload-Offset"])
