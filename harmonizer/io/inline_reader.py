@@ -26,7 +26,7 @@ from harmonizer.io.word_lists import Word, place_word_lists
 _MARKUP, _SENTENCE, _WORD, _MENTION, _MENTION_WITH_LISTS = range(5)
 _LAST_EXACT_LINE = 65535
 # A mention with word lists has to visit every element inside it, so deep nesting would multiply the work.
-_MAX_DEPTH = 256
+MAX_DEPTH = 256
 _XML_SPACE = "{http://www.w3.org/XML/1998/namespace}space"
 
 
@@ -65,6 +65,14 @@ def classify(tag: str, chunks: bool = False, provenance: bool = False) -> _Tag:
     return _Tag(_MENTION, parse_whatizit(name, tag_attributes(tag))) if prefix == "z" else _Tag(_MARKUP)
 
 
+class Scanned(NamedTuple):
+    """Documents with their `lines`, and the markup and the label of each of their sections."""
+
+    markup: Markup
+    documents: list[RawDocument]
+    labels: list[str]
+
+
 class InlineReader:
     """Collects documents, and fills in their texts and mentions a batch at a time."""
 
@@ -100,6 +108,12 @@ class InlineReader:
         self.finish()
         self.finished.append(document)
 
+    def add_scanned(self, scanned: Scanned) -> None:
+        """Take documents whose markup is known already, behind those that wait."""
+        self.finish()
+        _Batch(*scanned, self.request).fill(self.log)
+        self.finished += scanned.documents
+
     def add_citation(self, citation: Any) -> None:
         pmid, titles, abstract = None, [], []
         for element in citation.iter("{*}PMID", "{*}ArticleTitle", "{*}AbstractText"):
@@ -133,10 +147,12 @@ class InlineReader:
 
 
 def _joint(section: Any) -> Joint:
-    if section is None:
-        return Joint()
-    separator = section.get("Separator", " ")
-    return Joint(" " if separator.strip() else separator, section.get(_XML_SPACE) == "preserve")
+    return Joint() if section is None else joint_of(section.get("Separator"), section.get(_XML_SPACE))
+
+
+def joint_of(separator: str | None, xml_space: str | None) -> Joint:
+    """From a section's attributes."""
+    return Joint(" " if separator is None or separator.strip() else separator, xml_space == "preserve")
 
 
 def _infons(element: Any) -> Infons:
@@ -172,8 +188,8 @@ class _Batch:
 
     def fill(self, log: ProblemLog) -> None:
         markup = self._markup
-        for row in np.flatnonzero(markup.depth > _MAX_DEPTH)[:1]:
-            message = f"The XML's elements are nested more than {_MAX_DEPTH} deep."
+        for row in np.flatnonzero(markup.depth > MAX_DEPTH)[:1]:
+            message = f"The XML's elements are nested more than {MAX_DEPTH} deep."
             raise refusal("bad-xml", message, line=int(self._places[row, 2]))
         wholes = [tag.tagging.whole for tag in self._tags]
         mentions = np.flatnonzero(np.array([whole is not None for whole in wholes])[markup.tag])

@@ -7,19 +7,19 @@ elements out again, in a form where `<` and `>` stand only around tags, and NumP
 import html
 import re
 from dataclasses import dataclass
+from itertools import compress
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 from lxml import etree
 
-from harmonizer.core.arrays import Ints, order_by
+from harmonizer.core.arrays import Ints, expand_ranges, ints, order_by
 
 Attributes = tuple[tuple[str, str], ...]
 _ATTRIBUTE = re.compile(r' ([^ =]+)="([^"]*)"')
 _TAG_NAME = re.compile(r"<([^ />]*)")
-# These are the only entities that libxml2 writes in text.
-_ESCAPES = {b"lt": b"<", b"gt": b">", b"#13": b"\r", b"amp": b"&"}
+_ENTITIES = {b"lt": b"<", b"gt": b">", b"amp": b"&", b"quot": b'"', b"apos": b"'"}
 
 
 def serialised(element: Any) -> bytes:
@@ -53,20 +53,53 @@ class Markup:
     roots: Ints
     depth: Ints
 
+    def texts(self, rows: Ints) -> list[str]:
+        edges = zip(self.start[rows].tolist(), self.end[rows].tolist(), strict=True)
+        return [self.text[start:end] for start, end in edges]
+
+    def only(self, roots: Ints) -> "Markup":
+        """As if these elements, of which none holds another, had been scanned alone."""
+        root, rows = expand_ranges(roots, self.stop[roots])
+        lengths, sizes = self.end[roots] - self.start[roots] + 1, self.stop[roots] - roots
+        shift = (np.cumsum(lengths) - lengths - self.start[roots])[root]
+        new_roots = np.cumsum(sizes) - sizes
+        is_used = np.bincount(self.tag[rows], minlength=len(self.tags)) > 0
+        return Markup(
+            text=" ".join(self.texts(roots)),
+            tags=list(compress(self.tags, is_used.tolist())),
+            tag=(np.cumsum(is_used) - 1)[self.tag[rows]],
+            start=self.start[rows] + shift,
+            end=self.end[rows] + shift,
+            stop=self.stop[rows] + (new_roots - roots)[root],
+            newlines=self.newlines[rows],
+            roots=new_roots,
+            depth=self.depth[rows] - self.depth[roots][root] + 1,
+        )
+
 
 def scan(fragments: list[bytes]) -> Markup:
     """The markup of `serialised` elements, with one space between their texts."""
     content = b" ".join(fragments)
+    return scan_at(content, brackets(np.frombuffer(content, np.uint8)))
+
+
+def brackets(raw: Any) -> Ints:
+    """The places of all < and > in an array of bytes."""
+    return np.flatnonzero((raw | 2) == ord(">"))
+
+
+def scan_at(content: bytes, places: Ints) -> Markup:
+    """The markup of well-formed elements, whose `brackets` at these places all stand around tags."""
     raw = np.frombuffer(content, np.uint8)
     # Tags and the texts between them take turns.
-    edges = np.flatnonzero((raw | 2) == ord(">"))
+    edges = places.copy()
     edges[1::2] += 1
     pieces = pa.Array.from_buffers(
         pa.large_string(), len(edges) - 1, [None, *map(pa.py_buffer, (edges, content))]
     )
     texts = pieces.take(_as_arrow(np.arange(1, len(pieces), 2)))
     text = _unescaped(texts.buffers()[2].to_pybytes() if len(texts) else b"")
-    position = _characters_before(raw, edges)
+    position = _characters_before(content, edges)
 
     closes, is_empty = raw[edges[::2] + 1] == ord("/"), raw[edges[1::2] - 2] == ord("/")
     opens = np.flatnonzero(~closes)
@@ -97,8 +130,12 @@ def _unescaped(text: bytes) -> bytes:
     parts = [plain]
     for piece in escaped:
         name, _, rest = piece.partition(b";")
-        parts += _ESCAPES[name], rest
+        parts += _ENTITIES.get(name) or _numbered_character(name), rest
     return b"".join(parts)
+
+
+def _numbered_character(reference: bytes) -> bytes:
+    return chr(int(reference[2:], 16) if reference.startswith(b"#x") else int(reference[1:])).encode()
 
 
 def _as_arrow(rows: Ints) -> pa.Array:
@@ -106,11 +143,12 @@ def _as_arrow(rows: Ints) -> pa.Array:
     return pa.Array.from_buffers(pa.int64(), len(rows), [None, pa.py_buffer(rows.astype(np.int64))])
 
 
-def _characters_before(raw: Any, edges: Ints) -> Ints:
+def _characters_before(content: bytes, edges: Ints) -> Ints:
     """For each tag, the length of the text before it: its bytes, less those that are no characters."""
-    sizes = np.append(0, edges[2::2] - edges[1:-1:2])
+    raw, sizes = np.frombuffer(content, np.uint8), np.append(0, edges[2::2] - edges[1:-1:2])
     trailing, escapes = np.flatnonzero(raw.view(np.int8) < -64), np.flatnonzero(raw == ord("&"))
-    for places, extra_bytes in ((trailing, 1), (escapes, np.where(raw[escapes + 3] == ord(";"), 3, 4))):
+    lengths = ints(content.index(b";", place) - place for place in escapes.tolist())
+    for places, extra_bytes in ((trailing, 1), (escapes, lengths)):
         piece = edges.searchsorted(places, "right")
-        np.subtract.at(sizes, piece // 2, np.where(piece % 2 == 0, extra_bytes, 0))
+        np.subtract.at(sizes, piece // 2, np.where((piece % 2 == 0) & (piece > 0), extra_bytes, 0))
     return np.cumsum(sizes)

@@ -79,10 +79,13 @@ def _gunzipped(file: igzip.IGzipFile, allowance: Allowance, size: int) -> bytes:
 
 
 class Stream:
-    """A file's content after any gunzipping. `start` is its first bytes, and `head` the same as text."""
+    """A file's content after any gunzipping. `start` is its first bytes, and `head` the same as text.
 
-    def __init__(self, read: Read, allowance: Allowance) -> None:
-        self.allowance = allowance
+    If it is only a part of a file, `skipped_lines` were left out before its first document.
+    """
+
+    def __init__(self, read: Read, allowance: Allowance, *, skipped_lines: int = 0) -> None:
+        self.allowance, self.skipped_lines = allowance, skipped_lines
         self._bytes = io.BufferedReader(_Raw(read), CHUNK)
         if self._bytes.peek().startswith(b"\x1f\x8b"):
             expand = partial(_gunzipped, igzip.IGzipFile(fileobj=self._bytes, mode="rb"), allowance)

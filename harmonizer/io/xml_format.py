@@ -3,15 +3,19 @@
 import re
 from abc import abstractmethod
 from collections.abc import Callable, Iterator, Sequence
+from itertools import chain
 from typing import Any, ClassVar
 
 from lxml import etree
 
+from harmonizer.core.plugin import BUILT_IN
 from harmonizer.core.problems import InputError, ProblemLog, quoted, refusal
 from harmonizer.io.format import Format, formats_of
 from harmonizer.io.inline_reader import InlineReader, line_of, local_name
+from harmonizer.io.plain_citations import Passed, blocks
 from harmonizer.io.raw import RawDocument, ReadRequest
-from harmonizer.io.streams import MAX_DOCUMENT_BYTES, Stream
+from harmonizer.io.streams import CHUNK, MAX_DOCUMENT_BYTES, Stream
+from harmonizer.io.xml_frame import frame_of
 
 _BATCH_BYTES = 2**20
 _PARSER_POSITION = re.compile(r",? line \d+, column \d+$")
@@ -41,7 +45,7 @@ class XmlFormat(Format):
         reader = InlineReader(log, request)
         is_named = request.format is not None
         formats = [self] if is_named else formats_of(XmlFormat)  # type: ignore[type-abstract]
-        for record, add in _records(stream, formats, is_named=is_named):
+        for record, add in _records(_blocks(stream, formats, request), formats, is_named=is_named):
             add(reader, record)
             if reader.pending_bytes > _BATCH_BYTES:
                 reader.finish()
@@ -52,7 +56,24 @@ class XmlFormat(Format):
         yield from reader.finished
 
 
-def _records(stream: Stream, formats: Sequence[XmlFormat], *, is_named: bool) -> Iterator[tuple[Any, Adder]]:
+def _blocks(stream: Stream, formats: Sequence[XmlFormat], request: ReadRequest) -> Iterator[bytes | Passed]:
+    chunks = stream.chunks()
+    if (frame := frame_of(stream)) is None:
+        return chunks
+    chunks = chain(filter(None, [next(chunks).removeprefix(frame.opening)]), chunks)
+    start = [frame.opening, Passed(stream.skipped_lines)]
+    elements = {name for own in formats for name in own.elements}
+    # Another package's format may read a citation in a way of its own.
+    readers = [own.package for own in formats if "MedlineCitation" in own.elements]
+    if set(readers) != {BUILT_IN} or frame.root in elements or frame.record_end in (b"", b"</document>"):
+        return chain(start, chunks)
+    line = 1 + frame.opening.count(b"\n") + stream.skipped_lines
+    return chain(start, blocks(chunks, frame, line, elements, is_corpus=request.is_corpus))
+
+
+def _records(
+    source: Iterator[bytes | Passed], formats: Sequence[XmlFormat], *, is_named: bool
+) -> Iterator[tuple[Any, Adder]]:
     parser = etree.XMLPullParser(
         events=("end",),
         tag=[f"{{*}}{name}" for name in {name for own in formats for name in own.elements}],
@@ -67,7 +88,13 @@ def _records(stream: Stream, formats: Sequence[XmlFormat], *, is_named: bool) ->
     )
     pending, line, root = 0, None, None
     try:
-        for chunk in stream.chunks():
+        for chunk in source:
+            if isinstance(chunk, Passed):
+                _count_lines(parser, chunk.lines)
+                if chunk.citations:
+                    yield chunk.citations, InlineReader.add_scanned
+                    pending, line = 0, chunk.citations.documents[-1].line
+                continue
             pending += len(chunk)
             if pending > MAX_DOCUMENT_BYTES:
                 message = f"The next {MAX_DOCUMENT_BYTES >> 20} MiB hold no complete document."
@@ -89,6 +116,12 @@ def _records(stream: Stream, formats: Sequence[XmlFormat], *, is_named: bool) ->
         raise refusal(
             "no-documents", f"The XML's root is {quoted(local_name(root))}, with no {wanted} inside."
         )
+
+
+def _count_lines(parser: Any, lines: int) -> None:
+    """Keep the parser's line numbers right. It drops comments, so these take no memory."""
+    for done in range(0, lines, CHUNK):
+        parser.feed(b"<!--%s-->" % (b"\n" * min(CHUNK, lines - done)))
 
 
 def _adder(element: Any, formats: Sequence[XmlFormat], is_named: bool) -> Adder | None:
