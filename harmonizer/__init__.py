@@ -32,7 +32,8 @@ from harmonizer.core.trimming import STOP_WORDS
 from harmonizer.io.corpus_reader import read_corpus
 from harmonizer.io.equivalents import Equivalents, read_equivalents
 from harmonizer.io.found_groups import groups_in
-from harmonizer.io.reading import Receipt, annotate, read, validate
+from harmonizer.io.reading import annotate, read, validate
+from harmonizer.io.receipts import Receipt
 from harmonizer.io.writing import write
 from harmonizer.methods.consensus import Consensus
 from harmonizer.methods.shared.harmonization import SilverStandard

@@ -8,8 +8,8 @@ from harmonizer.io.concept_lists import read_concept_ids
 from harmonizer.io.corpus_reader import corpus_documents
 from harmonizer.io.found_groups import widened_groups
 from harmonizer.io.offsets import UNITS
-from harmonizer.io.reading import UNLISTED
 from harmonizer.io.round_folder import RoundFolder, RunFile, round_folder, run_files, run_name
+from harmonizer.io.rules import UNLISTED
 from harmonizer.io.streams import opened
 from harmonizer.io.writing import output_format, write_corpus
 

@@ -9,6 +9,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
+import pyarrow as pa
 
 from harmonizer.core.arrays import Floats, Ints, ints
 from harmonizer.core.frequencies import Frequencies, count_documents
@@ -97,6 +98,14 @@ class Corpus:
     def ids(self) -> list[str]:
         return [document.id for document in self]
 
+    def ids_by_shard(self) -> Iterator[list[str]]:
+        """Unlike `ids`, it takes no more memory for a larger corpus."""
+        return ([document.id for document in shard.documents] for shard in self.shards())
+
+    def id_of(self, number: int) -> str:
+        index, place = divmod(number, self.shard_size)
+        return self.shard_documents(index)[place].id
+
     @cached_property
     def digest(self) -> str:
         """SHA-256 of the ids, texts and layout: the same whichever file they were read from."""
@@ -171,7 +180,7 @@ class Shard:
         return self.corpus.frequencies.weights(self.tokens.words)
 
     def document_frequencies(self) -> Counter[str]:
-        return count_documents(self.tokens, self.document_starts)
+        return count_documents(pa.array(self.texts, pa.large_string()))
 
     @cached_property
     def section_starts(self) -> Ints:

@@ -8,14 +8,23 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from harmonizer.core.arrays import Floats, Ints, first_of_each
-from harmonizer.core.tokens import Tokens
+from harmonizer.core.arrays import Floats, expand_ranges, first_of_each
+from harmonizer.core.tokens import code_points, tokenise
 
 
-def count_documents(tokens: Tokens, document_starts: Ints) -> Counter[str]:
+def count_documents(texts: pa.Array) -> Counter[str]:
     """One shard's document frequencies. They add up over shards."""
-    size = len(tokens.words)
-    pairs = np.sort(document_starts.searchsorted(tokens.start, "right") * size + tokens.word)
+    # No token has a space, so it is enough to tokenise each distinct string between spaces once.
+    strings = pc.split_pattern(texts, " ")
+    distinct = strings.flatten().dictionary_encode()
+    tokens = tokenise(code_points(" ".join(distinct.dictionary.to_pylist())))
+    edges = tokens.start.searchsorted(
+        np.append(0, np.cumsum(pc.utf8_length(distinct.dictionary).to_numpy() + 1))
+    )
+    string, size = distinct.indices.to_numpy(), len(tokens.words)
+    owner, token = expand_ranges(edges[string], edges[string + 1])
+    document = np.repeat(np.arange(len(texts)), np.diff(strings.offsets.to_numpy()))
+    pairs = np.sort(document[owner] * size + tokens.word[token])
     counts = np.bincount(pairs[first_of_each(pairs)] % max(size, 1), minlength=size)
     return Counter(dict(zip(tokens.words, counts.tolist(), strict=True)))
 

@@ -150,6 +150,26 @@ def quoted(text: str, limit: int = 60) -> str:
     return f"“{printable(text, limit)}”"
 
 
+@dataclass(frozen=True)
+class Warnings:
+    """Those of a log: the first few of each code in the order in which they came, and the counts of all."""
+
+    listed: list[Problem]
+    counts: dict[str, int]
+    left_out: dict[str, int]
+
+    @staticmethod
+    def joined(logs: Iterable["Warnings"]) -> "Warnings":
+        """As if one log had got them, one after the other."""
+        log, counts, left_out = ProblemLog(), Counter[str](), Counter[str]()
+        for own in logs:
+            counts.update(own.counts)
+            left_out.update(own.left_out)
+            for problem in own.listed:
+                log.warn(problem)
+        return Warnings(log.found.listed, dict(counts), dict(left_out))
+
+
 class ProblemLog:
     """Counts every problem of one file and keeps the first few of each code."""
 
@@ -192,12 +212,16 @@ class ProblemLog:
                 self._errors.append(in_file(problem, self._file))
         errors = dict.fromkeys(self._errors)
         if errors:
-            raise InputError(_by_line(errors), self._error_counts.total() - len(self._errors)) from None
+            raise InputError(by_line(errors), self._error_counts.total() - len(self._errors)) from None
 
     @property
     def warnings(self) -> tuple[Problem, ...]:
-        return _by_line(self._warnings)
+        return by_line(self._warnings)
+
+    @property
+    def found(self) -> Warnings:
+        return Warnings(list(self._warnings), dict(self.warning_counts), dict(self.left_out))
 
 
-def _by_line(problems: Iterable[Problem]) -> tuple[Problem, ...]:
+def by_line(problems: Iterable[Problem]) -> tuple[Problem, ...]:
     return tuple(sorted(problems, key=lambda problem: problem.line or 0))

@@ -64,6 +64,17 @@ class ReceiptRecord(_Record):
     unknown_concepts: NotRequired[dict[str, int]]
 
 
+class ValidationPart(_Record, total=False):
+    """The `shards` with these `indices`, from one part of a file. It has no keys if that cannot be split."""
+
+    rules: str
+    start: int
+    end: int
+    findings: str
+    indices: list[int]
+    shards: list[str]
+
+
 class ListedCorpus(_Record):
     digest: str
     documents: int

@@ -9,7 +9,9 @@ from operator import attrgetter
 
 from harmonizer.core.annotations import Row
 from harmonizer.core.corpus import Document, Section
+from harmonizer.core.plugin import BUILT_IN
 from harmonizer.core.problems import Problem, ProblemLog, quoted
+from harmonizer.io.cutting import Cuts
 from harmonizer.io.format import FORMATS, PROVENANCE, Sign, TextFormat
 from harmonizer.io.labels import listed_concepts, parse_columns
 from harmonizer.io.offsets import on_one_line, whole_number
@@ -29,6 +31,7 @@ _MENTION_LINE = re.compile(r" *[^\s|]+ *\t *\d+ *\t *\d+ *\t")
 # A relation's line has a word where a mention has its start. None, null and NaN are not such words: they are
 # what a program prints for a missing offset.
 _RELATION_TYPE = re.compile(r"(?!(?:none|null|nan?)$)[a-z][a-z_:. -]*", re.IGNORECASE)
+_BEFORE_TITLE = re.compile(rb"\n(?=[^\s|#]+\|t\|)")
 _TRIED_PLACES = 20
 # An offset that is wrong by this much is a slip, which the check of offsets reports.
 _NEARBY = 3
@@ -52,6 +55,11 @@ class PubTator(TextFormat):
             # Below CoNLL, whose lines with offsets also look like mentions.
             Sign(30, _lists_mentions),
         ]
+
+    def cuts(self, stream: Stream) -> Cuts | None:
+        return (
+            Cuts(_BEFORE_TITLE) if self.package == BUILT_IN and _BEFORE_TITLE.search(stream.start) else None
+        )
 
     def read(self, stream: Stream, log: ProblemLog, request: ReadRequest) -> Iterator[RawDocument]:
         for id, group in groupby(_records(stream, log), key=attrgetter("id")):
@@ -102,7 +110,7 @@ class _Record:
 
 def _records(stream: Stream, log: ProblemLog) -> Iterator[_Record]:
     record, size = None, 0
-    for number, line in enumerate(stream.lines(), start=1):
+    for number, line in enumerate(stream.lines(), start=1 + stream.skipped_lines):
         if not line.strip() or (line.startswith("#") and not _is_content(line)):
             continue
         text_line = _TEXT_LINE.match(line)

@@ -26,8 +26,8 @@ from harmonizer.io.offsets import OffsetChecker, Placed, as_counted, outer_exten
 from harmonizer.io.raw import NO_MARKS, Alternative, LabelSet, Provenance, RawDocument
 from harmonizer.io.text_alignment import Alignment, align_text
 
-_LISTED_LABELS = 50
-_LISTED_CONCEPTS = 100
+# A receipt names far fewer labels and ids, but a part of a file cannot know which came before it.
+TALLIED = 20_000
 
 
 class _Resolved(NamedTuple):
@@ -75,7 +75,6 @@ class Aligner:
         self._resolve = lru_cache(CACHED_LABELS)(self._resolve_labels)
         self._groups_of = lru_cache(CACHED_LABELS)(self._find_groups)
         self.offsets = OffsetChecker(offsets, log)
-        self.checks_concepts = valid_ids is not None
         self.labels: set[str] = set()
         self.left_out_labels: Counter[str] = Counter()
         self.unknown_concepts: Counter[str] = Counter()
@@ -193,8 +192,7 @@ class Aligner:
                     "states no group" if code == "no-group" else f"is {quoted(label)}, which is not scored"
                 )
                 self.log.leave_out(sources[source].problem(code, f"{text} {fault}.", line), times)
-                is_listed = label in self.left_out_labels or len(self.left_out_labels) < _LISTED_LABELS
-                self.left_out_labels[label if is_listed else "(other labels)"] += times
+                _tally(self.left_out_labels, label, times)
 
     def _account_for_concepts(
         self, valid: ValidConcepts, mentions: _Mentions, resolved: list[_Resolved], sources: list[RawDocument]
@@ -208,8 +206,7 @@ class Aligner:
                 message = f"The concept {quoted(name)} is not among the valid ids."
                 source = sources[mentions.source[row]]
                 self.log.warn(source.problem("unknown-concept", message, int(mentions.line[row])), times)
-                is_listed = name in self.unknown_concepts or len(self.unknown_concepts) < _LISTED_CONCEPTS
-                self.unknown_concepts[name if is_listed else "(other ids)"] += times
+                _tally(self.unknown_concepts, name, times)
 
     def _spans(self, mentions: _Mentions, resolved: list[_Resolved], parts: dict[int, Parts]) -> Spans:
         """One span for each group of each mention."""
@@ -227,6 +224,10 @@ class Aligner:
         numbers = mentions.number[rows]
         with_parts = np.flatnonzero(np.isin(numbers, list(parts))).tolist()
         return spans.with_parts({row: parts[int(numbers[row])] for row in with_parts})
+
+
+def _tally(tally: Counter[str], name: str, times: int) -> None:
+    tally[name if name in tally or len(tally) < TALLIED else "(others)"] += times
 
 
 def _moved(alignment: Alignment, parts: Parts) -> Parts:

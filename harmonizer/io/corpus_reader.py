@@ -16,6 +16,7 @@ from harmonizer.io.format import Format
 from harmonizer.io.input_reader import InputReader
 from harmonizer.io.layout import united, usual_passages
 from harmonizer.io.raw import RawDocument, ReadRequest
+from harmonizer.io.scratch import ScratchDatabase, as_key, from_key
 from harmonizer.io.sentences import with_sentences
 from harmonizer.io.streams import StrPath
 
@@ -28,6 +29,7 @@ _ID_FAULTS = {
     re.compile(f"^.{{{_LONGEST_ID + 1}}}"): f"has more than {_LONGEST_ID} characters",
     NOT_XML: "has a control character, which XML cannot hold",
 }
+_ANY_ID_FAULT = re.compile("|".join(pattern.pattern for pattern in _ID_FAULTS))
 _MISSING_TEXT = "missing-text", "The file lists spans of this document, but not its text."
 _CORPUS_WARNINGS = ("renamed-document", "skipped-file", "plain-text", "joined-passages", "passage-offset")
 
@@ -83,37 +85,50 @@ class _Admitted:
 
     def __init__(self, log: ProblemLog) -> None:
         self._log = log
-        self._texts: dict[str, bytes] = {}
-        self._copies: dict[str, set[bytes]] = {}
-        self._may_repeat: set[str] = set()
-        self._without_text: dict[str, tuple[str, int | None]] = {}
+        self._count = 0
+        self._known = ScratchDatabase(
+            "CREATE TABLE ids (id BLOB PRIMARY KEY, text BLOB, may_repeat INTEGER) WITHOUT ROWID",
+            "CREATE TABLE copies (id BLOB, text BLOB, number INTEGER, PRIMARY KEY (id, text)) WITHOUT ROWID",
+            "CREATE INDEX in_order ON copies (id, number)",
+            "CREATE TABLE without_text (id BLOB UNIQUE, file BLOB, line INTEGER)",
+        )
 
     def add(self, source: RawDocument) -> Document | None:
-        source.id = source.id or str(len(self._texts) + 1)
+        source.id = source.id or str(self._count + 1)
         if source.text is None and source.file:
             # Another file of the archive may have the text.
-            self._without_text.setdefault(source.id, (source.file, source.line))
+            row = as_key(source.id), as_key(source.file), source.line
+            self._known.run("INSERT OR IGNORE INTO without_text VALUES (?, ?, ?)", *row)
             return None
         if fault := _fault(source):
             self._log.error(source.problem(*fault, source.line))
             return None
         document = _with_metadata(_document(source), source)
-        if source.may_repeat:
-            self._may_repeat.add(source.id)
         digest = hashlib.sha256(document.text.encode()).digest()
-        id = self._id_of_repeat(source, digest) if source.id in self._texts else source.id
-        if id is None:
-            return None
-        self._texts[id] = digest
-        return document if id == document.id else replace(document, id=id)
+        if self._admit(source.id, digest, source.may_repeat):
+            return document
+        id = self._id_of_repeat(source, digest)
+        return None if id is None else replace(document, id=id)
+
+    def _admit(self, id: str, digest: bytes, may_repeat: bool) -> bool:
+        """False if the id is taken."""
+        added = self._known.run("INSERT OR IGNORE INTO ids VALUES (?, ?, ?)", as_key(id), digest, may_repeat)
+        self._count += added.rowcount
+        return bool(added.rowcount)
 
     def _id_of_repeat(self, source: RawDocument, digest: bytes) -> str | None:
-        known = self._copies.setdefault(source.id, {self._texts[source.id]})
-        if digest in known:
+        key, run = as_key(source.id), self._known.run
+        if source.may_repeat:
+            run("UPDATE ids SET may_repeat = 1 WHERE id = ?", key)
+        first, may_repeat = run("SELECT text, may_repeat FROM ids WHERE id = ?", key).fetchone()
+        number = (run("SELECT max(number) FROM copies WHERE id = ?", key).fetchone()[0] or 1) + 1
+        if (
+            digest == first
+            or not run("INSERT OR IGNORE INTO copies VALUES (?, ?, ?)", key, digest, number).rowcount
+        ):
             return None
-        known.add(digest)
-        id, message = f"{source.id}{COPY_MARK}{len(known)}", "This id was used before, with another text"
-        if source.id not in self._may_repeat or id in self._texts:
+        id, message = f"{source.id}{COPY_MARK}{number}", "This id was used before, with another text"
+        if not may_repeat or not self._admit(id, digest, False):
             self._log.error(source.problem("repeated-document", f"{message}.", source.line))
             return None
         self._log.warn(
@@ -122,23 +137,23 @@ class _Admitted:
         return id
 
     def finish(self) -> None:
-        for id, (file, line) in self._without_text.items():
-            if id not in self._texts:
-                self._log.about(file).error(Problem(*_MISSING_TEXT, line, id))
+        query = "SELECT * FROM without_text WHERE id NOT IN (SELECT id FROM ids) ORDER BY rowid"
+        for id, file, line in self._known.run(query):
+            self._log.about(from_key(file)).error(Problem(*_MISSING_TEXT, line, from_key(id)))
         self._log.raise_errors()
-        if not self._texts:
+        if not self._count:
             raise refusal("no-documents", "The file holds no document.")
 
 
 def _fault(source: RawDocument) -> tuple[str, str] | None:
     if source.text is None:
         return _MISSING_TEXT
-    for pattern, fault in _ID_FAULTS.items():
+    for pattern, fault in _ID_FAULTS.items() if _ANY_ID_FAULT.search(source.id) else ():
         if pattern.search(source.id):
             return "bad-id", f"The id {quoted(source.id)} {fault}."
     if len(source.text) > MAX_DOCUMENT_LENGTH:
         return "too-large", f"The text has more than {MAX_DOCUMENT_LENGTH:,} characters."
-    if found := NOT_XML.search(source.text):
+    if not source.text.isprintable() and (found := NOT_XML.search(source.text)):
         return "bad-character", f"Character {found.start()} of the text is U+{ord(found[0]):04X}."
     if any(section.label and NOT_XML.search(section.label) for section in source.sections):
         return "bad-character", "The label of a section has a control character."

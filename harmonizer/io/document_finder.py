@@ -11,73 +11,57 @@ import numpy as np
 from harmonizer.core.corpus import Corpus, Section
 from harmonizer.core.problems import ProblemLog, quoted
 from harmonizer.io.batches import Numbered
+from harmonizer.io.corpus_indexes import IdIndex, TextIndex, text_key, visible
 from harmonizer.io.raw import RawDocument
 
 COPY_MARK = "~"
 """A corpus that has two texts under the id 7 knows the second as 7~2."""
 
 _COPY = re.compile(rf"(.+){COPY_MARK}\d+")
-_OPENING = 30
 _REWRITTEN_NUMBER = re.compile(r"\d+[.,]0+|\d(?:[.,]\d+)?[eE]\+\d+|\d{1,3}(?:[.,\s]\d{3})+")
 
 
-def _visible(text: str) -> str:
-    return "".join(text.split())
-
-
-def _key(visible: str) -> bytes:
-    return hashlib.sha256(visible.encode()).digest()
-
-
-class _TextIndex:
-    """The corpus's texts without their white space, as digests."""
-
-    def __init__(self, corpus: Corpus) -> None:
-        self.by_text: defaultdict[bytes, list[int]] = defaultdict(list)
-        self.by_opening, self.longest = dict[str, int](), 0
-        self._turns: Counter[int] = Counter()
-        texts = (text for shard in corpus.shards() for text in shard.texts)
-        for number, visible in enumerate(map(_visible, texts)):
-            self.by_text[_key(visible)].append(number)
-            self.by_opening.setdefault(visible[:_OPENING], number)
-            self.longest = max(self.longest, len(visible))
-
-    def find(self, text: str) -> int | None:
-        """Failing all else, a document that starts alike lets the aligner show the difference."""
-        numbers = self.by_text.get(_key(visible := _visible(text)))
-        return self.in_turn(numbers) if numbers else self.by_opening.get(visible[:_OPENING])
-
-    def in_turn(self, numbers: list[int]) -> int:
-        """Documents that nothing tells apart are taken to come in the corpus's order."""
-        if len(numbers) == 1:
-            return numbers[0]
-        self._turns[numbers[0]] += 1
-        return numbers[(self._turns[numbers[0]] - 1) % len(numbers)]
+def _original(id: str) -> str | None:
+    return found[1] if COPY_MARK in id and (found := _COPY.fullmatch(id)) else None
 
 
 class DocumentFinder:
-    def __init__(self, corpus: Corpus, log: ProblemLog) -> None:
-        self._corpus, self._log = corpus, log
-        self.numbers = {id: number for number, id in enumerate(corpus.ids)}
-        copies = (_COPY.fullmatch(id) for id in corpus.ids if COPY_MARK in id)
-        self._originals = {self.numbers[found[0]]: found[1] for found in copies if found}
-        self._repeated_ids = set(self._originals.values())
+    """It `took_turns` once it has had to choose among copies that have the same text."""
+
+    def __init__(self, corpus: Corpus) -> None:
+        self._corpus, self.ids, self._turns = corpus, IdIndex(corpus), Counter[int]()
+        marked = (ids for ids in corpus.ids_by_shard() if COPY_MARK in "".join(ids))
+        self._repeated_ids = {original for ids in marked for id in ids if (original := _original(id))}
+
+    @property
+    def took_turns(self) -> bool:
+        return bool(self._turns)
 
     @cached_property
-    def _texts(self) -> _TextIndex:
-        return _TextIndex(self._corpus)
+    def _texts(self) -> TextIndex:
+        return TextIndex(self._corpus)
 
-    def numbered(self, sources: Iterable[RawDocument]) -> Iterator[Numbered]:
+    @cached_property
+    def _copies(self) -> dict[tuple[str, bytes], list[tuple[int, str]]]:
+        """The numbers and own ids of the documents that a repeated id and a text can stand for."""
+        copies = defaultdict[tuple[str, bytes], list[tuple[int, str]]](list)
+        for shard, ids in zip(self._corpus.shards(), self._corpus.ids_by_shard(), strict=True):
+            for place, id in enumerate(ids):
+                for repeated in self._repeated_ids & {id, _original(id) or id}:
+                    copies[repeated, text_key(visible(shard.texts[place]))].append((shard.first + place, id))
+        return copies
+
+    def numbered(self, sources: Iterable[RawDocument], log: ProblemLog) -> Iterator[Numbered]:
         for source in self._whole(sources):
-            number = self.numbers.get(source.id)
+            number = self.ids.number(source.id)
             if number is None:
-                number = self._without_id(source)
+                number = self._without_id(source, log)
             elif source.id in self._repeated_ids and source.text is not None:
-                number = self._among_copies(source, number)
+                number = self._among_copies(source, number, log)
             if number is not None:
                 yield number, source
 
-    def _without_id(self, source: RawDocument) -> int | None:
+    def _without_id(self, source: RawDocument, log: ProblemLog) -> int | None:
         if source.text is None or (source.id and not source.is_named_by_file):
             if source.id:
                 message = f"The corpus has no document {quoted(source.id)}."
@@ -86,27 +70,27 @@ class DocumentFinder:
                 problem = "unknown-document", message
             else:
                 problem = "missing-id", "This document has neither an id nor a text."
-            self._log.error(source.problem(*problem, source.line))
+            log.error(source.problem(*problem, source.line))
             return None
-        if (number := self._texts.find(source.text)) is None:
+        if (found := self._texts.find(source.text)) is None:
             message = f"The corpus has no document with {'this id or ' if source.id else ''}the text "
-            self._log.error(
-                source.problem("unknown-document", f"{message}{quoted(source.text)}.", source.line)
-            )
+            log.error(source.problem("unknown-document", f"{message}{quoted(source.text)}.", source.line))
             return None
         fault = f"The corpus has no id {quoted(source.id)}" if source.id else "The file gives no id"
-        source.id = self._corpus.ids[number]
-        self._log.warn(source.problem("found-by-text", f"{fault}; the text tells the document.", source.line))
+        number, source.id = found
+        log.warn(source.problem("found-by-text", f"{fault}; the text tells the document.", source.line))
         return number
 
-    def _among_copies(self, source: RawDocument, first: int) -> int:
-        same_text = self._texts.by_text.get(_key(_visible(source.text or "")), ())
-        copies = [n for n in same_text if n == first or self._originals.get(n) == source.id]
-        number = self._texts.in_turn(copies or [first])
+    def _among_copies(self, source: RawDocument, first: int, log: ProblemLog) -> int:
+        """Copies that nothing tells apart are taken to come in the corpus's order."""
+        copies = self._copies.get((source.id, text_key(visible(source.text or ""))), [(first, source.id)])
+        number, id = copies[self._turns[copies[0][0]] % len(copies)]
+        if len(copies) > 1:
+            self._turns[copies[0][0]] += 1
         if number != first:
-            message = f"This id stands for several texts, and this one is {quoted(self._corpus.ids[number])}."
-            self._log.warn(source.problem("renamed-document", message, source.line))
-            source.id = self._corpus.ids[number]
+            message = f"This id stands for several texts, and this one is {quoted(id)}."
+            log.warn(source.problem("renamed-document", message, source.line))
+            source.id = id
         return number
 
     def _whole(self, sources: Iterable[RawDocument]) -> Iterator[RawDocument]:
@@ -116,9 +100,9 @@ class DocumentFinder:
             is_complete = True
             if source.is_sentence:
                 sentences.append(source)
-                digest.update((visible := _visible(source.text or "")).encode())
-                size += len(visible)
-                is_complete = size > self._texts.longest or digest.digest() in self._texts.by_text
+                digest.update((text := visible(source.text or "")).encode())
+                size += len(text)
+                is_complete = size > self._texts.longest or digest.digest() in self._texts
             if sentences and is_complete:
                 yield _joined(sentences)
                 sentences, digest, size = [], hashlib.sha256(), 0

@@ -13,6 +13,7 @@ from harmonizer.core.plugin import Plugin
 from harmonizer.core.problems import ProblemLog, refusal
 from harmonizer.core.registry import Registry
 from harmonizer.io.archive_writer import Files, save_tar
+from harmonizer.io.cutting import Cuts
 from harmonizer.io.raw import RawDocument, ReadRequest
 from harmonizer.io.streams import Stream
 
@@ -86,6 +87,10 @@ class Format(Plugin):
     def read(self, stream: Stream, log: ProblemLog, request: ReadRequest) -> Iterator[RawDocument]:
         """The documents as the file has them. Offsets, labels and ids are checked by the caller."""
         raise refusal("bad-setting", f"The format {self.name} can be written, but not read.")
+
+    def cuts(self, stream: Stream) -> Cuts | None:
+        """Where this file can be cut, if `read` gives the same for its pieces and heeds `skipped_lines`."""
+        return None
 
     def write(self, documents: Documents, file: IO[bytes]) -> None:
         """The same documents must always give the same bytes."""

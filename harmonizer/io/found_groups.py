@@ -9,10 +9,11 @@ from harmonizer.core.corpus import Corpus
 from harmonizer.core.groups import SemanticGroups, groups_for_labels
 from harmonizer.core.problems import InputError, ProblemLog
 from harmonizer.io.collector import collector_paused
+from harmonizer.io.corpus_indexes import IdIndex
 from harmonizer.io.format import FORMATS, Format
 from harmonizer.io.input_reader import InputReader
 from harmonizer.io.raw import ReadRequest
-from harmonizer.io.reading import Receipt
+from harmonizer.io.receipts import Receipt
 from harmonizer.io.streams import StrPath
 
 _SAMPLED_DOCUMENTS = 200
@@ -34,7 +35,7 @@ def groups_in(
     `labels` and `default` are those of `SemanticGroups`.
     """
     log, request = ProblemLog(), ReadRequest(None if format is None else str(FORMATS.create(format)))
-    sources = InputReader(path, request, log, ids=set(corpus.ids))
+    sources = InputReader(path, request, log, ids=IdIndex(corpus))
     stated: dict[tuple[str, tuple[str, ...], str], None] = {}
     try:
         with collector_paused(), closing(sources.documents()) as documents:

@@ -62,7 +62,7 @@ class InputReader:
                 yield from self._in_bundle(archives.files_in(path.parent, names))
             else:
                 self.is_own = is_own(stream)
-                yield from _read(stream, format, self._log, self._request)
+                yield from read_stream(stream, format, self._log, self._request)
                 self.digest = stream.digest
 
     def _file_set(self, format: Format | None) -> list[str]:
@@ -135,7 +135,7 @@ class InputReader:
                 elif suffix == _TEXT and (format is None or _as_file_set(self._named)):
                     yield _named(_read_text(stream), stem)
                 else:
-                    sources = _read(stream, format, log, request)
+                    sources = read_stream(stream, format, log, request)
                     first = list(islice(sources, 2))
                     yield from [_named(first[0], stem)] if len(first) == 1 else chain(first, sources)
         except InputError as error:
@@ -165,7 +165,7 @@ def _is_own(bundle: Bundle, names: list[str]) -> bool:
     return False
 
 
-def _read(
+def read_stream(
     stream: Stream, format: Format | None, log: ProblemLog, request: ReadRequest
 ) -> Iterator[RawDocument]:
     if archives.is_archive(stream):

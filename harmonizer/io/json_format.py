@@ -7,8 +7,9 @@ from dataclasses import replace
 from itertools import groupby
 from typing import ClassVar, NamedTuple
 
-from harmonizer.core.plugin import blaming
+from harmonizer.core.plugin import BUILT_IN, blaming
 from harmonizer.core.problems import InputError, ProblemLog, quoted, refusal
+from harmonizer.io.cutting import Cuts
 from harmonizer.io.format import Format, formats_of
 from harmonizer.io.json_records import Record, json_records, scalar
 from harmonizer.io.raw import RawDocument, ReadRequest
@@ -16,6 +17,7 @@ from harmonizer.io.streams import MAX_DOCUMENT_BYTES, Stream, oversized
 
 _LAYOUT_KEYS = ("sections", "sentences", "divisions", "blocks", "namespaces", "meta", "metadata")
 _JSON = re.compile(r"""\s*(?:(?:\[\s*)*\{\s*(?:["'}]|$)|\[\s*\]\s*$)""")
+_BETWEEN_LINES = re.compile(rb"\}\r?\n(?=\{)")
 
 
 class JsonFormat(Format):
@@ -59,6 +61,10 @@ class JsonFormat(Format):
     @classmethod
     def recognises(cls, stream: Stream) -> bool:
         return bool(_JSON.match(stream.head))
+
+    def cuts(self, stream: Stream) -> Cuts | None:
+        is_json_lines = stream.is_utf8 and _BETWEEN_LINES.search(stream.start)
+        return Cuts(_BETWEEN_LINES) if is_json_lines and self.package == BUILT_IN else None
 
     def read(self, stream: Stream, log: ProblemLog, request: ReadRequest) -> Iterator[RawDocument]:
         return documents_of(json_records(stream), log, request, self if request.format else None)

@@ -25,7 +25,7 @@ _DECODER = json.JSONDecoder()
 
 def json_records(stream: Stream) -> Iterator[tuple[Record, int]]:
     """Each object that is not a mere collection of others, with the line on which it starts."""
-    text = _Text(stream.texts())
+    text = _Text(stream.texts(), 1 + stream.skipped_lines)
     while text.peek():
         yield from _records(text, 0)
 
@@ -59,9 +59,9 @@ def _records(text: "_Text", depth: int) -> Iterator[tuple[Record, int]]:
 class _Text:
     """A window on the text, from which the standard decoder takes one value at a time."""
 
-    def __init__(self, pieces: Iterator[str]) -> None:
+    def __init__(self, pieces: Iterator[str], first_line: int) -> None:
         self._pieces, self._window, self._position = pieces, "", 0
-        self._line, self._counted = 1, 0
+        self._line, self._counted = first_line, 0
 
     @property
     def line(self) -> int:

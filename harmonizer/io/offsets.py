@@ -2,6 +2,7 @@
 
 import re
 from bisect import bisect_left
+from dataclasses import dataclass
 from functools import cached_property
 from itertools import accumulate
 from typing import NamedTuple
@@ -22,7 +23,7 @@ _VISIBLE = "visible"
 _NEARBY = 3
 _MAX_EXTRA_SPACE = 1000
 _SHOWN = 60
-_SAMPLED_MENTIONS = 1000
+SAMPLED_MENTIONS = 1000
 _PADDING = re.compile(r"[ \t]{0,200}\n\s{0,200}")
 _WHOLE_NUMBER = re.compile(r"\s*([0-9]{1,12})(?:[.,]0{1,2})?\s*")
 _LINE_BREAKS = str.maketrans(dict.fromkeys("\t\n\r\x85\u2028\u2029", " "))
@@ -142,6 +143,15 @@ def outer_extent_used(source: RawDocument, shown: str, line: int | None) -> Prob
     return source.problem("discontinuous", f"The mention has gaps; its outer extent {shown} is used.", line)
 
 
+@dataclass(frozen=True)
+class OffsetEvidence:
+    """By how many mentions each other unit fits better, and a warning if most of those sampled cut words."""
+
+    lead: dict[str, int]
+    sampled: int
+    cut_words: Problem | None
+
+
 class OffsetChecker:
     """Places the stated mentions of one file, and notices if the file counts in another unit."""
 
@@ -176,10 +186,15 @@ class OffsetChecker:
         # A tool may keep what a file says of its unit and count otherwise, so the user's word comes first.
         return source.offset_unit if source.offset_unit and self._unit == CODE_POINTS else self._unit
 
-    def finish(self) -> None:
+    @property
+    def evidence(self) -> OffsetEvidence:
+        cuts_words = len(self._inside_words) > max(self._unchecked / 2, 1)
+        return OffsetEvidence(
+            dict(self._lead), self._unchecked, self._inside_words[0] if cuts_words else None
+        )
+
+    def check_unit(self) -> None:
         """Refuse the file if another unit fits more of its mentions; one lucky fit proves nothing."""
-        if len(self._inside_words) > max(self._unchecked / 2, 1):
-            self._log.warn(self._inside_words[0])
         for unit, lead in sorted(self._lead.items(), key=lambda item: -item[1]):
             if lead > 0:
                 self._log.error(self._explained[unit][0])
@@ -210,7 +225,7 @@ class OffsetChecker:
         stated = mention.text.strip()
         is_inside = mention.start >= 0 and start < end <= len(text.text)
         if is_inside and (not stated or text.fits(start, end, mention)):
-            if not stated and self._unchecked < _SAMPLED_MENTIONS:
+            if not stated and self._unchecked < SAMPLED_MENTIONS:
                 self._note_edges(text, start, end, mention, source)
             return start, end
         stated_end = mention.end - 1 if unit == _VISIBLE else mention.end

@@ -8,7 +8,7 @@ with anything unusual, such as a comment or a citation without a title, is left 
 import re
 from collections.abc import Collection, Iterator
 from functools import lru_cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from lxml import etree
@@ -59,7 +59,8 @@ def blocks(
 
     `elements` are the names of all that can be a document.
     """
-    parser = etree.XMLParser(target=_NoTree(), resolve_entities=False, no_network=True)
+    target: Any = _NoTree()
+    parser = etree.XMLParser(target=target, resolve_entities=False, no_network=True)
     others, tries, rest = frozenset(elements) - {"MedlineCitation"}, _SPARE_TRIES, b""
     while tries:
         block, end, rest = _filled(rest, chunks).rpartition(frame.record_end)
@@ -84,7 +85,7 @@ def _filled(start: bytes, chunks: Iterator[bytes]) -> bytes:
     return b"".join(parts)
 
 
-def _is_well_formed(content: bytes, parser: etree.XMLParser) -> bool:
+def _is_well_formed(content: bytes, parser: Any) -> bool:
     try:
         etree.fromstring(content, parser)
     except etree.XMLSyntaxError:

@@ -2,8 +2,7 @@
 
 import hashlib
 import json
-from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from itertools import islice
 from typing import Any, Protocol, overload
@@ -19,16 +18,17 @@ from harmonizer.core.corpus import (
     Corpus,
     Document,
     Section,
-    Shard,
     dump_metadata,
     fingerprint,
     load_metadata,
 )
-from harmonizer.core.frequencies import Frequencies
+from harmonizer.core.frequencies import Frequencies, count_documents
 from harmonizer.core.links import Links
 from harmonizer.core.parts import PartsColumn, parts_column
 from harmonizer.core.records import AnnotationsRecord, CorpusRecord, read_record
 from harmonizer.core.spans import Spans
+from harmonizer.io.collector import collector_paused
+from harmonizer.io.word_counts import WordCounts
 
 FORMAT = 1
 # Only a span table with discontinuous spans has this format, so that a version that would drop their parts
@@ -45,6 +45,7 @@ _DOCUMENTS = pa.schema(
         "sentences": pa.list_(pa.struct(_RANGE)),
     }
 )
+_IDS = pa.schema({"id": pa.string()}, {"calbc": json.dumps({"format": FORMAT})})
 
 
 class Store(Protocol):
@@ -75,26 +76,34 @@ def _metadata(table: pa.Table) -> Any:
 
 
 def save_corpus(documents: Iterable[Document], store: Store, *, shard_size: int = SHARD_SIZE) -> CorpusRecord:
-    ids, shards, counts, digest = list[str](), [], Counter[str](), hashlib.sha256()
-    documents = iter(documents)
-    while batch := list(islice(documents, shard_size)):
-        columns = [[getattr(document, name) for document in batch] for name in _DOCUMENTS.names]
-        table = pa.table(columns, schema=_DOCUMENTS)
-        if any(document.infons or document.passages for document in batch):
-            table = table.append_column("metadata", pa.array(map(dump_metadata, batch), pa.large_string()))
-        shards.append(_put(store, table))
-        counts.update(Shard(Corpus(batch, shard_size=shard_size), 0).document_frequencies())
-        digest.update(b"".join(map(fingerprint, batch)))
-        ids += columns[0]
+    """It holds one shard at a time."""
+    size, shards, counts, digest = 0, [], WordCounts(), hashlib.sha256()
+    documents, ids = iter(documents), pa.BufferOutputStream()
+    with collector_paused(), pq.ParquetWriter(ids, _IDS, compression="zstd", use_dictionary=False) as writer:
+        while batch := list(islice(documents, shard_size)):
+            table = _documents_table(batch)
+            shards.append(_put(store, table))
+            writer.write_table(table.select(["id"]))
+            counts.add(count_documents(table["text"].combine_chunks()))
+            digest.update(b"".join(map(fingerprint, batch)))
+            size += len(batch)
     return {
         "format": FORMAT,
         "digest": digest.hexdigest(),
-        "documents": len(ids),
+        "documents": size,
         "shard_size": shard_size,
         "shards": shards,
-        "ids": _put(store, pa.table({"id": ids})),
-        "frequencies": _put(store, Frequencies.of(counts, len(ids)).table),
+        "ids": store.put(ids.getvalue().to_pybytes()),
+        "frequencies": _put(store, counts.frequencies(size).table),
     }
+
+
+def _documents_table(batch: list[Document]) -> pa.Table:
+    columns = [[getattr(document, name) for document in batch] for name in _DOCUMENTS.names]
+    table = pa.table(columns, schema=_DOCUMENTS)
+    if any(document.infons or document.passages for document in batch):
+        return table.append_column("metadata", pa.array(map(dump_metadata, batch), pa.large_string()))
+    return table
 
 
 class StoredCorpus(Corpus):
@@ -107,6 +116,13 @@ class StoredCorpus(Corpus):
     @cached_property
     def ids(self) -> list[str]:
         return list(_get(self._store, self._record["ids"])["id"].to_pylist())
+
+    def ids_by_shard(self) -> Iterator[list[str]]:
+        file = pq.ParquetFile(pa.BufferReader(self._store.get(self._record["ids"])))
+        batches = file.iter_batches(self.shard_size, use_threads=False)
+        # Arrow may cut a batch short.
+        ids = (id for batch in batches for id in batch["id"].to_pylist())
+        return iter(lambda: list(islice(ids, self.shard_size)), [])
 
     @cached_property
     def frequencies(self) -> Frequencies:

@@ -102,6 +102,10 @@ class Stream:
     def head_lines(self) -> list[str]:
         return self.head.splitlines()
 
+    @property
+    def is_utf8(self) -> bool:
+        return self._encoding.startswith("utf-8")
+
     def chunks(self) -> Iterator[bytes]:
         return iter(partial(self._bytes.read, 4 * CHUNK), b"")
 
@@ -160,7 +164,7 @@ class StoredStream(Stream):
             return data
 
         super().__init__(read, allowance)
-        self._sha256 = sha256
+        self._sha256, self.size = sha256, size
 
     @property
     def digest(self) -> str:

@@ -10,6 +10,7 @@ from lxml import etree
 
 from harmonizer.core.plugin import BUILT_IN
 from harmonizer.core.problems import InputError, ProblemLog, quoted, refusal
+from harmonizer.io.cutting import Cuts
 from harmonizer.io.format import Format, formats_of
 from harmonizer.io.inline_reader import InlineReader, line_of, local_name
 from harmonizer.io.plain_citations import Passed, blocks
@@ -41,6 +42,14 @@ class XmlFormat(Format):
     def recognises(cls, stream: Stream) -> bool:
         return bool(_XML.match(stream.head))
 
+    def cuts(self, stream: Stream) -> Cuts | None:
+        if self.package != BUILT_IN or (frame := frame_of(stream)) is None or not frame.record_end:
+            return None
+        # A root that can be a document itself would be read as one in every piece.
+        if any(frame.root in own.elements for own in formats_of(XmlFormat)):  # type: ignore[type-abstract]
+            return None
+        return Cuts(re.compile(frame.record_end + rb"[ \t]*\r?\n"), frame.opening, frame.closing)
+
     def read(self, stream: Stream, log: ProblemLog, request: ReadRequest) -> Iterator[RawDocument]:
         reader = InlineReader(log, request)
         is_named = request.format is not None
@@ -61,7 +70,7 @@ def _blocks(stream: Stream, formats: Sequence[XmlFormat], request: ReadRequest) 
     if (frame := frame_of(stream)) is None:
         return chunks
     chunks = chain(filter(None, [next(chunks).removeprefix(frame.opening)]), chunks)
-    start = [frame.opening, Passed(stream.skipped_lines)]
+    start: list[bytes | Passed] = [frame.opening, Passed(stream.skipped_lines)]
     elements = {name for own in formats for name in own.elements}
     # Another package's format may read a citation in a way of its own.
     readers = [own.package for own in formats if "MedlineCitation" in own.elements]

@@ -17,7 +17,7 @@ from harmonizer.pipeline.examples import CONTEXT, disputed, in_context, most_dis
 from harmonizer.pipeline.ranking import Verdict, against_best
 from harmonizer.pipeline.report import QUOTED_DOCUMENTS, Reporting, Scoring
 from harmonizer.pipeline.steps import Step, run_locally
-from harmonizer.pipeline.validate import Validated, Validation
+from harmonizer.pipeline.validate import Validated, Validation, parts_for
 from harmonizer.review.audit import Audit, Auditing, Estimate, Sample, Sampling, Sentence
 from harmonizer.review.files import read_sample, write_questions, write_sample
 from harmonizer.review.lessons import Lessons
@@ -61,6 +61,7 @@ __all__ = [
     "most_disputed",
     "named_gold",
     "nearly_empty",
+    "parts_for",
     "prepare",
     "read_sample",
     "restore_model",

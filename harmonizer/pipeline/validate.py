@@ -1,19 +1,29 @@
 """Checking a file against a corpus, and storing its spans."""
 
-from collections.abc import Collection, Sequence
-from dataclasses import KW_ONLY, dataclass
-from typing import NamedTuple, cast
+from collections.abc import Sequence
+from dataclasses import KW_ONLY, dataclass, replace
+from itertools import pairwise
+from typing import NamedTuple
 
 from harmonizer.core.annotations import Annotations
 from harmonizer.core.corpus import Corpus, Progress, no_progress
-from harmonizer.core.groups import SemanticGroups
-from harmonizer.core.records import AnnotationsRecord, ReceiptRecord, read_record
-from harmonizer.core.trimming import STOP_WORDS
-from harmonizer.io.format import Format
-from harmonizer.io.offsets import CODE_POINTS
-from harmonizer.io.reading import validate
-from harmonizer.io.stored import Store, save_annotations
+from harmonizer.core.records import AnnotationsRecord, ReceiptRecord, ValidationPart, read_record
+from harmonizer.core.signature import digest_of
+from harmonizer.core.spans import Spans
+from harmonizer.io.findings import Findings, add_up_exactly
+from harmonizer.io.part_reading import Part, can_be_cut, read_part
+from harmonizer.io.reading import read_whole
+from harmonizer.io.receipts import Receipt, conclude
+from harmonizer.io.rules import ReadingRules
+from harmonizer.io.scratch import Spill
+from harmonizer.io.shard_tables import ShardTables
+from harmonizer.io.stored import Store, StoredTables, save_annotations, save_spans
 from harmonizer.io.streams import StrPath
+
+# A smaller part is read in about the time that it takes to hand it to another process.
+_SMALLEST_PART_BYTES = 4 * 2**20
+# Each part gunzips all that comes before it, so more of them gain little.
+_MOST_PARTS = 16
 
 
 class Validated(NamedTuple):
@@ -21,50 +31,80 @@ class Validated(NamedTuple):
     receipt: ReceiptRecord
 
 
-@dataclass(frozen=True, eq=False)
-class Validation:
-    """`harmonizer.validate` as a step that ends in stored records.
+def parts_for(size: int, workers: int) -> int:
+    """In how many parts these workers best read a file of `size` bytes."""
+    return max(min(workers, size // _SMALLEST_PART_BYTES, _MOST_PARTS), 1)
 
-    It has one part, since a file can only be read from its start. `progress` is told of the bytes read.
+
+@dataclass(frozen=True, eq=False)
+class Validation(ReadingRules):
+    """`harmonizer.validate` as a step that ends in stored records, and holds one shard at a time.
+
+    The result does not depend on the number of `parts`. If a file turns out not to be splittable, or has
+    errors, `combine` reads it in one piece. `progress` is told of the bytes read.
     """
 
     path: StrPath
     corpus: Corpus
     store: Store
     _: KW_ONLY
-    groups: SemanticGroups | None = None
-    stop_words: Collection[str] = STOP_WORDS
-    offsets: str = CODE_POINTS
-    format: str | Format | None = None
-    provenance: bool = False
-    unlisted: str | None = None
-    outer_extents: bool = False
-    standard_concepts: bool = True
-    valid_ids: Collection[str] | None = None
-    reference: Annotations | None = None
+    parts: int = 1
     progress: Progress = no_progress
 
+    def can_be_split(self) -> bool:
+        """False if the start of the file shows already that parts would be of no use."""
+        return can_be_cut(self.path, self)
+
     def plan(self) -> Sequence[int]:
-        return [0]
+        return range(self.parts)
 
-    def work(self, index: int) -> Validated:
-        annotations, receipt = validate(
-            self.path,
-            self.corpus,
-            groups=self.groups,
-            stop_words=self.stop_words,
-            offsets=self.offsets,
-            format=self.format,
-            provenance=self.provenance,
-            unlisted=self.unlisted,
-            outer_extents=self.outer_extents,
-            standard_concepts=self.standard_concepts,
-            valid_ids=self.valid_ids,
-            reference=self.reference,
-            progress=self.progress,
+    def work(self, index: int) -> ValidationPart:
+        tables, part = ShardTables(self.corpus, Spill()), None
+        if self.parts == 1:
+            part = Part(read_whole(self.path, self.corpus, self, tables, self.progress), 0, 0)
+        else:
+            part = read_part(
+                self.path, self.corpus, self, tables, self.progress, index=index, parts=self.parts
+            )
+        if part is None:
+            return {}
+        return {
+            "rules": self._digest_of_rules(),
+            "start": part.start,
+            "end": part.end,
+            "findings": part.findings.dumped(),
+            "indices": tables.indices,
+            "shards": [save_spans(tables.table(own), self.store) for own in tables.indices],
+        }
+
+    def combine(self, parts: Sequence[ValidationPart]) -> Validated:
+        annotations, receipt = self.annotations_and_receipt(parts)
+        return Validated(
+            save_annotations(annotations, self.store), read_record(ReceiptRecord, receipt.as_dict())
         )
-        return Validated(save_annotations(annotations, self.store), cast(ReceiptRecord, receipt.as_dict()))
 
-    def combine(self, parts: Sequence[Validated]) -> Validated:
-        ((annotations, receipt),) = parts
-        return Validated(read_record(AnnotationsRecord, annotations), read_record(ReceiptRecord, receipt))
+    def annotations_and_receipt(self, parts: Sequence[ValidationPart]) -> tuple[Annotations, Receipt]:
+        """What `combine` gives, as `harmonizer.validate` does. The tables stay in the store."""
+        parts = read_record(list[ValidationPart], list(parts))
+        if len(parts) > 1 and not self._fit_together(parts):
+            parts = [replace(self, parts=1).work(0)]
+        digests = {
+            i: digest for part in parts for i, digest in zip(part["indices"], part["shards"], strict=True)
+        }
+        empty = save_spans(Spans.stacked([]), self.store) if len(digests) < self.corpus.shard_count else ""
+        tables = StoredTables([digests.get(i, empty) for i in range(self.corpus.shard_count)], self.store)
+        return conclude([Findings.loaded(part["findings"]) for part in parts], tables, self.corpus, self)
+
+    def _fit_together(self, parts: Sequence[ValidationPart]) -> bool:
+        indices = (index for part in parts for index in part["indices"])
+        return (
+            all(part.get("rules") == self._digest_of_rules() for part in parts)
+            and all(one["end"] == other["start"] for one, other in pairwise(parts))
+            and all(one < other for one, other in pairwise(indices))
+            and add_up_exactly([Findings.loaded(part["findings"]) for part in parts])
+        )
+
+    def _digest_of_rules(self) -> str:
+        """On a server, a round's settings can change between one part and the next."""
+        ids = None if self.valid_ids is None else sorted(self.valid_ids)
+        return digest_of([self.settings(has_gaps=True), sorted(self.stop_words), ids, self.corpus.digest])
