@@ -15,10 +15,10 @@ from django.conf import settings
 from django.core.management import call_command
 from django.db import connection
 
-from assessment.maintenance import tables, verification
+from assessment.maintenance import references, tables, verification
 from assessment.models import Corpus, User
 from assessment.refusals import Refused
-from assessment.storage import store
+from assessment.storage import locks, store
 from harmonizer.files import replacing
 from harmonizer.storage import VERSION
 from harmonizer.tables import Progress
@@ -48,6 +48,7 @@ def back_up(target: Path, progress: Progress) -> tuple[int, list[str]]:
     """How many files it holds, and what is wrong with those that it lacks.
 
     The server may be running: a file never changes, and is stored before the row that names it.
+    Pruning waits until the backup ends.
     """
     if not (migrations := tables.applied_migrations()):
         raise Refused(
@@ -57,7 +58,11 @@ def back_up(target: Path, progress: Progress) -> tuple[int, list[str]]:
         raise Refused(
             "The database belongs to a later version of calbc. Back it up with that one.", "later-database"
         )
-    with store.scratch() as folder, replacing(target) as output:
+    with (
+        locks.holding(locks.Lock.MAINTENANCE, shared=True),
+        store.scratch() as folder,
+        replacing(target) as output,
+    ):
         # Not a pipe or a device.
         if is_file := target.is_file() or not target.exists():
             os.fchmod(output.fileno(), 0o600)
@@ -66,23 +71,25 @@ def back_up(target: Path, progress: Progress) -> tuple[int, list[str]]:
             for label, model in models.items():
                 with (folder / label).open("wb") as file:
                     file.writelines(tables.lines(model))
-        owners = verification.owners() if tables.is_up_to_date() else {}
+        owners = references.owners() if tables.is_up_to_date() else {}
         digests, faults = verification.whole_files(owners, store.digests(), progress)
         index = {
             "format": FORMAT,
             "version": VERSION,
             "migrations": migrations,
             "tables": {label: store.measure(folder / label).sha256 for label in models},
-            "files": digests,
             "secret_key": _key_file() and settings.SECRET_KEY,
             "secret_key_sha256": _key_digest(),
         }
-        (folder / _INDEX).write_text(json.dumps(index))
         with tarfile.open(fileobj=output, mode="w|") as archive:
+            added = []
             for done, digest in enumerate(digests):
                 progress(done, len(digests))
-                with store.opened(digest) as stored:
-                    _add(archive, f"files/{digest}", stored, stored.size)
+                if stored := store.opened(digest) if digest in owners else store.opened_if_there(digest):
+                    added.append(digest)
+                    with stored:
+                        _add(archive, f"files/{digest}", stored, stored.size)
+            (folder / _INDEX).write_text(json.dumps(index | {"files": added}))
             for path, name in (
                 *((folder / label, f"tables/{label}") for label in models),
                 (folder / _INDEX, _INDEX),
@@ -92,7 +99,7 @@ def back_up(target: Path, progress: Progress) -> tuple[int, list[str]]:
         if is_file:
             output.flush()
             os.fsync(output.fileno())
-    return len(digests), faults
+    return len(added), faults
 
 
 class Restored(NamedTuple):

@@ -14,6 +14,8 @@ from django.core.management.color import no_style
 from django.db import connection, transaction
 from django.db.migrations.executor import MigrationExecutor
 
+from assessment.refusals import Refused
+
 Migration = tuple[str, str]
 _BATCH = 500
 _CASE_INDEXES = ("unique_team_name", "unique_team_pseudonym")
@@ -26,6 +28,14 @@ def applied_migrations() -> list[Migration]:
 
 def is_up_to_date() -> bool:
     return set(MigrationExecutor(connection).loader.graph.nodes) <= set(applied_migrations())
+
+
+def require_up_to_date() -> None:
+    if not is_up_to_date():
+        raise Refused(
+            "The database is empty or out of date. Check CALBC_DATA_DIR, or run: calbc manage migrate",
+            "outdated-database",
+        )
 
 
 def unknown_migrations(migrations: Iterable[Migration]) -> list[Migration]:

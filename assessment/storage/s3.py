@@ -1,5 +1,7 @@
 """S3 as the file store."""
 
+from collections.abc import Iterator
+from datetime import datetime
 from functools import cached_property
 from typing import Any
 
@@ -24,3 +26,9 @@ class StreamingS3Storage(S3Storage):
 
     def _open(self, name: str, mode: str = "rb") -> Any:
         return _Streamed(self, name)
+
+    def listing(self) -> Iterator[tuple[str, int, datetime]]:
+        """Every file's name, size and date, with one request for each thousand."""
+        prefix = f"{self.location}/" if self.location else ""
+        for entry in self.bucket.objects.filter(Prefix=prefix):
+            yield entry.key.removeprefix(prefix), entry.size, entry.last_modified

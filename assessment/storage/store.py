@@ -10,15 +10,20 @@ import secrets
 import shutil
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, nullcontext, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
 from django.conf import settings
 from django.core.files import File
+from django.core.files.base import ContentFile
 from django.core.files.storage import FileSystemStorage, storages
 
+from assessment.storage import locks
+
+# A bucket cannot renew a file's date. An empty file in this folder says when the file was last stored again.
+MARKS = "stored-again"
 _DIGEST = re.compile("[0-9a-f]{64}")
 _STALE_SECONDS = 2 * 24 * 3600
 
@@ -51,6 +56,25 @@ def folders() -> list[Path]:
 
 def opened(digest: str) -> "File[bytes]":
     return storages["default"].open(_name(digest), "rb")
+
+
+def opened_if_there(digest: str) -> "File[bytes] | None":
+    """For a file that no row needs, which a job may remove at any time."""
+    try:
+        file = opened(digest)
+        # In a bucket this is a request of its own.
+        _ = file.size
+    except OSError:
+        if storages["default"].exists(_name(digest)):
+            raise
+        return None
+    return file
+
+
+def remove(digest: str) -> None:
+    """Only for a file whose bytes nobody else can have stored. Pruning removes the others."""
+    with writing():
+        storages["default"].delete(_name(digest))
 
 
 @contextmanager
@@ -88,14 +112,22 @@ def keep(source: Path, measured: StoredFile | None = None) -> StoredFile:
 
 
 def write(name: str, source: Path) -> None:
-    """A name must always stand for the same content."""
+    """A name must always stand for the same content. Writing it again keeps pruning from removing it."""
     storage = storages["default"]
     with writing():
         if isinstance(storage, FileSystemStorage):
             _move(source, Path(storage.path(name)))
-        elif not storage.exists(name):
+        elif not (storage.exists(name) and _mark(name)):
             with source.open("rb") as file:
                 storage.save(name, File(file))
+
+
+def _mark(name: str) -> bool:
+    """False if pruning has removed the file just now."""
+    storage = storages["default"]
+    with locks.holding(locks.Lock.REMOVAL, shared=True):
+        storage.save(f"{MARKS}/{name.rpartition('/')[2]}", ContentFile(b""))
+        return storage.exists(name)
 
 
 def _move(source: Path, target: Path) -> None:
@@ -105,8 +137,11 @@ def _move(source: Path, target: Path) -> None:
     partial = target.with_name(f".{secrets.token_hex(8)}.partial")
     try:
         shutil.move(source, partial)
+        os.utime(partial)
         _sync(partial)
-        partial.replace(target)
+        # Pruning may have found the earlier copy old, and be about to remove whatever has its name.
+        with locks.holding(locks.Lock.REMOVAL, shared=True) if target.exists() else nullcontext():
+            partial.replace(target)
     finally:
         partial.unlink(missing_ok=True)
     # The name must survive a power cut too, before a row refers to it.

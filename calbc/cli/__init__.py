@@ -66,7 +66,7 @@ def _options(
 
 for _command in (
     serving.serve,
-    *(maintenance.backup, maintenance.restore, maintenance.verify),
+    *(maintenance.backup, maintenance.restore, maintenance.verify, maintenance.prune),
     *(remote.submit, remote.download, remote.runs),
     checking.validate,
     checking.convert,

@@ -1,9 +1,10 @@
-"""The commands that keep a server's data: backup, restore and verify."""
+"""The commands that keep a server's data: backup, restore, verify and prune."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
+from datetime import timedelta
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -11,6 +12,9 @@ from calbc.cli.console import err, out, step
 from calbc.cli.serving import fail
 from calbc.management import use_settings
 from harmonizer.problems import printable
+
+if TYPE_CHECKING:
+    from assessment.storage.inventory import Item
 
 
 @contextmanager
@@ -73,12 +77,13 @@ def verify(
     rebuild: Annotated[bool, typer.Option(help="Also build each release again.")] = True,
 ) -> None:
     """Check every stored file's digest, and rebuild releases from their manifests."""
-    with _server():
+    with _server(), ExitStack() as stack:
         from assessment.maintenance import tables, verification
         from assessment.models import Release
+        from assessment.storage import locks
 
-        if not tables.is_up_to_date():
-            fail("The database is empty or out of date. Check CALBC_DATA_DIR, or run: calbc manage migrate")
+        tables.require_up_to_date()
+        stack.enter_context(locks.holding(locks.Lock.MAINTENANCE, shared=True))
         built = Release.objects.filter(state=Release.State.BUILT, **{"pk__in": release} if release else {})
         if unknown := set(release or ()) - set(built.values_list("pk", flat=True)):
             fail(f"There is no built release {min(unknown)}.")
@@ -94,3 +99,38 @@ def verify(
         f"Checked {files:,} files and rebuilt {len(releases)} release(s): {len(faults) or 'no'} fault(s)."
     )
     raise typer.Exit(bool(faults))
+
+
+def prune(
+    dry_run: Annotated[
+        bool, typer.Option("--dry-run", help="Say what would go, and change nothing.")
+    ] = False,
+    min_age: Annotated[
+        int,
+        typer.Option(
+            metavar="MINUTES",
+            min=0,
+            max=10**8,
+            help="Keep newer files, whose rows may be yet to come. Give 0 only if the server is stopped.",
+        ),
+    ] = 60,
+    as_list: Annotated[bool, typer.Option("--list", help="Also name each unused file.")] = False,
+) -> None:
+    """Remove stored files that nothing refers to, and downloads that are written again on request."""
+    with _server(), step("Pruning") as progress:
+        from assessment.maintenance import pruning
+
+        removed, derived, too_recent = pruning.prune(timedelta(minutes=min_age), progress, dry_run=dry_run)
+    for item in removed:
+        if as_list or item.key in derived:
+            out.print(printable(f"{derived.get(item.key, item.name)}: {item.size:,} bytes", 500))
+    downloads = [item for item in removed if item.key in derived]
+    unused = [item for item in removed if item.key not in derived]
+    out.print(f"Not referred to: {_amount(unused)}.\nWritten again on request: {_amount(downloads)}.")
+    if too_recent:
+        out.print(f"Too recent to remove yet: {_amount(too_recent)}.")
+    out.print(f"{'Would remove' if dry_run else 'Removed'} {_amount(removed)}.")
+
+
+def _amount(items: "list[Item]") -> str:
+    return f"{len(items):,} file(s), {sum(item.size for item in items):,} bytes"

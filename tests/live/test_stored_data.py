@@ -11,6 +11,7 @@ import pytest
 
 from tests.live.server import outside_environment, serving
 from tests.live.stored_data import SETTINGS, as_organiser, served
+from tests.services import eventually
 
 STORED = Path(__file__).with_name("stored")
 
@@ -22,6 +23,18 @@ def cut_to(found, expected):
     if isinstance(found, list) and isinstance(expected, list) and len(found) == len(expected):
         return list(map(cut_to, found, expected))
     return found
+
+
+def assert_pruning_loses_nothing(server, session, expected):
+    eventually(lambda: not server.rows("SELECT 1 FROM @job WHERE state != 'done'"))
+    said = server.command("prune").stdout
+    assert ("Not referred to: 0 " in said, "on request: 1 file(s)" in said) == (False, True), said
+    for path, then in expected["served"].items():
+        if path.endswith("as=parquet"):
+            assert session.get(server.url + path).json()["code"] == "file-pending"
+            assert eventually(lambda path=path: session.get(server.url + path)).content.startswith(b"PAR1")
+        elif "/download/" in path or path.endswith(("/file/", "/manifest/")):
+            assert cut_to(served(server, session, path), then) == then, path
 
 
 def test_the_first_format_is_kept():
@@ -44,5 +57,7 @@ def test_stored_data_serves_what_it_served_and_verifies(stored, source, tmp_path
         for path, then in expected["served"].items():
             assert cut_to(served(server, session, path), then) == then, path
         assert [page for page in expected["pages"] if session.get(server.url + page).status_code != 200] == []
+        if source == "data folder":
+            assert_pruning_loses_nothing(server, session, expected)
         releases = expected["served"]["/api/v1/releases/"]["count"]
         assert f"rebuilt {releases} release(s): no fault" in server.command("verify").stdout

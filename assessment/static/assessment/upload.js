@@ -23,7 +23,7 @@ function say(form, text) {
   form.ariaBusy = null;
 }
 
-// Returns a function that shows some words and a share between 0 and 1. Either may be left out.
+// Returns a function that shows some words and a share between 0 and 1. Without a share, the bar only moves.
 function progressBar(form) {
   form.querySelector(".transfer")?.remove();
   const line = Object.assign(document.createElement("label"), { className: "transfer" });
@@ -36,8 +36,8 @@ function progressBar(form) {
   return (text, share) => {
     // Unchanged words are not read aloud again.
     if (words.textContent !== text) words.textContent = text;
-    if (share === undefined) return;
-    bar.value = share;
+    if (share === undefined) bar.removeAttribute("value");
+    else bar.value = share;
     figure.textContent = share < 1 ? `: ${Math.floor(100 * share)}%` : "";
   };
 }

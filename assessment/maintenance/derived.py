@@ -1,0 +1,53 @@
+"""Files that are written when someone asks for them, and that are written again once they are forgotten.
+
+A manifest names none of them. Those that it does name are kept, since gzip's bytes depend on the machine.
+"""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from django.db import transaction
+
+from assessment.models import Corpus, Edition, Job
+from assessment.storage.formats import ALWAYS_WRITTEN, AS_UPLOADED, CORPUS_FORMATS, DOWNLOAD_FORMATS
+
+
+class Derived(NamedTuple):
+    row: Corpus | Edition
+    format: str
+    sha256: str
+
+    def __str__(self) -> str:
+        owner = f"The corpus {self.row}" if isinstance(self.row, Corpus) else self.row
+        return f"{owner}, as {self.format}"
+
+
+def derived_files() -> Iterator[Derived]:
+    """Not those of a format whose plug-in is gone."""
+    for rows, formats in (
+        (Corpus.objects.all(), CORPUS_FORMATS.keys() - {AS_UPLOADED}),
+        (Edition.objects.defer("disputed", "voters"), DOWNLOAD_FORMATS.keys() - ALWAYS_WRITTEN.keys()),
+    ):
+        for row in rows:
+            for format in sorted(formats & row.files.keys()):
+                yield Derived(row, format, row.files[format]["sha256"])
+
+
+@transaction.atomic
+def forget(file: Derived) -> None:
+    """With the job that wrote it, since a request adds a job only if there is none.
+
+    It takes the locks that such a request does.
+    """
+    if isinstance(row := file.row, Edition):
+        row.release.round.locked()
+        # An archive that is being written holds every format that there was when it began.
+        if row.release.jobs.filter(kind=Job.Kind.ARCHIVE, state__in=Job.UNFINISHED).exists():
+            return
+        jobs = row.release.jobs.filter(kind=Job.Kind.EDITIONS, options__documents=row.documents)
+    else:
+        jobs = row.jobs.filter(kind=Job.Kind.CONVERT)
+    current = type(row).objects.select_for_update(no_key=True).filter(pk=row.pk).first()
+    if current and current.files.pop(file.format, None):
+        current.save(update_fields=["files"])
+        jobs.filter(options__format=file.format, state=Job.State.DONE).delete()

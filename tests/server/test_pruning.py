@@ -1,0 +1,234 @@
+"""`calbc prune`, in a folder and in a bucket, and the references that it shares with backups."""
+
+import os
+import re
+import threading
+import time
+from datetime import timedelta
+from pathlib import Path
+from uuid import uuid4
+
+import pytest
+from django.core.files.storage import storages
+from django.core.management import call_command
+from django.db import connection, models
+from django.utils import timezone
+from pydantic import TypeAdapter
+
+from assessment.actions import drafts, releases, resumable
+from assessment.maintenance import backups, derived, pruning, references
+from assessment.models import Corpus, Edition, Job, Round
+from assessment.storage import inventory, parts, store
+from calbc.storage_url import storage_settings
+from tests import services
+from tests.builders import MICE
+from tests.server.challenge import run_file, stored_path, work
+from tests.server.test_maintenance import calbc
+
+pytestmark = pytest.mark.django_db(transaction=True)
+# These look as if they might name a stored file. A manifest only repeats what other columns name.
+NO_FILES = {"key", "digest", "time_zone", "manifest"}
+
+
+@pytest.fixture(autouse=True)
+def _no_settling(monkeypatch):
+    monkeypatch.setattr(pruning, "_SETTLING_SECONDS", 0)
+
+
+def kept(content):
+    with store.staged() as files:
+        return files.put(content)
+
+
+def names():
+    return {item.name for item in inventory.items()}
+
+
+def two_hours_pass(settings):
+    for path in Path(settings.MEDIA_ROOT).glob("*/*"):
+        os.utime(path, (then := time.time() - 7200, then))
+
+
+def columns_that_alone_name_a_file():
+    """Pruning would keep such a file, but `verify` would not miss it."""
+    unlisted = set(store.digests()) - references.owners().keys()
+    return [
+        str(field)
+        for model, fields in references.text_columns()
+        for field in fields
+        if any(digest in str(list(model._base_manager.values_list(field.name))) for digest in unlisted)
+    ]
+
+
+def test_every_column_that_can_name_a_file_is_listed():
+    for model, fields in references.text_columns():
+        for field in fields:
+            if isinstance(field, models.JSONField):
+                shape = str(TypeAdapter(field._shape).core_schema)
+                listed, may_name = references.RECORD_COLUMNS, re.search(r"sha256'|'shards'", shape)
+            else:
+                listed = references.FILE_COLUMNS
+                may_name = field.max_length == 64 or re.search("sha256|digest", field.name)
+            assert not may_name or field.name in listed | NO_FILES, f"{model.__name__}.{field.name}"
+
+
+def test_pruning_removes_what_it_says_and_downloads_come_back_the_same(challenge, settings):
+    drafts.remove_gold(gold := challenge.gold(run_file(MICE)), by=None)
+    challenge.close_with_two_runs()
+    release, client = challenge.publish(), challenge.client("alpha")
+    work(releases.archive(release, by=None))
+    urls = [
+        f"/api/v1/releases/{release.pk}/download/?as={name}" for name in ("brat", "parquet", "iexml", "spans")
+    ]
+    urls += [f"/api/v1/rounds/r-1/corpus/?as={name}" for name in ("bioc", "original")]
+
+    def downloads():
+        first = [client.get(url).status_code for url in urls]
+        work()
+        return first, [client.get(url).getvalue() for url in urls]
+
+    _, contents = downloads()
+    edition = Edition.objects.get()
+    edition.files["of-a-lost-plug-in"] = {"sha256": kept(b"cannot be written again"), "size": 23}
+    edition.save()
+    assert columns_that_alone_name_a_file() == []
+    (foreign := stored_path(gold.sha256).with_name("notes.txt")).write_text("The operator's own.")
+    assert "Removed 0 file(s)" in (said := calbc("prune")) and "Too recent" in said
+
+    two_hours_pass(settings)
+    before = {item.name: item.size for item in inventory.items()}
+    planned = calbc("prune", "--dry-run", "--list")
+    assert (names(), gold.sha256 in planned, "Written again on request: 3 " in planned) == (
+        set(before),
+        True,
+        True,
+    )
+    assert calbc("prune", "--list") == planned.replace("Would remove", "Removed")
+    gone = [size for name, size in before.items() if name not in names()]
+    assert f"Would remove {len(gone)} file(s), {sum(gone):,} bytes" in planned
+    assert set(store.digests()) == references.owners().keys()
+    assert ("no fault" in calbc("verify"), foreign.exists()) == (True, True)
+    assert downloads() == ([404, 404, 200, 200, 404, 200], contents)
+    assert "of-a-lost-plug-in" in Edition.objects.get().files
+
+
+def test_work_that_is_under_way_keeps_its_files(challenge, settings, tmp_path):
+    challenge.close_with_two_runs()
+    release = releases.build(challenge.round, by=None)
+    release.jobs.filter(parent=None).update(state=Job.State.FAILED)
+    work()
+    upload = resumable.create(
+        challenge.client("organiser").get("/").wsgi_request.user, 9, "", [], timezone.now()
+    )
+    (tmp_path / "part").write_text("part")
+    resumable.append(upload, tmp_path / "part")
+    (tmp_path / "part").write_text("lost")
+    orphan, unrecorded = parts.keep(uuid4(), tmp_path / "part"), kept(b"a job has just written this")
+    two_hours_pass(settings)
+    running = Job.objects.create(kind=Job.Kind.ANALYSE, state=Job.State.RUNNING)
+    Job.objects.filter(pk=running.pk).update(created_at=timezone.now() - timedelta(hours=2))
+    assert "Removed 0 file(s)" in calbc("prune")
+    running.delete()
+    said = calbc("prune", "--list")
+    assert (orphan in said, unrecorded in said, upload.parts[0] in said) == (True, True, False)
+    release.jobs.filter(parent=None).update(state=Job.State.QUEUED)
+    work(release)
+    assert (release.state, "no fault" in calbc("verify")) == ("built", True)
+
+
+def test_a_download_stays_while_an_archive_is_written(challenge):
+    challenge.close_with_two_runs()
+    releases.prepare_download((release := challenge.publish()).editions.get(), "brat")
+    work()
+    releases.archive(release, by=None)
+    derived.forget(next(derived.derived_files()))
+    assert "brat" in release.editions.get().files
+
+
+@pytest.fixture(params=["folder", "bucket"])
+def any_store(request, start, settings, monkeypatch):
+    if request.param == "bucket":
+        if not services.IS_PRODUCTION:
+            pytest.skip("`make test-production` starts the bucket")
+        for name, value in (bucket := services.new_bucket()).items():
+            monkeypatch.setenv(name, value)
+        settings.STORAGES = settings.STORAGES | {"default": storage_settings(bucket["CALBC_STORAGE_URL"])}
+
+
+def in_thread(step):
+    def run():
+        try:
+            step()
+        finally:
+            connection.close()
+
+    (thread := threading.Thread(target=run)).start()
+    return thread
+
+
+def test_a_file_that_is_stored_again_or_recorded_during_pruning_is_there_afterwards(
+    any_store, start, monkeypatch, tmp_path
+):
+    challenge, storage = start(), storages["default"]
+    unused, early, late, recorded = map(kept, (b"unused", b"early", b"late", b"recorded"))
+    # A bucket's dates are whole seconds.
+    time.sleep(1.1)
+    cutoff, delete, writers = timezone.now().replace(microsecond=0), storage.delete, []
+
+    def meanwhile(seconds):
+        kept(b"early")
+        Round.objects.update(valid_ids=recorded)
+
+    def at_the_last_moment(name):
+        if name.endswith(f"{late[:2]}/{late}"):
+            writers.append(in_thread(lambda: kept(b"late")))
+            writers[0].join(0.5)
+        delete(name)
+
+    with monkeypatch.context() as patched:
+        patched.setattr(pruning, "_cutoff", lambda min_age: cutoff)
+        patched.setattr(pruning, "time", type("Clock", (), {"sleep": meanwhile}))
+        patched.setattr(storage, "delete", at_the_last_moment)
+        assert "Removed 2 file(s), 10 bytes" in calbc("prune")
+    writers[0].join()
+    assert {unused, early, late, recorded} - set(store.digests()) == {unused}
+    assert store.opened_if_there(unused) is None
+
+    # The same store holds an upload's parts.
+    upload = resumable.create(user := challenge.member("alpha"), 8, "", [challenge.round], timezone.now())
+    for text in ("four", "more"):
+        (tmp_path / "part").write_text(text)
+        resumable.append(upload, tmp_path / "part")
+    assert "parts/" not in calbc("prune", "--min-age", "0", "--list")
+    with resumable.ResumedFile(user, str(upload.pk), "run") as file:
+        assert file.read() == b"fourmore"
+    resumable.discard(upload)
+    assert (set(store.digests()), "no fault" in calbc("verify")) == (references.owners().keys(), True)
+    assert not any(name.startswith("parts/") for name in names())
+
+
+def test_pruning_waits_for_a_backup_which_outlives_a_file_that_a_job_removes(challenge, settings, tmp_path):
+    unused, temporary, pruners = kept(b"unused"), kept(b"temporary"), []
+    two_hours_pass(settings)
+    steps, total = iter(range(999)), len(list(store.digests()))
+
+    def progress(done, of):
+        # After the files are checked, and before they are copied.
+        if next(steps) == total:
+            store.remove(temporary)
+            pruners.append(in_thread(lambda: pruning.prune(timedelta(hours=1), print, dry_run=False)))
+            pruners[0].join(1)
+
+    assert backups.back_up(tmp_path / "backup.tar", progress) == (total - 1, [])
+    pruners[0].join()
+    assert unused not in store.digests()
+
+
+def test_another_servers_database_removes_nothing(challenge, settings):
+    two_hours_pass(settings)
+    before = names()
+    Corpus.objects.update(sha256="0" * 64, download_sha256="", keys_sha256="", stored={})
+    assert "knows none of the stored files" in calbc("prune", status=1)
+    call_command("flush", interactive=False)
+    assert "knows none of the stored files" in calbc("prune", status=1)
+    assert names() == before
