@@ -1,5 +1,6 @@
 """The Celery side. A message carries only a job's id, so losing or repeating one does no harm."""
 
+import gc
 import logging
 from datetime import timedelta
 from typing import Any
@@ -19,6 +20,7 @@ logger = logging.getLogger(__name__)
 _QUEUES = (Worker.SHORT, Worker.LONG)
 _heartbeat = WorkerHeartbeat()
 _RESENT_PER_SWEEP = 200
+_OBJECTS_BETWEEN_COLLECTIONS = 200_000
 
 
 @shared_task(name="calbc.run_job")
@@ -34,6 +36,9 @@ def run_job(job_id: int) -> None:
 
 @signals.celeryd_after_setup.connect
 def _start_worker(instance: Any, **_: Any) -> None:
+    # Jobs make millions of small tuples without cycles, and at the default threshold the collector would
+    # spend much of the time looking through them.
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     _heartbeat.start(list(instance.app.amqp.queues.consume_from))
     store.clear_stale_scratch()
 

@@ -1,12 +1,11 @@
 """The jobs that build a silver standard: train if the method needs it, build each shard, assemble."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from functools import partial
 from typing import Any
 
 import harmonizer
-from assessment.jobs.editions import missing_editions, save_editions, shard_part, voters_of
+from assessment.jobs.editions import Pieces, discard_pieces, missing_editions, save_editions
 from assessment.jobs.queueing import (
     Commit,
     enqueue_build,
@@ -28,9 +27,14 @@ def build_of(release: Release, files: store.Files) -> Build:
     """Each shard's part also holds its share of the downloads, written while its text is at hand."""
     corpus = open_corpus(release.round.corpus)
     runs = open_runs(release.runs, corpus)
-    downloads = partial(shard_part, documents=len(corpus), voters=voters_of(release))
     model = open_model(release, runs)
-    return Build(runs, model, stop_words=release.round.trimmed_words, store=files, extend=downloads)
+    return Build(
+        runs,
+        model,
+        stop_words=release.round.trimmed_words,
+        store=files,
+        extend=Pieces(release, corpus).stored,
+    )
 
 
 def train(release: Release, progress: Progress) -> Commit:
@@ -54,12 +58,14 @@ def train(release: Release, progress: Progress) -> Commit:
     return commit
 
 
-def build_shard(release: Release, index: int) -> Any:
+def build_shards(release: Release, indices: range) -> Any:
     with store.staged() as files:
-        return build_of(release, files).work(index)
+        return {"shards": list(map(build_of(release, files).work, indices))}
 
 
-def assemble(release: Release, parts: list[Any]) -> Commit:
+def assemble(release: Release, results: Iterable[Any]) -> Commit:
+    # A part that an earlier version finished is the result of a single shard.
+    parts = [part for result in results for part in result.get("shards", [result])]
     return finish(release, build_of(release, store.Files()).combine(parts), parts)
 
 
@@ -92,6 +98,7 @@ def finish(
         round = release.round.locked()
         update(release, **built)
         save_editions(release, editions)
+        discard_pieces(parts)
         enqueue_missing_editions(round.corpus)
         enqueue_missing_scores(round)
 

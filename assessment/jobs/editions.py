@@ -1,22 +1,30 @@
 """Writing a release's downloads: whole, and for each public part of its corpus."""
 
+import json
+import secrets
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import cached_property
+from itertools import islice
 from typing import Any, cast
+from zipfile import ZipFile
+
+from django.db import transaction
 
 import harmonizer
 from assessment.jobs.queueing import Commit, edition_sizes, update
 from assessment.models import Edition, Release, Submission
-from assessment.models.loading import open_annotations, open_corpus
+from assessment.models.loading import open_annotations, open_corpus, open_runs
 from assessment.models.records import EditionFile
 from assessment.storage import store
 from assessment.storage.formats import ALWAYS_WRITTEN, DOWNLOAD_FORMATS
 from harmonizer.pipeline import disputed, most_disputed
 from harmonizer.plugins import FORMATS, TextFormat
-from harmonizer.tables import Progress, Shard, Spans, in_shard, mask_of, within, without_text
+from harmonizer.tables import Progress, Shard, Spans, in_shard, within, without_text
 
 Voters = Mapping[str, Sequence[str]]
 Editions = dict[int, dict[str, Any]]
+_STORED, _DISPUTED = "downloads", "disputed"
 
 
 def voters_of(release: Release) -> Voters:
@@ -29,46 +37,96 @@ def voters_of(release: Release) -> Voters:
     return {group: sorted(names) for group, names in teams.items()}
 
 
-def _text_format(key: str) -> TextFormat:
-    return cast(TextFormat, FORMATS.create(ALWAYS_WRITTEN[key].plugin))
+class Pieces:
+    """Each shard's share of a release's downloads and of its disputed spans, as bytes by name."""
+
+    def __init__(self, release: Release, corpus: harmonizer.Corpus) -> None:
+        self._release, self._corpus = release, corpus
+        self.formats = {
+            key: cast(TextFormat, FORMATS.create(own.plugin)) for key, own in ALWAYS_WRITTEN.items()
+        }
+
+    @cached_property
+    def voters(self) -> Voters:
+        return voters_of(self._release)
+
+    @cached_property
+    def _runs(self) -> list[harmonizer.Run]:
+        return open_runs(self._release.voting_runs, self._corpus)
+
+    def of(self, shard: Shard, spans: Spans, documents: int) -> dict[str, bytes]:
+        """For the edition of the corpus's first `documents`."""
+        spans = spans.where(spans.document < documents)
+        rows = list(islice(in_shard(shard, spans), documents - shard.first))
+        written = {
+            key: format.piece(rows if ALWAYS_WRITTEN[key].has_text else without_text(rows))
+            for key, format in self.formats.items()
+        }
+        return written | {_DISPUTED: json.dumps(disputed(shard, spans, self.voters, self._runs)).encode()}
+
+    def stored(self, shard: Shard, spans: Spans) -> dict[str, str]:
+        """The keys for a build's part. Its file is kept only until the release is put together."""
+        with store.scratch() as folder:
+            with ZipFile(folder / "pieces", "w") as archive:
+                # So that no other file in the store has the same digest, and removing this one is safe.
+                archive.comment = secrets.token_bytes(16)
+                for name, content in self.of(shard, spans, len(self._corpus)).items():
+                    archive.writestr(name, content)
+            return {_STORED: store.keep(folder / "pieces").sha256}
 
 
-def shard_part(shard: Shard, spans: Spans, documents: int, voters: Voters) -> dict[str, Any]:
-    """A shard's share of the edition of the corpus's first `documents`."""
-    spans, covered = spans.where(spans.document < documents), mask_of(shard.corpus, range(documents))
-    documents_in_shard, written = list(in_shard(shard, spans, covered)), {}
-    with store.staged() as files:
-        for key, format in ALWAYS_WRITTEN.items():
-            shown = documents_in_shard if format.has_text else without_text(documents_in_shard)
-            written[key] = files.put(_text_format(key).piece(shown))
-    return {"pieces": written, "disputed": disputed(shard, spans, voters)}
+def _loaded_pieces(part: Mapping[str, Any]) -> dict[str, bytes] | None:
+    """None if they are gone, as they may be after a prune or a restore."""
+    if _STORED not in part or (file := store.opened_if_there(part[_STORED])) is None:
+        return None
+    with file, ZipFile(file) as archive:
+        return {name: archive.read(name) for name in archive.namelist()}
+
+
+def discard_pieces(parts: Sequence[Mapping[str, Any]]) -> None:
+    def discard() -> None:
+        for part in parts:
+            if _STORED in part:
+                store.remove(part[_STORED])
+
+    transaction.on_commit(discard, robust=True)
 
 
 def missing_editions(release: Release, silver: harmonizer.Annotations, built: Sequence[Any] = ()) -> Editions:
     """`built` holds each whole shard's part, if the build has written them."""
-    corpus, voters, editions = silver.corpus, voters_of(release), {}
+    pieces = Pieces(release, silver.corpus)
+
+    def shares(size: int) -> Iterator[dict[str, bytes]]:
+        for shard in silver.corpus.shards():
+            if shard.first < size:
+                loaded = _loaded_pieces(built[shard.index]) if built and shard.numbers.stop <= size else None
+                yield loaded or pieces.of(shard, silver.tables[shard.index], size)
+
     written = set(
         release.editions.filter(files__has_keys=list(ALWAYS_WRITTEN)).values_list("documents", flat=True)
     )
-    for size in edition_sizes(release.round.corpus) - written:
-        parts = [
-            built[shard.index]
-            if built and shard.numbers.stop <= size
-            else shard_part(shard, silver.tables[shard.index], size, voters)
-            for shard in corpus.shards()
-            if shard.first < size
-        ]
-        files = {key: _joined([part["pieces"][key] for part in parts], key) for key in ALWAYS_WRITTEN}
-        found = most_disputed(part["disputed"] for part in parts)
-        editions[size] = {"files": files, "voters": voters, "disputed": found}
-    return editions
+    return {size: _edition(pieces, shares(size)) for size in edition_sizes(release.round.corpus) - written}
 
 
-def _joined(digests: Sequence[str], key: str) -> dict[str, Any]:
+def _edition(pieces: Pieces, shares: Iterable[dict[str, bytes]]) -> dict[str, Any]:
     with store.scratch() as folder:
-        with (folder / key).open("wb") as file:
-            file.writelines(_text_format(key).framed(map(store.Files().get, digests)))
-        return store.keep(folder / key)._asdict()
+
+        def append(contents: Mapping[str, bytes]) -> None:
+            for key in pieces.formats:
+                with (folder / key).open("ab") as file:
+                    file.write(contents[key])
+
+        def disputed_while_writing() -> Iterator[list[dict[str, Any]]]:
+            for share in shares:
+                append(share)
+                yield json.loads(share[_DISPUTED])
+
+        frames = {key: list(format.framed([])) for key, format in pieces.formats.items()}
+        append({key: header for key, (header, _) in frames.items()})
+        found = most_disputed(disputed_while_writing())
+        append({key: footer for key, (_, footer) in frames.items()})
+        files = {key: store.keep(folder / key)._asdict() for key in pieces.formats}
+    return {"files": files, "voters": pieces.voters, "disputed": found}
 
 
 def save_editions(release: Release, editions: Editions) -> None:

@@ -8,7 +8,7 @@ from django.db import transaction
 from django.db.models import F, Q, QuerySet
 from django.utils import timezone
 
-from assessment.jobs import work
+from assessment.jobs import scoring, work
 from assessment.jobs.heartbeat import beating, overdue_before
 from assessment.jobs.queueing import Commit, update, updating
 from assessment.models import Job, Upload
@@ -36,11 +36,17 @@ def run(job_id: int) -> None:
     def note(done: int, total: int) -> None:
         job.progress = done / total if total else None
 
-    start = time.process_time()
+    def beat() -> None:
+        for own in jobs:
+            _claimed(own).update(heartbeat_at=timezone.now(), progress=job.progress)
+
+    start, jobs = time.process_time(), [job]
     try:
-        with beating(lambda: _claimed(job).update(heartbeat_at=timezone.now(), progress=job.progress)):
+        jobs.extend(filter(None, map(claim, scoring.companions(job))))
+        with beating(beat):
             try:
-                finish(job, work.do(job, note))
+                for own, commit in zip(jobs, work.do_together(jobs, note), strict=True):
+                    finish(own, commit)
             except InputError as error:
                 # Only a whole job that reads someone's file, or trains on them, can find fault with input.
                 if job.subject is None or job.kind == Job.Kind.BUILD:
@@ -54,7 +60,8 @@ def run(job_id: int) -> None:
                 finish(job, updating(job.subject, **rejected))
     except Exception:
         logger.exception("Job %s failed on attempt %s", job.pk, job.attempts)
-        _give_back(job, _claimed(job), traceback.format_exc(), resend_at_once=False)
+        for own in jobs:
+            _give_back(own, _claimed(own), traceback.format_exc(), resend_at_once=False)
     name = job.kind if job.shard is None else f"{job.kind} part"
     logger.info("Job %s (%s) took %.3f s of processor time", job.pk, name, time.process_time() - start)
 

@@ -3,7 +3,8 @@
 The `enqueue_missing_…` functions add only what is lacking. Their caller holds the round's lock.
 """
 
-from collections.abc import Callable
+import math
+from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any
 
@@ -20,7 +21,17 @@ Commit = Callable[[], None]
 
 def enqueue(kind: Job.Kind, *, shards: int = 0, **subjects: Any) -> None:
     job = Job.objects.create(kind=kind, state=Job.State.WAITING if shards else Job.State.QUEUED, **subjects)
-    Job.objects.bulk_create(Job(kind=kind, parent=job, shard=shard, **subjects) for shard in range(shards))
+    # Each part opens records that list every shard. With a part for each shard, that work would grow with the
+    # square of the corpus, so a larger corpus has both more parts and longer ones.
+    parts = math.ceil(shards / max(math.isqrt(shards) // 2, 1))
+    Job.objects.bulk_create(Job(kind=kind, parent=job, shard=part, **subjects) for part in range(parts))
+
+
+def shards_of(part: Job, corpus: Corpus) -> range:
+    """A job's parts share the shards evenly, and in order."""
+    shards, number = len(corpus.stored["shards"]), part.shard or 0
+    parts = Job.objects.filter(parent=part.parent_id).count()
+    return range(shards * number // parts, shards * (number + 1) // parts)
 
 
 def jobs_of(round: Round) -> QuerySet[Job]:
@@ -103,5 +114,7 @@ def updating(row: Any, **fields: Any) -> Commit:
     return partial(update, row, **fields)
 
 
-def part_results(job: Job) -> list[Any]:
-    return list(job.parts.order_by("shard").values_list("result", flat=True))
+def part_results(job: Job) -> Iterator[Any]:
+    """One at a time, since those of a big corpus are large."""
+    for part in list(job.parts.order_by("shard").values_list("pk", flat=True)):
+        yield Job.objects.values_list("result", flat=True).get(pk=part)

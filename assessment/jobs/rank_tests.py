@@ -41,6 +41,7 @@ def compare_with_best(round_id: int, release: Release) -> Commit:
     verdicts = against_best(
         {row.pk: open_annotations(row.submission.stored, corpus) for row in untested},
         open_annotations(release.stored, corpus),
+        best=best.pk,
         metric=round.metric,
         scored=round.scored_documents(release),
         stop_words=round.trimmed_words,

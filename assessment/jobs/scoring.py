@@ -1,15 +1,18 @@
 """The jobs that score a submission against a release: count each shard, then add up."""
 
+from collections.abc import Iterable, Sequence
 from typing import Any
 
-from assessment.jobs.queueing import Commit, announce_reports
+from assessment.jobs.queueing import Commit, announce_reports, shards_of, updating
 from assessment.jobs.rank_tests import enqueue_rank_test
-from assessment.models import Release, Report, Standing, Submission
+from assessment.models import Job, Release, Report, Standing, Submission
 from assessment.models.loading import open_annotations, open_corpus
 from assessment.policy import access
 from harmonizer.pipeline import QUOTED_DOCUMENTS, Reporting
 from harmonizer.plugins import DEFAULT_METRICS
 from harmonizer.tables import ALL_GROUPS
+
+_MOST_RUNS_AT_ONCE = 16
 
 
 def _reporting(submission: Submission, release: Release, previous: Submission | None = None) -> Reporting:
@@ -29,11 +32,30 @@ def _reporting(submission: Submission, release: Release, previous: Submission | 
     )
 
 
-def score_shard(submission: Submission, release: Release, index: int) -> Any:
-    return _reporting(submission, release).work(index)
+def companions(job: Job) -> list[int]:
+    """The waiting parts that score other runs on the same shards. Together they load those only once.
+
+    A part that has met a fault stays alone, so that one bad run cannot keep the others from their reports.
+    """
+    if job.kind != Job.Kind.SCORE or job.shard is None or not job.in_bulk or job.error or not job.submission:
+        return []
+    round = job.submission.round
+    alike = Job.objects.filter(
+        kind=job.kind, release=job.release_id, shard=job.shard, submission__round=round
+    )
+    waiting = alike.filter(state=Job.State.QUEUED, in_bulk=True, error="")[: _MOST_RUNS_AT_ONCE - 1]
+    shards = shards_of(job, round.corpus)
+    return [other.pk for other in waiting if shards_of(other, round.corpus) == shards]
 
 
-def add_up(submission: Submission, release: Release, parts: list[Any]) -> Commit:
+def score_parts(parts: Sequence[Job], release: Release) -> list[Commit]:
+    runs = [part.submission for part in parts if part.submission]
+    reports = [_reporting(run, release) for run in runs]
+    results = Reporting.work_together(reports, shards_of(parts[0], runs[0].round.corpus))
+    return [updating(part, result=result) for part, result in zip(parts, results, strict=True)]
+
+
+def add_up(submission: Submission, release: Release, parts: Iterable[Any]) -> Commit:
     round = submission.round
     earlier = round.submissions.usable().filter(team=submission.team_id, pk__lt=submission.pk)
     previous = earlier.filter(name=submission.name).first() or earlier.first()

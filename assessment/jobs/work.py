@@ -1,5 +1,7 @@
 """Which function does which job."""
 
+from collections.abc import Sequence
+
 from assessment.jobs import (
     analysing,
     archiving,
@@ -14,9 +16,15 @@ from assessment.jobs import (
     scoring,
     validating,
 )
-from assessment.jobs.queueing import Commit, part_results, updating
+from assessment.jobs.queueing import Commit, part_results, shards_of, updating
 from assessment.models import Job
 from harmonizer.tables import Progress
+
+
+def do_together(jobs: Sequence[Job], progress: Progress) -> list[Commit]:
+    """A job and its `scoring.companions`."""
+    first, *companions = jobs
+    return scoring.score_parts(jobs, first.release) if companions and first.release else [do(first, progress)]
 
 
 def do(job: Job, progress: Progress) -> Commit:
@@ -31,11 +39,11 @@ def do(job: Job, progress: Progress) -> Commit:
         case Job.Kind.TRAIN if release:
             return building.train(release, progress)
         case Job.Kind.BUILD if release and shard is not None:
-            return updating(job, result=building.build_shard(release, shard))
+            return updating(job, result=building.build_shards(release, shards_of(job, release.round.corpus)))
         case Job.Kind.BUILD if release:
             return building.assemble(release, part_results(job))
         case Job.Kind.SCORE if submission and release and shard is not None:
-            return updating(job, result=scoring.score_shard(submission, release, shard))
+            return scoring.score_parts([job], release)[0]
         case Job.Kind.SCORE if submission and release:
             return scoring.add_up(submission, release, part_results(job))
         case Job.Kind.EDIT if release:

@@ -12,7 +12,7 @@ from assessment.models import Release
 from assessment.models.loading import open_corpus
 from assessment.storage import store
 from harmonizer.plugins import FORMATS, METHODS, TextFormat
-from harmonizer.tables import Progress, Shard, Spans, in_shard, mask_of
+from harmonizer.tables import Progress, Shard, Spans, in_shard
 
 
 def whole_files(
@@ -70,7 +70,7 @@ def check_release(release: Release, progress: Progress) -> list[str]:
     def text() -> Iterator[str]:
         yield iexml.header
         for shard in corpus.shards(progress):
-            documents = in_shard(shard, spans_of(shard), mask_of(corpus, range(len(corpus))))
+            documents = in_shard(shard, spans_of(shard))
             yield from (iexml.render(*document) for document in documents)
         yield iexml.footer
 

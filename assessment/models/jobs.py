@@ -26,7 +26,8 @@ class JobQuerySet(models.QuerySet["Job"]):
 class Job(models.Model):
     """The truth about background work; a broker's message only says "look at this row".
 
-    A sharded job is a waiting parent with a part for each shard. It runs last, to put the parts together.
+    A sharded job is a waiting parent whose parts, numbered by `shard`, each take one shard or several. The
+    parent runs last, to put the parts together.
     """
 
     class Kind(models.TextChoices):
@@ -97,7 +98,7 @@ class Job(models.Model):
         ordering = ["id"]
 
     def __str__(self) -> str:
-        return self.get_kind_display() + ("" if self.shard is None else f", shard {self.shard + 1}")
+        return self.get_kind_display() + ("" if self.shard is None else f", part {self.shard + 1}")
 
     @property
     def subject(self) -> Corpus | Gold | Submission | Release | Analysis | None:

@@ -18,7 +18,7 @@ from harmonizer.analyses.shared.analyser import (
 )
 from harmonizer.analyses.shared.result import Analysis, Rows
 from harmonizer.core.annotations import Annotations
-from harmonizer.core.arrays import Ints, ints, kinds_of_rows, numbered
+from harmonizer.core.arrays import Ints, distinct, first_of_each, ints, is_among, numbered
 from harmonizer.core.concepts import has_identifier, identity
 from harmonizer.core.corpus import Progress, Shard, no_progress
 from harmonizer.core.links import Links
@@ -60,7 +60,8 @@ class Concepts(ShardedAnalyser):
         comparison = Comparison(given["first"], given["reference"], given.stop_words, self.whole_corpus)
         if not comparison.has_scored(shard):
             return []
-        return [score.counts() for score in count_concepts(shard, *comparison.tables(shard, bare=False))]
+        overlaps = Overlaps(shard, *comparison.tables(shard, bare=False))
+        return [score.counts() for score in count_concepts(overlaps)]
 
     def combine(self, given: Inputs, parts: Sequence[list[CountsRecord]]) -> Analysis:
         counts = [Score(**own) for own in chain(*parts)]
@@ -89,11 +90,6 @@ def concept_scores(
     return Concepts(whole_corpus=whole_corpus).run(given)
 
 
-def count_concepts(shard: Shard, reference: Spans, run: Spans) -> list[Score]:
-    """One shard's counts, for `concept_totals`."""
-    return list(_count(shard, with_concepts(reference), with_concepts(run)))
-
-
 def concept_totals(counts: Sequence[Score]) -> Rows:
     groups = {score.group for score in counts if score.reference}
     sums = {(score.group, score.match): score for score in totals(counts, groups, (*LEVELS, _LINKS))}
@@ -110,11 +106,15 @@ def concept_totals(counts: Sequence[Score]) -> Rows:
     ]
 
 
-def with_concepts(spans: Spans) -> Spans:
-    """The spans that name a concept. A bare semantic type or namespace is none."""
-    links = spans.concepts
+def _real(links: Links) -> Links:
+    """A bare semantic type or namespace is no concept."""
     real = ints(map(has_identifier, links.names))[links.value] > 0
-    links = Links(links.span[real], links.value[real], links.votes[real], links.names)
+    return Links(links.span[real], links.value[real], links.votes[real], links.names)
+
+
+def with_concepts(spans: Spans) -> Spans:
+    """The spans that name a concept."""
+    links = _real(spans.concepts)
     return replace(spans, concepts=links, teams=Links()).where(
         np.bincount(links.span, minlength=len(spans)) > 0
     )
@@ -125,34 +125,43 @@ def unit_of(shard: Shard, spans: Spans, starts: Ints) -> Ints:
     return starts.searchsorted(shard.origins(spans) + spans.start, "right")
 
 
-def _count(shard: Shard, reference: Spans, run: Spans) -> Iterator[Score]:
-    both = Spans.stacked([reference, run])
-    concept = numbered(map(identity, both.concepts.names))[0][both.concepts.value]
-    overlaps = Overlaps(shard, reference, run)
-    links = replace(both.concepts, value=concept)
+def count_concepts(overlaps: Overlaps) -> Iterator[Score]:
+    """One shard's counts, for `concept_totals`."""
+    shard, reference, run = overlaps.shard, overlaps.reference, overlaps.submitted
+    own, other = _real(reference.concepts), _real(run.concepts)
+    concept, concepts = numbered(map(identity, (*own.names, *other.names)))
     own, other = (
-        links.of_rows(overlaps.reference_rows),
-        links.of_rows(overlaps.submitted_rows + len(reference)),
+        replace(own, value=concept[own.value]),
+        replace(other, value=concept[len(own.names) + other.value]),
     )
-    size = len(links.names)
-    shared = np.intersect1d(own.span * size + own.value, other.span * size + other.value) // max(size, 1)
-    shares_a_concept = np.bincount(shared, minlength=len(overlaps)) > 0
+    size, groups, sides = len(concepts), reference.groups, ((reference, own), (run, other))
+
+    def scores(level: str, *counted: Ints) -> Iterator[Score]:
+        """From the group of each thing that is counted."""
+        columns = [np.bincount(group, minlength=len(groups)).tolist() for group in counted]
+        return (Score(group, level, *counts) for group, *counts in zip(groups, *columns, strict=True))
+
+    asked = own.of_rows(overlaps.reference_rows)
+    is_given = is_among(
+        overlaps.submitted_rows[asked.span] * size + asked.value,
+        np.sort(other.span.astype(np.int64) * size + other.value),
+    )
+    shares_a_concept = np.bincount(asked.span[is_given], minlength=len(overlaps)) > 0
+    linked = [spans.group[links.span[first_of_each(links.span)]] for spans, links in sides]
     for level, matches in zip(LEVELS[:2], (overlaps.is_equal, overlaps.is_nested), strict=True):
         chosen = matches & shares_a_concept
         paired = paired_references(overlaps.reference_rows[chosen], overlaps.submitted_rows[chosen])
-        yield from _scores(
-            level, both, np.arange(len(reference)), np.arange(len(reference), len(both)), paired
-        )
+        yield from scores(level, *linked, reference.group[paired])
 
-    in_reference = links.span < len(reference)
-    yield from _scores(_LINKS, both, links.span[in_reference], links.span[~in_reference])
+    yield from scores(_LINKS, *(spans.group[links.span] for spans, links in sides))
     for level, starts in zip(LEVELS[2:], (shard.sentence_starts, shard.document_starts), strict=True):
-        item = kinds_of_rows(unit_of(shard, both, starts)[links.span], both.group[links.span], concept)
-        span = links.span[np.unique(item, return_index=True)[1]]
-        wanted, given = np.unique(item[in_reference]), np.unique(item[~in_reference])
-        yield from _scores(level, both, span[wanted], span[given], span[np.intersect1d(wanted, given)])
-
-
-def _scores(level: str, spans: Spans, *rows: Ints) -> Iterator[Score]:
-    columns = [spans.count_by_group(part) for part in rows]
-    return (Score(group, level, *(column.get(group, 0) for column in columns)) for group in spans.groups)
+        # A unit, a concept and a group as one number.
+        wanted, given = (
+            distinct(
+                (unit_of(shard, spans, starts)[links.span] * size + links.value) * len(groups)
+                + spans.group[links.span]
+            )
+            for spans, links in sides
+        )
+        items = (wanted, given, wanted[is_among(wanted, given)])
+        yield from scores(level, *(item % len(groups) for item in items))

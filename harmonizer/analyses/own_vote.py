@@ -1,23 +1,23 @@
 """How much of a team's score against a silver standard comes from its own vote."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import Any
 
 from harmonizer.analyses.shared.analyser import ANALYSES, Analyser, Input, Inputs, Layout, Role
-from harmonizer.analyses.shared.result import Analysis, Rows, bare_table, signed
+from harmonizer.analyses.shared.result import Analysis, Rows, signed
 from harmonizer.core.annotations import Annotations, common_corpus
 from harmonizer.core.arrays import Mask
 from harmonizer.core.corpus import Progress, Shard, no_progress
 from harmonizer.core.problems import InputError, refusal
-from harmonizer.core.runs import Run, in_order, voters
+from harmonizer.core.runs import Run, in_order, trimmed_tables, voters
 from harmonizer.core.spans import Spans
 from harmonizer.core.trimming import STOP_WORDS
 from harmonizer.methods.shared.coverage import seen_by_run
 from harmonizer.methods.shared.harmonization import Harmonization
-from harmonizer.methods.shared.method import DEFAULT_METHOD, METHODS, Method, Training
+from harmonizer.methods.shared.method import DEFAULT_METHOD, METHODS, Method, ShardRuns, Training
 from harmonizer.methods.shared.model import Model, prepared
-from harmonizer.metrics.shared.scores import Score, count_matches, totals
+from harmonizer.metrics.shared.scores import Score, added, count_matches, totals
 
 
 @ANALYSES.register("own-vote")
@@ -93,13 +93,20 @@ def _own_vote(
 
     counts = defaultdict[tuple[str, bool], list[Score]](list)
     for shard in common_corpus([run.annotations for run in runs]).shards(given.progress):
-        silver = {build: build.apply(shard)[0].bare() for build in {whole, *without.values()}}
+        tables = dict(zip(runs, trimmed_tables(shard, runs, stop_words), strict=True))
+        silver = {
+            build: build.decided(
+                ShardRuns(shard, build.runs, [tables[r] for r in build.runs], Counter())
+            ).bare()
+            for build in {whole, *without.values()}
+        }
         for run, scored in zip(runs, _scored_documents(shard, runs, without, given.scored), strict=True):
-            spans = _within(shard, bare_table(shard, run.annotations, stop_words), scored)
+            spans = _within(shard, tables[run].bare(), scored)
             for has_vote, build in ((True, whole), (False, without.get(run.team))):
                 if build is not None:
                     reference = _within(shard, silver[build], scored)
-                    counts[str(run), has_vote] += count_matches(shard, reference, spans)
+                    found = count_matches(shard, reference, spans)
+                    counts[str(run), has_vote] = added([*counts[str(run), has_vote], *found])
     rows: Rows = []
     for run in runs:
         ordinary, left_out = (_scores(counts[str(run), own]) for own in (True, False))

@@ -2,8 +2,9 @@
 
 import math
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from itertools import chain
 from operator import itemgetter
 from typing import TYPE_CHECKING, Any
@@ -99,7 +100,7 @@ class Annotations:
                     other_concepts=tuple((decode(name), votes) for name, votes in other_concepts(notes)),
                 )
 
-    @property
+    @cached_property
     def seen(self) -> Mask:
         """The documents that a run has a vote on. One that cannot list empty documents has seen them all."""
         return np.ones_like(self.covered) if self.spans_only else self.covered
@@ -114,6 +115,12 @@ class Annotations:
         import pandas as pd  # Only here, because importing it doubles the start-up time of a command.
 
         return pd.DataFrame(map(vars, self), columns=list(Span.__annotations__))
+
+
+def bare_at(tables: Sequence[Spans], index: int) -> Spans:
+    """`tables[index].bare()`. Tables that are loaded on access may have a `bare` that loads less."""
+    load: Callable[[int], Spans] | None = getattr(tables, "bare", None)
+    return load(index) if load else tables[index].bare()
 
 
 def count_spans(tables: Iterable[Spans]) -> dict[str, int]:
@@ -140,7 +147,8 @@ def by_shard(annotations: Annotations) -> Iterator[Iterable[tuple[Document, list
             yield in_shard(shard, annotations.tables[shard.index], annotations.covered)
 
 
-def in_shard(shard: Shard, table: Spans, covered: Mask) -> Iterator[tuple[Document, list[Row]]]:
+def in_shard(shard: Shard, table: Spans, covered: Mask | None = None) -> Iterator[tuple[Document, list[Row]]]:
+    """The shard's documents with their spans: all, or those that a mask over the corpus has `covered`."""
     rows: list[Row] = list(
         zip(
             table.start.tolist(),
@@ -148,7 +156,9 @@ def in_shard(shard: Shard, table: Spans, covered: Mask) -> Iterator[tuple[Docume
             map(table.groups.__getitem__, table.group.tolist()),
             table.concepts.by_span(len(table)),
             table.teams.by_span(len(table)),
-            [None if math.isnan(value) else value for value in table.confidences.tolist()],
+            [None] * len(table)
+            if table.confidence is None
+            else [None if math.isnan(value) else value for value in table.confidence.tolist()],
             [()] * len(table) if table.parts is None else table.parts.tolist(),
             table.notes.by_span(len(table)),
             strict=True,
@@ -156,5 +166,6 @@ def in_shard(shard: Shard, table: Spans, covered: Mask) -> Iterator[tuple[Docume
     )
     edges = table.document.searchsorted(np.arange(shard.first, shard.numbers.stop + 1)).tolist()
     key = None if table.parts is None else itemgetter(0, 1, 2, 6)
-    for place in np.flatnonzero(covered[shard.numbers]).tolist():
+    places = range(len(edges) - 1) if covered is None else np.flatnonzero(covered[shard.numbers]).tolist()
+    for place in places:
         yield shard.documents[place], sorted(rows[edges[place] : edges[place + 1]], key=key)

@@ -62,6 +62,17 @@ def first_of_each(*columns: Ints) -> Mask:
     return first
 
 
+def distinct(values: Ints) -> Ints:
+    """Sorted. `np.unique` hashes them first, which is many times slower."""
+    values = np.sort(values)
+    return values.compress(first_of_each(values))
+
+
+def is_among(values: Ints, ordered: Ints) -> Mask:
+    """Which of the non-negative `values` are in the sorted column `ordered`."""
+    return np.asarray(np.append(ordered, -1)[ordered.searchsorted(values)] == values)
+
+
 def expand_ranges(low: Ints, high: Ints) -> tuple[Ints, Ints]:
     """Every (i, j) with low[i] <= j < high[i], as two columns."""
     sizes = high - low

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from functools import lru_cache
 from urllib.parse import quote, unquote
 
 SEMANTIC_TYPE = re.compile(r"T\d{3}", re.IGNORECASE)
@@ -14,6 +15,7 @@ _VARIANT = re.compile(
     rf"(?:\|(?!rs\d|[A-Za-z][\w ]{{1,30}}:(?!T\d{{3}}\b)\w|{_VARIANT_START})[^\s|;,:()\"]*){{1,5}}"
 )
 _BAR = "%7C"
+_CACHED = 2**16
 
 
 def escape_variants(text: str) -> str:
@@ -58,11 +60,13 @@ def decode(encoded: str) -> Concept:
     return Concept(unquote(namespace), unquote(identifier), semantic_types(types))
 
 
+@lru_cache(_CACHED)
 def identity(encoded: str) -> str:
     # NCBI's tools write a variant's id with this prefix or without.
     return encoded.rpartition(":")[0].casefold().replace("tmvar:", ":")
 
 
+@lru_cache(_CACHED)
 def has_identifier(encoded: str) -> bool:
     return bool(encoded.split(":")[1])
 

@@ -175,9 +175,10 @@ class Shard:
     def tokens(self) -> Tokens:
         return tokenise(self.characters)
 
-    @cached_property
-    def word_weights(self) -> Floats:
-        return self.corpus.frequencies.weights(self.tokens.words)
+    def token_weights(self, rows: Ints) -> Floats:
+        """How rare in the corpus the word of each of these tokens is."""
+        word, words = self.tokens.words_of(rows)
+        return self.corpus.frequencies.weights(words)[word]
 
     def document_frequencies(self) -> Counter[str]:
         return count_documents(pa.array(self.texts, pa.large_string()))

@@ -7,7 +7,7 @@ from typing import overload
 
 import numpy as np
 
-from harmonizer.core.annotations import Annotations, count_spans
+from harmonizer.core.annotations import Annotations, bare_at, count_spans
 from harmonizer.core.arrays import Mask
 from harmonizer.core.corpus import Corpus
 from harmonizer.core.signature import digest_of
@@ -30,7 +30,12 @@ class _FilteredTables(Sequence[Spans]):
     def __getitem__(self, index: int | slice) -> "Spans | _FilteredTables":
         if isinstance(index, slice):
             return _FilteredTables(self._tables[index], self._documents)
-        table = self._tables[index]
+        return self._filtered(self._tables[index])
+
+    def bare(self, index: int) -> Spans:
+        return self._filtered(bare_at(self._tables, index))
+
+    def _filtered(self, table: Spans) -> Spans:
         return table.where(self._documents[table.document])
 
 

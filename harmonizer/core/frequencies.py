@@ -3,12 +3,13 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from harmonizer.core.arrays import Floats, expand_ranges, first_of_each
+from harmonizer.core.arrays import Floats, Ints, expand_ranges, first_of_each
 from harmonizer.core.tokens import code_points, tokenise
 
 
@@ -31,7 +32,7 @@ def count_documents(texts: pa.Array) -> Counter[str]:
 
 @dataclass(frozen=True, eq=False)
 class Frequencies:
-    """A table of `word` and `documents`, for a corpus of `corpus_size` documents."""
+    """A table of `word` and `documents`, sorted by word, for a corpus of `corpus_size` documents."""
 
     table: pa.Table
     corpus_size: int
@@ -44,8 +45,18 @@ class Frequencies:
 
     def weights(self, words: Sequence[str]) -> Floats:
         """ln((N + 1) / df) for distinct words of the corpus."""
-        # Hashing the few words asked for is cheaper than hashing the corpus's whole vocabulary.
-        position = pc.index_in(self.table["word"], value_set=pa.array(words, pa.large_string()))
-        documents = np.ones(len(words))
-        documents[position.drop_null().to_numpy()] = self.table["documents"].filter(position.is_valid())
-        return np.log((self.corpus_size + 1) / documents)
+        (known, counts), wanted = self._columns, pa.array(words, pa.large_string())
+        if not len(known):
+            return np.full(len(words), np.log(self.corpus_size + 1))
+        # A binary search for all words at once. Hashing would take as long as the vocabulary is large.
+        place, size = np.zeros(len(words), np.int64), len(known)
+        while half := size // 2:
+            is_later = pc.less_equal(known.take(place + half), wanted).to_numpy(zero_copy_only=False)
+            place[is_later] += half
+            size -= half
+        is_found = pc.equal(known.take(place), wanted).to_numpy(zero_copy_only=False)
+        return np.asarray(np.log((self.corpus_size + 1) / np.where(is_found, counts[place], 1)))
+
+    @cached_property
+    def _columns(self) -> tuple[pa.Array, Ints]:
+        return self.table["word"].combine_chunks(), self.table["documents"].to_numpy()

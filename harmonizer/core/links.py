@@ -2,13 +2,22 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import chain
+from itertools import chain, pairwise
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from harmonizer.core.arrays import Ints, expand_ranges, first_of_each, ints, joined, order_by, packed
+from harmonizer.core.arrays import (
+    Ints,
+    distinct_rows,
+    expand_ranges,
+    first_of_each,
+    ints,
+    joined,
+    order_by,
+    packed,
+)
 
 
 def _no_rows() -> Ints:
@@ -91,10 +100,11 @@ class Links:
 
     def by_span(self, spans: int) -> list[tuple[tuple[str, int], ...]]:
         """For each span, its (name, votes) pairs."""
-        lists: list[tuple[tuple[str, int], ...]] = [()] * spans
-        pairs = list(zip(map(self.names.__getitem__, self.value.tolist()), self.votes.tolist(), strict=True))
-        firsts = np.flatnonzero(first_of_each(self.span))
-        edges = [*firsts.tolist(), len(pairs)]
-        for span, low, high in zip(self.span[firsts].tolist(), edges, edges[1:], strict=False):
-            lists[span] = tuple(pairs[low:high])
-        return lists
+        if not len(self.span):
+            return [()] * spans
+        firsts, kind = distinct_rows(self.value, self.votes)
+        names = map(self.names.__getitem__, self.value[firsts].tolist())
+        pairs = list(zip(names, self.votes[firsts].tolist(), strict=True))
+        listed = tuple(map(pairs.__getitem__, kind.tolist()))
+        edges = [0, *np.cumsum(np.bincount(self.span, minlength=spans)).tolist()]
+        return [listed[low:high] for low, high in pairwise(edges)]

@@ -8,11 +8,10 @@ import re
 from collections import defaultdict
 from dataclasses import replace
 from functools import lru_cache
-
-import numpy as np
+from itertools import starmap
 
 from harmonizer.core.annotations import Annotations
-from harmonizer.core.arrays import Ints, ints
+from harmonizer.core.arrays import Ints, distinct_rows, ints
 from harmonizer.core.concepts import decode, encode, identity
 from harmonizer.core.groups import SemanticGroups
 from harmonizer.core.links import Links
@@ -105,24 +104,23 @@ def _standard_name(encoded: str, group: str) -> str:
 
 def _concepts_by_group(spans: Spans) -> tuple[list[tuple[str, str]], Ints]:
     """The distinct pairs of concept and group, and the pair of each link."""
-    links, size = spans.concepts, len(spans.groups)
-    codes, pair = np.unique(
-        links.value.astype(np.int64) * size + spans.group[links.span], return_inverse=True
-    )
-    return [(links.names[code // size], spans.groups[code % size]) for code in codes.tolist()], pair
+    links = spans.concepts
+    firsts, pair = distinct_rows(links.value, group := spans.group[links.span])
+    names = map(links.names.__getitem__, links.value[firsts].tolist())
+    return list(zip(names, map(spans.groups.__getitem__, group[firsts].tolist()), strict=True)), pair
 
 
 def with_standard_concepts(spans: Spans) -> Spans:
     """For spans that were stored before concepts were read in their standard spelling."""
     pairs, pair = _concepts_by_group(spans)
-    names = [_standard_name(*own) for own in pairs]
-    if all(name == old for name, (old, _) in zip(names, pairs, strict=True)):
+    names = list(starmap(_standard_name, pairs))
+    if names == [old for old, _ in pairs]:
         return spans
     codes = {name: code for code, name in enumerate(dict.fromkeys(names))}
     links = Links(
         spans.concepts.span, ints(map(codes.__getitem__, names))[pair], spans.concepts.votes, (*codes,)
     )
-    return replace(spans, concepts=links.pooled(identity))
+    return replace(spans, concepts=links.pooled(identity)).marked(spans.trimmed_by)
 
 
 def namespace_warnings(run: Annotations, reference: Annotations) -> list[Problem]:

@@ -1,6 +1,5 @@
 """The shapes of the JSON that is stored. They stay plain dicts, and `read_record` checks them."""
 
-from collections.abc import Sequence
 from functools import cache
 from typing import Any, NotRequired, TypeVar, cast
 
@@ -145,7 +144,7 @@ class ReportPart(_Record, total=False):
     """One shard of a report. A shard with nothing to score has no keys."""
 
     counts: list[CountsRecord]
-    tallies: list[tuple[str, str, Sequence[int], int]]
+    tallies: list[tuple[str, str, list[int], int | list[int]]]
     concepts: list[CountsRecord]
     errors: list[tuple[str, str, int]]
 

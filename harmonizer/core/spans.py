@@ -1,6 +1,7 @@
 """The span table that goes in and out of every step."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from copy import copy
 from dataclasses import dataclass, field, replace
 from itertools import accumulate
 
@@ -46,9 +47,17 @@ class Spans:
     confidence: Floats | None = None
     parts: PartsColumn | None = None
     notes: Links = field(default_factory=Links)
+    # The `trim_setting` of stop words that are known to be off the edges, which saves trimming again. It is
+    # no argument, so that `replace`, which may move the edges, drops it.
+    trimmed_by: str = field(default="", init=False)
 
     def __len__(self) -> int:
         return len(self.document)
+
+    def marked(self, trimmed_by: str) -> "Spans":
+        spans = copy(self)
+        object.__setattr__(spans, "trimmed_by", trimmed_by)
+        return spans
 
     @staticmethod
     def stacked(tables: Sequence["Spans"]) -> "Spans":
@@ -78,14 +87,15 @@ class Spans:
         confidence = None if self.confidence is None else self.confidence[rows]
         parts = None if self.parts is None else if_any(self.parts[rows])
         notes = self.notes.of_rows(rows)
-        return Spans(document, group, start, end, self.groups, concepts, teams, confidence, parts, notes)
+        taken = Spans(document, group, start, end, self.groups, concepts, teams, confidence, parts, notes)
+        return taken.marked(self.trimmed_by)
 
     def where(self, keep: Mask) -> "Spans":
         return self if keep.all() else self.take(np.flatnonzero(keep))
 
     def bare(self) -> "Spans":
         """Only the places and groups, which is all that matching needs."""
-        return replace(self, concepts=Links(), teams=Links(), confidence=None, notes=Links())
+        return Spans(*self.columns, self.groups, parts=self.parts).marked(self.trimmed_by)
 
     def merged(self) -> "Spans":
         firsts, into = distinct_rows(*self.keys)

@@ -2,13 +2,13 @@
 
 import sys
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 
 import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from harmonizer.core.arrays import Ints, Mask
+from harmonizer.core.arrays import Ints, Mask, expand_ranges, numbered
 from harmonizer.core.intervals import Intervals
 
 CodePoints = NDArray[np.uint32]
@@ -47,13 +47,29 @@ def without_edge_spaces(characters: CodePoints, start: Ints, end: Ints) -> tuple
 class Tokens:
     """Runs of letters and digits, and other non-space characters one by one. `word` indexes `words`."""
 
+    characters: CodePoints
     start: Ints
     end: Ints
-    word: Ints
-    words: list[str]
 
     def __len__(self) -> int:
         return len(self.start)
+
+    @property
+    def word(self) -> Ints:
+        return self._all_words[0]
+
+    @property
+    def words(self) -> list[str]:
+        return self._all_words[1]
+
+    @cached_property
+    def _all_words(self) -> tuple[Ints, list[str]]:
+        return _numbered_words(self.characters[~is_space(self.characters)], self.end - self.start)
+
+    def words_of(self, rows: Ints) -> tuple[Ints, list[str]]:
+        """`word` and `words` for some of the tokens, without the cost of spelling out the others."""
+        start, end = self.start[rows], self.end[rows]
+        return _numbered_words(self.characters[expand_ranges(start, end)[1]], end - start)
 
     def overlapped_by(self, start: Ints, end: Ints) -> Intervals:
         """For each range of characters, the range of the tokens that it overlaps."""
@@ -67,13 +83,18 @@ def tokenise(characters: CodePoints, *, cuts: Ints | None = None) -> Tokens:
     is_edge[1:-1] = ~(alphanumeric[:-1] & alphanumeric[1:])
     if cuts is not None:
         is_edge[cuts] = True
-    start, end = np.flatnonzero(is_edge[:-1] & visible), np.flatnonzero(is_edge[1:] & visible) + 1
+    return Tokens(
+        characters, np.flatnonzero(is_edge[:-1] & visible), np.flatnonzero(is_edge[1:] & visible) + 1
+    )
 
+
+def _numbered_words(characters: CodePoints, lengths: Ints) -> tuple[Ints, list[str]]:
+    """From tokens' characters end to end: each token's place among the distinct words, and those."""
     # Arrow numbers the distinct tokens without making a Python string of each.
-    byte_offsets = np.concatenate([[0], np.cumsum(end - start)]) * characters.itemsize
-    buffers = [None, pa.py_buffer(byte_offsets), pa.py_buffer(characters[visible])]
-    distinct = pa.Array.from_buffers(pa.large_binary(), len(start), buffers).dictionary_encode()
-    words: dict[str, int] = {}
-    spellings = (raw.decode("utf-32-le").lower() for raw in distinct.dictionary.to_pylist())
-    word = np.fromiter((words.setdefault(spelling, len(words)) for spelling in spellings), np.int32)
-    return Tokens(start, end, word[distinct.indices.to_numpy()], list(words))
+    byte_offsets = np.concatenate([[0], np.cumsum(lengths)]) * characters.itemsize
+    buffers = [None, pa.py_buffer(byte_offsets), pa.py_buffer(characters)]
+    distinct = pa.Array.from_buffers(pa.large_binary(), len(lengths), buffers).dictionary_encode()
+    # All are decoded at once, with line breaks between them, which no token has.
+    spellings = "\n".encode("utf-32-le").join([*distinct.dictionary.to_pylist(), b""]).decode("utf-32-le")
+    word, words = numbered(spellings.lower().split("\n")[:-1])
+    return word.astype(np.int32)[distinct.indices.to_numpy()], words

@@ -11,6 +11,7 @@ import numpy as np
 from harmonizer.core.arrays import Ints
 from harmonizer.core.corpus import Shard
 from harmonizer.core.parts import Parts
+from harmonizer.core.signature import trim_setting
 from harmonizer.core.spans import Spans
 from harmonizer.core.tokens import CodePoints, is_space, without_edge_spaces
 
@@ -25,8 +26,15 @@ class Trimmed(NamedTuple):
 
 def trim_spans(shard: Shard, spans: Spans, stop_words: Collection[str]) -> Spans:
     """A merged table, trimmed and merged again."""
+    if not stop_words or spans.trimmed_by == trim_setting(stop_words):
+        return spans
     trimmed = trim_edges(shard, spans, stop_words).spans
-    return spans if trimmed is spans else trimmed.merged()
+    return as_trimmed(spans if trimmed is spans else trimmed.merged(), stop_words)
+
+
+def as_trimmed(spans: Spans, stop_words: Collection[str]) -> Spans:
+    """Spans that have been through `trim_edges`, marked so that `trim_spans` passes them without a look."""
+    return spans.marked(trim_setting(stop_words)) if stop_words else spans
 
 
 def trim_edges(shard: Shard, spans: Spans, stop_words: Collection[str]) -> Trimmed:

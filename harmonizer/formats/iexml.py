@@ -3,11 +3,11 @@
 import re
 from collections import deque
 from collections.abc import Iterator
+from functools import lru_cache
 from itertools import pairwise
-from typing import Any
+from typing import Any, cast
 
 from harmonizer.core.annotations import Row
-from harmonizer.core.concepts import escaped
 from harmonizer.core.corpus import Document, Infons, Section
 from harmonizer.formats.pubmed import Pubmed
 from harmonizer.formats.standoff import standoff_adder
@@ -17,16 +17,18 @@ from harmonizer.io.layout import (
     XML_DECLARATION,
     Cluster,
     clusters,
+    needs_escaping,
     sections_around,
     united,
     with_white_space,
     xml_attribute,
     xml_text,
 )
-from harmonizer.io.provenance import NOTE_FIELDS, note_fields
+from harmonizer.io.provenance import NOTE_FIELDS, listed_teams, note_fields
 from harmonizer.io.streams import Stream
 from harmonizer.io.xml_format import Adder, XmlFormat
 
+_CACHED_TAGS = 2**14
 _WORD = re.compile(r"\S+")
 _OWN_CITATION = re.compile(r"<PubmedArticle><MedlineCitation><PMID>[^<]*</PMID><Article>\n<ArticleTitle")
 
@@ -56,33 +58,34 @@ class Iexml(XmlFormat, TextFormat):
         return standoff_adder(element)
 
     def render(self, document: Document, rows: list[Row]) -> str:
-        mentions = clusters(rows)
-        sections = with_white_space(document.text, sections_around(document, mentions))
+        text, mentions = document.text, clusters(rows)
+        sections = with_white_space(text, sections_around(document, mentions))
         # Sentences that one span reaches across are joined, because XML elements cannot cross.
-        extents = [*document.sentences, *(mention[:2] for mention in mentions)]
+        extents = [*document.sentences, *[mention[:2] for mention in mentions]]
         sentences = deque(enumerate(united(extents) if document.sentences else []))
-        waiting = deque(mentions)
+        waiting, as_xml = deque(mentions), xml_text if needs_escaping(text) else str
 
-        def tagged(start: int, end: int) -> Iterator[str]:
-            while waiting and waiting[0].start < end:
-                mention = waiting.popleft()
-                yield xml_text(document.text[start : mention.start])
-                yield _element(document.text, mention)
-                start = mention.end
-            yield xml_text(document.text[start:end])
+        def tagged(start: int, end: int) -> str:
+            written = ""
+            while waiting and waiting[0][0] < end:
+                low, high, own = mention = waiting.popleft()
+                if len(own) == 1 and not own[0][6]:
+                    written += f"{as_xml(text[start:low])}{_lone_tag(own[0][2:])}{as_xml(text[low:high])}</e>"
+                else:
+                    written += as_xml(text[start:low]) + _element(text, mention)
+                start = high
+            return written + as_xml(text[start:end])
 
         def content(section: Section) -> Iterator[str]:
             position = section.start
             while sentences and sentences[0][1][0] < section.end:
                 number, (start, end) = sentences.popleft()
-                yield xml_text(document.text[position:start])
-                yield f'<s id="{number}">{"".join(tagged(start, end))}</s>'
+                yield f'{as_xml(text[position:start])}<s id="{number}">{tagged(start, end)}</s>'
                 position = end
-            yield from tagged(position, section.end)
+            yield tagged(position, section.end)
 
         title, *rest = (
-            f"{attributes}>{''.join(content(section))}"
-            for section, attributes in _elements(document.text, sections)
+            f"{attributes}>{''.join(content(section))}" for section, attributes in _elements(text, sections)
         )
         abstract = "".join(f"<AbstractText{element}</AbstractText>" for element in rest)
         return (
@@ -132,21 +135,31 @@ def _element(text: str, cluster: Cluster) -> str:
         lists, content = [""] * len(cluster.rows), xml_text(text[cluster.start : cluster.end])
     else:
         lists, content = _with_words(text, cluster)
+    return f"{_start_tag(cluster.rows, lists)}{content}</e>"
+
+
+@lru_cache(_CACHED_TAGS)
+def _lone_tag(row_after_offsets: tuple[Any, ...]) -> str:
+    """Most spans overlap no other, and have the concepts and teams of an earlier one."""
+    return _start_tag([cast(Row, (0, 0, *row_after_offsets))], [""])
+
+
+def _start_tag(rows: list[Row], word_lists: list[str]) -> str:
     ids, votes, teams, confidences = [], [], [], []
-    for (_, _, group, concepts, supporters, confidence, *_), words in zip(cluster.rows, lists, strict=True):
+    for (_, _, group, concepts, supporters, confidence, _, _), words in zip(rows, word_lists, strict=True):
         for concept, count in concepts or [("::", 0)]:
             ids.append(f"{concept}:{group}{words}")
             votes.append(str(count or ""))
-            teams.append(",".join(escaped(team) for team, _ in supporters))
+            teams.append(listed_teams(supporters))
             confidences.append("" if confidence is None else str(confidence))
     attributes = {"id": ids, "teams": teams, "votes": votes, "confidence": confidences}
-    if any(row[7] for row in cluster.rows):
-        notes = [note_fields(row) for row in cluster.rows for _ in row[3] or [None]]
+    if any(row[7] for row in rows):
+        notes = [note_fields(row) for row in rows for _ in row[3] or [None]]
         attributes |= {name: [own.get(name, "") for own in notes] for name in NOTE_FIELDS}
-    written = (
+    written = [
         f"{name}={xml_attribute('|'.join(values))}" for name, values in attributes.items() if any(values)
-    )
-    return f"<e {' '.join(written)}>{content}</e>"
+    ]
+    return f"<e {' '.join(written)}>"
 
 
 def _with_words(text: str, cluster: Cluster) -> tuple[list[str], str]:

@@ -4,9 +4,10 @@ import csv
 import io
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 from itertools import groupby, islice
 from operator import itemgetter
-from typing import NamedTuple
+from typing import Any, ClassVar, NamedTuple, cast
 
 from pydantic import Field, field_validator
 
@@ -32,6 +33,8 @@ _COMMENT = re.compile(r'#(?!.*[\t,;|][ "]*[\d.]+[ "]*[\t,;|][ "]*\d)')
 _FILE_ENDING = re.compile(r"\.(?:txt|ann)$")
 # A discontinuous span lists the starts of its parts in one cell, and their ends in the next.
 PART_SEPARATOR = ";"
+_MAY_NEED_QUOTES = re.compile(r'["\t\r\n]')
+_CACHED_CELLS = 2**14
 _NO_CODE = ("NO_CODE", "NOMAP")
 
 _Cells = tuple[int, dict[str, str], Columns]
@@ -80,6 +83,7 @@ class Tsv(Csv, TextFormat):
     can_omit_text = True
     holds_parts = True
     header = "\t".join([*ROLES, *FIELDS]) + "\n"
+    _has_notes: ClassVar[bool] = False
 
     @classmethod
     def recognises(cls, stream: Stream) -> bool:
@@ -92,36 +96,48 @@ class Tsv(Csv, TextFormat):
     def with_notes(self) -> Format:
         return _TsvWithNotes()
 
-    def _more_cells(self, row: Row) -> list[str]:
-        return []
-
     def render(self, document: Document, rows: list[Row]) -> str:
-        output = io.StringIO()
-        writer = csv.writer(output, dialect="excel-tab", lineterminator="\n")
+        id, text, lines = _cell(document.id), document.text, []
         for row in rows:
-            start, end, group, concepts, *_ = row
-            parts = row[6] or ((start, end),)
-            cells = (
-                document.id,
-                *(PART_SEPARATOR.join(map(str, edges)) for edges in zip(*parts, strict=True)),
-                group,
-                on_one_line(text_of(document.text, parts)),
-                listed_concepts(concepts),
-                *provenance_fields(row).values(),
-                *self._more_cells(row),
-            )
-            writer.writerow(f"'{cell}" if FORMULA.match(cell) else cell for cell in cells)
-        return output.getvalue()
+            if parts := row[6]:
+                start, end = (PART_SEPARATOR.join(map(str, edges)) for edges in zip(*parts, strict=True))
+                place = f"{start}\t{end}\t{_named(row[2], text_of(text, parts))}"
+            else:
+                place = f"{row[0]}\t{row[1]}\t{_named(row[2], text[row[0] : row[1]])}"
+            lines.append(f"{id}\t{place}\t{_last_cells(row[3:], self._has_notes)}\n")
+        return "".join(lines)
 
 
 class _TsvWithNotes(Tsv):
     """Only a table that needs them has these columns, so that other tables stay as programs know them."""
 
     header = "\t".join([*ROLES, *FIELDS, *NOTE_FIELDS]) + "\n"
+    _has_notes: ClassVar[bool] = True
 
-    def _more_cells(self, row: Row) -> list[str]:
-        fields = note_fields(row)
-        return [fields.get(name, "") for name in NOTE_FIELDS]
+
+def _cell(text: str) -> str:
+    if FORMULA.match(text):
+        text = f"'{text}"
+    if not _MAY_NEED_QUOTES.search(text):
+        return text
+    csv.writer(output := io.StringIO(), dialect="excel-tab", lineterminator="\n").writerow([text])
+    return output.getvalue().removesuffix("\n")
+
+
+# Most spans have the text, or the concepts and teams, of an earlier one.
+@lru_cache(_CACHED_CELLS)
+def _named(group: str, text: str) -> str:
+    return f"{_cell(group)}\t{_cell(on_one_line(text))}"
+
+
+@lru_cache(_CACHED_CELLS)
+def _last_cells(row_after_group: tuple[Any, ...], with_notes: bool) -> str:
+    row = cast(Row, (0, 0, "", *row_after_group))
+    cells = [listed_concepts(row[3]), *provenance_fields(row).values()]
+    if with_notes:
+        notes = note_fields(row)
+        cells += [notes.get(name, "") for name in NOTE_FIELDS]
+    return "\t".join(map(_cell, cells))
 
 
 def read_table(stream: Stream, log: ProblemLog, request: ReadRequest, choice: str) -> Iterator[RawDocument]:

@@ -8,7 +8,7 @@ from dataclasses import replace
 from functools import cached_property
 from typing import overload
 
-from harmonizer.core.annotations import Annotations
+from harmonizer.core.annotations import Annotations, bare_at
 from harmonizer.core.concepts import identity
 from harmonizer.core.namespaces import with_standard_concepts
 from harmonizer.core.problems import quoted, refusal
@@ -73,7 +73,11 @@ class _Tables(Sequence[Spans]):
     def __getitem__(self, index: int | slice) -> "Spans | _Tables":
         if isinstance(index, slice):
             return _Tables(self._tables[index], self._equivalents)
-        return self._equivalents.in_table(self._tables[index])
+        table = self._tables[index]
+        return self._equivalents.in_table(table).marked(table.trimmed_by)
+
+    def bare(self, index: int) -> Spans:
+        return bare_at(self._tables, index)
 
 
 def read_equivalents(path: StrPath) -> Equivalents:

@@ -12,6 +12,7 @@ from harmonizer.core.corpus import Document, Passage, Section
 
 XML_DECLARATION = '<?xml version="1.0" encoding="UTF-8"?>\n'
 _IN_ATTRIBUTES = {'"': "&quot;", "\n": "&#10;", "\t": "&#9;", "\r": "&#13;"}
+_SPECIAL = re.compile(f"[&<>{''.join(_IN_ATTRIBUTES)}]")
 _NEW_LINE = re.compile(r"[ \t]*\n")
 
 
@@ -25,39 +26,44 @@ class Cluster(NamedTuple):
 
 def xml_text(text: str) -> str:
     # A parser reads a bare carriage return as a line feed.
-    return saxutils.escape(text, {"\r": "&#13;"})
+    return saxutils.escape(text, {"\r": "&#13;"}) if needs_escaping(text) else text
+
+
+def needs_escaping(text: str) -> bool:
+    return "&" in text or "<" in text or ">" in text or "\r" in text
 
 
 def xml_attribute(value: str) -> str:
-    return f'"{saxutils.escape(value, _IN_ATTRIBUTES)}"'
+    return f'"{saxutils.escape(value, _IN_ATTRIBUTES) if _SPECIAL.search(value) else value}"'
 
 
 def clusters(rows: Sequence[Row]) -> list[Cluster]:
-    found: list[Cluster] = []
+    found, end = list[Cluster](), 0
     for row in rows:
-        if found and row[0] < found[-1].end:
-            found[-1].rows.append(row)
-            found[-1] = found[-1]._replace(end=max(found[-1].end, row[1]))
+        if row[0] < end:
+            start, _, members = found[-1]
+            members.append(row)
+            found[-1] = Cluster(start, end := max(end, row[1]), members)
         else:
-            found.append(Cluster(row[0], row[1], [row]))
+            found.append(Cluster(row[0], end := row[1], [row]))
     return found
 
 
 def united(ranges: Iterable[tuple[int, int]]) -> list[tuple[int, int]]:
     """Ranges that overlap become one; ranges that only touch stay apart."""
-    found: list[tuple[int, int]] = []
+    found, reach = list[tuple[int, int]](), 0
     for start, end in sorted(ranges):
-        if found and start < found[-1][1]:
-            found[-1] = found[-1][0], max(found[-1][1], end)
-        else:
-            found.append((start, end))
+        if start >= reach:
+            found.append((start, reach := end))
+        elif end > reach:
+            found[-1] = found[-1][0], (reach := end)
     return found
 
 
 def sections_around(document: Document, groups: Sequence[Cluster]) -> list[Section]:
     """The sections, joined where a span runs from one into the next. The text stays the same."""
     labels = {section.start: section.label for section in document.sections}
-    extents = united(extent[:2] for extent in (*document.sections, *groups))
+    extents = united([extent[:2] for extent in (*document.sections, *groups)])
     return [Section(start, end, labels[start]) for start, end in extents]
 
 

@@ -2,9 +2,10 @@
 
 from collections.abc import Mapping
 from contextlib import suppress
+from functools import lru_cache
 from urllib.parse import unquote
 
-from harmonizer.core.annotations import Row
+from harmonizer.core.annotations import Named, Row
 from harmonizer.core.concepts import escaped, shortened
 from harmonizer.core.notes import concept_confidence, is_by_expert, other_concepts
 from harmonizer.io.offsets import whole_number
@@ -12,14 +13,20 @@ from harmonizer.io.raw import LabelSet, Provenance
 
 FIELDS = ("teams", "votes", "confidence")
 NOTE_FIELDS = ("decided_by", "concept_confidence", "other_concepts")
+_CACHED_LISTS = 2**12
 _MAX_VOTES = 2**31 - 1
+
+
+@lru_cache(_CACHED_LISTS)
+def listed_teams(teams: Named) -> str:
+    return ",".join(escaped(team) for team, _ in teams)
 
 
 def provenance_fields(row: Row) -> dict[str, str]:
     """As text, which is empty where the span has none."""
     concepts, teams, confidence = row[3:6]
     return {
-        "teams": ",".join(escaped(team) for team, _ in teams),
+        "teams": listed_teams(teams),
         "votes": "|".join(str(votes) for _, votes in concepts if votes),
         "confidence": "" if confidence is None else str(confidence),
     }

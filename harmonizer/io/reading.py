@@ -69,7 +69,7 @@ def validate(
         valid_ids=None if valid_ids is None else list(valid_ids),
         reference=reference,
     )
-    tables = ShardTables(corpus, NoSpill())
+    tables = ShardTables(corpus, NoSpill(), stop_words)
     findings = read_whole(path, corpus, rules, tables, progress)
     return conclude([findings], list(map(tables.table, range(corpus.shard_count))), corpus, rules)
 

@@ -1,7 +1,7 @@
 """The span tables of a file that is being read."""
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -11,6 +11,7 @@ from harmonizer.core.corpus import Corpus
 from harmonizer.core.intervals import depth
 from harmonizer.core.problems import Problem, ProblemLog
 from harmonizer.core.spans import Spans
+from harmonizer.core.trimming import as_trimmed
 from harmonizer.io.scratch import Spill
 
 # With this cap, the number of overlapping pairs grows only linearly with the number of spans.
@@ -32,7 +33,9 @@ class _Table:
 class ShardTables:
     """Takes a shard's spans in any number of batches, and keeps them in the `spill`."""
 
-    def __init__(self, corpus: Corpus, spill: Spill) -> None:
+    def __init__(self, corpus: Corpus, spill: Spill, trimmed_by: Collection[str] = ()) -> None:
+        """`trimmed_by` are the stop words that every batch comes without."""
+        self._trimmed_by = trimmed_by
         self._corpus, self._spill, self._tables = corpus, spill, dict[int, _Table]()
 
     def add(self, index: int, spans: Spans, lines: Lines, log: ProblemLog) -> None:
@@ -73,4 +76,4 @@ class ShardTables:
     def table(self, index: int) -> Spans:
         key = self._tables.get(index, _Table()).merged
         spans: Spans = Spans.stacked([]) if key is None else self._spill.get(key)
-        return spans
+        return as_trimmed(spans, self._trimmed_by)

@@ -2,9 +2,9 @@
 
 import hashlib
 import json
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property
-from itertools import islice
+from itertools import islice, pairwise
 from typing import Any, Protocol, overload
 
 import numpy as np
@@ -12,7 +12,6 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from harmonizer.core.annotations import Annotations
-from harmonizer.core.arrays import expand_ranges
 from harmonizer.core.corpus import (
     SHARD_SIZE,
     Corpus,
@@ -132,16 +131,23 @@ class StoredCorpus(Corpus):
         return list(_get(self._store, self._record["shards"][index], ["text"])["text"].to_pylist())
 
     def shard_documents(self, index: int) -> list[Document]:
-        return [
-            Document(
-                row["id"],
-                row["text"],
-                tuple(Section(**section) for section in row["sections"]),
-                tuple((sentence["start"], sentence["end"]) for sentence in row["sentences"]),
-                *load_metadata(row.get("metadata")),
-            )
-            for row in _get(self._store, self._record["shards"][index]).to_pylist()
+        table = _get(self._store, self._record["shards"][index])
+        columns = [
+            table["id"].to_pylist(),
+            table["text"].to_pylist(),
+            _tuples(table["sections"].combine_chunks(), Section._make),
+            _tuples(table["sentences"].combine_chunks(), tuple),
         ]
+        if "metadata" in table.column_names:
+            columns += zip(*map(load_metadata, table["metadata"].to_pylist()), strict=True)
+        return list(map(Document, *columns))
+
+
+def _tuples(lists: pa.ListArray, make: Callable[[Any], Any]) -> list[tuple[Any, ...]]:
+    """Each list of structs as a tuple of what `make` makes of their fields. Arrow's own dicts are slow."""
+    fields = (field.to_numpy(zero_copy_only=False).tolist() for field in lists.flatten().flatten())
+    items = tuple(map(make, zip(*fields, strict=True)))
+    return [items[low:high] for low, high in pairwise(lists.offsets.to_numpy().tolist())]
 
 
 def save_spans(spans: Spans, store: Store) -> str:
@@ -159,31 +165,33 @@ def save_spans(spans: Spans, store: Store) -> str:
         columns[name] = pa.ListArray.from_arrays(offsets, values)
     if spans.confidence is not None:
         columns["confidence"] = pa.array(spans.confidence)
-    names = {"groups": spans.groups, **{name: links.names for name, links in listed.items()}}
+    names = {"groups": spans.groups, "trimmed_by": spans.trimmed_by}
+    names |= {name: links.names for name, links in listed.items()}
     if spans.parts is None:
         return _put(store, pa.table(columns), **names)
     columns["parts"] = pa.array(spans.parts.tolist(), pa.list_(pa.struct(_RANGE)))
     return _put(store, pa.table(columns), **names, format=_FORMAT_WITH_PARTS)
 
 
-def load_spans(digest: str, store: Store) -> Spans:
-    table = _get(store, digest)
+def load_spans(digest: str, store: Store, *, bare: bool = False) -> Spans:
+    table = _get(store, digest, [*_SPAN_COLUMNS, "parts"] if bare else None)
     names = _metadata(table)
 
     def links(column: str) -> Links:
+        if column not in table.column_names:
+            return Links()
         lists = table[column].combine_chunks()
-        offsets = lists.offsets.to_numpy()
+        span = np.repeat(np.arange(len(lists)), np.diff(lists.offsets.to_numpy()))
         value, votes = (field.to_numpy() for field in lists.flatten().flatten())
-        return Links(expand_ranges(offsets[:-1], offsets[1:])[0], value, votes, tuple(names[column]))
+        return Links(span, value, votes, tuple(names[column]))
 
     document, group, start, end = (table[name].to_numpy() for name in _SPAN_COLUMNS)
     confidence = table["confidence"].to_numpy() if "confidence" in table.column_names else None
     groups = tuple(names["groups"])
     parts = _loaded_parts(table["parts"].combine_chunks()) if "parts" in table.column_names else None
-    notes = links("notes") if "notes" in table.column_names else Links()
-    return Spans(
-        document, group, start, end, groups, links("concepts"), links("teams"), confidence, parts, notes
-    )
+    concepts, teams, notes = map(links, ("concepts", "teams", "notes"))
+    spans = Spans(document, group, start, end, groups, concepts, teams, confidence, parts, notes)
+    return spans.marked(names.get("trimmed_by", ""))
 
 
 def _loaded_parts(lists: pa.ListArray) -> PartsColumn:
@@ -207,6 +215,9 @@ class StoredTables(Sequence[Spans]):
         if isinstance(index, slice):
             return StoredTables(self.digests[index], self._store)
         return load_spans(self.digests[index], self._store)
+
+    def bare(self, index: int) -> Spans:
+        return load_spans(self.digests[index], self._store, bare=True)
 
 
 def save_annotations(annotations: Annotations, store: Store) -> AnnotationsRecord:

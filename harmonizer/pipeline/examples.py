@@ -1,17 +1,20 @@
 """Differences in their context: a run's commonest errors, disputed silver spans, and single documents."""
 
 import heapq
+import operator
 from collections import Counter
-from collections.abc import Collection, Iterable, Iterator, Mapping
-from itertools import chain
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from itertools import chain, compress
 from typing import Any
 
 import numpy as np
 
-from harmonizer.core.arrays import Ints, ints
+from harmonizer.core.arrays import Ints
 from harmonizer.core.corpus import Document, Shard
 from harmonizer.core.parts import Parts, text_of
+from harmonizer.core.runs import Run
 from harmonizer.core.spans import Spans, contained_rows
+from harmonizer.methods.shared.coverage import seen_by_run
 from harmonizer.metrics.shared.errors import KINDS, classify
 from harmonizer.metrics.shared.scores import Comparison
 
@@ -44,26 +47,28 @@ def _shortened(text: str) -> str:
 
 
 class _Commonest:
-    """Counts by group and text, keeping the first place of each."""
+    """Counts by group and text, with the first place of each. It keeps the shards, so it is for excerpts."""
 
     def __init__(self) -> None:
         self._counts = Counter[tuple[str, ...]]()
-        self._first: dict[tuple[str, ...], dict[str, Any]] = {}
+        self._added: list[tuple[Shard, Spans, list[tuple[str, ...]]]] = []
 
     def add(self, shard: Shard, spans: Spans, partners: Spans | None = None) -> None:
-        own = list(_labelled(shard, spans))
-        others = [()] * len(own) if partners is None else list(_labelled(shard, partners))
-        for row, (label, other) in enumerate(zip(own, others, strict=True)):
-            self._counts[key := (*label, *other)] += 1
-            if key not in self._first:
-                place = row_in_context(shard, spans, row)
-                submitted = dict(zip(("submitted_group", "submitted_text"), other, strict=False))
-                self._first[key] = {"group": label[0], **place, **submitted}
+        keys = list(_labelled(shard, spans))
+        if partners is not None:
+            keys = list(map(operator.add, keys, _labelled(shard, partners)))
+        self._counts.update(keys)
+        self._added.append((shard, spans, keys))
 
     def top(self, numbers: Ints) -> list[dict[str, Any]]:
         keys = heapq.nsmallest(_EXAMPLES, self._counts, key=lambda key: (-self._counts[key], key))
-        found = (self._first[key] | {"count": self._counts[key]} for key in keys)
+        found = (self._first(key) | {"count": self._counts[key]} for key in keys)
         return [place | {"number": int(numbers[place["number"]])} for place in found]
+
+    def _first(self, key: tuple[str, ...]) -> dict[str, Any]:
+        shard, spans, keys = next(added for added in self._added if key in added[2])
+        submitted = dict(zip(("submitted_group", "submitted_text"), key[2:], strict=False))
+        return {"group": key[0], **row_in_context(shard, spans, keys.index(key)), **submitted}
 
 
 def _labelled(shard: Shard, spans: Spans) -> Iterator[tuple[str, ...]]:
@@ -96,26 +101,36 @@ def examples(comparison: Comparison, entered: Collection[str], numbers: Ints) ->
     }
 
 
-def disputed(shard: Shard, spans: Spans, voters: Mapping[str, Collection[str]]) -> list[dict[str, Any]]:
+def disputed(
+    shard: Shard, spans: Spans, voters: Mapping[str, Collection[str]], runs: Sequence[Run] = ()
+) -> list[dict[str, Any]]:
     """The wordings that split the teams most in a shard, each at the first place where it does.
 
-    `voters` are the teams of each group. Each place adds the size of its smaller camp to the `dissent`.
+    `voters` are the teams of each group. Given the `runs` that vote, a team is against a span only in a
+    document that it saw. Each place adds the size of its smaller camp to the `dissent`.
     """
+    teams = sorted({team for own in voters.values() for team in own})
+    saw = np.ones((shard.numbers.stop - shard.first, len(teams)), dtype=bool)
+    for column, team in enumerate(teams):
+        if own := [run for run in runs if run.team == team]:
+            saw[:, column] = seen_by_run(shard, own).any(axis=1)
+    votes_in = np.array([[team in voters.get(group, ()) for team in teams] for group in spans.groups], bool)
+    votes_in = votes_in.reshape(len(spans.groups), len(teams))
     support: Ints = np.bincount(spans.teams.span, minlength=len(spans))
-    against = ints(len(voters.get(group, ())) for group in spans.groups)[spans.group] - support
-    camp = np.minimum(support, against)
+    camp = np.minimum(
+        support, (saw.astype(int) @ votes_in.T)[spans.document - shard.first, spans.group] - support
+    )
     spans, dissent = spans.where(camp > 0), Counter[tuple[str, ...]]()
-    first: dict[tuple[str, ...], int] = {}
-    for row, (key, size) in enumerate(zip(_labelled(shard, spans), camp[camp > 0].tolist(), strict=True)):
+    keys = list(_labelled(shard, spans))
+    for key, size in zip(keys, camp[camp > 0].tolist(), strict=True):
         dissent[key] += size
-        first.setdefault(key, row)
     found = []
     for key, total in dissent.most_common(_DISPUTED):
-        row = first[key]
-        place = row_in_context(shard, spans, row)
+        place = row_in_context(shard, spans, row := keys.index(key))
         links = slice(*spans.teams.span.searchsorted([row, row + 1]))
         names = [spans.teams.names[value] for value in spans.teams.value[links]]
-        votes = {"teams": names, "against": sorted(set(voters[key[0]]) - set(names))}
+        voting = compress(teams, saw[spans.document[row] - shard.first] & votes_in[spans.group[row]])
+        votes = {"teams": names, "against": [team for team in voting if team not in names]}
         found.append({"group": key[0], **place, **votes, "dissent": total})
     return found
 
@@ -124,7 +139,7 @@ def most_disputed(by_shard: Iterable[list[dict[str, Any]]]) -> list[dict[str, An
     """Only the leaders of each shard are added up, so the sums rank the wordings and are not shown."""
     first: dict[tuple[str, str], dict[str, Any]] = {}
     dissent = Counter[tuple[str, str]]()
-    for span in chain(*by_shard):
+    for span in chain.from_iterable(by_shard):
         first.setdefault(key := (span["group"], span["text"]), span)
         dissent[key] += span["dissent"]
     return [first[key] for key, _ in dissent.most_common(_DISPUTED)]

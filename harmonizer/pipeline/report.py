@@ -1,22 +1,25 @@
 """Scoring a run: the scores alone, or the whole report that a team gets."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections import Counter
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from harmonizer.analyses.concepts import concept_totals, count_concepts
 from harmonizer.analyses.diff import diff
-from harmonizer.analyses.shared.resampling import intervals, tallies_of
+from harmonizer.analyses.shared.resampling import Tally, as_tallies, intervals, summed, tallies_of
 from harmonizer.core.annotations import Annotations
 from harmonizer.core.corpus import Progress, Shard, no_progress
 from harmonizer.core.excerpts import Excerpt, mask_of
 from harmonizer.core.records import FullReport, ReportPart, read_record
+from harmonizer.core.spans import Spans
 from harmonizer.core.trimming import STOP_WORDS
 from harmonizer.metrics.shared.errors import count_errors, error_totals
 from harmonizer.metrics.shared.metric import DEFAULT_METRICS, Metric
-from harmonizer.metrics.shared.scores import REPORT_FORMAT, Comparison, Matched, Report, Score
+from harmonizer.metrics.shared.scores import REPORT_FORMAT, Comparison, Matched, Report, Score, added
 from harmonizer.pipeline.examples import examples
 from harmonizer.pipeline.steps import run_locally
 
@@ -82,40 +85,52 @@ class Reporting:
         return [shard.index for shard in self._comparison.shards()]
 
     def work(self, index: int) -> ReportPart:
+        return self.work_together([self], [index])[0]
+
+    @staticmethod
+    def work_together(reports: Sequence["Reporting"], indices: Iterable[int]) -> list[ReportPart]:
+        """For each report, one part that stands for all of these shards.
+
+        The reports must have the same reference, stop words and scored documents, since each shard's text
+        and reference are loaded once for all.
+        """
+        first, parts = reports[0]._comparison, [list[ReportPart]() for _ in reports]
+        for shard in filter(first.has_scored, map(partial(Shard, first.corpus), indices)):
+            reference = first.reference_table(shard, bare=False)
+            for report, own in zip(reports, parts, strict=True):
+                own.append(report._count(shard, reference))
+        return list(map(_added_parts, parts))
+
+    def _count(self, shard: Shard, reference: Spans) -> ReportPart:
         comparison = self._comparison
-        if not comparison.has_scored(shard := Shard(comparison.corpus, index)):
-            return {}
-        reference, run = comparison.tables(shard, bare=False)
-        matched = Matched(shard, reference, run, comparison.matches)
+        matched = Matched(shard, reference, comparison.run_table(shard, bare=False), comparison.matches)
         part: ReportPart = {
             "counts": [score.counts() for score in matched.scores()],
             "tallies": tallies_of(comparison, [matched]),
         }
         if not self._scores_only:
-            part["concepts"] = [score.counts() for score in count_concepts(shard, reference, run)]
-            part["errors"] = count_errors(reference.bare(), run.bare())
+            part["concepts"] = [score.counts() for score in count_concepts(matched.overlaps)]
+            part["errors"] = count_errors(matched.overlaps)
         return part
 
-    def combine(self, parts: Sequence[ReportPart]) -> FullReport:
-        parts = read_record(list[ReportPart], list(parts))
-        totals = self._comparison.report(Score(**own) for part in parts for own in part.get("counts", ()))
+    def combine(self, parts: Iterable[ReportPart]) -> FullReport:
+        whole = _added_parts(read_record(ReportPart, part) for part in parts)
+        totals = self._comparison.report(Score(**own) for own in whole["counts"])
         report = {
             "format": REPORT_FORMAT,
             "signature": totals.signature,
             "documents": totals.documents,
             "documents_in_run": totals.documents_in_run,
             "scores": [score.as_dict() for score in totals],
-            "intervals": intervals(tally for part in parts for tally in part.get("tallies", ())),
+            "intervals": intervals(whole["tallies"]),
             "errors": [],
             "concepts": [],
             "examples": {"documents": 0, "missed": [], "extra": [], "errors": {}},
             "changes": {},
         }
         if not self._scores_only:
-            errors = (row for part in parts for row in part.get("errors", ()))
-            concepts = [Score(**own) for part in parts for own in part.get("concepts", ())]
-            report["errors"] = error_totals(errors, self._comparison.groups)
-            report["concepts"] = concept_totals(concepts)
+            report["errors"] = error_totals(whole["errors"], self._comparison.groups)
+            report["concepts"] = concept_totals([Score(**own) for own in whole["concepts"]])
             report |= self._quotations()
         return read_record(FullReport, report)
 
@@ -136,6 +151,27 @@ class Reporting:
         previous, gold = sample.of(self._previous), replace(reference, covered=comparison.scored)
         found = diff(previous, run, gold=gold, top=_QUOTED_CHANGES, stop_words=self._stop_words)
         return {"examples": quoted, "changes": {"counts": found["changes"], "examples": found["examples"]}}
+
+
+def _added_parts(parts: Iterable[ReportPart]) -> ReportPart:
+    """It takes one part at a time, so they need never be in memory together."""
+    counts, concepts, errors = list[Score](), list[Score](), Counter[tuple[str, str]]()
+
+    def tallies_while_adding() -> Iterator[Tally]:
+        for part in parts:
+            counts[:] = added([*counts, *(Score(**own) for own in part.get("counts", ()))])
+            concepts[:] = added([*concepts, *(Score(**own) for own in part.get("concepts", ()))])
+            for group, kind, count in part.get("errors", ()):
+                errors[group, kind] += count
+            yield from part.get("tallies", ())
+
+    tallies = as_tallies(summed(tallies_while_adding()))
+    return {
+        "counts": [score.counts() for score in counts],
+        "tallies": tallies,
+        "concepts": [score.counts() for score in concepts],
+        "errors": [(*key, count) for key, count in errors.items()],
+    }
 
 
 def score(

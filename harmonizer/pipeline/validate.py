@@ -59,7 +59,7 @@ class Validation(ReadingRules):
         return range(self.parts)
 
     def work(self, index: int) -> ValidationPart:
-        tables, part = ShardTables(self.corpus, Spill()), None
+        tables, part = ShardTables(self.corpus, Spill(), self.stop_words), None
         if self.parts == 1:
             part = Part(read_whole(self.path, self.corpus, self, tables, self.progress), 0, 0)
         else:

@@ -192,7 +192,9 @@ def test_a_validation_lists_the_ids_of_no_more_than_a_shard(folder, stored):
     corpus = storage.StoredCorpus(storage.save_corpus(stored[0], stored[1], shard_size=4), stored[1])
     run_locally(Validation(written(folder, stored[2], "jsonl", shuffled), corpus, stored[1]))
     assert "ids" not in vars(corpus)
-    assert list(corpus.ids_by_shard()) == [corpus.ids[first : first + 4] for first in range(0, len(corpus), 4)]
+    assert list(corpus.ids_by_shard()) == [
+        corpus.ids[first : first + 4] for first in range(0, len(corpus), 4)
+    ]
 
 
 def test_words_are_counted_alike_in_memory_and_on_disk(monkeypatch):

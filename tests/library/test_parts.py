@@ -67,7 +67,9 @@ def test_the_whole_stretch_is_no_exact_match_and_one_error():
     run, gold = parted(CORPUS, [WHOLE]), parted(CORPUS, [BREAST])
     report = harmonizer.score(run, gold)
     assert (report["all", "exact"].f1, report["all", "nested"].f1) == (0, 1)
-    assert count_errors(gold.tables[0], run.tables[0]) == [("DISO", "both boundaries", 1)]
+    assert count_errors(Overlaps(Shard(CORPUS, 0), gold.tables[0], run.tables[0])) == [
+        ("DISO", "both boundaries", 1)
+    ]
 
 
 def test_examples_show_the_gap():
@@ -89,7 +91,9 @@ def test_the_concept_must_be_on_the_same_parts():
 def test_a_span_in_the_gap_is_another_mention():
     report = harmonizer.score(parted(CORPUS, [LUNG]), parted(CORPUS, [BREAST]), matches=["overlap"])
     assert report["all", "overlap"].f1 == 0
-    errors = count_errors(parted(CORPUS, [BREAST]).tables[0], parted(CORPUS, [LUNG]).tables[0])
+    errors = count_errors(
+        Overlaps(Shard(CORPUS, 0), *(parted(CORPUS, [own]).tables[0] for own in (BREAST, LUNG)))
+    )
     assert errors == [("DISO", "missed", 1), ("DISO", "spurious", 1)]
 
 

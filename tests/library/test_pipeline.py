@@ -8,14 +8,17 @@ from collections import Counter
 from contextlib import closing
 from dataclasses import replace
 
+import numpy as np
 import pytest
 
 import harmonizer
 from harmonizer import storage
-from harmonizer.pipeline import Build, Reporting, Validation, prepare, restore_model, run_locally
-from harmonizer.tables import Spans
+from harmonizer.core.frequencies import Frequencies
+from harmonizer.io.stored import load_spans, save_spans
+from harmonizer.pipeline import Build, Reporting, Validation, disputed, prepare, restore_model, run_locally
+from harmonizer.tables import Shard, Spans, trim_spans
 from harmonizer.testing import sample_round
-from tests.builders import corpus_of
+from tests.builders import corpus_of, layer
 from tests.needs import CHECKOUT
 
 
@@ -140,3 +143,53 @@ def test_the_records_read_what_the_first_release_stored(tmp_path):
 def test_a_record_of_another_shape_is_refused():
     with pytest.raises(ValueError, match="count"):
         storage.read_record(list[storage.ErrorRecord], [{"group": "all", "kind": "missed"}])
+
+
+def test_reports_that_are_made_together_load_each_table_once_and_equal_those_made_apart(stored, store):
+    silver = run_locally(Build(stored.runs, harmonizer.Consensus(), store=store)).annotations
+    reports = [Reporting(run.annotations, silver) for run in stored.runs[:2]]
+    store.reads.clear()
+    first = Reporting.work_together(reports, range(2))
+    assert [store.reads[digest] for digest in silver.tables.digests] == [1, 1, 0]
+    for report, *parts in zip(reports, first, Reporting.work_together(reports, [2]), strict=True):
+        assert report.combine(iter(json.loads(json.dumps(parts)))) == run_locally(report)
+
+
+def test_a_part_with_a_tally_for_each_row_of_counts_still_adds_up(stored):
+    """A job may have been left half done by the version that wrote such parts."""
+    report = Reporting(stored.runs[0].annotations, stored.train, scores_only=True)
+    parts = [report.work(index) for index in report.plan()]
+    for part in parts:
+        part["tallies"] = [
+            (group, match, counts[2 * row : 2 * row + 2], number)
+            for group, match, counts, documents in part["tallies"]
+            for row, number in enumerate(documents)
+        ]
+    assert report.combine(parts) == run_locally(report)
+
+
+def test_a_stored_table_is_trimmed_again_only_for_other_words_or_edges(store):
+    corpus = corpus_of("the big cell")
+    shard, table = Shard(corpus, 0), layer(corpus, (0, 12)).tables[0]
+    trimmed = load_spans(save_spans(trim_spans(shard, table, {"the"}), store), store, bare=True)
+    assert trim_spans(shard, trimmed, {"the"}) is trimmed and trimmed.start.tolist() == [4]
+    assert trim_spans(shard, trimmed, {"the", "big"}).start.tolist() == [8]
+    assert trim_spans(shard, replace(trimmed, start=table.start), {"the"}).start.tolist() == [4]
+
+
+def test_a_team_is_not_against_a_span_in_a_document_that_it_never_saw():
+    corpus = corpus_of("IL-2", "IL-4")
+    both, silent = layer(corpus, ("1", 0, 4, "PRGE"), ("2", 0, 4, "PRGE")), layer(corpus, ("1", 0, 2, "PRGE"))
+    partial = replace(silent, covered=np.array([True, False]), spans_only=False)
+    runs = [harmonizer.Run(team, "run", own) for team, own in zip("abc", (both, both, partial), strict=True)]
+    silver = harmonizer.harmonize(runs, method=harmonizer.Consensus(agree="exact")).annotations
+    found = disputed(Shard(corpus, 0), silver.tables[0], {"PRGE": ["a", "b", "c"]}, runs)
+    assert [(span["text"], span["teams"], span["against"]) for span in found] == [("IL-2", ["a", "b"], ["c"])]
+
+
+@pytest.mark.parametrize("size", range(7))
+def test_a_word_is_weighed_by_its_own_count_in_a_vocabulary_of_any_size(size):
+    counts = Counter(dict(zip(["é", "b", "😀", "ba", "\uffee", "a"][:size], range(2, 8), strict=False)))
+    words = ["", "a", "b", "ba", "c", "é", "\uffee", "😀", "😎"]
+    expected = [np.log(10 / counts.get(word, 1)) for word in words]
+    assert Frequencies.of(counts, 9).weights(words).tolist() == pytest.approx(expected)

@@ -1,12 +1,14 @@
 from datetime import timedelta
 
+import pytest
 from django.utils import timezone
 
 from assessment import tasks
 from assessment.actions import releases
-from assessment.jobs import lifecycle
+from assessment.jobs import lifecycle, queueing
 from assessment.jobs import work as jobs
-from assessment.models import Job, Report
+from assessment.models import Corpus, Job, Report
+from assessment.storage import store
 from harmonizer.tables import no_progress
 from tests.builders import IL2, STAT5
 from tests.server.challenge import run_file, stored_path, work
@@ -90,13 +92,57 @@ def test_in_a_rush_each_report_is_finished_before_the_next_upload_is_checked(see
         assert [report.submission for report in reports.all()] == runs[:done]
 
 
-def test_the_reports_on_a_new_release_are_finished_one_after_another(challenge):
-    alpha, beta = challenge.close_with_two_runs()
+def first_score_part(challenge):
     release = releases.build(challenge.round, by=None)
-    while not (shards := beta.jobs.filter(release=release, shard=0)):
+    while not (parts := release.jobs.filter(kind=Job.Kind.SCORE, shard=0)):
         tasks.run_job(Job.objects.filter(state=Job.State.QUEUED).first().pk)
-    tasks.run_job(shards.get().pk)
+    return release, parts
+
+
+def test_the_runs_are_scored_on_a_new_release_together_and_each_report_is_made_in_turn(challenge):
+    alpha, beta = challenge.close_with_two_runs()
+    release, parts = first_score_part(challenge)
+    lifecycle.run(parts.first().pk)
+    assert list(parts.values_list("submission", "state", "attempts")) == [
+        (run.pk, "done", 1) for run in (alpha, beta)
+    ]
+    work(release)
+    assert [report.submission for report in Report.objects.order_by("id")] == [alpha, beta]
+
+
+def test_a_run_that_cannot_be_scored_does_not_keep_the_others_from_their_reports(challenge):
+    alpha, beta = challenge.close_with_two_runs()
+    release, _ = first_score_part(challenge)
+    beta.stored["shards"][0] = "0" * 64
+    beta.save(update_fields=["stored"])
+    work(release)
     assert [report.submission for report in Report.objects.all()] == [alpha]
+
+
+@pytest.mark.parametrize(("shards", "parts"), [(1, 1), (15, 15), (75, 19), (12_500, 228)])
+def test_the_parts_of_a_job_take_every_shard_once(db, shards, parts):
+    queueing.enqueue(Job.Kind.BUILD, shards=shards)
+    corpus = Corpus(stored={"shards": [""] * shards})
+    ranges = [queueing.shards_of(part, corpus) for part in Job.objects.exclude(parent=None)]
+    assert (len(ranges), [index for own in ranges for index in own]) == (parts, list(range(shards)))
+
+
+def test_a_build_removes_its_pieces_and_writes_again_those_that_are_gone(
+    challenge, django_capture_on_commit_callbacks
+):
+    challenge.close_with_two_runs()
+    whole = challenge.build()
+    release = releases.build(challenge.round, by=None, note="again")
+    for part in release.jobs.exclude(parent=None):
+        lifecycle.run(part.pk)
+    results = queueing.part_results(job := release.jobs.get(parent=None))
+    lost, *others = (shard["downloads"] for result in results for shard in result["shards"])
+    store.remove(lost)
+    assert others and set(others) <= set(store.digests())
+    with django_capture_on_commit_callbacks(execute=True):
+        lifecycle.run(job.pk)
+    assert set(others).isdisjoint(store.digests())
+    assert release.editions.get().files == whole.editions.get().files
 
 
 def test_a_job_that_met_a_fault_is_not_tried_again_by_every_message_behind_it(challenge):

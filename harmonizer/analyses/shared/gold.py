@@ -7,7 +7,7 @@ from harmonizer.analyses.shared.analyser import SCORE_COLUMNS, Layout
 from harmonizer.analyses.shared.result import Rows
 from harmonizer.core.annotations import Annotations
 from harmonizer.core.corpus import Progress, no_progress
-from harmonizer.metrics.shared.scores import Comparison, Report, Score, totals
+from harmonizer.metrics.shared.scores import Comparison, Report, Score, reports_of, totals
 
 MERGED = "merged"
 
@@ -36,12 +36,9 @@ def reports(
     progress: Progress = no_progress,
 ) -> dict[str, Report]:
     """What `score` gives for each layer, with each shard loaded and tokenised once."""
-    comparisons = {name: Comparison(layer, reference, stop_words) for name, layer in layers.items()}
-    counts: dict[str, list[Score]] = {name: [] for name in layers}
-    for shard in next(iter(comparisons.values())).shards(progress):
-        for name, comparison in comparisons.items():
-            counts[name] += comparison.count(shard)
-    return {name: comparison.report(counts[name]) for name, comparison in comparisons.items()}
+    return reports_of(
+        {name: Comparison(layer, reference, stop_words) for name, layer in layers.items()}, progress
+    )
 
 
 def scores_on_gold(

@@ -5,7 +5,7 @@ counts. That takes as long for a million documents as for a thousand, and the ta
 """
 
 import math
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain
@@ -15,22 +15,24 @@ from pydantic import Field, field_validator
 
 from harmonizer.analyses.shared.analyser import Inputs, ShardedAnalyser, WholeCorpus
 from harmonizer.analyses.shared.result import Rows
-from harmonizer.core.arrays import Floats, Ints, ints, kinds_of_rows
+from harmonizer.core.arrays import Floats, Ints, distinct_rows, ints
 from harmonizer.core.corpus import Shard
 from harmonizer.core.spans import Spans
 from harmonizer.metrics.shared.metric import DEFAULT_METRICS, METRICS
-from harmonizer.metrics.shared.scores import ALL_GROUPS, Comparison, Matched
+from harmonizer.metrics.shared.scores import ALL_GROUPS, Comparison, Matched, match_each
 
 LEVEL, RESAMPLES = 0.95, 2000
 _MOST_RESAMPLES = 1_000_000
 _BATCH, _MOST_DRAWS = 250, 2_000_000
 _ROUNDING = 1e-12
 _ENOUGH_DOCUMENTS = 20
+_UNSUMMED = 200
 
-Tally = tuple[str, str, Sequence[int], int]
-"""A group, a match, each run's (reference + submitted, agreement), and the documents that have those.
+Tally = tuple[str, str, list[int], int | list[int]]
+"""A group, a match, rows of counts end to end, and for each row the documents that have those counts.
 
-For a macro average, each run has instead the reference, submitted and agreement of one group after another.
+A row has each run's (reference + submitted, agreement). For a macro average, each run has instead the
+reference, submitted and agreement of one group after another. A single row may have a plain number.
 """
 
 
@@ -136,7 +138,7 @@ def count_documents(shard: Shard, *comparisons: Comparison) -> list[Tally]:
     """One shard's tallies, for runs that are compared with one reference. They survive JSON."""
     if not comparisons[0].has_scored(shard):
         return []
-    return tallies_of(comparisons[0], [comparison.match(shard) for comparison in comparisons])
+    return tallies_of(comparisons[0], list(match_each(comparisons, shard)))
 
 
 def tallies_of(comparison: Comparison, runs: Sequence[Matched]) -> list[Tally]:
@@ -155,9 +157,10 @@ def tallies_of(comparison: Comparison, runs: Sequence[Matched]) -> list[Tally]:
 
     columns = defaultdict[tuple[str, str], list[Ints]](list)
     for matched in runs:
+        wanted, given = by_document(matched.reference, None), by_document(matched.run, None)
         for match, found in matched.counts.items():
-            reference = by_document(matched.reference, found.reference)
-            submitted = by_document(matched.run, found.submitted)
+            reference = wanted if found.reference is None else by_document(matched.reference, found.reference)
+            submitted = given if found.submitted is None else by_document(matched.run, found.submitted)
             agreement = by_document(matched.reference, found.agreement)
             for group, *own in zip(groups, reference + submitted, agreement, strict=True):
                 columns[group, match] += own
@@ -165,23 +168,37 @@ def tallies_of(comparison: Comparison, runs: Sequence[Matched]) -> list[Tally]:
                 columns[ALL_GROUPS, match] += chain(*zip(reference, submitted, agreement, strict=True))
             else:
                 columns[ALL_GROUPS, match] += [(reference + submitted).sum(axis=0), agreement.sum(axis=0)]
-    tallies: list[Tally] = []
-    for (group, match), counts in columns.items():
-        _, first, documents = np.unique(kinds_of_rows(*counts), return_index=True, return_counts=True)
-        distinct = zip(np.array(counts).T[first].tolist(), documents.tolist(), strict=True)
-        tallies += [(group, match, *row) for row in distinct]
-    return tallies
+    documents = np.ones(int(scored.sum()), np.int64)
+    return as_tallies((*key, *_distinct(np.array(counts).T, documents)) for key, counts in columns.items())
+
+
+def _distinct(counts: Ints, documents: Ints) -> tuple[Ints, Ints]:
+    firsts, kind = distinct_rows(*counts.T)
+    return counts[firsts], np.bincount(kind, documents).astype(np.int64)
+
+
+def as_tallies(sums: Iterable[tuple[str, str, Ints, Ints]]) -> list[Tally]:
+    return [
+        (group, match, counts.ravel().tolist(), documents.tolist())
+        for group, match, counts, documents in sums
+    ]
 
 
 def summed(tallies: Iterable[Tally]) -> Iterator[tuple[str, str, Ints, Ints]]:
     """For each group and match, in the order of a report: the distinct counts, and their documents."""
-    sums = defaultdict[tuple[str, str], Counter[tuple[int, ...]]](Counter)
+    found = defaultdict[tuple[str, str], list[tuple[Ints, Ints]]](list)
+
+    def total(parts: list[tuple[Ints, Ints]]) -> tuple[Ints, Ints]:
+        return _distinct(*map(np.concatenate, zip(*parts, strict=True)))
+
     for group, match, counts, documents in tallies:
-        sums[group, match][tuple(counts)] += documents
+        parts, numbers = found[group, match], np.array(documents, ndmin=1)
+        parts.append((np.array(counts).reshape(len(numbers), -1), numbers))
+        if len(parts) > _UNSUMMED:
+            parts[:] = [total(parts)]
     # The sort is stable, so the metrics stay in the order in which they were counted.
-    for key in sorted(sums, key=lambda key: (key[0] == ALL_GROUPS, key[0])):
-        distinct = sorted(sums[key])
-        yield *key, np.array(distinct), ints(map(sums[key].__getitem__, distinct))
+    for key in sorted(found, key=lambda key: (key[0] == ALL_GROUPS, key[0])):
+        yield *key, *total(found[key])
 
 
 def _divided(part: Floats | Ints, whole: Floats | Ints) -> Floats:

@@ -9,7 +9,7 @@ import numpy as np
 
 from harmonizer.core.arrays import Ints, order_by
 from harmonizer.core.spans import Spans, contained_rows, with_common_groups
-from harmonizer.metrics.shared.overlaps import closest_pairs
+from harmonizer.metrics.shared.overlaps import Overlaps, closest_pairs
 from harmonizer.metrics.shared.scores import ALL_GROUPS
 
 KINDS = ("missed", "spurious", "wrong group", "left boundary", "right boundary", "both boundaries")
@@ -27,7 +27,10 @@ def classify(reference: Spans, run: Spans) -> Iterator[Errors]:
     """Overlapping spans pair off, closest first: within a group, and then across groups."""
     reference, run = with_common_groups([reference, run])
     wanted, given = (np.flatnonzero(~contained_rows(a, b)) for a, b in ((reference, run), (run, reference)))
+    return _classify_unmatched(reference, run, wanted, given)
 
+
+def _classify_unmatched(reference: Spans, run: Spans, wanted: Ints, given: Ints) -> Iterator[Errors]:
     one, other = closest_pairs(reference.take(wanted), run.take(given))
     ours, theirs = wanted[one], given[other]
     left, right = reference.start[ours] != run.start[theirs], reference.end[ours] != run.end[theirs]
@@ -50,11 +53,16 @@ def _ungrouped(spans: Spans) -> Spans:
     return replace(spans, group=np.zeros_like(spans.group))
 
 
-def count_errors(reference: Spans, run: Spans) -> list[tuple[str, str, int]]:
+def count_errors(overlaps: Overlaps) -> list[tuple[str, str, int]]:
     """Group, kind and count. An error belongs to the group of its reference span, if it has one."""
+    reference, run = overlaps.reference.bare(), overlaps.submitted.bare()
+    unmatched = (
+        np.delete(np.arange(len(spans)), rows[overlaps.is_equal])
+        for spans, rows in ((reference, overlaps.reference_rows), (run, overlaps.submitted_rows))
+    )
     return [
         (group, kind, count)
-        for kind, wanted, given in classify(reference, run)
+        for kind, wanted, given in _classify_unmatched(reference, run, *unmatched)
         for group, count in (
             run.count_by_group(given) if wanted is None else reference.count_by_group(wanted)
         ).items()

@@ -6,7 +6,16 @@ from functools import cached_property
 
 import numpy as np
 
-from harmonizer.core.arrays import Floats, Ints, Mask, expand_ranges, order_by
+from harmonizer.core.arrays import (
+    Floats,
+    Ints,
+    Mask,
+    distinct,
+    distinct_rows,
+    expand_ranges,
+    is_among,
+    order_by,
+)
 from harmonizer.core.corpus import Shard
 from harmonizer.core.intervals import Intervals, overlapping
 from harmonizer.core.parts import Parts, encloses, share_text
@@ -79,24 +88,26 @@ class Overlaps:
         """The cosine of the two spans' tokens, each weighted by how rare it is in the corpus."""
         cosine = np.ones(len(self))
         unequal = np.flatnonzero(~self.is_equal)
-        if len(unequal):
-            one, other = self._token_ranges(unequal)
-            both = Intervals(np.maximum(one.start, other.start), np.minimum(one.end, other.end))
-            cosine[unequal] = self._weight(both) / np.sqrt(self._weight(one) * self._weight(other))
+        if not len(unequal):
+            return cosine
+        one, other = self._token_ranges(unequal)
+        either = Intervals(np.minimum(one.start, other.start), np.maximum(one.end, other.end))
+        both = Intervals(np.maximum(one.start, other.start), np.minimum(one.end, other.end))
+        tokens = distinct(expand_ranges(*either)[1])
+        squares = np.zeros(len(self.shard.tokens))
+        squares[tokens] = self.shard.token_weights(tokens) ** 2
+        cosine[unequal] = _sums(squares, both) / np.sqrt(_sums(squares, one) * _sums(squares, other))
         pairs = self._discontinuous[~self.is_equal[self._discontinuous]]
         for pair, (wanted, given) in zip(pairs.tolist(), self._token_sets(pairs), strict=True):
-            shared, first, second = map(self._set_weight, (wanted & given, wanted, given))
+            shared, first, second = (squares[sorted(own)].sum() for own in (wanted & given, wanted, given))
             cosine[pair] = shared / np.sqrt(first * second)
         return cosine
 
-    def _set_weight(self, tokens: set[int]) -> float:
-        return float((self.shard.word_weights[self.shard.tokens.word[sorted(tokens)]] ** 2).sum())
 
-    def _weight(self, ranges: Intervals) -> Floats:
-        # Summed range by range: differences of a running total would round differently in other shards.
-        owner, token = expand_ranges(*ranges)
-        squares = self.shard.word_weights[self.shard.tokens.word[token]] ** 2
-        return np.bincount(owner, weights=squares, minlength=len(ranges.start)).astype(np.float64)
+def _sums(values: Floats, ranges: Intervals) -> Floats:
+    # Summed range by range: differences of a running total would round differently in other shards.
+    owner, place = expand_ranges(*ranges)
+    return np.bincount(owner, weights=values[place], minlength=len(ranges.start)).astype(np.float64)
 
 
 def _tokens_of(shard: Shard, spans: Spans, rows: Ints) -> Iterator[set[int]]:
@@ -132,12 +143,16 @@ def paired_references(reference: Ints, submitted: Ints) -> Ints:
     from scipy.sparse.csgraph import maximum_bipartite_matching
 
     # The rows are renumbered, so that the graph holds only the few that have several possible partners.
-    (rows, left), (_, right) = (
-        np.unique(side[~alone], return_inverse=True) for side in (reference, submitted)
-    )
+    (firsts, left), (_, right) = (distinct_rows(side[~alone]) for side in (reference, submitted))
     graph = csr_array((np.ones(len(left), dtype=bool), (left, right)))
     partner = maximum_bipartite_matching(graph, perm_type="column")
-    return np.concatenate([reference[alone], rows[partner >= 0]])
+    return np.concatenate([reference[alone], reference[~alone][firsts[partner >= 0]]])
+
+
+def _is_first(rows: Ints) -> Mask:
+    is_first = np.zeros(len(rows), dtype=bool)
+    is_first[distinct_rows(rows)[0]] = True
+    return is_first
 
 
 def closest_pairs(old: Spans, new: Spans) -> tuple[Ints, Ints]:
@@ -148,9 +163,9 @@ def closest_pairs(old: Spans, new: Spans) -> tuple[Ints, Ints]:
     was, now, pairs = was[order], now[order], [np.empty((2, 0), np.int64)]
     while len(was):
         # A pair that comes first for both of its spans is taken whatever happens to the others.
-        taken = np.intersect1d(np.unique(was, return_index=True)[1], np.unique(now, return_index=True)[1])
+        taken = np.flatnonzero(_is_first(was) & _is_first(now))
         pairs.append(np.array([was[taken], now[taken]]))
-        is_free = ~np.isin(was, was[taken]) & ~np.isin(now, now[taken])
+        is_free = ~is_among(was, np.sort(was[taken])) & ~is_among(now, np.sort(now[taken]))
         was, now = was[is_free], now[is_free]
     paired = np.concatenate(pairs, axis=1)
     return paired[0], paired[1]

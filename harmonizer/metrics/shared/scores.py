@@ -1,10 +1,10 @@
 """Scoring a run against a reference. Counts add up over shards and over groups."""
 
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, fields
-from typing import TYPE_CHECKING, Any, cast
+from typing import TYPE_CHECKING, Any, TypeVar, cast
 
-from harmonizer.core.annotations import Annotations, common_corpus
+from harmonizer.core.annotations import Annotations, bare_at, common_corpus
 from harmonizer.core.corpus import Progress, Shard, no_progress
 from harmonizer.core.excerpts import mask_of, within
 from harmonizer.core.namespaces import with_standard_concepts
@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 
 ALL_GROUPS = "all"
 REPORT_FORMAT = 1
+Key = TypeVar("Key")
 
 
 @dataclass(frozen=True)
@@ -142,10 +143,10 @@ class Matched:
     ) -> None:
         self.shard, self.reference, self.run = shard, reference, run
         self.counts: dict[str, Counts] = {}
-        overlaps = Overlaps(shard, reference, run)
+        self.overlaps = Overlaps(shard, reference, run)
         for match in matches:
             with blaming(metric := METRICS.create(match)):
-                self.counts[match] = metric.count(overlaps)
+                self.counts[match] = metric.count(self.overlaps)
 
     def scores(self) -> list[Score]:
         """A score for each metric and for each group that either table has."""
@@ -166,6 +167,15 @@ def count_matches(
     shard: Shard, reference: Spans, run: Spans, matches: Sequence[str] = DEFAULT_METRICS
 ) -> list[Score]:
     return Matched(shard, reference, run, matches).scores()
+
+
+def added(counts: Iterable[Score]) -> list[Score]:
+    """One score for each group and match, so that what is kept does not grow with the shards."""
+    sums: dict[tuple[str, str], Score] = {}
+    for score in counts:
+        key = score.group, score.match
+        sums[key] = sums[key] + score if key in sums else score
+    return list(sums.values())
 
 
 def totals(
@@ -199,12 +209,12 @@ class Comparison:
         self.corpus, metrics = common_corpus([run, reference]), list(map(METRICS.create, matches))
         self.matches = tuple(dict.fromkeys(map(str, metrics)))
         self.macro_matches = {str(metric) for metric in metrics if metric.is_macro}
-        self._needs_concepts = any(metric.needs_concepts for metric in metrics)
+        self.needs_concepts = any(metric.needs_concepts for metric in metrics)
         self._run, self._reference, self._stop_words = run, reference, stop_words
         self._whole_corpus, self.groups = whole_corpus, sorted(reference.counts)
-        self.scored = reference.covered | whole_corpus
-        if numbers is not None:
-            self.scored &= mask_of(self.corpus, numbers)
+        self.scored = reference.covered
+        if whole_corpus:
+            self.scored = mask_of(self.corpus, range(len(self.corpus)) if numbers is None else numbers)
 
     def shards(self, progress: Progress = no_progress) -> Iterator[Shard]:
         """Those with documents to score."""
@@ -215,13 +225,24 @@ class Comparison:
 
     def tables(self, shard: Shard, *, bare: bool = True) -> tuple[Spans, Spans]:
         """The shard's spans that are scored: the reference's, then the run's."""
-        tables = (layer.tables[shard.index] for layer in (self._reference, self._run))
-        reference, run = (table.bare() if bare else with_standard_concepts(table) for table in tables)
-        run = run.where(self.scored[run.document]).in_groups(self._reference.counts)
-        return trim_spans(shard, reference, self._stop_words), trim_spans(shard, run, self._stop_words)
+        return self.reference_table(shard, bare=bare), self.run_table(shard, bare=bare)
+
+    def reference_table(self, shard: Shard, *, bare: bool = True) -> Spans:
+        return trim_spans(shard, self._loaded(self._reference, shard, bare), self._stop_words)
+
+    def run_table(self, shard: Shard, *, bare: bool = True) -> Spans:
+        run = self._loaded(self._run, shard, bare)
+        run = run.where(self.scored[run.document] & run.is_in_groups(self._reference.counts))
+        return trim_spans(shard, run, self._stop_words)
+
+    @staticmethod
+    def _loaded(layer: Annotations, shard: Shard, bare: bool) -> Spans:
+        if bare:
+            return bare_at(layer.tables, shard.index)
+        return with_standard_concepts(layer.tables[shard.index])
 
     def match(self, shard: Shard) -> Matched:
-        return Matched(shard, *self.tables(shard, bare=not self._needs_concepts), self.matches)
+        return next(match_each([self], shard))
 
     def count(self, shard: Shard) -> list[Score]:
         return self.match(shard).scores()
@@ -242,3 +263,19 @@ class Comparison:
             documents_in_run=int((self.scored & self._run.covered).sum()),
             named_documents_only=self._reference.spans_only and not self._whole_corpus,
         )
+
+
+def match_each(comparisons: Sequence[Comparison], shard: Shard) -> Iterator[Matched]:
+    """For comparisons that differ only in their run. The reference is loaded once."""
+    bare = not comparisons[0].needs_concepts
+    reference = comparisons[0].reference_table(shard, bare=bare)
+    return (Matched(shard, reference, own.run_table(shard, bare=bare), own.matches) for own in comparisons)
+
+
+def reports_of(comparisons: Mapping[Key, Comparison], progress: Progress = no_progress) -> dict[Key, Report]:
+    """For comparisons that differ only in their run."""
+    listed, counts = list(comparisons.values()), {key: list[Score]() for key in comparisons}
+    for shard in listed[0].shards(progress):
+        for key, matched in zip(comparisons, match_each(listed, shard), strict=True):
+            counts[key] = added([*counts[key], *matched.scores()])
+    return {key: comparison.report(counts[key]) for key, comparison in comparisons.items()}
