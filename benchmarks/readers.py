@@ -15,7 +15,6 @@ from benchmarks.memory import peak_mib
 from benchmarks.other_writers import OTHER_WRITERS
 from benchmarks.scaling import scale
 from benchmarks.timing import Figure
-from benchmarks.validation import FolderStore
 from harmonizer import storage
 from harmonizer.core.annotations import by_document
 from harmonizer.core.problems import ProblemLog
@@ -24,7 +23,9 @@ from harmonizer.io.collector import collector_paused
 from harmonizer.io.corpus_reader import corpus_documents
 from harmonizer.io.input_reader import InputReader
 from harmonizer.io.raw import ReadRequest
+from harmonizer.pipeline import Validation, run_locally
 from harmonizer.plugins import FORMATS, Loss
+from harmonizer.storage import FolderStore
 
 _GROWTH = 10
 # Two timings of the same work differ by about this much on a busy machine.
@@ -57,7 +58,8 @@ def _read(input: _Input) -> None:
 
 
 def _validate(input: _Input) -> None:
-    if (kept := harmonizer.validate(input.path, input.corpus, stop_words=())[1].kept) != input.spans:
+    validation = Validation(input.path, input.corpus, FolderStore(input.path.parent), stop_words=())
+    if (kept := run_locally(validation).receipt["kept"]) != input.spans:
         raise RuntimeError(f"{input.format}: wrote {input.spans:,} spans and read {kept:,}.")
 
 
@@ -103,8 +105,8 @@ def measure(source: RoundFolder, scratch: Path, abstracts: int) -> Iterator[Figu
     source, sizes = source._replace(runs=source.runs[:1]), (abstracts, _GROWTH * abstracts)
     inputs = (_inputs(scale(source, scratch / str(size), size)) for size in sizes)
     for small, large in zip(*inputs, strict=True):
-        streaming = _GROWTH if small.format in _NOT_STREAMING else _MAX_STREAMING_GROWTH
-        for name, work, memory in (("reader", _read, streaming), ("validation", _validate, _GROWTH)):
+        memory = _GROWTH if small.format in _NOT_STREAMING else _MAX_STREAMING_GROWTH
+        for name, work in (("reader", _read), ("validation", _validate)):
             first, more = _compare(work, small, large)
             detail = f"{first.seconds:.1f} s, {more.seconds:.1f} s"
             yield Figure(

@@ -1,7 +1,6 @@
 """The time that validation takes, against a bare lxml parse of the same files."""
 
 import gzip
-import hashlib
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -10,28 +9,16 @@ from typing import Any
 from isal import igzip
 from lxml import etree
 
-import harmonizer
 from benchmarks.timing import Figure, best_in_turns
 from harmonizer import storage
 from harmonizer.files import RoundFolder
 from harmonizer.io import inline_reader
 from harmonizer.io.corpus_reader import corpus_documents
+from harmonizer.pipeline import Validation, run_locally
+from harmonizer.storage import FolderStore
 
 _TARGET = 2.5
 _Unzip = Callable[[Path], Any]
-
-
-class FolderStore:
-    def __init__(self, path: Path) -> None:
-        self._path = path
-
-    def put(self, content: bytes) -> str:
-        digest = hashlib.sha256(content).hexdigest()
-        (self._path / digest).write_bytes(content)
-        return digest
-
-    def get(self, digest: str) -> bytes:
-        return (self._path / digest).read_bytes()
 
 
 def _parse_whole(path: Path, unzip: _Unzip) -> None:
@@ -48,7 +35,7 @@ def parse_streaming(path: Path, unzip: _Unzip) -> None:
 def _validate(path: Path, corpus: storage.CorpusRecord, store: FolderStore) -> None:
     """What a worker does with an upload, with nothing remembered from an earlier one."""
     inline_reader.classify.cache_clear()
-    storage.save_annotations(harmonizer.validate(path, storage.StoredCorpus(corpus, store))[0], store)
+    run_locally(Validation(path, storage.StoredCorpus(corpus, store), store))
 
 
 def measure(round: RoundFolder, scratch: Path) -> Figure:

@@ -24,9 +24,11 @@ from harmonizer.core.records import (
     ReportPart,
     ScoreRecord,
     ScoreReport,
+    ValidationPart,
     read_record,
 )
 from harmonizer.core.signature import VERSION, digest_of
+from harmonizer.io.folder_store import FolderStore
 from harmonizer.io.stored import (
     Store,
     StoredCorpus,
@@ -53,6 +55,7 @@ __all__ = [
     "ErrorExample",
     "ErrorRecord",
     "Examples",
+    "FolderStore",
     "FullReport",
     "IntervalRecord",
     "ListedRun",
@@ -66,6 +69,7 @@ __all__ = [
     "Store",
     "StoredCorpus",
     "StoredTables",
+    "ValidationPart",
     "digest_of",
     "load_annotations",
     "load_spans",

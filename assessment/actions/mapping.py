@@ -5,8 +5,8 @@ from django.db import transaction
 from assessment import tasks
 from assessment.actions import drafts, uploads
 from assessment.jobs.gold_standards import is_ranking
-from assessment.jobs.queueing import enqueue
-from assessment.models import Gold, Job, Submission, Upload, User
+from assessment.jobs.queueing import enqueue_validation
+from assessment.models import Gold, Submission, Upload, User
 from assessment.models.read_as import ReadAs
 from assessment.policy.admission import Admission
 from assessment.refusals import Refused
@@ -47,7 +47,7 @@ def check_run_again(run: Submission, read_as: ReadAs, *, by: User) -> Submission
     if refusal := Admission(round, run.team).refusal:
         raise refusal
     new.save()
-    enqueue(Job.Kind.VALIDATE, submission=new)
+    enqueue_validation(new)
     tasks.dispatch()
     return new
 

@@ -11,8 +11,8 @@ from assessment.actions import runs
 from assessment.actions.resumable import ResumedFile
 from assessment.actions.transfers import naming, of_resumed, transfers_in_progress
 from assessment.actions.uploads import Received, described, file_name, on_disk
-from assessment.jobs.queueing import enqueue
-from assessment.models import Job, Round, Submission, Transfer, Upload, User
+from assessment.jobs.queueing import enqueue_validation
+from assessment.models import Round, Submission, Transfer, Upload, User
 from assessment.policy import counting
 from assessment.policy.admission import Admission, team_of
 from assessment.refusals import Refused
@@ -85,7 +85,7 @@ def _enter(submission: Submission, round: Round, transfer: Transfer) -> Submissi
             runs.count(round, earlier, instead_of=counting.rivals(round, earlier))
         return earlier
     submission.save()
-    enqueue(Job.Kind.VALIDATE, submission=submission)
+    enqueue_validation(submission)
     return submission
 
 

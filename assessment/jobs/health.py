@@ -3,7 +3,7 @@
 from datetime import datetime
 from typing import NamedTuple
 
-from django.db.models import Count, Min, Q, QuerySet
+from django.db.models import Count, Min, Q, QuerySet, Sum
 
 from assessment.jobs.heartbeat import overdue_before
 from assessment.models import Job, Worker
@@ -54,10 +54,11 @@ def under_way(jobs: QuerySet[Job], limit: int = 10) -> list[UnderWay]:
         shards=Count("parts"),
         done=Count("parts", filter=Q(parts__state=Job.State.DONE)),
         running=Count("parts", filter=Q(parts__state=Job.State.RUNNING)),
+        partly=Sum("parts__progress", filter=Q(parts__state=Job.State.RUNNING), default=0.0),
     )
     places, found = _places(), []
     for job in counted.order_by("id")[:limit]:
-        share = job.done / job.shards if job.shards else job.progress
+        share = (job.done + job.partly) / job.shards if job.shards else job.progress
         has_begun = job.state == Job.State.RUNNING or job.done or job.running
         percentage = None if share is None else int(100 * share)
         found.append(UnderWay(job, percentage, None if has_begun else places.get(job.pk)))

@@ -12,8 +12,10 @@ from django.conf import settings
 from django.db.models import Q, QuerySet
 from django.utils import timezone
 
-from assessment.models import Corpus, Job, Overlap, Release, Round, Submission, Upload
+from assessment.jobs.heartbeat import overdue_before
+from assessment.models import Corpus, Job, Overlap, Release, Round, Submission, Upload, Worker
 from assessment.policy import access
+from harmonizer.pipeline import parts_for
 
 Commit = Callable[[], None]
 """A job's changes to the database, made in the transaction that marks it done."""
@@ -46,6 +48,13 @@ def enqueue_build(release: Release) -> None:
     enqueue(Job.Kind.BUILD, shards=len(release.round.corpus.stored["shards"]), release=release)
 
 
+def enqueue_validation(submission: Submission) -> None:
+    """A large file gets a part for each worker that is alive."""
+    workers = Worker.objects.filter(role=Worker.SHORT, seen_at__gte=overdue_before())
+    parts = parts_for(submission.size, workers.count())
+    enqueue(Job.Kind.VALIDATE, shards=parts if parts > 1 else 0, submission=submission)
+
+
 def enqueue_missing_checks(round: Round) -> None:
     """Gold and seed runs may arrive together with their corpus, and must wait until it is loaded."""
     if round.corpus.state != Upload.State.ACCEPTED:
@@ -59,7 +68,7 @@ def enqueue_missing_checks(round: Round) -> None:
     for gold in pending.filter(jobs=None):
         enqueue(Job.Kind.GOLD, gold=gold)
     for submission in round.submissions.filter(state=Upload.State.PENDING, jobs=None):
-        enqueue(Job.Kind.VALIDATE, submission=submission)
+        enqueue_validation(submission)
 
 
 def enqueue_missing_scores(round: Round, only: Submission | None = None) -> None:

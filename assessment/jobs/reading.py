@@ -1,6 +1,7 @@
 """The jobs that read an organiser's corpus or gold."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any
 
 from django.conf import settings
@@ -11,7 +12,7 @@ from assessment.jobs.queueing import Commit, enqueue_missing_checks, update, upd
 from assessment.models import Corpus, Gold, Round, Upload
 from assessment.models.loading import open_annotations, open_corpus
 from assessment.models.read_as import NO_LABEL, ReadAs
-from assessment.policy.hiding import DocumentKeys
+from assessment.policy.hiding import document_keys
 from assessment.storage import store
 from harmonizer.files import corpus_documents, parse_labels, write_corpus
 from harmonizer.pipeline import Validated, Validation, run_locally
@@ -23,13 +24,12 @@ ACCEPTED = Upload.State.ACCEPTED
 
 
 def load_corpus(corpus: Corpus, progress: Progress) -> Commit:
-    keys = DocumentKeys()
-    with store.as_path(corpus.sha256) as path, store.staged() as files:
+    with store.as_path(corpus.sha256) as path, store.staged() as files, document_keys() as keys:
         documents = corpus_documents(
             path, format=corpus.format or None, language=corpus.language, progress=progress
         )
         record = save_corpus(map(keys.add, documents), files, shard_size=settings.SHARD_SIZE)
-    keys_sha256 = keys.save()
+        keys_sha256 = keys.save()
     with store.scratch() as folder:
         write_corpus(StoredCorpus(record, store.Files()), folder / "corpus.xml.gz")
         sha256, size = store.keep(folder / "corpus.xml.gz")
@@ -69,11 +69,20 @@ def reading_rules(round: Round, *, only_groups: Sequence[str] = (), format: str 
     }
 
 
+@contextmanager
+def validation_of(
+    round: Round, digest: str, rules: dict[str, Any], progress: Progress
+) -> Iterator[Validation]:
+    """What it stores is kept if the block ends well."""
+    with store.as_path(digest) as path, store.staged() as files:
+        yield Validation(path, open_corpus(round.corpus), files, **rules, progress=progress)
+
+
 def read_and_store(
     round: Round, digest: str, rules: dict[str, Any], progress: Progress = no_progress
 ) -> Validated:
-    with store.as_path(digest) as path, store.staged() as files:
-        return run_locally(Validation(path, open_corpus(round.corpus), files, **rules, progress=progress))
+    with validation_of(round, digest, rules, progress) as validation:
+        return run_locally(validation)
 
 
 def _take_groups_from(gold: Gold) -> dict[str, Any]:
@@ -115,10 +124,12 @@ def load_gold(gold: Gold, progress: Progress) -> Commit:
         # Under the lock, or a training file and a test file loaded at once would not see each other.
         round = gold.round.locked()
         for other in round.gold.filter(state=ACCEPTED).exclude(role=gold.role):
-            theirs = set(open_annotations(other.stored, annotations.corpus).documents)
-            if shared := [id for id in annotations.documents if id in theirs]:
-                message = f"{len(shared):,} of its documents are also in {quoted(other.name)}."
-                raise refusal("gold-overlap", message, document=shared[0])
+            shared = annotations.covered & open_annotations(other.stored, annotations.corpus).covered
+            if shared.any():
+                message = f"{shared.sum():,} of its documents are also in {quoted(other.name)}."
+                raise refusal(
+                    "gold-overlap", message, document=annotations.corpus.id_of(int(shared.argmax()))
+                )
         update(gold, state=ACCEPTED, stored=record, receipt=receipt)
         if taken:
             update(round, **taken)

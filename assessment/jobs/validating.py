@@ -1,15 +1,17 @@
 """The job that checks a submission and stores its spans."""
 
+from contextlib import AbstractContextManager
 from typing import Any
 
 from assessment.jobs.queueing import Commit, enqueue_missing_scores, update, updating
-from assessment.jobs.reading import read_and_store, reading_rules
+from assessment.jobs.reading import reading_rules, validation_of
 from assessment.models import Round, Submission, Upload
 from assessment.models.loading import open_annotations, open_corpus
 from assessment.policy import counting
 from assessment.storage import store
 from harmonizer.files import read_concept_ids
-from harmonizer.storage import ProblemRecord, ReceiptRecord
+from harmonizer.pipeline import Validation, run_locally
+from harmonizer.storage import ProblemRecord, ReceiptRecord, ValidationPart
 from harmonizer.tables import Progress
 
 
@@ -24,10 +26,21 @@ def _concept_checks(round: Round) -> dict[str, Any]:
     return checks
 
 
-def validate_submission(submission: Submission, progress: Progress) -> Commit:
+def _validation(submission: Submission, parts: int, progress: Progress) -> AbstractContextManager[Validation]:
     rules = reading_rules(submission.round, only_groups=submission.groups, format=submission.format)
-    rules |= {"unlisted": submission.unlisted or None, **_concept_checks(submission.round)}
-    record, receipt = read_and_store(submission.round, submission.sha256, rules, progress)
+    rules |= {"unlisted": submission.unlisted or None, "parts": parts, **_concept_checks(submission.round)}
+    return validation_of(submission.round, submission.sha256, rules, progress)
+
+
+def read_part(submission: Submission, index: int, parts: int, progress: Progress) -> ValidationPart:
+    with _validation(submission, parts, progress) as validation:
+        return validation.work(index)
+
+
+def validate_submission(submission: Submission, parts: list[ValidationPart], progress: Progress) -> Commit:
+    """Without `parts` that other jobs have read, it reads the file itself."""
+    with _validation(submission, len(parts) or 1, progress) as validation:
+        record, receipt = validation.combine(parts) if parts else run_locally(validation)
     if not receipt["kept"]:
         # Accepted, it would use a slot and take the place of a good run, to score zero.
         reasons = [warning for warning in receipt["warnings"] if warning["code"] in receipt["left_out"]]

@@ -34,8 +34,11 @@ def do(job: Job, progress: Progress) -> Commit:
             return reading.load_corpus(job.corpus, progress)
         case Job.Kind.GOLD if job.gold:
             return reading.load_gold(job.gold, progress)
+        case Job.Kind.VALIDATE if submission and job.parent and shard is not None:
+            part = validating.read_part(submission, shard, job.parent.parts.count(), progress)
+            return updating(job, result=part)
         case Job.Kind.VALIDATE if submission:
-            return validating.validate_submission(submission, progress)
+            return validating.validate_submission(submission, list(part_results(job)), progress)
         case Job.Kind.TRAIN if release:
             return building.train(release, progress)
         case Job.Kind.BUILD if release and shard is not None:

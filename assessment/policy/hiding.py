@@ -6,7 +6,10 @@ and sentence breaks do not matter.
 
 import hashlib
 from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from functools import lru_cache
+from pathlib import Path
+from typing import IO
 
 import numpy as np
 from numpy.typing import NDArray
@@ -28,27 +31,33 @@ def _key(text: str) -> bytes:
 class DocumentKeys:
     """Two hashes a document: of its id and text, and of its text alone if that is long."""
 
-    def __init__(self) -> None:
-        self._keys = bytearray()
+    def __init__(self, file: IO[bytes]) -> None:
+        self._file = file
 
     def add(self, document: Document) -> Document:
         text = "".join(document.text.split())
         with_id = _key(f"{document.id} {text}")
-        self._keys += with_id + (_key(text) if len(text) >= _LONG_TEXT else with_id)
+        self._file.write(with_id + (_key(text) if len(text) >= _LONG_TEXT else with_id))
         return document
 
     def save(self) -> str:
-        with store.staged() as files:
-            return files.put(bytes(self._keys))
+        self._file.close()
+        return store.keep(Path(self._file.name)).sha256
+
+
+@contextmanager
+def document_keys() -> Iterator[DocumentKeys]:
+    with store.scratch() as folder, (folder / "keys").open("wb") as file:
+        yield DocumentKeys(file)
 
 
 def ensure_keys(corpus: Corpus) -> str:
     """The digest of the corpus's keys. A corpus that was stored in format 1 gets them here."""
     if not corpus.keys_sha256:
-        keys = DocumentKeys()
-        for document in open_corpus(corpus):
-            keys.add(document)
-        corpus.keys_sha256 = keys.save()
+        with document_keys() as keys:
+            for document in open_corpus(corpus):
+                keys.add(document)
+            corpus.keys_sha256 = keys.save()
         corpus.save(update_fields=["keys_sha256"])
     return corpus.keys_sha256
 

@@ -75,8 +75,7 @@ class Page:
 
 
 def number_of(corpus: Corpus, id: str) -> int | None:
-    ids = open_corpus(corpus).ids
-    return ids.index(id) if id in ids else None
+    return open_corpus(corpus).number_of(id)
 
 
 def covered_by(gold: Release) -> list[int]:

@@ -8,6 +8,7 @@ from typer.core import TyperGroup
 from calbc.cli import baseline, building, checking, listing, maintenance, organising, remote, review, serving
 from calbc.cli.analysing import analysis_command
 from calbc.cli.console import err
+from calbc.cli.workspace import at_exit
 from harmonizer.plugins import ANALYSES, broken_plugins
 from harmonizer.storage import VERSION
 
@@ -33,7 +34,8 @@ class _Commands(TyperGroup):
 
     def invoke(self, ctx: Any) -> Any:
         try:
-            return super().invoke(ctx)
+            with at_exit:
+                return super().invoke(ctx)
         finally:
             # At the end, because a format may turn out to be broken only when it is shown a file.
             for broken in broken_plugins():

@@ -8,7 +8,8 @@ import typer
 import harmonizer
 from calbc.cli import inputs as option
 from calbc.cli.console import checked_usage, err, out, print_json, print_table, step
-from calbc.cli.inputs import FileReader, print_losses, semantic_groups
+from calbc.cli.file_reader import FileReader
+from calbc.cli.inputs import print_losses, semantic_groups
 from harmonizer.files import output_format, parse_labels
 from harmonizer.problems import refusal
 

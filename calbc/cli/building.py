@@ -1,7 +1,8 @@
 """The commands that make a silver standard: train and harmonize."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -15,9 +16,10 @@ from calbc.cli.method_choice import MethodChoice
 from calbc.cli.option_sets import AnswerFiles, Reading, Voters
 from calbc.cli.signatures import PluginFlags, Values, call, command, listed, parameter, parameters_of
 from harmonizer.files import output_format, replacing
-from harmonizer.pipeline import nearly_empty, voters
+from harmonizer.pipeline import Build, Writing, nearly_empty, voters
 from harmonizer.plugins import DEFAULT_TRAINED_METHOD, METHODS, Method, Model, run_label
 from harmonizer.problems import printable, refusal
+from harmonizer.tables import Progress, no_progress
 
 
 def harmonize_command() -> Any:
@@ -65,14 +67,22 @@ def _harmonize(
     words, as_json = reading.words, reading.as_json
     runs = given.load(reading)
     answers = answered.load(reading)
+    workspace, screen = reading.files.workspace, partial(_flags, runs, words)
     with step("Screening", as_json=as_json) as progress:
-        flags = harmonizer.screen(voters(runs), stop_words=words, progress=progress)["flags"]
+        # With other processes, one of them screens while the rest build.
+        screening = workspace.begin(screen, [no_progress])
+        flags = [] if screening else screen(progress)
     with step("Harmonising", as_json=as_json) as progress:
-        silver = harmonizer.harmonize(
-            runs, method=method, answers=answers, stop_words=words, progress=progress
-        )
+        build = Build(runs, method, stop_words=words, store=workspace.store, answers=answers)
+        silver = workspace.run(build, progress)
+        flags = screening.results()[0] if screening else flags
     with step("Writing", output, as_json=as_json) as progress:
-        unwritten = harmonizer.write(silver.annotations, output, format=format, progress=progress)
+        if workspace.store and workspace.has_processes:
+            unwritten = workspace.run(
+                Writing(silver.annotations, output, workspace.store, format=format), progress
+            )
+        else:
+            unwritten = harmonizer.write(silver.annotations, output, format=format, progress=progress)
     if manifest:
         with step("Writing", manifest, as_json=as_json), replacing(manifest) as file:
             file.write(json.dumps(silver.manifest, indent=2, sort_keys=True).encode())
@@ -96,6 +106,10 @@ def _harmonize(
         messages.append("the silver standard has no spans.")
     for message in messages:
         err.print(f"warning: {printable(message, 1000)}", style="yellow")
+
+
+def _flags(runs: list[harmonizer.Run], words: Collection[str], progress: Progress) -> list[dict[str, Any]]:
+    return harmonizer.screen(voters(runs), stop_words=words, progress=progress)["flags"]
 
 
 def _train(

@@ -8,8 +8,10 @@ import typer
 import harmonizer
 from calbc.cli import inputs as option
 from calbc.cli.console import checked_usage, err, out, print_json, print_table, print_warnings, step
-from calbc.cli.inputs import FileReader, chosen_format, chosen_stop_words, print_losses, semantic_groups
+from calbc.cli.file_reader import FileReader
+from calbc.cli.inputs import chosen_format, chosen_stop_words, print_losses, semantic_groups
 from harmonizer.files import output_format, read_concept_ids, write_corpus
+from harmonizer.pipeline import Scoring
 from harmonizer.plugins import DEFAULT_METRICS, FORMATS, METRICS, Loss
 
 
@@ -31,6 +33,7 @@ def validate(
     valid_ids: Annotated[
         Path | None, typer.Option(help="Name the concepts that this list lacks: one id a line, or a table.")
     ] = None,
+    jobs: option.Jobs = None,
 ) -> None:
     """Check a file against the corpus, as the server does."""
     with step("Reading", valid_ids, as_json=as_json):
@@ -46,6 +49,7 @@ def validate(
         unlisted=unlisted,
         outer_extents=outer_extents,
         valid_ids=ids,
+        jobs=jobs,
     )
     _, receipt = files.validate(file, chosen_stop_words(no_trim, stop_words, language))
     if as_json:
@@ -121,7 +125,7 @@ def convert(
         losses = harmonizer.write(annotations, output, format=written, text=not no_text, progress=progress)
     print_losses(losses)
     spans = len(annotations) - losses.get(Loss.OVERLAPS, 0)
-    err.print(f"Wrote {spans:,} spans in {len(annotations.documents):,} documents.")
+    err.print(f"Wrote {spans:,} spans in {receipt.documents:,} documents.")
 
 
 def score(
@@ -152,6 +156,7 @@ def score(
     columns: option.Columns = None,
     outer_extents: option.OuterExtents = False,
     equivalents: option.Equivalents = None,
+    jobs: option.Jobs = None,
 ) -> None:
     """Score a run against a reference, for each group and kind of match."""
     with checked_usage():
@@ -167,12 +172,12 @@ def score(
         keeps_groups=groups is None,
         outer_extents=outer_extents,
         equivalents=equivalents,
+        jobs=jobs,
     )
     truth, run = files.read(reference, is_reference=True), files.read(file, may_be_partial=True)
     with step("Scoring", as_json=as_json) as progress:
-        report = harmonizer.score(
-            run, truth, stop_words=words, whole_corpus=whole_corpus, matches=metrics, progress=progress
-        )
+        scoring = Scoring(run, truth, stop_words=words, whole_corpus=whole_corpus, metrics=metrics)
+        report = files.workspace.run(scoring, progress)
     if as_json:
         print_json(report.as_dict())
         return

@@ -1,19 +1,18 @@
-"""The options that several commands share, and reading the files that they name."""
+"""The options that several commands share."""
 
 from collections import Counter
 from collections.abc import Collection, Iterable, Mapping
-from dataclasses import dataclass, field
-from functools import partial
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
 import typer
 
 import harmonizer
-from calbc.cli.console import checked_usage, err, print_warnings, step
-from harmonizer.files import RunFile, opened, parse_labels, run_files, run_name, widened_groups
+from calbc.cli.console import checked_usage, err, step
+from calbc.cli.workspace import MOST_JOBS_BY_DEFAULT
+from harmonizer.files import RunFile, opened, parse_labels, run_files, run_name
 from harmonizer.plugins import FORMATS
-from harmonizer.problems import namespace_warnings, printable, refusal
+from harmonizer.problems import refusal
 
 
 def _installed_format(format: str | None) -> str | None:
@@ -95,6 +94,16 @@ OuterExtents = Annotated[
 Equivalents = Annotated[
     Path | None, typer.Option("--equivalents", help="Concept ids that count as one: SSSOM, or two columns.")
 ]
+Jobs = Annotated[
+    int | None,
+    typer.Option(
+        "--jobs",
+        min=1,
+        max=256,
+        metavar="N",
+        help=f"Processes for a large corpus. Default: one for each core, up to {MOST_JOBS_BY_DEFAULT}.",
+    ),
+]
 NoTrim = Annotated[bool, typer.Option("--no-trim", help="Keep stop words at the edges of spans.")]
 StopWords = Annotated[
     Path | None, typer.Option("--stop-words", help="A file of stop words to use instead of ours.")
@@ -165,105 +174,3 @@ def print_losses(losses: Mapping[str, int]) -> None:
     if losses:
         listed = ", ".join(f"{reason} {count:,}" for reason, count in losses.items())
         err.print(f"warning: left out, because the format cannot hold them: {listed}.", style="yellow")
-
-
-def _warn(path: Path, problem: harmonizer.Problem) -> None:
-    err.print(f"{printable(str(path), 300)}: warning {problem}", style="yellow")
-
-
-@dataclass
-class FileReader:
-    """Reads files against one corpus, with one set of options. `offsets` and `format` are those of runs.
-
-    If it `keeps_groups`, it takes on those of each reference, so read these first. Until there is one, it
-    takes on those of the files that calbc wrote.
-    """
-
-    corpus_file: Path
-    groups: harmonizer.SemanticGroups
-    offsets: str = "code-points"
-    as_json: bool = False
-    language: str = field(default="en", kw_only=True)
-    corpus_format: str | None = field(default=None, kw_only=True)
-    format: str | None = None
-    keeps_groups: bool = field(default=False, kw_only=True)
-    unlisted: str | None = field(default=None, kw_only=True)
-    outer_extents: bool = field(default=False, kw_only=True)
-    valid_ids: Collection[str] | None = field(default=None, kw_only=True)
-    equivalents: Path | None = field(default=None, kw_only=True)
-
-    def __post_init__(self) -> None:
-        with step("Reading", self.equivalents, as_json=self.as_json):
-            self._equivalents = self.equivalents and harmonizer.read_equivalents(self.equivalents)
-        self._references: list[harmonizer.Annotations] = []
-        with step("Reading", self.corpus_file, as_json=self.as_json) as progress:
-            self.corpus = harmonizer.read_corpus(
-                self.corpus_file,
-                format=self.corpus_format,
-                progress=progress,
-                on_warning=partial(_warn, self.corpus_file),
-                language=self.language,
-            )
-
-    def validate(
-        self,
-        path: Path,
-        stop_words: Collection[str] = (),
-        *,
-        is_reference: bool = False,
-        provenance: bool = False,
-        needs_spans: bool = False,
-    ) -> tuple[harmonizer.Annotations, harmonizer.Receipt]:
-        """If it `needs_spans`, the groups of any file are kept rather than none of its mentions."""
-        format = None if is_reference else self.format
-        with step("Reading", path, as_json=self.as_json) as progress:
-            validate = partial(
-                harmonizer.validate,
-                path,
-                self.corpus,
-                stop_words=stop_words,
-                offsets="code-points" if is_reference else self.offsets,
-                format=format,
-                provenance=provenance,
-                unlisted=None if is_reference else self.unlisted,
-                outer_extents=self.outer_extents,
-                valid_ids=self.valid_ids,
-                progress=progress,
-            )
-            annotations, receipt = validate(groups=self.groups)
-            sets_groups = (receipt.is_own and not self._references) or (needs_spans and not receipt.kept)
-            if self.keeps_groups and (is_reference or sets_groups) and self._widen(path, receipt, format):
-                annotations, receipt = validate(groups=self.groups)
-        annotations = self.unified(annotations)
-        if is_reference:
-            self._references.append(annotations)
-        else:
-            for reference in self._references:
-                for problem in namespace_warnings(annotations, reference):
-                    _warn(path, problem)
-        return annotations, receipt
-
-    def unified(self, layer: harmonizer.Annotations) -> harmonizer.Annotations:
-        return self._equivalents.applied_to(layer) if self._equivalents else layer
-
-    def _widen(self, path: Path, receipt: harmonizer.Receipt, format: str | None) -> bool:
-        earlier = self.groups.names
-        self.groups = widened_groups(self.groups, path, self.corpus, receipt, format=format)
-        if added := [name for name in self.groups.names if name not in earlier]:
-            err.print(f"{printable(str(path), 300)}: its groups {', '.join(added)} count too (see --groups).")
-        return bool(added)
-
-    def read(
-        self,
-        path: Path,
-        *,
-        is_reference: bool = False,
-        may_be_partial: bool = False,
-        provenance: bool = False,
-    ) -> harmonizer.Annotations:
-        annotations, receipt = self.validate(path, is_reference=is_reference, provenance=provenance)
-        print_warnings(path, receipt, skip=["missing-documents"] if is_reference or may_be_partial else [])
-        return annotations
-
-    def runs(self, files: list[RunFile]) -> list[harmonizer.Run]:
-        return [harmonizer.Run(team, name, self.read(path)) for team, name, path in files]

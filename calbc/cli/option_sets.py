@@ -11,7 +11,8 @@ import typer
 import harmonizer
 from calbc.cli import inputs as option
 from calbc.cli.console import step
-from calbc.cli.inputs import FileReader, chosen_format, chosen_stop_words, named_runs, semantic_groups
+from calbc.cli.file_reader import FileReader
+from calbc.cli.inputs import chosen_format, chosen_stop_words, named_runs, semantic_groups
 from harmonizer.files import RunFile, run_name
 from harmonizer.plugins import run_label
 from harmonizer.problems import printable, quoted
@@ -32,6 +33,7 @@ class ReadingOptions:
     unlisted: option.Unlisted = None
     outer_extents: option.OuterExtents = False
     equivalents: option.Equivalents = None
+    jobs: option.Jobs = None
 
     @cached_property
     def words(self) -> Collection[str]:
@@ -59,6 +61,7 @@ class Reading(ReadingOptions):
             unlisted=self.unlisted,
             outer_extents=self.outer_extents,
             equivalents=self.equivalents,
+            jobs=self.jobs,
         )
 
     def run(self, path: Path) -> harmonizer.Annotations:

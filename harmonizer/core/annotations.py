@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from itertools import chain
+from itertools import chain, compress
 from operator import itemgetter
 from typing import TYPE_CHECKING, Any
 
@@ -108,7 +108,7 @@ class Annotations:
     @property
     def documents(self) -> list[str]:
         """The ids of the documents covered, including those without mentions."""
-        return [self.corpus.ids[number] for number in np.flatnonzero(self.covered)]
+        return list(compress(chain.from_iterable(self.corpus.ids_by_shard()), self.covered))
 
     def to_frame(self) -> "pd.DataFrame":
         """One row a span, with the fields of `Span` as columns."""

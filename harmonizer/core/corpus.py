@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import groupby
 from typing import NamedTuple
 
 import numpy as np
@@ -103,8 +104,22 @@ class Corpus:
         return ([document.id for document in shard.documents] for shard in self.shards())
 
     def id_of(self, number: int) -> str:
-        index, place = divmod(number, self.shard_size)
-        return self.shard_documents(index)[place].id
+        return self.ids_of([number])[0]
+
+    def ids_of(self, numbers: Iterable[int]) -> list[str]:
+        """Each shard is loaded once if the numbers are in order."""
+        ids = []
+        for index, own in groupby(numbers, lambda number: number // self.shard_size):
+            documents = self.shard_documents(index)
+            ids += [documents[number % self.shard_size].id for number in own]
+        return ids
+
+    def number_of(self, id: str) -> int | None:
+        """It goes through all ids before this one."""
+        for index, ids in enumerate(self.ids_by_shard()):
+            if id in ids:
+                return index * self.shard_size + ids.index(id)
+        return None
 
     @cached_property
     def digest(self) -> str:

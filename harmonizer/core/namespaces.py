@@ -6,6 +6,7 @@ used: it lacks some, and a list that changed with its releases would change what
 
 import re
 from collections import defaultdict
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from functools import lru_cache
 from itertools import starmap
@@ -123,14 +124,37 @@ def with_standard_concepts(spans: Spans) -> Spans:
     return replace(spans, concepts=links.pooled(identity)).marked(spans.trimmed_by)
 
 
+def namespaces_of(spans: Spans) -> dict[str, set[str]]:
+    """The terminologies of each group's concepts."""
+    found = defaultdict[str, set[str]](set)
+    for name, group in _concepts_by_group(spans)[0]:
+        found[group].add(_namespace_of(name, group))
+    return found
+
+
+@lru_cache(_CACHED)
+def _namespace_of(encoded: str, group: str) -> str:
+    return identity(_standard_name(encoded, group)).partition(":")[0]
+
+
+def pooled_namespaces(found: Iterable[Mapping[str, Iterable[str]]]) -> dict[str, set[str]]:
+    pooled = defaultdict[str, set[str]](set)
+    for own in found:
+        for group, namespaces in own.items():
+            pooled[group].update(namespaces)
+    return pooled
+
+
 def namespace_warnings(run: Annotations, reference: Annotations) -> list[Problem]:
     """One for each group in which both name concepts, but never from the same terminology."""
-    doubtful = run.counts.keys() & reference.counts.keys()
-    ours, theirs = defaultdict[str, set[str]](set), defaultdict[str, set[str]](set)
-    for index in range(run.corpus.shard_count):
-        for layer, found in ((run, ours), (reference, theirs)):
-            for name, group in _concepts_by_group(layer.tables[index])[0]:
-                found[group].add(identity(_standard_name(name, group)).partition(":")[0])
+    return foreign_namespaces(pooled_namespaces(map(namespaces_of, run.tables)), reference)
+
+
+def foreign_namespaces(ours: Mapping[str, set[str]], reference: Annotations) -> list[Problem]:
+    """The same, from the run's `pooled_namespaces`. It reads only as much of the reference as it must."""
+    doubtful, theirs = ours.keys() & reference.counts.keys(), pooled_namespaces([])
+    for table in reference.tables if doubtful else ():
+        theirs = pooled_namespaces([theirs, namespaces_of(table)])
         if not (doubtful := {group for group in doubtful if ours[group].isdisjoint(theirs[group])}):
             break
     return [
@@ -140,7 +164,7 @@ def namespace_warnings(run: Annotations, reference: Annotations) -> list[Problem
             f"{_listed(theirs[group])}, so none of them can be right.",
         )
         for group in sorted(doubtful)
-        if ours[group] and theirs[group]
+        if theirs[group]
     ]
 
 

@@ -20,6 +20,7 @@ class Findings:
     """`covered` has a bit for each document of the corpus, in hexadecimal, from the byte `covered_from` on.
 
     A part has two `logs`, the reader's and the aligner's, and a whole file has one for both.
+    `namespaces` are by group, and are looked for only if there is a reference to compare them with.
     """
 
     digest: str
@@ -34,6 +35,7 @@ class Findings:
     left_out_labels: dict[str, int]
     unknown_concepts: dict[str, int]
     labels: list[str]
+    namespaces: dict[str, list[str]]
     lists_documents: bool
     is_own: bool
 

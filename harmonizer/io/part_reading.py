@@ -70,15 +70,21 @@ def read_part(
     """None if the file has to be read in one piece, which is also the way to learn of its errors."""
     if not Path(path).is_file():
         return None
+    first, stop = start_of_part(index, parts), start_of_part(index + 1, parts)
+
+    def own_progress(done: int, size: int) -> None:
+        low, high = int(first * size), int(min(stop, 1) * size)
+        progress(min(max(done, low), high) - low, high - low)
+
     try:
-        with collector_paused(), opened(path, progress) as stream:
+        with collector_paused(), opened(path, own_progress) as stream:
             if (found := _format_and_cuts(stream, rules)) is None:
                 return None
             cutter, reading = Cutter(stream, found[1]), Reading(corpus, rules, tables)
             if index:
-                cutter.skip_to(start_of_part(index, parts))
+                cutter.skip_to(first)
             start, documents = cutter.offset, _Documents(cutter, found[0], corpus, rules)
-            reading.take(documents.up_to(start_of_part(index + 1, parts)))
+            reading.take(documents.up_to(stop))
             findings = reading.finish(stream.digest, is_own=is_own(stream), reader_log=documents.log)
     except (InputError, _CannotSplitError):
         return None

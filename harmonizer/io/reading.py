@@ -12,6 +12,7 @@ import numpy as np
 from harmonizer.core.annotations import Annotations, Span
 from harmonizer.core.corpus import Corpus, Progress, Shard, no_progress
 from harmonizer.core.groups import SemanticGroups
+from harmonizer.core.namespaces import namespaces_of, pooled_namespaces
 from harmonizer.core.problems import InputError, ProblemLog, quoted
 from harmonizer.core.signature import digest_of
 from harmonizer.core.trimming import STOP_WORDS, trim_edges
@@ -154,7 +155,7 @@ class Reading:
 
     def __init__(self, corpus: Corpus, rules: ReadingRules, tables: ShardTables) -> None:
         self.log = ProblemLog()
-        self._corpus, self._tables = corpus, tables
+        self._corpus, self._tables, self._has_reference = corpus, tables, rules.reference is not None
         self._aligner, self._stop_words = rules.aligner(self.log), rules.stop_words
         self._lists_documents = self._is_own = False
         self._covered = np.zeros(len(corpus), dtype=bool)
@@ -194,6 +195,8 @@ class Reading:
         if reader_log is None:
             aligner.offsets.check_unit()
         self.log.raise_errors()
+        tables = map(self._tables.table, self._tables.indices if self._has_reference else ())
+        namespaces = pooled_namespaces(map(namespaces_of, tables))
         return Findings(
             digest=digest,
             covered=covered,
@@ -207,6 +210,7 @@ class Reading:
             left_out_labels=dict(aligner.left_out_labels),
             unknown_concepts=dict(aligner.unknown_concepts),
             labels=sorted(aligner.labels),
+            namespaces={group: sorted(own) for group, own in namespaces.items()},
             lists_documents=self._lists_documents,
             is_own=is_own or self._is_own,
         )

@@ -10,7 +10,7 @@ import numpy as np
 
 from harmonizer.core.annotations import Annotations
 from harmonizer.core.corpus import Corpus
-from harmonizer.core.namespaces import namespace_warnings
+from harmonizer.core.namespaces import foreign_namespaces, pooled_namespaces
 from harmonizer.core.problems import Problem, ProblemLog, Warnings, by_line
 from harmonizer.core.spans import Spans
 from harmonizer.io.findings import Findings, added, covered_by, warnings_of
@@ -68,7 +68,8 @@ def conclude(
     counts = dict(sorted(added(part.counts for part in parts).items()))
     spans_only = rules.unlisted is None and not any(part.lists_documents for part in parts)
     annotations = Annotations(corpus, parts[-1].digest, counts, tables, covered, spans_only=spans_only)
-    for problem in [] if rules.reference is None else namespace_warnings(annotations, rules.reference):
+    namespaces = pooled_namespaces(part.namespaces for part in parts)
+    for problem in [] if rules.reference is None else foreign_namespaces(namespaces, rules.reference):
         last.warn(problem)
 
     # In the order of the file, which does not depend on how it was split.

@@ -49,9 +49,9 @@ def output_format(path: StrPath, format: str | Format | None = None, *, text: bo
     if format is None or not (chosen := FORMATS.create(format)).writes():
         message = f"Give {quoted(name)} one of the endings {', '.join(endings)}, or name one of the formats"
         raise refusal("bad-setting", f"{message} {', '.join(writers)}.")
-    if _is_gzip(path) and chosen.is_compressed:
+    if is_gzip(path) and chosen.is_compressed:
         raise refusal("bad-setting", f"Drop the ending .gz, because {chosen.label} is compressed already.")
-    if _is_gzip(path) and isinstance(chosen, FileSetFormat) and not _is_tar(path):
+    if is_gzip(path) and isinstance(chosen, FileSetFormat) and not _is_tar(path):
         raise refusal("bad-setting", f"Drop the ending .gz, or use .tar.gz: {chosen.label} is many files.")
     if not text and not chosen.can_omit_text:
         able = " and ".join(name for name, own in writers.items() if own.can_omit_text)
@@ -73,11 +73,17 @@ def write(
     files, such as brat, is an archive if the name ends in `.zip`, `.tar` or `.tar.gz`, and otherwise a new
     folder. Without `text`, neither documents nor mentions are written as text, but only their offsets.
     """
-    format, shards = output_format(path, format, text=text), by_shard(annotations)
-    if (fuller := format.with_notes()) is not format and any(len(t.notes.span) for t in annotations.tables):
-        format = fuller
+    format, shards = format_for(annotations, path, format, text=text), by_shard(annotations)
     shards = shards if text else map(without_text, shards)
     return _write(shards, int(annotations.covered.sum()), path, format, progress)
+
+
+def format_for(
+    annotations: Annotations, path: StrPath, format: str | Format | None, *, text: bool = True
+) -> Format:
+    """The `output_format`, with room for notes if these spans have any."""
+    fuller = (chosen := output_format(path, format, text=text)).with_notes()
+    return fuller if fuller is not chosen and any(len(t.notes.span) for t in annotations.tables) else chosen
 
 
 def write_corpus(
@@ -95,19 +101,25 @@ def _write(
     shards: Iterable[Documents], total: int, path: StrPath, format: Format, progress: Progress
 ) -> dict[str, int]:
     losses, done = Counter[str](), count(1)
-    lacks = format.lacks if format.holds_parts else dict.fromkeys([*format.lacks, Loss.PARTS])
 
-    def fitted(documents: Documents) -> Documents:
-        for document, rows in documents:
-            kept = without_overlaps(rows) if Loss.OVERLAPS in format.lacks else rows
-            for loss in lacks:
-                losses[loss.value] += len(rows) - len(kept) if loss == Loss.OVERLAPS else _AMOUNTS[loss](kept)
-            yield document, kept
+    def counted(documents: Documents) -> Documents:
+        for document in fitted(documents, format, losses):
+            yield document
             progress(next(done), total)
 
     with blaming(format):
-        _save(map(fitted, shards), path, format)
+        _save(map(counted, shards), path, format)
     return dict(+losses)
+
+
+def fitted(documents: Documents, format: Format, losses: Counter[str]) -> Documents:
+    """With the spans that the format can hold. What it cannot is added to the `losses`."""
+    lacks = format.lacks if format.holds_parts else dict.fromkeys([*format.lacks, Loss.PARTS])
+    for document, rows in documents:
+        kept = without_overlaps(rows) if Loss.OVERLAPS in format.lacks else rows
+        for loss in lacks:
+            losses[loss.value] += len(rows) - len(kept) if loss == Loss.OVERLAPS else _AMOUNTS[loss](kept)
+        yield document, kept
 
 
 def _save(shards: Iterable[Documents], path: StrPath, format: Format) -> None:
@@ -117,16 +129,16 @@ def _save(shards: Iterable[Documents], path: StrPath, format: Format) -> None:
             save_zip(format.files(documents), file)
     elif isinstance(format, FileSetFormat) and not _is_tar(path):
         write_folder(format.files(documents), Path(path))
-    elif _is_gzip(path) and isinstance(format, TextFormat) and not format.separator:
+    elif is_gzip(path) and isinstance(format, TextFormat) and not format.separator:
         # In pieces, so that the bytes equal those of a server that writes each shard in another process.
         with replacing(path) as file:
             file.writelines(format.framed(map(format.piece, shards)))
     else:
-        with replacing(path) as file, compressed(file) if _is_gzip(path) else nullcontext(file) as out:
+        with replacing(path) as file, compressed(file) if is_gzip(path) else nullcontext(file) as out:
             format.write(documents, out)
 
 
-def _is_gzip(path: StrPath) -> bool:
+def is_gzip(path: StrPath) -> bool:
     return str(path).lower().endswith(".gz")
 
 

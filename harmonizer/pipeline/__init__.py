@@ -18,6 +18,7 @@ from harmonizer.pipeline.ranking import Verdict, against_best
 from harmonizer.pipeline.report import QUOTED_DOCUMENTS, Reporting, Scoring
 from harmonizer.pipeline.steps import Step, run_locally
 from harmonizer.pipeline.validate import Validated, Validation, parts_for
+from harmonizer.pipeline.writing import Writing
 from harmonizer.review.audit import Audit, Auditing, Estimate, Sample, Sampling, Sentence
 from harmonizer.review.files import read_sample, write_questions, write_sample
 from harmonizer.review.lessons import Lessons
@@ -51,6 +52,7 @@ __all__ = [
     "Validated",
     "Validation",
     "Verdict",
+    "Writing",
     "against_best",
     "analyse",
     "changes",

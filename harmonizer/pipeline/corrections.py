@@ -61,8 +61,8 @@ class Correction:
         for table in self._silver.tables:
             has_spans[table.document] = True
         numbers = np.flatnonzero(has_spans & ~self._is_replaced & ~self._file.covered)
-        ids = self._silver.corpus.ids
-        return {"count": len(numbers), "first": [ids[number] for number in numbers[:_LISTED_DOCUMENTS]]}
+        first = self._silver.corpus.ids_of(numbers[:_LISTED_DOCUMENTS].tolist())
+        return {"count": len(numbers), "first": first}
 
 
 def corrected_as_in_format_1(silver: Annotations, file: Annotations, index: int) -> Spans:

@@ -96,9 +96,9 @@ class Validation(ReadingRules):
         return conclude([Findings.loaded(part["findings"]) for part in parts], tables, self.corpus, self)
 
     def _fit_together(self, parts: Sequence[ValidationPart]) -> bool:
-        indices = (index for part in parts for index in part["indices"])
+        rules, indices = self._digest_of_rules(), (index for part in parts for index in part["indices"])
         return (
-            all(part.get("rules") == self._digest_of_rules() for part in parts)
+            all(part.get("rules") == rules for part in parts)
             and all(one["end"] == other["start"] for one, other in pairwise(parts))
             and all(one < other for one, other in pairwise(indices))
             and add_up_exactly([Findings.loaded(part["findings"]) for part in parts])
@@ -107,4 +107,5 @@ class Validation(ReadingRules):
     def _digest_of_rules(self) -> str:
         """On a server, a round's settings can change between one part and the next."""
         ids = None if self.valid_ids is None else sorted(self.valid_ids)
-        return digest_of([self.settings(has_gaps=True), sorted(self.stop_words), ids, self.corpus.digest])
+        layers = self.corpus.digest, self.reference is None
+        return digest_of([self.settings(has_gaps=True), sorted(self.stop_words), ids, layers])

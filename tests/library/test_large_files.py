@@ -11,7 +11,7 @@ import harmonizer
 from harmonizer import storage
 from harmonizer.core.corpus import Shard
 from harmonizer.io import plain_citations
-from harmonizer.pipeline import Validation, parts_for, run_locally
+from harmonizer.pipeline import Validation, Writing, parts_for, run_locally
 from harmonizer.testing import sample_round
 from tests.builders import S, article_set, citation, corpus_of, iexml, problems_of
 from tests.library.test_pipeline import CountingStore
@@ -206,3 +206,11 @@ def test_words_are_counted_alike_in_memory_and_on_disk(monkeypatch):
     on_disk = storage.StoredCorpus(storage.save_corpus(corpus, store, shard_size=3), store)
     for own in (corpus, on_disk):
         assert [tuple(row.values()) for row in own.frequencies.table.to_pylist()] == sorted(expected.items())
+
+
+@pytest.mark.parametrize("name", ["xml", "xml.gz", "pubtator", "bioc.json", "parquet"])
+def test_writing_in_pieces_gives_the_same_bytes_and_losses(folder, stored, name):
+    whole, joined = folder.path / f"whole.{name}", folder.path / f"joined.{name}"
+    silver = harmonizer.harmonize(sample_round(8, shard_size=3).runs).annotations
+    assert run_locally(Writing(silver, joined, stored[1])) == harmonizer.write(silver, whole)
+    assert joined.read_bytes() == whole.read_bytes()

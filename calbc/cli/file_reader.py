@@ -1,0 +1,160 @@
+"""Reading a command's corpus and its files of annotations."""
+
+from collections.abc import Collection
+from dataclasses import dataclass, field, replace
+from functools import partial
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import harmonizer
+from calbc.cli.console import err, print_warnings, step
+from calbc.cli.processes import Calls
+from calbc.cli.workspace import Workspace
+from harmonizer.files import RunFile, corpus_documents, widened_groups
+from harmonizer.pipeline import Validation, parts_for
+from harmonizer.problems import namespace_warnings, printable
+from harmonizer.tables import Progress
+
+
+class _Begun(NamedTuple):
+    validation: Validation
+    calls: Calls
+
+
+def _warn(path: Path, problem: harmonizer.Problem) -> None:
+    err.print(f"{printable(str(path), 300)}: warning {problem}", style="yellow")
+
+
+@dataclass
+class FileReader:
+    """Reads files against one corpus, with one set of options. `offsets` and `format` are those of runs.
+
+    If it `keeps_groups`, it takes on those of each reference, so read these first. Until there is one, it
+    takes on those of the files that calbc wrote.
+    """
+
+    corpus_file: Path
+    groups: harmonizer.SemanticGroups
+    offsets: str = "code-points"
+    as_json: bool = False
+    language: str = field(default="en", kw_only=True)
+    corpus_format: str | None = field(default=None, kw_only=True)
+    format: str | None = None
+    keeps_groups: bool = field(default=False, kw_only=True)
+    unlisted: str | None = field(default=None, kw_only=True)
+    outer_extents: bool = field(default=False, kw_only=True)
+    valid_ids: Collection[str] | None = field(default=None, kw_only=True)
+    equivalents: Path | None = field(default=None, kw_only=True)
+    jobs: int | None = field(default=1, kw_only=True)
+
+    def __post_init__(self) -> None:
+        with step("Reading", self.equivalents, as_json=self.as_json):
+            self._equivalents = self.equivalents and harmonizer.read_equivalents(self.equivalents)
+        self._references: list[harmonizer.Annotations] = []
+        self.workspace, self._runs_begun = Workspace(self.jobs), dict[Path, _Begun]()
+        with step("Reading", self.corpus_file, as_json=self.as_json) as progress:
+            documents = corpus_documents(
+                self.corpus_file,
+                format=self.corpus_format,
+                progress=progress,
+                on_warning=partial(_warn, self.corpus_file),
+                language=self.language,
+            )
+            self.corpus = self.workspace.corpus(documents)
+
+    def validate(
+        self,
+        path: Path,
+        stop_words: Collection[str] = (),
+        *,
+        is_reference: bool = False,
+        provenance: bool = False,
+        needs_spans: bool = False,
+    ) -> tuple[harmonizer.Annotations, harmonizer.Receipt]:
+        """If it `needs_spans`, the groups of any file are kept rather than none of its mentions."""
+        options = partial(self._options, stop_words, is_reference=is_reference, provenance=provenance)
+        with step("Reading", path, as_json=self.as_json) as progress:
+            annotations, receipt = self._validated(path, options(), progress)
+            sets_groups = (receipt.is_own and not self._references) or (needs_spans and not receipt.kept)
+            may_widen = self.keeps_groups and (is_reference or sets_groups)
+            if may_widen and self._widen(path, receipt, options()["format"]):
+                annotations, receipt = self._validated(path, options(), progress)
+        annotations = self.unified(annotations)
+        if is_reference:
+            self._references.append(annotations)
+        else:
+            for reference in self._references:
+                for problem in namespace_warnings(annotations, reference):
+                    _warn(path, problem)
+        return annotations, receipt
+
+    def _options(
+        self, stop_words: Collection[str] = (), *, is_reference: bool = False, provenance: bool = False
+    ) -> dict[str, Any]:
+        return {
+            "groups": self.groups,
+            "stop_words": stop_words,
+            "offsets": "code-points" if is_reference else self.offsets,
+            "format": None if is_reference else self.format,
+            "provenance": provenance,
+            "unlisted": None if is_reference else self.unlisted,
+            "outer_extents": self.outer_extents,
+            "valid_ids": self.valid_ids,
+        }
+
+    def _validated(
+        self, path: Path, options: dict[str, Any], progress: Progress
+    ) -> tuple[harmonizer.Annotations, harmonizer.Receipt]:
+        if self.workspace.store is None:
+            return harmonizer.validate(path, self.corpus, **options, progress=progress)
+        if begun := self._runs_begun.pop(path, None) or self._begin(path, options, alone=True):
+            parts = begun.calls.results(progress)
+            return replace(begun.validation, progress=progress).annotations_and_receipt(parts)
+        whole = Validation(path, self.corpus, self.workspace.store, **options, progress=progress)
+        return whole.annotations_and_receipt([whole.work(0)])
+
+    def _begin(self, path: Path, options: dict[str, Any], *, alone: bool) -> _Begun | None:
+        """Start reading in other processes, unless the file is read `alone` and in one piece anyway."""
+        # A pipe, or a name such as /dev/stdin, means something else in another process.
+        is_shared = (path.is_file() or path.is_dir()) and not str(path).startswith(("/dev/", "/proc/"))
+        if not (is_shared and self.workspace.store and self.workspace.has_processes):
+            return None
+        validation = Validation(path, self.corpus, self.workspace.store, **options)
+        if validation.can_be_split():
+            validation = replace(validation, parts=parts_for(path.stat().st_size, self.workspace.jobs))
+        if alone and validation.parts == 1:
+            return None
+        calls = self.workspace.begin(validation.work, validation.plan())
+        return _Begun(validation, calls) if calls else None
+
+    def unified(self, layer: harmonizer.Annotations) -> harmonizer.Annotations:
+        return self._equivalents.applied_to(layer) if self._equivalents else layer
+
+    def _widen(self, path: Path, receipt: harmonizer.Receipt, format: str | None) -> bool:
+        earlier = self.groups.names
+        self.groups = widened_groups(self.groups, path, self.corpus, receipt, format=format)
+        if added := [name for name in self.groups.names if name not in earlier]:
+            err.print(f"{printable(str(path), 300)}: its groups {', '.join(added)} count too (see --groups).")
+            while self._runs_begun:
+                self._runs_begun.popitem()[1].calls.cancel()
+        return bool(added)
+
+    def read(
+        self,
+        path: Path,
+        *,
+        is_reference: bool = False,
+        may_be_partial: bool = False,
+        provenance: bool = False,
+    ) -> harmonizer.Annotations:
+        annotations, receipt = self.validate(path, is_reference=is_reference, provenance=provenance)
+        print_warnings(path, receipt, skip=["missing-documents"] if is_reference or may_be_partial else [])
+        return annotations
+
+    def runs(self, files: list[RunFile]) -> list[harmonizer.Run]:
+        """All are begun at once, on the guess that none of them brings groups of its own."""
+        with step("Reading", as_json=self.as_json):
+            for path in dict.fromkeys(file.path for file in files):
+                if begun := self._begin(path, self._options(), alone=False):
+                    self._runs_begun[path] = begun
+        return [harmonizer.Run(team, name, self.read(path)) for team, name, path in files]

@@ -1,0 +1,108 @@
+"""Worker processes for one command."""
+
+import multiprocessing
+import os
+import pickle
+import signal
+import threading
+from collections.abc import Callable, Iterable
+from concurrent.futures import Future, ProcessPoolExecutor
+from concurrent.futures.process import BrokenProcessPool
+from functools import lru_cache
+from multiprocessing.connection import Connection
+from pathlib import Path
+from typing import Any
+
+import typer
+
+from calbc.cli.console import err
+from harmonizer.plugins import FORMATS, METHODS, METRICS
+from harmonizer.storage import FolderStore
+from harmonizer.tables import Progress, no_progress
+
+
+class Calls:
+    """Calls of one function that are under way."""
+
+    def __init__(self, futures: list[Future[str]], store: FolderStore) -> None:
+        self._futures, self._store = futures, store
+
+    def results(self, progress: Progress = no_progress) -> list[Any]:
+        results = []
+        for future in self._futures:
+            try:
+                results.append(pickle.loads(self._store.get(future.result())))
+            except BrokenProcessPool:
+                raise _killed() from None
+            progress(len(results), len(self._futures))
+        return results
+
+    def cancel(self) -> None:
+        for future in self._futures:
+            future.cancel()
+
+
+class Processes:
+    """They start at once, so that they are ready when the first work is.
+
+    Functions and results go through the command's own temporary folder, and the pipes carry only digests.
+    """
+
+    def __init__(self, count: int, folder: Path) -> None:
+        context, self._folder = multiprocessing.get_context("spawn"), folder
+        self._lifeline, self._holding = context.Pipe(duplex=False)
+        self._pool = ProcessPoolExecutor(count, context, _set_up, (self._lifeline,))
+        # They inherit this. Ctrl-C reaches all processes, and only the command should react to it.
+        handler = signal.signal(signal.SIGINT, signal.SIG_IGN)
+        try:
+            for _ in range(count):
+                self._pool.submit(int)
+        finally:
+            signal.signal(signal.SIGINT, handler)
+
+    def begin(self, function: Callable[[Any], Any], arguments: Iterable[Any]) -> Calls | None:
+        """None if the function cannot be sent to another process, as a plug-in's model may not."""
+        try:
+            pickled = pickle.dumps(function)
+        except (pickle.PicklingError, TypeError, AttributeError):
+            return None
+        store = FolderStore(self._folder)
+        digest = store.put(pickled)
+        try:
+            return Calls([self._pool.submit(_call, self._folder, digest, own) for own in arguments], store)
+        except BrokenProcessPool:
+            raise _killed() from None
+
+    def close(self) -> None:
+        """It does not wait for their work."""
+        self._holding.close()
+        self._pool.shutdown()
+        self._lifeline.close()
+
+
+def _killed() -> typer.Exit:
+    err.print(
+        "error: A worker process was killed, perhaps for lack of memory. Try fewer --jobs.", style="red"
+    )
+    return typer.Exit(1)
+
+
+def _set_up(lifeline: Connection) -> None:
+    def end_with_command() -> None:
+        # The pipe ends when the command closes it or dies.
+        lifeline.poll(None)
+        os._exit(0)
+
+    threading.Thread(target=end_with_command, daemon=True).start()
+    # A plug-in has to be loaded by its registry before a pickle imports it.
+    for registry in (FORMATS, METHODS, METRICS):
+        len(registry)
+
+
+@lru_cache(1)
+def _function(folder: Path, digest: str) -> Any:
+    return pickle.loads(FolderStore(folder).get(digest))
+
+
+def _call(folder: Path, digest: str, argument: Any) -> str:
+    return FolderStore(folder).put(pickle.dumps(_function(folder, digest)(argument)))

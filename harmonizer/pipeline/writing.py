@@ -1,0 +1,66 @@
+"""Writing a file a shard at a time."""
+
+from collections import Counter
+from collections.abc import Sequence
+from itertools import chain
+from typing import Any
+
+from harmonizer.core.annotations import Annotations, in_shard
+from harmonizer.core.corpus import Shard
+from harmonizer.core.plugin import blaming
+from harmonizer.io.atomic import replacing
+from harmonizer.io.format import Format, TextFormat
+from harmonizer.io.stored import Store
+from harmonizer.io.streams import StrPath
+from harmonizer.io.writing import fitted, format_for, is_gzip, write
+
+
+class Writing:
+    """`harmonizer.write` as a step, with the same bytes. The `store` holds the pieces until they are joined.
+
+    A format that cannot be written in pieces has no parts, and `combine` writes it.
+    """
+
+    def __init__(
+        self, annotations: Annotations, path: StrPath, store: Store, *, format: str | Format | None = None
+    ) -> None:
+        self._annotations, self._path, self._store = annotations, path, store
+        self._format = format_for(annotations, path, format)
+
+    @property
+    def _in_pieces(self) -> TextFormat | None:
+        if not isinstance(format := self._format, TextFormat) or format.separator:
+            return None
+        return format if type(format).write is TextFormat.write else None
+
+    def plan(self) -> Sequence[int]:
+        shards = self._annotations.corpus.shards() if self._in_pieces else ()
+        return [shard.index for shard in shards if self._annotations.covered[shard.numbers].any()]
+
+    def work(self, index: int) -> dict[str, Any]:
+        layer, losses = self._annotations, Counter[str]()
+        if (format := self._in_pieces) is None:
+            raise IndexError(f"The plan has no part {index}.")
+        documents = fitted(
+            in_shard(Shard(layer.corpus, index), layer.tables[index], layer.covered), format, losses
+        )
+        with blaming(format):
+            if is_gzip(self._path):
+                piece = format.piece(documents)
+            else:
+                piece = "".join(format.render(document, rows) for document, rows in documents).encode()
+        return {"piece": self._store.put(piece), "losses": list(losses.items())}
+
+    def combine(self, parts: Sequence[dict[str, Any]]) -> dict[str, int]:
+        """What the format could not hold, by reason."""
+        if (format := self._in_pieces) is None:
+            return write(self._annotations, self._path, format=self._format)
+        pieces, losses = (self._store.get(part["piece"]) for part in parts), Counter[str]()
+        with replacing(self._path) as file:
+            if is_gzip(self._path):
+                file.writelines(format.framed(pieces))
+            else:
+                file.writelines(chain([format.header.encode()], pieces, [format.footer.encode()]))
+        for part in parts:
+            losses.update(dict(part["losses"]))
+        return dict(+losses)
