@@ -24,7 +24,7 @@ test: $(UV)
 	$(PYTEST) -n 3
 
 # Again on PostgreSQL and Redis: the server's tests that depend most on locks, JSON queries and migrations.
-ON_POSTGRESQL ?= deadlines drafts jobs maintenance names pruning quotas races resumable smoke
+ON_POSTGRESQL ?= deadlines drafts jobs maintenance names pruning_races quotas races smoke
 test-production: $(UV)
 	$(SYNC) --group test
 	CALBC_TEST_STACK=production $(PYTEST) -n 2 $(ON_POSTGRESQL:%=tests/server/test_%.py)

@@ -1,7 +1,6 @@
 import os
 
 from celery import Celery
-from kombu.transport.sqlalchemy import Transport
 
 from calbc.management import use_settings
 
@@ -12,5 +11,8 @@ app = Celery("calbc")
 app.config_from_object("django.conf:settings", namespace="CELERY")
 app.autodiscover_tasks(["assessment"])
 
-# The embedded broker polls once a second, and has no option for it.
-Transport.polling_interval = 0.2
+# The embedded broker polls once a second, and has no option for it. With Redis, SQLAlchemy is not loaded.
+if not os.environ.get("CELERY_BROKER_URL", "").startswith("redis"):
+    from kombu.transport.sqlalchemy import Transport
+
+    Transport.polling_interval = 0.2

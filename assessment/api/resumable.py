@@ -9,7 +9,6 @@ from django.db.models import QuerySet
 from django.http import HttpRequest
 from django.http.response import HttpResponseBase
 from django.utils.http import http_date
-from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import OpenApiParameter, extend_schema
 from rest_framework import serializers, viewsets
 from rest_framework.exceptions import APIException
@@ -156,12 +155,16 @@ class Uploads(viewsets.GenericViewSet[ResumableUpload]):
         return Response(self.get_serializer(upload).data, headers=headers)
 
     @extend_schema(
-        request={_BYTES: OpenApiTypes.BINARY},
+        # Tools that generate requests from the schema stop at a media type that they do not know.
+        request=None,
         parameters=[_VERSION, _header("Upload-Offset", int, "Where these bytes go.", required=True), _OFFSET],
         responses={204: None, 409: RefusalSerializer},
     )
     def partial_update(self, request: Request, pk: str) -> Response:
-        """Add bytes. If the connection breaks, those that arrived are kept."""
+        """Add the bytes in the body, whose type is `application/offset+octet-stream`.
+
+        If the connection breaks, those that arrived are kept.
+        """
         upload = self.get_object()
         if request._request.content_type != _BYTES:
             raise _Breach(415, "bad-header", f"Send the header Content-Type: {_BYTES}.")

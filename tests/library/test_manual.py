@@ -43,7 +43,7 @@ def test_the_format_examples_read_as_shown(tmp_path):
     ids=lambda p: p.name,
 )
 def test_links_lead_somewhere(page):
-    for name, anchor in re.findall(r"\]\(([^)#]+)#?([^)]*)\)", page.read_text()):
+    for name, anchor in re.findall(r"\]\((?!https:)([^)#]+)#?([^)]*)\)", page.read_text()):
         target = page.parent / name
         assert target.exists()
         headings = re.findall("^#+ (.*)", target.read_text() if anchor else "", re.MULTILINE)

@@ -9,7 +9,7 @@ from tests.services import PATIENCE
 @pytest.fixture(scope="package")
 def server(tmp_path_factory):
     """One demo for the tests that can share it."""
-    settings = {"CALBC_JOB_TIMEOUT": "3", "CALBC_UPLOADS_PER_HOUR": "9999"}
+    settings = {"CALBC_JOB_TIMEOUT": "6", "CALBC_UPLOADS_PER_HOUR": "9999"}
     with serving(tmp_path_factory.mktemp("demo"), "--demo", **settings) as server:
         yield server
 

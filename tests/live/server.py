@@ -105,8 +105,11 @@ class Server:
 
 
 @contextmanager
-def serving(folder, *arguments, command=None, **environment):
-    """With a `command`, which is an installed `calbc`, the server starts just as a user's does."""
+def serving(folder, *arguments, command=None, stop=signal.SIGKILL, **environment):
+    """With a `command`, which is an installed `calbc`, the server starts just as a user's does.
+
+    It is killed at the end, which saves seconds. If its folder is used again, `stop` it with SIGTERM.
+    """
     stack = _stack_of(folder) if services.IS_PRODUCTION and "DATABASE_URL" not in environment else {}
     environment = outside_environment() | {"CALBC_DATA_DIR": str(folder / "data")} | stack | environment
     if not command:
@@ -116,7 +119,7 @@ def serving(folder, *arguments, command=None, **environment):
     (log := folder / "serve.log").write_text("")
     line = [*command, "serve", "--port", "0", *arguments]
     try:
-        with services.running(line, log, stop=signal.SIGTERM, cwd=folder, env=environment) as process:
+        with services.running(line, log, stop=stop, cwd=folder, env=environment) as process:
             yield Server(process, log, environment)
     finally:
         print(log.read_text())  # pytest shows it if the test fails

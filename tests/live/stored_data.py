@@ -3,6 +3,7 @@
 import hashlib
 import json
 import os
+import signal
 import sqlite3
 import sys
 import tarfile
@@ -91,7 +92,7 @@ def _owned_by_nobody(member):
 
 
 def write(target, folder):
-    with serving(folder, "--demo", **SETTINGS) as server:
+    with serving(folder, "--demo", stop=signal.SIGTERM, **SETTINGS) as server:
         os.environ.update(server.environment)
         use_settings()
         django.setup()

@@ -42,9 +42,9 @@ def site(tmp_path_factory):
         yield server
 
 
-def sign_in(page, site):
-    page.get_by_label("Username").fill("demo-alpha")
-    page.get_by_label("Password").fill(site.passwords["demo-alpha"])
+def sign_in(page, site, username="demo-alpha"):
+    page.get_by_label("Username").fill(username)
+    page.get_by_label("Password").fill(site.passwords[username])
     page.keyboard.press("Enter")
     expect(page.get_by_role("button", name="Sign out")).to_be_visible()
 
@@ -141,6 +141,16 @@ def test_an_upload_resumes_after_a_broken_connection_and_after_a_reload(new_page
         see(page, hashlib.sha256(content.encode()).hexdigest())
     assert len(sent) < 1.25 * len(content)
     assert site.rows("SELECT 1 FROM @resumableupload") == []
+
+
+def test_an_organisers_form_resumes_its_file_too(new_page, site, folder):
+    with unreliable(site.url, b"PATCH", after=2**18, in_request=True) as (url, sent):
+        page = new_page(f"{url}/organise/rounds/cells-1/files/", may_fail="/uploads/")
+        sign_in(page, site, "demo-organiser")
+        page.get_by_label("File to hand out").set_input_files(folder.file("words " * 10**5, "guide.txt"))
+        press(page, "Hand out the file")
+        expect(page.get_by_role("link", name="guide")).to_be_visible()
+    assert (site.value("SELECT size FROM @handout"), b"Upload-Offset: 26" in sent) == (600_000, True)
 
 
 def test_an_upload_after_the_login_has_ended_says_that_it_was_not_kept(page, site, folder):

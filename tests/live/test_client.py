@@ -136,12 +136,14 @@ def test_an_upload_goes_on_where_it_broke_off_also_in_a_later_call_after_the_dea
 
 
 def test_a_resumed_upload_whose_last_reply_is_lost_is_one_submission(server, team, calbc, new_round):
-    new_round("lost", "total_limit = 2")
+    for slug in ("lost", "lost-too"):
+        new_round(slug, 'total_limit = 1\n[challenge]\nslug = "losing"\ntitle = "Losing"')
     padded(calbc, 2**17)
-    with unreliable(server.url, b"POST /api/v1/rounds/", after=0) as (url, sent):
-        assert calbc("submit run.xml --round lost --no-wait", url).exit_code == 0
+    with unreliable(server.url, b"POST /api/v1/challenges/", after=0) as (url, sent):
+        result = calbc("submit run.xml --round lost --also lost-too --no-wait --json", url)
+    assert [own["submission"]["round"] for own in json.loads(result.stdout)] == ["lost-too", "lost"]
     assert (sent.count(b"PATCH /"), sent.count(b"DELETE /")) == (1, 1)
-    assert team.get(f"{server.url}/api/v1/rounds/lost/entry/").json()["left_in_all"] == 1
+    assert team.get(f"{server.url}/api/v1/rounds/lost/submissions/").json()["count"] == 1
 
 
 def test_a_server_without_resumable_uploads_gets_a_plain_one(calbc, monkeypatch):

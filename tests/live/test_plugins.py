@@ -1,6 +1,7 @@
 """The example package on a real server, and what is left of its work once it is uninstalled."""
 
 import gzip
+import signal
 
 from lxml import html
 
@@ -62,7 +63,7 @@ def use_each_kind(server):
 
 
 def test_each_kind_works_in_pages_and_the_api_and_its_results_outlive_it(tmp_path, example_plugin):
-    with serving(tmp_path, "--demo", PYTHONPATH=str(example_plugin)) as server:
+    with serving(tmp_path, "--demo", stop=signal.SIGTERM, PYTHONPATH=str(example_plugin)) as server:
         release, analysis, report = use_each_kind(server)
         passwords = server.passwords
     with serving(tmp_path) as server:

@@ -27,6 +27,16 @@ def server(tmp_path_factory):
         yield server
 
 
+def test_the_scheduler_clears_delivered_messages_and_expired_logins(server):
+    """It comes first, or it would wait until the messages of two hundred uploads are delivered."""
+    server.signed_in("demo-organiser")
+    long_ago = datetime(2000, 1, 1, tzinfo=UTC)
+    assert server.rows("UPDATE django_session SET expire_date = %s RETURNING 1", long_ago)
+    eventually(lambda: not server.rows("SELECT 1 FROM django_session"))
+    assert server.rows("SELECT seq FROM sqlite_sequence WHERE name = 'kombu_message'", file="broker.sqlite3")
+    eventually(lambda: not server.rows("SELECT 1 FROM kombu_message", file="broker.sqlite3"))
+
+
 def test_two_hundred_slow_uploads_all_count_while_pages_are_served(server):
     rush.assert_slow_uploads_count(server)
 
@@ -56,15 +66,6 @@ def test_a_client_that_sends_all_of_a_refused_upload_gets_to_read_why(server):
         )
         client.sendall(f"{head}\r\n\r\n".encode() + bytes(2**25))
         assert client.recv(12) == b"HTTP/1.1 401"
-
-
-def test_the_scheduler_clears_delivered_messages_and_expired_logins(server):
-    server.signed_in("demo-organiser")
-    long_ago = datetime(2000, 1, 1, tzinfo=UTC)
-    assert server.rows("UPDATE django_session SET expire_date = %s RETURNING 1", long_ago)
-    eventually(lambda: not server.rows("SELECT 1 FROM django_session"))
-    assert server.rows("SELECT seq FROM sqlite_sequence WHERE name = 'kombu_message'", file="broker.sqlite3")
-    eventually(lambda: not server.rows("SELECT 1 FROM kombu_message", file="broker.sqlite3"))
 
 
 def test_a_second_server_is_told_of_the_first_and_not_to_pick_another_port(server):

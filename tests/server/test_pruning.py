@@ -1,26 +1,22 @@
-"""`calbc prune`, in a folder and in a bucket, and the references that it shares with backups."""
+"""`calbc prune`, and the references that it shares with backups."""
 
 import os
 import re
-import threading
 import time
 from datetime import timedelta
 from pathlib import Path
 from uuid import uuid4
 
 import pytest
-from django.core.files.storage import storages
 from django.core.management import call_command
-from django.db import connection, models
+from django.db import models
 from django.utils import timezone
 from pydantic import TypeAdapter
 
 from assessment.actions import drafts, releases, resumable
-from assessment.maintenance import backups, derived, pruning, references
-from assessment.models import Corpus, Edition, Job, Round
+from assessment.maintenance import derived, pruning, references
+from assessment.models import Corpus, Edition, Job
 from assessment.storage import inventory, parts, store
-from calbc.storage_url import storage_settings
-from tests import services
 from tests.builders import MICE
 from tests.server.challenge import run_file, stored_path, work
 from tests.server.test_maintenance import calbc
@@ -143,85 +139,6 @@ def test_a_download_stays_while_an_archive_is_written(challenge):
     releases.archive(release, by=None)
     derived.forget(next(derived.derived_files()))
     assert "brat" in release.editions.get().files
-
-
-@pytest.fixture(params=["folder", "bucket"])
-def any_store(request, start, settings, monkeypatch):
-    if request.param == "bucket":
-        if not services.IS_PRODUCTION:
-            pytest.skip("`make test-production` starts the bucket")
-        for name, value in (bucket := services.new_bucket()).items():
-            monkeypatch.setenv(name, value)
-        settings.STORAGES = settings.STORAGES | {"default": storage_settings(bucket["CALBC_STORAGE_URL"])}
-
-
-def in_thread(step):
-    def run():
-        try:
-            step()
-        finally:
-            connection.close()
-
-    (thread := threading.Thread(target=run)).start()
-    return thread
-
-
-def test_a_file_that_is_stored_again_or_recorded_during_pruning_is_there_afterwards(
-    any_store, start, monkeypatch, tmp_path
-):
-    challenge, storage = start(), storages["default"]
-    unused, early, late, recorded = map(kept, (b"unused", b"early", b"late", b"recorded"))
-    # A bucket's dates are whole seconds.
-    time.sleep(1.1)
-    cutoff, delete, writers = timezone.now().replace(microsecond=0), storage.delete, []
-
-    def meanwhile(seconds):
-        kept(b"early")
-        Round.objects.update(valid_ids=recorded)
-
-    def at_the_last_moment(name):
-        if name.endswith(f"{late[:2]}/{late}"):
-            writers.append(in_thread(lambda: kept(b"late")))
-            writers[0].join(0.5)
-        delete(name)
-
-    with monkeypatch.context() as patched:
-        patched.setattr(pruning, "_cutoff", lambda min_age: cutoff)
-        patched.setattr(pruning, "time", type("Clock", (), {"sleep": meanwhile}))
-        patched.setattr(storage, "delete", at_the_last_moment)
-        assert "Removed 2 file(s), 10 bytes" in calbc("prune")
-    writers[0].join()
-    assert {unused, early, late, recorded} - set(store.digests()) == {unused}
-    assert store.opened_if_there(unused) is None
-
-    # The same store holds an upload's parts.
-    upload = resumable.create(user := challenge.member("alpha"), 8, "", [challenge.round], timezone.now())
-    for text in ("four", "more"):
-        (tmp_path / "part").write_text(text)
-        resumable.append(upload, tmp_path / "part")
-    assert "parts/" not in calbc("prune", "--min-age", "0", "--list")
-    with resumable.ResumedFile(user, str(upload.pk), "run") as file:
-        assert file.read() == b"fourmore"
-    resumable.discard(upload)
-    assert (set(store.digests()), "no fault" in calbc("verify")) == (references.owners().keys(), True)
-    assert not any(name.startswith("parts/") for name in names())
-
-
-def test_pruning_waits_for_a_backup_which_outlives_a_file_that_a_job_removes(challenge, settings, tmp_path):
-    unused, temporary, pruners = kept(b"unused"), kept(b"temporary"), []
-    two_hours_pass(settings)
-    steps, total = iter(range(999)), len(list(store.digests()))
-
-    def progress(done, of):
-        # After the files are checked, and before they are copied.
-        if next(steps) == total:
-            store.remove(temporary)
-            pruners.append(in_thread(lambda: pruning.prune(timedelta(hours=1), print, dry_run=False)))
-            pruners[0].join(1)
-
-    assert backups.back_up(tmp_path / "backup.tar", progress) == (total - 1, [])
-    pruners[0].join()
-    assert unused not in store.digests()
 
 
 def test_another_servers_database_removes_nothing(challenge, settings):
