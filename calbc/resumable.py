@@ -56,7 +56,7 @@ class Uploads:
             return None
         path, offset = f"uploads/{UUID(upload['id'])}/", upload["offset"]
         self._used.add(path)
-        if offset:
+        if 0 < offset < size:
             self._resuming(file, offset)
         while offset is not None and offset < size:
             # Each step has tries of its own, so an upload goes on for as long as it gets further.

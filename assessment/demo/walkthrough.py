@@ -98,7 +98,7 @@ class Walkthrough:
         self._say("Building the silver standard by consensus, and scoring every run against it")
         release = round.releases.exclude(state=Release.State.FAILED).first() or releases.build(round, by=None)
         self._settle()
-        releases.publish(release, by=None)
+        release = releases.publish(release, by=None)
         rounds.open_next_round(round, by=None)
         self._say(
             f"Published {release.spans:,} spans with {release.reports.count()} reports; opened the next round"

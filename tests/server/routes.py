@@ -3,6 +3,7 @@
 from contextlib import suppress
 from datetime import timedelta
 from typing import NamedTuple
+from uuid import UUID
 
 from django.urls import URLResolver, get_resolver, reverse
 from django.utils import timezone
@@ -135,9 +136,8 @@ def _seed(round):
 
 def _upload(user):
     now = timezone.now()
-    return ResumableUpload.objects.create(
-        user=user, size=1, active_at=now, expires_at=now + timedelta(days=1)
-    )
+    fields = {"user": user, "size": 1, "active_at": now, "expires_at": now + timedelta(days=1)}
+    return ResumableUpload.objects.update_or_create(pk=UUID(int=1), defaults=fields)[0]
 
 
 def rows_of(run, release):
