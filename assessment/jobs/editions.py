@@ -56,12 +56,14 @@ class Pieces:
 
     def of(self, shard: Shard, spans: Spans, documents: int) -> dict[str, bytes]:
         """For the edition of the corpus's first `documents`."""
-        spans = spans.where(spans.document < documents)
-        rows = list(islice(in_shard(shard, spans), documents - shard.first))
-        written = {
-            key: format.piece(rows if ALWAYS_WRITTEN[key].has_text else without_text(rows))
-            for key, format in self.formats.items()
-        }
+        spans, written = spans.where(spans.document < documents), {}
+        for key, format in self.formats.items():
+            has_text = ALWAYS_WRITTEN[key].has_text
+            if shard.numbers.stop <= documents:
+                written[key] = format.shard_piece(shard, spans, text=has_text)
+            else:
+                rows = islice(in_shard(shard, spans), documents - shard.first)
+                written[key] = format.piece(rows if has_text else without_text(rows))
         return written | {_DISPUTED: json.dumps(disputed(shard, spans, self.voters, self._runs)).encode()}
 
     def stored(self, shard: Shard, spans: Spans) -> dict[str, str]:

@@ -154,14 +154,13 @@ def count_concepts(overlaps: Overlaps) -> Iterator[Score]:
         yield from scores(level, *linked, reference.group[paired])
 
     yield from scores(_LINKS, *(spans.group[links.span] for spans, links in sides))
-    for level, starts in zip(LEVELS[2:], (shard.sentence_starts, shard.document_starts), strict=True):
+    sentences = [unit_of(shard, spans, shard.sentence_starts) for spans, _ in sides]
+    documents = [spans.document.astype(np.int64) - shard.first for spans, _ in sides]
+    for level, units in zip(LEVELS[2:], (sentences, documents), strict=True):
         # A unit, a concept and a group as one number.
         wanted, given = (
-            distinct(
-                (unit_of(shard, spans, starts)[links.span] * size + links.value) * len(groups)
-                + spans.group[links.span]
-            )
-            for spans, links in sides
+            distinct((unit[links.span] * size + links.value) * len(groups) + spans.group[links.span])
+            for unit, (spans, links) in zip(units, sides, strict=True)
         )
         items = (wanted, given, wanted[is_among(wanted, given)])
         yield from scores(level, *(item % len(groups) for item in items))

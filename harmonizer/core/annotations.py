@@ -147,9 +147,8 @@ def by_shard(annotations: Annotations) -> Iterator[Iterable[tuple[Document, list
             yield in_shard(shard, annotations.tables[shard.index], annotations.covered)
 
 
-def in_shard(shard: Shard, table: Spans, covered: Mask | None = None) -> Iterator[tuple[Document, list[Row]]]:
-    """The shard's documents with their spans: all, or those that a mask over the corpus has `covered`."""
-    rows: list[Row] = list(
+def rows_of(table: Spans) -> list[Row]:
+    return list(
         zip(
             table.start.tolist(),
             table.end.tolist(),
@@ -164,6 +163,11 @@ def in_shard(shard: Shard, table: Spans, covered: Mask | None = None) -> Iterato
             strict=True,
         )
     )
+
+
+def in_shard(shard: Shard, table: Spans, covered: Mask | None = None) -> Iterator[tuple[Document, list[Row]]]:
+    """The shard's documents with their spans: all, or those that a mask over the corpus has `covered`."""
+    rows = rows_of(table)
     edges = table.document.searchsorted(np.arange(shard.first, shard.numbers.stop + 1)).tolist()
     key = None if table.parts is None else itemgetter(0, 1, 2, 6)
     places = range(len(edges) - 1) if covered is None else np.flatnonzero(covered[shard.numbers]).tolist()

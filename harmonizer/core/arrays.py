@@ -1,6 +1,7 @@
 """The NumPy moves that the span tables are built from."""
 
 from collections.abc import Hashable, Iterable
+from itertools import count
 from typing import Any, TypeVar
 
 import numpy as np
@@ -82,8 +83,9 @@ def expand_ranges(low: Ints, high: Ints) -> tuple[Ints, Ints]:
 
 def numbered(values: Iterable[Value]) -> tuple[Ints, list[Value]]:
     """For each value its place in the list of distinct values, and that list."""
-    codes: dict[Value, int] = {}
-    return ints(codes.setdefault(value, len(codes)) for value in values), list(codes)
+    listed = list(values)
+    codes = dict(zip(dict.fromkeys(listed), count()))
+    return ints(map(codes.__getitem__, listed)), list(codes)
 
 
 def distinct_rows(*columns: Ints) -> tuple[Ints, Ints]:

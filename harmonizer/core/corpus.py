@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from harmonizer.core.arrays import Floats, Ints, ints
+from harmonizer.core.arrays import Floats, Ints, Mask, ints
 from harmonizer.core.frequencies import Frequencies, count_documents
 from harmonizer.core.intervals import Intervals
 from harmonizer.core.parts import text_of
@@ -168,6 +168,14 @@ class Shard:
     @cached_property
     def documents(self) -> list[Document]:
         return self.corpus.shard_documents(self.index)
+
+    def only(self, chosen: Mask) -> "Shard":
+        """With all but the chosen documents of the corpus empty, so that it is cheap to keep."""
+        shard, empty = Shard(self.corpus, self.index), Document("", "", (Section(0, 0),))
+        pairs = zip(self.documents, chosen[self.numbers].tolist(), strict=True)
+        shard.documents = [document if is_chosen else empty for document, is_chosen in pairs]
+        shard.texts = [document.text for document in shard.documents]
+        return shard
 
     @cached_property
     def texts(self) -> list[str]:

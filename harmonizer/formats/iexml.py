@@ -1,35 +1,21 @@
-"""Inline IeXML. When it is written, spans that overlap share one `<e>` and name their words."""
+"""Inline IeXML."""
 
 import re
-from collections import deque
-from collections.abc import Iterator
-from functools import lru_cache
-from itertools import pairwise
-from typing import Any, cast
+from typing import Any
 
 from harmonizer.core.annotations import Row
-from harmonizer.core.corpus import Document, Infons, Section
+from harmonizer.core.corpus import Document, Shard
+from harmonizer.core.spans import Spans
 from harmonizer.formats.pubmed import Pubmed
+from harmonizer.formats.shared.iexml_shards import citations
+from harmonizer.formats.shared.iexml_writer import citation
 from harmonizer.formats.standoff import standoff_adder
 from harmonizer.io.format import FORMATS, TextFormat
 from harmonizer.io.inline_reader import InlineReader, local_name
-from harmonizer.io.layout import (
-    XML_DECLARATION,
-    Cluster,
-    clusters,
-    needs_escaping,
-    sections_around,
-    united,
-    with_white_space,
-    xml_attribute,
-    xml_text,
-)
-from harmonizer.io.provenance import NOTE_FIELDS, listed_teams, note_fields
+from harmonizer.io.layout import XML_DECLARATION
 from harmonizer.io.streams import Stream
 from harmonizer.io.xml_format import Adder, XmlFormat
 
-_CACHED_TAGS = 2**14
-_WORD = re.compile(r"\S+")
 _OWN_CITATION = re.compile(r"<PubmedArticle><MedlineCitation><PMID>[^<]*</PMID><Article>\n<ArticleTitle")
 
 
@@ -58,123 +44,9 @@ class Iexml(XmlFormat, TextFormat):
         return standoff_adder(element)
 
     def render(self, document: Document, rows: list[Row]) -> str:
-        text, mentions = document.text, clusters(rows)
-        sections = with_white_space(text, sections_around(document, mentions))
-        # Sentences that one span reaches across are joined, because XML elements cannot cross.
-        extents = [*document.sentences, *[mention[:2] for mention in mentions]]
-        sentences = deque(enumerate(united(extents) if document.sentences else []))
-        waiting, as_xml = deque(mentions), xml_text if needs_escaping(text) else str
+        return citation(document, rows)
 
-        def tagged(start: int, end: int) -> str:
-            written = ""
-            while waiting and waiting[0][0] < end:
-                low, high, own = mention = waiting.popleft()
-                if len(own) == 1 and not own[0][6]:
-                    written += f"{as_xml(text[start:low])}{_lone_tag(own[0][2:])}{as_xml(text[low:high])}</e>"
-                else:
-                    written += as_xml(text[start:low]) + _element(text, mention)
-                start = high
-            return written + as_xml(text[start:end])
-
-        def content(section: Section) -> Iterator[str]:
-            position = section.start
-            while sentences and sentences[0][1][0] < section.end:
-                number, (start, end) = sentences.popleft()
-                yield f'{as_xml(text[position:start])}<s id="{number}">{tagged(start, end)}</s>'
-                position = end
-            yield tagged(position, section.end)
-
-        title, *rest = (
-            f"{attributes}>{''.join(content(section))}" for section, attributes in _elements(text, sections)
-        )
-        abstract = "".join(f"<AbstractText{element}</AbstractText>" for element in rest)
-        return (
-            f"<PubmedArticle><MedlineCitation><PMID>{xml_text(document.id)}</PMID><Article>\n"
-            f"<ArticleTitle{title}</ArticleTitle>\n"
-            + (f"<Abstract>{abstract}</Abstract>\n" if abstract else "")
-            + f"</Article>{_passage_list(document)}</MedlineCitation></PubmedArticle>\n"
-        )
-
-
-def _elements(text: str, sections: list[Section]) -> Iterator[tuple[Section, str]]:
-    """The extent and the attributes of each section's element.
-
-    One character of white space stays between two elements, so that a program that joins their texts with a
-    space gets the corpus's offsets.
-    """
-    previous_end = 0
-    for number, (start, end, label) in enumerate(sections):
-        touches_next = number + 1 < len(sections) and sections[number + 1].start == end
-        if touches_next and text[start:end][-1:].isspace():
-            end -= 1
-        attributes = f" Label={xml_attribute(label)}" if label and number else ""
-        if start and (separator := text[previous_end:start]) != " ":
-            attributes += f" Separator={xml_attribute(separator)}"
-        if start < end and (text[start].isspace() or text[end - 1].isspace()):
-            attributes += ' xml:space="preserve"'
-        yield Section(start, end), attributes
-        previous_end = end
-
-
-def _passage_list(document: Document) -> str:
-    if not document.infons and not document.passages:
-        return ""
-    passages = "".join(
-        f'<Passage offset="{start}" length="{end - start}">{_infons(infons)}</Passage>'
-        for start, end, infons in document.passages
-    )
-    return f"\n<PassageList>{_infons(document.infons)}{passages}</PassageList>\n"
-
-
-def _infons(infons: Infons) -> str:
-    return "".join(f"<Infon key={xml_attribute(key)} value={xml_attribute(value)}/>" for key, value in infons)
-
-
-def _element(text: str, cluster: Cluster) -> str:
-    if all(row[:2] == cluster[:2] and not row[6] for row in cluster.rows):
-        lists, content = [""] * len(cluster.rows), xml_text(text[cluster.start : cluster.end])
-    else:
-        lists, content = _with_words(text, cluster)
-    return f"{_start_tag(cluster.rows, lists)}{content}</e>"
-
-
-@lru_cache(_CACHED_TAGS)
-def _lone_tag(row_after_offsets: tuple[Any, ...]) -> str:
-    """Most spans overlap no other, and have the concepts and teams of an earlier one."""
-    return _start_tag([cast(Row, (0, 0, *row_after_offsets))], [""])
-
-
-def _start_tag(rows: list[Row], word_lists: list[str]) -> str:
-    ids, votes, teams, confidences = [], [], [], []
-    for (_, _, group, concepts, supporters, confidence, _, _), words in zip(rows, word_lists, strict=True):
-        for concept, count in concepts or [("::", 0)]:
-            ids.append(f"{concept}:{group}{words}")
-            votes.append(str(count or ""))
-            teams.append(listed_teams(supporters))
-            confidences.append("" if confidence is None else str(confidence))
-    attributes = {"id": ids, "teams": teams, "votes": votes, "confidence": confidences}
-    if any(row[7] for row in rows):
-        notes = [note_fields(row) for row in rows for _ in row[3] or [None]]
-        attributes |= {name: [own.get(name, "") for own in notes] for name in NOTE_FIELDS}
-    written = [
-        f"{name}={xml_attribute('|'.join(values))}" for name, values in attributes.items() if any(values)
-    ]
-    return f"<e {' '.join(written)}>"
-
-
-def _with_words(text: str, cluster: Cluster) -> tuple[list[str], str]:
-    """Each span's token list, and the text cut into `<w>` at white space and at every span's edges."""
-    spans = [row[6] or (row[:2],) for row in cluster.rows]
-    edges = sorted({edge for parts in spans for part in parts for edge in part})
-    words = [word.span() for low, high in pairwise(edges) for word in _WORD.finditer(text, low, high)]
-    first = {start: number for number, (start, _) in enumerate(words, start=1)}
-    last = {end: number for number, (_, end) in enumerate(words, start=1)}
-    lists = [
-        ":" + ",".join(str(number) for start, end in parts for number in range(first[start], last[end] + 1))
-        for parts in spans
-    ]
-    pieces, position = [], cluster.start
-    for number, (start, end) in enumerate(words, start=1):
-        pieces.append(f'{xml_text(text[position:start])}<w id="{number}">{xml_text(text[start:end])}</w>')
-        position = end
-    return lists, "".join(pieces)
+    def render_shard(self, shard: Shard, spans: Spans, *, text: bool = True) -> str:
+        if text and type(self).render is Iexml.render:
+            return citations(shard, spans)
+        return super().render_shard(shard, spans, text=text)

@@ -9,15 +9,29 @@ from itertools import groupby, islice
 from operator import itemgetter
 from typing import Any, ClassVar, NamedTuple, cast
 
+import pyarrow as pa
+import pyarrow.compute as pc
 from pydantic import Field, field_validator
 
 from harmonizer.core.annotations import Row
-from harmonizer.core.corpus import Document
+from harmonizer.core.arrays import order_by
+from harmonizer.core.concepts import shortened
+from harmonizer.core.corpus import Document, Shard
 from harmonizer.core.parts import text_of
 from harmonizer.core.problems import Problem, ProblemLog, quoted, refusal
+from harmonizer.core.spans import Spans
 from harmonizer.formats.shared.cells import FORMULA, SEPARATORS, cells_of
 from harmonizer.formats.shared.columns import REQUIRED, ROLES, Columns, chosen_columns, header, parse_choice
 from harmonizer.formats.shared.predictions import Prediction, mentions_of
+from harmonizer.formats.shared.text_columns import (
+    column,
+    confidences,
+    either,
+    joined,
+    listed,
+    spelt,
+    team_lists,
+)
 from harmonizer.io.format import FORMATS, Format, Loss, TextFormat
 from harmonizer.io.labels import listed_concepts, parse_columns
 from harmonizer.io.offsets import on_one_line, whole_number
@@ -107,6 +121,28 @@ class Tsv(Csv, TextFormat):
             lines.append(f"{id}\t{place}\t{_last_cells(row[3:], self._has_notes)}\n")
         return "".join(lines)
 
+    def render_shard(self, shard: Shard, spans: Spans, *, text: bool = True) -> str:
+        if text or spans.parts is not None or self._has_notes or type(self).render is not Tsv.render:
+            return super().render_shard(shard, spans, text=text)
+        spans = spans.take(order_by(spans.document, spans.start, spans.end))
+        links, size = spans.concepts, len(spans)
+        names = column(map(shortened, links.names), links.value)
+        has_bar = pc.match_substring(listed(names, links.span, size, ""), "|")
+        is_voted = links.votes > 0
+        lines = joined(
+            column((_cell(document.id) for document in shard.documents), spans.document - shard.first),
+            spelt(spans.start),
+            spelt(spans.end),
+            column(map(_cell, spans.groups), spans.group),
+            "",
+            _cells_of(either(has_bar, *(listed(names, links.span, size, between) for between in ";|"))),
+            _cells_of(team_lists(spans)),
+            listed(spelt(links.votes[is_voted]), links.span[is_voted], size, "|"),
+            _cells_of(confidences(spans)),
+            separator="\t",
+        )
+        return "\n".join([*lines.to_pylist(), ""])
+
 
 class _TsvWithNotes(Tsv):
     """Only a table that needs them has these columns, so that other tables stay as programs know them."""
@@ -122,6 +158,11 @@ def _cell(text: str) -> str:
         return text
     csv.writer(output := io.StringIO(), dialect="excel-tab", lineterminator="\n").writerow([text])
     return output.getvalue().removesuffix("\n")
+
+
+def _cells_of(texts: pa.Array) -> pa.Array:
+    distinct = texts.dictionary_encode()
+    return column(map(_cell, distinct.dictionary.to_pylist()), distinct.indices.to_numpy())
 
 
 # Most spans have the text, or the concepts and teams, of an earlier one.

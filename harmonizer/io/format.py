@@ -5,13 +5,15 @@ import io
 from abc import abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from enum import StrEnum
+from itertools import starmap
 from typing import IO, Any, ClassVar, NamedTuple, TypeVar
 
-from harmonizer.core.annotations import Row
-from harmonizer.core.corpus import Document
+from harmonizer.core.annotations import Row, in_shard
+from harmonizer.core.corpus import Document, Shard
 from harmonizer.core.plugin import Plugin
 from harmonizer.core.problems import ProblemLog, refusal
 from harmonizer.core.registry import Registry
+from harmonizer.core.spans import Spans
 from harmonizer.io.archive_writer import Files, save_tar
 from harmonizer.io.cutting import Cuts
 from harmonizer.io.raw import RawDocument, ReadRequest
@@ -143,6 +145,15 @@ class TextFormat(Format):
         Only for a format without a separator.
         """
         return _member("".join(self.render(document, rows) for document, rows in documents))
+
+    def render_shard(self, shard: Shard, spans: Spans, *, text: bool = True) -> str:
+        """Every document of the shard. A format overrides this only to write the same text faster."""
+        documents = in_shard(shard, spans)
+        return "".join(starmap(self.render, documents if text else without_text(documents)))
+
+    def shard_piece(self, shard: Shard, spans: Spans, *, text: bool = True) -> bytes:
+        """The `piece` of all of a shard's documents."""
+        return _member(self.render_shard(shard, spans, text=text))
 
     def framed(self, pieces: Iterable[bytes]) -> Iterator[bytes]:
         """The parts of a whole gzipped file. Gzip allows its members to follow one another."""

@@ -26,11 +26,7 @@ class Cluster(NamedTuple):
 
 def xml_text(text: str) -> str:
     # A parser reads a bare carriage return as a line feed.
-    return saxutils.escape(text, {"\r": "&#13;"}) if needs_escaping(text) else text
-
-
-def needs_escaping(text: str) -> bool:
-    return "&" in text or "<" in text or ">" in text or "\r" in text
+    return saxutils.escape(text, {"\r": "&#13;"}) if _SPECIAL.search(text) else text
 
 
 def xml_attribute(value: str) -> str:

@@ -59,7 +59,7 @@ def _put(store: Store, table: pa.Table, **metadata: Any) -> str:
     sink = pa.BufferOutputStream()
     described = table.replace_schema_metadata({"calbc": json.dumps({"format": FORMAT, **metadata})})
     # Offsets and texts seldom repeat, so without dictionaries the file is smaller and sooner written.
-    pq.write_table(described, sink, compression="zstd", use_dictionary=False)
+    pq.write_table(described, sink, compression="zstd", use_dictionary=False, write_statistics=False)
     return store.put(sink.getvalue().to_pybytes())
 
 

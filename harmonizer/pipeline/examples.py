@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from harmonizer.core.arrays import Ints
+from harmonizer.core.arrays import Ints, distinct_rows, numbered
 from harmonizer.core.corpus import Document, Shard
 from harmonizer.core.parts import Parts, text_of
 from harmonizer.core.runs import Run
@@ -73,7 +73,9 @@ class _Commonest:
 
 def _labelled(shard: Shard, spans: Spans) -> Iterator[tuple[str, ...]]:
     groups = map(spans.groups.__getitem__, spans.group.tolist())
-    return zip(groups, map(_shortened, shard.mentions(spans, gap=_GAP)), strict=True)
+    texts = shard.mentions(spans, gap=_GAP)
+    is_any_long = max(map(len, texts), default=0) > _LONGEST_MENTION
+    return zip(groups, map(_shortened, texts) if is_any_long else texts, strict=True)
 
 
 def examples(comparison: Comparison, entered: Collection[str], numbers: Ints) -> dict[str, Any]:
@@ -120,18 +122,17 @@ def disputed(
     camp = np.minimum(
         support, (saw.astype(int) @ votes_in.T)[spans.document - shard.first, spans.group] - support
     )
-    spans, dissent = spans.where(camp > 0), Counter[tuple[str, ...]]()
-    keys = list(_labelled(shard, spans))
-    for key, size in zip(keys, camp[camp > 0].tolist(), strict=True):
-        dissent[key] += size
+    rows = np.flatnonzero(camp > 0)
+    wording, keys = numbered(_labelled(shard, spans.bare().take(rows)))
+    firsts, dissent = distinct_rows(wording)[0], np.bincount(wording, camp[rows]).astype(np.int64)
     found = []
-    for key, total in dissent.most_common(_DISPUTED):
-        place = row_in_context(shard, spans, row := keys.index(key))
+    for number in np.argsort(-dissent, kind="stable")[:_DISPUTED].tolist():
+        place = row_in_context(shard, spans, row := int(rows[firsts[number]]))
         links = slice(*spans.teams.span.searchsorted([row, row + 1]))
         names = [spans.teams.names[value] for value in spans.teams.value[links]]
         voting = compress(teams, saw[spans.document[row] - shard.first] & votes_in[spans.group[row]])
         votes = {"teams": names, "against": [team for team in voting if team not in names]}
-        found.append({"group": key[0], **place, **votes, "dissent": total})
+        found.append({"group": keys[number][0], **place, **votes, "dissent": int(dissent[number])})
     return found
 
 

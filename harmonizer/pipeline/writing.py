@@ -41,11 +41,15 @@ class Writing:
         layer, losses = self._annotations, Counter[str]()
         if (format := self._in_pieces) is None:
             raise IndexError(f"The plan has no part {index}.")
-        documents = fitted(
-            in_shard(Shard(layer.corpus, index), layer.tables[index], layer.covered), format, losses
-        )
+        shard, spans = Shard(layer.corpus, index), layer.tables[index]
+        documents = fitted(in_shard(shard, spans, layer.covered), format, losses)
+        is_whole = format.holds_parts and not format.lacks and layer.covered[shard.numbers].all()
         with blaming(format):
-            if is_gzip(self._path):
+            if is_whole and is_gzip(self._path):
+                piece = format.shard_piece(shard, spans)
+            elif is_whole:
+                piece = format.render_shard(shard, spans).encode()
+            elif is_gzip(self._path):
                 piece = format.piece(documents)
             else:
                 piece = "".join(format.render(document, rows) for document, rows in documents).encode()

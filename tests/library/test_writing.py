@@ -1,13 +1,18 @@
 import csv
+from dataclasses import replace
+from itertools import chain, pairwise, product
 
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from lxml import etree
 
 import harmonizer
-from harmonizer import Concept, Document, Run, Span
-from harmonizer.core.corpus import Section
+from harmonizer import Concept, Document, Run, Span, plugins
+from harmonizer.core.corpus import Section, Shard
+from harmonizer.core.links import Links
+from harmonizer.core.notes import concept_confidence_note
+from harmonizer.core.parts import tidy_parts
 from tests.builders import IL2, STAT5, S, codes_of, corpus_of, layer, places
 from tests.library import strategies
 
@@ -90,3 +95,45 @@ def test_a_write_that_fails_leaves_the_old_file_alone(folder):
 
 def test_an_unknown_ending_is_refused(tmp_path):
     assert codes_of(harmonizer.write, layer(corpus_of(S)), tmp_path / "out.docx") == ["bad-setting"]
+
+
+@st.composite
+def laid_out(draw, id, text):
+    """With sections cut anywhere, and with no sentences, sentences that fit, or any."""
+    edges = st.integers(0, len(text))
+    cuts = [0, *sorted(draw(st.lists(edges, max_size=2))), len(text)]
+    title, *rest = (tidy_parts(text, [extent]) for extent in pairwise(cuts))
+    extents = [*(title or [(0, 0)]), *chain(*rest)]
+    anywhere = st.lists(st.tuples(edges, edges), max_size=3)
+    sentences = draw(st.sampled_from([[], extents]) | anywhere)
+    sentences = tuple(own for sentence in sentences for own in tidy_parts(text, [sentence]))
+    return Document(id, text, tuple(Section(*extent, "L") for extent in extents), sentences)
+
+
+@settings(max_examples=50)
+@given(data=st.data())
+def test_a_shard_at_once_is_written_as_its_documents_are(data):
+    texts = {f'={id}"': own for id, own in data.draw(strategies.texts).items()}
+    corpus = harmonizer.Corpus([data.draw(laid_out(*pair)) for pair in texts.items()], shard_size=2)
+    runs = []
+    for team in ("-a&b", "c,d"):
+        drawn = sorted(data.draw(strategies.spans(texts)))
+        spans = [Span(*place, concepts=tuple(data.draw(concepts))) for place in drawn]
+        runs.append(Run(team, "run", harmonizer.annotate(corpus, spans)))
+    methods = [harmonizer.Consensus(votes=1, boundary="narrowest"), harmonizer.Weighted(min_confidence=0)]
+    silver = harmonizer.harmonize(runs, method=data.draw(st.sampled_from(methods)), stop_words=())
+    for written, shard in product((runs[0].annotations, silver.annotations), corpus.shards()):
+        for name, text in (("iexml", True), ("tsv", False)):
+            format, table = plugins.FORMATS.create(name), written.tables[shard.index]
+            expected = plugins.TextFormat.render_shard(format, shard, table, text=text)
+            assert format.render_shard(shard, table, text=text) == expected
+
+
+def test_a_shard_at_once_has_the_parts_and_notes_of_its_spans():
+    corpus, iexml = corpus_of(S, S), plugins.FORMATS.create("iexml")
+    spans = [Span("1", 0, 25, "PRGE", parts=(IL2, STAT5)), Span("2", *IL2, "PRGE"), Span("2", *STAT5, "PRGE")]
+    table = harmonizer.annotate(corpus, spans).tables[0]
+    table = replace(table, notes=Links.from_lists([[], [], [concept_confidence_note(0.5)]]))
+    written = iexml.render_shard(shard := Shard(corpus, 0), table)
+    assert written == plugins.TextFormat.render_shard(iexml, shard, table)
+    assert '<w id="4">STAT5</w>' in written and 'concept_confidence="0.5">STAT5' in written

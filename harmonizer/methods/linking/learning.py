@@ -95,7 +95,7 @@ def _shards(training: Training, documents: Mask) -> Iterator[ShardRuns]:
         if documents[shard.numbers].any():
             tables = (run.annotations.tables[shard.index] for run in training.runs)
             trimmed = [trim_spans(shard, t.where(documents[t.document]), training.stop_words) for t in tables]
-            yield ShardRuns(shard, training.runs, trimmed, Counter())
+            yield ShardRuns(shard.only(documents), training.runs, trimmed, Counter())
 
 
 def _from_runs(training: Training) -> Knowledge:
