@@ -6,6 +6,7 @@ from harmonizer.core.concepts import decode
 from harmonizer.core.corpus import SHARD_SIZE, Progress, Section, Shard, no_progress
 from harmonizer.core.excerpts import Excerpt, in_document, mask_of, within
 from harmonizer.core.links import Links
+from harmonizer.core.notes import is_by_expert
 from harmonizer.core.parts import Parts, text_of, tidy_parts
 from harmonizer.core.spans import Spans, contained_rows
 from harmonizer.core.trimming import trim_spans
@@ -31,6 +32,7 @@ __all__ = [
     "decode",
     "in_document",
     "in_shard",
+    "is_by_expert",
     "mask_of",
     "no_progress",
     "text_of",

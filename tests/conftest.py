@@ -15,7 +15,13 @@ settings.load_profile("seeded")
 
 def pytest_itemcollected(item):
     """Tests that share a server or other costly fixtures go to the same process."""
-    shares_the_demo = item.path.name in ("test_client.py", "test_demo.py", "test_proxy.py", "test_schema.py")
+    shares_the_demo = item.path.name in (
+        "test_browser_review.py",
+        "test_client.py",
+        "test_demo.py",
+        "test_proxy.py",
+        "test_schema.py",
+    )
     group = "demo" if shares_the_demo else f"{item.path.parent.name}.{item.path.stem}"
     if item.config.pluginmanager.hasplugin("xdist"):
         item.add_marker(pytest.mark.xdist_group(group))

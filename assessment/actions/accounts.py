@@ -19,15 +19,18 @@ class Login(NamedTuple):
     password: str
 
 
-def account_with_new_password(username: str, team: Team | None = None) -> tuple[User, Login]:
-    """Without a team, the account is an organiser's."""
+def account_with_new_password(
+    username: str, team: Team | None = None, *, is_reviewer: bool = False
+) -> tuple[User, Login]:
+    """An account that is neither a team's nor a reviewer's is an organiser's."""
     password = secrets.token_hex(8)
     user = User.objects.named(username).first() or User(username=username)
     user.team = team
-    user.is_staff = user.is_superuser = team is None
+    user.is_staff = user.is_superuser = team is None and not is_reviewer
     user.set_password(password)
     user.save()
-    return user, Login(f"team {team}" if team else "organiser", username, password)
+    role = "reviewer" if is_reviewer else "organiser"
+    return user, Login(f"team {team}" if team else role, username, password)
 
 
 @transaction.atomic

@@ -91,7 +91,8 @@ def _round_inputs(round: Round, analyser: Analyser) -> dict[str, Any]:
 
 
 def _same(round: Round, analyser: Analyser, inputs: dict[str, Any]) -> tuple[str, Analysis | None]:
-    key = digest_of([VERSION, str(analyser), inputs, round.public_documents, round.metric])
+    asked = [VERSION, str(analyser), inputs, round.public_documents, round.metric]
+    key = digest_of([*asked, round.equivalents] if round.equivalents else asked)
     usable = round.analyses.filter(key=key, state__in=(Analysis.State.PENDING, Analysis.State.DONE))
     return key, usable.defer("inputs").first()
 

@@ -5,7 +5,7 @@ from typing import Any
 
 from django.core.files import File
 from django.db import transaction
-from django.db.models import Max, Q
+from django.db.models import Count, Max, Q
 from django.db.models.functions import Coalesce
 from django.utils import timezone
 
@@ -14,9 +14,10 @@ from assessment.actions import analyses, audit, transfers, uploads
 from assessment.actions.plans import Confirmation, require_confirmation
 from assessment.actions.plugins import chosen, refusing_bad_input
 from assessment.jobs.queueing import announce_reports, enqueue, enqueue_build, enqueue_missing_scores, update
-from assessment.models import Analysis, Edition, Gold, Job, Release, Round, Upload, User
+from assessment.models import Analysis, Answer, Edition, Gold, Job, Release, Round, Upload, User
 from assessment.models.loading import open_annotations, open_corpus, open_runs
 from assessment.models.records import BuildRun, JobOptions
+from assessment.models.reviews import AnswerQuerySet
 from assessment.models.submissions import SubmissionQuerySet
 from assessment.policy import publication
 from assessment.refusals import Refused
@@ -29,7 +30,17 @@ from harmonizer.storage import VERSION, digest_of
 
 # It takes a build for each team, so with more teams it waits until an organiser asks for it.
 _OWN_VOTE_TEAMS = 20
-_ASKED = ("method", "options", "runs", "training_gold", "is_seed", "note", "corrects_id")
+_ASKED = (
+    "method",
+    "options",
+    "runs",
+    "training_gold",
+    "is_seed",
+    "note",
+    "corrects_id",
+    "answers",
+    "equivalents",
+)
 
 
 @transaction.atomic
@@ -52,6 +63,7 @@ def build(
     release = Release(
         round=round, method=type(method).name, options=method.settings, runs=runs, is_seed=is_seed, note=note
     )
+    release.equivalents, release.answers = round.equivalents, _snapshot(Answer.objects.of(round))
     if not (teams := len({run["team"] for run in release.voting_runs})):
         raise Refused(
             "Every run is excluded or was trained on the silver standard, so none has a vote.", "no-voters"
@@ -68,12 +80,18 @@ def build(
     if earlier := _asked_before(release):
         return earlier
     release.screening = analyses.analyse(round, Analysis.SCREEN, by=by)
-    if method.prepares():
+    if method.prepares() or release.answers:
         enqueue(Job.Kind.TRAIN, release=_saved(release, by))
     else:
         enqueue_build(_saved(release, by))
     tasks.dispatch()
     return release
+
+
+def _snapshot(answers: AnswerQuerySet) -> Any:
+    """Empty if there are none. The job copies the answers themselves."""
+    found = answers.aggregate(through=Max("pk"), count=Count("pk"))
+    return found if found["count"] else {}
 
 
 def _require_settled(round: Round, is_seed: bool) -> None:
@@ -193,19 +211,31 @@ def correct(
         options = {"sha256": store.keep(path).sha256, "scope": scope.value}
     options |= {"format": format} if format else {}
     with transaction.atomic():
-        round = release.round.locked()
-        release = _current(release)
-        if release.published_at and (later := release.successor):
-            message = f"{later.title} has taken the place of this version. Correct that one instead."
-            raise Refused(message, "corrects-old-version")
-        kept = {name: getattr(release, name) for name in ("is_seed", "runs", "training_gold", "screening")}
-        new = Release(
-            round=round, method=Release.EDITED, corrects=release, options=options, note=note, **kept
-        )
-        if earlier := _asked_before(new):
-            return earlier
-        enqueue(Job.Kind.EDIT, release=_saved(new, by))
-        tasks.dispatch()
+        return _start_correction(release.round.locked(), release, by, options=options, note=note)
+
+
+@transaction.atomic
+def apply_answers(release: Release, note: str = "", *, by: User | None) -> Release:
+    """Start a new build: `release` with the answers that it lacks, as plain edits that teach nothing."""
+    round = release.round.locked()
+    if not (answers := _snapshot(publication.newer_answers(release))):
+        raise Refused("It has all the answers and edits already.", "no-new-answers")
+    note = note or f"With {answers['count']:,} more expert decision(s)."
+    return _start_correction(round, release, by, answers=answers, note=note)
+
+
+def _start_correction(round: Round, release: Release, by: User | None, **fields: Any) -> Release:
+    release = _current(release)
+    if release.published_at and (later := release.successor):
+        message = f"{later.title} has taken the place of this version. Correct that one instead."
+        raise Refused(message, "corrects-old-version")
+    kept = ("is_seed", "runs", "training_gold", "screening", "equivalents")
+    fields |= {name: getattr(release, name) for name in kept}
+    new = Release(round=round, method=Release.EDITED, corrects=release, **fields)
+    if earlier := _asked_before(new):
+        return earlier
+    enqueue(Job.Kind.EDIT, release=_saved(new, by))
+    tasks.dispatch()
     return new
 
 

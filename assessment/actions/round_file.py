@@ -7,7 +7,7 @@ from typing import Any
 from django.core.files import File
 from django.db import transaction
 
-from assessment.actions import audit, challenges, drafts, handouts, rounds, uploads
+from assessment.actions import audit, challenges, concept_lists, drafts, handouts, rounds, uploads
 from assessment.actions.plans import Confirmation, Unconfirmed, require_confirmation
 from assessment.actions.round_changes import checked_settings, update_settings
 from assessment.actions.round_toml import BAD_FILE, RoundToml, read_round_file
@@ -129,7 +129,9 @@ class RoundFile:
                 handouts.remove_handout(earlier, by=by)
             handouts.add_handout(round, name, file, by=by)
         if given.valid_ids and (digest := self._files[given.valid_ids].sha256) != round.valid_ids:
-            rounds.set_valid_ids(round, digest, by=by)
+            concept_lists.set_valid_ids(round, digest, by=by)
+        if given.equivalents and (digest := self._files[given.equivalents].sha256) != round.equivalents:
+            concept_lists.set_equivalents(round, digest, by=by)
         for handout in round.handouts.exclude(sha256__in=offered):
             effects += round_effects.of_handing_out(round, handout.name, handout.sha256)
         return effects

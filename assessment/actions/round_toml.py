@@ -96,6 +96,7 @@ class RoundToml(_Table):
     seeds: list[SeedTable] = []
     handouts: list[HandoutTable] = []
     valid_ids: Text = ""
+    equivalents: Text = ""
     challenge: ChallengeTable | None = None
 
     @property
@@ -105,7 +106,7 @@ class RoundToml(_Table):
             *(table.file for table in (*self.gold, *self.seeds)),
             *(table.file for table in self.handouts),
         ]
-        return [*named, self.valid_ids] if self.valid_ids else named
+        return [*named, *filter(None, [self.valid_ids, self.equivalents])]
 
     def settings(self) -> dict[str, Any]:
         """Those that the file gives."""

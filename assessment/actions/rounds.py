@@ -12,7 +12,6 @@ from django.utils.text import slugify
 from assessment import tasks
 from assessment.actions import audit, drafts, teams, transfers, uploads
 from assessment.actions.plans import Confirmation, require_confirmation
-from assessment.actions.plugins import refusing_bad_input
 from assessment.jobs import heartbeat, queueing
 from assessment.jobs.gold_standards import is_ranking, settle_gold_standard
 from assessment.jobs.rank_tests import enqueue_rank_test
@@ -20,8 +19,6 @@ from assessment.models import Corpus, Entry, Round, Transfer, Upload, User
 from assessment.models.rounds import stop_words_of
 from assessment.policy import hiding, round_effects
 from assessment.refusals import Refused
-from assessment.storage import store
-from harmonizer.files import read_concept_ids
 from harmonizer.problems import quoted
 
 _CARRIED_OVER = (
@@ -44,6 +41,7 @@ _CARRIED_OVER = (
         "public_documents",
         "corpus",
         "valid_ids",
+        "equivalents",
         "groups_from_gold",
     ),
     *("time_zone", "daily_limit", "total_limit", "counted_runs", *Round.READING_RULES),
@@ -123,20 +121,6 @@ def _split_again(corpus: Corpus, language: str, by: User | None) -> Corpus:
         return corpus
     same_file = {name: getattr(corpus, name) for name in ("name", "file_name", "sha256", "size", "format")}
     return uploads.add_corpus(Corpus(language=language, **same_file), by=by)
-
-
-def set_valid_ids(round: Round, sha256: str, *, by: User | None) -> None:
-    """It only adds warnings to the receipts of later uploads, so it can change at any time."""
-    if sha256:
-        # Now, or a faulty list would reject the teams' uploads.
-        with store.as_path(sha256) as path, refusing_bad_input():
-            read_concept_ids(path)
-    Round.objects.filter(pk=round.pk).update(valid_ids=sha256)
-    audit.record(
-        by,
-        round,
-        f"Loaded the list of valid ids (SHA-256 {sha256})." if sha256 else "Removed the list of valid ids.",
-    )
 
 
 @transaction.atomic

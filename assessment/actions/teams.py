@@ -39,19 +39,19 @@ def consent(team: Team, user: User, *, confirmed: Confirmation = None) -> Team:
     return team
 
 
-def _digest(secret: str) -> str:
+def secret_digest(secret: str) -> str:
     return hashlib.sha256(secret.encode()).hexdigest()
 
 
 def invite(team: Team, user: User) -> str:
     """The secret of a new invitation, which is not kept."""
     secret, expiry = secrets.token_urlsafe(24), timezone.now() + timedelta(days=INVITATION_DAYS)
-    Invitation.objects.create(team=team, digest=_digest(secret), made_by=user, expires_at=expiry)
+    Invitation.objects.create(team=team, digest=secret_digest(secret), made_by=user, expires_at=expiry)
     return secret
 
 
 def find_invitation(secret: str) -> Invitation | None:
-    valid = Invitation.objects.filter(digest=_digest(secret), expires_at__gt=timezone.now())
+    valid = Invitation.objects.filter(digest=secret_digest(secret), expires_at__gt=timezone.now())
     return valid.select_related("team").first()
 
 

@@ -62,6 +62,10 @@ class CorrectionSerializer(FileUploadSerializer):
     scope = serializers.ChoiceField([scope.value for scope in Scope], default=Scope.DOCUMENTS.value)
 
 
+class NoteSerializer(serializers.Serializer[Any]):
+    note = serializers.CharField(max_length=2000, default="", allow_blank=True)
+
+
 class NewAnalysisSerializer(serializers.Serializer[Any]):
     round = _round()
     kind = PluginField(ANALYSES, ANALYSES)
@@ -131,6 +135,13 @@ class Builds(_Started):
         release, given = self.get_object(), checked(CorrectionSerializer, request.data)
         given["scope"] = Scope(given["scope"])
         return self._accepted(releases.correct(release, **given, by=cast(User, request.user)))
+
+    @extend_schema(request=NoteSerializer, responses={202: BuildSerializer, 409: RefusalSerializer})
+    @action(detail=True, methods=["post"])
+    def amend(self, request: Request, pk: str) -> Response:
+        """Start a new build: this one with the expert answers that it lacks, as plain edits."""
+        release, note = self.get_object(), checked(NoteSerializer, request.data)["note"]
+        return self._accepted(releases.apply_answers(release, note, by=cast(User, request.user)))
 
     @extend_schema(responses={(200, "application/zip"): OpenApiTypes.BINARY})
     @download_action

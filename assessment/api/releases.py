@@ -9,6 +9,7 @@ from rest_framework.response import Response
 
 from assessment.actions import releases
 from assessment.api.replies import GZIP, checked, download_action, no_text, query, refusal
+from assessment.api.review_serializers import QualitySerializer
 from assessment.api.serializers import ReleaseSerializer
 from assessment.http.downloads import download
 from assessment.models import Job, Release
@@ -62,3 +63,9 @@ class Releases(viewsets.ReadOnlyModelViewSet[Release]):
     def manifest(self, request: Request, pk: str) -> Response:
         """The input digests, settings and software version that decide the release's bytes."""
         return Response(manifest_for(request.user, downloads_of(request.user, self.get_object())))
+
+    @extend_schema(responses=QualitySerializer)
+    @action(detail=True)
+    def quality(self, request: Request, pk: str) -> Response:
+        """Exact precision, recall and F with 95% intervals, from random sentences that experts annotated."""
+        return Response(QualitySerializer(self.get_object().quality).data)

@@ -10,6 +10,7 @@ from assessment.api import (
     plugins,
     releases,
     resumable,
+    reviews,
     round_steps,
     rounds,
     submissions,
@@ -28,6 +29,10 @@ router.register("builds", building.Builds, basename="build")
 router.register("analyses", building.Analyses, basename="analysis")
 router.register("challenges", challenges.Challenges, basename="challenge")
 router.register("handouts", challenges.Handouts, basename="handout")
+router.register("reviews", reviews.Reviews, basename="review")
+router.register("answers", reviews.Answers, basename="answer")
+router.register("audit-sentences", reviews.Sentences, basename="sentence")
+router.register("reviewers", reviews.Reviewers, basename="reviewer")
 router.register("organise/rounds", round_steps.OrganisedRounds, basename="organised")
 router.register("organise/jobs", organising.FailedJobs, basename="job")
 

@@ -7,10 +7,10 @@ from django.conf import settings
 from django.core.files import File
 from django.utils.text import slugify
 
-from assessment.actions import releases, rounds, submissions, teams, transfers, uploads
+from assessment.actions import releases, reviews, rounds, submissions, teams, transfers, uploads
 from assessment.actions.accounts import Login, account_with_new_password
 from assessment.demo.simulation import simulated_round
-from assessment.models import Corpus, Gold, Job, Release, Round, Team, Upload, User
+from assessment.models import Corpus, Gold, Job, Release, Review, Round, Team, Upload, User
 from assessment.refusals import Refused
 from assessment.storage import store
 from harmonizer import Problem
@@ -22,6 +22,7 @@ _SIMULATED = (
     "and the four teams are simulated, so the scores say nothing about real systems."
 )
 _REPLAYED = "This is a demonstration: the runs were uploaded from a folder, not by the teams themselves."
+_AUDITED_SENTENCES = 20
 
 
 class Walkthrough:
@@ -50,12 +51,13 @@ class Walkthrough:
             if round.state != Round.State.CLOSED:
                 self._upload(round, folder, {team: user for team, (user, _) in accounts.items()})
         self._release(round)
-        return [account_with_new_password("demo-organiser")[1], *(login for _, login in accounts.values())]
+        organiser, reviewer = account_with_new_password("demo-organiser")[1], self._review(round)
+        return [organiser, reviewer, *(login for _, login in accounts.values())]
 
     def _account(self, name: str) -> tuple[User, Login]:
         name = printable(name, 79)
         team = Team.objects.named(name).first() or Team.objects.create(name=name)
-        is_plain = slugify(name) == name != "organiser"
+        is_plain = slugify(name) == name and name not in ("organiser", "reviewer")
         user, login = account_with_new_password(f"demo-{name}" if is_plain else f"demo.team{team.pk}", team)
         teams.consent(team, user)
         return user, login
@@ -103,6 +105,18 @@ class Walkthrough:
         self._say(
             f"Published {release.spans:,} spans with {release.reports.count()} reports; opened the next round"
         )
+
+    def _review(self, round: Round) -> Login:
+        user, login = account_with_new_password("demo-reviewer", is_reviewer=True)
+        if not Review.objects.filter(round=round).exists():
+            if release := round.releases.filter(state=Release.State.BUILT).first():
+                reviews.ask_from(release, by=None)
+            reviews.set_audit_size(round, _AUDITED_SENTENCES, by=None)
+            if invitation := reviews.find_invitation(reviews.invite(round, by=None)):
+                reviews.accept(invitation, user)
+            self._settle()
+        self._say("To try the expert review, sign in as demo-reviewer and choose Review")
+        return login
 
     def _settle(self) -> None:
         while Job.objects.filter(state__in=Job.UNFINISHED).exists():

@@ -20,6 +20,7 @@ class AnalysisInputs:
     def __init__(self, analysis: Analysis, analyser: Analyser, progress: Progress) -> None:
         self._analysis, self._analyser, self._progress = analysis, analyser, progress
         self._round, self._corpus = analysis.round, open_corpus(analysis.round.corpus)
+        self._equivalents = (analysis.release or analysis.round).equivalents
         self._releases: dict[str, Release] = {}
         values = {input.name: self._value(input) for input in analyser.inputs}
         scored = mask_of(self._corpus, range(self._round.public_documents or 0, len(self._corpus)))
@@ -61,11 +62,14 @@ class AnalysisInputs:
 
     @cached_property
     def _runs(self) -> list[harmonizer.Run]:
-        return open_runs(self._analysis.runs, self._corpus)
+        return open_runs(self._analysis.runs, self._corpus, self._equivalents)
 
     def _layers(self, key: str) -> dict[str, Annotations]:
         listed = self._analysis.layers(key)
-        return {layer["name"]: open_annotations(self._record(layer), self._corpus) for layer in listed}
+        return {
+            layer["name"]: open_annotations(self._record(layer), self._corpus, self._equivalents)
+            for layer in listed
+        }
 
     def _record(self, layer: AnalysisInput) -> Any:
         if "release" in layer:

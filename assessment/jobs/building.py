@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 import harmonizer
+from assessment.jobs.audits import enqueue_estimate
 from assessment.jobs.editions import Pieces, discard_pieces, missing_editions, save_editions
 from assessment.jobs.queueing import (
     Commit,
@@ -15,8 +16,9 @@ from assessment.jobs.queueing import (
 )
 from assessment.models import Gold, Release
 from assessment.models.loading import has_learnt_from, open_annotations, open_corpus, open_model, open_runs
+from assessment.models.verdicts import open_answers, open_lessons, store_answers, store_lessons
 from assessment.storage import store
-from harmonizer.pipeline import Build, changes, nearly_empty, prepare, worse_than_a_run
+from harmonizer.pipeline import Build, Learning, changes, nearly_empty, prepare, run_locally, worse_than_a_run
 from harmonizer.plugins import METHODS
 from harmonizer.problems import quoted
 from harmonizer.storage import save_annotations
@@ -26,22 +28,25 @@ from harmonizer.tables import Progress
 def build_of(release: Release, files: store.Files) -> Build:
     """Each shard's part also holds its share of the downloads, written while its text is at hand."""
     corpus = open_corpus(release.round.corpus)
-    runs = open_runs(release.runs, corpus)
-    model = open_model(release, runs)
+    runs, answers, lessons = open_runs(release.runs, corpus, release.equivalents), None, None
+    if release.answers:
+        answers, lessons = open_answers(release.answers, corpus), open_lessons(release.answers["lessons"])
     return Build(
         runs,
-        model,
+        open_model(release, runs),
         stop_words=release.round.trimmed_words,
         store=files,
         extend=Pieces(release, corpus).stored,
+        answers=answers,
+        lessons=lessons,
     )
 
 
 def train(release: Release, progress: Progress) -> Commit:
-    """What the method learns from the round as a whole, once, before the shards fan out."""
+    """What is learnt from the round as a whole and from experts' answers, before the shards fan out."""
     corpus, method = open_corpus(release.round.corpus), METHODS.create(release.method, **release.options)
-    gold = [open_annotations(record, corpus) for record in release.training_gold]
-    runs, words = open_runs(release.runs, corpus), release.round.trimmed_words
+    gold = [open_annotations(record, corpus, release.equivalents) for record in release.training_gold]
+    runs, words = open_runs(release.runs, corpus, release.equivalents), release.round.trimmed_words
     model = prepare(runs, method, gold=gold, stop_words=words, progress=progress)
     learnt: dict[str, Any] = {}
     if method.needs_gold:
@@ -50,6 +55,10 @@ def train(release: Release, progress: Progress) -> Commit:
             learnt["model_sha256"] = store.keep(folder / "model.json").sha256
     else:
         learnt["options"] = model.settings
+    if release.answers:
+        stored = store_answers(release, corpus)
+        lessons = run_locally(Learning(runs, model, open_answers(stored, corpus), stop_words=words), progress)
+        learnt["answers"] = {**stored, "lessons": store_lessons(lessons)}
 
     def commit() -> None:
         update(release, **learnt)
@@ -87,6 +96,7 @@ def finish(
     built = {
         "state": Release.State.BUILT,
         "stored": record,
+        "answers": release.answers,
         "manifest": {**silver.manifest, **download},
         "gold_scores": gold_scores,
         "warnings": [*notes, *_warnings(release, annotations, runs)],
@@ -101,6 +111,7 @@ def finish(
         discard_pieces(parts)
         enqueue_missing_editions(round.corpus)
         enqueue_missing_scores(round)
+        enqueue_estimate(round)
 
     return commit
 
@@ -113,7 +124,7 @@ def _changes(release: Release, silver: harmonizer.Annotations) -> dict[str, Any]
 def _unseen_test_gold(release: Release, corpus: harmonizer.Corpus) -> dict[Gold, harmonizer.Annotations]:
     """Training gold may have been deleted, and its documents loaded as test gold, during this build."""
     tests = release.round.gold.filter(role=Gold.Role.TEST, state=Gold.State.ACCEPTED)
-    layers = {gold: open_annotations(gold.stored, corpus) for gold in tests}
+    layers = {gold: open_annotations(gold.stored, corpus, release.equivalents) for gold in tests}
     return {gold: layer for gold, layer in layers.items() if not has_learnt_from(release, layer)}
 
 

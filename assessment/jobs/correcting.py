@@ -1,7 +1,8 @@
-"""The job that applies an organiser's file of corrections to a release."""
+"""The job that corrects a release, with an organiser's file or with experts' answers."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
+from typing import Any
 
 import harmonizer
 from assessment.jobs.building import finish
@@ -9,10 +10,11 @@ from assessment.jobs.queueing import Commit
 from assessment.jobs.reading import reading_rules
 from assessment.models import Release
 from assessment.models.loading import open_annotations, open_corpus
+from assessment.models.verdicts import open_answers, store_answers
 from assessment.storage import store
-from harmonizer.pipeline import Correction, Scope, corrected_as_in_format_1
+from harmonizer.pipeline import Correction, Scope, amended, corrected_as_in_format_1
 from harmonizer.storage import StoredTables, save_spans
-from harmonizer.tables import Spans, count_spans
+from harmonizer.tables import Shard, Spans, count_spans
 
 
 class CorrectedRelease:
@@ -35,24 +37,45 @@ class CorrectedRelease:
         )
 
 
+def corrected_spans(release: Release) -> Callable[[int], Spans]:
+    """Works out any shard of a correction."""
+    if not (release.answers and release.corrects):
+        return CorrectedRelease(release).spans
+    corpus, words = open_corpus(release.round.corpus), release.round.trimmed_words
+    old, answers = open_annotations(release.corrects.stored, corpus), open_answers(release.answers, corpus)
+    return lambda index: amended(Shard(corpus, index), old.tables[index], answers, words)
+
+
 def apply_corrections(release: Release) -> Commit:
+    corpus = open_corpus(release.round.corpus)
+    if release.answers:
+        release.answers = store_answers(release, corpus)
+        answers = open_answers(release.answers, corpus)
+        edit = {"sha256": answers.digest, "documents": int(answers.documents.sum()), "scope": "answers"}
+        return _build(release, corpus, corrected_spans(release), edit)
     corrected = CorrectedRelease(release)
-    earlier, receipt, corpus = corrected.earlier, corrected.receipt, corrected.file.corpus
+    receipt, scope = corrected.receipt, release.options.get("scope", Scope.DOCUMENTS)
     if lost := [problem for problem in receipt.warnings if problem.code in receipt.left_out]:
         raise harmonizer.InputError(lost)
+    edit = {"sha256": corrected.file.digest, "documents": receipt.documents, "scope": scope}
+    return _build(release, corpus, corrected.spans, edit, _notes(corrected))
+
+
+def _build(
+    release: Release,
+    corpus: harmonizer.Corpus,
+    spans: Callable[[int], Spans],
+    edit: dict[str, Any],
+    notes: Sequence[str] = (),
+) -> Commit:
+    earlier = release.lineage[1]
     with store.staged() as files:
-        digests = [save_spans(corrected.spans(index), files) for index in range(corpus.shard_count)]
+        digests = [save_spans(spans(index), files) for index in range(corpus.shard_count)]
     counts = count_spans(StoredTables(digests, store.Files()))
-    edit = {
-        "version": earlier.version,
-        "corrects": earlier.sha256,
-        "sha256": corrected.file.digest,
-        "documents": receipt.documents,
-        "scope": release.options.get("scope", Scope.DOCUMENTS),
-    }
+    edit = {"version": earlier.version, "corrects": earlier.sha256, **edit}
     manifest = earlier.manifest | {"spans": counts, "edits": [*earlier.manifest.get("edits", ()), edit]}
     annotations = open_annotations(earlier.stored | {"shards": digests, "counts": counts}, corpus)
-    return finish(release, harmonizer.SilverStandard(annotations, manifest), notes=_notes(corrected))
+    return finish(release, harmonizer.SilverStandard(annotations, manifest), notes=notes)
 
 
 def _notes(corrected: CorrectedRelease) -> list[str]:

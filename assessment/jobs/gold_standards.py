@@ -28,9 +28,11 @@ def settle_gold_standard(round: Round) -> None:
     """In a draft the newest test gold ranks. Later the first stays, until another is sent to take over."""
     tests = round.gold.filter(role=Gold.Role.TEST, state=Gold.State.ACCEPTED).order_by("-takes_over", "-id")
     gold = tests.first() if round.ranks_by_gold else None
-    if gold and is_ranking(round, gold):
+    is_draft, current = round.state == Round.State.DRAFT, round.gold_standard
+    has_other_ids = is_draft and current is not None and current.equivalents != round.equivalents
+    if gold and is_ranking(round, gold) and not has_other_ids:
         return
-    if round.state == Round.State.DRAFT and round.gold_standard_id:
+    if is_draft and current:
         delete_gold_standards(round)
     if gold is None or (round.gold_standard and not gold.takes_over):
         return
@@ -43,6 +45,7 @@ def settle_gold_standard(round: Round) -> None:
         options={"is_partial": gold.receipt["documents"] < round.corpus.documents},
         state=Release.State.BUILT,
         stored=gold.stored,
+        equivalents=round.equivalents,
         sha256=gold.sha256,
         published_at=timezone.now(),
     )

@@ -13,7 +13,7 @@ from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from assessment.jobs.heartbeat import overdue_before
-from assessment.models import Corpus, Job, Overlap, Release, Round, Submission, Upload, Worker
+from assessment.models import Corpus, Job, Overlap, Release, Review, Round, Submission, Upload, Worker
 from assessment.policy import access
 from harmonizer.pipeline import parts_for
 
@@ -36,12 +36,21 @@ def shards_of(part: Job, corpus: Corpus) -> range:
     return range(shards * number // parts, shards * (number + 1) // parts)
 
 
+def enqueue_once(kind: Job.Kind, review: Review) -> None:
+    """A job that is under way looks for newer work when it ends, and one that failed waits for a retry."""
+    if not review.jobs.filter(kind=kind).exclude(state=Job.State.DONE).exists():
+        review.jobs.filter(kind=kind).delete()
+        enqueue(kind, review=review)
+
+
 def jobs_of(round: Round) -> QuerySet[Job]:
     """With the job that loads its corpus, which other rounds may share."""
     own = (
         Q(submission__round=round) | Q(gold__round=round) | Q(release__round=round) | Q(analysis__round=round)
     )
-    return Job.objects.filter(own | Q(announcement__round=round) | Q(corpus=round.corpus_id))
+    return Job.objects.filter(
+        own | Q(announcement__round=round) | Q(review__round=round) | Q(corpus=round.corpus_id)
+    )
 
 
 def enqueue_build(release: Release) -> None:

@@ -39,8 +39,8 @@ def compare_with_best(round_id: int, release: Release) -> Commit:
     best, corpus = board[0], open_corpus(round.corpus)
     untested = [row for row in board if row is best or row.tested_against_id != best.submission_id]
     verdicts = against_best(
-        {row.pk: open_annotations(row.submission.stored, corpus) for row in untested},
-        open_annotations(release.stored, corpus),
+        {row.pk: open_annotations(row.submission.stored, corpus, release.equivalents) for row in untested},
+        open_annotations(release.stored, corpus, release.equivalents),
         best=best.pk,
         metric=round.metric,
         scored=round.scored_documents(release),

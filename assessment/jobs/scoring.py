@@ -21,8 +21,8 @@ def _reporting(submission: Submission, release: Release, previous: Submission | 
     corpus = open_corpus(round.corpus)
     public = min(round.public_documents or len(corpus), access.public_documents(round), QUOTED_DOCUMENTS)
     return Reporting(
-        open_annotations(submission.stored, corpus),
-        open_annotations(release.stored, corpus),
+        open_annotations(submission.stored, corpus, release.equivalents),
+        open_annotations(release.stored, corpus, release.equivalents),
         stop_words=round.trimmed_words,
         metrics=[*DEFAULT_METRICS, *round.metrics],
         scored=round.scored_documents(release),

@@ -21,7 +21,8 @@ def _concept_checks(round: Round) -> dict[str, Any]:
     if round.valid_ids:
         with store.as_path(round.valid_ids) as path:
             checks["valid_ids"] = read_concept_ids(path)
-    if reference := round.gold_standard or round.reference:
+    # With equivalent ids, another terminology can be right too.
+    if (reference := round.gold_standard or round.reference) and not reference.equivalents:
         checks["reference"] = open_annotations(reference.stored, open_corpus(round.corpus))
     return checks
 

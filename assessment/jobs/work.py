@@ -5,12 +5,14 @@ from collections.abc import Sequence
 from assessment.jobs import (
     analysing,
     archiving,
+    audits,
     baselines,
     building,
     converting,
     correcting,
     editions,
     notices,
+    questions,
     rank_tests,
     reading,
     scoring,
@@ -69,4 +71,10 @@ def do(job: Job, progress: Progress) -> Commit:
             return baselines.run_baseline(job.gold.round, progress)
         case Job.Kind.CONVERT if job.corpus:
             return converting.convert_corpus(job.corpus, job.options["format"], progress)
+        case Job.Kind.ASK if job.review:
+            return questions.rank_questions(job.review, progress)
+        case Job.Kind.SAMPLE if job.review:
+            return audits.draw_sentences(job.review, progress)
+        case Job.Kind.ESTIMATE if job.review:
+            return audits.estimate_quality(job.review, progress)
     raise ValueError(f"Job {job.pk} lacks the rows that its kind needs.")

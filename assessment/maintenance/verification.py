@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import cast
 
 from assessment.jobs.building import build_of
-from assessment.jobs.correcting import CorrectedRelease
+from assessment.jobs.correcting import corrected_spans
 from assessment.maintenance import references
 from assessment.models import Release
 from assessment.models.loading import open_corpus
@@ -54,10 +54,10 @@ def check_release(release: Release, progress: Progress) -> list[str]:
     """The text is compared and not the gzip, whose bytes depend on the machine's zlib."""
     corpus, iexml, faults = open_corpus(release.round.corpus), cast(TextFormat, FORMATS.create("iexml")), []
     if release.method == Release.EDITED:
-        corrected = CorrectedRelease(release)
+        corrected = corrected_spans(release)
 
         def spans_of(shard: Shard) -> Spans:
-            return corrected.spans(shard.index)
+            return corrected(shard.index)
     elif release.method not in METHODS:
         return [f"{release}: it cannot be built again, since the method {release.method} is not installed."]
     else:

@@ -1,4 +1,4 @@
-"""People, rounds, states, digests and small summaries. Spans live in the file store, never in rows."""
+"""People, rounds, states, digests and small summaries. Runs' and releases' spans live in the file store."""
 
 from assessment.models.analyses import Analysis
 from assessment.models.audit import AuditEntry
@@ -10,6 +10,7 @@ from assessment.models.people import Invitation, Team, User
 from assessment.models.releases import Edition, Release
 from assessment.models.reports import Report, Standing
 from assessment.models.resumable import ResumableUpload
+from assessment.models.reviews import Answer, AuditSentence, Hold, Question, Review, Reviewer
 from assessment.models.rounds import Round
 from assessment.models.submissions import Submission
 from assessment.models.uploads import Corpus, Gold, Upload
@@ -17,19 +18,25 @@ from assessment.models.uploads import Corpus, Gold, Upload
 __all__ = [
     "Analysis",
     "Announcement",
+    "Answer",
     "AuditEntry",
+    "AuditSentence",
     "Challenge",
     "Corpus",
     "Edition",
     "Entry",
     "Gold",
     "Handout",
+    "Hold",
     "Invitation",
     "Job",
     "Overlap",
+    "Question",
     "Release",
     "Report",
     "ResumableUpload",
+    "Review",
+    "Reviewer",
     "Round",
     "Standing",
     "Submission",

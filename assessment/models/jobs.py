@@ -9,6 +9,7 @@ from assessment.models.records import (
     record_field,
 )
 from assessment.models.releases import Release
+from assessment.models.reviews import Review
 from assessment.models.rounds import Round
 from assessment.models.submissions import Submission
 from assessment.models.uploads import Corpus, Gold
@@ -46,6 +47,9 @@ class Job(models.Model):
         RANK_TEST = "rank-test", "Test the runs against the best"
         BASELINE = "baseline", "Train and run the baseline"
         CONVERT = "convert", "Write the corpus in another format"
+        ASK = "ask", "Rank the questions for experts"
+        SAMPLE = "sample", "Draw the sentences of an audit"
+        ESTIMATE = "estimate", "Estimate quality from an audit"
 
     class State(models.TextChoices):
         WAITING = "waiting", "Waiting for its shards"
@@ -54,7 +58,15 @@ class Job(models.Model):
         DONE = "done", "Done"
         FAILED = "failed", "Failed"
 
-    ABOUT = ("corpus", "gold", "submission__team", "release__round", "analysis", "announcement")
+    ABOUT = (
+        "corpus",
+        "gold",
+        "submission__team",
+        "release__round",
+        "analysis",
+        "announcement",
+        "review__round",
+    )
     UNFINISHED = (State.WAITING, State.QUEUED, State.RUNNING)
     # A big build must not hold up a participant's report.
     IS_SHORT = models.Q(kind__in=(Kind.GOLD, Kind.VALIDATE, Kind.SCORE, Kind.NOTICE), in_bulk=False)
@@ -75,6 +87,7 @@ class Job(models.Model):
     release = models.ForeignKey(Release, models.CASCADE, null=True, related_name="jobs")
     analysis = models.ForeignKey(Analysis, models.CASCADE, null=True, related_name="jobs")
     announcement = models.ForeignKey(Announcement, models.CASCADE, null=True, related_name="jobs")
+    review = models.ForeignKey(Review, models.CASCADE, null=True, related_name="jobs")
     options = record_field(JobOptions, default=dict)
     # One of many that a single step started, such as the reports on a new release.
     in_bulk = models.BooleanField(default=False)
@@ -109,12 +122,22 @@ class Job(models.Model):
 
     @property
     def round(self) -> Round | None:
-        owner = self.submission or self.gold or self.release or self.analysis or self.announcement
+        owner = (
+            self.submission or self.gold or self.release or self.analysis or self.announcement or self.review
+        )
         return owner.round if owner else None
 
     @property
     def about(self) -> str:
-        rows = (self.corpus, self.gold, self.submission, self.release, self.analysis, self.announcement)
+        rows = (
+            self.corpus,
+            self.gold,
+            self.submission,
+            self.release,
+            self.analysis,
+            self.announcement,
+            self.review,
+        )
         return " against ".join(str(row) for row in rows if row)
 
     @property

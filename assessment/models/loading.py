@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from contextlib import nullcontext
+from functools import lru_cache
 
 import harmonizer
 from assessment.models import Corpus, Release, Submission
@@ -10,24 +11,46 @@ from assessment.storage import store
 from harmonizer.pipeline import restore_model
 from harmonizer.plugins import Model
 from harmonizer.storage import AnnotationsRecord, StoredCorpus, load_annotations
+from harmonizer.tables import Shard
 
 
 def open_corpus(corpus: Corpus) -> harmonizer.Corpus:
     return StoredCorpus(corpus.stored, store.Files())
 
 
-def open_annotations(record: AnnotationsRecord, corpus: harmonizer.Corpus) -> harmonizer.Annotations:
-    return load_annotations(record, corpus, store.Files())
+def open_document(corpus: Corpus, number: int) -> harmonizer.Document:
+    opened = open_corpus(corpus)
+    shard = Shard(opened, number // opened.shard_size)
+    return shard.documents[number - shard.first]
 
 
-def open_runs(listed: Sequence[BuildRun], corpus: harmonizer.Corpus) -> list[harmonizer.Run]:
+@lru_cache(maxsize=2)
+def _equivalents(digest: str) -> harmonizer.Equivalents:
+    with store.as_path(digest) as path:
+        return harmonizer.read_equivalents(path)
+
+
+def with_equivalents(layer: harmonizer.Annotations, equivalents: str) -> harmonizer.Annotations:
+    """`equivalents` is the digest of a file of ids that count as one, or else empty."""
+    return _equivalents(equivalents).applied_to(layer) if equivalents else layer
+
+
+def open_annotations(
+    record: AnnotationsRecord, corpus: harmonizer.Corpus, equivalents: str = ""
+) -> harmonizer.Annotations:
+    return with_equivalents(load_annotations(record, corpus, store.Files()), equivalents)
+
+
+def open_runs(
+    listed: Sequence[BuildRun], corpus: harmonizer.Corpus, equivalents: str = ""
+) -> list[harmonizer.Run]:
     """From the list that a release or an analysis keeps."""
     uploads = Submission.objects.only("stored").in_bulk([run["submission"] for run in listed])
     return [
         harmonizer.Run(
             run["team"],
             run["name"],
-            open_annotations(uploads[run["submission"]].stored, corpus),
+            open_annotations(uploads[run["submission"]].stored, corpus, equivalents),
             trained_on_silver=run.get("trained_on_silver", False),
             exclusion=run.get("exclusion", ""),
         )

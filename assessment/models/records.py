@@ -7,6 +7,7 @@ from django.db.models.expressions import Col
 from pydantic import ConfigDict, with_config
 from typing_extensions import TypedDict
 
+from harmonizer.pipeline import Estimate
 from harmonizer.storage import AnnotationsRecord, Changes, Difference, Manifest, ScoreReport, read_record
 
 Shape = TypeVar("Shape")
@@ -100,6 +101,46 @@ class PhraseSource(_Record, total=False):
 
     sha256: str
     model: str
+
+
+class Mention(_Record):
+    """A span that a person has judged or marked. `parts` has the start and end of each stretch."""
+
+    parts: list[list[int]]
+    group: str
+    text: str
+    concepts: list[str]
+
+
+class Verdict(Mention):
+    is_right: bool
+
+
+class AppliedAnswers(_Record):
+    """The answers in a release: those that held when it was asked for, up to the id `through`."""
+
+    through: int
+    count: int
+    accepted: NotRequired[AnnotationsRecord]
+    rejected: NotRequired[AnnotationsRecord]
+    lessons: NotRequired[str]
+    """The digest of the file with what they taught. A correction learns nothing."""
+
+
+class Ranking(_Record):
+    """With so many `answers`, so many spans differed from the method's own."""
+
+    answers: int
+    changed: int
+
+
+class Quality(_Record):
+    """A release's audit, or the `problem` that forbids one. `revision` is that of the review's audit."""
+
+    revision: int
+    sentences: int
+    estimates: list[Estimate]
+    problem: NotRequired[str]
 
 
 class JobOptions(_Record, total=False):

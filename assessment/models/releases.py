@@ -4,12 +4,14 @@ from django.db import models
 from django.urls import reverse
 
 from assessment.models.records import (
+    AppliedAnswers,
     Archive,
     BuildRun,
     Differences,
     EditionFile,
     GoldScores,
     PluginOptions,
+    Quality,
     ReleaseManifest,
     record_field,
 )
@@ -55,6 +57,9 @@ class Release(models.Model):
     # Copied when the build starts, so that renaming a team or deleting gold cannot change it halfway.
     runs = record_field(list[BuildRun], default=list)
     training_gold = record_field(list[AnnotationsRecord], default=list)
+    answers = record_field(AppliedAnswers, default=dict)
+    # The digest of the round's file of equivalent ids when it was made. Scores against it use them too.
+    equivalents = models.CharField(max_length=64, blank=True)
     state = models.CharField(max_length=10, choices=State, default=State.PENDING)
     problems = record_field(list[ProblemRecord], default=list)
     unlisted_problems = models.PositiveIntegerField(default=0)
@@ -69,6 +74,7 @@ class Release(models.Model):
     gold_scores = record_field(list[GoldScores], default=list)
     warnings = record_field(list[str], default=list)
     screening = models.ForeignKey("assessment.Analysis", models.SET_NULL, null=True, related_name="+")
+    quality = record_field(Quality, default=dict)
     # The round's static archive.
     archive = record_field(Archive, default=dict)
     created_at = models.DateTimeField(auto_now_add=True)
@@ -138,6 +144,16 @@ class Release(models.Model):
     @property
     def origin(self) -> "Release":
         return self.lineage[-1]
+
+    @property
+    def answered_through(self) -> int:
+        """The id of the last expert answer that it takes account of."""
+        return int(max(release.answers.get("through", 0) for release in self.lineage))
+
+    @property
+    def has_notes(self) -> bool:
+        """Whether its spans may carry an expert's mark or a concept's confidence."""
+        return any(release.answers or release.options.get("concepts") == "best" for release in self.lineage)
 
     @property
     def voting_runs(self) -> list[BuildRun]:

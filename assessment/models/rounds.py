@@ -179,8 +179,9 @@ class Round(models.Model):
         default=True,
         help_text="Otherwise such a mention is read as the whole stretch from its first part to its last.",
     )
-    # The digest of the file that lists the valid concept ids.
+    # The digests of the files that list the valid concept ids, and those that mean the same.
     valid_ids = models.CharField(max_length=64, blank=True, editable=False)
+    equivalents = models.CharField(max_length=64, blank=True, editable=False)
     trim = models.BooleanField("trim stop words", default=True)
     stop_words = models.TextField(default=standard_stop_words, blank=True)
     state = models.CharField(max_length=10, choices=State, default=State.DRAFT, editable=False)

@@ -58,6 +58,22 @@ def may_read_text(user: AnyUser, round: Round) -> bool:
     return entry == Entry.State.APPROVED if round.needs_approval else entry != Entry.State.DECLINED
 
 
+def competes_on(user: User, round: Round) -> bool:
+    """Whether the user's team has sent a run on the round's corpus. A review would show it the answers."""
+    return Submission.objects.filter(
+        team=user.team_id or 0, round__corpus__digest=round.corpus.digest
+    ).exists()
+
+
+def reviewed_rounds(user: AnyUser) -> QuerySet[Round]:
+    """Those in which the user may answer questions, and so read all the text and its silver spans."""
+    found = Round.objects.opened().select_related("corpus")
+    if is_organiser(user):
+        return found
+    competing = Submission.objects.filter(team=team_id(user) or 0).values("round__corpus__digest")
+    return found.filter(reviewers__user=user.pk or 0).exclude(corpus__digest__in=competing)
+
+
 def may_see_scores(user: AnyUser, round: Round) -> bool:
     return not round.blind or is_organiser(user)
 

@@ -8,6 +8,7 @@ from assessment.policy.access import AnyUser, is_organiser
 from harmonizer.plugins import METHODS
 
 _READING = {"model", "training", "trim", "groups", "labels", "default_group", "offsets"}
+_DIGESTS = {"answers", "lessons", "equivalents"}
 
 
 def _later_pseudonyms(release: Release) -> dict[tuple[str, str], tuple[str, str]]:
@@ -54,7 +55,7 @@ def public_manifest(release: Release) -> dict[str, Any]:
     if is_blind or renamed:
         # What a method has learnt can say how good each run is.
         method = METHODS.get(manifest["method"])
-        harmless = {*_READING, *method().settings} if method else _READING
+        harmless = {*_READING, *_DIGESTS, *(method().settings if method else ())}
         manifest["settings"] = {
             name: value for name, value in manifest["settings"].items() if name in harmless
         }

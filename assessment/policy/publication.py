@@ -4,7 +4,8 @@ from collections.abc import Iterator
 
 from django.db.models import QuerySet
 
-from assessment.models import Release, Round
+from assessment.models import Answer, Release, Round
+from assessment.models.reviews import AnswerQuerySet
 from assessment.models.submissions import SubmissionQuerySet
 from assessment.policy import access
 from assessment.refusals import Refused
@@ -70,6 +71,10 @@ def corrections_left_out(release: Release) -> list[Release]:
     return sorted(others, key=lambda other: other.pk)
 
 
+def newer_answers(release: Release) -> AnswerQuerySet:
+    return Answer.objects.of(release.round).filter(pk__gt=release.answered_through)
+
+
 def summary(changes: Difference) -> str:
     return (
         f"{changes['documents']:,} document(s) differ: {changes['added']:,} span(s) added, "
@@ -93,6 +98,8 @@ def effects(release: Release, version: int) -> Iterator[str]:
         yield f"{sentence} {summary(changes)}" if changes else sentence
     for other in corrections_left_out(release):
         yield f"It lacks the corrections of {other.title.lower()} (“{other.note}”)."
+    if newer := newer_answers(release).count():
+        yield f"It lacks {newer:,} expert answer(s) and edit(s) that were given after it was built."
     voters = _runs_now(release).filter(pk__in=[run["submission"] for run in release.voting_runs])
     for run in voters.exclude(exclusion="").order_by("id"):
         yield f"{run} is excluded now, but voted in it. Build again to leave that vote out."

@@ -6,6 +6,7 @@ import threading
 import warnings
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import cycle
 from typing import TYPE_CHECKING, Protocol
 
 import numpy as np
@@ -142,6 +143,24 @@ class HeatMap:
             )
 
 
+@dataclass(frozen=True)
+class Lines:
+    """Each of the `series` as points (x, y). It has no rows, and so no labels."""
+
+    axis: str
+    series: tuple[tuple[str, tuple[tuple[int, int], ...]], ...]
+    labels: tuple[str, ...] = ()
+
+    def draw(self, axes: "Axes") -> None:
+        for (name, points), colour, dashes in zip(self.series, _SERIES, cycle(("-", "--")), strict=False):
+            axes.plot([x for x, _ in points], [y for _, y in points], dashes, color=colour, label=name)
+        axes.figure.legend(loc="outside upper left", frameon=False)
+        axes.locator_params(integer=True, nbins=6)
+        axes.set(xlim=(0, None), ylim=(0, None))
+        axes.grid(visible=True)
+        _grow(axes, 2.2)
+
+
 def _grow(axes: "Axes", inches: float) -> None:
     if figure := axes.get_figure(root=True):
         figure.set_figheight(figure.get_figheight() + inches)
@@ -160,10 +179,11 @@ def as_svg(chart: Chart) -> str:
         axes = figure.add_subplot(xlabel=chart.axis)
         axes.grid(axis="x")
         chart.draw(axes)
-        axes.set_yticks(
-            range(len(chart.labels)), [printable(label, _LONGEST_LABEL) for label in chart.labels]
-        )
-        axes.set_ylim(rows - 0.5, -0.5)
+        if not isinstance(chart, Lines):
+            axes.set_yticks(
+                range(len(chart.labels)), [printable(label, _LONGEST_LABEL) for label in chart.labels]
+            )
+            axes.set_ylim(rows - 0.5, -0.5)
         axes.tick_params(length=0)
         figure.savefig(output, format="svg", metadata=dict.fromkeys(("Date", "Creator", "Format", "Type")))
     return output.getvalue()

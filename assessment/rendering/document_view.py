@@ -5,21 +5,32 @@ A long document is shown in parts. Its spans stay in arrays until those of the p
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise, zip_longest
 from typing import NamedTuple
 
 import numpy as np
 
 import harmonizer
-from assessment.models import Corpus, Release, Report
-from assessment.models.loading import open_annotations, open_corpus
-from harmonizer.pipeline import classify
-from harmonizer.tables import Mask, Shard, Spans, contained_rows, decode, in_document, trim_spans
+from assessment.models import Answer, Corpus, Release, Report, Round
+from assessment.models.loading import open_annotations, open_corpus, open_runs
+from assessment.models.verdicts import collected
+from harmonizer.pipeline import amended, classify
+from harmonizer.tables import (
+    Mask,
+    Shard,
+    Spans,
+    contained_rows,
+    decode,
+    in_document,
+    is_by_expert,
+    trim_spans,
+)
 
 PART_LENGTH = 10_000
 _LONGEST_WORD = 100
 _LONGEST_MENTION = 200
+_MOST_EDITED_CONCEPTS = 20
 _SPACE = re.compile(r"\s")
 
 
@@ -43,6 +54,11 @@ class Mention(NamedTuple):
     # The stretches that it covers: several if it is discontinuous.
     parts: tuple[tuple[int, int], ...]
 
+    @property
+    def place(self) -> str:
+        """As the form for edits takes it."""
+        return " ".join(f"{start}-{end}" for start, end in self.parts)
+
 
 class Piece(NamedTuple):
     """A stretch of text that the same spans cover."""
@@ -64,6 +80,12 @@ class Vote(NamedTuple):
     teams: list[str]
     against: list[str]
     concepts: list[str]
+    by_expert: bool
+
+    @property
+    def concept_list(self) -> str:
+        """As the form for edits takes it, in an address of bounded length."""
+        return "|".join(self.concepts[:_MOST_EDITED_CONCEPTS])
 
 
 @dataclass
@@ -185,31 +207,48 @@ def compared(report: Report, number: int, offset: int) -> Page:
     return Page(document, part, list(_pieces(document.text, part, marks)), rows)
 
 
+def _with_answers(
+    document: harmonizer.Document, spans: Spans, answers: Sequence[Answer], round: Round
+) -> Spans:
+    """As a correction would make them. In a corpus of this one document, no other's id is looked up."""
+    alone = harmonizer.Corpus([document])
+    spans = replace(spans, document=np.zeros_like(spans.document))
+    return amended(Shard(alone, 0), spans, collected(answers, round, alone), round.trimmed_words)
+
+
 def voted(
-    release: Release, voters: Mapping[str, list[str]], number: int, offset: int, *, renamed: Mapping[str, str]
+    release: Release,
+    voters: Mapping[str, list[str]],
+    number: int,
+    offset: int,
+    *,
+    renamed: Mapping[str, str],
+    answers: Sequence[Answer] = (),
 ) -> Page:
-    """`renamed` has the teams that the page must call by another name."""
+    """`renamed` has the teams that the page must call by another name. `answers` are shown as if applied."""
     corpus, _, document = _open(release.round.corpus, number)
     part, spans = (
         _part_at(document.text, offset),
         in_document(open_annotations(release.stored, corpus), number),
     )
+    if answers:
+        spans = _with_answers(document, spans, answers, release.round)
+    saw_it = {run.team for run in open_runs(release.voting_runs, corpus) if run.annotations.seen[number]}
     spans, rows = spans.where(part.overlaps(spans)), []
-    for mention, teams, concepts in zip(
+    for mention, teams, concepts, notes in zip(
         _mentions(document, spans),
-        spans.teams.by_span(len(spans)),
-        spans.concepts.by_span(len(spans)),
+        *(links.by_span(len(spans)) for links in (spans.teams, spans.concepts, spans.notes)),
         strict=True,
     ):
-        names = [name for name, _ in teams]
-        if release.method == Release.EDITED and not names:
+        names, by_expert = [name for name, _ in teams], is_by_expert(notes)
+        if (by_expert or release.method == Release.EDITED) and not names:
             style, against = "added", []
         else:
-            against = [name for name in voters.get(mention.group, ()) if name not in names]
-            style = "disputed" if against else "agreed"
+            against = [name for name in voters.get(mention.group, ()) if name in saw_it and name not in names]
+            style = "added" if by_expert else "disputed" if against else "agreed"
         found = (decode(concept) for concept, _ in concepts)
-        identifiers = [f"{c.namespace}:{c.identifier}" for c in found if c.identifier]
+        identifiers = [f"{c.namespace}:{c.identifier}".removeprefix(":") for c in found if c.identifier]
         names, against = (sorted(renamed.get(name, name) for name in side) for side in (names, against))
-        rows.append(Vote(mention, style, names, against, identifiers))
+        rows.append(Vote(mention, style, names, against, identifiers, by_expert))
     marks = [(row.mention, row.style) for row in rows]
     return Page(document, part, list(_pieces(document.text, part, marks)), sorted(rows))

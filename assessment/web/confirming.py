@@ -33,13 +33,14 @@ def asks_first(view: View) -> View:
                 "plan": unconfirmed.plan,
                 "sent": sent,
                 "has_changed": bool(confirmation(request)),
-                "back": _way_back(request),
+                "back": way_back(request),
             }
             return render(request, "confirm.html", context)
 
     return asking
 
 
-def _way_back(request: HttpRequest) -> str:
-    path = urlsplit(request.POST.get("back") or request.headers.get("Referer", "")).path
+def way_back(request: HttpRequest, *, with_query: bool = False) -> str:
+    url = urlsplit(request.POST.get("back") or request.headers.get("Referer", ""))
+    path = f"{url.path}?{url.query}" if with_query and url.path and url.query else url.path
     return path if url_has_allowed_host_and_scheme(path, None) else "/"

@@ -7,11 +7,12 @@ from django.contrib.auth.decorators import login_required
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, render
 
-from assessment.models import Round
-from assessment.policy import access
+from assessment.models import Release, Round
+from assessment.policy import access, publication
 from assessment.policy.downloads import downloads_of
 from assessment.policy.manifests import renamed_teams
 from assessment.rendering import document_view
+from assessment.web.edit_form import EditForm
 from assessment.web.shortcuts import or_sign_in, whole_number
 
 
@@ -36,8 +37,24 @@ def release_documents(request: HttpRequest, pk: int) -> HttpResponse:
         raise Http404
     number, context = asked_document(request, release.round)
     renamed = renamed_teams(request.user, release)
-    page = document_view.voted(release, edition.voters, number, _asked_offset(request), renamed=renamed)
+    if _may_edit(request, release):
+        newer = publication.newer_answers(release)
+        form = EditForm(release.round, initial=request.GET.dict())
+        context |= {"form": form, "newer": newer.count(), "answers": list(newer.filter(number=number))}
+    page = document_view.voted(
+        release,
+        edition.voters,
+        number,
+        _asked_offset(request),
+        renamed=renamed,
+        answers=context.get("answers", ()),
+    )
     return render(request, "assessment/release_documents.html", context | {"release": release, "page": page})
+
+
+def _may_edit(request: HttpRequest, release: Release) -> bool:
+    is_replaced = release.published_at and release.successor
+    return access.is_organiser(request.user) and release.round.state != Round.State.DRAFT and not is_replaced
 
 
 def _asked_offset(request: HttpRequest) -> int:

@@ -11,7 +11,7 @@ from django.db import IntegrityError, transaction
 from django.http import HttpRequest
 from django.shortcuts import redirect
 
-from assessment.actions import teams
+from assessment.actions import reviews, teams
 from assessment.actions.plugin_fields import PluginChoice, PluginFields
 from assessment.models import Round, Team, User
 from assessment.models.people import CONSENT
@@ -20,6 +20,7 @@ from assessment.storage.formats import UNLISTED_CHOICES, UNLISTED_HELP, UPLOAD_F
 from harmonizer.plugins import FORMATS
 
 INVITATION_KEY = "invitation"
+REVIEWER_KEY = "reviewer-invitation"
 
 
 class NewTeamForm(forms.Form):
@@ -46,8 +47,10 @@ class TeamSignupForm(NewTeamForm, SignupForm):
         super().__init__(*args, **kwargs)
         secret = context.request.session.get(INVITATION_KEY, "")
         self.invitation = teams.find_invitation(secret)
-        self.has_lost_invitation = bool(secret) and not self.invitation
-        if self.invitation:
+        to_review = context.request.session.get(REVIEWER_KEY, "")
+        self.reviewer = None if self.invitation else reviews.find_invitation(to_review)
+        self.has_lost_invitation = bool(secret or to_review) and not (self.invitation or self.reviewer)
+        if self.invitation or self.reviewer:
             del self.fields["team"], self.fields["consent"]
 
     def clean(self) -> Any:
@@ -72,6 +75,8 @@ class TeamSignupForm(NewTeamForm, SignupForm):
     def custom_signup(self, request: HttpRequest, user: User) -> None:
         if self.invitation:
             teams.join(user, self.invitation)
+        elif self.reviewer:
+            reviews.accept(self.reviewer, user)
         else:
             teams.start_team(user, self.cleaned_data["team"])
 

@@ -8,6 +8,7 @@ from assessment.models import Job
 from assessment.policy import access
 from assessment.policy.downloads import Downloads, downloads_of, downloads_of_each, manifest_for
 from assessment.policy.manifests import renamed_teams
+from assessment.rendering.review_progress import quality_rows
 from assessment.storage.formats import DOWNLOAD_FORMATS
 from assessment.web.shortcuts import or_sign_in
 
@@ -53,6 +54,7 @@ def release_page(request: HttpRequest, pk: int) -> HttpResponse:
         "missing": [(key, label, states.get(key)) for key, label in missing.items() if downloads.edition],
         "is_live": any(state in Job.UNFINISHED for state in states.values()),
         "disputed": _disputed(request, downloads),
+        "quality": quality_rows(downloads.release),
         "later": downloads.release.successor,
         "reports": own.in_brief().order_by("submission__name", "-id"),
     }

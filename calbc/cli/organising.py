@@ -74,7 +74,7 @@ def _named_files(toml: Path) -> Iterator[dict[str, Path]]:
     try:
         given = tomllib.loads(toml.read_text("utf-8-sig"))
         tables = (table for key in ("gold", "seeds", "handouts") for table in given.get(key, ()))
-        names = [given.get("corpus"), given.get("valid_ids"), *(table.get("file") for table in tables)]
+        names = [*map(given.get, ("corpus", "valid_ids", "equivalents")), *(t.get("file") for t in tables)]
     except (ValueError, AttributeError, TypeError):
         names = []
     with TemporaryDirectory() as scratch:

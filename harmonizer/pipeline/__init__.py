@@ -19,8 +19,9 @@ from harmonizer.pipeline.report import QUOTED_DOCUMENTS, Reporting, Scoring
 from harmonizer.pipeline.steps import Step, run_locally
 from harmonizer.pipeline.validate import Validated, Validation, parts_for
 from harmonizer.pipeline.writing import Writing
+from harmonizer.review.amending import amended
 from harmonizer.review.audit import Audit, Auditing, Estimate, Sample, Sampling, Sentence
-from harmonizer.review.files import read_sample, write_questions, write_sample
+from harmonizer.review.files import parse_concepts, read_sample, write_answers, write_questions, write_sample
 from harmonizer.review.lessons import Lessons
 from harmonizer.review.questions import Asking, Question, Reading
 from harmonizer.review.reviewed import Learning
@@ -54,6 +55,7 @@ __all__ = [
     "Verdict",
     "Writing",
     "against_best",
+    "amended",
     "analyse",
     "changes",
     "classify",
@@ -63,6 +65,7 @@ __all__ = [
     "most_disputed",
     "named_gold",
     "nearly_empty",
+    "parse_concepts",
     "parts_for",
     "prepare",
     "read_sample",
@@ -70,6 +73,7 @@ __all__ = [
     "run_locally",
     "voters",
     "worse_than_a_run",
+    "write_answers",
     "write_questions",
     "write_sample",
 ]

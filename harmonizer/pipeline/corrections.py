@@ -14,6 +14,7 @@ from harmonizer.core.arrays import Mask, ints, kinds_of_rows
 from harmonizer.core.concepts import identity
 from harmonizer.core.corpus import Shard
 from harmonizer.core.links import Links
+from harmonizer.core.notes import EXPERT
 from harmonizer.core.records import Difference, read_record
 from harmonizer.core.spans import Spans, contained_rows
 from harmonizer.pipeline.examples import row_in_context
@@ -53,7 +54,12 @@ class Correction:
             old = replace(old, concepts=_only(old.concepts, is_kept))
         added = _only(new.concepts, ~_has_concept_too(new, old))
         new = replace(new.bare(), concepts=Links.of(added.span, added.value, added.names))
-        return Spans.stacked([old, new]).merged()
+        corrected = Spans.stacked([old, new]).merged()
+        return (
+            _without_outdated_notes(self._silver.tables[index], corrected)
+            if len(old.notes.span)
+            else corrected
+        )
 
     def unmentioned(self) -> dict[str, Any]:
         """The documents that keep their spans since the file lacks them: how many, and the first ids."""
@@ -106,6 +112,13 @@ def _differences(old: Spans, new: Spans) -> dict[str, Spans]:
         "removed": old.bare().where(~is_kept),
         "relinked": Spans.stacked(relinked).merged(),
     }
+
+
+def _without_outdated_notes(old: Spans, new: Spans) -> Spans:
+    """The confidence in a concept says nothing about the one that took its place."""
+    notes, is_relinked = new.notes, contained_rows(new, _differences(old, new)["relinked"])
+    is_about_concepts = np.array([name != EXPERT for name in notes.names], dtype=bool)[notes.value]
+    return replace(new, notes=_only(notes, ~(is_relinked[notes.span] & is_about_concepts)))
 
 
 def _in_order(shard: Shard, differences: dict[str, Spans]) -> Iterator[dict[str, Any]]:

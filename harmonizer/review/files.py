@@ -2,7 +2,7 @@
 
 import csv
 import io
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 
 from harmonizer.core.annotations import Span
 from harmonizer.core.concepts import Concept
@@ -37,9 +37,29 @@ def write_questions(questions: Iterable[Question], path: StrPath) -> None:
     _write(path, _QUESTION_COLUMNS, map(_question_cells, questions))
 
 
+def write_answers(answers: Iterable[Answer], path: StrPath) -> None:
+    """As `read_answers` reads them."""
+    rows = (
+        (
+            span.document,
+            *_edges(span.parts or [(span.start, span.end)]),
+            span.group,
+            span.text,
+            "|".join(map(str, span.concepts)),
+            "yes" if is_right else "no",
+        )
+        for span, is_right in answers
+    )
+    _write(path, "document start end group text concepts answer", rows)
+
+
+def _edges(parts: Sequence[Sequence[int]]) -> Iterator[str]:
+    """The cells of the starts and of the ends."""
+    return (PART_SEPARATOR.join(map(str, edges)) for edges in zip(*parts, strict=True))
+
+
 def _question_cells(question: Question) -> Iterator[object]:
-    parts = question["parts"] or [[question["start"], question["end"]]]
-    starts, ends = (PART_SEPARATOR.join(map(str, edges)) for edges in zip(*parts, strict=True))
+    starts, ends = _edges(question["parts"] or [[question["start"], question["end"]]])
     yield from (question["document"], starts, ends, question["group"], question["text"])
     yield from (
         "|".join(question["concepts"]),
@@ -91,11 +111,15 @@ def _spans(row: TableRow, groups: SemanticGroups, log: ProblemLog) -> Iterator[S
     if not (names := [name for name in groups.resolve(label=label) if name in groups.names]):
         message = f"{quoted(label)} is none of the groups {', '.join(groups.names)}."
         log.error(Problem("unknown-label", message, row.line, row.id))
-    stated = parse_columns("", row.cells.get("concepts", "")).alternatives
-    concepts = tuple(Concept(own.namespace, own.identifier, own.types) for own in stated if own.identifier)
-    parts = tuple(sorted(row.parts))
+    concepts, parts = parse_concepts(row.cells.get("concepts", "")), tuple(sorted(row.parts))
     for name in names:
         yield Span(row.id, parts[0][0], parts[-1][1], name, text, concepts, parts=parts if parts[1:] else ())
+
+
+def parse_concepts(text: str) -> tuple[Concept, ...]:
+    """As in a span table's column `concepts`."""
+    stated = parse_columns("", text).alternatives
+    return tuple(Concept(own.namespace, own.identifier, own.types) for own in stated if own.identifier)
 
 
 def write_sample(sample: Sample, path: StrPath) -> None:

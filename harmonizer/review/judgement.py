@@ -6,9 +6,10 @@ from functools import cached_property
 import numpy as np
 
 from harmonizer.core.arrays import Floats, Ints, Mask, largest_at, order_by
+from harmonizer.core.corpus import Shard
 from harmonizer.core.intervals import take_greedily
 from harmonizer.core.spans import Spans, contained_rows
-from harmonizer.methods.shared.candidates import Candidates, competing
+from harmonizer.methods.shared.candidates import Candidates, competing, overlaps_in_any_group
 from harmonizer.methods.shared.logistic import logistic
 from harmonizer.methods.shared.method import ShardRuns
 from harmonizer.methods.shared.reliability import Support
@@ -20,6 +21,14 @@ _SLOPE, _EVEN = 7.0, 0.42
 # The log-odds by which the lessons must at least outweigh the method to overturn it.
 _MARGIN = 0.4
 _DIGITS = 4
+
+
+def rival_pairs(shard: Shard, spans: Spans) -> tuple[Ints, Ints]:
+    """Each two readings of one mention: they overlap in a group, or are the same words in two groups."""
+    one, other = competing(shard, spans, overlaps_in_any_group(spans))
+    same_place = (spans.start[one] == spans.start[other]) & (spans.end[one] == spans.end[other])
+    is_rival = same_place | (spans.group[one] == spans.group[other])
+    return one[is_rival], other[is_rival]
 
 
 class Judgement:
@@ -38,18 +47,13 @@ class Judgement:
         self.candidates = Candidates(given.shard, given.runs, given.tables, also=[decided, *answers])
         self._support = Support(self.candidates, lessons.reliabilities)
         spans = self.candidates.spans
-        self._was_kept, self.accepted, self._rejected = (
+        self.was_kept, self.accepted, self._rejected = (
             contained_rows(spans, own) for own in (decided, *answers)
         )
 
     @cached_property
     def rivals(self) -> tuple[Ints, Ints]:
-        """Each two readings of one mention: they overlap in a group, or are the same words in two groups."""
-        spans = self.candidates.spans
-        one, other = competing(self.candidates.shard, spans, self.candidates.overlaps_in_any_group)
-        same_place = (spans.start[one] == spans.start[other]) & (spans.end[one] == spans.end[other])
-        is_rival = same_place | (spans.group[one] == spans.group[other])
-        return one[is_rival], other[is_rival]
+        return rival_pairs(self.candidates.shard, self.candidates.spans)
 
     def best_rival(self, values: Floats, *, empty: float = 0.0) -> Floats:
         one, other = self.rivals
@@ -65,17 +69,17 @@ class Judgement:
         beside_yes, beside_no = (
             self.best_rival(own.astype(float)) > 0 for own in (self.accepted, self._rejected)
         )
-        return np.asarray((self._rejected | beside_yes | (beside_no & ~self._was_kept)) & ~self.accepted)
+        return np.asarray((self._rejected | beside_yes | (beside_no & ~self.was_kept)) & ~self.accepted)
 
     @cached_property
     def _prior(self) -> Floats:
         """Log-odds that, without any lesson, give just the method's spans."""
         confidence, own = self._support.confidence.copy(), self._decided.confidences
-        confidence[self._was_kept] = np.where(np.isnan(own), confidence[self._was_kept], own)
+        confidence[self.was_kept] = np.where(np.isnan(own), confidence[self.was_kept], own)
         log_odds = _SLOPE * (confidence - _EVEN)
-        kept = np.where(self._was_kept, log_odds.clip(self._threshold + _MARGIN), -np.inf)
+        kept = np.where(self.was_kept, log_odds.clip(self._threshold + _MARGIN), -np.inf)
         ceiling = np.minimum(self._threshold - _MARGIN, -self.best_rival(kept, empty=-np.inf))
-        return np.where(self._was_kept, kept, np.minimum(log_odds, ceiling))
+        return np.where(self.was_kept, kept, np.minimum(log_odds, ceiling))
 
     @cached_property
     def chance(self) -> Floats:
@@ -92,7 +96,7 @@ class Judgement:
     @cached_property
     def kept(self) -> Mask:
         (one, other), least = self.rivals, logistic(np.array(self._threshold))
-        may_both_stay = (self._was_kept[one] & self._was_kept[other]) | (
+        may_both_stay = (self.was_kept[one] & self.was_kept[other]) | (
             self.accepted[one] & self.accepted[other]
         )
         is_best = take_greedily(self.best_first, (one[~may_both_stay], other[~may_both_stay]))
@@ -100,13 +104,13 @@ class Judgement:
 
     def spans(self) -> Spans:
         """A span that the method had kept has the teams and concepts that it gave it."""
-        staying = self._decided.where(self.kept[self._was_kept])
-        spans = Spans.stacked([staying, self.candidates.supported(self.kept & ~self._was_kept)]).merged()
+        staying = self._decided.where(self.kept[self.was_kept])
+        spans = Spans.stacked([staying, self.candidates.supported(self.kept & ~self.was_kept)]).merged()
         return replace(spans, confidence=self.chance[self.kept])
 
     def examples(self) -> list[Example]:
         # A span that nobody proposed is known only if it is right, and would teach that silence is good.
-        is_proposed = self.candidates.proposed.any(axis=1) | self._was_kept
+        is_proposed = self.candidates.proposed.any(axis=1) | self.was_kept
         rows, spans = np.flatnonzero((self.accepted | self.ruled_out) & is_proposed), self.candidates.spans
         if not len(rows):
             return []

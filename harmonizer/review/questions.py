@@ -53,7 +53,8 @@ class Question(Reading):
     """The likeliest reading of a mention, with its `rivals`. It names no team.
 
     `number` is the document's place in the corpus. `context` is the text from `context_start` that holds the
-    sentence. `usefulness` estimates how many errors an answer mends.
+    sentence, and `nearby` has the start, end and group of the silver spans there. `usefulness` estimates how
+    many errors an answer mends.
     """
 
     document: str
@@ -61,16 +62,24 @@ class Question(Reading):
     context: str
     context_start: int
     rivals: list[Reading]
+    nearby: list[tuple[int, int, str]]
     usefulness: float
 
 
-class AskingPart(TypedDict):
+class _Found(TypedDict):
     """A question, whose `usefulness` counts its own document, and the doubt about its name in the shard."""
 
     question: Question
     in_document: float
     in_shard: float
     reach: float
+
+
+class AskingPart(TypedDict):
+    """A shard's best questions, and how many spans the answers have added to the method's or taken out."""
+
+    found: list[_Found]
+    changed: int
 
 
 class Asking:
@@ -102,7 +111,7 @@ class Asking:
     def plan(self) -> Sequence[int]:
         return range(self._build.corpus.shard_count)
 
-    def work(self, index: int) -> list[AskingPart]:
+    def work(self, index: int) -> AskingPart:
         judged = self._build.judge(given := self._build.given(Shard(self._build.corpus, index)))
         candidates, (rows, doubt) = judged.candidates, self._open_places(judged)
         here = kinds_of_rows(candidates.name[rows])
@@ -121,12 +130,13 @@ class Asking:
             : self._count
         ]
         questions = self._questions(given, judged, rows[best], own[best])
-        return [
+        found: list[_Found] = [
             {"question": question, "in_document": here_too, "in_shard": total, "reach": share}
             for question, here_too, total, share in zip(
                 questions, *(column[best].tolist() for column in (in_document, in_shard, reach)), strict=True
             )
         ]
+        return {"found": found, "changed": int(np.count_nonzero(judged.kept != judged.was_kept))}
 
     def _open_places(self, judged: Judgement) -> tuple[Ints, Floats]:
         """The best reading of each mention that is not settled, and the errors to expect there."""
@@ -149,7 +159,7 @@ class Asking:
         for row, rival in sorted(zip(own[is_shown].tolist(), other[is_shown].tolist(), strict=True)):
             rivals[row].append(rival)
         readings = self._readings(given, judged, np.union1d(rows, other[is_shown]))
-        questions = list[Question]()
+        questions, silver = list[Question](), judged.candidates.spans.bare().where(judged.kept)
         for row, useful in zip(rows.tolist(), usefulness.tolist(), strict=True):
             number = int(judged.candidates.spans.document[row])
             document = given.shard.documents[number - given.shard.first]
@@ -163,6 +173,7 @@ class Asking:
                     "context": document.text[start:end],
                     "context_start": start,
                     "rivals": others,
+                    "nearby": _within(silver, number, start, end),
                     "usefulness": useful,
                 }
             )
@@ -189,13 +200,13 @@ class Asking:
             )
         }
 
-    def combine(self, parts: Sequence[list[AskingPart]]) -> list[Question]:
-        doubt = defaultdict[tuple[str, str], float](float)
-        for part in parts:
+    def combine(self, parts: Sequence[AskingPart]) -> list[Question]:
+        doubt, by_shard = defaultdict[tuple[str, str], float](float), [part["found"] for part in parts]
+        for part in by_shard:
             for name, in_shard in {_name(found["question"]): found["in_shard"] for found in part}.items():
                 doubt[name] += in_shard
         questions = list[Question]()
-        for found in sorted(chain(*parts), key=lambda found: _rank(found["question"])):
+        for found in sorted(chain(*by_shard), key=lambda found: _rank(found["question"])):
             question, useful = found["question"], found["question"]["usefulness"]
             if (total := doubt.pop(_name(question), None)) is None:
                 useful *= _REPEAT
@@ -203,6 +214,12 @@ class Asking:
                 useful += found["reach"] * (total - found["in_document"])
             questions.append({**question, "usefulness": round(useful, 4)})
         return sorted(questions, key=_rank)[: self._count]
+
+
+def _within(spans: Spans, number: int, start: int, end: int) -> list[tuple[int, int, str]]:
+    rows = np.arange(*spans.document.searchsorted([number, number + 1]))
+    rows = rows[(spans.start[rows] >= start) & (spans.end[rows] <= end)]
+    return [(int(spans.start[row]), int(spans.end[row]), spans.groups[spans.group[row]]) for row in rows]
 
 
 def _descending(values: Floats) -> Ints:

@@ -1,7 +1,6 @@
 """A build with experts' answers, and the step that learns from them."""
 
 from collections.abc import Collection, Iterable, Sequence
-from dataclasses import replace
 from itertools import chain
 from typing import Any
 
@@ -9,18 +8,16 @@ import numpy as np
 
 from harmonizer.core.annotations import common_corpus
 from harmonizer.core.corpus import Shard
-from harmonizer.core.links import Links
-from harmonizer.core.notes import EXPERT
 from harmonizer.core.problems import refusal
 from harmonizer.core.runs import Run
-from harmonizer.core.spans import Spans, contained_rows
+from harmonizer.core.spans import Spans
 from harmonizer.core.trimming import STOP_WORDS
 from harmonizer.methods.shared.harmonization import Harmonization
 from harmonizer.methods.shared.method import Method, ShardRuns
 from harmonizer.methods.shared.model import Model
 from harmonizer.methods.shared.reliability import learn_reliabilities
+from harmonizer.review.amending import as_experts_say
 from harmonizer.review.answers import Answers
-from harmonizer.review.concepts import with_experts_concepts
 from harmonizer.review.judgement import Judgement
 from harmonizer.review.lessons import Example, Lessons, lessons_from
 
@@ -62,12 +59,7 @@ class Reviewed(Harmonization):
             return super().spans(given)
         spans = self.model.link(given, self.judge(given).spans())
         accepted = self.answers.tables(given.shard, self.stop_words)[0]
-        rows = np.flatnonzero(contained_rows(spans, accepted))
-        spans = with_experts_concepts(
-            given.shard, spans, accepted, rows, self.model.method.concepts == "best"
-        )
-        marks = Links.of(rows, np.zeros_like(rows), [EXPERT])
-        return replace(spans, notes=Links.stacked([spans.notes, marks], [0, 0]).pooled())
+        return as_experts_say(given.shard, spans, accepted, is_linked=self.model.method.concepts == "best")
 
 
 class Learning:

@@ -8,7 +8,7 @@ from uuid import UUID
 from django.urls import URLResolver, get_resolver, reverse
 from django.utils import timezone
 
-from assessment.actions import analyses, handouts, uploads
+from assessment.actions import analyses, handouts, reviews, uploads
 from assessment.models import Challenge, Gold, ResumableUpload, Round, Submission, Team
 from assessment.refusals import Refused
 from tests.server.challenge import text_of, uploaded, work
@@ -75,6 +75,13 @@ READ = [
     *_routes("organise:analyse", "round diff", ORGANISER),
     *_routes("organise:analysis organise:analysis-file", "analysis", ORGANISER),
     *_routes("organise:analysis-chart", "analysis 2", ORGANISER),
+    *_routes("reviews", "", MEMBERS),
+    *_routes("reviewer-invitation", "reviewer_secret", EVERYONE),
+    *_routes("api:release-quality", "release", EVERYONE),
+    *_routes("review audit api:review-detail api:review-answers api:review-text", "round", ORGANISER),
+    *_routes(
+        "organise:review organise:review-chart organise:answers organise:answers-file", "round", ORGANISER
+    ),
     *_routes("organise:team", "round team", ORGANISER),
     *_routes("organise:release organise:correct organise:archive", "release", ORGANISER),
 ]
@@ -108,6 +115,12 @@ CHANGE = [
     *_routes("organise:remove-seed", "seed", ORGANISER),
     *_routes("organise:publish", "release", ORGANISER),
     *_routes("organise:exclude", "run", ORGANISER),
+    *_routes("api:review-questions api:review-sentences api:review-reviewers", "round", ORGANISER),
+    *_routes("api:answer-undo organise:undo", "answer", ORGANISER),
+    *_routes("api:sentence-annotate", "sentence", ORGANISER),
+    *_routes("api:reviewer-remove", "reviewer", ORGANISER, ["?dry_run=true"]),
+    *_routes("organise:remove-reviewer", "reviewer", ORGANISER),
+    *_routes("organise:edit organise:amend api:build-amend", "release", ORGANISER),
     *_routes("organise:retry", "job", ORGANISER),
 ]
 
@@ -140,6 +153,17 @@ def _upload(user):
     return ResumableUpload.objects.update_or_create(pk=UUID(int=1), defaults=fields)[0]
 
 
+def _review_rows(round):
+    secret, review = reviews.invite(round, by=None), reviews.locked_review(round)
+    sentence = {"document": "1", "number": 0, "start": 0, "end": 1, "text": "I"}
+    return {
+        "reviewer_secret": secret,
+        "reviewer": round.reviewers.last().pk,
+        "answer": round.answers.get_or_create(document="1", number=0, is_skip=True)[0].pk,
+        "sentence": review.sentences.get_or_create(place=0, defaults={"sentence": sentence})[0].pk,
+    }
+
+
 def rows_of(run, release):
     report, round = run.reports.filter(release=release).first(), run.round
     # So that no route is the first to ask for it.
@@ -162,6 +186,7 @@ def rows_of(run, release):
         "analysis": _analysis(run.round).pk,
         "upload": _upload(run.user).pk,
         "job": run.jobs.first().pk,
+        **_review_rows(round),
     }
 
 

@@ -44,7 +44,7 @@ def test_who_sees_each_route(challenge, state):
     for route in READ:
         expected = route.admits
         has_scores = "report" in route.name or route.name in ("leaderboard-chart", "api:round-results")
-        if state == "private" and route.keys not in ((), ("secret",)):
+        if state == "private" and route.keys not in ((), ("secret",), ("reviewer_secret",)):
             expected &= MEMBERS
         if (state == "unpublished" and "release" in route.keys) or (
             state in ("unpublished", "blind") and has_scores

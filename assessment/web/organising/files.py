@@ -6,11 +6,18 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
-from assessment.actions import drafts, handouts, rounds, uploads
+from assessment.actions import concept_lists, drafts, handouts, rounds, uploads
 from assessment.jobs.gold_standards import is_ranking
 from assessment.models import Corpus, Gold, Handout, Job, Round, Submission, Upload, User
 from assessment.web.confirming import confirmation
-from assessment.web.organising.forms import CorpusForm, GoldForm, HandoutForm, SeedForm, ValidIdsForm
+from assessment.web.organising.forms import (
+    CorpusForm,
+    EquivalentsForm,
+    GoldForm,
+    HandoutForm,
+    SeedForm,
+    ValidIdsForm,
+)
 from assessment.web.organising.setup import one_of_several
 from assessment.web.shortcuts import refusals_in, showing_outcome, shown_round, user_of, whole_number
 
@@ -37,7 +44,11 @@ def _add_handout(round: Round, by: User, *, file: Any, name: str) -> None:
 
 
 def _set_valid_ids(round: Round, by: User, *, file: Any) -> None:
-    rounds.set_valid_ids(round, uploads.keep(file).sha256, by=by)
+    concept_lists.set_valid_ids(round, uploads.keep(file).sha256, by=by)
+
+
+def _set_equivalents(round: Round, by: User, *, file: Any) -> None:
+    concept_lists.set_equivalents(round, uploads.keep(file).sha256, by=by)
 
 
 _FORMS: dict[str, Any] = {
@@ -46,11 +57,16 @@ _FORMS: dict[str, Any] = {
     "corpus": (CorpusForm, _replace_corpus),
     "handout": (HandoutForm, _add_handout),
     "ids": (ValidIdsForm, _set_valid_ids),
+    "equivalents": (EquivalentsForm, _set_equivalents),
 }
+_LISTS = {"ids": concept_lists.set_valid_ids, "equivalents": concept_lists.set_equivalents}
 
 
 def files_page(request: HttpRequest, slug: str) -> HttpResponse:
     round, forms = shown_round(request, slug), {}
+    if remove := _LISTS.get(request.POST.get("remove_list", "")):
+        remove(round, "", by=user_of(request))
+        return redirect(request.path)
     for name, (kind, act) in _FORMS.items():
         form = forms[name] = one_of_several(request, kind, name)
         if form.is_valid():

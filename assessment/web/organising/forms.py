@@ -84,6 +84,10 @@ class ValidIdsForm(forms.Form):
     )
 
 
+class EquivalentsForm(forms.Form):
+    file = forms.FileField(label="Equivalent ids", help_text="An SSSOM table, or two ids a line.")
+
+
 class AnnouncementForm(forms.Form):
     title = forms.CharField(max_length=200)
     text = forms.CharField(

@@ -8,10 +8,11 @@ from assessment.actions import releases
 from assessment.http.downloads import download
 from assessment.jobs import health
 from assessment.jobs.archiving import is_archive_outdated
-from assessment.models import Analysis, Job, Release
+from assessment.models import Analysis, Answer, Job, Release
 from assessment.policy import access, publication
 from assessment.policy.downloads import downloads_of
 from assessment.rendering.leaderboard import Leaderboard
+from assessment.rendering.review_progress import quality_rows
 from assessment.web.confirming import confirmation
 from assessment.web.organising.analyses import flagged_runs
 from assessment.web.organising.dashboard import faults
@@ -34,7 +35,13 @@ def build_page(request: HttpRequest, slug: str) -> HttpResponse:
     return render(
         request,
         "organise/build.html",
-        {"round": round, "form": form, "is_seed": is_seed, "recommended": recommended},
+        {
+            "round": round,
+            "form": form,
+            "is_seed": is_seed,
+            "recommended": recommended,
+            "answers": Answer.objects.of(round).count(),
+        },
     )
 
 
@@ -61,6 +68,8 @@ def review_page(request: HttpRequest, pk: int) -> HttpResponse:
         rows = Leaderboard(release.round, release).rows(ALL_GROUPS, slice(_LISTED_RUNS))
         context |= {
             "rows": rows,
+            "quality": quality_rows(release),
+            "newer": 0 if release.successor else publication.newer_answers(release).count(),
             "manifest": release.manifest,
             "downloads": downloads_of(request.user, release),
         }

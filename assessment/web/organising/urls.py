@@ -11,7 +11,17 @@ from assessment.models import Round
 from assessment.policy import access
 from assessment.web.confirming import asks_first
 from assessment.web.mapping import map_gold
-from assessment.web.organising import analyses, challenges, dashboard, files, people, releases, setup
+from assessment.web.organising import (
+    analyses,
+    challenges,
+    dashboard,
+    edits,
+    files,
+    people,
+    releases,
+    reviews,
+    setup,
+)
 from assessment.web.shortcuts import View
 
 app_name = "organise"
@@ -63,6 +73,14 @@ _ROUTES: list[tuple[str, View, str]] = [
     ("releases/<int:pk>/publish/", releases.publish, "publish"),
     ("releases/<int:pk>/correct/", releases.correct_page, "correct"),
     ("releases/<int:pk>/archive/", releases.archive, "archive"),
+    ("releases/<int:pk>/edit/", edits.edit, "edit"),
+    ("releases/<int:pk>/amend/", edits.amend, "amend"),
+    ("answers/<int:pk>/undo/", edits.undo, "undo"),
+    ("rounds/<slug:slug>/review/", reviews.review_page, "review"),
+    ("rounds/<slug:slug>/review/chart.svg", reviews.review_chart, "review-chart"),
+    ("rounds/<slug:slug>/review/answers/", reviews.answers_page, "answers"),
+    ("rounds/<slug:slug>/review/answers.tsv", reviews.answers_file, "answers-file"),
+    ("reviewers/<int:pk>/remove/", reviews.remove_reviewer, "remove-reviewer"),
     ("rounds/<slug:slug>/analyses/", analyses.analyses_page, "analyses"),
     ("rounds/<slug:slug>/analyses/<slug:kind>/", analyses.start_page, "analyse"),
     ("analyses/<int:pk>/", analyses.analysis_page, "analysis"),

@@ -30,6 +30,14 @@ _LONGEST_ABBREVIATION = 10
 _CONFIDENCE_DIGITS = 4
 
 
+def overlaps_in_any_group(spans: Spans) -> tuple[Ints, Ints]:
+    """Each pair of spans that overlap, once."""
+    origin = spans.document.astype(np.int64) << OFFSET_BITS
+    order = order_by(spans.document, spans.start)
+    one, other = overlapping_within(Intervals((origin + spans.start)[order], (origin + spans.end)[order]))
+    return overlapping_spans(spans, spans, (order[one], order[other]))
+
+
 def competing(shard: Shard, spans: Spans, pairs: tuple[Ints, Ints]) -> tuple[Ints, Ints]:
     """Of pairs that overlap, those that cannot both stay.
 
@@ -116,13 +124,7 @@ class Candidates:
 
     @cached_property
     def overlaps_in_any_group(self) -> tuple[Ints, Ints]:
-        """Each pair of candidates that overlap, once."""
-        origin = self.spans.document.astype(np.int64) << OFFSET_BITS
-        order = order_by(self.spans.document, self.spans.start)
-        one, other = overlapping_within(
-            Intervals((origin + self.spans.start)[order], (origin + self.spans.end)[order])
-        )
-        return overlapping_spans(self.spans, self.spans, (order[one], order[other]))
+        return overlaps_in_any_group(self.spans)
 
     @cached_property
     def texts(self) -> tuple[Ints, list[str]]:

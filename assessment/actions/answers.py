@@ -1,0 +1,137 @@
+"""Handing questions to reviewers, and taking their answers and organisers' edits."""
+
+from collections.abc import Mapping, Sequence
+from datetime import timedelta
+from typing import Any
+
+from django.db import transaction
+from django.db.models import Case, Count, Exists, OuterRef, QuerySet, Subquery, When
+from django.db.models.functions import Coalesce
+from django.utils import timezone
+
+from assessment import tasks
+from assessment.actions import audit
+from assessment.actions.mentions import checked_mentions
+from assessment.actions.reviews import locked_review
+from assessment.jobs.questions import rank_if_due
+from assessment.models import Answer, Hold, Question, Review, Round, User
+from assessment.models.loading import open_document
+from assessment.models.records import Verdict
+from assessment.models.verdicts import place_of
+from assessment.refusals import Refused
+from harmonizer.problems import quoted
+
+HOLD = timedelta(minutes=15)
+Given = Sequence[Mapping[str, Any]]
+"""Spans as `checked_mentions` takes them, each with `is_right`."""
+
+
+def _how_many(rows: QuerySet[Any]) -> Coalesce:
+    own = rows.filter(question=OuterRef("pk")).order_by().values("question")
+    return Coalesce(Subquery(own.annotate(found=Count("pk")).values("found")), 0)
+
+
+def _hold(question: Question, user: User) -> None:
+    Hold.objects.update_or_create(question=question, user=user, defaults={"until": timezone.now() + HOLD})
+
+
+@transaction.atomic
+def next_questions(round: Round, user: User, count: int) -> list[Question]:
+    """Those that the user holds already come first, so asking again gives the same."""
+    review = locked_review(round)
+    by_others = Hold.objects.filter(until__gt=timezone.now()).exclude(user=user)
+    free = review.questions.alias(
+        taken=_how_many(Answer.objects.standing()) + _how_many(by_others),
+        is_held=Exists(Hold.objects.filter(question=OuterRef("pk"), user=user)),
+    ).filter(
+        ~Exists(Answer.objects.filter(question=OuterRef("pk"), user=user, undone_at=None)),
+        taken__lt=Case(When(lot__lt=review.overlap, then=2), default=1),
+    )
+    found = list[Question](free.order_by("-is_held", "-usefulness", "id")[:count])
+    for question in found:
+        _hold(question, user)
+    return found
+
+
+def last_answer(round: Round, user: User) -> Answer | None:
+    """The user's latest in the queue that can be taken back."""
+    return round.answers.filter(user=user, undone_at=None).exclude(question=None).last()
+
+
+def _verdicts(round: Round, number: int, given: Given) -> tuple[str, list[Verdict]]:
+    """With the document's id. A `no` is about the span, whatever its concepts."""
+    document = open_document(round.corpus, number)
+    plain = [own if own["is_right"] else {**own, "concepts": []} for own in given]
+    mentions = checked_mentions(round, document, plain)
+    return document.id, [{**m, "is_right": own["is_right"]} for m, own in zip(mentions, given, strict=True)]
+
+
+def _overturns(question: Question, verdicts: Sequence[Verdict]) -> bool:
+    shown = {place_of(own): own for own in (question.asked, *question.asked["rivals"]) if own["in_silver"]}
+    for verdict in verdicts:
+        was = shown.get(place_of(verdict))
+        if verdict["is_right"] != bool(was) or (was and verdict["concepts"] not in ([], was["concepts"])):
+            return True
+    return False
+
+
+def _note_change(review: Review) -> None:
+    review.unranked += 1
+    review.save(update_fields=["unranked"])
+    rank_if_due(review)
+    tasks.dispatch()
+
+
+def answer(question: Question, given: Given, *, by: User) -> Answer:
+    """Without verdicts it is a skip. Sent again it is one answer, and another takes the first one's place."""
+    round, number = question.review.round, question.asked["number"]
+    document, verdicts = _verdicts(round, number, given)
+    with transaction.atomic():
+        review = locked_review(round)
+        if not review.questions.filter(pk=question.pk).exists():
+            raise Refused("This question has left the queue. Ask for the next one.", "question-gone")
+        own = question.answers.filter(user=by, undone_at=None)
+        if (earlier := own.first()) and earlier.verdicts == verdicts:
+            return earlier
+        own.update(undone_at=timezone.now())
+        question.holds.filter(user=by).delete()
+        row = round.answers.create(
+            question=question,
+            user=by,
+            username=by.username,
+            document=document,
+            number=number,
+            verdicts=verdicts,
+            is_skip=not verdicts,
+            overturns=_overturns(question, verdicts),
+        )
+        _note_change(review)
+    return row
+
+
+def edit(round: Round, number: int, given: Given, *, by: User) -> Answer:
+    """An organiser's verdicts anywhere in the corpus. The same again, as after a double click, is one."""
+    document, verdicts = _verdicts(round, number, given)
+    with transaction.atomic():
+        review = locked_review(round)
+        if (last := round.answers.standing().filter(number=number).last()) and last.verdicts == verdicts:
+            return last
+        row = round.answers.create(
+            user=by, username=by.username, document=document, number=number, verdicts=verdicts
+        )
+        _note_change(review)
+    return row
+
+
+@transaction.atomic
+def undo(answer: Answer, *, by: User) -> None:
+    """Later builds leave it out. One who takes back their own gets its question again."""
+    review = locked_review(answer.round)
+    if not Answer.objects.filter(pk=answer.pk, undone_at=None).update(undone_at=timezone.now()):
+        return
+    if answer.user != by:
+        said = f"an answer of {quoted(answer.username, 150)} in {quoted(answer.document)}"
+        audit.record(by, answer.round, f"Took back {said}.")
+    elif answer.question:
+        _hold(answer.question, by)
+    _note_change(review)

@@ -1,0 +1,195 @@
+from typing import Any
+
+from rest_framework import serializers
+
+from assessment.models import Answer, AuditSentence, Reviewer
+from assessment.models.reviews import MOST_AUDIT_SENTENCES
+from harmonizer.problems import quoted
+
+_MOST_SPANS = 100
+_LARGEST = 2**31 - 1
+
+
+def _offset(**options: Any) -> serializers.IntegerField:
+    return serializers.IntegerField(min_value=0, max_value=_LARGEST, **options)
+
+
+def _parts(**options: Any) -> serializers.ListField:
+    pair = serializers.ListField(child=_offset(), min_length=2, max_length=2)
+    return serializers.ListField(child=pair, max_length=20, **options)
+
+
+class MarkedSpanSerializer(serializers.Serializer[Any]):
+    start = _offset(required=False, help_text="In code points of the document's text.")
+    end = _offset(required=False)
+    parts = _parts(default=list, help_text="The start and end of each stretch, instead of `start` and `end`.")
+    group = serializers.CharField(max_length=200)
+    concepts = serializers.ListField(
+        child=serializers.CharField(max_length=1000),
+        default=list,
+        max_length=20,
+        help_text="They replace the voted ones, so send only those that you have checked.",
+    )
+
+    def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
+        if not attrs["parts"] and not {"start", "end"} <= attrs.keys():
+            raise serializers.ValidationError("Give `start` and `end`, or `parts`.")
+        return attrs
+
+
+class NewVerdictSerializer(MarkedSpanSerializer):
+    is_right = serializers.BooleanField()
+
+
+class NewAnswerSerializer(serializers.Serializer[Any]):
+    question = _offset(required=False)
+    document = serializers.CharField(
+        required=False, max_length=1000, help_text="For organisers: any document's id, instead of a question."
+    )
+    verdicts = serializers.ListField(
+        child=NewVerdictSerializer(), max_length=_MOST_SPANS, help_text="Empty to skip the question."
+    )
+
+    def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
+        if ("question" in attrs) == ("document" in attrs):
+            raise serializers.ValidationError("Give either `question` or `document`.")
+        if "document" in attrs and not attrs["verdicts"]:
+            raise serializers.ValidationError(f"There is no verdict on {quoted(attrs['document'])}.")
+        return attrs
+
+
+class MentionSerializer(serializers.Serializer[Any]):
+    parts = _parts()
+    group = serializers.CharField()
+    text = serializers.CharField()
+    concepts = serializers.ListField(child=serializers.CharField())
+
+
+class VerdictSerializer(MentionSerializer):
+    is_right = serializers.BooleanField()
+
+
+class AnswerSerializer(serializers.ModelSerializer[Answer]):
+    verdicts = VerdictSerializer(many=True)
+
+    class Meta:
+        model = Answer
+        fields = ["id", "question", "document", "verdicts", "username", "created_at", "undone_at"]
+
+
+class ReadingSerializer(MentionSerializer):
+    start = _offset()
+    end = _offset()
+    parts = _parts(help_text="Empty unless the span is discontinuous.")
+    chance = serializers.FloatField()
+    in_silver = serializers.BooleanField()
+
+
+class QuestionSerializer(ReadingSerializer):
+    id = _offset()
+    document = serializers.CharField()
+    number = _offset(help_text="The document's place in the corpus, from 0.")
+    context = serializers.CharField()  # type: ignore[assignment]
+    context_start = _offset()
+    rivals = ReadingSerializer(many=True)
+    nearby = serializers.ListField(help_text="The start, end and group of each silver span in the context.")
+
+
+class QuestionCountSerializer(serializers.Serializer[Any]):
+    count = serializers.IntegerField(default=1, min_value=1, max_value=100)
+
+
+class QueueSerializer(serializers.Serializer[Any]):
+    questions = QuestionSerializer(many=True)
+    answered = serializers.IntegerField(help_text="By you.")
+    last_answer = serializers.IntegerField(allow_null=True, help_text="The id of your latest answer.")
+    is_ranking = serializers.BooleanField(help_text="Whether more questions are on their way.")
+
+
+class TextQuery(serializers.Serializer[Any]):
+    number = _offset(default=0, help_text="The document's place in the corpus, from 0.")
+    at = _offset(default=0, help_text="A long document is cut to the stretch around this character.")
+
+
+class TextSerializer(serializers.Serializer[Any]):
+    text = serializers.CharField()
+    start = _offset()
+    length = _offset(help_text="Of the whole document.")
+
+
+class SentenceSerializer(serializers.ModelSerializer[AuditSentence]):
+    document = serializers.CharField(source="sentence.document")
+    number = _offset(source="sentence.number")
+    start = _offset(source="sentence.start")
+    end = _offset(source="sentence.end")
+    text = serializers.CharField(source="sentence.text")
+    mentions = MentionSerializer(many=True)
+
+    class Meta:
+        model = AuditSentence
+        fields = ["id", "document", "number", "start", "end", "text", "mentions"]
+
+
+class AuditTurnSerializer(serializers.Serializer[Any]):
+    sentence = SentenceSerializer(allow_null=True)
+    finished = SentenceSerializer(many=True, help_text="Your latest ones, oldest first.")
+    audited = serializers.IntegerField()
+    audit_size = serializers.IntegerField()
+    is_drawing = serializers.BooleanField(help_text="Whether more sentences are on their way.")
+
+
+class AnnotationSerializer(serializers.Serializer[Any]):
+    mentions = serializers.ListField(child=MarkedSpanSerializer(), max_length=10 * _MOST_SPANS)
+
+
+class ReviewerSerializer(serializers.ModelSerializer[Reviewer]):
+    username = serializers.CharField(source="user.username", default=None, allow_null=True)
+
+    class Meta:
+        model = Reviewer
+        fields = ["id", "note", "username"]
+
+
+class NewReviewerSerializer(serializers.Serializer[Any]):
+    note = serializers.CharField(max_length=100, default="", allow_blank=True, help_text="Whom it is for.")
+    link = serializers.CharField(read_only=True, help_text="It works once, and is not shown again.")
+
+
+class ReviewSettingsSerializer(serializers.Serializer[Any]):
+    build = serializers.IntegerField(
+        required=False, min_value=1, max_value=_LARGEST, help_text="Its runs and method give the questions."
+    )
+    overlap = serializers.IntegerField(required=False, min_value=0, max_value=100)
+    audit_size = serializers.IntegerField(required=False, min_value=0, max_value=MOST_AUDIT_SENTENCES)
+
+
+class ReviewSerializer(serializers.Serializer[Any]):
+    build = serializers.IntegerField(source="review.build_id", allow_null=True)
+    overlap = serializers.IntegerField(source="review.overlap", help_text="The percentage asked twice.")
+    answers = serializers.IntegerField()
+    waiting = serializers.IntegerField()
+    asked_twice = serializers.IntegerField()
+    agreed = serializers.IntegerField()
+    history = serializers.ListField(
+        source="review.history",
+        help_text="At each ranking: the `answers`, and the spans that they `changed`.",
+    )
+    audit_size = serializers.IntegerField(source="review.audit_size")
+    audited = serializers.IntegerField()
+    reviewers = ReviewerSerializer(source="review.round.reviewers", many=True)
+
+
+class EstimateSerializer(serializers.Serializer[Any]):
+    group = serializers.CharField()
+    measure = serializers.CharField(help_text="precision, recall or f1.")
+    spans = serializers.IntegerField()
+    value = serializers.FloatField(allow_null=True)
+    low = serializers.FloatField(allow_null=True)
+    high = serializers.FloatField(allow_null=True)
+    more_sentences = serializers.IntegerField(allow_null=True, help_text="They would halve the interval.")
+
+
+class QualitySerializer(serializers.Serializer[Any]):
+    sentences = serializers.IntegerField(default=0, help_text="0 if it has not been audited.")
+    estimates = EstimateSerializer(many=True, default=list)
+    problem = serializers.CharField(default="", help_text="Why there are no estimates.")

@@ -1,0 +1,84 @@
+"""The job that learns from the answers so far, and ranks the next questions."""
+
+from collections.abc import Sequence
+
+import harmonizer
+from assessment.jobs.queueing import Commit, enqueue_once, update
+from assessment.models import Answer, Job, Question, Review
+from assessment.models.loading import open_corpus, open_model, open_runs
+from assessment.models.verdicts import as_span, collected, open_lessons, place_of, store_lessons
+from harmonizer import pipeline
+from harmonizer.storage import digest_of
+from harmonizer.tables import Progress
+
+_QUEUE = 200
+_FEWEST_LEFT = 20
+# The queue is ranked again after so many answers, or after this share of those that it has learnt from.
+_BATCH, _BATCH_SHARE = 10, 0.02
+# Frequent names, which teach most, are in any large sample, and it keeps a ranking quick on any corpus.
+SAMPLED_DOCUMENTS = 20_000
+
+
+def rank_if_due(review: Review) -> None:
+    """The caller holds the round's lock."""
+    if not (review.build_id and review.unranked):
+        return
+    learnt_from = review.history[-1]["answers"] if review.history else 0
+    is_running_out = review.questions.filter(answers=None, holds=None).count() < _FEWEST_LEFT
+    if review.unranked >= min(max(_BATCH, _BATCH_SHARE * learnt_from), _QUEUE / 2) or is_running_out:
+        enqueue_once(Job.Kind.ASK, review)
+
+
+def _sampled_shards(corpus: harmonizer.Corpus) -> Sequence[int]:
+    wanted = max(SAMPLED_DOCUMENTS // corpus.shard_size, 1)
+    return sorted({turn * corpus.shard_count // wanted for turn in range(wanted)})
+
+
+def _staying(review: Review, corpus: harmonizer.Corpus) -> harmonizer.Annotations:
+    """The questions that are on a screen or were skipped. They stay in the queue, beside the new ones."""
+    staying = review.questions.exclude(answers=None, holds=None)
+    unsettled = staying.exclude(pk__in=Answer.objects.standing().exclude(question=None).values("question"))
+    spans = (as_span(row.asked["document"], {**row.asked, "concepts": []}) for row in unsettled)
+    return harmonizer.collect_answers(corpus, (harmonizer.Answer(span, True) for span in spans)).accepted
+
+
+def _as_row(review: Review, asked: pipeline.Question) -> Question:
+    key = digest_of([asked["number"], place_of(asked)])
+    return Question(
+        review=review, key=key, lot=int(key[:8], 16) % 100, usefulness=asked["usefulness"], asked=asked
+    )
+
+
+def rank_questions(review: Review, progress: Progress) -> Commit:
+    if (build := review.build) is None:
+        return lambda: None
+    round, rows = review.round, list(Answer.objects.of(review.round))
+    corpus, words = open_corpus(round.corpus), round.trimmed_words
+    runs = open_runs(build.runs, corpus, build.equivalents)
+    model, answers = open_model(build, runs), collected(rows, round, corpus, build.equivalents)
+    earlier = open_lessons(review.lessons) if review.lessons else None
+    learning = pipeline.Learning(runs, model, answers, earlier=earlier, stop_words=words)
+    lessons, staying = pipeline.run_locally(learning), _staying(review, corpus)
+    asking = pipeline.Asking(
+        runs, model, count=_QUEUE, answers=answers, lessons=lessons, skipped=staying, stop_words=words
+    )
+    shards, parts = _sampled_shards(corpus), []
+    for index in shards:
+        parts.append(asking.work(index))
+        progress(len(parts), len(shards))
+    questions, digest = [_as_row(review, asked) for asked in asking.combine(parts)], store_lessons(lessons)
+    point = {"answers": len(rows), "changed": sum(part["changed"] for part in parts)}
+
+    def commit() -> None:
+        round.locked()
+        now = Review.objects.get(pk=review.pk)
+        if now.build_id != build.pk:
+            return enqueue_once(Job.Kind.ASK, now)
+        now.questions.filter(answers=None, holds=None).delete()
+        Question.objects.bulk_create(questions, ignore_conflicts=True)
+        history = [*(own for own in now.history if own["answers"] < len(rows)), point]
+        update(now, lessons=digest, history=history, unranked=now.unranked - review.unranked)
+        now.refresh_from_db()
+        return rank_if_due(now)
+
+    return commit
