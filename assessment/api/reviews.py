@@ -62,8 +62,8 @@ class Reviews(viewsets.GenericViewSet[Round]):
         return access.reviewed_rounds(self.request.user)
 
     def get_permissions(self) -> list[Any]:
-        is_for_organisers = self.action in ("retrieve", "partial_update", "reviewers", "answers")
-        return [IsOrganiser() if is_for_organisers else IsAuthenticated()]
+        is_for_reviewers = self.action in ("questions", "answer", "text", "sentences")
+        return [IsAuthenticated() if is_for_reviewers else IsOrganiser()]
 
     @extend_schema(responses=shapes.ReviewSerializer)
     def retrieve(self, request: Request, slug: str) -> Response:
