@@ -4,13 +4,13 @@ from functools import cached_property
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from benchmarks import analyses, pages, peers, readers, server, validation
+from benchmarks import analyses, command, pages, peers, readers, server, validation
 from benchmarks.loaded import LoadedRound
 from benchmarks.scaling import scale
 from benchmarks.timing import Figure
 from harmonizer.files import RoundFolder, round_folder
 
-_PARTS = ("validation", "peers", "analyses", "pages", "loop", "growth", "workers", "readers")
+_PARTS = ("validation", "peers", "analyses", "pages", "loop", "growth", "workers", "command", "readers")
 
 
 class _Benchmark:
@@ -70,7 +70,11 @@ class _Benchmark:
         yield from server.figures(self._tenfold_loop)
 
     def workers(self) -> Iterator[Figure]:
+        yield server.validation_speed_up(self._tenfold_loop)
         yield server.speed_up(self._tenfold_loop)
+
+    def command(self) -> Iterator[Figure]:
+        return command.measure(self._round, self._scaled(10 * self._abstracts), self._folder("command"))
 
     def readers(self) -> Iterator[Figure]:
         return readers.measure(self._source, self._folder("readers"), self._abstracts)
@@ -79,7 +83,7 @@ class _Benchmark:
 def main() -> None:
     parser = argparse.ArgumentParser(
         prog="python -m benchmarks",
-        description="Exits with 1 if a target is missed. Growth, workers and readers use ten times the size.",
+        description="Exits with 1 if a target is missed. The last four parts also use ten times the size.",
     )
     parser.add_argument("round_dir", type=Path, help="a round folder of gzipped inline IeXML")
     parser.add_argument("--only", nargs="+", choices=_PARTS, default=_PARTS)

@@ -3,6 +3,8 @@
 import re
 from pathlib import Path
 
+MAX_MIB = 600
+
 
 def peak_mib(pid: int) -> float:
     """The kernel's own high-water mark, which no short spike can slip past."""

@@ -16,7 +16,7 @@ from typing import NamedTuple
 import psutil
 
 from benchmarks.inside import django_process, environment
-from benchmarks.memory import peak_mib
+from benchmarks.memory import MAX_MIB, peak_mib
 from benchmarks.timing import Figure
 from benchmarks.validation import parse_streaming
 from calbc.client import Client
@@ -24,9 +24,9 @@ from harmonizer.files import RoundFolder
 from harmonizer.tables import no_progress
 
 _MAX_GROWTH, _MIN_SPEED_UP = 12, 1.7
-_MAX_PARSES, _MAX_PARSES_AFTER_VALIDATION, _MAX_MIB, _MAX_STORED = 4, 1.3, 600, 1.6
+_MAX_PARSES, _MAX_PARSES_AFTER_VALIDATION, _MAX_STORED = 4, 1.3, 1.6
 _POLL_SECONDS = 0.2
-_BUILDS = 2
+_BUILDS, _VALIDATIONS = 2, 3
 # The steps of the demo, by the first word that it prints for each.
 _LAST_STEP = "build and reports"
 _STEPS = {"Loading": "corpus", "Uploading": "uploads", "Building": _LAST_STEP}
@@ -185,7 +185,7 @@ def figures(loop: Loop) -> Iterator[Figure]:
         "Of that: screen, build, report", last, loop.parse, _MAX_PARSES_AFTER_VALIDATION, by_kind
     )
     peaks = ", ".join(f"{name} {peak:.0f}" for name, peak in sorted(loop.peaks.items()))
-    yield Figure("MiB in the largest process", max(loop.peaks.values()), _MAX_MIB, peaks)
+    yield Figure("MiB in the largest process", max(loop.peaks.values()), MAX_MIB, peaks)
     sizes = f"{loop.stored_bytes / 2**20:,.1f} MiB, {loop.input_bytes / 2**20:,.1f} MiB"
     yield Figure(
         "Stored bytes, times the gzipped inputs", loop.stored_bytes / loop.input_bytes, _MAX_STORED, sizes
@@ -199,10 +199,18 @@ def growth(small: Loop, large: Loop) -> Figure:
     )
 
 
+def _await_workers(role: str, count: int) -> None:
+    """Those of this server. An earlier one's would count as alive for a while."""
+    from assessment.models import Worker
+
+    Worker.objects.filter(role=role).delete()
+    while Worker.objects.filter(role=role).count() < count:
+        time.sleep(_POLL_SECONDS)
+
+
 def _timed_build(workers: int) -> tuple[float, str]:
     """From the organiser's click until the release is listed. Its reports are not waited for."""
     from celery import current_app
-    from django.utils import timezone
 
     from assessment.actions import releases
     from assessment.models import Job, Release, Round, Worker
@@ -210,9 +218,7 @@ def _timed_build(workers: int) -> tuple[float, str]:
     # The messages for the last build's reports would be worked off at this one's cost.
     with current_app.connection_for_write() as broker:
         broker.default_channel.queue_purge(Worker.LONG)
-    ready = Worker.objects.filter(role=Worker.LONG, seen_at__gt=timezone.now())
-    while ready.count() < workers:
-        time.sleep(_POLL_SECONDS)
+    _await_workers(Worker.LONG, workers)
     start, release = time.perf_counter(), releases.build(Round.objects.get(previous=None), by=None)
     while Release.objects.filter(pk=release.pk, state=Release.State.PENDING).exists():
         time.sleep(_POLL_SECONDS)
@@ -236,3 +242,38 @@ def speed_up(loop: Loop) -> Figure:
     return Figure(
         "Two workers, times the speed of one", one / two, _MIN_SPEED_UP, detail, more_is_better=True
     )
+
+
+def _timed_validation(workers: int) -> tuple[float, int]:
+    """The largest run again, from its job's start until it is accepted. Also gives the number of parts."""
+    from django.db import transaction
+
+    from assessment import tasks
+    from assessment.jobs.queueing import enqueue_validation, update
+    from assessment.models import Job, Submission, Upload, Worker
+
+    _await_workers(Worker.SHORT, workers)
+    run = Submission.objects.order_by("-size", "id")[0]
+    jobs, start = run.jobs.filter(kind=Job.Kind.VALIDATE), time.perf_counter()
+    with transaction.atomic():
+        jobs.delete()
+        update(run, state=Upload.State.PENDING, stored={}, receipt={})
+        enqueue_validation(run)
+        tasks.dispatch()
+    while jobs.filter(state__in=Job.UNFINISHED).exists():
+        time.sleep(_POLL_SECONDS)
+    seconds, again = time.perf_counter() - start, Submission.objects.get(pk=run.pk)
+    if (again.state, again.stored, again.receipt) != (run.state, run.stored, run.receipt):
+        raise RuntimeError(f"What {workers} worker(s) made of {run} differs from the first result.")
+    return seconds, jobs.exclude(parent=None).count() or 1
+
+
+def validation_speed_up(loop: Loop) -> Figure:
+    found = []
+    for workers in (1, 2):
+        with _serving(loop.data, "--workers", str(workers)), django_process(loop.data) as inside:
+            found.append(min(inside.submit(_timed_validation, workers).result() for _ in range(_VALIDATIONS)))
+    (one, _), (two, parts) = found
+    detail = f"{one:.1f} s, {two:.1f} s in {parts} part(s) at {loop.abstracts:,}; the same tables and receipt"
+    name = "One run on two workers, times the speed"
+    return Figure(name, one / two, _MIN_SPEED_UP, detail, more_is_better=True)
