@@ -17,7 +17,7 @@ django_stubs_ext.monkeypatch()
 env = environ.Env()
 
 DATA_DIR = data_folder()
-MAX_UPLOAD_BYTES = env.int("CALBC_MAX_UPLOAD_MB", 8192) * 2**20
+MAX_UPLOAD_BYTES = env.int("CALBC_MAX_UPLOAD_MB", 32768) * 2**20
 JOB_TIMEOUT_SECONDS = env.float("CALBC_JOB_TIMEOUT", 60)
 SHARD_SIZE = env.int("CALBC_SHARD_SIZE", 2000)
 SPACY_MODEL = env.str("CALBC_SPACY_MODEL", "en_core_web_sm")

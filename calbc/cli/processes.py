@@ -1,5 +1,6 @@
 """Worker processes for one command."""
 
+import gc
 import multiprocessing
 import os
 import pickle
@@ -94,6 +95,8 @@ def _set_up(lifeline: Connection) -> None:
         os._exit(0)
 
     threading.Thread(target=end_with_command, daemon=True).start()
+    # The usual threshold sets the collector going every few hundred spans.
+    gc.set_threshold(200_000)
     # A plug-in has to be loaded by its registry before a pickle imports it.
     for registry in (FORMATS, METHODS, METRICS):
         len(registry)

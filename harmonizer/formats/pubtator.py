@@ -9,7 +9,6 @@ from operator import attrgetter
 
 from harmonizer.core.annotations import Row
 from harmonizer.core.corpus import Document, Section
-from harmonizer.core.plugin import BUILT_IN
 from harmonizer.core.problems import Problem, ProblemLog, quoted
 from harmonizer.io.cutting import Cuts
 from harmonizer.io.format import FORMATS, PROVENANCE, Sign, TextFormat
@@ -57,9 +56,7 @@ class PubTator(TextFormat):
         ]
 
     def cuts(self, stream: Stream) -> Cuts | None:
-        return (
-            Cuts(_BEFORE_TITLE) if self.package == BUILT_IN and _BEFORE_TITLE.search(stream.start) else None
-        )
+        return Cuts(_BEFORE_TITLE) if _BEFORE_TITLE.search(stream.start) else None
 
     def read(self, stream: Stream, log: ProblemLog, request: ReadRequest) -> Iterator[RawDocument]:
         for id, group in groupby(_records(stream, log), key=attrgetter("id")):

@@ -91,7 +91,10 @@ class Format(Plugin):
         raise refusal("bad-setting", f"The format {self.name} can be written, but not read.")
 
     def cuts(self, stream: Stream) -> Cuts | None:
-        """Where this file can be cut, if `read` gives the same for its pieces and heeds `skipped_lines`."""
+        """Where this file can be cut, if `read` gives the same for its pieces and heeds `skipped_lines`.
+
+        Only built-in formats are asked, since a subclass of one may keep state between documents.
+        """
         return None
 
     def write(self, documents: Documents, file: IO[bytes]) -> None:

@@ -7,7 +7,7 @@ from dataclasses import replace
 from itertools import groupby
 from typing import ClassVar, NamedTuple
 
-from harmonizer.core.plugin import BUILT_IN, blaming
+from harmonizer.core.plugin import blaming
 from harmonizer.core.problems import InputError, ProblemLog, quoted, refusal
 from harmonizer.io.cutting import Cuts
 from harmonizer.io.format import Format, formats_of
@@ -64,7 +64,7 @@ class JsonFormat(Format):
 
     def cuts(self, stream: Stream) -> Cuts | None:
         is_json_lines = stream.is_utf8 and _BETWEEN_LINES.search(stream.start)
-        return Cuts(_BETWEEN_LINES) if is_json_lines and self.package == BUILT_IN else None
+        return Cuts(_BETWEEN_LINES) if is_json_lines else None
 
     def read(self, stream: Stream, log: ProblemLog, request: ReadRequest) -> Iterator[RawDocument]:
         return documents_of(json_records(stream), log, request, self if request.format else None)

@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from harmonizer.core.corpus import Corpus, Progress
+from harmonizer.core.plugin import BUILT_IN
 from harmonizer.core.problems import InputError, ProblemLog
 from harmonizer.io.archives import is_archive
 from harmonizer.io.batches import Numbered
@@ -54,7 +55,7 @@ def can_be_cut(path: StrPath, rules: ReadingRules) -> bool:
 
 def _format_and_cuts(stream: Stream, rules: ReadingRules) -> tuple[Format, Cuts] | None:
     format = None if is_archive(stream) else rules.named_format() or detect(stream)
-    return (format, cuts) if format and (cuts := format.cuts(stream)) else None
+    return (format, cuts) if format and format.package == BUILT_IN and (cuts := format.cuts(stream)) else None
 
 
 def read_part(

@@ -21,7 +21,9 @@ StrPath = str | PathLike[str]
 Read = Callable[[int], bytes]
 
 CHUNK = 2**16
-MAX_EXPANDED_BYTES = 32 * 2**30
+# A run on MEDLINE takes about 60 GiB as IeXML, and several times that as BioC.
+MAX_EXPANDED_BYTES = 512 * 2**30
+MAX_SPOOLED_BYTES = 64 * 2**30
 MAX_DOCUMENT_BYTES = 16 * 2**20
 MAX_EXPANSION = 200
 _UNDECODED = re.compile("[\udc80-\udcff]")
@@ -141,7 +143,11 @@ class Stream:
     def spooled(self) -> Iterator[IO[bytes]]:
         """A copy in a nameless temporary file, for formats that are read out of order."""
         with TemporaryFile() as copy:
-            copy.writelines(self.chunks())
+            for chunk in self.chunks():
+                if copy.tell() + len(chunk) > MAX_SPOOLED_BYTES:
+                    message = f"An archive or a Parquet file may take at most {MAX_SPOOLED_BYTES >> 30} GiB."
+                    raise refusal("too-large", message)
+                copy.write(chunk)
             copy.seek(0)
             yield copy
 

@@ -43,7 +43,7 @@ class XmlFormat(Format):
         return bool(_XML.match(stream.head))
 
     def cuts(self, stream: Stream) -> Cuts | None:
-        if self.package != BUILT_IN or (frame := frame_of(stream)) is None or not frame.record_end:
+        if (frame := frame_of(stream)) is None or not frame.record_end:
             return None
         # A root that can be a document itself would be read as one in every piece.
         if any(frame.root in own.elements for own in formats_of(XmlFormat)):  # type: ignore[type-abstract]

@@ -5,11 +5,14 @@ import random
 from collections import Counter
 from dataclasses import replace
 
+import numpy as np
 import pytest
 
 import harmonizer
 from harmonizer import storage
 from harmonizer.core.corpus import Shard
+from harmonizer.core.intervals import depth
+from harmonizer.core.spans import Spans
 from harmonizer.io import plain_citations
 from harmonizer.pipeline import Validation, Writing, parts_for, run_locally
 from harmonizer.testing import sample_round
@@ -170,6 +173,21 @@ def test_parts_that_were_read_under_other_rules_are_not_used(folder, stored):
     step = Validation(written(folder, stored[2], "xml"), *stored[:2], parts=2)
     changed = replace(step, groups=harmonizer.SemanticGroups(["PRGE"]))
     assert changed.combine([step.work(0), changed.work(1)]) == run_locally(replace(changed, parts=1))
+
+
+def test_an_archive_is_refused_before_it_fills_the_disk(folder, stored, monkeypatch):
+    harmonizer.write(stored[2], path := folder.path / "run.tar.gz", format="brat")
+    monkeypatch.setattr("harmonizer.io.streams.MAX_SPOOLED_BYTES", path.stat().st_size)
+    assert [own.code for own in problems_of(harmonizer.read, path, stored[0])] == ["too-large"]
+
+
+def test_spans_in_the_last_possible_document_stay_apart():
+    last = np.array([2**31 - 2, 2**31 - 2, 25_000_000], np.int32)
+    spans = Spans(
+        last, np.array([1, 0, 1]), np.array([0, 5, 0]), np.array([9, 2**24 - 1, 9]), ("A", "B")
+    ).merged()
+    assert (spans.document.tolist(), spans.is_merged) == (sorted(last), True)
+    assert depth(spans.intervals).tolist() == [1, 1, 1]
 
 
 def test_only_a_large_file_is_split_and_only_among_the_workers_there_are():
