@@ -5,7 +5,18 @@ from typing import Annotated, Any
 import typer
 from typer.core import TyperGroup
 
-from calbc.cli import baseline, building, checking, listing, maintenance, organising, remote, review, serving
+from calbc.cli import (
+    baseline,
+    building,
+    checking,
+    listing,
+    maintenance,
+    organising,
+    organising_reviews,
+    remote,
+    review,
+    serving,
+)
 from calbc.cli.analysing import analysis_command
 from calbc.cli.console import err
 from calbc.cli.workspace import at_exit
@@ -77,6 +88,7 @@ for _command in (
 ):
     app.command()(_command)
 app.add_typer(baseline.app, name="baseline")
+organising.app.add_typer(organising_reviews.app)
 app.add_typer(organising.app, name="organise")
 app.command(
     context_settings={"allow_extra_args": True, "ignore_unknown_options": True}, add_help_option=False

@@ -285,7 +285,7 @@ def release_gold(
         _take(client, f"gold/{gold['id']}/hand-out/", dry_run=dry_run, yes=yes)
 
 
-def _finished(client: "Client", kind: str, started: Any) -> Any:
+def finished(client: "Client", kind: str, started: Any) -> Any:
     from calbc.client import Failure
 
     with step("Waiting for the server"):
@@ -327,7 +327,7 @@ def analyse(
             inputs=picked,
             **{"release": release} if release else {},
         )
-        content = client.fetch(f"analyses/{_finished(client, 'analyses', started)['id']}/result/").content
+        content = client.fetch(f"analyses/{finished(client, 'analyses', started)['id']}/result/").content
     _save(content, output)
 
 
@@ -339,7 +339,7 @@ def _save(content: bytes, output: Path | None) -> None:
     return None
 
 
-def _report_build(build: Any, as_json: bool) -> None:
+def report_build(build: Any, as_json: bool) -> None:
     if as_json:
         return print_json(build)
     for warning in build["warnings"]:
@@ -370,7 +370,7 @@ def build(
     """Build a silver standard, and wait for it. Only organisers see it."""
     with connected(server, token, RETRIES) as client:
         started = client.post("builds/", round=round, method=method, options=_pairs(options), is_seed=seed)
-        _report_build(_finished(client, "builds", started), as_json)
+        report_build(finished(client, "builds", started), as_json)
 
 
 @app.command()
@@ -390,7 +390,7 @@ def correct(
         started = client.send(
             f"builds/{release}/correct/", form={"note": note, "scope": scope}, files=[("file", file)]
         )
-        _report_build(_finished(client, "builds", started), as_json)
+        report_build(finished(client, "builds", started), as_json)
 
 
 @app.command()

@@ -195,6 +195,18 @@ def test_an_organisers_large_file_is_resumed_too(server, calbc):
     assert server.value("SELECT size FROM @handout WHERE name = 'Large'") == Path("run.xml").stat().st_size
 
 
+def test_an_organiser_runs_a_review_by_script(server, calbc):
+    script = server.script("demo-organiser")
+    token = {"CALBC_TOKEN": script.headers["Authorization"].split()[1]}
+    assert "of the audit's 25 sentences" in calbc("organise review demo-1 --audit-size 25", **token).stdout
+    assert "judge annotations" in script.get(calbc("organise invite demo-1", **token).stdout.strip()).text
+    verdict = {"start": 0, "end": 9, "group": "SPE", "is_right": False}
+    script.post(
+        f"{server.url}/api/v1/reviews/demo-1/answers/", json={"document": "demo1", "verdicts": [verdict]}
+    ).raise_for_status()
+    assert "To publish it" in calbc("organise amend 1", **token).stdout
+
+
 def test_a_download_goes_on_where_it_broke_off(server, calbc):
     with unreliable(server.url, b"GET /api/v1/releases/1/download/", after=2000) as (url, sent):
         assert calbc("download release --id 1 -o silver.gz --retries 0", url).exit_code == 1
