@@ -10,7 +10,18 @@ from benchmarks.scaling import scale
 from benchmarks.timing import Figure
 from harmonizer.files import RoundFolder, round_folder
 
-_PARTS = ("validation", "peers", "analyses", "pages", "loop", "growth", "workers", "command", "readers")
+_PARTS = (
+    "validation",
+    "peers",
+    "analyses",
+    "compare",
+    "pages",
+    "loop",
+    "growth",
+    "workers",
+    "command",
+    "readers",
+)
 
 
 class _Benchmark:
@@ -58,6 +69,9 @@ class _Benchmark:
 
     def analyses(self) -> Iterator[Figure]:
         return analyses.measure(self._loaded, self._folder("analyses"))
+
+    def compare(self) -> Iterator[Figure]:
+        yield analyses.measure_compare(self._loaded)
 
     def pages(self) -> Iterator[Figure]:
         yield from pages.measure(self._source, self._folder("pages"))

@@ -10,17 +10,26 @@ from benchmarks.loaded import LoadedRound
 from benchmarks.timing import Figure, seconds
 from harmonizer.plugins import Method, Model
 
-_TARGET, _TARGETS = 3, {"compare": 2}
+_TARGET, _COMPARE_TARGET = 3, 2
 _Work = tuple[Callable[[], object], list[harmonizer.Annotations]]
 
 
 def measure(round: LoadedRound, scratch: Path) -> Iterator[Figure]:
-    for name, (work, inputs) in (_methods(round) | _analyses(round, scratch)).items():
-        # As in a command, which has no token weights from an earlier analysis.
-        vars(round.corpus).pop("frequencies", None)
-        ours, reading = seconds(work), round.reading_seconds(inputs)
-        target = _TARGETS.get(name, _TARGET)
-        yield Figure(f"{name}, times reading", ours / reading, target, f"{ours:.1f} s, {reading:.1f} s")
+    for name, work in (_methods(round) | _analyses(round, scratch)).items():
+        yield _figure(round, name, work, _TARGET)
+
+
+def measure_compare(round: LoadedRound) -> Figure:
+    compare = partial(harmonizer.compare_methods, round.runs, train_gold=round.train, test_gold=round.test)
+    inputs = [*(run.annotations for run in round.runs), *round.train, *round.test]
+    return _figure(round, "compare", (compare, inputs), _COMPARE_TARGET)
+
+
+def _figure(round: LoadedRound, name: str, work: _Work, target: float) -> Figure:
+    # As in a command, which has no token weights from an earlier analysis.
+    vars(round.corpus).pop("frequencies", None)
+    ours, reading = seconds(work[0]), round.reading_seconds(work[1])
+    return Figure(f"{name}, times reading", ours / reading, target, f"{ours:.1f} s, {reading:.1f} s")
 
 
 def _methods(round: LoadedRound) -> dict[str, _Work]:
@@ -43,7 +52,6 @@ def _analyses(round: LoadedRound, scratch: Path) -> dict[str, _Work]:
     compare = partial(harmonizer.compare_methods, runs, train_gold=round.train)
     return {
         "screen": (partial(harmonizer.screen, runs, reference=silver), [*layers, silver]),
-        "compare": (partial(compare, test_gold=round.test), layers + gold),
         "compare, cross-validated": (compare, layers + round.train),
         "gold-scores": (partial(harmonizer.gold_scores, runs, gold), layers + gold),
         "interval": (partial(harmonizer.interval, one, silver), [one, silver]),

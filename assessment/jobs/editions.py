@@ -45,6 +45,8 @@ class Pieces:
         self.formats = {
             key: cast(TextFormat, FORMATS.create(own.plugin)) for key, own in ALWAYS_WRITTEN.items()
         }
+        if release.has_notes:
+            self.formats = {key: cast(TextFormat, own.with_notes()) for key, own in self.formats.items()}
 
     @cached_property
     def voters(self) -> Voters:

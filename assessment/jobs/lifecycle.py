@@ -40,6 +40,7 @@ def run(job_id: int) -> None:
         for own in jobs:
             _claimed(own).update(heartbeat_at=timezone.now(), progress=job.progress)
 
+    name = job.analysis.kind if job.analysis else job.kind
     start, jobs = time.process_time(), [job]
     try:
         jobs.extend(filter(None, map(claim, scoring.companions(job))))
@@ -62,7 +63,7 @@ def run(job_id: int) -> None:
         logger.exception("Job %s failed on attempt %s", job.pk, job.attempts)
         for own in jobs:
             _give_back(own, _claimed(own), traceback.format_exc(), resend_at_once=False)
-    name = job.kind if job.shard is None else f"{job.kind} part"
+    name += "" if job.shard is None else " part"
     logger.info("Job %s (%s) took %.3f s of processor time", job.pk, name, time.process_time() - start)
 
 

@@ -143,7 +143,7 @@ def check_held_out(training: Mapping[str, Annotations], testing: Mapping[str, An
                     f"The training gold {quoted(name, 200)} and the test gold {quoted(other, 200)} share "
                 )
                 raise refusal(
-                    "gold-overlap", f"{message}{len(shared):,} document(s).", document=corpus.ids[shared[0]]
+                    "gold-overlap", f"{message}{len(shared):,} document(s).", document=corpus.id_of(shared[0])
                 )
 
 

@@ -34,6 +34,8 @@ FORMAT = 1
 # refuses it.
 _FORMAT_WITH_PARTS = 2
 
+# Offsets and texts seldom repeat, so without dictionaries the file is smaller and sooner written.
+_WRITING = {"compression": "zstd", "use_dictionary": False, "write_statistics": False}
 _SPAN_COLUMNS = ("document", "group", "start", "end")
 _RANGE = [("start", pa.int32()), ("end", pa.int32())]
 _DOCUMENTS = pa.schema(
@@ -55,12 +57,25 @@ class Store(Protocol):
     def get(self, digest: str) -> bytes: ...
 
 
-def _put(store: Store, table: pa.Table, **metadata: Any) -> str:
+def _put(store: Store, table: pa.Table) -> str:
     sink = pa.BufferOutputStream()
-    described = table.replace_schema_metadata({"calbc": json.dumps({"format": FORMAT, **metadata})})
-    # Offsets and texts seldom repeat, so without dictionaries the file is smaller and sooner written.
-    pq.write_table(described, sink, compression="zstd", use_dictionary=False, write_statistics=False)
+    pq.write_table(table.replace_schema_metadata(_described({})), sink, **_WRITING)
     return store.put(sink.getvalue().to_pybytes())
+
+
+def _put_spans(store: Store, table: pa.Table, **metadata: Any) -> str:
+    sink, offsets = pa.BufferOutputStream(), dict.fromkeys(("start", "end"), "BYTE_STREAM_SPLIT")
+    # Arrow's own copy of the schema would repeat the metadata, whose names are a good part of the file.
+    with pq.ParquetWriter(
+        sink, table.schema, **_WRITING, column_encoding=offsets, store_schema=False
+    ) as writer:
+        writer.write_table(table)
+        writer.add_key_value_metadata(_described(metadata))
+    return store.put(sink.getvalue().to_pybytes())
+
+
+def _described(metadata: dict[str, Any]) -> dict[str, str]:
+    return {"calbc": json.dumps({"format": FORMAT, **metadata}, separators=(",", ":"))}
 
 
 def _get(store: Store, digest: str, columns: list[str] | None = None) -> pa.Table:
@@ -168,9 +183,9 @@ def save_spans(spans: Spans, store: Store) -> str:
     names = {"groups": spans.groups, "trimmed_by": spans.trimmed_by}
     names |= {name: links.names for name, links in listed.items()}
     if spans.parts is None:
-        return _put(store, pa.table(columns), **names)
+        return _put_spans(store, pa.table(columns), **names)
     columns["parts"] = pa.array(spans.parts.tolist(), pa.list_(pa.struct(_RANGE)))
-    return _put(store, pa.table(columns), **names, format=_FORMAT_WITH_PARTS)
+    return _put_spans(store, pa.table(columns), **names, format=_FORMAT_WITH_PARTS)
 
 
 def load_spans(digest: str, store: Store, *, bare: bool = False) -> Spans:

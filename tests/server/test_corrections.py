@@ -191,3 +191,14 @@ def test_the_browser_shows_who_voted_and_the_most_disputed_spans_first(challenge
     page = html.fromstring(client.get(f"/releases/{release.pk}/documents/?n=3").text)
     assert [row[2].text_content() for row in page.xpath("//tbody/tr")] == ["", "d", "c · d"]
     assert "Trained on silver" in client.get("/rounds/r-1/leaderboard/").text
+
+
+def test_the_span_table_has_columns_for_notes_only_if_the_release_may_have_any(challenge):
+    challenge.close_with_two_runs()
+    plain, noted = (
+        download(challenge, challenge.build(concepts=choice), "spans").splitlines()
+        for choice in ("all", "best")
+    )
+    assert plain[0].endswith("confidence") and "decided_by" not in plain[0]
+    assert noted[0] == f"{plain[0]}\tdecided_by\tconcept_confidence\tother_concepts"
+    assert [line.count("\t") for line in noted] == [noted[0].count("\t")] * len(plain)
