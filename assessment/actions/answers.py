@@ -4,11 +4,13 @@ from collections.abc import Mapping, Sequence
 from datetime import timedelta
 from typing import Any
 
+import numpy as np
 from django.db import transaction
 from django.db.models import Case, Count, Exists, OuterRef, QuerySet, Subquery, When
 from django.db.models.functions import Coalesce
 from django.utils import timezone
 
+import harmonizer
 from assessment import tasks
 from assessment.actions import audit
 from assessment.actions.mentions import checked_mentions
@@ -17,13 +19,21 @@ from assessment.jobs.questions import rank_if_due
 from assessment.models import Answer, Hold, Question, Review, Round, User
 from assessment.models.loading import open_document
 from assessment.models.records import Verdict
-from assessment.models.verdicts import place_of
+from assessment.models.verdicts import collected, place_of
 from assessment.refusals import Refused
+from harmonizer.pipeline import amended
 from harmonizer.problems import quoted
+from harmonizer.tables import Shard, contained_rows
 
 HOLD = timedelta(minutes=15)
 Given = Sequence[Mapping[str, Any]]
 """Spans as `checked_mentions` takes them, each with `is_right`."""
+
+
+def question_gone() -> Refused:
+    return Refused(
+        "This question has left the queue, perhaps since an organiser settled it.", "question-gone"
+    )
 
 
 def _how_many(rows: QuerySet[Any]) -> Coalesce:
@@ -58,12 +68,11 @@ def last_answer(round: Round, user: User) -> Answer | None:
     return round.answers.filter(user=user, undone_at=None).exclude(question=None).last()
 
 
-def _verdicts(round: Round, number: int, given: Given) -> tuple[str, list[Verdict]]:
-    """With the document's id. A `no` is about the span, whatever its concepts."""
-    document = open_document(round.corpus, number)
+def _verdicts(round: Round, document: harmonizer.Document, given: Given) -> list[Verdict]:
+    """A `no` is about the span, whatever its concepts."""
     plain = [own if own["is_right"] else {**own, "concepts": []} for own in given]
     mentions = checked_mentions(round, document, plain)
-    return document.id, [{**m, "is_right": own["is_right"]} for m, own in zip(mentions, given, strict=True)]
+    return [{**mention, "is_right": own["is_right"]} for mention, own in zip(mentions, given, strict=True)]
 
 
 def _overturns(question: Question, verdicts: Sequence[Verdict]) -> bool:
@@ -85,11 +94,11 @@ def _note_change(review: Review) -> None:
 def answer(question: Question, given: Given, *, by: User) -> Answer:
     """Without verdicts it is a skip. Sent again it is one answer, and another takes the first one's place."""
     round, number = question.review.round, question.asked["number"]
-    document, verdicts = _verdicts(round, number, given)
+    verdicts = _verdicts(round, document := open_document(round.corpus, number), given)
     with transaction.atomic():
         review = locked_review(round)
         if not review.questions.filter(pk=question.pk).exists():
-            raise Refused("This question has left the queue. Ask for the next one.", "question-gone")
+            raise question_gone()
         own = question.answers.filter(user=by, undone_at=None)
         if (earlier := own.first()) and earlier.verdicts == verdicts:
             return earlier
@@ -99,7 +108,7 @@ def answer(question: Question, given: Given, *, by: User) -> Answer:
             question=question,
             user=by,
             username=by.username,
-            document=document,
+            document=document.id,
             number=number,
             verdicts=verdicts,
             is_skip=not verdicts,
@@ -109,15 +118,45 @@ def answer(question: Question, given: Given, *, by: User) -> Answer:
     return row
 
 
+def _outvoted(
+    round: Round, document: harmonizer.Document, earlier: Sequence[Answer], verdicts: list[Verdict]
+) -> list[Verdict]:
+    """A `no` for each accepted span whose place an edit takes. A build would otherwise keep both."""
+    alone, words = harmonizer.Corpus([document]), round.trimmed_words
+    before = collected(earlier, round, alone).tables(shard := Shard(alone, 0), words)[0]
+    accepted = Answer(document=document.id, verdicts=[own for own in verdicts if own["is_right"]])
+    gone = before.where(
+        ~contained_rows(before, amended(shard, before, collected([accepted], round, alone), words))
+    )
+    places = zip(gone.group.tolist(), gone.parts_of(np.arange(len(gone))), strict=True)
+    rejected = [{"group": gone.groups[group], "parts": parts, "is_right": False} for group, parts in places]
+    named = set(map(place_of, verdicts))
+    return _verdicts(round, document, [own for own in rejected if place_of(own) not in named])
+
+
+def _drop_settled_questions(review: Review, number: int, verdicts: Sequence[Verdict]) -> None:
+    """A later answer to one of them would overturn the edit unseen."""
+    edited = [(own["parts"][0][0], own["parts"][-1][1]) for own in verdicts]
+    for question in review.questions.filter(asked__number=number):
+        readings = (question.asked, *question.asked["rivals"])
+        overlaps = any(own["start"] < end and start < own["end"] for own in readings for start, end in edited)
+        wanted = 2 if question.lot < review.overlap else 1
+        if overlaps and question.answers.standing().count() < wanted:
+            question.delete()
+
+
 def edit(round: Round, number: int, given: Given, *, by: User) -> Answer:
     """An organiser's verdicts anywhere in the corpus. The same again, as after a double click, is one."""
-    document, verdicts = _verdicts(round, number, given)
+    verdicts = _verdicts(round, document := open_document(round.corpus, number), given)
     with transaction.atomic():
         review = locked_review(round)
-        if (last := round.answers.standing().filter(number=number).last()) and last.verdicts == verdicts:
-            return last
+        earlier = list(Answer.objects.of(round).filter(number=number))
+        if earlier and earlier[-1].verdicts[-len(verdicts) :] == verdicts:
+            return earlier[-1]
+        verdicts = [*_outvoted(round, document, earlier, verdicts), *verdicts]
+        _drop_settled_questions(review, number, verdicts)
         row = round.answers.create(
-            user=by, username=by.username, document=document, number=number, verdicts=verdicts
+            user=by, username=by.username, document=document.id, number=number, verdicts=verdicts
         )
         _note_change(review)
     return row

@@ -7,15 +7,17 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from django.db import transaction
-from django.db.models import Q
+from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from assessment import tasks
+from assessment.actions import audit
 from assessment.actions.answers import HOLD
 from assessment.actions.mentions import checked_mentions
+from assessment.actions.plans import Confirmation, require_confirmation
 from assessment.actions.reviews import locked_review
 from assessment.jobs.audits import enqueue_estimate
-from assessment.models import AuditSentence, Round, User
+from assessment.models import AuditSentence, Review, Round, User
 from assessment.models.loading import open_document
 from assessment.refusals import Refused
 from harmonizer.problems import quoted
@@ -47,11 +49,38 @@ def annotate(row: AuditSentence, given: Sequence[Mapping[str, Any]], *, by: User
         row.refresh_from_db()
         if row.done_at and row.user != by:
             raise Refused("Another reviewer has finished this sentence meanwhile.", "sentence-taken")
+        is_change = row.done_at is not None
         row.user, row.username, row.mentions = by, by.username, mentions
         row.done_at = row.done_at or timezone.now()
         row.save()
-        review.audit_revision += 1
-        review.save(update_fields=["audit_revision"])
-        enqueue_estimate(review.round)
-        tasks.dispatch()
+        if is_change or _is_worth_estimating(review):
+            _estimate_again(review)
     return row
+
+
+def _is_worth_estimating(review: Review) -> bool:
+    """An estimate reads every shard with an audited sentence, so a large audit waits for 5% more."""
+    done = review.sentences.exclude(done_at=None).count()
+    is_finished = not review.sentences.filter(done_at=None, place__lt=review.audit_size).exists()
+    return is_finished or done % max(done // 100 * 5, 1) == 0
+
+
+def _estimate_again(review: Review) -> None:
+    review.audit_revision += 1
+    review.save(update_fields=["audit_revision"])
+    enqueue_estimate(review.round)
+    tasks.dispatch()
+
+
+@transaction.atomic
+def reopen(
+    round: Round, sentences: QuerySet[AuditSentence], *, by: User | None, confirmed: Confirmation = None
+) -> None:
+    review = locked_review(round)
+    if not (count := sentences.count()):
+        return
+    effect = f"The annotations of {count:,} sentence(s) are deleted, and the estimates are made without them."
+    require_confirmation("Reopen", [effect], confirmed)
+    sentences.update(user=None, username="", done_at=None, mentions=[])
+    audit.record(by, round, f"Reopened {count:,} sentence(s) of the audit.")
+    _estimate_again(review)

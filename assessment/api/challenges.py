@@ -103,7 +103,10 @@ class Handouts(viewsets.GenericViewSet[Handout]):
     @download_action
     def download(self, request: Request, pk: str) -> HttpResponseBase:
         """A file that the organisers hand out, as they uploaded it."""
-        if not access.may_read_text(request.user, (handout := self._handout(pk)).round):
+        handout, user = self._handout(pk), request.user
+        if not (
+            access.may_read_text(user, handout.round) or access.handouts(user, handout.round).filter(pk=pk)
+        ):
             return no_text()
         if not access.is_organiser(request.user):
             handout = get_object_or_404(access.checked_handouts(handout.round), pk=pk)

@@ -5,7 +5,6 @@ from typing import Any, cast
 from django.db import transaction
 from django.db.models import QuerySet
 from django.http import Http404
-from django.shortcuts import get_object_or_404
 from django.urls import reverse
 from drf_spectacular.utils import extend_schema
 from rest_framework import viewsets
@@ -123,7 +122,10 @@ class Reviews(viewsets.GenericViewSet[Round]):
         round, user = self.get_object(), _user(request)
         given = checked(shapes.NewAnswerSerializer, request.data)
         if "question" in given:
-            question = get_object_or_404(Question, review__round=round, pk=given["question"])
+            if (
+                question := Question.objects.filter(review__round=round, pk=given["question"]).first()
+            ) is None:
+                raise answers.question_gone()
             row = answers.answer(question, given["verdicts"], by=user)
         elif not access.is_organiser(user):
             raise Refused("Reviewers answer questions. Only an organiser edits anywhere.", "needs-question")

@@ -1,5 +1,7 @@
 """The jobs of an audit: draw its sentences, and estimate each release's quality from the finished ones."""
 
+from typing import Any
+
 import harmonizer
 from assessment.jobs.queueing import Commit, enqueue_once, update
 from assessment.models import Answer, AuditSentence, Job, Release, Review, Round
@@ -13,7 +15,11 @@ _NEWEST_BUILDS = 5
 
 
 def draw_sentences(review: Review, progress: Progress) -> Commit:
-    sample = run_locally(Sampling(open_corpus(review.round.corpus), count=review.audit_size), progress)
+    step = Sampling(corpus := open_corpus(review.round.corpus), count=review.audit_size)
+    sample = step.combine([])
+    # A shard at a time, or every shard's draw would be held at once.
+    for shard in corpus.shards(progress):
+        sample = step.combine([sample, step.work(shard.index)])
     rows = [AuditSentence(review=review, place=n, sentence=own) for n, own in enumerate(sample["sentences"])]
 
     def commit() -> None:
@@ -31,7 +37,9 @@ def _outdated(review: Review) -> list[Release]:
     """Among the published releases and the newest builds."""
     built = review.round.releases.filter(state=Release.State.BUILT).defer("runs", "manifest", "changes")
     shown = dict.fromkeys([*built.exclude(published_at=None), *built[:_NEWEST_BUILDS]])
-    return [release for release in shown if release.quality.get("revision", 0) != review.audit_revision]
+    if not review.sentences.exclude(done_at=None).exists():
+        return [release for release in built if release.quality]
+    return [release for release in shown if release.quality.get("revision") != review.audit_revision]
 
 
 def enqueue_estimate(round: Round) -> None:
@@ -42,11 +50,13 @@ def enqueue_estimate(round: Round) -> None:
 
 def estimate_quality(review: Review, progress: Progress) -> Commit:
     round, done = review.round, list(review.sentences.exclude(done_at=None))
-    corpus, releases, found = open_corpus(round.corpus), _outdated(review), {}
+    corpus, releases, found = open_corpus(round.corpus), _outdated(review), dict[Release, Any]()
+    if not done:
+        found = {release: {} for release in releases}
     spans = (as_span(row.sentence["document"], mention) for row in done for mention in row.mentions)
     truth = harmonizer.collect_answers(corpus, (harmonizer.Answer(span, True) for span in spans)).accepted
     sample: Sample = {"sentences": [row.sentence for row in done], "total": review.corpus_sentences}
-    for number, release in enumerate(releases):
+    for number, release in enumerate(releases if done else ()):
         progress(number, len(releases))
         answers = collected(Answer.objects.of(round).filter(pk__lte=release.answered_through), round, corpus)
         silver = open_annotations(release.stored, corpus)

@@ -1,10 +1,13 @@
 """The job that learns from the answers so far, and ranks the next questions."""
 
 from collections.abc import Sequence
+from datetime import timedelta
+
+from django.utils import timezone
 
 import harmonizer
 from assessment.jobs.queueing import Commit, enqueue_once, update
-from assessment.models import Answer, Job, Question, Review
+from assessment.models import Answer, Hold, Job, Question, Review
 from assessment.models.loading import open_corpus, open_model, open_runs
 from assessment.models.verdicts import as_span, collected, open_lessons, place_of, store_lessons
 from harmonizer import pipeline
@@ -13,6 +16,8 @@ from harmonizer.tables import Progress
 
 _QUEUE = 200
 _FEWEST_LEFT = 20
+# So long after its hold has lapsed, a question can still be answered on the screen that shows it.
+_ABANDONED = timedelta(days=1)
 # The queue is ranked again after so many answers, or after this share of those that it has learnt from.
 _BATCH, _BATCH_SHARE = 10, 0.02
 # Frequent names, which teach most, are in any large sample, and it keeps a ranking quick on any corpus.
@@ -74,6 +79,7 @@ def rank_questions(review: Review, progress: Progress) -> Commit:
         now = Review.objects.get(pk=review.pk)
         if now.build_id != build.pk:
             return enqueue_once(Job.Kind.ASK, now)
+        Hold.objects.filter(question__review=now, until__lt=timezone.now() - _ABANDONED).delete()
         now.questions.filter(answers=None, holds=None).delete()
         Question.objects.bulk_create(questions, ignore_conflicts=True)
         history = [*(own for own in now.history if own["answers"] < len(rows)), point]

@@ -48,7 +48,7 @@ class Review(models.Model):
     history = record_field(list[Ranking], default=list)
     audit_size = models.PositiveIntegerField(default=0)
     corpus_sentences = models.PositiveBigIntegerField(default=0)
-    # Grows whenever a sentence of the audit is saved.
+    # Grows whenever the releases' estimates should be made again.
     audit_revision = models.PositiveIntegerField(default=0)
 
     def __str__(self) -> str:
@@ -91,11 +91,14 @@ class AnswerQuerySet(models.QuerySet["Answer"]):
         return self.filter(undone_at=None, is_skip=False)
 
     def of(self, round: Round) -> "AnswerQuerySet":
-        """The standing answers of the round, and of the rounds before it on the same corpus."""
+        return self.standing().given_for(round)
+
+    def given_for(self, round: Round) -> "AnswerQuerySet":
+        """Those of the round, and of the rounds before it on the same corpus."""
         rounds = [round]
         while (earlier := rounds[-1].previous) and earlier.corpus_id == round.corpus_id:
             rounds.append(earlier)
-        return self.standing().filter(round__in=rounds)
+        return self.filter(round__in=rounds)
 
 
 class Answer(models.Model):

@@ -37,14 +37,22 @@ def as_span(document: str, mention: Mapping[str, Any]) -> harmonizer.Span:
 
 
 def verdicts_of(answers: Iterable[Answer], round: Round) -> Iterator[harmonizer.Answer]:
-    """Of two answers to one question the later holds. An earlier round may have had other groups."""
+    """Of two answers to one question the later holds. The earlier only lends its concepts to the same span.
+
+    An earlier round may have had other groups.
+    """
     answers, groups = list(answers), round.semantic_groups.names
     last = {answer.question_id: answer for answer in answers}
     for answer in answers:
-        if answer.question_id is None or last[answer.question_id] is answer:
-            for verdict in answer.verdicts:
-                if verdict["group"] in groups:
-                    yield harmonizer.Answer(as_span(answer.document, verdict), verdict["is_right"])
+        verdicts = answer.verdicts
+        if answer.question_id and (final := last[answer.question_id]) is not answer:
+            accepted = {place_of(verdict) for verdict in final.verdicts if verdict["is_right"]}
+            verdicts = [
+                verdict for verdict in verdicts if verdict["is_right"] and place_of(verdict) in accepted
+            ]
+        for verdict in verdicts:
+            if verdict["group"] in groups:
+                yield harmonizer.Answer(as_span(answer.document, verdict), verdict["is_right"])
 
 
 def collected(

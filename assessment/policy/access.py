@@ -106,7 +106,13 @@ def announcements(user: AnyUser, among: QuerySet[Round]) -> QuerySet[Announcemen
 
 def handouts(user: AnyUser, round: Round) -> QuerySet[Handout]:
     """For a round that the user sees. They may quote its text."""
-    return checked_handouts(round) if may_read_text(user, round) else round.handouts.none()
+    if may_read_text(user, round):
+        return checked_handouts(round)
+    if not reviewed_rounds(user).filter(pk=round.pk).exists():
+        return round.handouts.none()
+    # A reviewer needs the guidelines, and neither gold nor runs.
+    annotated = Q(sha256__in=round.gold.values("sha256")) | Q(sha256__in=round.submissions.values("sha256"))
+    return round.handouts.exclude(annotated)
 
 
 def checked_handouts(round: Round) -> QuerySet[Handout]:

@@ -7,7 +7,7 @@ from django.db.models import Count, Q
 from django.utils import timezone
 
 from assessment import deadlines
-from assessment.models import Entry, Round, Team, Upload, User
+from assessment.models import Entry, Reviewer, Round, Team, Upload, User
 from assessment.refusals import Refused
 
 
@@ -82,6 +82,11 @@ class Admission:
             return Refused(
                 "Your team needs the organisers' approval. Ask on the round's page.", "not-approved"
             )
+        if Reviewer.objects.filter(
+            user__team=self.team, round__corpus__digest=self.round.corpus.digest
+        ).exists():
+            message = "A member of your team reviews this corpus, and so has seen answers."
+            return Refused(f"{message} Ask the organisers.", "has-reviewer")
         if self.round.needs_consent and not self.team.consented_at:
             message = "Your team has not yet consented to the release of derived annotations."
             return Refused(f"{message} It can on its team page.", "no-consent")

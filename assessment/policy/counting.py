@@ -32,9 +32,9 @@ def count(run: Submission, *, instead_of: Iterable[Submission] = ()) -> None:
 
 
 def count_new(round: Round, run: Submission) -> None:
-    """Checks can end out of order, and a run never takes the place of a later upload."""
+    """Uploads and checks can end out of order, and a run never takes the place of one that began later."""
     displaced = rivals(round, run)
-    if later := [other for other in displaced if other.pk > run.pk]:
+    if later := [other for other in displaced if (other.received_at, other.pk) > (run.received_at, run.pk)]:
         Submission.objects.filter(pk=run.pk).update(displaced_by=later[0])
     else:
         count(run, instead_of=displaced)

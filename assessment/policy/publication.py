@@ -75,6 +75,15 @@ def newer_answers(release: Release) -> AnswerQuerySet:
     return Answer.objects.of(release.round).filter(pk__gt=release.answered_through)
 
 
+def taken_back(release: Release) -> int:
+    """How many of the answers in it have been taken back since. Only a new build is without them."""
+    said, found = Answer.objects.given_for(release.round).filter(is_skip=False), 0
+    for own in release.lineage:
+        since = own.corrects.answered_through if own.corrects else 0
+        found += said.filter(pk__gt=since, pk__lte=own.answered_through, undone_at__gt=own.created_at).count()
+    return found
+
+
 def summary(changes: Difference) -> str:
     return (
         f"{changes['documents']:,} document(s) differ: {changes['added']:,} span(s) added, "
@@ -100,6 +109,8 @@ def effects(release: Release, version: int) -> Iterator[str]:
         yield f"It lacks the corrections of {other.title.lower()} (“{other.note}”)."
     if newer := newer_answers(release).count():
         yield f"It lacks {newer:,} expert answer(s) and edit(s) that were given after it was built."
+    if undone := taken_back(release):
+        yield f"It still has {undone:,} answer(s) that have been taken back. Build again to leave them out."
     voters = _runs_now(release).filter(pk__in=[run["submission"] for run in release.voting_runs])
     for run in voters.exclude(exclusion="").order_by("id"):
         yield f"{run} is excluded now, but voted in it. Build again to leave that vote out."

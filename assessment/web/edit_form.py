@@ -54,9 +54,10 @@ class EditForm(forms.Form):
             given["was"],
             given["concepts"],
         )
-        if span == was and concepts == given["was_concepts"]:
-            # They were not touched, so their votes stand.
-            concepts = ""
+        if was and concepts == given["was_concepts"]:
+            # Untouched, they are only votes. A single one follows the span to other edges in its group.
+            follows = span != was and span["group"] == was["group"] and "|" not in concepts
+            concepts = concepts if follows else ""
         elif span == was and not concepts:
             raise forms.ValidationError("A span's concepts can be replaced, but not emptied.")
         rejected = [{**was, "is_right": False}] if was and was != span else []

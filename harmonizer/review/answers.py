@@ -51,13 +51,15 @@ def collect_answers(corpus: Corpus, answers: Iterable[Answer]) -> Answers:
     """Of several answers on one span the last holds. Raises `InputError` if a span is not in the corpus.
 
     A rejection that names only other concepts than an acceptance does not undo it: together they correct the
-    span's concept.
+    span's concept. Nor does an acceptance without concepts undo the concepts of an earlier one.
     """
     latest: dict[object, Answer] = {}
     for span, is_right in answers:
         earlier = latest.get(place := (span.document, span.start, span.end, span.group, span.parts))
         if earlier and earlier.is_right and not is_right and _name_other_concepts(earlier.span, span):
             continue
+        if earlier and is_right and not span.concepts:
+            span = replace(span, concepts=earlier.span.concepts)
         latest[place] = Answer(span if is_right else replace(span, concepts=()), is_right)
     names = sorted({span.group for span, _ in latest.values()})
     groups = SemanticGroups(names or None, as_spelt=True)

@@ -4,8 +4,9 @@ from copy import deepcopy
 import pytest
 from django.apps import apps
 
+from assessment.actions import reviews
 from tests.builders import IL2, STAT5
-from tests.server.challenge import Challenge, run_file
+from tests.server.challenge import Challenge, run_file, work
 from tests.services import lasting_folder
 
 _made = {}
@@ -18,13 +19,13 @@ def start(db, settings, tmp_path):
     return Challenge
 
 
-def _made_once(name, settings, **options):
+def _made_once(name, settings, make=Challenge, **options):
     """Copying a challenge's rows and files is many times quicker than doing its jobs again."""
     models = list(apps.get_app_config("assessment").get_models())
     if any(model._base_manager.exists() for model in models):
-        return Challenge(**options)
+        return make(**options)
     if name not in _made:
-        challenge = Challenge(**options)
+        challenge = make(**options)
         rows = {model: list(model._base_manager.values()) for model in models}
         _made[name] = deepcopy(challenge), rows, shutil.copytree(settings.MEDIA_ROOT, lasting_folder() / name)
         return challenge
@@ -44,3 +45,16 @@ def challenge(start, settings):
 def seeded(start, settings):
     """The reference is IL-2 and STAT5 in every document."""
     return _made_once("seeded", settings, seeds={"seed": run_file(IL2, STAT5)})
+
+
+def _with_a_review():
+    (challenge := Challenge()).close_with_two_runs()
+    challenge.release = challenge.build()
+    work(reviews.ask_from(challenge.release, overlap=0, by=None))
+    return challenge
+
+
+@pytest.fixture
+def built(start, settings):
+    """A closed round with an unpublished `release`, whose doubts fill the queue of its review."""
+    return _made_once("built", settings, _with_a_review)

@@ -80,7 +80,9 @@ READ = [
     *_routes("api:release-quality", "release", EVERYONE),
     *_routes("review audit api:review-detail api:review-answers api:review-text", "round", ORGANISER),
     *_routes(
-        "organise:review organise:review-chart organise:answers organise:answers-file", "round", ORGANISER
+        "organise:review organise:review-chart organise:answers organise:sentences organise:answers-file",
+        "round",
+        ORGANISER,
     ),
     *_routes("organise:team", "round team", ORGANISER),
     *_routes("organise:release organise:correct organise:archive", "release", ORGANISER),

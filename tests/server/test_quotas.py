@@ -5,7 +5,7 @@ import pytest
 import time_machine
 from lxml import html
 
-from assessment.actions import rounds, runs
+from assessment.actions import rounds, runs, submissions, transfers
 from assessment.jobs import lifecycle
 from assessment.models import Submission
 from tests.builders import IL2, MICE, STAT5
@@ -212,3 +212,11 @@ def test_a_rejected_upload_is_never_called_replaced(challenge):
     challenge.submit("alpha", ANY_RUN)
     assert [row[1] for row in table_of(client.get("/rounds/r-1/"), "runs")] == ["Accepted", "Rejected"]
     assert client.get(f"/api/v1/submissions/{rejected.pk}/").json()["replaced"] is False
+
+
+def test_an_upload_that_began_earlier_and_ends_later_does_not_displace_the_newer(challenge):
+    with transfers.arriving(user := challenge.member("alpha"), challenge.round) as stalled:
+        newer = challenge.submit("alpha", run_file(IL2), "run")
+        older = submissions.submit(user, stalled, uploaded(ANY_RUN), "run")
+    work(older, newer)
+    assert (older.counts, newer.counts) == (False, True)

@@ -3,18 +3,27 @@
 import re
 from datetime import timedelta
 
-import pytest
 from django.test import Client
 from django.utils import timezone
 
 import harmonizer
-from assessment.actions import releases, reviews, rounds
+from assessment.actions import handouts, releases, reviews, rounds
 from assessment.maintenance.verification import check_files, check_release
-from assessment.models import Answer, Job, Release, User
+from assessment.models import Answer, Job, Release, Round, User
 from assessment.models.loading import open_annotations, open_corpus
 from harmonizer.tables import no_progress
 from tests.builders import IL2, IL2_GENE, STAT5, S, iexml
-from tests.server.challenge import agreed, plan_of, pressed, table_of, text_of, uploaded, work
+from tests.server.challenge import (
+    agreed,
+    plan_of,
+    pressed,
+    refused,
+    run_file,
+    table_of,
+    text_of,
+    uploaded,
+    work,
+)
 from tests.server.routes import CHANGE, ORGANISER, READ, rows_of
 
 API = "/api/v1/reviews/r-1/"
@@ -35,14 +44,6 @@ class Expert:
     def say(self, question, is_right, **changes):
         verdict = {name: question[name] for name in ("start", "end", "group")} | changes
         return self.post("answers/", question=question["id"], verdicts=[{**verdict, "is_right": is_right}])
-
-
-@pytest.fixture
-def built(challenge):
-    challenge.close_with_two_runs()
-    challenge.release = challenge.build()
-    work(reviews.ask_from(challenge.release, overlap=0, by=None))
-    return challenge
 
 
 def spans_of(release):
@@ -146,18 +147,21 @@ def test_the_queue_is_ranked_again_and_the_page_shows_what_changed(built):
     assert "Answers that changed a span" in organiser.get("/organise/rounds/r-1/review/chart.svg").text
 
 
-@pytest.mark.parametrize(
-    ("changes", "words"),
-    [
+def test_a_span_that_no_build_could_take_is_refused(built):
+    expert = Expert(built.round, "ada")
+    (question,) = expert.take()
+    Round.objects.update(keep_parts=False)
+    for changes, words in [
         ({"end": 9999}, "within the document"),
         ({"group": "GENE"}, "none of the groups"),
+        ({"concepts": ["MESH:D1 MESH:D2"]}, "not a concept id"),
+        ({"concepts": ["MESH:"]}, "not a concept id"),
+        ({"concepts": ["none"]}, "not a concept id"),
+        ({"parts": [[0, 4], [20, 25]]}, "one stretch"),
         ({"start": 4, "end": 5}, "white space"),
-        ({"start": S.index(" in ") + 1, "end": S.index(" in ") + 3}, "only stop words"),
-    ],
-)
-def test_a_span_that_no_build_could_take_is_refused(built, changes, words):
-    expert = Expert(built.round, "ada")
-    assert words in expert.say(expert.take()[0], True, **changes).json()["detail"]
+        ({"start": 26, "end": 28}, "only stop words"),
+    ]:
+        assert words in expert.say(question, True, **changes).json()["detail"]
     assert not Answer.objects.exists()
 
 
@@ -255,6 +259,68 @@ def test_an_audit_estimates_every_release_and_stays_out_of_builds(built):
     later = built.build(note="Again")
     assert (later.sha256, later.quality["estimates"]) == (release.sha256, quality["estimates"])
     assert not Job.objects.filter(state=Job.State.FAILED).exists()
+
+
+def test_a_careless_audit_can_be_reopened(built):
+    expert, organiser = Expert(built.round, "ada"), built.client("organiser")
+    work(reviews.set_audit_size(built.round, 2, by=None))
+    first = expert.post("sentences/").json()["sentence"]
+    expert.post(f"/api/v1/audit-sentences/{first['id']}/annotate/", mentions=[])
+    work(built.release)
+    assert built.release.quality["sentences"] == 1
+    agreed(organiser, "/organise/rounds/r-1/review/sentences/", {"username": "ada"})
+    work(built.release)
+    assert (built.release.quality, expert.post("sentences/").json()["sentence"]) == ({}, first)
+
+
+def test_a_rebuild_has_the_spans_that_the_edits_showed(built):
+    client, release = built.client("organiser"), built.release
+    edit(client, release, was="PRGE 0-4", place="0-4", group="PRGE")
+    edit(client, release, place="0-9", group="PRGE", concepts="NCBIGene:3558")
+    edit(
+        client, release, was="PRGE 0-9", place="0-9", group="PRGE", concepts="a:1|a:2", was_concepts="a:1|a:2"
+    )
+    edit(client, release, place=f"{S.index('in mice')}-33", group="SPE")
+    edit(client, release, remove="SPE 29-33")
+    edit(client, release, 2, was="PRGE 0-4", place="0-4", group="DISO", concepts="a:1", was_concepts="a:1")
+    work(amended := releases.apply_answers(release, by=None))
+    for own in (amended, built.build()):
+        decided = {
+            (*place, span.group): list(map(str, span.concepts))
+            for place, span in spans_of(own).items()
+            if span.by_expert
+        }
+        assert decided == {("1", "IL-2 gene", "PRGE"): ["NCBIGene:3558"], ("2", "IL-2", "DISO"): []}
+
+
+def test_a_second_yes_keeps_the_first_ones_concept_and_a_build_tells_of_answers_taken_back(built):
+    reviews.ask_from(built.release, overlap=100, by=None)
+    ada, ben = Expert(built.round, "ada"), Expert(built.round, "ben")
+    answer = ada.say(question := about(ada.take(20), "STAT5"), True, concepts=["NCBIGene:6776"]).json()
+    ben.say(question, True)
+    release = built.build()
+    assert str(*spans_of(release)[question["document"], "STAT5"].concepts) == "NCBIGene:6776"
+    ada.post(f"/api/v1/answers/{answer['id']}/undo/")
+    asked = pressed(built.client("organiser"), f"/organise/releases/{release.pk}/publish/")
+    assert "still has 1 answer(s) that have been taken back" in plan_of(asked)
+
+
+def test_a_question_that_an_organiser_has_settled_takes_no_answer(built):
+    expert = Expert(built.round, "ada")
+    question = about(expert.take(20), "IL-2")
+    edit(built.client("organiser"), built.release, question["number"] + 1, remove="PRGE 0-4")
+    assert expert.say(question, True).json()["code"] == "question-gone"
+
+
+def test_a_reviewer_gets_the_guidelines_and_their_team_cannot_upload(challenge):
+    challenge.change(share_text=False)
+    guide = handouts.hand_out_file(challenge.round, uploaded("Guidelines"), by=None)
+    gold = handouts.hand_out(challenge.gold(run_file(IL2)), by=None)
+    expert = Expert(challenge.round, "ada")
+    assert [expert.client.get(own.get_absolute_url()).status_code for own in (guide, gold)] == [200, 403]
+    User.objects.filter(pk=expert.user.pk).update(team=challenge.member("alpha").team)
+    with refused("has-reviewer"):
+        challenge.send("alpha", run_file(IL2))
 
 
 def _linked(concept):

@@ -67,7 +67,7 @@ function answer(right, wrong) {
     try {
       lastAnswer = (await call("answers/", { question: question.id, verdicts })).id;
     } catch (error) {
-      waiting.unshift(question);
+      if (error.code !== "question-gone") waiting.unshift(question);
       show();
       throw error;
     } finally {

@@ -25,7 +25,7 @@ let unsaved = 0;
 function inTurn(work, { saves = false } = {}) {
   if (saves) unsaved++;
   calls = calls.then(work).catch((error) => {
-    byId("fault").firstElementChild.textContent = saves ? `That was not saved, and is shown again. ${error.message}` : error.message;
+    byId("fault").firstElementChild.textContent = saves ? `That was not saved. ${error.message}` : error.message;
     byId("fault").hidden = false;
     byId("resume").focus();
   });

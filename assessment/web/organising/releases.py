@@ -68,6 +68,7 @@ def review_page(request: HttpRequest, pk: int) -> HttpResponse:
         rows = Leaderboard(release.round, release).rows(ALL_GROUPS, slice(_LISTED_RUNS))
         context |= {
             "rows": rows,
+            "taken_back": publication.taken_back(release),
             "quality": quality_rows(release),
             "newer": 0 if release.successor else publication.newer_answers(release).count(),
             "manifest": release.manifest,

@@ -11,7 +11,7 @@ from django.urls import reverse
 from django.utils.http import content_disposition_header
 from django.views.decorators.http import require_POST
 
-from assessment.actions import reviews
+from assessment.actions import audit_sentences, reviews
 from assessment.actions.teams import INVITATION_DAYS
 from assessment.http.links import site_url
 from assessment.jobs import health
@@ -33,6 +33,7 @@ from assessment.web.shortcuts import (
     showing_outcome,
     shown_round,
     user_of,
+    whole_number,
 )
 from harmonizer.pipeline import write_answers
 
@@ -108,6 +109,7 @@ def review_page(request: HttpRequest, slug: str) -> HttpResponse:
         "days": INVITATION_DAYS,
         "release": newest,
         "newer": publication.newer_answers(newest).count() if newest else 0,
+        "taken_back": publication.taken_back(newest) if newest else 0,
         "quality": quality_rows(newest) if newest else [],
         "sampled": SAMPLED_DOCUMENTS if round.corpus.documents > SAMPLED_DOCUMENTS else None,
         "jobs": health.under_way(jobs),
@@ -129,6 +131,23 @@ def answers_page(request: HttpRequest, slug: str) -> HttpResponse:
     )
     release = round.releases.filter(state=Release.State.BUILT).first()
     return render(request, "organise/answers.html", {"round": round, "page": page, "release": release})
+
+
+def sentences_page(request: HttpRequest, slug: str) -> HttpResponse:
+    round = shown_round(request, slug)
+    done = _review_of(round).sentences.exclude(done_at=None)
+    if request.method == "POST":
+        one, name = (
+            whole_number(request.POST.get("sentence")),
+            request.POST.get("username", "").replace("\0", ""),
+        )
+        chosen = done.filter(pk=one) if one else done.filter(username=name)
+        with showing_outcome(request, "That goes to the reviewers again."):
+            audit_sentences.reopen(round, chosen, by=user_of(request), confirmed=confirmation(request))
+        return redirect(request.path)
+    page = Paginator(done.order_by("-done_at"), _ANSWERS_A_PAGE).get_page(request.GET.get("page"))
+    names = done.order_by("username").values_list("username", flat=True).distinct()
+    return render(request, "organise/sentences.html", {"round": round, "page": page, "names": names})
 
 
 def answers_file(request: HttpRequest, slug: str) -> HttpResponse:

@@ -80,6 +80,7 @@ _ROUTES: list[tuple[str, View, str]] = [
     ("rounds/<slug:slug>/review/chart.svg", reviews.review_chart, "review-chart"),
     ("rounds/<slug:slug>/review/answers/", reviews.answers_page, "answers"),
     ("rounds/<slug:slug>/review/answers.tsv", reviews.answers_file, "answers-file"),
+    ("rounds/<slug:slug>/review/sentences/", reviews.sentences_page, "sentences"),
     ("reviewers/<int:pk>/remove/", reviews.remove_reviewer, "remove-reviewer"),
     ("rounds/<slug:slug>/analyses/", analyses.analyses_page, "analyses"),
     ("rounds/<slug:slug>/analyses/<slug:kind>/", analyses.start_page, "analyse"),
