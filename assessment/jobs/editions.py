@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from itertools import islice
 from typing import Any, cast
-from zipfile import ZipFile
+from zipfile import ZipFile, ZipInfo
 
 from django.db import transaction
 
@@ -75,7 +75,7 @@ class Pieces:
                 # So that no other file in the store has the same digest, and removing this one is safe.
                 archive.comment = secrets.token_bytes(16)
                 for name, content in self.of(shard, spans, len(self._corpus)).items():
-                    archive.writestr(name, content)
+                    archive.writestr(ZipInfo(name), content)
             return {_STORED: store.keep(folder / "pieces").sha256}
 
 
