@@ -27,10 +27,12 @@ def _repeat(source: Path, target: Path, abstracts: int | None = None) -> None:
     target.parent.mkdir(parents=True, exist_ok=True)
     with gzip.open(target, "wb", compresslevel=4) as file:
         file.write(b'<?xml version="1.0" encoding="UTF-8"?>\n<PubmedArticleSet>\n')
-        for number in range(abstracts or len(articles)):
-            copy, place = divmod(number, len(articles))
-            article = articles[place].replace(b"<PMID>", b"<PMID>%d-" % copy, 1)
+        total = abstracts or len(articles)
+        for copy, first in enumerate(range(0, total, len(articles))):
             # Distinct concepts grow with the square root of the size, as words do in real text.
             # Plain copies would flatter the reader, which parses each distinct label once.
-            file.write(_CONCEPT.sub(rb"\1:%d-" % math.isqrt(copy), article) + b"\n")
+            if (root := math.isqrt(copy)) ** 2 == copy:
+                varied = [_CONCEPT.sub(rb"\1:%d-" % root, article) + b"\n" for article in articles]
+            renamed = (own.replace(b"<PMID>", b"<PMID>%d-" % copy, 1) for own in varied[: total - first])
+            file.write(b"".join(renamed))
         file.write(b"</PubmedArticleSet>\n")
