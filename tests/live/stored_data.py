@@ -36,33 +36,80 @@ def served(server, session, path):
     return hashlib.sha256(reply.content).hexdigest()
 
 
+def _settled(row):
+    from assessment.models import Job
+
+    eventually(lambda: not Job.objects.exclude(state=Job.State.DONE).exists())
+    row.refresh_from_db()
+    return row
+
+
+def _review(round, organiser):
+    from django.core.files.base import ContentFile
+
+    from assessment.actions import answers, audit_sentences, concept_lists, releases, uploads
+
+    same = uploads.keep(ContentFile(b"NCBIGene:3558\tUniProt:P60568\n", "same.tsv"))
+    concept_lists.set_equivalents(round, same.sha256, by=organiser)
+    for question, is_right in zip(answers.next_questions(round, organiser, 2), (True, False), strict=True):
+        answers.answer(question, [{**question.asked, "is_right": is_right}], by=organiser)
+    audit_sentences.annotate(audit_sentences.next_sentence(round, organiser), [], by=organiser)
+    reviewed = _settled(releases.build(round, "weighted", concepts="best", by=organiser))
+    in_parts = {"parts": [[0, 2], [12, 16]], "group": "PRGE", "concepts": ["NCBIGene:3558"], "is_right": True}
+    answers.edit(round, 0, [in_parts], by=organiser)
+    _settled(releases.apply_answers(reviewed, by=organiser))
+
+
+def _rank_against_gold(earlier, organiser):
+    from django.core.files.base import ContentFile
+
+    from assessment.actions import handouts, rounds, submissions, transfers, uploads
+    from assessment.models import Challenge, Gold, Round
+    from assessment.storage import store
+
+    def again(upload):
+        with store.opened(upload.sha256) as file:
+            return ContentFile(file.read(), upload.file_name)
+
+    settings = {"rank_against": "gold", "metric": "concept", "more_metrics": "overlap", "track": "Linking"}
+    challenge = Challenge.objects.create(title="A challenge", slug="challenge")
+    round = Round(title="Against gold", slug="gold-1", corpus=earlier.corpus, challenge=challenge, **settings)
+    round = rounds.create_round(round, by=organiser)
+    _settled(
+        uploads.load_gold(Gold(round=round, role="test"), again(earlier.gold.get(role="test")), by=organiser)
+    )
+    handouts.hand_out_file(round, ContentFile(b"An example of guidelines.", "guidelines.txt"), by=organiser)
+    round = rounds.open_round(round, by=organiser)
+    handouts.announce(round, "An example of an announcement", by=organiser)
+    run = earlier.submissions.last()
+    with transfers.arriving(run.user, round) as transfer:
+        _settled(submissions.submit(run.user, transfer, again(run), "linked"))
+
+
 def _fill():
     """One of everything that is stored, on top of the demo."""
     from django.core.files.base import ContentFile
 
     from assessment.actions import analyses, exclusions, releases
-    from assessment.models import Job, Release, Round, User
+    from assessment.models import Release, Round, User
     from assessment.storage import store
-
-    def settled(row):
-        eventually(lambda: not Job.objects.exclude(state=Job.State.DONE).exists())
-        row.refresh_from_db()
-        return row
 
     organiser, round = User.objects.get(username=ORGANISER), Round.objects.get(previous=None)
     organiser.set_password(PASSWORD)
     organiser.save()
     exclusions.exclude(round.submissions.first(), "An example of an exclusion.", by=organiser)
     for method in ("weighted", "totum", "totum-id", "stacked"):
-        release = settled(releases.build(round, method, by=organiser))
+        release = _settled(releases.build(round, method, by=organiser))
     with store.opened(Release.objects.get(build=1).sha256) as file:
         corrections = ContentFile(file.read(), "corrections.xml.gz")
-    edited = settled(releases.correct(release, corrections, "An example of a correction.", by=organiser))
-    edited = settled(releases.publish(edited, by=organiser))
+    edited = _settled(releases.correct(release, corrections, "An example of a correction.", by=organiser))
+    edited = _settled(releases.publish(edited, by=organiser))
     releases.prepare_download(edited.editions.get(), "parquet")
     for kind in ("gold-scores", "pairwise"):
-        settled(analyses.analyse(round, kind, by=organiser))
-    settled(releases.archive(edited, by=organiser))
+        _settled(analyses.analyse(round, kind, by=organiser))
+    _settled(releases.archive(edited, by=organiser))
+    _review(round, organiser)
+    _rank_against_gold(round, organiser)
 
 
 def _paths():
@@ -70,7 +117,16 @@ def _paths():
 
     lists = ("rounds", "releases", "corpora", "gold", "rounds/demo-1/submissions", "rounds/demo-1/corpus")
     yield from (f"/api/v1/{name}/" for name in (*lists, "rounds/demo-1/results"))
+    for name in (
+        "challenges",
+        "rounds/gold-1/results",
+        "rounds/gold-1/handouts",
+        "rounds/gold-1/announcements",
+    ):
+        yield f"/api/v1/{name}/"
+    yield from ("/api/v1/reviews/demo-1/", "/api/v1/reviews/demo-1/answers/")
     for edition in Edition.objects.all():
+        yield f"/api/v1/releases/{edition.release_id}/quality/"
         yield f"/api/v1/releases/{edition.release_id}/manifest/"
         yield from (f"/api/v1/releases/{edition.release_id}/download/?as={name}" for name in edition.files)
     for report in Report.objects.filter(release__published_at__isnull=False):
@@ -84,6 +140,7 @@ def _pages():
 
     yield from (analysis.get_absolute_url() for analysis in Analysis.objects.all())
     yield from (f"/releases/{release.pk}/documents/" for release in Release.objects.all())
+    yield from (f"/organise/rounds/demo-1/review/{page}" for page in ("", "answers/", "sentences/"))
     yield from (f"/reports/{Report.objects.first().pk}/{page}" for page in ("", "documents/"))
 
 
