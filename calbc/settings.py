@@ -186,6 +186,7 @@ REST_FRAMEWORK = {
         "knox.auth.TokenAuthentication",
         "assessment.api.authentication.SessionAuthentication",
     ],
+    "DEFAULT_METADATA_CLASS": "assessment.api.metadata.Metadata",
     "DEFAULT_PAGINATION_CLASS": "rest_framework.pagination.PageNumberPagination",
     "DEFAULT_RENDERER_CLASSES": ["rest_framework.renderers.JSONRenderer"],
     "DEFAULT_SCHEMA_CLASS": "drf_spectacular.openapi.AutoSchema",

@@ -38,7 +38,8 @@ router.register("organise/jobs", organising.FailedJobs, basename="job")
 
 # Swagger UI sets styles inline. Its scripts are all files.
 _docs = csp_update({"style-src": ["'unsafe-inline'"]})(
-    SpectacularSwaggerSplitView.as_view(url_name="api:schema")
+    # Its reply to OPTIONS would need a template, and has none.
+    SpectacularSwaggerSplitView.as_view(url_name="api:schema", metadata_class=None)
 )
 
 urlpatterns = [

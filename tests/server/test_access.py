@@ -65,6 +65,14 @@ def test_who_may_post_to_each_route(seeded):
         assert clients[max(route.admits - {"beta"})].get(route.url(rows)).status_code == 405, route
 
 
+def test_options_is_answered_by_the_api_and_breaks_no_page(seeded):
+    run = seeded.submit("alpha", run_file(IL2))
+    clients, rows = Everyone(seeded).clients, rows_of(run, seeded.reference)
+    for route in READ + CHANGE:
+        status = clients[max(route.admits - {"beta"})].options(route.url(rows)).status_code
+        assert status < (300 if route.name.startswith("api:") and route.name != "api:docs" else 500), route
+
+
 def test_no_route_of_the_admin_admits_anyone_else(challenge):
     gold = challenge.gold(run_file(IL2))
     challenge.close_with_two_runs()
