@@ -47,7 +47,8 @@ def prepare(organiser, folder):
     press(organiser, "Create a round")
     look(organiser, "new-round")
     organiser.get_by_label("Title").fill("Round 1")
-    organiser.get_by_label("Corpus file").set_input_files(folder.file(iexml(*[S] * 8), "abstracts.xml"))
+    corpus = folder.file(iexml(*[S] * 8), "abstracts.xml")
+    organiser.get_by_label("Corpus file:", exact=True).set_input_files(corpus)
     press(organiser, "Create the draft")
     see(organiser, "Now set its rules")
     for label, value in {"Deadline": "2127-03-15", "Uploads a day": "3", "Public documents": "4"}.items():

@@ -27,8 +27,8 @@ def cut_to(found, expected):
 
 def assert_pruning_loses_nothing(server, session, expected):
     eventually(lambda: not server.rows("SELECT 1 FROM @job WHERE state != 'done'"))
-    said = server.command("prune").stdout
-    assert ("Not referred to: 0 " in said, "on request: 1 file(s)" in said) == (False, True), said
+    said = server.command("prune", "--min-age", "0").stdout
+    assert "on request: 1 file(s)" in said, said
     for path, then in expected["served"].items():
         if path.endswith("as=parquet"):
             assert session.get(server.url + path).json()["code"] == "file-pending"

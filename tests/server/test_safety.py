@@ -82,13 +82,13 @@ def test_no_pages_query_count_grows_with_teams_runs_or_releases(seeded):
         found = {}
         for who in ("alpha", "organiser"):
             client = seeded.client(who)
-            urls = [route.url(rows_of(run, seeded.reference)) for route in READ if route.name != "api:schema"]
-            for url in urls + [
-                f"/admin/assessment/{name}/" for name in ("submission", "job", "team", "release")
-            ]:
+            rows = rows_of(run, seeded.reference)
+            urls = {route: route.url(rows) for route in READ if route.name != "api:schema"}
+            urls |= {name: f"/admin/assessment/{name}/" for name in ("submission", "job", "team", "release")}
+            for page, url in urls.items():
                 with CaptureQueriesContext(connection) as queries:
                     client.get(url)
-                found[who, url] = len(queries)
+                found[who, page] = len(queries)
         return found
 
     def add(teams):

@@ -76,7 +76,7 @@ def test_a_span_that_the_organisers_added_has_no_team_against_it(start):
     challenge = start(seeds={"one": run_file(STAT5), "two": run_file(STAT5)})
     release = corrected(challenge, challenge.reference, run_file(IL2, STAT5))
     page = challenge.client("organiser").get(f"{release.get_absolute_url()}documents/")
-    assert [row[1:-1] for row in table_of(page, "votes")] == [["Added by the organisers"], ["one · two", ""]]
+    assert [row[1:-2] for row in table_of(page, "votes")] == [["Added by the organisers"], ["one · two", ""]]
     assert [mark.text for mark in html.fromstring(page.text).xpath("//p/mark[@title][@class='added']")] == [
         "IL-2"
     ]
