@@ -11,6 +11,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
+from statistics import fmean
 from typing import NamedTuple
 
 import psutil
@@ -45,11 +46,11 @@ class Time(NamedTuple):
 
 
 class Loop(NamedTuple):
-    """`parse` is the bare parse of the input files, which have `input_bytes`."""
+    """`parses` are bare parses of the input files, which have `input_bytes`, before and after the loop."""
 
     abstracts: int
     steps: dict[str, Time]
-    parse: Time
+    parses: tuple[Time, Time]
     input_bytes: int
     stored_bytes: int
     peaks: dict[str, float]
@@ -148,7 +149,7 @@ def _bare_parse(paths: list[Path]) -> Time:
 
 def run_loop(round: RoundFolder, abstracts: int, data: Path) -> Loop:
     inputs = [round.corpus, *(run.path for run in round.runs), *round.gold_train, *round.gold_test]
-    parse = _bare_parse(inputs)
+    before = _bare_parse(inputs)
     with _serving(data, "--demo", str(round.corpus.parent)) as server, django_process(data) as inside:
         slug, token = inside.submit(_next_round_and_token, len(round.runs)).result()
         stored = sum(path.stat().st_size for path in (data / "files").glob("*/*"))
@@ -160,14 +161,15 @@ def run_loop(round: RoundFolder, abstracts: int, data: Path) -> Loop:
         peaks: dict[str, float] = {}
         for process in (server.process, *server.process.children(recursive=True)):
             peaks[_role(process)] = max(peaks.get(_role(process), 0), peak_mib(process.pid))
-    return Loop(abstracts, server.steps, parse, sum(p.stat().st_size for p in inputs), stored, peaks, data)
+    parses = before, _bare_parse(inputs)
+    return Loop(abstracts, server.steps, parses, sum(p.stat().st_size for p in inputs), stored, peaks, data)
 
 
-def _in_parses(name: str, taken: Time, parse: Time, target: float, more: str) -> Figure:
-    by_processor = (
-        f"{taken.processor / parse.processor:.2f} ({taken.processor:.1f} s, {parse.processor:.1f} s)"
-    )
-    detail = f"{taken.clock:.1f} s, {parse.clock:.1f} s; by processor time {by_processor}; {more}"
+def _in_parses(name: str, taken: Time, parses: tuple[Time, Time], target: float, more: str) -> Figure:
+    """Against the mean of the two, since a shared machine's speed drifts."""
+    (before, after), parse = parses, Time(*map(fmean, zip(*parses, strict=True)))
+    times = f"{taken.clock:.1f} s, {before.clock:.1f} s before and {after.clock:.1f} s after"
+    detail = f"{times}; by processor time {taken.processor / parse.processor:.2f}; {more}"
     return Figure(name, taken.clock / parse.clock, target, detail)
 
 
@@ -178,11 +180,11 @@ def figures(loop: Loop) -> Iterator[Figure]:
     steps = ", ".join(f"{name} {taken.clock:.1f} s" for name, taken in loop.steps.items())
     by_kind = "processor seconds by job: " + ", ".join(f"{kind} {s:.1f}" for kind, s in jobs.items())
     yield _in_parses(
-        f"The loop in bare parses, {loop.abstracts:,}", loop.total, loop.parse, _MAX_PARSES, steps
+        f"The loop in bare parses, {loop.abstracts:,}", loop.total, loop.parses, _MAX_PARSES, steps
     )
     last = loop.steps[_LAST_STEP]
     yield _in_parses(
-        "Of that: screen, build, report", last, loop.parse, _MAX_PARSES_AFTER_VALIDATION, by_kind
+        "Of that: screen, build, report", last, loop.parses, _MAX_PARSES_AFTER_VALIDATION, by_kind
     )
     peaks = ", ".join(f"{name} {peak:.0f}" for name, peak in sorted(loop.peaks.items()))
     yield Figure("MiB in the largest process", max(loop.peaks.values()), MAX_MIB, peaks)
@@ -219,7 +221,11 @@ def _timed_build(workers: int) -> tuple[float, str]:
     with current_app.connection_for_write() as broker:
         broker.default_channel.queue_purge(Worker.LONG)
     _await_workers(Worker.LONG, workers)
+    # Without their keys, earlier builds are not taken for the one that is asked for.
+    Release.objects.update(key="")
     start, release = time.perf_counter(), releases.build(Round.objects.get(previous=None), by=None)
+    if release.state != Release.State.PENDING:
+        raise RuntimeError("No build was started.")
     while Release.objects.filter(pk=release.pk, state=Release.State.PENDING).exists():
         time.sleep(_POLL_SECONDS)
     seconds = time.perf_counter() - start
