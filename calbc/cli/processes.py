@@ -6,9 +6,10 @@ import os
 import pickle
 import signal
 import threading
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
+from contextlib import contextmanager
 from functools import lru_cache
 from multiprocessing.connection import Connection
 from pathlib import Path
@@ -52,14 +53,10 @@ class Processes:
     def __init__(self, count: int, folder: Path) -> None:
         context, self._folder = multiprocessing.get_context("spawn"), folder
         self._lifeline, self._holding = context.Pipe(duplex=False)
-        self._pool = ProcessPoolExecutor(count, context, _set_up, (self._lifeline,))
-        # They inherit this. Ctrl-C reaches all processes, and only the command should react to it.
-        handler = signal.signal(signal.SIGINT, signal.SIG_IGN)
-        try:
+        with _inherited_settings():
+            self._pool = ProcessPoolExecutor(count, context, _set_up, (self._lifeline,))
             for _ in range(count):
                 self._pool.submit(int)
-        finally:
-            signal.signal(signal.SIGINT, handler)
 
     def begin(self, function: Callable[[Any], Any], arguments: Iterable[Any]) -> Calls | None:
         """None if the function cannot be sent to another process, as a plug-in's model may not."""
@@ -79,6 +76,20 @@ class Processes:
         self._holding.close()
         self._pool.shutdown()
         self._lifeline.close()
+
+
+@contextmanager
+def _inherited_settings() -> Iterator[None]:
+    """For the processes that start in this block."""
+    # Ctrl-C reaches all processes, and only the command should react to it.
+    handler, safe_path = signal.signal(signal.SIGINT, signal.SIG_IGN), os.getenv("PYTHONSAFEPATH", "")
+    # Otherwise they would import a file such as select.py from the current folder.
+    os.environ["PYTHONSAFEPATH"] = "1"
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGINT, handler)
+        os.environ["PYTHONSAFEPATH"] = safe_path
 
 
 def _killed() -> typer.Exit:

@@ -4,6 +4,7 @@ import hashlib
 from pathlib import Path
 
 from harmonizer.io.atomic import replacing
+from harmonizer.io.scratch import writing_in
 from harmonizer.io.streams import StrPath
 
 
@@ -14,7 +15,8 @@ class FolderStore:
         self._folder = Path(folder)
 
     def put(self, content: bytes) -> str:
-        with replacing(self._folder / (digest := hashlib.sha256(content).hexdigest())) as file:
+        digest = hashlib.sha256(content).hexdigest()
+        with writing_in(self._folder), replacing(self._folder / digest) as file:
             file.write(content)
         return digest
 

@@ -6,11 +6,21 @@ import pickle
 import sqlite3
 import weakref
 from collections.abc import Iterable, Iterator, Sequence
-from tempfile import SpooledTemporaryFile
+from contextlib import contextmanager
+from tempfile import SpooledTemporaryFile, gettempdir
 from typing import Any
 
 _BYTES_IN_MEMORY = 2**23
 _DISK_FAULTS = ("SQLITE_FULL", "SQLITE_IOERR", "SQLITE_CANTOPEN")
+
+
+@contextmanager
+def writing_in(folder: object) -> Iterator[None]:
+    """Names the folder in an error, which would otherwise seem to be about the file that is being read."""
+    try:
+        yield
+    except OSError as error:
+        raise OSError(error.errno, f"The folder {folder} cannot be written to: {error.strerror}") from None
 
 
 class Spill:
@@ -22,8 +32,10 @@ class Spill:
 
     def put(self, value: Any) -> Any:
         """Returns the key under which `get` finds it."""
-        position = self._file.seek(0, os.SEEK_END)
-        pickle.dump(value, self._file, pickle.HIGHEST_PROTOCOL)
+        with writing_in(gettempdir()):
+            position = self._file.seek(0, os.SEEK_END)
+            pickle.dump(value, self._file, pickle.HIGHEST_PROTOCOL)
+            self._file.flush()
         return position
 
     def get(self, key: Any) -> Any:

@@ -64,32 +64,51 @@ def test_the_output_is_the_same_however_the_work_is_done(calbc, scratch, monkeyp
     assert not multiprocessing.active_children()
 
 
-def test_ctrl_c_leaves_no_file_and_no_process(folder, scratch):
-    limits = (f"setattr(*resolved({name!r}), {value})" for name, value in SMALL_LIMITS.items())
+def started(line, scratch, first="pass"):
+    """The command with the small limits, in a process group of its own as at a terminal."""
     script = [
-        "import sys; from calbc.cli import main",
+        # The installed command does not import from the current folder either.
+        "import sys; del sys.path[0]",
+        "import resource, signal; from calbc.cli import main",
+        # A test run in the background inherits an ignored Ctrl-C.
+        "signal.signal(signal.SIGINT, signal.default_int_handler)",
         "resolved = lambda name: (sys.modules[name.rpartition('.')[0]], name.rpartition('.')[2])",
-        *limits,
+        *(f"setattr(*resolved({name!r}), {value})" for name, value in SMALL_LIMITS.items()),
+        first,
         "main()",
     ]
+    return subprocess.Popen(
+        [sys.executable, "-c", "\n".join(script), *line.split(), "--corpus", "large.xml"],
+        cwd=scratch.parent,
+        env=os.environ | {"TMPDIR": str(scratch)},
+        stderr=subprocess.PIPE,
+        text=True,
+        start_new_session=True,
+    )
+
+
+def test_ctrl_c_leaves_no_file_and_no_process(folder, scratch):
     os.mkfifo(pipe := folder.path / "pipe")
-    command = [
-        sys.executable,
-        "-c",
-        "\n".join(script),
-        "validate",
-        pipe,
-        "--corpus",
-        "large.xml",
-        "--jobs",
-        "2",
-    ]
-    options = {"cwd": folder.path, "env": os.environ | {"TMPDIR": str(scratch)}, "stderr": subprocess.PIPE}
-    # The pipe opens once the command has stored its corpus, and then keeps it waiting.
-    with subprocess.Popen(command, start_new_session=True, **options) as process, pipe.open("wb"):
-        assert list(scratch.glob("calbc-*/*"))
-        os.killpg(process.pid, signal.SIGINT)
+    with started("validate pipe --jobs 2", scratch) as process:
+        # The pipe opens once the command has stored its corpus, and then keeps it waiting.
+        with pipe.open("wb"):
+            assert list(scratch.glob("calbc-*/*"))
+            os.killpg(process.pid, signal.SIGINT)
         # This ends only when every process that shares the command's standard error has.
-        assert b"Traceback" not in process.communicate(timeout=60)[1]
+        assert "Traceback" not in process.communicate(timeout=60)[1]
     assert process.returncode == 130
     assert not list(scratch.iterdir())
+
+
+def test_no_process_imports_from_the_current_folder(folder, scratch):
+    folder.file("raise SystemExit('A script of the user ran.')", "select.py")
+    with started("validate run.xml --jobs 2", scratch) as process:
+        assert "script" not in process.communicate(timeout=60)[1]
+    assert process.returncode == 0
+
+
+def test_a_full_folder_for_temporary_files_is_named(scratch):
+    limit = "sys.dont_write_bytecode = True; resource.setrlimit(resource.RLIMIT_FSIZE, (100, 100))"
+    with started("validate run.xml --jobs 1", scratch, limit) as process:
+        assert f"The folder {scratch}" in " ".join(process.communicate(timeout=60)[1].split())
+    assert process.returncode == 1
