@@ -3,6 +3,8 @@ from copy import deepcopy
 
 import pytest
 from django.apps import apps
+from django.core.management.color import no_style
+from django.db import connection
 
 from assessment.actions import reviews
 from tests.builders import IL2, STAT5
@@ -33,6 +35,10 @@ def _made_once(name, settings, make=Challenge, **options):
     shutil.copytree(files, settings.MEDIA_ROOT, dirs_exist_ok=True)
     for model, stored in rows.items():
         model._base_manager.bulk_create(model(**row) for row in stored)
+    # PostgreSQL's sequences do not follow ids that are given.
+    with connection.cursor() as cursor:
+        for statement in connection.ops.sequence_reset_sql(no_style(), models):
+            cursor.execute(statement)
     return deepcopy(challenge)
 
 
