@@ -55,6 +55,9 @@ def print_warnings(path: Path, receipt: Receipt, *, skip: Iterable[str] = ()) ->
     if receipt.left_out_labels:
         labels = ", ".join(f"{label} {count:,}" for label, count in receipt.left_out_labels.items())
         err.print(f"{_name(path)}: left out by label: {labels}", style="yellow")
+    if receipt.unread:
+        kinds = ", ".join(f"{kind} {count:,}" for kind, count in receipt.unread.items())
+        err.print(f"{_name(path)}: not read: {kinds}", style="yellow")
 
 
 def _name(path: Path) -> str:

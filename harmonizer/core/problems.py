@@ -3,11 +3,13 @@
 import copy
 from collections import Counter
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 LISTED_ERRORS_PER_CODE = 20
 LISTED_WARNINGS_PER_CODE = 5
 ERRORS_BEFORE_GIVING_UP = 200
+# A receipt names far fewer labels, ids and kinds, but a part of a file cannot know which came before it.
+TALLIED = 20_000
 
 ADVICE = {
     # The file as a whole
@@ -26,6 +28,8 @@ ADVICE = {
     "missing-extra": "Install the extra, or use another format, such as spaCy's JSON.",
     "other-tags": "Remove the tags that you do not mean.",
     "other-annotations": "Mark the one that you mean as ground truth, or export each annotator on their own.",
+    "unread-annotations": "Write the mentions where the manual says that this format has them, or export "
+    "them in another format.",
     "bad-line": "Mend or remove that line.",
     "too-large": "Check that this is the right file; the manual lists the limits.",
     # Documents
@@ -150,6 +154,11 @@ def quoted(text: str, limit: int = 60) -> str:
     return f"“{printable(text, limit)}”"
 
 
+def add_to_tally(tally: Counter[str], name: str, count: int) -> None:
+    """The names come from a user's file, so their number is capped."""
+    tally[name if name in tally or len(tally) < TALLIED else "(others)"] += count
+
+
 @dataclass(frozen=True)
 class Warnings:
     """Those of a log: the first few of each code in the order in which they came, and the counts of all."""
@@ -157,17 +166,21 @@ class Warnings:
     listed: list[Problem]
     counts: dict[str, int]
     left_out: dict[str, int]
+    unread: dict[str, int] = field(default_factory=dict)
+    unread_mentions: dict[str, int] = field(default_factory=dict)
 
     @staticmethod
     def joined(logs: Iterable["Warnings"]) -> "Warnings":
         """As if one log had got them, one after the other."""
-        log, counts, left_out = ProblemLog(), Counter[str](), Counter[str]()
-        for own in logs:
-            counts.update(own.counts)
-            left_out.update(own.left_out)
-            for problem in own.listed:
+        log, counts = ProblemLog(), Counter[str]()
+        for found in logs:
+            counts.update(found.counts)
+            log.left_out.update(found.left_out)
+            log.unread.update(found.unread)
+            log.unread_mentions.update(found.unread_mentions)
+            for problem in found.listed:
                 log.warn(problem)
-        return Warnings(log.found.listed, dict(counts), dict(left_out))
+        return replace(log.found, counts=dict(counts))
 
 
 class ProblemLog:
@@ -176,6 +189,8 @@ class ProblemLog:
     def __init__(self) -> None:
         self.warning_counts: Counter[str] = Counter()
         self.left_out: Counter[str] = Counter()
+        self.unread: Counter[str] = Counter()
+        self.unread_mentions: Counter[str] = Counter()
         self._error_counts: Counter[str] = Counter()
         self._errors: list[Problem] = []
         self._warnings: list[Problem] = []
@@ -204,6 +219,16 @@ class ProblemLog:
         self.left_out[problem.code] += count
         self.warn(problem, count)
 
+    def skip(self, kind: str, count: int = 1, *, may_be_mentions: bool = False) -> None:
+        """Account for what the file holds and a reader does not keep. `kind` is a plural, as "relations".
+
+        A file is refused if it gives no mention at all, and something that `may_be_mentions` was skipped.
+        """
+        if count:
+            add_to_tally(self.unread, kind, count)
+            if may_be_mentions:
+                add_to_tally(self.unread_mentions, kind, count)
+
     def raise_errors(self, last: InputError | None = None) -> None:
         """Raise what was logged, if anything, together with the error that stopped the reading."""
         for problem in last.problems if last else ():
@@ -220,7 +245,8 @@ class ProblemLog:
 
     @property
     def found(self) -> Warnings:
-        return Warnings(list(self._warnings), dict(self.warning_counts), dict(self.left_out))
+        tallies = self.warning_counts, self.left_out, self.unread, self.unread_mentions
+        return Warnings(list(self._warnings), *map(dict, tallies))
 
 
 def by_line(problems: Iterable[Problem]) -> tuple[Problem, ...]:

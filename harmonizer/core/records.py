@@ -61,6 +61,8 @@ class ReceiptRecord(_Record):
     warning_counts: dict[str, int]
     warnings: list[ProblemRecord]
     unknown_concepts: NotRequired[dict[str, int]]
+    unread: NotRequired[dict[str, int]]
+    """Older receipts lack it."""
 
 
 class ValidationPart(_Record, total=False):

@@ -16,7 +16,7 @@ from harmonizer.core.groups import SemanticGroups
 from harmonizer.core.links import Links
 from harmonizer.core.namespaces import standard
 from harmonizer.core.parts import Parts, tidy_parts
-from harmonizer.core.problems import Problem, ProblemLog, printable, quoted
+from harmonizer.core.problems import Problem, ProblemLog, add_to_tally, printable, quoted
 from harmonizer.core.spans import MAX_GROUPS, Spans
 from harmonizer.core.tokens import without_edge_spaces
 from harmonizer.io.batches import Numbered
@@ -25,9 +25,6 @@ from harmonizer.io.labels import CACHED_LABELS
 from harmonizer.io.offsets import OffsetChecker, Placed, as_counted, outer_extent_used
 from harmonizer.io.raw import NO_MARKS, Alternative, LabelSet, Provenance, RawDocument
 from harmonizer.io.text_alignment import Alignment, align_text
-
-# A receipt names far fewer labels and ids, but a part of a file cannot know which came before it.
-TALLIED = 20_000
 
 
 class _Resolved(NamedTuple):
@@ -192,7 +189,7 @@ class Aligner:
                     "states no group" if code == "no-group" else f"is {quoted(label)}, which is not scored"
                 )
                 self.log.leave_out(sources[source].problem(code, f"{text} {fault}.", line), times)
-                _tally(self.left_out_labels, label, times)
+                add_to_tally(self.left_out_labels, label, times)
 
     def _account_for_concepts(
         self, valid: ValidConcepts, mentions: _Mentions, resolved: list[_Resolved], sources: list[RawDocument]
@@ -206,7 +203,7 @@ class Aligner:
                 message = f"The concept {quoted(name)} is not among the valid ids."
                 source = sources[mentions.source[row]]
                 self.log.warn(source.problem("unknown-concept", message, int(mentions.line[row])), times)
-                _tally(self.unknown_concepts, name, times)
+                add_to_tally(self.unknown_concepts, name, times)
 
     def _spans(self, mentions: _Mentions, resolved: list[_Resolved], parts: dict[int, Parts]) -> Spans:
         """One span for each group of each mention."""
@@ -224,10 +221,6 @@ class Aligner:
         numbers = mentions.number[rows]
         with_parts = np.flatnonzero(np.isin(numbers, list(parts))).tolist()
         return spans.with_parts({row: parts[int(numbers[row])] for row in with_parts})
-
-
-def _tally(tally: Counter[str], name: str, times: int) -> None:
-    tally[name if name in tally or len(tally) < TALLIED else "(others)"] += times
 
 
 def _moved(alignment: Alignment, parts: Parts) -> Parts:

@@ -9,9 +9,8 @@ from itertools import combinations
 import numpy as np
 
 from harmonizer.core.arrays import Mask
-from harmonizer.core.problems import Warnings
+from harmonizer.core.problems import TALLIED, Warnings
 from harmonizer.core.records import read_record
-from harmonizer.io.aligner import TALLIED
 from harmonizer.io.offsets import SAMPLED_MENTIONS, OffsetEvidence
 
 
@@ -77,7 +76,9 @@ def add_up_exactly(parts: Sequence[Findings]) -> bool:
     sampled = [part.offsets.sampled for part in parts if part.offsets.sampled]
     return (
         all(
-            len(tally) <= TALLIED for part in parts for tally in (part.left_out_labels, part.unknown_concepts)
+            len(tally) <= TALLIED
+            for part in parts
+            for tally in (part.left_out_labels, part.unknown_concepts, *(log.unread for log in part.logs))
         )
         # The first warnings of a code that both logs have would depend on how far the reader was ahead.
         and all(

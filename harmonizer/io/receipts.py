@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from itertools import islice
 from typing import Any
 
@@ -11,7 +11,7 @@ import numpy as np
 from harmonizer.core.annotations import Annotations
 from harmonizer.core.corpus import Corpus
 from harmonizer.core.namespaces import foreign_namespaces, pooled_namespaces
-from harmonizer.core.problems import Problem, ProblemLog, Warnings, by_line
+from harmonizer.core.problems import Problem, ProblemLog, Warnings, by_line, printable, refusal
 from harmonizer.core.spans import Spans
 from harmonizer.io.findings import Findings, added, covered_by, warnings_of
 from harmonizer.io.rules import ReadingRules
@@ -28,6 +28,7 @@ class Receipt:
     `left_out_labels` breaks down by label those that have no scored group.
     `shortened` spans lost stop words at an edge. `warnings` holds the first few of each code.
     `unknown_concepts` counts the mentions of each id that is not valid, and is None without a list of those.
+    `unread` counts by kind what else the file holds, such as relations, which was not read as mentions.
     `labels` are those that the file states, and it `is_own` if calbc wrote it; `as_dict` has neither.
     """
 
@@ -44,6 +45,7 @@ class Receipt:
     unknown_concepts: Mapping[str, int] | None = None
     labels: frozenset[str] = frozenset()
     is_own: bool = False
+    unread: Mapping[str, int] = field(default_factory=dict)
 
     @property
     def mentions(self) -> int:
@@ -57,7 +59,7 @@ class Receipt:
 def conclude(
     parts: Sequence[Findings], tables: Sequence[Spans], corpus: Corpus, rules: ReadingRules
 ) -> tuple[Annotations, Receipt]:
-    """From the findings of a whole file, or of all its parts in their order."""
+    """From the findings of a whole file, or of all its parts in their order. Raises `InputError`."""
     found, last = Warnings.joined(warnings_of(parts)), ProblemLog()
     if cut_words := next((part.offsets.cut_words for part in parts if part.offsets.sampled), None):
         last.warn(cut_words)
@@ -92,8 +94,19 @@ def conclude(
         unknown_concepts=None if rules.valid_ids is None else unknown,
         labels=frozenset(label for part in parts for label in part.labels),
         is_own=any(part.is_own for part in parts),
+        unread=_kinds(found.unread),
     )
+    if found.unread_mentions and not receipt.mentions:
+        kinds = ", ".join(f"{kind} ({count:,})" for kind, count in _kinds(found.unread_mentions).items())
+        raise refusal("unread-annotations", f"No mention could be read, although the file holds {kinds}.")
     return replace(annotations, settings=rules.settings(has_gaps="discontinuous" in codes)), receipt
+
+
+def _kinds(tally: Mapping[str, int]) -> dict[str, int]:
+    shown = Counter[str]()
+    for kind, count in tally.items():
+        shown[printable(kind, 100)] += count
+    return _most_common(shown, _LISTED_LABELS, "(other kinds)")
 
 
 def _most_common(tally: Counter[str], listed: int, others: str) -> dict[str, int]:
