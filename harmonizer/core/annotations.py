@@ -65,6 +65,11 @@ class Annotations:
     For work a shard at a time, `tables` has the spans of each shard, which may be loaded on every access, and
     `covered` is true for each document of the corpus that the annotations cover. `settings` say how the file
     was read, and `spans_only` that it could not list documents without spans, and did not say what it meant.
+
+    `trimmed_words` are the stop words that a silver standard was trimmed with, as it or its file records.
+    Other annotations have none, even if `validate` trimmed them. `scored_groups` are the groups that count
+    against these annotations: a silver standard's own, or those given to `as_reference`. None means any.
+    `labels` has the file's label for each standard group that was reached through a synonym.
     """
 
     corpus: Corpus
@@ -74,6 +79,9 @@ class Annotations:
     covered: Mask
     settings: Mapping[str, Any] = field(default_factory=dict)
     spans_only: bool = False
+    trimmed_words: frozenset[str] = frozenset()
+    scored_groups: tuple[str, ...] | None = None
+    labels: Mapping[str, str] = field(default_factory=dict)
 
     def __len__(self) -> int:
         return sum(self.counts.values())
@@ -104,6 +112,11 @@ class Annotations:
     def seen(self) -> Mask:
         """The documents that a run has a vote on. One that cannot list empty documents has seen them all."""
         return np.ones_like(self.covered) if self.spans_only else self.covered
+
+    @property
+    def has_unstated_documents(self) -> bool:
+        """Whether it leaves out documents that may be empty or unannotated. See `as_reference`."""
+        return self.spans_only and not self.covered.all()
 
     @property
     def documents(self) -> list[str]:
