@@ -27,6 +27,7 @@ from harmonizer.core.corpus import Corpus, Document
 from harmonizer.core.groups import SemanticGroups
 from harmonizer.core.languages import LANGUAGES, stop_words_of
 from harmonizer.core.problems import InputError, Problem
+from harmonizer.core.references import as_reference
 from harmonizer.core.runs import Run
 from harmonizer.core.trimming import STOP_WORDS
 from harmonizer.io.corpus_reader import read_corpus
@@ -74,6 +75,7 @@ __all__ = [
     "Totum",
     "Weighted",
     "annotate",
+    "as_reference",
     "collect_answers",
     "compare_methods",
     "concept_scores",

@@ -47,7 +47,12 @@ def only_documents(layer: Annotations, documents: Mask) -> Annotations:
         digest_of([layer.digest, np.packbits(documents).data.hex()]),
     )
     return replace(
-        layer, digest=digest, counts=count_spans(tables), tables=tables, covered=layer.covered & documents
+        layer,
+        digest=digest,
+        counts=count_spans(tables),
+        tables=tables,
+        covered=layer.covered & documents,
+        spans_only=layer.has_unstated_documents,
     )
 
 
@@ -85,7 +90,11 @@ def within(layer: Annotations, numbers: range) -> Annotations:
         return layer
     digest = digest_of([layer.digest, numbers.start, numbers.stop])
     return replace(
-        layer, digest=digest, tables=_FilteredTables(layer.tables, mask), covered=layer.covered & mask
+        layer,
+        digest=digest,
+        tables=_FilteredTables(layer.tables, mask),
+        covered=layer.covered & mask,
+        spans_only=layer.has_unstated_documents,
     )
 
 

@@ -2,8 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Collection, Iterable, Mapping
-from itertools import count
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 from harmonizer.core.concepts import SEMANTIC_TYPE
@@ -19,42 +18,64 @@ _TYPES = {
     "CHED": [103, 104, 109, 110, 111, 114, 115, *range(118, 126), 127, 129, 130, 131, 195, 196, 197, 200],
     "SPE": [*range(1, 17), 194, 204],
 }
+STANDARD_GROUPS = tuple(_TYPES)
 _NAMES = {
-    "PRGE": "pgn gene protein DNA RNA GeneOrGeneProduct Gene_or_gene_product GGP GENE-Y GENE-N",
-    "DISO": "disease DiseaseOrPhenotypicFeature SpecificDisease DiseaseClass Modifier CompositeMention "
-    "Disease_disorder ENFERMEDAD",
-    "CHED": "chemical ChemicalEntity Simple_chemical Drug_or_compound drug Medication FARMACO",
+    "PRGE": "pgn gene GeneOrGeneProduct Gene_or_gene_product GGP",
+    "DISO": "disease DiseaseOrPhenotypicFeature Disease_disorder ENFERMEDAD",
+    "CHED": "chemical ChemicalEntity Simple_chemical Drug_or_compound",
     "SPE": "SPEC species organism OrganismTaxon",
+}
+# Each of these names a part of its group. Corpora often have several of them side by side.
+_NARROW_NAMES = {
+    "PRGE": "protein DNA RNA GENE-Y GENE-N",
+    "DISO": "SpecificDisease DiseaseClass Modifier CompositeMention",
+    "CHED": "drug Medication FARMACO",
 }
 # These UMLS groups are wider than ours (CHEM has proteins, LIVB has populations), so types outrank them.
 _BROAD_NAMES = {"chem": "CHED", "livb": "SPE"}
 _NAMESPACES = {"uniprot": "PRGE"}
 _PLAIN_NAME = re.compile(r"[A-Z][A-Z0-9_]*")
-_LONGEST_NAME = 32
+LONGEST_NAME = 32
 
 
-def _key(label: str) -> str:
+def label_key(label: str) -> str:
     # macOS saves an accent as a character of its own.
     return unicodedata.normalize("NFC", "".join(label.split()).casefold())
 
 
-def _fits_a_name(character: str) -> bool:
+def _by_key(names: Mapping[str, str]) -> dict[str, str]:
+    return {label_key(name): group for group, text in names.items() for name in text.split()}
+
+
+_BY_NAME, _BY_NARROW_NAME = _by_key(_NAMES), _by_key(_NARROW_NAMES)
+
+
+def is_narrow(label: str) -> bool:
+    return label_key(label) in _BY_NARROW_NAME
+
+
+def is_broad(label: str) -> bool:
+    return label_key(label) in _BROAD_NAMES
+
+
+def fits_a_name(character: str) -> bool:
     """Other punctuation separates fields in some format, or means something in a path."""
     return character in "-_." or unicodedata.category(character)[0] in "LMN"
 
 
-def _is_name(name: str) -> bool:
+def is_name(name: str) -> bool:
     is_reserved = name.upper() == "ALL" or SEMANTIC_TYPE.fullmatch(name)
-    is_word = name[:1].isalpha() and len(name) <= _LONGEST_NAME and all(map(_fits_a_name, name))
+    is_word = name[:1].isalpha() and len(name) <= LONGEST_NAME and all(map(fits_a_name, name))
     return is_word and not is_reserved
 
 
 class SemanticGroups:
     """Which groups count, and which labels stand for them.
 
-    `names` are the groups that count: by default the four standard ones and any that `labels` or `default`
-    bring in. `labels` maps further labels, namespaces or semantic types to groups. `default` is the group
-    of mentions that state no label and no type.
+    `names` are the groups that count. Without them the groups are open: the four standard ones, any that
+    `labels` or `default` bring in, and whatever else a file needs to keep its labels. `labels` maps further
+    labels, namespaces or semantic types to groups. `default` is the group of mentions that state no label
+    and no type.
 
     A name keeps its spelling, as `cell-line` and `Körperteil` do. One of only ASCII letters, digits and
     underscores is put in capitals, unless `as_spelt`. Labels match in any case.
@@ -68,13 +89,14 @@ class SemanticGroups:
         default: str | None = None,
         as_spelt: bool = False,
     ) -> None:
-        self._as_spelt, self._defined = as_spelt, {_key(group): group for group in _TYPES}
-        self._by_label = {_key(name): group for group, text in _NAMES.items() for name in text.split()}
-        self._by_label |= {_key(group): group for group in _TYPES}
+        self._as_spelt, self._defined = as_spelt, {label_key(group): group for group in _TYPES}
+        self.is_open, self.given_labels, self.given_default = names is None, dict(labels or {}), default
+        self._by_label = _BY_NAME | _BY_NARROW_NAME
+        self._by_label |= {label_key(group): group for group in _TYPES}
         self._by_label |= {f"t{number:03}": group for group, types in _TYPES.items() for number in types}
         listed = None if names is None else [self._define(name) for name in names]
         self._labels = {
-            _key(label): self._define(group) if _key(label) == _key(group) else self._find(group)
+            label_key(label): self._define(group) if label_key(label) == label_key(group) else self._find(group)
             for label, group in (labels or {}).items()
         }
         self._default = self._find(default) if default else None
@@ -83,27 +105,40 @@ class SemanticGroups:
         self.names = tuple(sorted(set(implied if listed is None else listed)))
         if not 0 < len(self.names) <= MAX_GROUPS:
             raise refusal("bad-setting", f"Name between 1 and {MAX_GROUPS} groups.")
+        # A group such as `Gene` stands in for PRGE, unless PRGE or another name for it counts too.
+        self._stand_ins = {
+            group: synonyms[0]
+            for group in STANDARD_GROUPS
+            if len(synonyms := [name for name in self.names if _BY_NAME.get(label_key(name)) == group]) == 1
+            and group not in self.names
+            and label_key(group) not in self._labels
+        }
 
     def _define(self, name: str) -> str:
         """Make `name` a group, even if it is otherwise a label of one, as DNA is of PRGE."""
         group = unicodedata.normalize("NFC", name.strip())
         if not self._as_spelt and _PLAIN_NAME.fullmatch(group.upper()):
             group = group.upper()
-        if not _is_name(group):
-            advice = f"Use a word of up to {_LONGEST_NAME} characters, such as ANAT or cell-line."
+        if not is_name(group):
+            advice = f"Use a word of up to {LONGEST_NAME} characters, such as ANAT or cell-line."
             raise refusal("bad-setting", f"{quoted(name)} cannot name a group. {advice}")
-        group = self._by_label[_key(group)] = self._defined.setdefault(_key(group), group)
+        group = self._by_label[label_key(group)] = self._defined.setdefault(label_key(group), group)
         return group
 
     def _find(self, name: str) -> str:
-        return self._by_label.get(_key(name)) or _BROAD_NAMES.get(_key(name)) or self._define(name)
+        return self._by_label.get(label_key(name)) or _BROAD_NAMES.get(label_key(name)) or self._define(name)
 
     def resolve(self, *, label: str = "", types: Iterable[str] = (), namespace: str = "") -> tuple[str, ...]:
         """The groups of a mention, whether or not they are among `names`."""
-        label, namespace = _key(label), _key(namespace)
+        groups = self._resolve(label_key(label), types, label_key(namespace))
+        if not self._stand_ins or (is_narrow(label) and label_key(label) not in self._labels):
+            return groups
+        return tuple(sorted(self._stand_ins.get(group, group) for group in groups))
+
+    def _resolve(self, label: str, types: Iterable[str], namespace: str) -> tuple[str, ...]:
         if label in self._by_label:
             return (self._by_label[label],)
-        if types := [_key(name) for name in types]:
+        if types := [label_key(name) for name in types]:
             return tuple(sorted({self._by_label[name] for name in types if name in self._by_label}))
         group = _BROAD_NAMES.get(label) or self._by_label.get(namespace) or _NAMESPACES.get(namespace)
         # The default group is only for mentions without a label. An unknown label means some other kind of
@@ -114,48 +149,6 @@ class SemanticGroups:
     @property
     def settings(self) -> dict[str, Any]:
         return {"groups": list(self.names), "labels": self._labels, "default_group": self._default}
-
-
-def groups_for_labels(
-    stated: Collection[tuple[str, tuple[str, ...], str]],
-    *,
-    as_spelt: bool,
-    labels: Mapping[str, str],
-    default: str | None,
-) -> SemanticGroups:
-    """The groups for mentions that state these labels, types and namespaces. See `groups_in`."""
-    known = SemanticGroups(labels=labels, default=default, as_spelt=as_spelt)
-    mapped = known.settings["labels"]
-    names = {} if as_spelt else {_key(name): name for name in known.names}
-    own_labels: dict[str, str] = {}
-    for label, types, namespace in stated:
-        meant = known.resolve(label=label, types=types, namespace=namespace)
-        is_known = _key(label) in mapped or (not as_spelt and (meant or _key(label) in _BROAD_NAMES))
-        if is_known or not label:
-            names |= {_key(name): name for name in meant}
-        else:
-            own_labels.setdefault(_key(label), unicodedata.normalize("NFC", label))
-    if len(names.keys() | own_labels.keys()) > MAX_GROUPS:
-        message = f"The file has {len(own_labels):,} labels, and there can be only {MAX_GROUPS} groups."
-        raise refusal("bad-setting", f"{message} Name those that count.")
-    names = {key: label for key, label in own_labels.items() if _is_name(label)} | names
-    for label in sorted(label for label in own_labels.values() if not _is_name(label)):
-        mapped = {**mapped, label: (name := _name_like(label, names))}
-        names[_key(name)] = name
-    if not names:
-        raise refusal("bad-setting", "No mention of the file has a label to take the groups from.")
-    return SemanticGroups(
-        names.values(), labels=mapped, default=known.settings["default_group"], as_spelt=True
-    )
-
-
-def _name_like(label: str, taken: Collection[str]) -> str:
-    name = "".join(character if _fits_a_name(character) else "_" for character in label)
-    if not _is_name(name[:_LONGEST_NAME]):
-        name = f"label_{name}"
-    endings = ("" if number == 1 else f"_{number}" for number in count(1))
-    choices = (name[: _LONGEST_NAME - len(ending)] + ending for ending in endings)
-    return next(choice for choice in choices if _key(choice) not in taken)
 
 
 def parse_labels(pairs: Iterable[str]) -> dict[str, str]:

@@ -1,12 +1,14 @@
 """Taking the groups from a file, instead of from a list."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from contextlib import closing
 from itertools import islice
+from os import PathLike
 from pathlib import Path
 
 from harmonizer.core.corpus import Corpus
-from harmonizer.core.groups import SemanticGroups, groups_for_labels
+from harmonizer.core.groups import SemanticGroups
+from harmonizer.core.label_groups import Stated, groups_for_labels
 from harmonizer.core.problems import InputError, ProblemLog
 from harmonizer.io.collector import collector_paused
 from harmonizer.io.corpus_indexes import IdIndex
@@ -20,7 +22,7 @@ _SAMPLED_DOCUMENTS = 200
 
 
 def groups_in(
-    path: StrPath,
+    path: StrPath | Iterable[StrPath] | Mapping[StrPath, str | Format | None],
     corpus: Corpus,
     *,
     as_spelt: bool = False,
@@ -28,12 +30,22 @@ def groups_in(
     default: str | None = None,
     format: str | Format | None = None,
 ) -> SemanticGroups:
-    """The groups under which no labelled mention of a file is left out. Raises `InputError`.
+    """The groups under which these files lose no label, and no two labels of one file are merged.
 
-    They are the four standard groups, and one for each label that means none of those. With `as_spelt`,
-    they are the file's own groups alone, and `Disease` or `DNA` is a group too, not a name for DISO or PRGE.
-    `labels` and `default` are those of `SemanticGroups`.
+    They are the four standard groups, one for each label that means none of those, and one for each label
+    that a file tells from a synonym, as `DNA` from `protein`. With `as_spelt`, they are the files' own groups
+    alone, so `Disease` keeps its name. Synonyms in different files are one group, in any order of the files.
+
+    `path` is one file, several, or a mapping from each to its format. `labels` and `default` are those of
+    `SemanticGroups`. Raises `InputError`.
     """
+    paths = [path] if isinstance(path, str | PathLike) else path
+    formats = paths if isinstance(paths, Mapping) else dict.fromkeys(paths, format)
+    files = [_stated_in(file, corpus, its_format) for file, its_format in formats.items()]
+    return groups_for_labels(files, as_spelt=as_spelt, labels=labels, default=default)
+
+
+def _stated_in(path: StrPath, corpus: Corpus, format: str | Format | None) -> list[Stated]:
     log, request = ProblemLog(), ReadRequest(None if format is None else str(FORMATS.create(format)))
     sources = InputReader(path, request, log, ids=IdIndex(corpus))
     stated: dict[tuple[str, tuple[str, ...], str], None] = {}
@@ -46,7 +58,7 @@ def groups_in(
     except InputError as error:
         log.raise_errors(error)
     log.raise_errors()
-    return groups_for_labels(stated, as_spelt=as_spelt, labels=labels or {}, default=default)
+    return [Stated(*fields) for fields in stated]
 
 
 def widened_groups(

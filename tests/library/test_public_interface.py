@@ -12,6 +12,7 @@ CALLS = {
     "validate": "path corpus * groups stop_words offsets progress format provenance",
     "groups_in": "path corpus * as_spelt labels default format",
     "annotate": "corpus spans * groups",
+    "as_reference": "annotations * documents groups",
     "write": "annotations path * format progress text",
     "score": "run reference * stop_words whole_corpus matches progress",
     "harmonize": "runs * method stop_words progress answers",

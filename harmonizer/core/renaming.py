@@ -1,0 +1,70 @@
+"""One name for each group, among files that were each read with their own labels."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+from typing import overload
+
+from harmonizer.core.annotations import Annotations, bare_at
+from harmonizer.core.arrays import ints
+from harmonizer.core.groups import label_key
+from harmonizer.core.spans import Spans
+
+
+def with_shared_groups(layers: Iterable[Annotations], names: Iterable[str] = ()) -> list[Annotations]:
+    """The layers as they meet each other, and the groups with these `names`.
+
+    Read alone, a file's `protein` is PRGE. It is `protein` again beside a file that tells that label from
+    `DNA`. Names that differ only in case get one spelling. No layer's groups are ever merged.
+    """
+    layers = list(layers)
+    fixed = [*names, *(group for layer in layers for group in layer.scored_groups or ())]
+    spellings: dict[str, str] = {}
+    for name in [*fixed, *sorted(group for layer in layers for group in layer.counts)]:
+        spellings.setdefault(label_key(name), name)
+    return [_renamed(layer, spellings) for layer in layers]
+
+
+def _renamed(layer: Annotations, spellings: Mapping[str, str]) -> Annotations:
+    names = {
+        group: spellings.get(label_key(layer.labels.get(group, group))) or spellings[label_key(group)]
+        for group in layer.counts
+    }
+    changed = {old: new for old, new in names.items() if old != new and new not in layer.counts}
+    if not changed:
+        return layer
+    scored = layer.scored_groups and tuple(sorted(changed.get(name, name) for name in layer.scored_groups))
+    return replace(
+        layer,
+        counts=dict(sorted((changed.get(group, group), count) for group, count in layer.counts.items())),
+        tables=_RenamedTables(layer.tables, changed),
+        scored_groups=scored,
+        labels={group: label for group, label in layer.labels.items() if group not in changed},
+    )
+
+
+class _RenamedTables(Sequence[Spans]):
+    """Changes each table as it is loaded, so that stored annotations stay out of memory."""
+
+    def __init__(self, tables: Sequence[Spans], names: Mapping[str, str]) -> None:
+        self._tables, self._names = tables, names
+
+    def __len__(self) -> int:
+        return len(self._tables)
+
+    @overload
+    def __getitem__(self, index: int) -> Spans: ...
+    @overload
+    def __getitem__(self, index: slice) -> "_RenamedTables": ...
+    def __getitem__(self, index: int | slice) -> "Spans | _RenamedTables":
+        if isinstance(index, slice):
+            return _RenamedTables(self._tables[index], self._names)
+        return self._renamed(self._tables[index])
+
+    def bare(self, index: int) -> Spans:
+        return self._renamed(bare_at(self._tables, index))
+
+    def _renamed(self, table: Spans) -> Spans:
+        names = [self._names.get(name, name) for name in table.groups]
+        groups = tuple(sorted(set(names)))
+        renamed = replace(table, group=ints(map(groups.index, names))[table.group], groups=groups)
+        return renamed.merged().marked(table.trimmed_by)
