@@ -26,7 +26,8 @@ ADVICE = {
     "bad-parquet": "Write the file again, and check that the copy or upload finishes.",
     "bad-docbin": "Write the DocBin again, and check that the copy or upload finishes.",
     "missing-extra": "Install the extra, or use another format, such as spaCy's JSON.",
-    "other-tags": "Remove the tags that you do not mean.",
+    "other-tags": "Name the column that you mean, as in --format 'conll(tag_column=2)', or remove the "
+    "others.",
     "other-annotations": "Mark the one that you mean as ground truth, or export each annotator on their own.",
     "unread-annotations": "Write the mentions where the manual says that this format has them, or export "
     "them in another format.",
@@ -60,6 +61,8 @@ ADVICE = {
     "empty-mention": "Put the mention's text inside the annotation.",
     "outside-text": "Annotate only the title and the abstract, without section labels.",
     "offset-unit": "Count offsets in Unicode code points, or name the unit with --offsets.",
+    "unit-in-doubt": "Name the unit, as in --format 'doccano(counts=code-points)', or add each mention's "
+    "text.",
     "offsets-moved": "Check how your system counts offsets.",
     "mention-differs": "Nothing, if your system writes normalised mentions; otherwise check its offsets.",
     "bad-offsets": "Count code points from 0, with the end excluded.",

@@ -38,6 +38,8 @@ class AnnotationsRecord(_Record):
     covered: str
     settings: dict[str, Any]
     spans_only: bool
+    trimmed_words: NotRequired[list[str]]
+    scored_groups: NotRequired[list[str]]
 
 
 class ProblemRecord(_Record):

@@ -145,6 +145,8 @@ class Aligner:
                 listed = concepts.setdefault(code, [])
                 if identifier:
                     listed.append(encode(*self._spelt(namespace, identifier, group), types))
+        if not concepts and label_set.broader and (broader := self._resolve(label_set.broader)).groups:
+            return broader
         resolved = _Resolved(tuple(concepts.items()), tuple(dict.fromkeys(left_out)) if left_out else ())
         if not label_set.provenance:
             return resolved
@@ -231,16 +233,21 @@ def _moved(alignment: Alignment, parts: Parts) -> Parts:
 def _with_provenance(spans: Spans, resolved: list[_Resolved], concepts: Links, outcome: Ints) -> Spans:
     """`concepts` has a row for each group of each label set, and `outcome` is each span's row there."""
     teams, votes, confidences = list[list[str]](), list[int](), list[float]()
+    notes: list[list[tuple[str, int]]] = []
     for label_set in resolved:
         for (_, listed), pairs in zip_longest(label_set.groups, label_set.provenance):
             pairs = pairs or []
             teams.append([team for _, provenance in pairs for team in provenance.teams])
+            notes.append([note for _, provenance in pairs for note in provenance.notes])
             votes += [p.votes for alternative, p in pairs if alternative.identifier] or [0] * len(listed)
             confidences.append(
                 max((p.confidence for _, p in pairs if p.confidence is not None), default=np.nan)
             )
+    noted = Links.from_lists([[name for name, _ in listed] for listed in notes])
+    note_votes = np.array([count for listed in notes for _, count in listed], np.int32)
     return replace(
         spans,
+        notes=replace(noted, votes=note_votes).of_rows(outcome),
         concepts=replace(concepts, votes=np.array(votes, np.int32)).of_rows(outcome),
         teams=Links.from_lists(teams).of_rows(outcome),
         confidence=np.array(confidences, np.float64)[outcome],

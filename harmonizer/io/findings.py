@@ -37,6 +37,7 @@ class Findings:
     namespaces: dict[str, list[str]]
     lists_documents: bool
     is_own: bool
+    trimming: str = ""
 
     def dumped(self) -> str:
         """As one string, because a database may sort the keys of an object."""

@@ -44,9 +44,12 @@ class Alternative(NamedTuple):
 
 
 class Provenance(NamedTuple):
+    """`notes` are those of `core.notes`, each with its votes."""
+
     teams: tuple[str, ...]
     votes: int
     confidence: float | None
+    notes: tuple[tuple[str, int], ...] = ()
 
 
 @dataclass(eq=False, slots=True)
@@ -54,10 +57,12 @@ class LabelSet:
     """A mention's alternatives. Readers reuse one object for equal labels, so it is hashed by identity.
 
     `provenance` is empty, or has an item for each alternative.
+    `broader` is what a taxonomy has above its label, and counts if the label has no group.
     """
 
     alternatives: tuple[Alternative, ...]
     provenance: tuple[Provenance, ...] = ()
+    broader: "LabelSet | None" = None
 
 
 class RawMention(NamedTuple):
@@ -113,7 +118,11 @@ class RawDocument:
     `lines` gives each section's first line, unless `token_lines` gives each token's start and line.
     `file` is its name in an archive or a folder. `id` is empty if nothing names the document, and one that
     `is_sentence` may be only a part of one. If it `may_repeat`, the format lets two texts have one id.
-    It `is_own` if calbc wrote it.
+    It `is_own` if calbc wrote it. `trimming` is its file's record as a silver standard, if it has one.
+
+    The corpus may also know it by one of its `other_ids`. If it `is_excerpt`, each section is some passage of
+    the corpus's text, which may be its `whole_text`. One with a `division` is joined with those around it
+    that have its id, in the order of those numbers.
     """
 
     id: str
@@ -138,6 +147,11 @@ class RawDocument:
     joints: Sequence[Joint] = ()
     infons: Infons = ()
     passages: list[Passage] = field(default_factory=list)
+    other_ids: tuple[str, ...] = ()
+    whole_text: str | None = None
+    is_excerpt: bool = False
+    division: int | None = None
+    trimming: str = ""
 
     def set_plain_text(self, text: str) -> None:
         """Its first line is the title."""

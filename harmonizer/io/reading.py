@@ -160,6 +160,7 @@ class Reading:
         self._lists_documents = self._is_own = False
         self._covered = np.zeros(len(corpus), dtype=bool)
         self._tally: Counter[str] = Counter()
+        self._trimming = ""
 
     def take(self, documents: Iterable[Numbered]) -> None:
         for index, batch in by_shard(self._noted(documents), self._corpus.shard_size):
@@ -187,6 +188,7 @@ class Reading:
             self._covered[number] = True
             self._lists_documents |= source.text is not None or source.is_listed
             self._is_own |= source.is_own
+            self._trimming = self._trimming or source.trimming
             yield number, source
 
     def finish(self, digest: str, *, is_own: bool = False, reader_log: ProblemLog | None = None) -> Findings:
@@ -213,4 +215,5 @@ class Reading:
             namespaces={group: sorted(own) for group, own in namespaces.items()},
             lists_documents=self._lists_documents,
             is_own=is_own or self._is_own,
+            trimming=self._trimming,
         )

@@ -15,6 +15,7 @@ from harmonizer.core.problems import Problem, ProblemLog, Warnings, by_line, pri
 from harmonizer.core.spans import Spans
 from harmonizer.io.findings import Findings, added, covered_by, warnings_of
 from harmonizer.io.rules import ReadingRules
+from harmonizer.io.trimming_record import as_recorded
 
 _LISTED_LABELS = 50
 _LISTED_CONCEPTS = 100
@@ -99,6 +100,7 @@ def conclude(
     if found.unread_mentions and not receipt.mentions:
         kinds = ", ".join(f"{kind} ({count:,})" for kind, count in _kinds(found.unread_mentions).items())
         raise refusal("unread-annotations", f"No mention could be read, although the file holds {kinds}.")
+    annotations = as_recorded(annotations, next(filter(None, (part.trimming for part in parts)), ""))
     return replace(annotations, settings=rules.settings(has_gaps="discontinuous" in codes)), receipt
 
 
