@@ -6,6 +6,7 @@ from harmonizer.formats.shared.columns import FirstRows, first_rows
 from harmonizer.io.atomic import replacing
 from harmonizer.io.concept_lists import read_concept_ids
 from harmonizer.io.corpus_reader import corpus_documents
+from harmonizer.io.document_lists import read_document_ids
 from harmonizer.io.found_groups import widened_groups
 from harmonizer.io.offsets import UNITS
 from harmonizer.io.round_folder import RoundFolder, RunFile, round_folder, run_files, run_name
@@ -26,6 +27,7 @@ __all__ = [
     "output_format",
     "parse_labels",
     "read_concept_ids",
+    "read_document_ids",
     "replacing",
     "round_folder",
     "run_files",

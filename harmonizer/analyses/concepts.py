@@ -24,7 +24,6 @@ from harmonizer.core.corpus import Progress, Shard, no_progress
 from harmonizer.core.links import Links
 from harmonizer.core.records import CountsRecord
 from harmonizer.core.spans import Spans
-from harmonizer.core.trimming import STOP_WORDS
 from harmonizer.metrics.shared.overlaps import Overlaps, paired_references
 from harmonizer.metrics.shared.scores import Comparison, Score, ratio, totals
 
@@ -39,6 +38,7 @@ class Concepts(ShardedAnalyser):
 
     label = "Concept scores"
     position = 140
+    is_scoring = True
     question = "Are the concepts right, by mention, sentence and document?"
     inputs = (
         THE_RUN,
@@ -56,8 +56,11 @@ class Concepts(ShardedAnalyser):
 
     whole_corpus: WholeCorpus = False
 
+    def _comparison(self, given: Inputs) -> Comparison:
+        return Comparison(given["first"], given["reference"], given.stated_stop_words, self.whole_corpus)
+
     def count(self, given: Inputs, shard: Shard) -> list[CountsRecord]:
-        comparison = Comparison(given["first"], given["reference"], given.stop_words, self.whole_corpus)
+        comparison = self._comparison(given)
         if not comparison.has_scored(shard):
             return []
         overlaps = Overlaps(shard, *comparison.tables(shard, bare=False))
@@ -70,14 +73,14 @@ class Concepts(ShardedAnalyser):
         notes = [f"The reference gives no {group} concepts." for group in unlinked]
         if not any(score.submitted for score in counts):
             notes.append("The run gives no concepts.")
-        return self.result(given, {"scores": concept_totals(counts)}, notes)
+        return self.result(given, {"scores": concept_totals(counts, given["reference"])}, notes)
 
 
 def concept_scores(
     run: Annotations,
     reference: Annotations,
     *,
-    stop_words: Collection[str] = STOP_WORDS,
+    stop_words: Collection[str] | None = None,
     whole_corpus: bool = False,
     progress: Progress = no_progress,
 ) -> Analysis:
@@ -90,8 +93,9 @@ def concept_scores(
     return Concepts(whole_corpus=whole_corpus).run(given)
 
 
-def concept_totals(counts: Sequence[Score]) -> Rows:
-    groups = {score.group for score in counts if score.reference}
+def concept_totals(counts: Sequence[Score], reference: Annotations) -> Rows:
+    """A group that the reference annotates without concepts is not judged. One that it lacks is all false."""
+    groups = {s.group for s in counts if s.reference or (s.submitted and s.group not in reference.counts)}
     sums = {(score.group, score.match): score for score in totals(counts, groups, (*LEVELS, _LINKS))}
     return [
         {

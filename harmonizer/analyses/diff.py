@@ -12,8 +12,9 @@ from harmonizer.analyses.shared.tallies import TextTally, most_frequent
 from harmonizer.core.annotations import Annotations, common_corpus
 from harmonizer.core.arrays import Ints, Mask
 from harmonizer.core.corpus import Progress, Shard, no_progress
+from harmonizer.core.references import as_reference, counted_groups, trimming_for
+from harmonizer.core.renaming import with_shared_groups
 from harmonizer.core.spans import Spans, contained_rows, with_common_groups
-from harmonizer.core.trimming import STOP_WORDS
 from harmonizer.metrics.shared.overlaps import closest_pairs
 from harmonizer.metrics.shared.scores import ALL_GROUPS
 
@@ -30,6 +31,7 @@ class Diff(Analyser):
 
     label = "Changes"
     position = 100
+    is_scoring = True
     question = "What changed between two runs or releases, and for the better?"
     inputs = (
         Input("first", Role.ONE, "From", "The earlier one.", flags=("old",)),
@@ -65,7 +67,7 @@ class Diff(Analyser):
             given["second"],
             gold=given["reference"],
             top=self.top,
-            stop_words=given.stop_words,
+            stop_words=given.stated_stop_words,
             progress=given.progress,
         )
 
@@ -76,16 +78,21 @@ def diff(
     *,
     gold: Annotations | None = None,
     top: int = TOP,
-    stop_words: Collection[str] = STOP_WORDS,
+    stop_words: Collection[str] | None = None,
     progress: Progress = no_progress,
 ) -> Analysis:
     """The changes from `old` to `new` by kind, and the `top` most frequent of each kind.
 
-    A span that changes at both edges counts once for each. Within the documents and groups of `gold`, a
+    A span that changes at both edges counts once for each. Where `gold` would score it, a
     change is `right`, `wrong`, or `still_wrong` if the span was wrong before and after its edges moved.
+    Unless `stop_words` are given, all are trimmed as `gold` was, or without it as `new` was.
     """
     top = Diff(top=top).top
-    layers = [old, new] if gold is None else [old, new, gold]
+    layers = with_shared_groups([old, new] if gold is None else [old, new, gold])
+    old, new = layers[:2]
+    if gold is not None:
+        gold = as_reference(layers[2], groups=counted_groups(layers[2], [old, new]))
+    stop_words = trimming_for(layers[-1], stop_words)
     counts = defaultdict[tuple[str, str], Counter[str]](Counter)
     examples = TextTally(["change", "group", "old", "new"], _COUNTS)
     for shard in common_corpus(layers).shards(progress):
@@ -116,7 +123,7 @@ def diff(
         )
     ]
     for row in (*changes, *frequent):
-        if gold is None or row["group"] not in (ALL_GROUPS, *gold.counts):
+        if gold is None or row["group"] not in (ALL_GROUPS, *counted_groups(gold, [])):
             row.update(dict.fromkeys(_VERDICTS))
     return Analysis("diff", signed(layers, stop_words), {"changes": changes, "examples": frequent})
 
@@ -128,7 +135,7 @@ class _Side:
         self._shard, self.spans = shard, spans
         self.is_judged, self.is_gold = np.zeros((2, len(spans) + 1), dtype=bool)
         if gold is not None:
-            self.is_judged[:-1] = gold.covered[spans.document] & spans.is_in_groups(gold.counts)
+            self.is_judged[:-1] = gold.covered[spans.document] & spans.is_in_groups(counted_groups(gold, []))
             self.is_gold[:-1] = contained_rows(spans, truth)
 
     def texts(self, rows: Ints) -> list[str]:

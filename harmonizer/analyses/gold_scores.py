@@ -7,7 +7,7 @@ from harmonizer.analyses.shared.gold import ON_GOLD, Golds, named_gold, scores_o
 from harmonizer.analyses.shared.result import Analysis, Layers, named, signed
 from harmonizer.core.corpus import Progress, no_progress
 from harmonizer.core.problems import refusal
-from harmonizer.core.trimming import STOP_WORDS
+from harmonizer.core.references import trimming_for
 
 
 @ANALYSES.register("gold-scores")
@@ -22,16 +22,19 @@ class GoldScores(Analyser):
         Input("gold", Role.GOLD, help="Gold on part of the corpus."),
     )
     layouts = ON_GOLD
+    is_scoring = True
 
     def run(self, given: Inputs) -> Analysis:
-        return gold_scores(given["runs"], given["gold"], stop_words=given.stop_words, progress=given.progress)
+        return gold_scores(
+            given["runs"], given["gold"], stop_words=given.stated_stop_words, progress=given.progress
+        )
 
 
 def gold_scores(
     layers: Layers,
     gold: Golds,
     *,
-    stop_words: Collection[str] = STOP_WORDS,
+    stop_words: Collection[str] | None = None,
     progress: Progress = no_progress,
 ) -> Analysis:
     """Each run or release against each gold corpus and, if there are several, against their summed counts."""
@@ -39,4 +42,5 @@ def gold_scores(
     if not gold:
         raise refusal("empty-gold", "There is no gold to score against.")
     rows = scores_on_gold(layers, gold, stop_words, progress)
-    return Analysis("gold-scores", signed([*layers.values(), *gold.values()], stop_words), {"scores": rows})
+    words = {word for truth in gold.values() for word in trimming_for(truth, stop_words)}
+    return Analysis("gold-scores", signed([*layers.values(), *gold.values()], words), {"scores": rows})

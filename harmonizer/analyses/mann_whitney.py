@@ -12,7 +12,7 @@ from harmonizer.analyses.shared.result import Analysis, Layers, named, signed
 from harmonizer.core.annotations import Annotations
 from harmonizer.core.corpus import Progress, no_progress
 from harmonizer.core.problems import quoted, refusal
-from harmonizer.core.trimming import STOP_WORDS
+from harmonizer.core.references import trimming_for
 
 
 @ANALYSES.register("mann-whitney")
@@ -21,6 +21,7 @@ class MannWhitney(Analyser):
 
     label = "Mann-Whitney test"
     position = 130
+    is_scoring = True
     question = "Is one set of systems better than another?"
     inputs = (
         Input("first", Role.SEVERAL, "First set", "A run of the first set."),
@@ -41,7 +42,7 @@ class MannWhitney(Analyser):
             given["first"],
             given["second"],
             given["reference"],
-            stop_words=given.stop_words,
+            stop_words=given.stated_stop_words,
             progress=given.progress,
         )
 
@@ -51,7 +52,7 @@ def mann_whitney(
     second: Layers,
     reference: Annotations,
     *,
-    stop_words: Collection[str] = STOP_WORDS,
+    stop_words: Collection[str] | None = None,
     progress: Progress = no_progress,
 ) -> Analysis:
     """The two-sided Mann-Whitney U test on the F of two sets of systems, for each group and match.
@@ -61,7 +62,7 @@ def mann_whitney(
     sets = named(first), named(second)
     if shared := sorted(sets[0].keys() & sets[1].keys()):
         raise refusal("repeated-run", f"{quoted(shared[0], 200)} is in both sets.")
-    layers = sets[0] | sets[1]
+    layers, stop_words = sets[0] | sets[1], trimming_for(reference, stop_words)
     scored, rows = reports(layers, reference, stop_words, progress), []
     for group, match in ((score.group, score.match) for score in next(iter(scored.values()))):
         scores = ([scored[name][group, match] for name in names] for names in sets)

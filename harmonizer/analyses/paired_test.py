@@ -23,7 +23,6 @@ from harmonizer.analyses.shared.result import Analysis
 from harmonizer.core.annotations import Annotations
 from harmonizer.core.arrays import Ints
 from harmonizer.core.corpus import Progress, no_progress
-from harmonizer.core.trimming import STOP_WORDS
 
 
 @ANALYSES.register("paired-test")
@@ -67,7 +66,7 @@ def paired_test(
     level: float = LEVEL,
     resamples: int = RESAMPLES,
     seed: int = 0,
-    stop_words: Collection[str] = STOP_WORDS,
+    stop_words: Collection[str] | None = None,
     whole_corpus: bool = False,
     metric: str | None = None,
     progress: Progress = no_progress,

@@ -8,9 +8,8 @@ from harmonizer.analyses.shared.resampling import Resampling, Tally, as_tallies,
 from harmonizer.core.annotations import Annotations
 from harmonizer.core.corpus import Progress, no_progress
 from harmonizer.core.problems import refusal
-from harmonizer.core.trimming import STOP_WORDS
 from harmonizer.metrics.shared.metric import Metric
-from harmonizer.metrics.shared.scores import ALL_GROUPS, Comparison, Score, added, match_each, reports_of
+from harmonizer.metrics.shared.scores import ALL_GROUPS, Score, added, comparisons_of, match_each, reports_of
 
 Key = TypeVar("Key")
 _UNSUMMED = 50
@@ -33,7 +32,7 @@ def against_best(
     *,
     metric: str | Metric = "exact",
     scored: range | None = None,
-    stop_words: Collection[str] = STOP_WORDS,
+    stop_words: Collection[str] | None = None,
     whole_corpus: bool = False,
     by_group: bool = False,
     best: Key | None = None,
@@ -50,10 +49,7 @@ def against_best(
         raise refusal("bad-setting", f"The significance level must lie between 0 and 1, not {alpha}.")
     if not runs:
         return []
-    comparisons = {
-        key: Comparison(run, reference, stop_words, whole_corpus, [metric], scored)
-        for key, run in runs.items()
-    }
+    comparisons = comparisons_of(runs, reference, stop_words, whole_corpus, [metric], scored)
     first = next(iter(comparisons.values()))
     groups = [*first.groups, ALL_GROUPS] if by_group else [ALL_GROUPS]
     if best is None:

@@ -15,8 +15,9 @@ from harmonizer.core.annotations import Annotations
 from harmonizer.core.corpus import Progress, Shard, no_progress
 from harmonizer.core.excerpts import Excerpt, mask_of
 from harmonizer.core.records import FullReport, ReportPart, read_record
+from harmonizer.core.references import trimming_for
+from harmonizer.core.renaming import with_shared_groups
 from harmonizer.core.spans import Spans
-from harmonizer.core.trimming import STOP_WORDS
 from harmonizer.metrics.shared.errors import count_errors, error_totals
 from harmonizer.metrics.shared.metric import DEFAULT_METRICS, Metric
 from harmonizer.metrics.shared.scores import REPORT_FORMAT, Comparison, Matched, Report, Score, added
@@ -25,6 +26,8 @@ from harmonizer.pipeline.steps import run_locally
 
 QUOTED_DOCUMENTS = 2000
 _QUOTED_CHANGES = 5
+# Whether an F of 0 has an interval would depend on how many documents of hidden gold have that group.
+_NO_INTERVAL = {"low": None, "high": None}
 
 
 class Scoring:
@@ -35,7 +38,7 @@ class Scoring:
         run: Annotations,
         reference: Annotations,
         *,
-        stop_words: Collection[str] = STOP_WORDS,
+        stop_words: Collection[str] | None = None,
         whole_corpus: bool = False,
         metrics: Iterable[str | Metric] = DEFAULT_METRICS,
     ) -> None:
@@ -58,7 +61,8 @@ class Reporting:
     The reference's documents count, or all with `whole_corpus`, but only those numbered in `scored`. Examples
     come from the first 2,000 of its documents in `quoted`: a server scores its hidden part and quotes its
     public one. Examples of misses keep to the `entered` groups, by default those that the run has. The
-    changes are those since the `previous` run. With `scores_only`, all but scores and intervals is empty.
+    changes are those since the `previous` run. With `scores_only`, all but scores and intervals is empty,
+    and a ratio with nothing to divide by is 0.
     """
 
     def __init__(
@@ -66,7 +70,7 @@ class Reporting:
         run: Annotations,
         reference: Annotations,
         *,
-        stop_words: Collection[str] = STOP_WORDS,
+        stop_words: Collection[str] | None = None,
         metrics: Iterable[str | Metric] = DEFAULT_METRICS,
         scored: range | None = None,
         quoted: range | None = None,
@@ -75,8 +79,12 @@ class Reporting:
         whole_corpus: bool = False,
         scores_only: bool = False,
     ) -> None:
-        self._run, self._reference, self._previous = run, reference, previous
-        self._stop_words, self._whole_corpus, self._scores_only = stop_words, whole_corpus, scores_only
+        run, reference, *earlier = with_shared_groups(
+            [run, reference, *([] if previous is None else [previous])]
+        )
+        self._run, self._reference, self._previous = run, reference, next(iter(earlier), None)
+        self._stop_words = trimming_for(reference, stop_words)
+        self._whole_corpus, self._scores_only = whole_corpus, scores_only
         self._quoted = range(len(run.corpus)) if quoted is None else quoted
         self._entered = run.counts.keys() if entered is None else entered
         self._comparison = Comparison(run, reference, stop_words, whole_corpus, metrics, scored)
@@ -96,9 +104,12 @@ class Reporting:
         """
         first, parts = reports[0]._comparison, [list[ReportPart]() for _ in reports]
         for shard in filter(first.has_scored, map(partial(Shard, first.corpus), indices)):
-            reference = first.reference_table(shard, bare=False)
-            for report, own in zip(reports, parts, strict=True):
-                own.append(report._count(shard, reference))
+            # A run's labels can decide what the reference's groups are called.
+            tables: dict[tuple[str, ...], Spans] = {}
+            for report, found in zip(reports, parts, strict=True):
+                if (names := tuple(report._reference.counts)) not in tables:
+                    tables[names] = report._comparison.reference_table(shard, bare=False)
+                found.append(report._count(shard, tables[names]))
         return list(map(_added_parts, parts))
 
     def _count(self, shard: Shard, reference: Spans) -> ReportPart:
@@ -116,21 +127,25 @@ class Reporting:
     def combine(self, parts: Iterable[ReportPart]) -> FullReport:
         whole = _added_parts(read_record(ReportPart, part) for part in parts)
         totals = self._comparison.report(Score(**own) for own in whole["counts"])
+        bounds = [row if row["f1"] else row | _NO_INTERVAL for row in intervals(whole["tallies"])]
         report = {
             "format": REPORT_FORMAT,
             "signature": totals.signature,
             "documents": totals.documents,
             "documents_in_run": totals.documents_in_run,
             "scores": [score.as_dict() for score in totals],
-            "intervals": intervals(whole["tallies"]),
+            "intervals": bounds,
             "errors": [],
             "concepts": [],
             "examples": {"documents": 0, "missed": [], "extra": [], "errors": {}},
             "changes": {},
         }
-        if not self._scores_only:
+        if self._scores_only:
+            report["scores"] = [_without_nulls(score.as_dict()) for score in totals]
+            report["intervals"] = [_without_nulls(row) for row in bounds]
+        else:
             report["errors"] = error_totals(whole["errors"], self._comparison.groups)
-            report["concepts"] = concept_totals([Score(**own) for own in whole["concepts"]])
+            report["concepts"] = concept_totals([Score(**own) for own in whole["concepts"]], self._reference)
             report |= self._quotations()
         return read_record(FullReport, report)
 
@@ -151,6 +166,11 @@ class Reporting:
         previous, gold = sample.of(self._previous), replace(reference, covered=comparison.scored)
         found = diff(previous, run, gold=gold, top=_QUOTED_CHANGES, stop_words=self._stop_words)
         return {"examples": quoted, "changes": {"counts": found["changes"], "examples": found["examples"]}}
+
+
+def _without_nulls(row: dict[str, Any]) -> dict[str, Any]:
+    """A null recall or F would tell that the reference has nothing in the group."""
+    return row | {name: 0.0 for name in ("precision", "recall", "f1") if row.get(name, 0) is None}
 
 
 def _added_parts(parts: Iterable[ReportPart]) -> ReportPart:
@@ -178,14 +198,15 @@ def score(
     run: Annotations,
     reference: Annotations,
     *,
-    stop_words: Collection[str] = STOP_WORDS,
+    stop_words: Collection[str] | None = None,
     whole_corpus: bool = False,
     matches: Sequence[str | Metric] = DEFAULT_METRICS,
     progress: Progress = no_progress,
 ) -> Report:
-    """Score `run` on the reference's documents and groups, after trimming both.
+    """Score `run` on the reference's documents. Against gold, a mention of any group counts.
 
-    `stop_words=()` turns trimming off. `whole_corpus` also scores documents that the reference lacks.
+    `as_reference` states other documents or groups, and `whole_corpus` scores all documents. Both sides are
+    trimmed with the `stop_words`, which by default are the reference's `trimmed_words`: none, for gold.
     `matches` are the metrics, by name or as objects. Leaving out the cosines saves most of the time.
     """
     scoring = Scoring(run, reference, stop_words=stop_words, whole_corpus=whole_corpus, metrics=matches)

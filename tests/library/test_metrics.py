@@ -43,12 +43,16 @@ def plain_counts(metric, reference, run, groups):
 @given(LINKED, LINKED, st.sampled_from(["concept", "document-concepts"]))
 def test_concept_metrics_and_their_averages_equal_a_brute_force_count(reference, run, metric):
     report = harmonizer.score(linked(run), linked(reference), matches=[metric, f"macro-{metric}"])
-    groups = {group for _, _, group in reference}
+    annotated, groups = ({group for _, _, group in side} for side in (reference, reference | run))
     for score in report:
         counted = plain_counts(metric, reference, run, groups if score.group == "all" else {score.group})
         assert (score.reference, score.submitted, score.agreement) == counted
-    by_group = (plain_counts(metric, reference, run, {group}) for group in groups)
-    figures = [2 * same / (wanted + given) for wanted, given, same in by_group if wanted]
+    by_group = ((group, *plain_counts(metric, reference, run, {group})) for group in groups)
+    figures = [
+        2 * same / (wanted + given)
+        for group, wanted, given, same in by_group
+        if wanted or (given and group not in annotated)
+    ]
     assert report["all", f"macro-{metric}"].f1 == (pytest.approx(fmean(figures)) if figures else None)
 
 

@@ -25,7 +25,7 @@ def counts(score):
         ([IL2, STAT5], [(0, len(S))], "exact", (2, 1, 0, 0)),
         ([IL2, GENE], [IL2_GENE, (0, 6)], "nested", (2, 2, 2, 2)),
         ([STAT5], [(20, 24)], "cos98", (1, 1, 1, 1)),
-        ([IL2], [("1", *IL2, "DISO")], "exact", (1, 0, 0, 0)),
+        ([IL2], [("1", *IL2, "DISO")], "exact", (1, 1, 0, 0)),
     ],
 )
 def test_counts(reference, run, match, expected):
@@ -62,9 +62,10 @@ def test_a_reference_of_spans_covers_the_documents_that_it_names(folder):
     assert (wide["all", "exact"].submitted, wide.named_documents_only) == (2, False)
 
 
-def test_both_sides_are_trimmed_unless_that_is_turned_off():
+def test_both_sides_are_trimmed_only_if_that_is_asked_for():
     run, reference = layer(CORPUS, (26, 33), STAT5), layer(CORPUS, MICE, (20, 28))
-    trimmed, untrimmed = harmonizer.score(run, reference), harmonizer.score(run, reference, stop_words=())
+    trimmed = harmonizer.score(run, reference, stop_words=harmonizer.STOP_WORDS)
+    untrimmed = harmonizer.score(run, reference)
     assert (trimmed["all", "exact"].f1, untrimmed["all", "exact"].f1) == (1, 0)
     assert trimmed.signature != untrimmed.signature
 
@@ -83,9 +84,11 @@ def test_reports_and_annotations_become_data_frames():
 def test_scores_equal_a_brute_force_count(texts, shard_size, data):
     corpus = corpus_of(*texts.values(), shard_size=shard_size)
     run, reference = (data.draw(strategies.spans(texts)) for _ in range(2))
-    groups = {span[3] for span in reference}
+    groups = {span[3] for span in reference | run}
     matches = [*DEFAULT_METRICS, "overlap"]
-    report = harmonizer.score(layer(corpus, *run), layer(corpus, *reference), matches=matches)
+    report = harmonizer.score(
+        layer(corpus, *run), layer(corpus, *reference), matches=matches, stop_words=harmonizer.STOP_WORDS
+    )
     assert {score.group for score in report} == {*groups, "all"}
     for score in report:
         scored = groups if score.group == "all" else {score.group}

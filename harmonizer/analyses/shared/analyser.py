@@ -1,8 +1,8 @@
 """What an analysis is: a question, the inputs that it needs, and the tables that answer it."""
 
 from abc import abstractmethod
-from collections.abc import Collection, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from dataclasses import replace
 from enum import Enum, auto
 from typing import IO, Annotated, Any, ClassVar, Literal, NamedTuple
 
@@ -13,7 +13,10 @@ from harmonizer.core.annotations import Annotations, common_corpus
 from harmonizer.core.arrays import Mask
 from harmonizer.core.corpus import Corpus, Progress, Shard, no_progress
 from harmonizer.core.plugin import Plugin
+from harmonizer.core.references import trimming_for
 from harmonizer.core.registry import Registry
+from harmonizer.core.renaming import with_shared_groups
+from harmonizer.core.runs import Run
 from harmonizer.core.trimming import STOP_WORDS
 
 SCORE_COLUMNS = "reference submitted agreement precision recall f1"
@@ -95,22 +98,55 @@ Top = Annotated[int, Field(ge=0, title="Examples", description="How many of the 
 TOP = 10
 
 
-@dataclass(frozen=True, eq=False)
 class Inputs:
     """What an analysis is given. `given["runs"]` is the input of that name.
 
     `scored` is true for the documents that count in the round's reports, if not all do. `output` is the file
-    to write, for an analysis that `writes_file`.
+    to write, for an analysis that `writes_file`. If the caller names no `stop_words`, they are the English
+    ones and `stated_stop_words` is None, which leaves the trimming of a score to its reference.
     """
 
-    values: Mapping[str, Any]
-    stop_words: Collection[str] = STOP_WORDS
-    progress: Progress = no_progress
-    scored: Mask | None = None
-    output: IO[bytes] | None = None
+    def __init__(
+        self,
+        values: Mapping[str, Any],
+        stop_words: Collection[str] | None = None,
+        progress: Progress = no_progress,
+        scored: Mask | None = None,
+        output: IO[bytes] | None = None,
+    ) -> None:
+        self.values, self.progress, self.scored, self.output = (
+            _sharing_groups(values),
+            progress,
+            scored,
+            output,
+        )
+        self.stated_stop_words = stop_words
+        self.stop_words = STOP_WORDS if stop_words is None else stop_words
 
     def __getitem__(self, name: str) -> Any:
         return self.values.get(name)
+
+
+def _sharing_groups(values: Mapping[str, Any]) -> dict[str, Any]:
+    layers: list[Annotations] = []
+
+    def collect(layer: Annotations) -> Annotations:
+        layers.append(layer)
+        return layer
+
+    _map_layers(collect, values)
+    renamed = dict(zip(layers, with_shared_groups(layers), strict=True))
+    return dict(_map_layers(renamed.__getitem__, values))
+
+
+def _map_layers(change: Callable[[Annotations], Annotations], value: Any) -> Any:
+    if isinstance(value, Annotations):
+        return change(value)
+    if isinstance(value, Run):
+        return replace(value, annotations=change(value.annotations))
+    if isinstance(value, Mapping):
+        return {name: _map_layers(change, item) for name, item in value.items()}
+    return [_map_layers(change, item) for item in value] if isinstance(value, list) else value
 
 
 def _layers_in(value: object) -> list[Annotations]:
@@ -130,6 +166,8 @@ class Analyser(Plugin):
     """Without any, every table is shown whole."""
     table_by_run: ClassVar[str] = ""
     """A table with the columns `team` and `run`, whose rows a server also shows beside each run."""
+    is_scoring: ClassVar[bool] = False
+    """If so, it trims with `given.stated_stop_words`, or else only as its reference was trimmed."""
     writes_file: ClassVar[bool] = False
     """If so, it writes text to `given.output`, and returns the table `summary` with one row."""
 
@@ -148,7 +186,10 @@ class Analyser(Plugin):
 
     def result(self, given: Inputs, tables: Mapping[str, Rows], notes: Iterable[str] = ()) -> Analysis:
         """The tables, signed with the inputs' digests and the options."""
-        signature = signed(self.layers(given), given.stop_words, **self.settings)
+        words = given.stop_words
+        if self.is_scoring and (reference := given["reference"]) is not None:
+            words = trimming_for(reference, given.stated_stop_words)
+        signature = signed(self.layers(given), words, **self.settings)
         return Analysis(self.name, signature, tables, tuple(notes))
 
 

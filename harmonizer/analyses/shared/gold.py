@@ -7,7 +7,9 @@ from harmonizer.analyses.shared.analyser import SCORE_COLUMNS, Layout
 from harmonizer.analyses.shared.result import Rows
 from harmonizer.core.annotations import Annotations
 from harmonizer.core.corpus import Progress, no_progress
-from harmonizer.metrics.shared.scores import Comparison, Report, Score, reports_of, totals
+from harmonizer.core.references import counted_groups
+from harmonizer.core.renaming import with_shared_groups
+from harmonizer.metrics.shared.scores import Report, Score, comparisons_of, reports_of, totals
 
 MERGED = "merged"
 
@@ -32,26 +34,26 @@ def named_gold(gold: Golds) -> dict[str, Annotations]:
 def reports(
     layers: Mapping[str, Annotations],
     reference: Annotations,
-    stop_words: Collection[str],
+    stop_words: Collection[str] | None,
     progress: Progress = no_progress,
 ) -> dict[str, Report]:
     """What `score` gives for each layer, with each shard loaded and tokenised once."""
-    return reports_of(
-        {name: Comparison(layer, reference, stop_words) for name, layer in layers.items()}, progress
-    )
+    return reports_of(comparisons_of(layers, reference, stop_words), progress)
 
 
 def scores_on_gold(
     layers: Mapping[str, Annotations],
     gold: Mapping[str, Annotations],
-    stop_words: Collection[str],
+    stop_words: Collection[str] | None,
     progress: Progress = no_progress,
 ) -> Rows:
+    shared = iter(with_shared_groups([*layers.values(), *gold.values()]))
+    layers, gold = {name: next(shared) for name in layers}, {name: next(shared) for name in gold}
     scored: dict[str, Mapping[str, Iterable[Score]]] = {
         name: reports(layers, truth, stop_words, progress) for name, truth in gold.items()
     }
     if len(gold) > 1:
-        groups = {group for truth in gold.values() for group in truth.counts}
+        groups = {group for truth in gold.values() for group in counted_groups(truth, layers.values())}
         merged = {name: totals(chain(*(scored[g][name] for g in gold)), groups) for name in layers}
         scored = {MERGED: merged, **scored}
     return [

@@ -19,7 +19,7 @@ from harmonizer.core.arrays import Floats, Ints, distinct_rows, ints
 from harmonizer.core.corpus import Shard
 from harmonizer.core.spans import Spans
 from harmonizer.metrics.shared.metric import DEFAULT_METRICS, METRICS
-from harmonizer.metrics.shared.scores import ALL_GROUPS, Comparison, Matched, match_each
+from harmonizer.metrics.shared.scores import ALL_GROUPS, Comparison, Matched, comparisons_of, match_each
 
 LEVEL, RESAMPLES = 0.95, 2000
 _MOST_RESAMPLES = 1_000_000
@@ -31,8 +31,9 @@ _UNSUMMED = 200
 Tally = tuple[str, str, list[int], int | list[int]]
 """A group, a match, rows of counts end to end, and for each row the documents that have those counts.
 
-A row has each run's (reference + submitted, agreement). For a macro average, each run has instead the
-reference, submitted and agreement of one group after another. A single row may have a plain number.
+A row has each run's (reference + submitted, agreement). For a macro average, each run has instead three
+counts for one group after another: the spans that bring the group into the average, its other spans, and the
+agreement. A single row may have a plain number.
 """
 
 
@@ -85,6 +86,8 @@ class Resampling:
 class ResamplingAnalyser(ShardedAnalyser):
     """An analysis that resamples the documents of its runs: `first`, and `second` if it has one."""
 
+    is_scoring = True
+
     level: float = Field(
         default=LEVEL, gt=0, lt=1, title="Level", description="The interval's confidence level."
     )
@@ -113,10 +116,10 @@ class ResamplingAnalyser(ShardedAnalyser):
     def count(self, given: Inputs, shard: Shard) -> list[Tally]:
         *runs, reference = self.layers(given)
         matches = [self.metric] if self.metric else DEFAULT_METRICS
-        comparisons = (
-            Comparison(run, reference, given.stop_words, self.whole_corpus, matches) for run in runs
+        comparisons = comparisons_of(
+            dict(enumerate(runs)), reference, given.stated_stop_words, self.whole_corpus, matches
         )
-        return count_documents(shard, *comparisons)
+        return count_documents(shard, *comparisons.values())
 
 
 def _documents_with_spans(counts: Ints, documents: Ints) -> int:
@@ -165,7 +168,10 @@ def tallies_of(comparison: Comparison, runs: Sequence[Matched]) -> list[Tally]:
             for group, *own in zip(groups, reference + submitted, agreement, strict=True):
                 columns[group, match] += own
             if match in comparison.macro_matches and groups:
-                columns[ALL_GROUPS, match] += chain(*zip(reference, submitted, agreement, strict=True))
+                averages = [comparison.averages_false_positives(group, match) for group in groups]
+                moved = submitted * np.array(averages)[:, None]
+                triples = zip(reference + moved, submitted - moved, agreement, strict=True)
+                columns[ALL_GROUPS, match] += chain(*triples)
             else:
                 columns[ALL_GROUPS, match] += [(reference + submitted).sum(axis=0), agreement.sum(axis=0)]
     documents = np.ones(int(scored.sum()), np.int64)
@@ -209,9 +215,9 @@ def f1_of(sums: Floats | Ints) -> Floats:
     """From the sums of one run's columns of a tally, along the last axis. NaN where there are no spans."""
     if sums.shape[-1] == 2:
         return _divided(2 * sums[..., 1], sums[..., 0])
-    reference, submitted, agreement = (sums[..., place::3] for place in range(3))
-    by_group = 2 * agreement / (reference + submitted).clip(1)
-    return _divided(by_group.sum(axis=-1), (reference > 0).sum(axis=-1))
+    averaged, others, agreement = (sums[..., place::3] for place in range(3))
+    by_group = 2 * agreement / (averaged + others).clip(1)
+    return _divided(by_group.sum(axis=-1), (averaged > 0).sum(axis=-1))
 
 
 def f1_difference(sums: Floats | Ints) -> Floats:

@@ -10,6 +10,8 @@ from harmonizer.core.excerpts import mask_of, within
 from harmonizer.core.namespaces import with_standard_concepts
 from harmonizer.core.plugin import blaming
 from harmonizer.core.records import CountsRecord
+from harmonizer.core.references import as_reference, counted_groups, trimming_for
+from harmonizer.core.renaming import with_shared_groups
 from harmonizer.core.signature import signature, trim_setting
 from harmonizer.core.spans import Spans
 from harmonizer.core.trimming import trim_spans
@@ -96,19 +98,13 @@ class MacroScore(Score):
         return ratio(sum(getattr(score, name) or 0 for score in self.averaged), len(self.averaged))
 
 
-def _macro(overall: Score, scores: Iterable[Score]) -> MacroScore:
-    """Only groups in which the reference has something count, so all runs are averaged over the same ones."""
-    averaged = (s for s in scores if s.match == overall.match and s.group != ALL_GROUPS and s.reference)
-    return MacroScore(**vars(overall), averaged=tuple(averaged))
-
-
 def ratio(part: float, whole: float) -> float | None:
     return part / whole if whole else None
 
 
 @dataclass(frozen=True)
 class Report:
-    """A score for each of the reference's groups and for `all`, under each match: `report["all", "exact"]`.
+    """A score for each group that counts and for `all`, under each match: `report["all", "exact"]`.
 
     Of the `documents` scored, the run has `documents_in_run`. `named_documents_only` says that the
     reference lists only spans, so that documents in which it has none were not scored.
@@ -200,18 +196,20 @@ class Comparison:
         self,
         run: Annotations,
         reference: Annotations,
-        stop_words: Collection[str],
+        stop_words: Collection[str] | None,
         whole_corpus: bool = False,
         matches: Iterable[str | Metric] = DEFAULT_METRICS,
         numbers: range | None = None,
     ) -> None:
+        run, reference = with_shared_groups([run, reference])
         reference = reference if numbers is None else within(reference, numbers)
         self.corpus, metrics = common_corpus([run, reference]), list(map(METRICS.create, matches))
         self.matches = tuple(dict.fromkeys(map(str, metrics)))
         self.macro_matches = {str(metric) for metric in metrics if metric.is_macro}
-        self.needs_concepts = any(metric.needs_concepts for metric in metrics)
-        self._run, self._reference, self._stop_words = run, reference, stop_words
-        self._whole_corpus, self.groups = whole_corpus, sorted(reference.counts)
+        self._concept_matches = {str(metric) for metric in metrics if metric.needs_concepts}
+        self.needs_concepts = bool(self._concept_matches)
+        self.run, self.reference, self.stop_words = run, reference, trimming_for(reference, stop_words)
+        self._whole_corpus, self.groups = whole_corpus, counted_groups(reference, [run])
         self.scored = reference.covered
         if whole_corpus:
             self.scored = mask_of(self.corpus, range(len(self.corpus)) if numbers is None else numbers)
@@ -228,12 +226,13 @@ class Comparison:
         return self.reference_table(shard, bare=bare), self.run_table(shard, bare=bare)
 
     def reference_table(self, shard: Shard, *, bare: bool = True) -> Spans:
-        return trim_spans(shard, self._loaded(self._reference, shard, bare), self._stop_words)
+        reference = self._loaded(self.reference, shard, bare).in_groups(self.groups)
+        return trim_spans(shard, reference, self.stop_words)
 
     def run_table(self, shard: Shard, *, bare: bool = True) -> Spans:
-        run = self._loaded(self._run, shard, bare)
-        run = run.where(self.scored[run.document] & run.is_in_groups(self._reference.counts))
-        return trim_spans(shard, run, self._stop_words)
+        run = self._loaded(self.run, shard, bare)
+        run = run.where(self.scored[run.document] & run.is_in_groups(self.groups))
+        return trim_spans(shard, run, self.stop_words)
 
     @staticmethod
     def _loaded(layer: Annotations, shard: Shard, bare: bool) -> Spans:
@@ -247,33 +246,70 @@ class Comparison:
     def count(self, shard: Shard) -> list[Score]:
         return self.match(shard).scores()
 
+    def averages_false_positives(self, group: str, match: str) -> bool:
+        """Whether a macro average takes in a group in which only the run has something.
+
+        Not so for the concepts of a group that the reference annotates, because it may not link that group.
+        """
+        return match not in self._concept_matches or group not in self.reference.counts
+
+    def _macro(self, overall: Score, scores: Iterable[Score]) -> MacroScore:
+        averaged = (
+            score
+            for score in scores
+            if score.match == overall.match and score.group != ALL_GROUPS
+            if score.reference
+            or (score.submitted and self.averages_false_positives(score.group, score.match))
+        )
+        return MacroScore(**vars(overall), averaged=tuple(averaged))
+
     def report(self, counts: Iterable[Score]) -> Report:
-        digests = {"corpus": self.corpus.digest, "run": self._run.digest, "reference": self._reference.digest}
-        settings = {"trim": trim_setting(self._stop_words), "whole_corpus": self._whole_corpus}
+        digests = {"corpus": self.corpus.digest, "run": self.run.digest, "reference": self.reference.digest}
+        settings = {"trim": trim_setting(self.stop_words), "whole_corpus": self._whole_corpus}
         if not set(self.matches) <= set(DEFAULT_METRICS):
             settings["metrics"] = ",".join(self.matches)
+        if self.groups != sorted(self.reference.counts):
+            settings["scored_groups"] = ",".join(self.groups)
         sums = totals(counts, self.groups, self.matches)
         scores = (
-            _macro(s, sums) if s.group == ALL_GROUPS and s.match in self.macro_matches else s for s in sums
+            self._macro(s, sums) if s.group == ALL_GROUPS and s.match in self.macro_matches else s
+            for s in sums
         )
         return Report(
-            signature=signature(digests, {**self._run.settings, **settings}),
+            signature=signature(digests, {**self.run.settings, **settings}),
             scores=tuple(scores),
             documents=int(self.scored.sum()),
-            documents_in_run=int((self.scored & self._run.covered).sum()),
-            named_documents_only=self._reference.spans_only and not self._whole_corpus,
+            documents_in_run=int((self.scored & self.run.covered).sum()),
+            named_documents_only=self.reference.spans_only and not self._whole_corpus,
         )
+
+
+def comparisons_of(
+    runs: Mapping[Key, Annotations],
+    reference: Annotations,
+    stop_words: Collection[str] | None,
+    whole_corpus: bool = False,
+    matches: Sequence[str | Metric] = DEFAULT_METRICS,
+    numbers: range | None = None,
+) -> dict[Key, Comparison]:
+    """A comparison for each run, all with the same groups."""
+    reference, *layers = with_shared_groups([reference, *runs.values()])
+    reference = as_reference(reference, groups=counted_groups(reference, layers))
+    return {
+        key: Comparison(run, reference, stop_words, whole_corpus, matches, numbers)
+        for key, run in zip(runs, layers, strict=True)
+    }
 
 
 def match_each(comparisons: Sequence[Comparison], shard: Shard) -> Iterator[Matched]:
-    """For comparisons that differ only in their run. The reference is loaded once."""
+    """For those that `comparisons_of` gave. The reference is loaded once."""
     bare = not comparisons[0].needs_concepts
     reference = comparisons[0].reference_table(shard, bare=bare)
     return (Matched(shard, reference, own.run_table(shard, bare=bare), own.matches) for own in comparisons)
 
 
 def reports_of(comparisons: Mapping[Key, Comparison], progress: Progress = no_progress) -> dict[Key, Report]:
-    """For comparisons that differ only in their run."""
+    """For those that `comparisons_of` gave."""
     listed, counts = list(comparisons.values()), {key: list[Score]() for key in comparisons}
     for shard in listed[0].shards(progress):
         for key, matched in zip(comparisons, match_each(listed, shard), strict=True):
