@@ -167,7 +167,8 @@ class ResumedFile(File):  # type: ignore[type-arg]
         # A backup has the row, and not its parts.
         if not parts.join(upload.parts, joined) or joined.tell() != upload.size:
             joined.close()
-            discard(upload)
+            if not store.is_dry_run():
+                discard(upload)
             raise gone()
         joined.seek(0)
         return joined

@@ -13,6 +13,7 @@ from django.utils import timezone
 
 from assessment.jobs import heartbeat
 from assessment.models import ResumableUpload, Round, Transfer, User
+from assessment.policy import access
 from assessment.policy.admission import Admission, team_of
 from assessment.refusals import Refused
 
@@ -104,6 +105,17 @@ def arriving_in_each(user: User, rounds: Iterable[Round], began: datetime) -> It
         if admitted := next((arrival for arrival in arrivals if arrival and not arrival.refusal), None):
             stack.callback(_current.reset, _current.set(admitted))
         yield found
+
+
+def require_some_round(user: User) -> None:
+    """Unless an open round would take the user's upload, raises the refusal of the newest."""
+    rounds = list(access.rounds(user).filter(state=Round.State.OPEN))
+    refusals = [_assess(user, round, timezone.now()).refusal for round in rounds]
+    if not rounds:
+        raise Refused("No round is open for uploads.", "round-not-open")
+    if all(refusals) and (refusal := refusals[0]):
+        with naming(rounds[0], among=len(rounds)):
+            raise refusal
 
 
 def _assess(user: User, round: Round, began: datetime) -> Arrival:

@@ -1,11 +1,14 @@
 """What the API's views share: refusals, downloads and the choice of a format."""
 
-from collections.abc import Iterable
+import re
+from collections.abc import Iterable, Mapping
 from typing import Any
 
+from django.core.files import File
 from drf_spectacular.types import OpenApiTypes
 from rest_framework import serializers
 from rest_framework.decorators import action
+from rest_framework.exceptions import APIException
 from rest_framework.negotiation import DefaultContentNegotiation
 from rest_framework.permissions import BasePermission
 from rest_framework.request import Request
@@ -17,6 +20,14 @@ from assessment.policy import access
 from assessment.refusals import Refused
 
 GZIP = {(200, "application/gzip"): OpenApiTypes.BINARY, (206, "application/gzip"): OpenApiTypes.BINARY}
+
+
+class BadRequest(APIException):
+    """The request itself is amiss, whatever the round's rules say."""
+
+    def __init__(self, code: str, message: str, status: int = 400) -> None:
+        super().__init__({"code": code, "detail": message})
+        self.code, self.message, self.status_code = code, message, status
 
 
 class IsOrganiser(BasePermission):
@@ -78,6 +89,19 @@ def query(
     return type("Query", (serializers.Serializer,), fields)
 
 
+def is_dry_run_name(name: str) -> bool:
+    return re.sub("[^a-z]", "", name.lower()) == "dryrun"
+
+
+def refuse_dry_run_field(body: Mapping[str, Any]) -> None:
+    if any(map(is_dry_run_name, body)):
+        message = "Put ?dry_run=true in the address, not in the body. Nothing was done."
+        raise BadRequest("bad-parameter", message)
+
+
 def checked(serializer: type[serializers.Serializer[Any]], data: Any) -> dict[str, Any]:
+    # A body with files is the one kind that `check_body` leaves unread.
+    if isinstance(data, Mapping) and any(isinstance(value, File) for value in data.values()):
+        refuse_dry_run_field(data)
     (found := serializer(data=data)).is_valid(raise_exception=True)
     return dict(found.validated_data)

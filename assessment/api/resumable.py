@@ -11,13 +11,12 @@ from django.http.response import HttpResponseBase
 from django.utils.http import http_date
 from drf_spectacular.utils import OpenApiParameter, extend_schema
 from rest_framework import serializers, viewsets
-from rest_framework.exceptions import APIException
 from rest_framework.permissions import IsAuthenticated
 from rest_framework.request import Request
 from rest_framework.response import Response
 
 from assessment.actions import resumable
-from assessment.api.replies import refusal, too_many_uploads
+from assessment.api.replies import BadRequest, refusal, too_many_uploads
 from assessment.api.serializers import RefusalSerializer
 from assessment.http.middleware import TUS_VERSION, arrival_of, take_turn, too_large
 from assessment.models import ResumableUpload, Round, User
@@ -32,14 +31,6 @@ _BYTES = "application/offset+octet-stream"
 _PART_BYTES = 8 * 2**20
 # A connection that is reset loses the read that is under way.
 _READ_BYTES = 2**16
-
-
-class _Breach(APIException):
-    """A request that the protocol does not allow."""
-
-    def __init__(self, status: int, code: str, detail: str) -> None:
-        super().__init__({"code": code, "detail": detail})
-        self.status_code = status
 
 
 class ResumableUploadSerializer(serializers.ModelSerializer[ResumableUpload]):
@@ -65,9 +56,12 @@ class Uploads(viewsets.GenericViewSet[ResumableUpload]):
     serializer_class = ResumableUploadSerializer
     queryset = ResumableUpload.objects.none()
     pagination_class = None
+    # So it has no dry run.
+    stores_as_it_reads = True
 
     def dispatch(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponseBase:
-        request.method = request.headers.get("X-HTTP-Method-Override", request.method or "").upper()
+        if request.method == "POST":
+            request.method = request.headers.get("X-HTTP-Method-Override", "POST").upper()
         reply = super().dispatch(request, *args, **kwargs)
         reply["Tus-Resumable"] = reply["Tus-Version"] = TUS_VERSION
         reply["Cache-Control"] = "no-store"
@@ -79,7 +73,7 @@ class Uploads(viewsets.GenericViewSet[ResumableUpload]):
     def initial(self, request: Request, *args: Any, **kwargs: Any) -> None:
         super().initial(request, *args, **kwargs)
         if request.method not in ("GET", "OPTIONS") and request.headers.get("Tus-Resumable") != TUS_VERSION:
-            raise _Breach(412, "tus-version", f"Send the header Tus-Resumable: {TUS_VERSION}.")
+            raise BadRequest("tus-version", f"Send the header Tus-Resumable: {TUS_VERSION}.", 412)
 
     def handle_exception(self, error: Exception) -> Response:
         if isinstance(error, Refused) and error.code == "upload-gone":
@@ -129,8 +123,8 @@ class Uploads(viewsets.GenericViewSet[ResumableUpload]):
         try:
             rounds = self._rounds(parse_metadata(header).get("rounds", ""))
         except ValueError:
-            raise _Breach(
-                400, "bad-header", "Upload-Metadata needs distinct keys, with Base64 values."
+            raise BadRequest(
+                "bad-header", "Upload-Metadata needs distinct keys, with Base64 values."
             ) from None
         if rounds and (reply := too_many_uploads(request, resumable=True)):
             return reply
@@ -167,12 +161,12 @@ class Uploads(viewsets.GenericViewSet[ResumableUpload]):
         """
         upload = self.get_object()
         if request._request.content_type != _BYTES:
-            raise _Breach(415, "bad-header", f"Send the header Content-Type: {_BYTES}.")
+            raise BadRequest("bad-header", f"Send the header Content-Type: {_BYTES}.", 415)
         if _number(request, "Upload-Offset") != upload.offset:
             raise resumable.wrong_offset()
         length = _number(request, "Content-Length") if request.headers.get("Content-Length") else 0
         if upload.offset + length > upload.size:
-            raise _Breach(413, "too-large", "These bytes go beyond the upload's Upload-Length.")
+            raise BadRequest("too-large", "These bytes go beyond the upload's Upload-Length.", 413)
         resumable.resume(upload, self._user, arrival_of(request))
         with store.scratch() as folder:
             while _receive(request._request, folder / "part"):
@@ -189,7 +183,7 @@ class Uploads(viewsets.GenericViewSet[ResumableUpload]):
 
 def _number(request: Request, header: str) -> int:
     if not re.fullmatch("[0-9]{1,30}", text := request.headers.get(header, "")):
-        raise _Breach(400, "bad-header", f"Send the header {header}, with a number of bytes.")
+        raise BadRequest("bad-header", f"Send the header {header}, with a number of bytes.")
     return int(text)
 
 

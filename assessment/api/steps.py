@@ -1,4 +1,4 @@
-"""An organiser's step through the API. It says what it did, and with `?dry_run=true` what it would do."""
+"""An organiser's step through the API. It says what it did, or in a dry run what it would do."""
 
 from collections.abc import Callable
 from typing import Any
@@ -11,9 +11,9 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from assessment.actions.plans import Confirmation, Unconfirmed
-from assessment.api.replies import checked
 from assessment.api.serializers import RefusalSerializer
 from assessment.models import AuditEntry, Round
+from assessment.storage import store
 
 Act = Callable[[Confirmation], Any]
 
@@ -29,6 +29,10 @@ class OutcomeSerializer(serializers.Serializer[Any]):
     effects = serializers.ListField(
         child=serializers.CharField(), help_text="What a page would ask you to confirm."
     )
+    reply = serializers.JSONField(
+        required=False,
+        help_text="After a dry run of a route that has another reply: that, without addresses.",
+    )
 
 
 def step_schema(request: Any = None) -> Any:
@@ -37,18 +41,25 @@ def step_schema(request: Any = None) -> Any:
     )
 
 
+def last_change() -> int:
+    return int(AuditEntry.objects.aggregate(last=Max("pk", default=0))["last"])
+
+
+def changes_since(last: int, actor: str) -> list[str]:
+    logged = AuditEntry.objects.filter(pk__gt=last, actor=actor).order_by("pk")
+    return list(logged.values_list("text", flat=True))
+
+
 def take_step(request: Request, act: Act) -> Response:
     """`act` takes `confirmed`. A script has nobody to ask, so the plan is reported instead."""
-    is_dry, effects = checked(DryRunQuery, request.query_params)["dry_run"], list[str]()
+    effects = list[str]()
     with transaction.atomic():
-        last = AuditEntry.objects.aggregate(last=Max("pk", default=0))["last"]
+        last = last_change()
         try:
             with transaction.atomic():
                 result = act("")
         except Unconfirmed as unconfirmed:
             effects, result = list(unconfirmed.plan.effects), act(None)
-        logged = AuditEntry.objects.filter(pk__gt=last, actor=request.user.get_username()).order_by("pk")
-        changes = list(logged.values_list("text", flat=True))
-        transaction.set_rollback(is_dry)
+        changes = changes_since(last, request.user.get_username())
     slug = result.slug if isinstance(result, Round) else None
-    return Response({"done": not is_dry, "round": slug, "changes": changes, "effects": effects})
+    return Response({"done": not store.is_dry_run(), "round": slug, "changes": changes, "effects": effects})

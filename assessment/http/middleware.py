@@ -59,7 +59,7 @@ def limit_request_size(get_response: View) -> View:
             status, code, message = 411, "length-required", "Send the upload with a Content-Length header."
         else:
             return get_response(request)
-        return _refusal(request, status, code, message)
+        return refusal_reply(request, status, code, message)
 
     return middleware
 
@@ -69,17 +69,17 @@ class UploadFaults(MiddlewareMixin):
 
     def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponse | None:
         if isinstance(error, Refused):
-            return _refusal(request, 409, error.code, str(error))
+            return refusal_reply(request, 409, error.code, str(error))
         if not (disk.is_out_of_space(error) or isinstance(error, store.Unavailable)):
             return None
         logger.error("An upload could not be stored", exc_info=error)
         message = (
             "The server cannot store files just now. Nothing was kept and no upload was used. Try again."
         )
-        return _refusal(request, 503, "storage-unavailable", message)
+        return refusal_reply(request, 503, "storage-unavailable", message)
 
 
-def _refusal(request: HttpRequest, status: int, code: str, message: str) -> HttpResponse:
+def refusal_reply(request: HttpRequest, status: int, code: str, message: str) -> HttpResponse:
     if request.path.startswith("/api/"):
         headers = {"Tus-Resumable": TUS_VERSION} if "Tus-Resumable" in request.headers else {}
         return JsonResponse({"code": code, "detail": message}, status=status, headers=headers)

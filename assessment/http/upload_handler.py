@@ -11,10 +11,12 @@ from django.core.files.uploadhandler import (
     StopFutureHandlers,
     TemporaryFileUploadHandler,
 )
+from django.utils.functional import SimpleLazyObject
 
 from assessment.actions import transfers
 from assessment.actions.resumable import ResumedFile
 from assessment.models import User
+from assessment.storage import store
 
 # A request this small does no harm, so its view can answer it in the usual way.
 _SMALL_BYTES = 2**20
@@ -40,7 +42,9 @@ class ResumedUploadHandler(FileUploadHandler):
     def file_complete(self, file_size: int) -> Any:
         if self._address is None or self.request is None:
             return None
-        user = cast(User, self.request.user)
+        # A small body may be read before its token is.
+        request = self.request
+        user = cast(User, SimpleLazyObject(lambda: request.user))
         return ResumedFile(user, self._address.decode(errors="replace"), self.file_name or "upload")
 
 
@@ -54,8 +58,13 @@ class GuardedUploadHandler(TemporaryFileUploadHandler):
         if arrival := transfers.current_arrival():
             if arrival.refusal and content_length > arrival.largest_repeat + _SMALL_BYTES:
                 raise arrival.refusal
-        else:
-            self._keeps_files = bool(self.request and self.request.user.is_staff)
+            return
+        user = cast(User, self.request and self.request.user)
+        self._keeps_files = user.is_staff
+        # A dry run reads the body before its route has named a round.
+        if store.is_dry_run() and user.is_authenticated and not user.is_staff:
+            transfers.require_some_round(user)
+            self._keeps_files = True
 
     def new_file(self, *args: Any, **kwargs: Any) -> None:
         if not self._keeps_files:

@@ -33,6 +33,5 @@ def join(names: Iterable[str], target: IO[bytes]) -> bool:
 
 
 def remove(names: Iterable[str]) -> None:
-    with store.writing():
-        for name in names:
-            storages["default"].delete(f"{FOLDER}/{name}")
+    for name in names:
+        store.delete(f"{FOLDER}/{name}")

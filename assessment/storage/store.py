@@ -11,6 +11,7 @@ import shutil
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext, suppress
+from contextvars import ContextVar
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import NamedTuple
@@ -37,11 +38,42 @@ class StoredFile(NamedTuple):
     size: int
 
 
+class _DryRun(NamedTuple):
+    folder: Path
+    # By inode.
+    measured: dict[int, StoredFile]
+
+
+_dry_run = ContextVar[_DryRun | None]("dry_run", default=None)
+
+
+@contextmanager
+def dry_run() -> Iterator[None]:
+    """Inside, what is written can be read back, and the store itself stays as it is."""
+    with scratch() as folder:
+        outer = _dry_run.set(_DryRun(folder, {}))
+        try:
+            yield
+        finally:
+            _dry_run.reset(outer)
+
+
+def is_dry_run() -> bool:
+    return _dry_run.get() is not None
+
+
+def _held_apart(digest: str) -> Path | None:
+    dry = _dry_run.get()
+    return dry.folder / _name(digest) if dry and (dry.folder / _name(digest)).exists() else None
+
+
 def _name(digest: str) -> str:
     return f"{digest[:2]}/{digest}"
 
 
 def _local_path(digest: str) -> Path | None:
+    if path := _held_apart(digest):
+        return path
     storage = storages["default"]
     return Path(storage.path(_name(digest))) if isinstance(storage, FileSystemStorage) else None
 
@@ -55,6 +87,8 @@ def folders() -> list[Path]:
 
 
 def opened(digest: str) -> "File[bytes]":
+    if path := _held_apart(digest):
+        return File(path.open("rb"))
     return storages["default"].open(_name(digest), "rb")
 
 
@@ -73,8 +107,13 @@ def opened_if_there(digest: str) -> "File[bytes] | None":
 
 def remove(digest: str) -> None:
     """Only for a file whose bytes nobody else can have stored. Pruning removes the others."""
-    with writing():
-        storages["default"].delete(_name(digest))
+    delete(_name(digest))
+
+
+def delete(name: str) -> None:
+    if not is_dry_run():
+        with writing():
+            storages["default"].delete(name)
 
 
 @contextmanager
@@ -91,8 +130,16 @@ def as_path(digest: str) -> Iterator[Path]:
 
 
 def measure(source: Path) -> StoredFile:
+    if (dry := _dry_run.get()) and (known := dry.measured.get(source.stat().st_ino)):
+        return known
     with source.open("rb") as file:
         return StoredFile(hashlib.file_digest(file, "sha256").hexdigest(), file.tell())
+
+
+def measure_ahead(source: Path) -> None:
+    """For a dry run, before it locks the database. The file must stay open, and may be moved."""
+    if dry := _dry_run.get():
+        dry.measured[source.stat().st_ino] = measure(source)
 
 
 @contextmanager
@@ -115,7 +162,10 @@ def write(name: str, source: Path) -> None:
     """A name must always stand for the same content. Writing it again keeps pruning from removing it."""
     storage = storages["default"]
     with writing():
-        if isinstance(storage, FileSystemStorage):
+        if dry := _dry_run.get():
+            (dry.folder / name).parent.mkdir(exist_ok=True)
+            shutil.move(source, dry.folder / name)
+        elif isinstance(storage, FileSystemStorage):
             _move(source, Path(storage.path(name)))
         elif not (storage.exists(name) and _mark(name)):
             with source.open("rb") as file:
