@@ -102,6 +102,10 @@ class Voters(Runs):
         list[str] | None,
         typer.Option(metavar="TEAM[/RUN]", help="Trained on the silver standard, so not voting. Repeatable."),
     ] = None
+    admit: Annotated[
+        list[str] | None,
+        typer.Option(metavar="TEAM[/RUN]", help="Let it vote although screening flags it. Repeatable."),
+    ] = None
 
     def load(self, reading: Reading) -> list[harmonizer.Run]:
         files = named_runs(self.files, self.runs)
@@ -114,6 +118,8 @@ class Voters(Runs):
                 changes[number]["exclusion"] = reason.strip()
         for number in (number for name in self.trained_on_silver or [] for number in _chosen(files, name)):
             changes[number]["trained_on_silver"] = True
+        for number in (number for name in self.admit or [] for number in _chosen(files, name)):
+            changes[number]["admitted"] = True
         return [replace(run, **own) for run, own in zip(reading.files.runs(files), changes, strict=True)]
 
 

@@ -1,6 +1,6 @@
 """Annotations on some of their documents: within the same corpus, or in a small corpus of their own."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 from itertools import pairwise
 from typing import overload
@@ -17,8 +17,10 @@ from harmonizer.core.spans import Spans
 class _FilteredTables(Sequence[Spans]):
     """Filters each table as it is loaded, so that stored annotations stay out of memory."""
 
-    def __init__(self, tables: Sequence[Spans], documents: Mask) -> None:
-        self._tables, self._documents = tables, documents
+    def __init__(
+        self, tables: Sequence[Spans], documents: Mask, dropped_groups: Collection[str] = ()
+    ) -> None:
+        self._tables, self._documents, self._dropped_groups = tables, documents, dropped_groups
 
     def __len__(self) -> int:
         return len(self._tables)
@@ -29,14 +31,23 @@ class _FilteredTables(Sequence[Spans]):
     def __getitem__(self, index: slice) -> "_FilteredTables": ...
     def __getitem__(self, index: int | slice) -> "Spans | _FilteredTables":
         if isinstance(index, slice):
-            return _FilteredTables(self._tables[index], self._documents)
+            return _FilteredTables(self._tables[index], self._documents, self._dropped_groups)
         return self._filtered(self._tables[index])
 
     def bare(self, index: int) -> Spans:
         return self._filtered(bare_at(self._tables, index))
 
     def _filtered(self, table: Spans) -> Spans:
-        return table.where(self._documents[table.document])
+        keep = self._documents[table.document]
+        return table.where(keep & ~table.is_in_groups(self._dropped_groups) if self._dropped_groups else keep)
+
+
+def without_groups(layer: Annotations, groups: Collection[str]) -> Annotations:
+    """It keeps the digest, which names the file, and loads no shard."""
+    counts = {group: count for group, count in layer.counts.items() if group not in groups}
+    if len(counts) == len(layer.counts):
+        return layer
+    return replace(layer, counts=counts, tables=_FilteredTables(layer.tables, layer.covered, groups))
 
 
 def only_documents(layer: Annotations, documents: Mask) -> Annotations:
