@@ -5,10 +5,10 @@ import secrets
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
-from itertools import islice
 from typing import Any, cast
 from zipfile import ZipFile, ZipInfo
 
+import numpy as np
 from django.db import transaction
 
 import harmonizer
@@ -20,7 +20,7 @@ from assessment.storage import store
 from assessment.storage.formats import ALWAYS_WRITTEN, DOWNLOAD_FORMATS
 from harmonizer.pipeline import disputed, most_disputed
 from harmonizer.plugins import FORMATS, TextFormat
-from harmonizer.tables import Progress, Shard, Spans, in_shard, within, without_text
+from harmonizer.tables import Mask, Progress, Shard, Spans, in_shard, within, without_text
 
 Voters = Mapping[str, Sequence[str]]
 Editions = dict[int, dict[str, Any]]
@@ -32,21 +32,26 @@ def voters_of(release: Release) -> Voters:
     runs, teams = release.voting_runs, defaultdict[str, set[str]](set)
     uploads = Submission.objects.only("stored", "groups").in_bulk([run["submission"] for run in runs])
     for run in runs:
+        set_aside = (run.get("screening") or {}).get("groups", ())
         for group in uploads[run["submission"]].entered_groups:
-            teams[group].add(run["team"])
+            if group not in set_aside:
+                teams[group].add(run["team"])
     return {group: sorted(names) for group, names in teams.items()}
 
 
 class Pieces:
     """Each shard's share of a release's downloads and of its disputed spans, as bytes by name."""
 
-    def __init__(self, release: Release, corpus: harmonizer.Corpus) -> None:
+    def __init__(self, release: Release, corpus: harmonizer.Corpus, *, records_trimming: bool = True) -> None:
         self._release, self._corpus = release, corpus
         self.formats = {
             key: cast(TextFormat, FORMATS.create(own.plugin)) for key, own in ALWAYS_WRITTEN.items()
         }
         if release.has_notes:
             self.formats = {key: cast(TextFormat, own.with_notes()) for key, own in self.formats.items()}
+        if records_trimming:
+            words = release.round.trimmed_words
+            self.formats = {key: format.with_trimming(words) for key, format in self.formats.items()}
 
     @cached_property
     def voters(self) -> Voters:
@@ -56,25 +61,28 @@ class Pieces:
     def _runs(self) -> list[harmonizer.Run]:
         return open_runs(self._release.voting_runs, self._corpus)
 
-    def of(self, shard: Shard, spans: Spans, documents: int) -> dict[str, bytes]:
-        """For the edition of the corpus's first `documents`."""
-        spans, written = spans.where(spans.document < documents), {}
+    def of(self, shard: Shard, spans: Spans, covered: Mask) -> dict[str, bytes]:
+        """For an edition with the documents of the corpus that are `covered`."""
+        spans, written = spans.where(covered[spans.document]), {}
         for key, format in self.formats.items():
             has_text = ALWAYS_WRITTEN[key].has_text
-            if shard.numbers.stop <= documents:
+            if covered[shard.numbers].all():
                 written[key] = format.shard_piece(shard, spans, text=has_text)
             else:
-                rows = islice(in_shard(shard, spans), documents - shard.first)
+                rows = in_shard(shard, spans, covered)
                 written[key] = format.piece(rows if has_text else without_text(rows))
         return written | {_DISPUTED: json.dumps(disputed(shard, spans, self.voters, self._runs)).encode()}
 
     def stored(self, shard: Shard, spans: Spans) -> dict[str, str]:
-        """The keys for a build's part. Its file is kept only until the release is put together."""
+        """The keys for a build's part. Its file is kept only until the release is put together.
+
+        It has every document of the shard, and so is of use only if the release covers them all.
+        """
         with store.scratch() as folder:
             with ZipFile(folder / "pieces", "w") as archive:
                 # So that no other file in the store has the same digest, and removing this one is safe.
                 archive.comment = secrets.token_bytes(16)
-                for name, content in self.of(shard, spans, len(self._corpus)).items():
+                for name, content in self.of(shard, spans, np.ones(len(self._corpus), bool)).items():
                     archive.writestr(ZipInfo(name), content)
             return {_STORED: store.keep(folder / "pieces").sha256}
 
@@ -98,13 +106,16 @@ def discard_pieces(parts: Sequence[Mapping[str, Any]]) -> None:
 
 def missing_editions(release: Release, silver: harmonizer.Annotations, built: Sequence[Any] = ()) -> Editions:
     """`built` holds each whole shard's part, if the build has written them."""
-    pieces = Pieces(release, silver.corpus)
+    # A release that was stored without a record of its trimming is handed out without one.
+    pieces = Pieces(release, silver.corpus, records_trimming=silver.scored_groups is not None)
 
     def shares(size: int) -> Iterator[dict[str, bytes]]:
+        covered = within(silver, range(size)).covered
         for shard in silver.corpus.shards():
-            if shard.first < size:
-                loaded = _loaded_pieces(built[shard.index]) if built and shard.numbers.stop <= size else None
-                yield loaded or pieces.of(shard, silver.tables[shard.index], size)
+            if covered[shard.numbers].any():
+                is_built = built and covered[shard.numbers].all()
+                loaded = _loaded_pieces(built[shard.index]) if is_built else None
+                yield loaded or pieces.of(shard, silver.tables[shard.index], covered)
 
     written = set(
         release.editions.filter(files__has_keys=list(ALWAYS_WRITTEN)).values_list("documents", flat=True)

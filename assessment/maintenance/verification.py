@@ -9,7 +9,7 @@ from assessment.jobs.building import build_of
 from assessment.jobs.correcting import corrected_spans
 from assessment.maintenance import references
 from assessment.models import Release
-from assessment.models.loading import open_corpus
+from assessment.models.loading import open_annotations, open_corpus
 from assessment.storage import store
 from harmonizer.plugins import FORMATS, METHODS, TextFormat
 from harmonizer.tables import Progress, Shard, Spans, in_shard
@@ -68,9 +68,10 @@ def check_release(release: Release, progress: Progress) -> list[str]:
         faults += [f"{release}: the manifest's {key} is not what the server holds." for key in differing]
 
     def text() -> Iterator[str]:
-        yield iexml.header
+        silver = open_annotations(release.stored, corpus)
+        yield (iexml if silver.scored_groups is None else iexml.with_trimming(silver.trimmed_words)).opening
         for shard in corpus.shards(progress):
-            documents = in_shard(shard, spans_of(shard))
+            documents = in_shard(shard, spans_of(shard), silver.covered)
             yield from (iexml.render(*document) for document in documents)
         yield iexml.footer
 

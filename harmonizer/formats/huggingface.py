@@ -1,30 +1,45 @@
 """Hugging Face datasets for token classification: records of `tokens` and `ner_tags`."""
 
 import json
-from collections.abc import Iterable, Iterator, Mapping
+import re
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import suppress
 from itertools import islice
 from typing import Any
 
+import pyarrow as pa
 from pydantic import Field
 
-from harmonizer.core.corpus import SHARD_SIZE
+from harmonizer.core.corpus import SHARD_SIZE, Corpus
+from harmonizer.core.groups import SemanticGroups
 from harmonizer.core.problems import Problem, ProblemLog, quoted, refusal
 from harmonizer.formats.shared.shapes import DOCUMENT_KEYS, first
 from harmonizer.formats.shared.tags import TokenText, tagged_sentences
 from harmonizer.io.archive_writer import Files
-from harmonizer.io.format import FORMATS, PROVENANCE, Documents, FileSetFormat, Loss
+from harmonizer.io.format import FORMATS, PROVENANCE, Documents, FileSetFormat, Format, Loss
 from harmonizer.io.json_format import JsonFormat
 from harmonizer.io.json_records import Record, field, scalar
 from harmonizer.io.raw import RawDocument, ReadRequest
 from harmonizer.io.streams import Stream
+from harmonizer.io.trimming_record import TRIMMING_KEY
 
 _TOKEN_KEYS = ("tokens", "words")
 # A record with predictions often still has the gold tags beside them.
 _TAG_KEYS = ("predictions", "predicted_tags", "pred_tags", "ner_tags", "tags", "ner", "labels")
 _SENTENCES = "joined sentences"
+# Arrow, which parses JSON for datasets, takes such strings for timestamps whatever the card says.
+_LIKE_A_DATE = re.compile(r"\d{4}-\d\d-\d\d")
+_SCHEMA = pa.schema(
+    {
+        "document": pa.string(),
+        "tokens": pa.list_(pa.string()),
+        "ner_tags": pa.list_(pa.string()),
+        "starts": pa.list_(pa.int32()),
+    }
+)
+_RECORDED_TRIMMING = re.compile(rf'---\n{TRIMMING_KEY}: "([^"]*)"\n')
 _CARD = """---
-task_categories:
+{trimming}task_categories:
 - token-classification
 task_ids:
 - named-entity-recognition
@@ -32,7 +47,7 @@ configs:
 - config_name: default
   data_files:
   - split: train
-    path: train-*.jsonl
+    path: train-*.{ending}
 dataset_info:
   features:
   - name: document
@@ -65,6 +80,9 @@ sentences = load_dataset("path/to/folder", split="train")
 | `ner_tags` | A BIO tag for each token. Of overlapping mentions the longest is kept. |
 | `starts` | Where each token starts in its document's text, in code points. |
 
+The four standard groups have the same numbers in every export. Other groups follow them in the order of their
+names, so give `calbc convert` the same `--groups` for all exports of one task.
+
 These files state no licence and no origin. Those of the corpus and of the annotations still apply.
 """
 
@@ -78,15 +96,29 @@ class HuggingFace(JsonFormat, FileSetFormat):
     endings = (".hf.tar", ".hf.zip")
     annotation_endings = ()
     lacks = (Loss.OVERLAPS, Loss.CONCEPTS, *PROVENANCE)
+    holds_trimming = True
     keys = _TOKEN_KEYS
 
     tags: str = Field(
         default="", description="What numbered tags stand for, in their order, as in O,B-Gene,I-Gene."
     )
+    _groups: Collection[str] = ()
+    _needs_parquet: bool = False
 
     @classmethod
     def is_own(cls, stream: Stream) -> bool:
         return stream.head.startswith('{"document":') and '],"starts":[' in stream.head
+
+    @classmethod
+    def trimming_in(cls, stream: Stream) -> str:
+        found = _RECORDED_TRIMMING.match(stream.head)
+        return found[1] if found else ""
+
+    def adapted(self, corpus: Corpus, groups: Collection[str]) -> Format:
+        format = self.model_copy()
+        format._groups = groups
+        format._needs_parquet = any(_LIKE_A_DATE.match(id) for ids in corpus.ids_by_shard() for id in ids)
+        return format
 
     def fit(self, record: Record) -> int:
         tokens = first(record, _TOKEN_KEYS)
@@ -121,6 +153,8 @@ class HuggingFace(JsonFormat, FileSetFormat):
         if others:
             message = f"The record has {quoted(key)} and {quoted(others[0])}; only the first of them is read."
             log.warn(Problem("other-tags", message, document.line, document.id or None))
+        for other in others:
+            log.skip(f"lists of tags under {quoted(other)}")
         names = dict(enumerate(self.tags.split(","))) if self.tags else {}
         tags: list[Any] = [
             names.get(tag, tag) if isinstance(tag, int) else tag for tag in field(sentence, key, list)
@@ -137,10 +171,11 @@ class HuggingFace(JsonFormat, FileSetFormat):
         """No file holds mentions apart from their text."""
 
     def files(self, documents: Documents) -> Files:
-        groups, counts = set[str](), {"documents": 0, "sentences": 0, "spans": 0}
+        groups, counts = set(self._groups), {"documents": 0, "sentences": 0, "spans": 0}
         documents, number = iter(documents), 0
+        ending, pack = ("parquet", _as_parquet) if self._needs_parquet else ("jsonl", _as_json_lines)
         while batch := list(islice(documents, SHARD_SIZE)):
-            lines = []
+            records = []
             for document, rows in batch:
                 groups.update(row[2] for row in rows)
                 counts["spans"] += len(rows)
@@ -151,25 +186,49 @@ class HuggingFace(JsonFormat, FileSetFormat):
                         "ner_tags": [tag for _, _, tag in sentence],
                         "starts": [start for start, _, _ in sentence],
                     }
-                    lines.append(json.dumps(record, separators=(",", ":")) + "\n")
+                    records.append(record)
             counts["documents"] += len(batch)
-            counts["sentences"] += len(lines)
-            yield f"train-{number:05}.jsonl", "".join(lines)
+            counts["sentences"] += len(records)
+            yield f"train-{number:05}.{ending}", pack(records)
             number += 1
-        names = ["O", *(f"{prefix}-{group}" for group in sorted(groups) for prefix in "BI")]
-        yield "README.md", _CARD.format(names=json.dumps(names, ensure_ascii=False), **counts)
+        names = json.dumps(_tag_names(groups), ensure_ascii=False)
+        trimming = f'{TRIMMING_KEY}: "{self.trimming}"\n' if self.trimming else ""
+        yield "README.md", _CARD.format(trimming=trimming, ending=ending, names=names, **counts)
+
+
+def _as_json_lines(records: list[Record]) -> bytes:
+    return "".join(json.dumps(record, separators=(",", ":")) + "\n" for record in records).encode()
+
+
+def _as_parquet(records: list[Record]) -> bytes:
+    import pyarrow.parquet as pq  # Only here, because few commands need it and all would wait for it.
+
+    pq.write_table(
+        pa.Table.from_pylist(records, _SCHEMA), sink := pa.BufferOutputStream(), compression="zstd"
+    )
+    return bytes(sink.getvalue())
+
+
+def _tag_names(groups: Collection[str]) -> list[str]:
+    """Each standard group has its place, used or not. Its only synonym, such as Disease, takes that place."""
+    standard, ordered = SemanticGroups(), []
+    for name in standard.names:
+        meant = [group for group in groups if standard.resolve(label=group) == (name,)]
+        ordered.append(meant[0] if len(meant) == 1 else name)
+    ordered += sorted(set(groups) - set(ordered))
+    return ["O", *(f"{prefix}-{group}" for group in ordered for prefix in "BI")]
 
 
 def _tag_keys(record: Record) -> list[str]:
     return [key for key in _TAG_KEYS if isinstance(record.get(key), list)]
 
 
-def with_tag_names(rows: Iterable[Record], metadata: Mapping[bytes, bytes] | None) -> Iterator[Record]:
+def with_tag_names(rows: Iterable[Record], metadata: Mapping[bytes, bytes]) -> Iterator[Record]:
     """The rows of a Parquet file from Hugging Face, whose metadata has the names of the numbered tags."""
     names: dict[str, dict[int, str]] = {}
     for key in _TAG_KEYS:
         with suppress(LookupError, TypeError, ValueError, RecursionError):
-            feature = json.loads((metadata or {})[b"huggingface"])["info"]["features"][key]
+            feature = json.loads(metadata[b"huggingface"])["info"]["features"][key]
             feature = feature[0] if isinstance(feature, list) else feature["feature"]
             names[key] = dict(enumerate(feature["names"]))
     for row in rows:

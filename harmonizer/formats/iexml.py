@@ -15,6 +15,7 @@ from harmonizer.io.inline_reader import InlineReader, local_name
 from harmonizer.io.layout import XML_DECLARATION
 from harmonizer.io.streams import Stream
 from harmonizer.io.xml_format import Adder, XmlFormat
+from harmonizer.io.xml_frame import split_trimming_instruction, with_trimming_instruction
 
 _OWN_CITATION = re.compile(r"<PubmedArticle><MedlineCitation><PMID>[^<]*</PMID><Article>\n<ArticleTitle")
 
@@ -33,10 +34,20 @@ class Iexml(XmlFormat, TextFormat):
     header = f"{XML_DECLARATION}<PubmedArticleSet>\n"
     footer = "</PubmedArticleSet>\n"
     holds_parts = True
+    holds_trimming = True
 
     @classmethod
     def is_own(cls, stream: Stream) -> bool:
-        return stream.head.startswith(cls.header) and bool(_OWN_CITATION.match(stream.head, len(cls.header)))
+        head = split_trimming_instruction(stream.head)[1]
+        return head.startswith(cls.header) and bool(_OWN_CITATION.match(head, len(cls.header)))
+
+    @classmethod
+    def trimming_in(cls, stream: Stream) -> str:
+        return split_trimming_instruction(stream.head)[0]
+
+    @property
+    def opening(self) -> str:
+        return with_trimming_instruction(self.header, self.trimming)
 
     def adder(self, element: Any, *, is_named: bool) -> Adder | None:
         if local_name(element) in Pubmed.elements:

@@ -16,6 +16,7 @@ from harmonizer.io.json_records import Record, field, objects, offset, scalar
 from harmonizer.io.labels import parse_columns
 from harmonizer.io.provenance import with_provenance
 from harmonizer.io.raw import RawDocument, RawMention, ReadRequest
+from harmonizer.io.trimming_record import TRIMMING_KEY
 
 _LABEL_KEYS = ("group", "label", "type", "entity_group")
 _OWN_KEYS = ["document", "text", "sections", "sentences", "spans"]
@@ -29,6 +30,7 @@ class JsonLines(JsonFormat, TextFormat):
     position = 80
     endings = (".jsonl",)
     holds_parts = True
+    holds_trimming = True
     keys = ("spans", "start")
     keys_without_mentions = ("text",)
     id_keys = ("document", "id", "pmid", "doc_id")
@@ -36,25 +38,37 @@ class JsonLines(JsonFormat, TextFormat):
     def fill(self, document: RawDocument, record: Record, log: ProblemLog, request: ReadRequest) -> None:
         # A data frame of spans, saved as it is, has a span in each record.
         is_span = "start" in record and "spans" not in record
-        document.is_listed, document.is_own = not is_span, list(record) == _OWN_KEYS
+        document.is_listed, document.is_own = not is_span, list(record)[: len(_OWN_KEYS)] == _OWN_KEYS
+        if isinstance(trimming := record.get(TRIMMING_KEY), str):
+            document.trimming = trimming
         if not is_span and record.get("text") is not None:
             _set_text(document, record)
         for span in [record] if is_span else objects(record, "spans"):
             label = next((scalar(span[key]) for key in _LABEL_KEYS if key in span), "")
             label_set = parse_columns(label, ";".join(_listed(span, "concepts")))
             if request.provenance:
-                teams, votes = (
-                    ",".join(map(escaped, _listed(span, "teams"))),
-                    "|".join(_listed(span, "votes")),
-                )
-                fields = {"teams": teams, "votes": votes, "confidence": scalar(span.get("confidence"))}
-                label_set = with_provenance(label_set, fields)
+                label_set = with_provenance(label_set, _provenance_fields(span))
             parts = list(map(_part, field(span, "parts", list))) or [_extent(span)]
             text = field(span, "text", str)
             document.mentions.append(RawMention.in_parts(parts, text, label_set, document.line))
 
     def render(self, document: Document, rows: list[Row]) -> str:
-        return json.dumps(as_record(document, rows), separators=(",", ":")) + "\n"
+        record = {**as_record(document, rows), **self.trimming_of(document)}
+        return json.dumps(record, separators=(",", ":")) + "\n"
+
+
+def _provenance_fields(span: Record) -> dict[str, str]:
+    others = listed if isinstance(listed := span.get("other_concepts"), list) else []
+    return {
+        "teams": ",".join(map(escaped, _listed(span, "teams"))),
+        "votes": "|".join(_listed(span, "votes")),
+        "confidence": scalar(span.get("confidence")),
+        "decided_by": str(span.get("decided_by") or ""),
+        "concept_confidence": scalar(span.get("concept_confidence")),
+        "other_concepts": ";".join(
+            f"{other.get('concept')}={other.get('votes')}" for other in others if isinstance(other, dict)
+        ),
+    }
 
 
 def _listed(record: Record, key: str) -> list[str]:

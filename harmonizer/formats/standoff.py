@@ -25,6 +25,7 @@ from harmonizer.io.offsets import whole_number
 from harmonizer.io.raw import Joint, RawDocument, RawMention
 from harmonizer.io.streams import Stream
 from harmonizer.io.xml_format import Adder, XmlFormat, is_document_in
+from harmonizer.io.xml_frame import split_trimming_instruction, with_trimming_instruction
 
 _SCHEMA_NAMES = {"CHED": "CHEM", "SPE": "LIVB"}
 _STANDARD_GROUPS = SemanticGroups()
@@ -39,6 +40,7 @@ class Standoff(XmlFormat, TextFormat):
     endings = (".standoff.xml",)
     lacks = PROVENANCE
     can_omit_text = True
+    holds_trimming = True
     # The schema demands a date. A fixed one keeps the same input giving the same bytes.
     header = (
         f'{XML_DECLARATION}<Corpus id="calbc" docType="Medline" lang="en" creationDate="1970-01-01" '
@@ -48,7 +50,15 @@ class Standoff(XmlFormat, TextFormat):
 
     @classmethod
     def is_own(cls, stream: Stream) -> bool:
-        return stream.head.startswith(cls.header)
+        return split_trimming_instruction(stream.head)[1].startswith(cls.header)
+
+    @classmethod
+    def trimming_in(cls, stream: Stream) -> str:
+        return split_trimming_instruction(stream.head)[0]
+
+    @property
+    def opening(self) -> str:
+        return with_trimming_instruction(self.header, self.trimming)
 
     def adder(self, element: Any, *, is_named: bool) -> Adder | None:
         return standoff_adder(element)

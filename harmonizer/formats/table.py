@@ -35,9 +35,17 @@ from harmonizer.formats.shared.text_columns import (
 from harmonizer.io.format import FORMATS, Format, Loss, TextFormat
 from harmonizer.io.labels import listed_concepts, parse_columns
 from harmonizer.io.offsets import on_one_line, whole_number
-from harmonizer.io.provenance import FIELDS, NOTE_FIELDS, note_fields, provenance_fields, with_provenance
+from harmonizer.io.provenance import (
+    FIELDS,
+    NOTE_FIELDS,
+    SUPPORT_FIELDS,
+    note_fields,
+    provenance_fields,
+    with_provenance,
+)
 from harmonizer.io.raw import RawDocument, RawMention, ReadRequest
 from harmonizer.io.streams import Stream
+from harmonizer.io.trimming_record import TRIMMING_KEY
 
 _ROWS_AT_ONCE = 1000
 # A table without ids takes its file's name only if it gives one document.
@@ -48,6 +56,7 @@ _FILE_ENDING = re.compile(r"\.(?:txt|ann)$")
 # A discontinuous span lists the starts of its parts in one cell, and their ends in the next.
 PART_SEPARATOR = ";"
 _MAY_NEED_QUOTES = re.compile(r'["\t\r\n]')
+_TRIMMING_HEADING = re.compile(rf'[^\n\r]*?[{SEPARATORS}]"?{TRIMMING_KEY}=([^"{SEPARATORS}\n\r]*)')
 _CACHED_CELLS = 2**14
 _NO_CODE = ("NO_CODE", "NOMAP")
 
@@ -96,7 +105,8 @@ class Tsv(Csv, TextFormat):
     lacks = (Loss.EMPTY_DOCUMENTS,)
     can_omit_text = True
     holds_parts = True
-    header = "\t".join([*ROLES, *FIELDS]) + "\n"
+    holds_trimming = True
+    header = "\t".join([*ROLES, *SUPPORT_FIELDS]) + "\n"
     _has_notes: ClassVar[bool] = False
 
     @classmethod
@@ -107,18 +117,32 @@ class Tsv(Csv, TextFormat):
     def is_own(cls, stream: Stream) -> bool:
         return stream.head.startswith(cls.header.rstrip())
 
+    @classmethod
+    def trimming_in(cls, stream: Stream) -> str:
+        found = _TRIMMING_HEADING.match(stream.head)
+        return found[1].strip() if found else ""
+
+    @property
+    def opening(self) -> str:
+        """The record is the heading of an empty column: tools take that, and it outlasts any row."""
+        return f"{self.header.rstrip()}\t{TRIMMING_KEY}={self.trimming}\n" if self.trimming else self.header
+
+    @property
+    def _row_end(self) -> str:
+        return "\t\n" if self.trimming else "\n"
+
     def with_notes(self) -> Format:
         return _TsvWithNotes()
 
     def render(self, document: Document, rows: list[Row]) -> str:
-        id, text, lines = _cell(document.id), document.text, []
+        id, text, lines, row_end = _cell(document.id), document.text, [], self._row_end
         for row in rows:
             if parts := row[6]:
                 start, end = (PART_SEPARATOR.join(map(str, edges)) for edges in zip(*parts, strict=True))
                 place = f"{start}\t{end}\t{_named(row[2], text_of(text, parts))}"
             else:
                 place = f"{row[0]}\t{row[1]}\t{_named(row[2], text[row[0] : row[1]])}"
-            lines.append(f"{id}\t{place}\t{_last_cells(row[3:], self._has_notes)}\n")
+            lines.append(f"{id}\t{place}\t{_last_cells(row[3:], self._has_notes)}{row_end}")
         return "".join(lines)
 
     def render_shard(self, shard: Shard, spans: Spans, *, text: bool = True) -> str:
@@ -141,13 +165,13 @@ class Tsv(Csv, TextFormat):
             _cells_of(confidences(spans)),
             separator="\t",
         )
-        return "\n".join([*lines.to_pylist(), ""])
+        return self._row_end.join([*lines.to_pylist(), ""])
 
 
 class _TsvWithNotes(Tsv):
     """Only a table that needs them has these columns, so that other tables stay as programs know them."""
 
-    header = "\t".join([*ROLES, *FIELDS, *NOTE_FIELDS]) + "\n"
+    header = "\t".join([*ROLES, *FIELDS]) + "\n"
     _has_notes: ClassVar[bool] = True
 
 
@@ -202,7 +226,9 @@ def _own_columns(lines: list[str]) -> Columns:
     """A table without a header has our own columns, in their order."""
     first = next((line for line in lines if line.strip() and not _COMMENT.match(line)), "")
     separator = next((s for s in SEPARATORS if first.count(s) >= 2), "\t")
-    return Columns(separator, list(REQUIRED) if first.count(separator) == 2 else [*ROLES, *FIELDS], [])
+    return Columns(
+        separator, list(REQUIRED) if first.count(separator) == 2 else [*ROLES, *SUPPORT_FIELDS], []
+    )
 
 
 def _rows(stream: Stream, log: ProblemLog) -> Iterator[_Cells]:
@@ -270,9 +296,9 @@ def _spans(rows: Iterator[_Cells], log: ProblemLog) -> Iterator[TableRow]:
         if columns.heading_of("document").startswith("file"):
             id = _FILE_ENDING.sub("", id)
         if columns.heading_of("concepts") == "code":
-            # DisTEMIST and MedProcNER join a composite mention's codes with a plus.
+            # A composite's parts are joined by a plus, and a part may have no code.
             codes = cells.get("concepts", "").split("+")
-            cells["concepts"] = ";".join(code for code in codes if code not in _NO_CODE)
+            cells["concepts"] = "+".join(code for code in codes if code not in _NO_CODE)
         if not id and "document" in columns.names:
             log.error(Problem("missing-id", "This row names no document.", number))
         elif not (parts := _parts(first, last)):
@@ -299,7 +325,10 @@ def _numbers(cell: str) -> list[int]:
 def _mention(span: TableRow, request: ReadRequest) -> RawMention:
     cells = span.cells
     label_set = parse_columns(cells.get("group", ""), cells.get("concepts", ""))
-    label_set = with_provenance(label_set, cells) if request.provenance else label_set
+    if request.provenance:
+        label_set = with_provenance(
+            label_set, {name: cells.get(name.replace("_", ""), "") for name in FIELDS}
+        )
     return RawMention.in_parts(span.parts, cells.get("text", ""), label_set, span.line)
 
 

@@ -7,7 +7,11 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import IO, Any
 
-Files = Iterable[tuple[str, str]]
+Files = Iterable[tuple[str, str | bytes]]
+
+
+def _as_bytes(content: str | bytes) -> bytes:
+    return content.encode() if isinstance(content, str) else content
 
 
 def save_zip(files: Files, file: IO[bytes]) -> None:
@@ -23,7 +27,7 @@ def save_tar(files: Files, file: IO[bytes]) -> None:
     archive: Any
     with tarfile.open(fileobj=file, mode="w|") as archive:
         for name, content in files:
-            entry, data = tarfile.TarInfo(name), content.encode()
+            entry, data = tarfile.TarInfo(name), _as_bytes(content)
             entry.size = len(data)
             archive.addfile(entry, io.BytesIO(data))
             archive.members.clear()
@@ -34,4 +38,4 @@ def save_folder(files: Files, folder: Path) -> None:
     for name, content in files:
         # Exclusive, or ids that differ only in case would overwrite each other on some file systems.
         with (folder / name).open("xb") as file:
-            file.write(content.encode())
+            file.write(_as_bytes(content))

@@ -3,13 +3,13 @@
 import gzip
 import io
 from abc import abstractmethod
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from enum import StrEnum
 from itertools import starmap
-from typing import IO, Any, ClassVar, NamedTuple, TypeVar
+from typing import IO, Any, ClassVar, NamedTuple, Self, TypeVar
 
 from harmonizer.core.annotations import Row, in_shard
-from harmonizer.core.corpus import Document, Shard
+from harmonizer.core.corpus import Corpus, Document, Shard
 from harmonizer.core.plugin import Plugin
 from harmonizer.core.problems import ProblemLog, refusal
 from harmonizer.core.registry import Registry
@@ -18,6 +18,7 @@ from harmonizer.io.archive_writer import Files, save_tar
 from harmonizer.io.cutting import Cuts
 from harmonizer.io.raw import RawDocument, ReadRequest
 from harmonizer.io.streams import Stream
+from harmonizer.io.trimming_record import TRIMMING_KEY, record_for_document, trimming_record
 
 Documents = Iterable[tuple[Document, list[Row]]]
 
@@ -30,11 +31,18 @@ class Loss(StrEnum):
     TEAMS = "lists of teams"
     VOTES = "vote counts"
     CONFIDENCES = "confidences"
+    EXPERT_MARKS = "experts' marks"
+    CONCEPT_CONFIDENCES = "concept confidences"
+    OTHER_CONCEPTS = "other concepts"
     EMPTY_DOCUMENTS = "documents without spans"
     PARTS = "gaps inside spans"
+    TRIMMING = "record of trimming"
 
 
-PROVENANCE = (Loss.TEAMS, Loss.VOTES, Loss.CONFIDENCES)
+PROVENANCE = (
+    *(Loss.TEAMS, Loss.VOTES, Loss.CONFIDENCES),
+    *(Loss.EXPERT_MARKS, Loss.CONCEPT_CONFIDENCES, Loss.OTHER_CONCEPTS),
+)
 
 
 class Sign(NamedTuple):
@@ -52,12 +60,17 @@ class Format(Plugin):
     lacks: ClassVar[tuple[Loss, ...]] = ()
     holds_parts: ClassVar[bool] = False
     """Whether it writes the parts of a discontinuous span. Otherwise its outer extent counts as a loss."""
+    holds_trimming: ClassVar[bool] = False
+    """Whether it writes its `trimming` and reads that back. Otherwise the record counts as a loss."""
     can_omit_text: ClassVar[bool] = False
     """Whether it can hold offsets alone, for a corpus whose text may not be handed out."""
     is_compressed: ClassVar[bool] = False
     """Whether it compresses itself, and so is never gzipped."""
     priority: ClassVar[int] = 1000
     """That of `recognises`. Built-in formats stay below 100, so a new one is asked first."""
+
+    _trimming: str = ""
+    _first_document: str = ""
 
     @classmethod
     def check_declaration(cls) -> None:
@@ -80,6 +93,11 @@ class Format(Plugin):
     def is_own(cls, stream: Stream) -> bool:
         """Whether the file starts as this class writes one, so that its labels are names of groups."""
         return False
+
+    @classmethod
+    def trimming_in(cls, stream: Stream) -> str:
+        """The `trimming` that this class wrote at the start of the file, if any."""
+        return ""
 
     @classmethod
     def files_to_skip(cls, names: Sequence[str]) -> Mapping[str, str]:
@@ -113,6 +131,29 @@ class Format(Plugin):
         """The format for spans that have notes, such as an expert's mark, if those need more columns."""
         return self
 
+    def adapted(self, corpus: Corpus, groups: Collection[str]) -> "Format":
+        """The format for documents of this corpus. `groups` are all that count, with or without spans."""
+        return self
+
+    def with_trimming(self, words: Collection[str], *, first_document: str = "") -> Self:
+        """The format for a silver standard trimmed of these words. `first_document` is the first id."""
+        format = self.model_copy()
+        format._trimming = trimming_record(words) if self.holds_trimming else ""
+        format._first_document = first_document
+        return format
+
+    @property
+    def trimming(self) -> str:
+        """The record of the trimmed words that it has to write. It is empty if there is none."""
+        return self._trimming
+
+    def trimming_of(self, document: Document) -> Mapping[str, str | None]:
+        """The field with the record, for a format that has only documents to put it in."""
+        if not self._trimming:
+            return {}
+        is_first = document.id == self._first_document
+        return {TRIMMING_KEY: record_for_document(self._trimming, is_first=is_first)}
+
     @classmethod
     def writes_corpus(cls) -> bool:
         """Whether it can hold texts alone."""
@@ -131,11 +172,16 @@ class TextFormat(Format):
     footer: ClassVar[str] = ""
     separator: ClassVar[str] = ""
 
+    @property
+    def opening(self) -> str:
+        """The `header`, with the `trimming` if that goes there."""
+        return self.header
+
     @abstractmethod
     def render(self, document: Document, rows: list[Row]) -> str: ...
 
     def write(self, documents: Documents, file: IO[bytes]) -> None:
-        file.write(self.header.encode())
+        file.write(self.opening.encode())
         separator = ""
         for document, rows in documents:
             file.write((separator + self.render(document, rows)).encode())
@@ -160,7 +206,7 @@ class TextFormat(Format):
 
     def framed(self, pieces: Iterable[bytes]) -> Iterator[bytes]:
         """The parts of a whole gzipped file. Gzip allows its members to follow one another."""
-        yield _member(self.header)
+        yield _member(self.opening)
         yield from pieces
         yield _member(self.footer)
 

@@ -20,6 +20,7 @@ from harmonizer.io.streams import Stream, StrPath, opened, within_limit
 
 _FILES_BETWEEN_COLLECTIONS = 200
 _TEXT = ".txt"
+_DESCRIPTIONS = ("annotation.conf", "README.md")
 
 
 class InputReader:
@@ -85,6 +86,7 @@ class InputReader:
         texts = _paired_texts(bundle.names, self._beside_text)
         skipped = {*texts.values(), *self._files_to_skip(bundle.names)}
         names = [n for n in bundle.names if n in texts or not (n in skipped or archives.is_documentation(n))]
+        trimming = _described_trimming(bundle)
         if self._request.is_corpus:
             self._warn_of_skipped_texts(bundle.names, {*names, *skipped})
         else:
@@ -96,6 +98,7 @@ class InputReader:
             request = self._request._replace(file_is_document=is_document)
             for source in self._in_member(bundle, name, texts.get(name), request):
                 source.file, found = name, True
+                source.trimming = source.trimming or trimming
                 yield source
             self._progress(done, len(names))
             if done % _FILES_BETWEEN_COLLECTIONS == 0:
@@ -165,6 +168,20 @@ def _is_own(bundle: Bundle, names: list[str]) -> bool:
     return False
 
 
+def _described_trimming(bundle: Bundle) -> str:
+    """The record in the file that describes a collection."""
+    for name in islice((name for name in bundle.names if name.rpartition("/")[2] in _DESCRIPTIONS), 2):
+        with suppress(InputError), bundle.opened(name) as stream:
+            if trimming := _trimming_at_start(stream):
+                return trimming
+    return ""
+
+
+def _trimming_at_start(stream: Stream) -> str:
+    records = (format.trimming_in(stream) for format in FORMATS.values() if format.holds_trimming)
+    return next(filter(None, records), "")
+
+
 def read_stream(
     stream: Stream, format: Format | None, log: ProblemLog, request: ReadRequest
 ) -> Iterator[RawDocument]:
@@ -175,7 +192,10 @@ def read_stream(
     if format is None:
         raise unknown_format(stream)
     with blaming(format):
-        yield from format.read(stream, log, request)
+        trimming = _trimming_at_start(stream)
+        for source in format.read(stream, log, request):
+            source.trimming = source.trimming or trimming
+            yield source
 
 
 def _read_text(stream: Stream) -> RawDocument:

@@ -237,7 +237,7 @@ class StoredTables(Sequence[Spans]):
 
 def save_annotations(annotations: Annotations, store: Store) -> AnnotationsRecord:
     tables = annotations.tables
-    return {
+    record: AnnotationsRecord = {
         "format": FORMAT,
         "digest": annotations.digest,
         "counts": dict(annotations.counts),
@@ -248,6 +248,11 @@ def save_annotations(annotations: Annotations, store: Store) -> AnnotationsRecor
         "settings": dict(annotations.settings),
         "spans_only": annotations.spans_only,
     }
+    if annotations.trimmed_words:
+        record["trimmed_words"] = sorted(annotations.trimmed_words)
+    if annotations.scored_groups is not None:
+        record["scored_groups"] = list(annotations.scored_groups)
+    return record
 
 
 def load_annotations(record: AnnotationsRecord, corpus: Corpus, store: Store) -> Annotations:
@@ -258,5 +263,13 @@ def load_annotations(record: AnnotationsRecord, corpus: Corpus, store: Store) ->
     )
     counts = dict(sorted(record["counts"].items()))
     return Annotations(
-        corpus, record["digest"], counts, tables, covered, record["settings"], record["spans_only"]
+        corpus,
+        record["digest"],
+        counts,
+        tables,
+        covered,
+        record["settings"],
+        record["spans_only"],
+        trimmed_words=frozenset(record.get("trimmed_words", ())),
+        scored_groups=tuple(record["scored_groups"]) if "scored_groups" in record else None,
     )

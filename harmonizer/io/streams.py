@@ -144,12 +144,16 @@ class Stream:
         """A copy in a nameless temporary file, for formats that are read out of order."""
         with TemporaryFile() as copy:
             for chunk in self.chunks():
-                if copy.tell() + len(chunk) > MAX_SPOOLED_BYTES:
-                    message = f"An archive or a Parquet file may take at most {MAX_SPOOLED_BYTES >> 30} GiB."
-                    raise refusal("too-large", message)
+                check_spooled_size(copy.tell() + len(chunk))
                 copy.write(chunk)
             copy.seek(0)
             yield copy
+
+
+def check_spooled_size(size: int) -> None:
+    if size > MAX_SPOOLED_BYTES:
+        message = f"An archive or a Parquet file may take at most {MAX_SPOOLED_BYTES >> 30} GiB."
+        raise refusal("too-large", message)
 
 
 def _not_utf8(line: int) -> InputError:

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from harmonizer.core.annotations import Annotations, Row, by_shard
 from harmonizer.core.corpus import Corpus, Progress, no_progress
+from harmonizer.core.notes import concept_confidence, is_by_expert, other_concepts
 from harmonizer.core.plugin import blaming
 from harmonizer.core.problems import quoted, refusal
 from harmonizer.io.archive_writer import save_zip
@@ -25,6 +26,7 @@ from harmonizer.io.format import (
 from harmonizer.io.layout import without_overlaps
 from harmonizer.io.sentences import with_sentences
 from harmonizer.io.streams import StrPath
+from harmonizer.io.trimming_record import is_silver
 
 # For each thing that a format may lack, how many of it a document's spans have.
 _AMOUNTS: dict[Loss, Callable[[list[Row]], int]] = {
@@ -32,6 +34,12 @@ _AMOUNTS: dict[Loss, Callable[[list[Row]], int]] = {
     Loss.TEAMS: lambda rows: sum(1 for row in rows if row[4]),
     Loss.VOTES: lambda rows: sum(1 for row in rows for _, votes in row[3] if votes),
     Loss.CONFIDENCES: lambda rows: sum(1 for row in rows if row[5] is not None),
+    Loss.EXPERT_MARKS: lambda rows: sum(is_by_expert(row[7]) for row in rows if row[7]),
+    Loss.CONCEPT_CONFIDENCES: lambda rows: sum(
+        concept_confidence(row[7]) is not None for row in rows if row[7]
+    ),
+    Loss.OTHER_CONCEPTS: lambda rows: sum(len(other_concepts(row[7])) for row in rows if row[7]),
+    Loss.TRIMMING: lambda rows: 0,
     Loss.PARTS: lambda rows: sum(1 for row in rows if row[6]),
     Loss.EMPTY_DOCUMENTS: lambda rows: 0 if rows else 1,
 }
@@ -75,15 +83,29 @@ def write(
     """
     format, shards = format_for(annotations, path, format, text=text), by_shard(annotations)
     shards = shards if text else map(without_text, shards)
-    return _write(shards, int(annotations.covered.sum()), path, format, progress)
+    losses = _write(shards, int(annotations.covered.sum()), path, format, progress)
+    return losses | lost_trimming(annotations, format)
 
 
 def format_for(
     annotations: Annotations, path: StrPath, format: str | Format | None, *, text: bool = True
 ) -> Format:
-    """The `output_format`, with room for notes if these spans have any."""
+    """The `output_format`, with their record of trimming, and room for notes if these spans have any."""
     fuller = (chosen := output_format(path, format, text=text)).with_notes()
-    return fuller if fuller is not chosen and any(len(t.notes.span) for t in annotations.tables) else chosen
+    if fuller is not chosen and any(len(table.notes.span) for table in annotations.tables):
+        chosen = fuller
+    chosen = chosen.adapted(
+        annotations.corpus, {*annotations.settings.get("groups", ()), *annotations.counts}
+    )
+    if not is_silver(annotations):
+        return chosen
+    first = annotations.corpus.id_of(int(annotations.covered.argmax()))
+    return chosen.with_trimming(annotations.trimmed_words, first_document=first)
+
+
+def lost_trimming(annotations: Annotations, format: Format) -> dict[str, int]:
+    """`format` is the `format_for` them."""
+    return {Loss.TRIMMING.value: 1} if annotations.trimmed_words and not format.trimming else {}
 
 
 def write_corpus(
@@ -94,7 +116,7 @@ def write_corpus(
         able = ", ".join(name for name, own in FORMATS.items() if own.writes_corpus())
         raise refusal("bad-setting", f"{chosen.label} cannot hold a corpus. Use one of {able}.")
     shards: Iterable[Documents] = ([(with_sentences(d), []) for d in s.documents] for s in corpus.shards())
-    _write(shards, len(corpus), path, chosen, progress)
+    _write(shards, len(corpus), path, chosen.adapted(corpus, ()), progress)
 
 
 def _write(

@@ -4,13 +4,16 @@ import re
 from typing import NamedTuple
 
 from harmonizer.io.streams import Stream
+from harmonizer.io.trimming_record import TRIMMING_KEY
 
 # A DOCTYPE with declarations of its own does not match, since those can change what any later byte means.
 _OPENING = re.compile(
-    rb"(?:\xef\xbb\xbf)?(?:<\?xml\s(?P<declared>[^<>]*)\?>)?(?:\s|<!DOCTYPE[^<>\[]*>|<!--[^<>]*-->)*+"
+    rb"(?:\xef\xbb\xbf)?(?:<\?xml\s(?P<declared>[^<>]*)\?>)?(?:\s|<!DOCTYPE[^<>\[]*>|<!--[^<>]*-->"
+    rb"|<\?calbc [^<>]*\?>)*+"
     rb"(?P<tag><(?P<root>[A-Za-z][\w.-]*)(?:\s[^<>]*)?(?<!/)>)"
 )
 _OTHER_ENCODING = re.compile(rb"""encoding\s*=\s*["'](?!utf-8["'])""", re.IGNORECASE)
+_TRIMMING = re.compile(rf'\s*(?:<\?xml\s[^<>]*>\s*)?(<\?calbc {TRIMMING_KEY}="([^"<>]*)"\?>\s*)')
 _RECORD = re.compile(rb"<(PubmedArticle|MedlineCitation|document)[\s>]")
 
 
@@ -37,3 +40,15 @@ def frame_of(stream: Stream) -> Frame | None:
         return None
     record = _RECORD.search(stream.start, found.end())
     return Frame(found[0], found["root"].decode(), found["tag"], b"</%s>" % record[1] if record else b"")
+
+
+def with_trimming_instruction(header: str, trimming: str) -> str:
+    """The record stands before the root as a processing instruction, which every schema allows."""
+    declaration, _, rest = header.partition("\n")
+    return f'{declaration}\n<?calbc {TRIMMING_KEY}="{trimming}"?>\n{rest}' if trimming else header
+
+
+def split_trimming_instruction(head: str) -> tuple[str, str]:
+    """The record of trimming, and the start of the file without it."""
+    found = _TRIMMING.match(head)
+    return (found[2], head[: found.start(1)] + head[found.end(1) :]) if found else ("", head)

@@ -12,7 +12,7 @@ from harmonizer.io.atomic import replacing
 from harmonizer.io.format import Format, TextFormat
 from harmonizer.io.stored import Store
 from harmonizer.io.streams import StrPath
-from harmonizer.io.writing import fitted, format_for, is_gzip, write
+from harmonizer.io.writing import fitted, format_for, is_gzip, lost_trimming, write
 
 
 class Writing:
@@ -64,7 +64,7 @@ class Writing:
             if is_gzip(self._path):
                 file.writelines(format.framed(pieces))
             else:
-                file.writelines(chain([format.header.encode()], pieces, [format.footer.encode()]))
+                file.writelines(chain([format.opening.encode()], pieces, [format.footer.encode()]))
         for part in parts:
             losses.update(dict(part["losses"]))
-        return dict(+losses)
+        return dict(+losses) | lost_trimming(self._annotations, format)

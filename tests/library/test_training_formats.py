@@ -95,7 +95,7 @@ def test_datasets_loads_the_folder_with_named_tags(tmp_path, monkeypatch):
     sentences = load_dataset(str(tmp_path / "silver"), split="train", cache_dir=str(tmp_path / "cache"))
     names = sentences.features["ner_tags"].feature.names
     assert (names, list(sentences["document"])) == (
-        ["O", "B-DISO", "I-DISO", "B-PRGE", "I-PRGE"],
+        ["O", "B-CHED", "I-CHED", "B-DISO", "I-DISO", "B-PRGE", "I-PRGE", "B-SPE", "I-SPE"],
         ["7", "7", "8"],
     )
     tagged = [

@@ -59,6 +59,7 @@ def test_writing_then_reading_gives_the_same_spans_in_every_format(tmp_path, ann
 def test_teams_votes_and_confidence_are_kept_or_counted_as_lost(tmp_path, silver, format):
     path, losses = written(silver, tmp_path, format)
     read, _ = harmonizer.validate(path, silver.corpus, provenance=True)
+    losses.pop(Loss.TRIMMING, None)
     if format in WITH_PROVENANCE:
         assert list(read) == list(silver)
         assert losses == ({"documents without spans": 1} if format == "tsv" else {})

@@ -33,6 +33,7 @@ class DocBin(Format):
     endings = (".spacy",)
     lacks = PROVENANCE
     is_compressed = True
+    holds_trimming = True
 
     @classmethod
     def writes(cls) -> bool:
@@ -58,4 +59,4 @@ class DocBin(Format):
         _require_spacy()
         from harmonizer.formats.docbin.writer import write_docbin
 
-        write_docbin(documents, file)
+        write_docbin(documents, file, self.trimming_of)

@@ -1,34 +1,48 @@
 """Reading a DocBin a document at a time.
 
 `DocBin.from_bytes` expands a file of any size in memory, and hands its numbers unchecked to compiled code.
-So the columns are read from a temporary file, and spaCy only turns their hashes back into strings.
+So the columns are read from a temporary file, and spaCy only gives the hashes of its strings.
 """
 
+import io
 import os
 import struct
 import zlib
-from collections.abc import Iterator
-from itertools import accumulate, chain, repeat
+from collections.abc import Collection, Iterator
+from contextlib import suppress
+from itertools import chain, islice, repeat
 from tempfile import TemporaryFile
 from typing import IO, Any
 
 import numpy as np
 from spacy.attrs import ENT_IOB, ENT_KB_ID, ENT_TYPE, ORTH
-from spacy.strings import StringStore
 from srsly import msgpack
 
+from harmonizer.core.arrays import Ints, ints
 from harmonizer.core.problems import InputError, quoted, refusal
+from harmonizer.formats.docbin.strings import Strings
 from harmonizer.formats.shared.shapes import DOCUMENT_KEYS
 from harmonizer.io.labels import parse_columns
 from harmonizer.io.raw import RawDocument
-from harmonizer.io.streams import CHUNK, MAX_DOCUMENT_BYTES, Stream, oversized
+from harmonizer.io.streams import CHUNK, MAX_DOCUMENT_BYTES, Allowance, Stream, oversized
+from harmonizer.io.trimming_record import TRIMMING_KEY
 
 # How many bytes state the size of a msgpack binary, by its first byte.
 _SIZE_BYTES = {0xC4: 1, 0xC5: 2, 0xC6: 4}
-_INSIDE, _BEGIN = 1, 3
+_MAP_HEADERS = (*range(0x80, 0x90), 0xDE, 0xDF)
+_BEGIN = 3
 # A span's id, concept and label as hashes, and then its tokens and its characters.
 _SPAN = struct.Struct(">QQQllll")
 _MAX_ATTRIBUTES = 100
+# What one document may have. Other formats have no room for more in `MAX_DOCUMENT_BYTES`.
+_MAX_TOKENS, _MAX_SPANS, _MAX_KEYS = 2_000_000, 400_000, 1_000_000
+_MAX_TABLE_BYTES = 8 * MAX_DOCUMENT_BYTES
+_READ_SIZE = 2**12
+_SPANS_KEY, _TRIMMING_KEY = msgpack.dumps("spans"), msgpack.dumps(TRIMMING_KEY)
+# In `Doc.user_data`, the value of an extension such as `doc._.pmid` has a tuple as its key.
+_ID_KEYS = [
+    msgpack.dumps(key) for name in (*DOCUMENT_KEYS, "id") for key in (name, ("._.", name, None, None))
+]
 _DAMAGE = (
     zlib.error,
     struct.error,
@@ -63,20 +77,15 @@ class _Cursor:
         """Moves to the content of the binary value that starts here."""
         return int.from_bytes(self.exactly(_SIZE_BYTES[self.exactly(1)[0]]))
 
-    def unpacker(self) -> Any:
-        return msgpack.Unpacker(self, raw=False, read_size=CHUNK, max_buffer_size=MAX_DOCUMENT_BYTES)
-
     def items(self) -> Iterator[Any]:
-        unpacker = self.unpacker()
-        for _ in range(unpacker.read_array_header()):
-            yield unpacker.unpack()
+        return _items(self)
 
 
 def read_docbin(stream: Stream) -> Iterator[RawDocument]:
     try:
         with TemporaryFile() as file:
             _expand(stream, file)
-            yield from _documents(_fields(file))
+            yield from _documents(_fields(file), stream.allowance)
     except InputError:
         raise
     except _DAMAGE as error:
@@ -108,15 +117,16 @@ def _fields(file: IO[bytes]) -> dict[str, _Cursor]:
             length = cursor.binary_size()
             cursor.position += length
         else:
-            (unpacker := cursor.unpacker()).skip()
+            (unpacker := _unpacker(cursor)).skip()
             cursor.position = start + unpacker.tell()
     if cursor.position != size:
         raise ValueError("its parts do not add up")
     return fields
 
 
-def _documents(fields: dict[str, _Cursor]) -> Iterator[RawDocument]:
-    attributes, strings = fields["attrs"].unpacker().unpack(), StringStore(fields["strings"].items())
+def _documents(fields: dict[str, _Cursor], allowance: Allowance) -> Iterator[RawDocument]:
+    attributes = list(islice(fields["attrs"].items(), _MAX_ATTRIBUTES + 1))
+    strings = Strings(fields["strings"].items())
     lengths, tokens, spaces = fields["lengths"], fields["tokens"], fields["spaces"]
     count, token_bytes, token_count = lengths.binary_size() // 4, tokens.binary_size(), spaces.binary_size()
     if not 0 < len(attributes) <= _MAX_ATTRIBUTES or token_bytes != 8 * len(attributes) * token_count:
@@ -131,61 +141,123 @@ def _documents(fields: dict[str, _Cursor]) -> Iterator[RawDocument]:
         length = int.from_bytes(lengths.exactly(4), "little")
         if (token_count := token_count - length) < 0:
             raise ValueError("it has too few tokens")
-        if 8 * len(attributes) * length > 16 * MAX_DOCUMENT_BYTES:
-            raise oversized(None)
+        document = _new_document(next(user_data))
+        if length > _MAX_TOKENS or 8 * len(attributes) * length > _MAX_TABLE_BYTES:
+            raise oversized(None, document.id or None)
         table = np.frombuffer(tokens.exactly(8 * len(attributes) * length), "<u8")
         columns = dict(zip(attributes, table.reshape(length, len(attributes)).T, strict=True))
-        document = RawDocument(_id(next(user_data)), None)
-        _fill(document, columns, spaces.exactly(length), next(groups), strings)
+        text, starts, ends = _join_tokens(columns[ORTH], spaces.exactly(length), strings, document.id)
+        document.set_plain_text(text)
+        # An entity is often in a span group too.
+        spans = chain(_entities(columns, starts, ends), _grouped_spans(next(groups)))
+        # Tokens and spans share their strings, so the expanded file does not show their size.
+        allowance.spend(len(text) + _add_spans(document, spans, strings))
         yield document
 
 
-def _fill(
-    document: RawDocument, columns: dict[int, Any], spaces: bytes, groups: bytes | None, strings: Any
-) -> None:
-    words, size = list[str](), 0
-    for hash in columns[ORTH].tolist():
-        words.append(word := strings[hash])
-        if (size := size + len(word)) > MAX_DOCUMENT_BYTES:
-            raise oversized(None, document.id or None)
-    spaced = [f"{word} " if space else word for word, space in zip(words, spaces, strict=True)]
-    document.set_plain_text(text := "".join(spaced))
-    starts = list(accumulate(map(len, spaced), initial=0))
-    # An entity is often in a span group too.
-    spans = dict.fromkeys([*_entities(columns, starts, words), *_grouped_spans(groups)])
-    if not all(0 <= start <= end <= len(text) for start, end, _, _ in spans):
+def _join_tokens(hashes: Any, spaces: bytes, strings: Strings, id: str) -> tuple[str, Ints, Ints]:
+    """The text, and where each token starts and ends."""
+    distinct = np.unique(hashes)
+    word, has_space = distinct.searchsorted(hashes), np.frombuffer(spaces, np.uint8) > 0
+    if strings.sizes(distinct)[word].sum() > MAX_DOCUMENT_BYTES:
+        raise oversized(None, id or None)
+    words = strings.look_up(distinct)
+    sizes = ints(map(len, words))[word]
+    pieces = np.array([*words, " ", ""], dtype=object)
+    order = np.column_stack([word, len(words) + ~has_space]).ravel()
+    starts = np.cumsum(sizes + has_space) - sizes - has_space
+    return "".join(pieces[order].tolist()), starts, starts + sizes
+
+
+def _add_spans(document: RawDocument, found: Iterator[_Span], strings: Strings) -> int:
+    """Returns the size of their labels and concepts."""
+    listed = list(islice(found, _MAX_SPANS + 1))
+    spans = dict.fromkeys(listed)
+    hashes = np.array([span[2:] for span in spans], np.uint64).ravel()
+    if len(listed) > _MAX_SPANS or (size := int(strings.sizes(hashes).sum())) > MAX_DOCUMENT_BYTES:
+        raise oversized(None, document.id or None)
+    if not all(0 <= start <= end <= len(document.text or "") for start, end, _, _ in spans):
         raise ValueError("a span lies outside its text")
     document.marks = np.array([(start, end, 0) for start, end, _, _ in spans], np.int64).reshape(-1, 3)
-    for _, _, label, concept in spans:
+    names = strings.look_up(hashes)
+    for label, concept in zip(names[::2], names[1::2], strict=True):
         # spaCy's linker writes NIL for no concept.
-        listed = "" if strings[concept] == "NIL" else strings[concept]
-        document.label_sets.append(parse_columns(strings[label], listed))
+        document.label_sets.append(parse_columns(label, "" if concept == "NIL" else concept))
+    return size
 
 
-def _entities(columns: dict[int, Any], starts: list[int], words: list[str]) -> list[_Span]:
+def _entities(columns: dict[int, Any], starts: Ints, ends: Ints) -> Iterator[_Span]:
     if ENT_TYPE not in columns:
-        return []
+        return
     labels = columns[ENT_TYPE]
-    concepts, places = columns.get(ENT_KB_ID, 0 * labels), columns.get(ENT_IOB, np.full(len(labels), _INSIDE))
-    spans: list[_Span] = []
-    for token in np.flatnonzero(labels).tolist():
-        end = starts[token] + len(words[token])
-        if places[token] != _BEGIN and token and labels[token - 1] == labels[token]:
-            spans[-1] = (spans[-1][0], end, *spans[-1][2:])
-        else:
-            spans.append((starts[token], end, int(labels[token]), int(concepts[token])))
-    return spans
+    goes_on = np.append(False, labels[1:] == labels[:-1])[: len(labels)]
+    if ENT_IOB in columns:
+        goes_on &= columns[ENT_IOB] != _BEGIN
+    firsts = np.flatnonzero((labels != 0) & ~goes_on)
+    lasts = np.flatnonzero((labels != 0) & ~np.roll(goes_on, -1))
+    for first, last in zip(firsts, lasts, strict=True):
+        concept = int(columns[ENT_KB_ID][first]) if ENT_KB_ID in columns else 0
+        yield int(starts[first]), int(ends[last]), int(labels[first]), concept
 
 
 def _grouped_spans(packed: bytes | None) -> Iterator[_Span]:
-    for group in msgpack.loads(packed, raw=False) if packed else ():
-        for span in msgpack.loads(group, raw=False)["spans"]:
+    for group in _groups(packed) if packed else ():
+        for span in _items(io.BytesIO(_values(group, [_SPANS_KEY])[_SPANS_KEY])):
             _, concept, label, _, _, start, end = _SPAN.unpack(span)
             yield start, end, label, concept
 
 
-def _id(packed: bytes | None) -> str:
-    """From `Doc.user_data`, where the value of an extension such as `doc._.pmid` has a tuple as its key."""
-    data = dict(msgpack.loads(packed, raw=False, use_list=False)) if packed else {}
-    values = (data.get(key) for name in (*DOCUMENT_KEYS, "id") for key in (name, ("._.", name, None, None)))
-    return next((str(value).strip() for value in values if isinstance(value, str | int)), "")
+def _groups(packed: bytes) -> Iterator[bytes]:
+    """They are the keys of a map or, from an earlier spaCy, the items of an array."""
+    unpacker = _unpacker(io.BytesIO(packed))
+    is_map = packed[0] in _MAP_HEADERS
+    for _ in range(unpacker.read_map_header() if is_map else unpacker.read_array_header()):
+        yield unpacker.unpack()
+        if is_map:
+            unpacker.skip()
+
+
+def _new_document(user_data: bytes | None) -> RawDocument:
+    values = _values(user_data, [*_ID_KEYS, _TRIMMING_KEY]) if user_data else {}
+    ids = (_scalar(values[key]) for key in _ID_KEYS if key in values)
+    document = RawDocument(next((str(id).strip() for id in ids if isinstance(id, str | int)), ""))
+    if _TRIMMING_KEY in values and isinstance(trimming := _scalar(values[_TRIMMING_KEY]), str):
+        document.trimming = trimming
+    return document
+
+
+def _values(packed: bytes, keys: Collection[bytes]) -> dict[bytes, bytes]:
+    """Those of a map's values that have these keys. Both stay packed."""
+    unpacker, values = _unpacker(io.BytesIO(packed)), {}
+
+    def skip() -> bytes:
+        start = unpacker.tell()
+        unpacker.skip()
+        return packed[start : unpacker.tell()]
+
+    if (size := unpacker.read_map_header()) > _MAX_KEYS:
+        raise oversized(None)
+    for _ in range(size):
+        key, value = skip(), skip()
+        if key in keys:
+            values[key] = value
+    return values
+
+
+def _scalar(packed: bytes) -> Any:
+    """None for an array or a map."""
+    with suppress(ValueError):
+        return _unpacker(io.BytesIO(packed)).unpack()
+    return None
+
+
+def _items(file: Any) -> Iterator[Any]:
+    unpacker = _unpacker(file)
+    for _ in range(unpacker.read_array_header()):
+        yield unpacker.unpack()
+
+
+def _unpacker(file: Any) -> Any:
+    """It builds no arrays or maps, of which each byte can state one."""
+    limits = {"max_buffer_size": MAX_DOCUMENT_BYTES, "max_array_len": 0, "max_map_len": 0}
+    return msgpack.Unpacker(file, raw=False, read_size=_READ_SIZE, **limits)

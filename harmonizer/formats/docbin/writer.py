@@ -1,7 +1,7 @@
 """Writing a DocBin. spaCy packs each shard, and their columns are joined on disk to keep memory flat."""
 
 import zlib
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack
 from functools import partial
 from itertools import islice
@@ -30,14 +30,17 @@ _LARGE_BINARY = b"\xc6"
 _ALL_SPANS = "sc"
 
 
-def write_docbin(documents: Documents, file: IO[bytes]) -> None:
+def write_docbin(
+    documents: Documents, file: IO[bytes], more_user_data: Callable[[Document], Mapping[str, Any]]
+) -> None:
     packer, compressor = msgpack.Packer(use_bin_type=True), zlib.compressobj()
     with ExitStack() as stack:
         columns = {key: stack.enter_context(TemporaryFile()) for key in (*_BINARIES, *_LISTS)}
         documents, strings, count = iter(documents), set[str](), 0
         while batch := list(islice(documents, SHARD_SIZE)):
             vocab = Vocab()
-            shard = DocBin(_ATTRIBUTES, store_user_data=True, docs=(_doc(vocab, *own) for own in batch))
+            docs = (_doc(vocab, document, rows, more_user_data(document)) for document, rows in batch)
+            shard = DocBin(_ATTRIBUTES, store_user_data=True, docs=docs)
             packed = msgpack.loads(zlib.decompress(shard.to_bytes()), raw=False)
             for key, column in columns.items():
                 column.writelines([packed[key]] if key in _BINARIES else map(packer.pack, packed[key]))
@@ -65,7 +68,7 @@ def _message(packer: Any, columns: Mapping[str, IO[bytes]], strings: set[str], c
         yield from iter(partial(column.read, 16 * CHUNK), b"")
 
 
-def _doc(vocab: Any, document: Document, rows: list[Row]) -> Any:
+def _doc(vocab: Any, document: Document, rows: list[Row], user_data: Mapping[str, Any]) -> Any:
     """The same text, with white space other than single spaces as tokens, as spaCy has it."""
     text, entities = document.text, without_overlaps(rows)
     extents, spaces, sentence_starts = list[tuple[int, int]](), list[bool](), list[bool]()
@@ -89,7 +92,9 @@ def _doc(vocab: Any, document: Document, rows: list[Row]) -> Any:
     add_space_before(len(text))
 
     words = [text[start:end] for start, end in extents]
-    doc = Doc(vocab, words, spaces, user_data={"document": document.id}, sent_starts=sentence_starts)
+    doc = Doc(
+        vocab, words, spaces, user_data={"document": document.id, **user_data}, sent_starts=sentence_starts
+    )
     firsts = {start: token for token, (start, _) in enumerate(extents)}
     lasts = {end: token for token, (_, end) in enumerate(extents)}
 
