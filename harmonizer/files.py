@@ -3,6 +3,7 @@
 from harmonizer.analyses.phrases import SPACY_MODEL
 from harmonizer.core.groups import parse_labels
 from harmonizer.formats.shared.columns import FirstRows, first_rows
+from harmonizer.io.annotated_documents import annotated_documents
 from harmonizer.io.atomic import replacing
 from harmonizer.io.concept_lists import read_concept_ids
 from harmonizer.io.corpus_reader import corpus_documents
@@ -21,6 +22,7 @@ __all__ = [
     "FirstRows",
     "RoundFolder",
     "RunFile",
+    "annotated_documents",
     "corpus_documents",
     "first_rows",
     "opened",
