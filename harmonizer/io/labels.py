@@ -17,7 +17,7 @@ from harmonizer.core.concepts import (
 )
 from harmonizer.core.namespaces import known_namespace, standard
 from harmonizer.io.markup import Attributes
-from harmonizer.io.provenance import FIELDS, parse_provenance
+from harmonizer.io.provenance import FIELDS, attribute_items, parse_provenance
 from harmonizer.io.raw import Alternative, LabelSet, Provenance, cleaned_alternative
 
 CACHED_LABELS = 2**16
@@ -85,7 +85,7 @@ def add_provenance(tagging: Tagging, attributes: Attributes) -> Tagging:
     if named.keys().isdisjoint(FIELDS):
         return tagging
     alternatives = _alternatives(named.get("id", ""))
-    lists = (named.get(name, "").split("|") for name in FIELDS)
+    lists = (attribute_items(name, named.get(name, "")) for name in FIELDS)
     columns = [items if len(items) == len(alternatives) else [""] * len(alternatives) for items in lists]
     by_words: dict[WordList, list[Provenance]] = {}
     for (words, _), *fields in zip(alternatives, *columns, strict=True):
