@@ -75,8 +75,8 @@ class Client:
             # An attempt that is made of attempts must not start them all over again.
             raise Failure(str(failure), failure.code) from None
 
-    def _uploads(self, progress: Progress = no_progress) -> Uploads:
-        return Uploads(self._http, self._patiently, progress, self._warn)
+    def _uploads(self, progress: Progress = no_progress, run: str = "") -> Uploads:
+        return Uploads(self._http, self._patiently, progress, self._warn, run)
 
     def fetch(self, path: str, **query: Any) -> httpx2.Response:
         given = {name: value for name, value in query.items() if value is not None}
@@ -130,7 +130,8 @@ class Client:
 
     def submit(self, round: str, file: Path, details: dict[str, Any], progress: Progress) -> Any:
         """Each attempt first asks whether the last one arrived, and whether this one would be taken."""
-        uploads, form = self._uploads(progress), details | {"groups": ",".join(details["groups"])}
+        uploads = self._uploads(progress, details["name"])
+        form = details | {"groups": ",".join(details["groups"])}
 
         def attempt() -> Any:
             earlier, refusal = self._standing(round, details | {"sha256": uploads.digest(file)})
@@ -179,7 +180,7 @@ class Client:
         known = self.get(f"challenges/{challenge}/")["rounds"][::-1]
         if unknown := set(rounds) - set(known):
             raise Failure(f"The challenge has no round {quoted(min(unknown))}.", "unknown-round")
-        uploads, path = self._uploads(progress), f"challenges/{challenge}/submissions/"
+        uploads, path = self._uploads(progress, details["name"]), f"challenges/{challenge}/submissions/"
         form = {name: value for name, value in details.items() if name != "groups"} | {
             "rounds": ",".join(rounds)
         }

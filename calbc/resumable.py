@@ -33,7 +33,10 @@ def sha256_of(path: Path) -> str:
 
 
 class Uploads:
-    """The files of one request. `patiently` repeats a step whose connection fails."""
+    """The files of one request. `patiently` repeats a step whose connection fails.
+
+    The name of the `run` tells the server which later upload replaces an abandoned one.
+    """
 
     def __init__(
         self,
@@ -41,13 +44,14 @@ class Uploads:
         patiently: Callable[[Callable[[], Any]], Any],
         progress: Progress,
         warn: Callable[[str], None],
+        run: str = "",
     ) -> None:
         self._http, self._patiently, self._progress, self._warn = http, patiently, progress, warn
-        self._used = set[str]()
+        self._used, self._run = set[str](), run
         self.digest = cache(sha256_of)
 
     def has_begun(self, file: Path, rounds: Sequence[str]) -> bool:
-        return any(upload["metadata"] == self._metadata(file, rounds) for upload in self._listed() or ())
+        return self._find(self._listed() or (), file, rounds) is not None
 
     def part(self, file: Path, rounds: Sequence[str] = ()) -> Part | None:
         """Send what the server lacks of the file. None if it must go the plain way."""
@@ -80,12 +84,16 @@ class Uploads:
         reply = self._http.get("uploads/")
         return None if reply.status_code == 404 else json_of(checked(reply))
 
+    def _find(self, listed: Any, file: Path, rounds: Sequence[str]) -> Any:
+        wanted = self._metadata(file, rounds).items()
+        return next((upload for upload in listed if wanted <= upload["metadata"].items()), None)
+
     def _find_or_create(self, file: Path, rounds: Sequence[str]) -> Any:
         if (listed := self._listed()) is None:
             return None
-        metadata = self._metadata(file, rounds)
-        if begun := next((upload for upload in listed if upload["metadata"] == metadata), None):
+        if begun := self._find(listed, file, rounds):
             return begun
+        metadata = self._metadata(file, rounds) | ({"name": self._run} if self._run else {})
         pairs = (
             f"{key} {base64.b64encode(value.encode()).decode()}".strip() for key, value in metadata.items()
         )

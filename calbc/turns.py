@@ -5,6 +5,7 @@ run the application, and gives it up, with its database connection, while it wai
 number of turns bounds the connections and the memory, however many uploads and downloads are under way.
 """
 
+import math
 import threading
 from collections.abc import Callable, Iterable
 from contextlib import suppress
@@ -42,7 +43,7 @@ class _Turn:
 class _Body:
     """A request's body. The turn is given up from its first byte to its last."""
 
-    def __init__(self, stream: InputStream, length: int, turn: _Turn) -> None:
+    def __init__(self, stream: InputStream, length: float, turn: _Turn) -> None:
         self._stream, self._left, self._turn = stream, length, turn
 
     def read(self, size: int) -> bytes:
@@ -72,6 +73,8 @@ def taking_turns(application: WSGIApplication) -> WSGIApplication:
         turn, length = _Turn(turns), environ.get("CONTENT_LENGTH") or ""
         if length.isdecimal() and int(length):
             environ["wsgi.input"] = _Body(environ["wsgi.input"], int(length), turn)
+        elif "HTTP_TRANSFER_ENCODING" in environ:
+            environ["wsgi.input"] = _Body(environ["wsgi.input"], math.inf, turn)
         environ[TAKE_TURN] = turn.take
         turn.take()
         try:

@@ -14,12 +14,15 @@ from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from assessment.actions import transfers
-from assessment.models import ResumableUpload, Round, Transfer, User
+from assessment.actions import audit, transfers
+from assessment.actions.pace import Meter, grace, longest_break
+from assessment.actions.plans import Confirmation, require_confirmation
+from assessment.models import ResumableUpload, Round, Submission, Transfer, User
 from assessment.policy import access
 from assessment.policy.admission import Admission, team_of
 from assessment.refusals import Refused
 from assessment.storage import disk, parts, store
+from harmonizer.problems import quoted
 
 _LIFETIME = timedelta(days=1)
 _UPLOADS_A_TEAM = 20
@@ -38,9 +41,22 @@ def uploads_of(user: User) -> QuerySet[ResumableUpload]:
 
 
 def awaited(user: User, rounds: Sequence[Round]) -> list[Transfer]:
-    """The user's uploads that these rounds still wait for, even after a deadline."""
-    own = transfers.in_progress().filter(round__in=rounds, upload__in=uploads_of(user))
-    return list(own.select_related("upload").order_by("-started_at"))
+    """The uploads of the user's team that can still go on and count in these rounds."""
+    team, arriving = team_of(user), set(transfers.in_progress().values_list("pk", flat=True))
+    found = Transfer.objects.filter(
+        round__in=rounds, upload__user__team=team, upload__expires_at__gt=timezone.now()
+    )
+    return [
+        transfer
+        for transfer in found.select_related("round", "upload__user").order_by("-started_at", "upload")
+        if transfer.pk in arriving or not Admission(transfer.round, team).lateness
+    ]
+
+
+def unfinished(round: Round) -> QuerySet[Transfer]:
+    """Every team's uploads that the round would wait for, and that can be cancelled."""
+    arriving = transfers.transfers_in_progress(round).exclude(upload=None)
+    return arriving.select_related("upload__user__team").order_by("started_at")
 
 
 def create(user: User, size: int, metadata: str, rounds: Sequence[Round], began: datetime) -> ResumableUpload:
@@ -64,7 +80,8 @@ def create(user: User, size: int, metadata: str, rounds: Sequence[Round], began:
             expires_at=_expiry(began, admissions),
         )
         for round in rounds:
-            Transfer.objects.create(round=round, upload=upload, started_at=began, heartbeat_at=began)
+            times = {"started_at": began, "heartbeat_at": began, "expected_by": began + longest_break()}
+            Transfer.objects.create(round=round, upload=upload, **times)
     if not access.is_organiser(user):
         _make_room(upload, user)
     return upload
@@ -72,8 +89,8 @@ def create(user: User, size: int, metadata: str, rounds: Sequence[Round], began:
 
 def _expiry(began: datetime, admissions: list[Admission]) -> datetime:
     """No later than the last moment at which it could count, so that no bytes are sent in vain."""
-    ends = [admission.deadline + transfers.grace() for admission in admissions if admission.deadline]
-    return min([began + max(_LIFETIME, transfers.grace()), *ends])
+    ends = [admission.deadline + grace() for admission in admissions if admission.deadline]
+    return min([began + max(_LIFETIME, grace()), *ends])
 
 
 def _make_room(new: ResumableUpload, user: User) -> None:
@@ -98,12 +115,34 @@ def _make_room(new: ResumableUpload, user: User) -> None:
         discard(upload)
 
 
-def resume(upload: ResumableUpload, user: User, at: datetime) -> None:
-    """More bytes begin to arrive. While a round would take a new upload, the grace starts again."""
-    for transfer in upload.transfers.select_related("round"):
+def resume(upload: ResumableUpload, user: User, at: datetime) -> Meter | None:
+    """More bytes begin to arrive. While a round would take a new upload, the grace starts again.
+
+    It is refused if every round has stopped waiting, so that no bytes are sent in vain.
+    """
+    if user.team is None:
+        return None
+    latenesses = []
+    for transfer in upload.transfers.all():
         with transaction.atomic():
-            if user.team and not Admission(transfer.round.locked(), user.team, at).refusal:
-                Transfer.objects.filter(pk=transfer.pk, heartbeat_at__lt=at).update(heartbeat_at=at)
+            admission = Admission(Round(pk=transfer.round_id).locked(), user.team, at)
+            if not admission.refusal:
+                renewed = {"heartbeat_at": at, "expected_by": at + longest_break()}
+                Transfer.objects.filter(pk=transfer.pk, heartbeat_at__lt=at).update(**renewed)
+        latenesses.append(admission.lateness)
+    # A build has begun without it.
+    if not latenesses and upload.offset < upload.size and not access.is_organiser(user):
+        raise gone()
+    is_awaited = transfers.in_progress().filter(upload=upload).exists()
+    if latenesses and all(latenesses) and not is_awaited and (lateness := latenesses[0]):
+        raise transfers.too_slow(lateness)
+    return Meter(user.team, list(upload.transfers.all()), upload.size)
+
+
+def describe(upload: ResumableUpload, metadata: str) -> None:
+    """A client that resumes may have other details for the run than it had at first."""
+    if metadata != upload.metadata_header:
+        ResumableUpload.objects.filter(pk=upload.pk).update(metadata_header=metadata)
 
 
 def append(upload: ResumableUpload, source: Path) -> None:
@@ -134,9 +173,44 @@ def discard(upload: ResumableUpload) -> None:
     parts.remove(current.parts)
 
 
+def cancel(round: Round, key: UUID, *, by: User, confirmed: Confirmation = None) -> bool:
+    """A team gives up its upload, and an organiser stops this round waiting for it. False if it is gone."""
+    with transaction.atomic():
+        found = round.locked().transfers.filter(upload=key)
+        if not access.is_organiser(by):
+            found = found.filter(upload__user__team=by.team_id or 0)
+        if (transfer := found.first()) is None or (upload := transfer.upload) is None:
+            return False
+        team = upload.user and upload.user.team
+        if team and team == by.team:
+            upload.transfers.all().delete()
+        else:
+            about = f"upload {quoted(str(upload), 100)} of {quoted(str(team))}"
+            effect = (
+                f"The unfinished {about} does not count. After its deadline, the team cannot send it again."
+            )
+            require_confirmation("Cancel the upload", [effect], confirmed)
+            transfer.delete()
+            audit.record(by, round, f"Cancelled the unfinished {about}.")
+    if not upload.transfers.exists():
+        discard(upload)
+    return True
+
+
+def drop_replaced(run: Submission) -> None:
+    """The team's earlier, unfinished uploads of this run expire, which needs no access to the store."""
+    earlier = Transfer.objects.filter(
+        round=run.round, upload__user__team=run.team, started_at__lte=run.received_at
+    )
+    for transfer in earlier.select_related("upload"):
+        if (upload := transfer.upload) and upload.is_for_run(run.name, run.file_name):
+            transfer.delete()
+            ResumableUpload.objects.filter(pk=upload.pk, transfers=None).update(expires_at=timezone.now())
+
+
 def discard_expired() -> None:
     """With a delay, since a request that came just in time may still be reading the parts."""
-    for upload in ResumableUpload.objects.filter(expires_at__lt=timezone.now() - transfers.grace()):
+    for upload in ResumableUpload.objects.filter(expires_at__lt=timezone.now() - grace()):
         discard(upload)
 
 

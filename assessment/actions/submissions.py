@@ -8,8 +8,8 @@ from django.db import transaction
 
 from assessment import tasks
 from assessment.actions import runs
-from assessment.actions.resumable import ResumedFile
-from assessment.actions.transfers import naming, of_resumed, transfers_in_progress
+from assessment.actions.resumable import ResumedFile, drop_replaced
+from assessment.actions.transfers import naming, of_resumed, too_slow, transfers_in_progress
 from assessment.actions.uploads import Received, described, file_name, on_disk
 from assessment.jobs.queueing import enqueue_validation
 from assessment.models import Round, Submission, Transfer, Upload, User
@@ -39,8 +39,8 @@ def submit_to_each(
     Sending a run's latest upload again, as after a lost reply, returns the same submission.
     If that one no longer counts, it counts again, as a new upload would.
     """
-    if isinstance(file, ResumedFile):
-        transfers = [of_resumed(file.upload, transfer) for transfer in transfers]
+    if upload := file.upload if isinstance(file, ResumedFile) else None:
+        transfers = [of_resumed(upload, transfer) for transfer in transfers]
     details = {
         "team": team_of(user),
         "user": user,
@@ -73,7 +73,10 @@ def submit_to_each(
         locked = {pk: Round(pk=pk).locked() for pk in sorted(transfer.round_id for transfer in transfers)}
         entered = [_enter(submission, locked[transfer.round_id], transfer) for submission, transfer in new]
         # A resumed upload's early start is good for one submission only.
-        Transfer.objects.filter(pk__in=[own.pk for own in transfers if own.upload_id]).delete()
+        Transfer.objects.filter(round__in=locked, upload__in=[upload] if upload else []).delete()
+        for submission, _ in new:
+            if submission.pk:
+                drop_replaced(submission)
         tasks.dispatch()
     return entered
 
@@ -119,4 +122,4 @@ def _refuse_if_late(new: Submission, round: Round, transfer: Transfer) -> None:
         raise lateness
     is_awaited = transfers_in_progress(round).filter(pk=transfer.pk).exists()
     if not is_awaited and (lateness := Admission(round, new.team).lateness):
-        raise Refused(f"{lateness} The upload began in time, but took too long to arrive.", lateness.code)
+        raise too_slow(lateness)

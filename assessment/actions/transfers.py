@@ -3,14 +3,14 @@
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager, nullcontext
 from contextvars import ContextVar
-from datetime import datetime, timedelta
+from datetime import datetime
 from typing import NamedTuple
 
-from django.conf import settings
 from django.db import transaction
 from django.db.models import Max, Q, QuerySet
 from django.utils import timezone
 
+from assessment.actions.pace import grace, longest_break
 from assessment.jobs import heartbeat
 from assessment.models import ResumableUpload, Round, Transfer, User
 from assessment.policy import access
@@ -24,6 +24,8 @@ class Arrival(NamedTuple):
     refusal: Refused | None = None
     # In bytes. A file that the team has sent before gets its earlier submission, in spite of the refusal.
     largest_repeat: int = 0
+    # One for each round that waits for it.
+    transfers: tuple[Transfer, ...] = ()
 
 
 _current = ContextVar[Arrival | None]("arrival", default=None)
@@ -35,15 +37,12 @@ def current_arrival() -> Arrival | None:
     return _current.get()
 
 
-def grace() -> timedelta:
-    return timedelta(seconds=settings.UPLOAD_GRACE_SECONDS)
-
-
 def in_progress() -> QuerySet[Transfer]:
-    """A plain upload ends with its request. One that can be resumed is awaited for the whole grace."""
+    """A plain upload ends with its request. Any upload is awaited only while it keeps arriving."""
     earliest = timezone.now() - grace()
     plain = Q(upload=None, heartbeat_at__gte=heartbeat.overdue_before(), started_at__gte=earliest)
-    return Transfer.objects.filter(plain | Q(upload__isnull=False, heartbeat_at__gte=earliest))
+    resumable = Q(upload__isnull=False, heartbeat_at__gte=earliest)
+    return Transfer.objects.filter(plain | resumable, expected_by__gte=timezone.now())
 
 
 def transfers_in_progress(round: Round) -> QuerySet[Transfer]:
@@ -60,6 +59,11 @@ def of_resumed(upload: ResumableUpload, request: Transfer) -> Transfer:
             own.started_at = own.heartbeat_at
         return own
     return request
+
+
+def too_slow(lateness: Refused) -> Refused:
+    cause = "The upload began in time, but took too long to arrive, or stopped for more than"
+    return Refused(f"{lateness} {cause} {longest_break().total_seconds() / 60:.2g} minutes.", lateness.code)
 
 
 @contextmanager
@@ -79,11 +83,15 @@ def arriving(user: User, round: Round, began: datetime | None = None) -> Iterato
     began = began or timezone.now()
     with transaction.atomic():
         round = round.locked()
-        transfer = Transfer(round=round, started_at=began, heartbeat_at=timezone.now())
+        now = timezone.now()
+        transfer = Transfer(
+            round=round, started_at=began, heartbeat_at=now, expected_by=now + longest_break()
+        )
         arrival = _assess(user, round, began)
         # One that will be refused must not hold up the round.
         if not arrival.refusal:
             transfer.save()
+            arrival = Arrival(transfers=(transfer,))
     outer = _current.set(arrival)
     try:
         with _heartbeats.beating(transfer.pk) if transfer.pk else nullcontext():
@@ -97,13 +105,10 @@ def arriving(user: User, round: Round, began: datetime | None = None) -> Iterato
 def arriving_in_each(user: User, rounds: Iterable[Round], began: datetime) -> Iterator[dict[str, Transfer]]:
     """By the round's slug, for an upload whose body says which of the rounds it enters."""
     with ExitStack() as stack:
-        found, arrivals = {}, []
-        for round in rounds:
-            found[round.slug] = stack.enter_context(arriving(user, round, began))
-            arrivals.append(_current.get())
+        found = {round.slug: stack.enter_context(arriving(user, round, began)) for round in rounds}
         # The body is read if any of the rounds would take it.
-        if admitted := next((arrival for arrival in arrivals if arrival and not arrival.refusal), None):
-            stack.callback(_current.reset, _current.set(admitted))
+        if admitted := tuple(transfer for transfer in found.values() if transfer.pk):
+            stack.callback(_current.reset, _current.set(Arrival(transfers=admitted)))
         yield found
 
 

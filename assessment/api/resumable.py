@@ -1,6 +1,7 @@
 """Uploads that can be resumed: tus 1.0.0, with its creation, expiration and termination extensions."""
 
 import re
+from functools import partial
 from pathlib import Path
 from typing import Any, cast
 
@@ -16,9 +17,10 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from assessment.actions import resumable
+from assessment.actions.pace import Meter
 from assessment.api.replies import BadRequest, refusal, too_many_uploads
 from assessment.api.serializers import RefusalSerializer
-from assessment.http.middleware import TUS_VERSION, arrival_of, take_turn, too_large
+from assessment.http.middleware import TUS_BYTES, TUS_VERSION, arrival_of, is_chunked, take_turn, too_large
 from assessment.models import ResumableUpload, Round, User
 from assessment.models.resumable import parse_metadata
 from assessment.policy import access
@@ -26,7 +28,6 @@ from assessment.refusals import Refused
 from assessment.storage import store
 from harmonizer.problems import quoted
 
-_BYTES = "application/offset+octet-stream"
 # A longer request is stored as several parts, so that a process that is killed loses no more than this.
 _PART_BYTES = 8 * 2**20
 # A connection that is reset loses the read that is under way.
@@ -117,15 +118,10 @@ class Uploads(viewsets.GenericViewSet[ResumableUpload]):
         When all have arrived, send the request that takes the file. In place of the file, send a part of the
         type `application/vnd.calbc.upload` that holds the `url`.
         """
-        size, header = _number(request, "Upload-Length"), request.headers.get("Upload-Metadata", "")
+        size, header = _number(request, "Upload-Length"), _metadata(request)
         if size > settings.MAX_UPLOAD_BYTES:
             return refusal("too-large", too_large(), 413)
-        try:
-            rounds = self._rounds(parse_metadata(header).get("rounds", ""))
-        except ValueError:
-            raise BadRequest(
-                "bad-header", "Upload-Metadata needs distinct keys, with Base64 values."
-            ) from None
+        rounds = self._rounds(parse_metadata(header).get("rounds", ""))
         if rounds and (reply := too_many_uploads(request, resumable=True)):
             return reply
         upload = resumable.create(self._user, size, header, rounds, arrival_of(request))
@@ -157,20 +153,21 @@ class Uploads(viewsets.GenericViewSet[ResumableUpload]):
     def partial_update(self, request: Request, pk: str) -> Response:
         """Add the bytes in the body, whose type is `application/offset+octet-stream`.
 
-        If the connection breaks, those that arrived are kept.
+        The body may be chunked. If the connection breaks, those that arrived are kept.
         """
         upload = self.get_object()
-        if request._request.content_type != _BYTES:
-            raise BadRequest("bad-header", f"Send the header Content-Type: {_BYTES}.", 415)
+        if request._request.content_type != TUS_BYTES:
+            raise BadRequest("bad-header", f"Send the header Content-Type: {TUS_BYTES}.", 415)
         if _number(request, "Upload-Offset") != upload.offset:
             raise resumable.wrong_offset()
         length = _number(request, "Content-Length") if request.headers.get("Content-Length") else 0
         if upload.offset + length > upload.size:
-            raise BadRequest("too-large", "These bytes go beyond the upload's Upload-Length.", 413)
-        resumable.resume(upload, self._user, arrival_of(request))
+            raise _beyond_the_end()
+        meter = resumable.resume(upload, self._user, arrival_of(request))
+        if "Upload-Metadata" in request.headers:
+            resumable.describe(upload, _metadata(request))
         with store.scratch() as folder:
-            while _receive(request._request, folder / "part"):
-                take_turn(request)
+            while _receive(request._request, folder / "part", upload, meter):
                 resumable.append(upload, folder / "part")
         return Response(status=204, headers=_state(upload))
 
@@ -187,13 +184,35 @@ def _number(request: Request, header: str) -> int:
     return int(text)
 
 
+def _metadata(request: Request) -> str:
+    try:
+        parse_metadata(header := request.headers.get("Upload-Metadata", ""))
+    except ValueError:
+        raise BadRequest("bad-header", "Upload-Metadata needs distinct keys, with Base64 values.") from None
+    return header
+
+
+def _beyond_the_end() -> BadRequest:
+    return BadRequest("too-large", "These bytes go beyond the upload's Upload-Length.", 413)
+
+
 def _state(upload: ResumableUpload) -> dict[str, str]:
     return {"Upload-Offset": str(upload.offset), "Upload-Expires": http_date(upload.expires_at.timestamp())}
 
 
-def _receive(request: HttpRequest, target: Path) -> int:
+def _receive(request: HttpRequest, target: Path, upload: ResumableUpload, meter: Meter | None) -> int:
     """Write the body's next part, and return its size."""
+    # Django reads no further than a declared length.
+    body = request.META["wsgi.input"] if is_chunked(request) else request
     with target.open("wb") as file:
-        while file.tell() < _PART_BYTES and (chunk := request.read(_READ_BYTES)):
+        while file.tell() < _PART_BYTES and (chunk := body.read(_READ_BYTES)):
+            if upload.offset + file.tell() + len(chunk) > upload.size:
+                take_turn(request)
+                raise _beyond_the_end()
             file.write(chunk)
+            if meter:
+                meter.note(upload.offset + file.tell(), partial(take_turn, request))
+        take_turn(request)
+        if meter and file.tell():
+            meter.record(upload.offset + file.tell())
         return file.tell()

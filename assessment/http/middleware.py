@@ -17,6 +17,7 @@ View = Callable[[HttpRequest], HttpResponse]
 _ARRIVAL = "calbc.arrival"
 TAKE_TURN = "calbc.take_turn"
 TUS_VERSION = "1.0.0"
+TUS_BYTES = "application/offset+octet-stream"
 
 
 def stamp_arrival(environ: dict[str, Any]) -> None:
@@ -44,6 +45,10 @@ def take_turn(request: HttpRequest) -> None:
         take()
 
 
+def is_chunked(request: HttpRequest) -> bool:
+    return "Transfer-Encoding" in request.headers and not request.headers.get("Content-Length")
+
+
 def too_large() -> str:
     return f"The upload is larger than {settings.MAX_UPLOAD_BYTES >> 20:,} MB. Compress it with gzip."
 
@@ -55,7 +60,10 @@ def limit_request_size(get_response: View) -> View:
         length = request.headers.get("Content-Length", "")
         if length.isdecimal() and int(length) > settings.MAX_UPLOAD_BYTES:
             status, code, message = 413, "too-large", too_large()
-        elif request.method in ("POST", "PATCH") and not length and "Transfer-Encoding" in request.headers:
+        # A piece of a resumable upload has its bound already.
+        elif (
+            request.method in ("POST", "PATCH") and is_chunked(request) and request.content_type != TUS_BYTES
+        ):
             status, code, message = 411, "length-required", "Send the upload with a Content-Length header."
         else:
             return get_response(request)

@@ -3,6 +3,7 @@
 A request can also name an upload that has arrived already, in place of a file.
 """
 
+from functools import partial
 from typing import Any, cast
 
 from django.core.files.uploadhandler import (
@@ -14,8 +15,11 @@ from django.core.files.uploadhandler import (
 from django.utils.functional import SimpleLazyObject
 
 from assessment.actions import transfers
+from assessment.actions.pace import Meter
 from assessment.actions.resumable import ResumedFile
+from assessment.http.middleware import take_turn
 from assessment.models import User
+from assessment.policy.admission import team_of
 from assessment.storage import store
 
 # A request this small does no harm, so its view can answer it in the usual way.
@@ -50,16 +54,23 @@ class ResumedUploadHandler(FileUploadHandler):
 
 class GuardedUploadHandler(TemporaryFileUploadHandler):
     _keeps_files = True
+    _meter: Meter | None = None
+    _arrived = _length = 0
 
     def handle_raw_input(self, input_data: Any, META: Any, content_length: int, *args: Any) -> None:
         """Django calls this before it reads any of the body."""
+        arrival, user = transfers.current_arrival(), cast(User, self.request and self.request.user)
+        if arrival and arrival.transfers:
+            self._meter, self._length = (
+                Meter(team_of(user), arrival.transfers, content_length),
+                content_length,
+            )
         if content_length <= _SMALL_BYTES:
             return
-        if arrival := transfers.current_arrival():
+        if arrival:
             if arrival.refusal and content_length > arrival.largest_repeat + _SMALL_BYTES:
                 raise arrival.refusal
             return
-        user = cast(User, self.request and self.request.user)
         self._keeps_files = user.is_staff
         # A dry run reads the body before its route has named a round.
         if store.is_dry_run() and user.is_authenticated and not user.is_staff:
@@ -70,3 +81,14 @@ class GuardedUploadHandler(TemporaryFileUploadHandler):
         if not self._keeps_files:
             raise SkipFile
         super().new_file(*args, **kwargs)
+
+    def receive_data_chunk(self, raw_data: bytes, start: int) -> None:
+        super().receive_data_chunk(raw_data, start)
+        self._arrived += len(raw_data)
+        if self._meter and self.request:
+            self._meter.note(self._arrived, partial(take_turn, self.request))
+
+    def upload_complete(self) -> None:
+        if self._meter and self.request:
+            take_turn(self.request)
+            self._meter.record(self._length)

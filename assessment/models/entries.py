@@ -1,6 +1,7 @@
 """A team's place in a round."""
 
 from django.db import models
+from django.utils import timezone
 
 from assessment.models.people import Team
 from assessment.models.resumable import ResumableUpload
@@ -36,6 +37,12 @@ class Transfer(models.Model):
     started_at = models.DateTimeField()
     # With an `upload`, the last time that a request for it began while the round would have taken a new one.
     heartbeat_at = models.DateTimeField()
+    # Unless more has come by then, the round stops waiting. See `actions.pace`.
+    expected_by = models.DateTimeField(default=timezone.now)
+    # In bytes.
+    arrived = models.PositiveBigIntegerField(default=0)
+    # Its team, once it has gone on arriving after the deadline.
+    late_team = models.ForeignKey(Team, models.SET_NULL, null=True, related_name="+")
 
     def __str__(self) -> str:
         return f"An upload to {self.round}"

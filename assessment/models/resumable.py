@@ -7,6 +7,7 @@ from django.db import models
 
 from assessment.models.people import User
 from assessment.models.records import record_field
+from harmonizer.files import run_name
 
 
 def parse_metadata(header: str) -> dict[str, str]:
@@ -40,6 +41,13 @@ class ResumableUpload(models.Model):
     @property
     def metadata(self) -> dict[str, str]:
         return parse_metadata(self.metadata_header)
+
+    def is_for_run(self, name: str, file_name: str) -> bool:
+        """By the run's name if the client has stated it, and otherwise by the file's."""
+        sent = self.metadata.get("filename", "")
+        if "name" in self.metadata:
+            return (self.metadata["name"].strip() or run_name(sent)) == name
+        return bool(sent) and (sent == file_name or run_name(sent) == name)
 
     @property
     def percent(self) -> int:

@@ -12,6 +12,7 @@ from assessment.web import (
     rounds,
     runs,
     teams,
+    unfinished,
 )
 from assessment.web.mapping import map_run
 
@@ -21,6 +22,7 @@ urlpatterns = [
     path("challenges/<slug:slug>/", challenges.challenge_page, name="challenge"),
     path("rounds/<slug:slug>/corpus/", rounds.corpus_page, name="round-corpus"),
     path("rounds/<slug:slug>/enter/", rounds.ask_to_enter, name="round-enter"),
+    path("rounds/<slug:slug>/uploads/<uuid:pk>/cancel/", unfinished.cancel, name="upload-cancel"),
     path("rounds/<slug:slug>/leaderboard/", leaderboards.leaderboard_page, name="leaderboard"),
     path(
         "rounds/<slug:slug>/leaderboard/chart.svg", leaderboards.leaderboard_chart, name="leaderboard-chart"

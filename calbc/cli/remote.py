@@ -77,12 +77,21 @@ def submit(
             for submission in entered:
                 checked = client.checked_submission(submission["id"]) if wait else submission
                 outcomes.append((checked, *(_report(client, submission["id"]) if wait else (None, ""))))
+            displaced = {
+                run["id"]: [client.get(f"submissions/{id}/") for id in run["displaced"]]
+                for run, _, _ in outcomes
+            }
     if as_json:
         results = [{"submission": submission, "report": report} for submission, report, _ in outcomes]
         print_json(results if also else results[0])
     else:
         for submission, report, excuse in outcomes:
             _print_receipt(submission)
+            if submission["displaced_by"]:
+                out.print(f"It does not count: upload {submission['displaced_by']} has its place.")
+            for run in displaced[submission["id"]]:
+                other = f"upload {run['id']} ({printable(run['name'], 100)})"
+                out.print(f"It takes the place of {other}, which no longer counts.")
             _print_scores(report) if report else out.print(printable(excuse, 300))
     if any(submission["state"] in ("rejected", "failed") for submission, _, _ in outcomes):
         raise typer.Exit(1)

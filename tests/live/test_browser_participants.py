@@ -125,7 +125,10 @@ def test_an_upload_resumes_after_a_broken_connection_and_after_a_reload(new_page
     file, mended = folder.file(content, "größere_läufe_of_a_tagger_with_a_long_name.xml"), threading.Event()
     with unreliable(site.url, b"PATCH", after=2**20, in_request=True, mended=mended) as (url, sent):
         sign_in(page := new_page(f"{url}/accounts/login/?next={ROUND}", may_fail="/uploads/"), site)
-        upload(page, file)
+        page.get_by_label("Run name").fill("Größe, resumed")
+        page.get_by_label("trained on the silver").check()
+        page.get_by_label("File:", exact=True).set_input_files(file)
+        press(page, "Upload for")
         see(page, "The connection broke. Resuming")
         look(page, "upload-broken")
         held = []
@@ -139,6 +142,7 @@ def test_an_upload_resumes_after_a_broken_connection_and_after_a_reload(new_page
         look(page, "upload-awaited")
         upload(page, file)
         see(page, hashlib.sha256(content.encode()).hexdigest())
+    assert site.value("SELECT trained_on_silver FROM @submission WHERE name = %s", "Größe, resumed")
     assert len(sent) < 1.25 * len(content)
     assert site.rows("SELECT 1 FROM @resumableupload") == []
 

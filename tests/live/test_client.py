@@ -84,6 +84,8 @@ def test_a_script_downloads_submits_chooses_and_withdraws(calbc, new_round):
     assert "In all: 1." in calbc(f"runs --round scripted --count {id + 1}").stdout
     calbc("download results --round scripted --as csv")
     assert ",1,steady,few," in Path("scripted-results.csv").read_text()
+    printed = calbc(f"submit {names[1]} --round scripted --name few").stdout
+    assert f"It takes the place of upload {id + 1} (few), which no longer counts." in printed
 
 
 def test_mistakes_get_a_message_and_lose_nothing(calbc):

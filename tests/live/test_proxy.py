@@ -22,6 +22,23 @@ def is_listening(port):
     return False
 
 
+def assert_takes_chunks(server, address, token):
+    """As tus-java-client sends them: by POST, after 100 Continue, and with no length."""
+    headers = {"Authorization": f"Token {token}", "Tus-Resumable": "1.0.0"}
+    begin = {"Upload-Length": "300000", "Upload-Metadata": "rounds ZGVtby0y"}
+    url = server.script().post(f"{address}/api/v1/uploads/", headers=headers | begin).headers["Location"]
+    headers |= {
+        "X-HTTP-Method-Override": "PATCH",
+        "Content-Type": "application/offset+octet-stream",
+        "Expect": "100-continue",
+    }
+    for offset, chunks, answer in ((0, 50, (204, "200000")), (200_000, 26, (413, None))):
+        body = (bytes(4000) for _ in range(chunks))
+        reply = server.script().post(url, body, headers=headers | {"Upload-Offset": str(offset)})
+        assert reply.request.headers["Transfer-Encoding"] == "chunked"
+        assert (reply.status_code, reply.headers.get("Upload-Offset")) == answer
+
+
 def test_it_waits_longer_than_the_minute_that_nginx_would():
     assert re.findall(r"proxy_(read|send)_timeout 1h;", SAMPLE) == ["read", "send"]
 
@@ -44,6 +61,9 @@ def test_an_upload_reaches_the_server_as_soon_as_it_begins(server, tmp_path):
         eventually(lambda: server.rows("SELECT 1 FROM @transfer"))
         upload.send_rest()
         assert upload.reply()[0] == 202
+
+        for address in (server.url, proxy.url):
+            assert_takes_chunks(server, address, login["token"])
 
         # What has passed through nginx when the connection breaks is kept.
         (run := tmp_path / "run.gz").write_bytes(silver + bytes(2**20))

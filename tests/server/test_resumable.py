@@ -19,8 +19,11 @@ RUN = ANY_RUN.encode()
 MIDNIGHT, MINUTE = datetime(2127, 3, 16, tzinfo=UTC), timedelta(minutes=1)
 
 
-def create(client, size=None, rounds="r-1", **headers):
-    metadata = f"filename cnVuLnhtbA==,rounds {base64.b64encode(rounds.encode()).decode()}".strip()
+def create(client, size=None, rounds="r-1", file="run.xml", stated=None, **headers):
+    pairs = {"filename": file, "rounds": rounds} | (stated or {})
+    metadata = ",".join(
+        f"{key} {base64.b64encode(text.encode()).decode()}".strip() for key, text in pairs.items()
+    )
     own = {"Upload-Length": str(size or len(RUN)), "Upload-Metadata": metadata}
     return client.post(UPLOADS, headers=TUS | own | headers)
 
@@ -110,12 +113,12 @@ def test_refusals_come_before_any_byte_is_sent(challenge, alpha, settings):
     assert not ResumableUpload.objects.exists()
 
 
-def test_a_round_waits_for_a_broken_upload_for_the_grace_and_no_longer(challenge, alpha, clock, parts):
+def test_a_round_waits_for_a_broken_upload_for_a_short_break_and_no_longer(challenge, alpha, clock, parts):
     challenge.change(deadline=MIDNIGHT)
-    resumed, abandoned = (create(alpha)["Location"] for _ in range(2))
+    resumed, abandoned = (create(alpha, file=file)["Location"] for file in ("run.xml", "other.xml"))
     for url in (resumed, abandoned):
         patch(alpha, url, 0, 100)
-    clock.shift(59 * MINUTE)
+    clock.shift(4 * MINUTE)
     rounds.keep_time()
     assert outcome(create(alpha)) == (409, "deadline-passed")
     assert all(
@@ -134,10 +137,10 @@ def test_a_round_waits_for_a_broken_upload_for_the_grace_and_no_longer(challenge
     patch(alpha, abandoned, 100)
     with refused("upload-arriving"):
         challenge.build(votes=1)
-    clock.shift(1.5 * MINUTE)
+    clock.shift(5.5 * MINUTE)
     assert outcome(submit(alpha, abandoned, name="late")) == (409, "deadline-passed")
     assert len(challenge.build(votes=1).runs) == 1
-    clock.shift(MINUTE)
+    clock.shift(52 * MINUTE)
     assert alpha.head(abandoned, headers=TUS).status_code == 404
     clock.shift(60 * MINUTE)
     resumable.discard_expired()
@@ -146,7 +149,7 @@ def test_a_round_waits_for_a_broken_upload_for_the_grace_and_no_longer(challenge
 
 def test_uploads_that_are_opened_early_save_up_no_slots(challenge, alpha, clock):
     challenge.change(daily_limit=1, deadline=MIDNIGHT + 120 * MINUTE)
-    urls = [create(alpha)["Location"] for _ in range(3)]
+    urls = [create(alpha, file=f"{number}.xml")["Location"] for number in range(3)]
     for url in urls[:2]:
         patch(alpha, url)
     # Within the grace it is yesterday's upload, and there is only one of those.
@@ -157,7 +160,7 @@ def test_uploads_that_are_opened_early_save_up_no_slots(challenge, alpha, clock)
     # Later it is as good as an upload that begins when it goes on, also across the deadline.
     clock.shift(118 * MINUTE)
     patch(alpha, urls[2], 0, 100)
-    clock.shift(30 * MINUTE)
+    clock.shift(3 * MINUTE)
     patch(alpha, urls[2], 100)
     assert submit(alpha, urls[2], name="third").json()["received_at"] == "2127-03-16T01:59:00Z"
     assert outcome(submit(alpha, urls[1], name="second")) == (409, "deadline-passed")

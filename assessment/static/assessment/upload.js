@@ -6,6 +6,8 @@ const UPLOADS = document.currentScript.dataset.uploads;
 // The server would keep nothing of a smaller file that is cut off.
 const SMALLEST_BYTES = 2 ** 16;
 const REQUEST_BYTES = 8 * 2 ** 20;
+// Proxies take headers of 8 KB, and Base64 adds a third.
+const FIELDS_BYTES = 4000;
 // A line that has gone dead gives no error.
 const SILENCE_MS = 60_000;
 const LONGEST_PAUSE_MS = 15_000;
@@ -86,18 +88,60 @@ function pause(milliseconds) {
   });
 }
 
-// The server lists a user's uploads, so one is found again after a reload too. Null if there is no room for it.
-async function findOrCreate(form, file, rounds) {
-  const fingerprint = [file.size, file.lastModified, file.webkitRelativePath].join(" ");
-  const metadata = Object.entries({ filename: file.name, fingerprint, rounds: rounds.sort().join(",") });
+function identify(file) {
+  return { filename: file.name, fingerprint: [file.size, file.lastModified, file.webkitRelativePath].join(" ") };
+}
+
+// The server lists a user's uploads, so one is found again after a reload too.
+async function findUpload(form, metadata) {
   const listed = (await tus(form, "GET", UPLOADS)).response;
-  const begun = listed.find((upload) => metadata.every(([key, value]) => upload.metadata[key] === value));
-  if (begun) return begun;
+  return listed.find((upload) => Object.entries(metadata).every(([key, value]) => upload.metadata[key] === value));
+}
+
+function detailsOf(form) {
+  return [...form.elements].filter(({ name, type }) => name && !["file", "hidden", "submit", "password"].includes(type));
+}
+
+// The upload carries the form's other fields, since a reload empties them.
+function describeUpload(form, file, rounds) {
+  const sent = new FormData(form);
+  const fields = Object.fromEntries(detailsOf(form).map(({ name }) => [name, sent.getAll(name)]));
+  const bytesOfText = (value) => new TextEncoder().encode(JSON.stringify(value));
+  const longestFirst = Object.keys(fields).sort((a, b) => bytesOfText(fields[b]).length - bytesOfText(fields[a]).length);
+  while (bytesOfText(fields).length > FIELDS_BYTES) delete fields[longestFirst.shift()];
+  const run = rounds.length ? { name: sent.get("name").trim() } : {};
+  const metadata = { ...identify(file), ...run, rounds: rounds.join(","), page: location.pathname, fields: JSON.stringify(fields) };
   const base64 = (text) => btoa(String.fromCharCode(...new TextEncoder().encode(text)));
-  const headers = {
-    "Upload-Length": file.size,
-    "Upload-Metadata": metadata.map(([key, value]) => `${key} ${base64(value)}`).join(","),
-  };
+  return Object.entries(metadata).map(([key, value]) => `${key} ${base64(value)}`).join(",");
+}
+
+// Fills the form in as it was when this file was last sent, except for what has been entered since.
+async function restoreDetails(form) {
+  const file = [...new FormData(form).values()].find((value) => value.size >= SMALLEST_BYTES);
+  const begun = file && (await findUpload(form, { ...identify(file), page: location.pathname }));
+  const fields = JSON.parse(begun?.metadata.fields ?? "{}");
+  for (const control of detailsOf(form)) {
+    const values = fields[control.name];
+    if (!values || form.entered?.has(control.name)) continue;
+    if (["checkbox", "radio"].includes(control.type)) control.checked = values.includes(control.value);
+    else if (control.options) for (const option of control.options) option.selected = values.includes(option.value);
+    else control.value = values[0] ?? "";
+  }
+  if (begun) showChosenOptions();
+}
+
+document.addEventListener("input", ({ target: { form, name, type } }) => {
+  if (!form?.matches("[data-progress]")) return;
+  // If this fails, sending the form tries again.
+  if (type === "file") restoreDetails(form).catch(() => {});
+  else (form.entered ??= new Set()).add(name);
+});
+
+// Null if there is no room for it.
+async function findOrCreate(form, file, rounds, description) {
+  const begun = await findUpload(form, { ...identify(file), rounds: rounds.join(",") });
+  if (begun) return begun;
+  const headers = { "Upload-Length": file.size, "Upload-Metadata": description };
   const reply = await tus(form, "POST", UPLOADS, { headers, expected: ["too-many-unfinished"] });
   return reply.status === 201 ? reply.response : null;
 }
@@ -113,9 +157,10 @@ async function bytesOf(file, offset) {
 // The address of the finished upload, or null if the file must go the plain way.
 async function sendFile(form, file, rounds, show) {
   let [furthest, since, wait] = [0, Date.now(), 500];
+  const description = describeUpload(form, file, rounds);
   for (;;) {
     try {
-      const upload = await findOrCreate(form, file, rounds);
+      const upload = await findOrCreate(form, file, rounds, description);
       if (!upload) return null;
       const url = `${UPLOADS}${upload.id}/`;
       const doing = `${upload.offset ? "Resuming" : "Sending"} ${file.name}`;
@@ -123,7 +168,7 @@ async function sendFile(form, file, rounds, show) {
         if (offset > furthest) [furthest, since, wait] = [offset, Date.now(), 500];
         show(doing, offset / file.size);
         const reply = await tus(form, "PATCH", url, {
-          headers: { "Content-Type": "application/offset+octet-stream", "Upload-Offset": offset },
+          headers: { "Content-Type": "application/offset+octet-stream", "Upload-Offset": offset, "Upload-Metadata": description },
           body: await bytesOf(file, offset),
           onProgress: ({ loaded }) => show(doing, (offset + loaded) / file.size),
         });
@@ -140,13 +185,14 @@ async function sendFile(form, file, rounds, show) {
 }
 
 async function upload(form) {
-  const fields = new FormData(form);
-  const size = [...fields.values()].reduce((sum, value) => sum + (value.size ?? 0), 0);
+  const size = [...new FormData(form).values()].reduce((sum, value) => sum + (value.size ?? 0), 0);
   if (size > Number(form.dataset.limit)) return say(form, "The file is larger than this server takes. Compress it with gzip.");
 
-  const rounds = form.dataset.round ? [form.dataset.round] : fields.getAll("rounds");
   const [show, body, used] = [progressBar(form), new FormData(), []];
   try {
+    await restoreDetails(form);
+    const fields = new FormData(form);
+    const rounds = form.dataset.round ? [form.dataset.round] : fields.getAll("rounds").sort();
     for (const [name, value] of fields) {
       const url = value.size >= SMALLEST_BYTES && (await sendFile(form, value, rounds, show));
       body.append(name, url ? new File([url], value.name, { type: "application/vnd.calbc.upload" }) : value);
