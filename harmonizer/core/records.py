@@ -89,6 +89,15 @@ class ListedRun(_Record):
     sha256: str
     reason: NotRequired[str]
     """Why it has no vote."""
+    groups: NotRequired[list[str]]
+    """The groups in which it has no vote, if it has one in others."""
+
+
+class Uncovered(_Record):
+    """How many documents too few teams saw, and the groups that are left out for that."""
+
+    documents: int
+    groups: list[str]
 
 
 class Manifest(_Record):
@@ -102,6 +111,7 @@ class Manifest(_Record):
     corpus: ListedCorpus
     runs: list[ListedRun]
     not_voting: NotRequired[list[ListedRun]]
+    uncovered: NotRequired[Uncovered]
     spans: dict[str, int]
     losses: dict[str, int]
 
