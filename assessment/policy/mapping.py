@@ -7,6 +7,7 @@ from assessment.models.read_as import NO_LABEL
 _COLUMN_PROBLEMS = {
     *("unknown-format", "bad-setting", "bad-line", "bad-offsets", "missing-id", "unknown-document"),
     *("no-documents", "nothing-kept", "empty-gold"),
+    *("misplaced-mentions", "wrong-columns", "too-many-overlaps", "too-many-spans", "no-concepts"),
 }
 
 

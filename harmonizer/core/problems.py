@@ -60,7 +60,11 @@ ADVICE = {
     "mention-part": "Nothing, unless you meant it as a mention of its own.",
     "empty-mention": "Put the mention's text inside the annotation.",
     "outside-text": "Annotate only the title and the abstract, without section labels.",
-    "offset-unit": "Count offsets in Unicode code points, or name the unit with --offsets.",
+    "offset-unit": "Save the input as a file, or count code points from 0, with the end excluded.",
+    "offsets-recounted": "Nothing. To do without this, count code points from 0, with the end excluded.",
+    "misplaced-mentions": "Check which column is which, and count code points from 0 through the whole "
+    "document, with the end excluded. With each mention's text, other ways of counting can be read too.",
+    "wrong-columns": "Check which column is which, and name the columns with --columns if need be.",
     "unit-in-doubt": "Name the unit, as in --format 'doccano(counts=code-points)', or add each mention's "
     "text.",
     "offsets-moved": "Check how your system counts offsets.",
@@ -70,6 +74,7 @@ ADVICE = {
     "unknown-concept": "Use only ids from the list of valid ones.",
     "other-namespace": "Link to the reference's terminology, and write its prefix before each id.",
     "too-many-overlaps": "Keep the likeliest spans at that place.",
+    "too-many-spans": "Send the mentions that your system chose, and not all of its candidates.",
     # Settings, runs and models
     "bad-setting": "Correct the setting.",
     "broken-plugin": "Tell the plug-in's author, and use another one until it is mended.",

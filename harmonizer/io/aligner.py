@@ -21,8 +21,9 @@ from harmonizer.core.spans import MAX_GROUPS, Spans
 from harmonizer.core.tokens import without_edge_spaces
 from harmonizer.io.batches import Numbered
 from harmonizer.io.concept_lists import ValidConcepts
+from harmonizer.io.counting import AS_STATED, Counting
 from harmonizer.io.labels import CACHED_LABELS
-from harmonizer.io.offsets import OffsetChecker, Placed, as_counted, outer_extent_used
+from harmonizer.io.offsets import OffsetChecker, Placed, outer_extent_used
 from harmonizer.io.raw import NO_MARKS, Alternative, LabelSet, Provenance, RawDocument
 from harmonizer.io.text_alignment import Alignment, align_text
 
@@ -62,6 +63,7 @@ class Aligner:
         offsets: str,
         log: ProblemLog,
         *,
+        counting: Counting = AS_STATED,
         outer_extents: bool = False,
         standard_concepts: bool = True,
         valid_ids: Iterable[str] | None = None,
@@ -71,7 +73,7 @@ class Aligner:
         self._valid = None if valid_ids is None else ValidConcepts(valid_ids)
         self._resolve = lru_cache(CACHED_LABELS)(self._resolve_labels)
         self._groups_of = lru_cache(CACHED_LABELS)(self._find_groups)
-        self.offsets = OffsetChecker(offsets, log)
+        self.offsets = OffsetChecker(offsets, log, counting)
         self.labels: set[str] = set()
         self.left_out_labels: Counter[str] = Counter()
         self.unknown_concepts: Counter[str] = Counter()
@@ -95,6 +97,9 @@ class Aligner:
             message = "The mention holds none of the document's text."
             self.log.leave_out(sources[source[row]].problem("empty-mention", message, int(line[row])))
         mentions = mentions.where(start < end)
+        counts = self.offsets.evidence.counts
+        counts["mentions"] += sum(len(source.mentions) + len(source.label_sets) for source in sources)
+        counts["self-named"] += _count_self_named(shard, mentions, list(codes))
         resolved = [self._resolve(label_set) for label_set in codes]
         self._account_for_labels(shard, mentions, resolved, sources)
         if self._valid is not None:
@@ -103,11 +108,9 @@ class Aligner:
 
     def _in_corpus(self, shard: Shard, number: int, source: RawDocument) -> Placed:
         corpus_text = shard.texts[number - shard.first]
-        if source.text is None and (counted := as_counted(corpus_text, source.mentions)) is not corpus_text:
-            source = replace(source, text=counted)
         text = corpus_text if source.text is None else source.text
         if source.mentions:
-            placed = self.offsets.marks(source, text)
+            placed = self.offsets.marks(source, text, lambda: shard.documents[number - shard.first])
         else:
             placed = Placed(source.marks, source.label_sets, source.parts)
         # Several formats have a space where the corpus has a line break, which moves nothing.
@@ -223,6 +226,14 @@ class Aligner:
         numbers = mentions.number[rows]
         with_parts = np.flatnonzero(np.isin(numbers, list(parts))).tolist()
         return spans.with_parts({row: parts[int(numbers[row])] for row in with_parts})
+
+
+def _count_self_named(shard: Shard, mentions: _Mentions, label_sets: list[LabelSet]) -> int:
+    """The mentions whose label is their own text."""
+    labels = [label_set.alternatives[0].label if label_set.alternatives else "" for label_set in label_sets]
+    alike = mentions.where(ints(map(len, labels))[mentions.label_set] == mentions.end - mentions.start)
+    starts = shard.document_starts[alike.document - shard.first] + alike.start
+    return sum(map(shard.text.startswith, map(labels.__getitem__, alike.label_set.tolist()), starts.tolist()))
 
 
 def _moved(alignment: Alignment, parts: Parts) -> Parts:

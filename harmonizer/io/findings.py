@@ -11,7 +11,7 @@ import numpy as np
 from harmonizer.core.arrays import Mask
 from harmonizer.core.problems import TALLIED, Warnings
 from harmonizer.core.records import read_record
-from harmonizer.io.offsets import SAMPLED_MENTIONS, OffsetEvidence
+from harmonizer.io.offset_evidence import OffsetEvidence
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -74,7 +74,6 @@ def warnings_of(parts: Sequence[Findings]) -> list[Warnings]:
 
 def add_up_exactly(parts: Sequence[Findings]) -> bool:
     """Whether these parts of a file give just the receipt that reading it in one piece would."""
-    sampled = [part.offsets.sampled for part in parts if part.offsets.sampled]
     return (
         all(
             len(tally) <= TALLIED
@@ -85,7 +84,6 @@ def add_up_exactly(parts: Sequence[Findings]) -> bool:
         and all(
             one.counts.keys().isdisjoint(other.counts) for one, other in combinations(warnings_of(parts), 2)
         )
-        and (len(sampled) < 2 or sampled[0] == SAMPLED_MENTIONS)
-        # Otherwise the file is refused, with an example that only the aligner has.
-        and all(sum(part.offsets.lead[unit] for part in parts) <= 0 for unit in parts[0].offsets.lead)
+        # Otherwise the file is to be read again, counting in that way.
+        and OffsetEvidence.joined([part.offsets for part in parts]).better_counting() is None
     )

@@ -5,30 +5,36 @@ from collections.abc import Collection, Iterable, Iterator
 from contextlib import closing
 from dataclasses import replace
 from itertools import groupby
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from harmonizer.core.annotations import Annotations, Span
+from harmonizer.core.arrays import ints
 from harmonizer.core.corpus import Corpus, Progress, Shard, no_progress
 from harmonizer.core.groups import SemanticGroups
 from harmonizer.core.namespaces import namespaces_of, pooled_namespaces
-from harmonizer.core.problems import InputError, ProblemLog, quoted
+from harmonizer.core.problems import InputError, ProblemLog, quoted, refusal
 from harmonizer.core.signature import digest_of
 from harmonizer.core.trimming import STOP_WORDS, trim_edges
 from harmonizer.io.batches import Numbered, by_shard
 from harmonizer.io.collector import collector_paused
+from harmonizer.io.counting import AS_STATED, CODE_POINTS, Counting
 from harmonizer.io.document_finder import DocumentFinder
 from harmonizer.io.findings import Findings, packed_mask
 from harmonizer.io.format import Format
 from harmonizer.io.input_reader import InputReader
-from harmonizer.io.offsets import CODE_POINTS
+from harmonizer.io.offset_evidence import OffsetEvidence
 from harmonizer.io.raw import Alternative, LabelSet, RawDocument, RawMention, cleaned_alternative
 from harmonizer.io.receipts import Receipt, conclude
 from harmonizer.io.rules import ReadingRules
-from harmonizer.io.scratch import NoSpill
-from harmonizer.io.shard_tables import ShardTables
+from harmonizer.io.scratch import NoSpill, Spill
+from harmonizer.io.shard_tables import Batch, ShardTables
 from harmonizer.io.streams import StrPath
+
+# The first documents may show only a part of how a file counts, as that it starts from 1, but not the unit.
+_MOST_RECOUNTS = 3
 
 
 def validate(
@@ -70,16 +76,43 @@ def validate(
         valid_ids=None if valid_ids is None else list(valid_ids),
         reference=reference,
     )
-    tables = ShardTables(corpus, NoSpill(), stop_words)
-    findings = read_whole(path, corpus, rules, tables, progress)
+    findings, tables = read_whole(path, corpus, rules, NoSpill, progress)
     return conclude([findings], list(map(tables.table, range(corpus.shard_count))), corpus, rules)
 
 
 def read_whole(
-    path: StrPath, corpus: Corpus, rules: ReadingRules, tables: ShardTables, progress: Progress
+    path: StrPath, corpus: Corpus, rules: ReadingRules, spill: type[Spill], progress: Progress
+) -> tuple[Findings, ShardTables]:
+    """If the mention texts show that offsets count in another way, it reads again. Raises `InputError`."""
+
+    def read_with(counting: Counting) -> tuple[Findings, ShardTables]:
+        tables = ShardTables(corpus, spill(), rules.stop_words)
+        return _read_once(path, corpus, rules, Reading(corpus, rules, tables, counting), progress), tables
+
+    findings, tables = read_with(AS_STATED)
+    worse: list[OffsetEvidence] = []
+    for _ in range(_MOST_RECOUNTS):
+        if (counting := findings.offsets.better_counting(worse)) is None:
+            break
+        if not (Path(path).is_file() or Path(path).is_dir()):
+            if findings.offsets.counts["misplaced"]:
+                raise refusal(
+                    "offset-unit", f"The offsets seem to {counting}, and a pipe cannot be read again."
+                )
+            break
+        recounted = read_with(counting)
+        if recounted[0].offsets.is_better_than(findings.offsets):
+            worse.append(findings.offsets)
+            findings, tables = recounted
+        else:
+            worse.append(recounted[0].offsets)
+    return findings, tables
+
+
+def _read_once(
+    path: StrPath, corpus: Corpus, rules: ReadingRules, reading: "Reading", progress: Progress
 ) -> Findings:
-    """The spans go into the `tables`. Raises `InputError`."""
-    reading, finder = Reading(corpus, rules, tables), DocumentFinder(corpus)
+    finder = DocumentFinder(corpus)
     sources = InputReader(path, rules.request(), reading.log, progress, ids=finder.ids)
     try:
         with collector_paused(), closing(sources.documents()) as documents:
@@ -130,7 +163,8 @@ def annotate(
     listed = map(RawDocument, [documents] if isinstance(documents, str) else documents or ())
     for sources in (with_spans, listed):
         reading.take(finder.numbered(sources, reading.log))
-    findings = reading.finish("")
+    # A program states its spans on purpose, also those inside words.
+    findings = replace(reading.finish(""), offsets=OffsetEvidence())
     annotations = conclude([findings], list(map(tables.table, range(corpus.shard_count))), corpus, rules)[0]
     if left_out := reading.log.left_out:
         raise InputError(problem for problem in reading.log.warnings if problem.code in left_out)
@@ -153,10 +187,12 @@ def _as_mention(span: Span) -> RawMention:
 class Reading:
     """Aligns and trims the documents of a file or a part, and notes what its receipt needs."""
 
-    def __init__(self, corpus: Corpus, rules: ReadingRules, tables: ShardTables) -> None:
+    def __init__(
+        self, corpus: Corpus, rules: ReadingRules, tables: ShardTables, counting: Counting = AS_STATED
+    ) -> None:
         self.log = ProblemLog()
         self._corpus, self._tables, self._has_reference = corpus, tables, rules.reference is not None
-        self._aligner, self._stop_words = rules.aligner(self.log), rules.stop_words
+        self._aligner, self._stop_words = rules.aligner(self.log, counting), rules.stop_words
         self._lists_documents = self._is_own = False
         self._covered = np.zeros(len(corpus), dtype=bool)
         self._tally: Counter[str] = Counter()
@@ -169,7 +205,7 @@ class Reading:
             trimmed = trim_edges(shard, spans, self._stop_words)
             self._tally.update(read=len(spans), shortened=trimmed.shortened, dropped=trimmed.dropped)
             lines = {number: source.line for number, source in reversed(batch)}
-            self._tables.add(index, trimmed.spans, lines, self.log)
+            self._tables.add(index, Batch(trimmed.spans, lines, ints(map(len, shard.texts))), self.log)
         self._tables.finish(self.log)
 
     def _noted(self, documents: Iterable[Numbered]) -> Iterator[Numbered]:
@@ -192,10 +228,8 @@ class Reading:
             yield number, source
 
     def finish(self, digest: str, *, is_own: bool = False, reader_log: ProblemLog | None = None) -> Findings:
-        """Only a part has a `reader_log`. It cannot tell alone whether the offsets count in another unit."""
+        """Only a part has a `reader_log`."""
         aligner, (covered, covered_from) = self._aligner, packed_mask(self._covered)
-        if reader_log is None:
-            aligner.offsets.check_unit()
         self.log.raise_errors()
         tables = map(self._tables.table, self._tables.indices if self._has_reference else ())
         namespaces = pooled_namespaces(map(namespaces_of, tables))

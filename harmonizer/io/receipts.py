@@ -14,6 +14,7 @@ from harmonizer.core.namespaces import foreign_namespaces, pooled_namespaces
 from harmonizer.core.problems import Problem, ProblemLog, Warnings, by_line, printable, refusal
 from harmonizer.core.spans import Spans
 from harmonizer.io.findings import Findings, added, covered_by, warnings_of
+from harmonizer.io.offset_evidence import OffsetEvidence
 from harmonizer.io.rules import ReadingRules
 from harmonizer.io.trimming_record import as_recorded
 
@@ -62,8 +63,8 @@ def conclude(
 ) -> tuple[Annotations, Receipt]:
     """From the findings of a whole file, or of all its parts in their order. Raises `InputError`."""
     found, last = Warnings.joined(warnings_of(parts)), ProblemLog()
-    if cut_words := next((part.offsets.cut_words for part in parts if part.offsets.sampled), None):
-        last.warn(cut_words)
+    for problem in OffsetEvidence.joined([part.offsets for part in parts]).judge():
+        last.warn(problem)
     covered = np.ones(len(corpus), bool) if rules.unlisted == "empty" else covered_by(parts, len(corpus))
     if missing := len(corpus) - int(np.count_nonzero(covered)):
         message = f"{missing:,} of the corpus's {len(corpus):,} documents are not in the file."

@@ -10,8 +10,8 @@ from harmonizer.core.groups import NOUN_PHRASE, SemanticGroups
 from harmonizer.core.problems import ProblemLog, quoted, refusal
 from harmonizer.core.trimming import STOP_WORDS
 from harmonizer.io.aligner import Aligner
+from harmonizer.io.counting import CODE_POINTS, Counting
 from harmonizer.io.format import FORMATS, Format
-from harmonizer.io.offsets import CODE_POINTS
 from harmonizer.io.raw import ReadRequest
 
 UNLISTED = ("empty", "unseen")
@@ -48,11 +48,12 @@ class ReadingRules:
         named, chunks = self.named_format(), NOUN_PHRASE in self._groups.names
         return ReadRequest(None if named is None else str(named), chunks=chunks, provenance=self.provenance)
 
-    def aligner(self, log: ProblemLog) -> Aligner:
+    def aligner(self, log: ProblemLog, counting: Counting) -> Aligner:
         return Aligner(
             self._groups,
             self.offsets,
             log,
+            counting=counting,
             outer_extents=self.outer_extents,
             standard_concepts=self.standard_concepts,
             valid_ids=self.valid_ids,

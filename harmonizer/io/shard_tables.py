@@ -3,10 +3,11 @@
 from collections import Counter
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from harmonizer.core.arrays import Ints
 from harmonizer.core.corpus import Corpus
 from harmonizer.core.intervals import depth
 from harmonizer.core.problems import Problem, ProblemLog
@@ -16,8 +17,17 @@ from harmonizer.io.scratch import Spill
 
 # With this cap, the number of overlapping pairs grows only linearly with the number of spans.
 MAX_OVERLAP = 64
-Lines = Mapping[int, int | None]
-"""The line on which each document starts, by its number."""
+# Tagging every word gives a span for each six characters, and a depth of one. Real nesting adds little.
+_MAX_MEAN_DEPTH = 16
+_CHARACTERS_FOR_DEEP_SPAN = 8
+
+
+class Batch(NamedTuple):
+    """`lines` has the line on which each document starts, by its number, and `lengths` those of the shard's texts."""
+
+    spans: Spans
+    lines: Mapping[int, int | None]
+    lengths: Ints
 
 
 @dataclass
@@ -38,30 +48,30 @@ class ShardTables:
         self._trimmed_by = trimmed_by
         self._corpus, self._spill, self._tables = corpus, spill, dict[int, _Table]()
 
-    def add(self, index: int, spans: Spans, lines: Lines, log: ProblemLog) -> None:
+    def add(self, index: int, batch: Batch, log: ProblemLog) -> None:
         table = self._tables.setdefault(index, _Table())
-        table.waiting_spans += len(spans)
+        table.waiting_spans += len(batch.spans)
         # Each merge goes over the whole table. If a shard comes in many batches, merging only when it has
         # doubled keeps the total work linear.
         if table.waiting_spans >= sum(table.counts.values()):
-            self._merge(index, [(spans, lines)], log)
+            self._merge(index, [batch], log)
         else:
-            table.waiting.append(self._spill.put((spans, lines)))
+            table.waiting.append(self._spill.put(batch))
 
     def finish(self, log: ProblemLog) -> None:
         for index, table in self._tables.items():
             if table.waiting:
                 self._merge(index, [], log)
 
-    def _merge(self, index: int, latest: list[tuple[Spans, Lines]], log: ProblemLog) -> None:
+    def _merge(self, index: int, latest: list[Batch], log: ProblemLog) -> None:
         batches = [*map(self._spill.get, self._tables[index].waiting), *latest]
-        merged = Spans.stacked([self.table(index), *(spans for spans, _ in batches)]).merged()
+        merged = Spans.stacked([self.table(index), *(batch.spans for batch in batches)]).merged()
         self._tables[index] = _Table(self._spill.put(merged), merged.count_by_group())
-        for row in np.flatnonzero(depth(merged.intervals) > MAX_OVERLAP)[:1]:
-            number, group = int(merged.document[row]), merged.groups[merged.group[row]]
-            line = next((lines[number] for _, lines in batches if number in lines), None)
-            message = f"More than {MAX_OVERLAP} {group} spans overlap at character {merged.start[row]}."
-            log.error(Problem("too-many-overlaps", message, line, self._corpus.id_of(number)))
+        first = index * self._corpus.shard_size
+        if excess := _too_deep(merged) or _too_dense(merged, first, batches[0].lengths):
+            code, message, number = excess
+            line = next((batch.lines[number] for batch in batches if number in batch.lines), None)
+            log.error(Problem(code, message, line, self._corpus.id_of(number)))
             log.raise_errors()
 
     @property
@@ -77,3 +87,33 @@ class ShardTables:
         key = self._tables.get(index, _Table()).merged
         spans: Spans = Spans.stacked([]) if key is None else self._spill.get(key)
         return as_trimmed(spans, self._trimmed_by)
+
+
+class _Excess(NamedTuple):
+    code: str
+    message: str
+    document: int
+
+
+def _too_deep(spans: Spans) -> _Excess | None:
+    for row in np.flatnonzero(depth(spans.intervals) > MAX_OVERLAP)[:1]:
+        group = spans.groups[spans.group[row]]
+        message = f"More than {MAX_OVERLAP} {group} spans overlap at character {spans.start[row]}."
+        return _Excess("too-many-overlaps", message, int(spans.document[row]))
+    return None
+
+
+def _too_dense(spans: Spans, first: int, lengths: Ints) -> _Excess | None:
+    """Beyond a few, a document may have a span for each character, and far fewer if they lie deep."""
+    place = spans.document - first
+    counts = np.bincount(place, minlength=len(lengths))
+    covered = np.bincount(place, spans.end - spans.start, minlength=len(lengths))
+    is_deep = covered > _MAX_MEAN_DEPTH * lengths
+    allowed = MAX_OVERLAP + np.where(is_deep, lengths // _CHARACTERS_FOR_DEEP_SPAN, lengths)
+    for row in np.flatnonzero(counts > allowed)[:1]:
+        message = (
+            f"A text of {lengths[row]:,} characters has at least {counts[row]:,} spans, "
+            f"which cover it {covered[row] / lengths[row]:.0f} times over."
+        )
+        return _Excess("too-many-spans", message, first + int(row))
+    return None

@@ -59,10 +59,12 @@ class Validation(ReadingRules):
         return range(self.parts)
 
     def work(self, index: int) -> ValidationPart:
-        tables, part = ShardTables(self.corpus, Spill(), self.stop_words), None
+        part: Part | None
         if self.parts == 1:
-            part = Part(read_whole(self.path, self.corpus, self, tables, self.progress), 0, 0)
+            findings, tables = read_whole(self.path, self.corpus, self, Spill, self.progress)
+            part = Part(findings, 0, 0)
         else:
+            tables = ShardTables(self.corpus, Spill(), self.stop_words)
             part = read_part(
                 self.path, self.corpus, self, tables, self.progress, index=index, parts=self.parts
             )
