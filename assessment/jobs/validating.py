@@ -3,16 +3,20 @@
 from contextlib import AbstractContextManager
 from typing import Any
 
+import numpy as np
+
 from assessment.jobs.queueing import Commit, enqueue_missing_scores, update, updating
 from assessment.jobs.reading import reading_rules, validation_of
 from assessment.models import Round, Submission, Upload
 from assessment.models.loading import open_annotations, open_corpus
 from assessment.policy import counting
 from assessment.storage import store
+from harmonizer import Annotations
 from harmonizer.files import read_concept_ids
 from harmonizer.pipeline import Validation, run_locally
-from harmonizer.storage import ProblemRecord, ReceiptRecord, ValidationPart
-from harmonizer.tables import Progress
+from harmonizer.plugins import METRICS
+from harmonizer.storage import AnnotationsRecord, ProblemRecord, ReceiptRecord, ValidationPart
+from harmonizer.tables import Progress, decode
 
 
 def _concept_checks(round: Round) -> dict[str, Any]:
@@ -42,10 +46,8 @@ def validate_submission(submission: Submission, parts: list[ValidationPart], pro
     """Without `parts` that other jobs have read, it reads the file itself."""
     with _validation(submission, len(parts) or 1, progress) as validation:
         record, receipt = validation.combine(parts) if parts else run_locally(validation)
-    if not receipt["kept"]:
-        # Accepted, it would use a slot and take the place of a good run, to score zero.
-        reasons = [warning for warning in receipt["warnings"] if warning["code"] in receipt["left_out"]]
-        problems = [_nothing_kept(submission, receipt), *reasons]
+    if problems := _reasons_for_zero(submission, record, receipt):
+        # Accepted, it would use a slot and take the place of a good run.
         return updating(submission, state=Upload.State.REJECTED, problems=problems, receipt=receipt)
 
     def commit() -> None:
@@ -56,6 +58,29 @@ def validate_submission(submission: Submission, parts: list[ValidationPart], pro
         enqueue_missing_scores(round, submission)
 
     return commit
+
+
+def _reasons_for_zero(
+    submission: Submission, record: AnnotationsRecord, receipt: ReceiptRecord
+) -> list[ProblemRecord]:
+    """Why the run is bound to score zero, if it is."""
+    round = submission.round
+    if not receipt["kept"]:
+        reasons = [warning for warning in receipt["warnings"] if warning["code"] in receipt["left_out"]]
+        return [_nothing_kept(submission, receipt), *reasons]
+    # A seed is there for its vote, which spans alone have too.
+    if submission.team.is_seed or not METRICS.create(round.metric).needs_concepts:
+        return []
+    if _has_concept_ids(open_annotations(record, open_corpus(round.corpus))):
+        return []
+    message = f"This round ranks by {round.metric_label}, and none of the file's mentions has a concept id."
+    advice = "Link the mentions to concepts. In a table, put the ids in a column with the heading concepts."
+    return [{"code": "no-concepts", "line": None, "document": None, "message": message, "advice": advice}]
+
+
+def _has_concept_ids(annotations: Annotations) -> bool:
+    links = (table.concepts for table in annotations.tables)
+    return any(decode(found.names[value]).identifier for found in links for value in np.unique(found.value))
 
 
 def _nothing_kept(submission: Submission, receipt: ReceiptRecord) -> ProblemRecord:

@@ -7,13 +7,17 @@ It is replaced when a problem is shown, so that problems stored by earlier versi
 from collections.abc import Mapping
 from typing import Any
 
+_CHOOSE = "choose a group under “Say which is which” on the upload's page"
 _FOR_UPLOADS = {
     "unreadable-file": "Upload the file again. If that fails too, tell whoever runs the server.",
     "unknown-format": "Send one of the formats that the upload form lists, or choose its format there.",
-    "unknown-label": "Label the mention with one of the round's groups. "
-    "Only the organisers can add other labels, in the round's settings.",
-    "no-group": "State each mention's group in the file. "
-    "Only the organisers can set a default group, in the round's settings.",
+    "unknown-label": f"Nothing, if the label is not meant to count. Otherwise {_CHOOSE}, "
+    "or use one of the round's groups in the file.",
+    "no-group": f"For mentions without a label, {_CHOOSE}, or state each one's group in the file.",
+    "wrong-columns": "Say under “Say which is which” on the upload's page what each column holds, "
+    "or mend the file's header.",
+    "other-tags": "Nothing, if the right column was read. Otherwise remove the others from the file.",
+    "unit-in-doubt": "Nothing, if that is how the file counts. Otherwise add each mention's text.",
     "other-group": "Nothing, unless you meant to enter this group: then tick it on the upload form, "
     "if the round has it.",
     "offset-unit": "Count offsets in Unicode code points, from 0 and with the end excluded.",

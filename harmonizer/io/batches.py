@@ -14,9 +14,9 @@ _MENTIONS_IN_BATCH = 200_000
 
 
 def by_shard(documents: Iterable[Numbered], shard_size: int) -> Iterator[tuple[int, list[Numbered]]]:
-    """Batches that each lie in one shard. Unless documents repeat or are crowded, a shard comes at most twice."""
+    """Batches that each lie in one shard, which comes often only if it has very many mentions or repeats."""
     held: defaultdict[int, list[Numbered]] = defaultdict(list)
-    # For each shard, the key of a chain of links, each with the key of a batch and that of the link before.
+    # The key of each shard's last link, which has the key of a batch and that of the link before it.
     spill, last_spilled = Spill(), dict[int, int]()
     size, latest, is_in_order = 0, 0, True
     mentions, held_mentions = Counter[int](), 0

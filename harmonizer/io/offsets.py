@@ -215,7 +215,7 @@ class OffsetChecker:
             keys = [(source.id, extent, mention.label_set.alternatives) for extent in places]
             key = min(keys, key=lambda key: (key in self._taken, key[1][0] < after))
             self._taken.add(key)
-            message = f"{quoted(mention.text)} fits in {len(places)} parts, and was put at {key[1][0]} by its order."
+            message = f"{quoted(mention.text)} fits in several parts; its order puts it at {key[1][0]}."
             self._log.warn(source.problem("offsets-moved", message, mention.line))
             return readings[key[1]]
         if places or (len(readings) == 1 and self._counting.has_one_origin):

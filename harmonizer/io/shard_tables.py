@@ -23,7 +23,7 @@ _CHARACTERS_FOR_DEEP_SPAN = 8
 
 
 class Batch(NamedTuple):
-    """`lines` has the line on which each document starts, by its number, and `lengths` those of the shard's texts."""
+    """`lines` has each document's first line, by its number. `lengths` are those of the shard's texts."""
 
     spans: Spans
     lines: Mapping[int, int | None]

@@ -56,7 +56,8 @@ def test_a_table_counts_in_the_organisers_own_file(folder):
     start = text.replace("\r", "").index("severe")
     table = f"document,start,end,group,text\n1,{start},{start + 13},DISO,severe asthma\n"
     annotations, receipt = folder.validate(table, corpus)
-    assert (list(annotations), receipt.warnings) == (list(found), ())
+    assert list(annotations) == list(found)
+    assert receipt.warning_counts == {"offsets-recounted": 1}
 
 
 def test_joining_iexmls_elements_with_a_space_gives_the_corpus_offsets(folder):

@@ -34,10 +34,9 @@ def test_a_mention_that_is_not_at_its_offsets(folder, row, kept, code):
 
 
 @pytest.mark.parametrize(("unit", "start"), [("bytes", 7), ("utf-16", 4)])
-def test_offsets_in_another_unit_are_refused_until_it_is_named(folder, unit, start):
+def test_offsets_in_another_unit_are_read_whether_or_not_it_is_named(folder, unit, start):
     corpus, content = corpus_of("é🧬 p53"), f"{HEADER}1\t{start}\t{start + 3}\tgene\tp53\n"
-    (problem,) = problems_of(folder.read, content, corpus)
-    assert (problem.code, f"offsets count {unit}" in problem.message) == ("offset-unit", True)
+    assert extents(folder.read(content, corpus)) == [(3, 6)]
     assert extents(folder.read(content, corpus, offsets=unit)) == [(3, 6)]
 
 
