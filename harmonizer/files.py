@@ -8,7 +8,7 @@ from harmonizer.io.atomic import replacing
 from harmonizer.io.concept_lists import read_concept_ids
 from harmonizer.io.corpus_reader import corpus_documents
 from harmonizer.io.document_lists import read_document_ids
-from harmonizer.io.found_groups import widened_groups
+from harmonizer.io.found_groups import joined_groups, read_all_labels, widened_groups
 from harmonizer.io.offsets import UNITS
 from harmonizer.io.round_folder import RoundFolder, RunFile, round_folder, run_files, run_name
 from harmonizer.io.rules import UNLISTED
@@ -25,9 +25,11 @@ __all__ = [
     "annotated_documents",
     "corpus_documents",
     "first_rows",
+    "joined_groups",
     "opened",
     "output_format",
     "parse_labels",
+    "read_all_labels",
     "read_concept_ids",
     "read_document_ids",
     "replacing",

@@ -8,6 +8,8 @@ from harmonizer.core.excerpts import Excerpt, in_document, mask_of, within
 from harmonizer.core.links import Links
 from harmonizer.core.notes import is_by_expert
 from harmonizer.core.parts import Parts, text_of, tidy_parts
+from harmonizer.core.references import require_stated_documents
+from harmonizer.core.renaming import label_warnings, with_shared_groups
 from harmonizer.core.spans import Spans, contained_rows
 from harmonizer.core.trimming import trim_spans
 from harmonizer.io.format import without_text
@@ -33,11 +35,14 @@ __all__ = [
     "in_document",
     "in_shard",
     "is_by_expert",
+    "label_warnings",
     "mask_of",
     "no_progress",
+    "require_stated_documents",
     "text_of",
     "tidy_parts",
     "trim_spans",
+    "with_shared_groups",
     "within",
     "without_text",
 ]

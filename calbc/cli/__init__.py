@@ -23,7 +23,8 @@ from calbc.cli.workspace import at_exit
 from harmonizer.plugins import ANALYSES, broken_plugins
 from harmonizer.storage import VERSION
 
-_WITH_METHODS = {
+_BUILT_ON_DEMAND = {
+    "score": checking.score_command,
     "train": building.train_command,
     "harmonize": building.harmonize_command,
     "review": review.review_command,
@@ -34,13 +35,13 @@ class _Commands(TyperGroup):
     """Adds the commands that depend on the installed plug-ins. Each is put together only if it is needed."""
 
     def list_commands(self, ctx: Any) -> list[str]:
-        return list(dict.fromkeys([*super().list_commands(ctx), *_WITH_METHODS, *ANALYSES]))
+        return list(dict.fromkeys([*super().list_commands(ctx), *_BUILT_ON_DEMAND, *ANALYSES]))
 
     def get_command(self, ctx: Any, cmd_name: str) -> Any:
         if cmd_name in self.commands:
             return self.commands[cmd_name]
-        if cmd_name in _WITH_METHODS:
-            return _WITH_METHODS[cmd_name]()
+        if cmd_name in _BUILT_ON_DEMAND:
+            return _BUILT_ON_DEMAND[cmd_name]()
         return analysis_command(ANALYSES[cmd_name]) if cmd_name in ANALYSES else None
 
     def invoke(self, ctx: Any) -> Any:
@@ -83,7 +84,6 @@ for _command in (
     *(remote.submit, remote.download, remote.runs),
     checking.validate,
     checking.convert,
-    checking.score,
     listing.plugins,
 ):
     app.command()(_command)

@@ -1,7 +1,8 @@
 """A command for each installed analysis, derived from the inputs and options that it declares."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from contextlib import nullcontext
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Any, NamedTuple
 
@@ -13,6 +14,7 @@ from calbc.cli.console import checked_usage, out, print_json, step
 from calbc.cli.inputs import named_runs
 from calbc.cli.method_choice import MethodChoice
 from calbc.cli.option_sets import Reading, ReadingOptions, Runs, Voters, short_names
+from calbc.cli.scored_documents import ScoredDocuments
 from calbc.cli.sheets import print_analysis
 from calbc.cli.signatures import Parameters, PluginFlags, Values, call, command, parameter, parameters_of
 from harmonizer.files import SPACY_MODEL, replacing
@@ -30,14 +32,8 @@ class _Source(NamedTuple):
     load: Callable[[Values, Reading], Any]
 
 
-_READ_FIRST = (
-    Role.METHOD,
-    Role.REFERENCE,
-    Role.PUBLIC_REFERENCE,
-    Role.GOLD,
-    Role.TRAINING_GOLD,
-    Role.TEST_GOLD,
-)
+_REFERENCES = (Role.REFERENCE, Role.PUBLIC_REFERENCE, Role.GOLD, Role.TRAINING_GOLD, Role.TEST_GOLD)
+_READ_FIRST = (Role.METHOD, *_REFERENCES)
 
 
 def analysis_command(kind: type[Analyser]) -> Any:
@@ -48,11 +44,20 @@ def analysis_command(kind: type[Analyser]) -> Any:
         parameter("corpus", option.CorpusFile if needs_corpus else _OWN_TEXT, required=needs_corpus)
     )
     parameters += parameters_of(ReadingOptions)
+    references = [input.name for input in kind.inputs if input.role in _REFERENCES]
+    if references:
+        parameters += parameters_of(ScoredDocuments)
+    if kind.is_scoring:
+        parameters.append(parameter("trim", option.Trim).replace(default=False))
     if kind.writes_file:
         parameters.append(parameter("output", option.Output, required=True))
     # Two inputs may be read from the same arguments, such as the runs with and without their stop words.
     parameters = list({own.name: own for own in parameters}.values())
-    flags = PluginFlags(((kind, own) for own in kind.options()), beside=parameters)
+    # The command's own --whole-corpus does what an analysis's option of that name does.
+    offered = [
+        declared for declared in kind.options() if not (references and declared.name == "whole_corpus")
+    ]
+    flags = PluginFlags(((kind, declared) for declared in offered), beside=parameters)
     parameters += flags.parameters
     for input in (input for input in kind.inputs if input.role == Role.METHOD):
         sources = {input.name: (source := _method(parameters)), **sources}
@@ -63,23 +68,43 @@ def analysis_command(kind: type[Analyser]) -> Any:
     def run(values: Values) -> None:
         with checked_usage():
             analyser = kind(**flags.options_for(kind, values))
-        reading = call(Reading, values)
+        reading, scored = (
+            call(Reading, values),
+            call(ScoredDocuments, values) if references else ScoredDocuments(),
+        )
         # References come first, because the runs are read with their groups.
         order = sorted(sources, key=lambda name: name not in first)
         loaded = {name: sources[name].load(values, reading) for name in order}
-        given = {name: loaded[name] for name in sources}
-        _run(analyser, given, reading, values.get("output"))
+        truths = [layer for name in references for layer in _layers(loaded[name])]
+        state = partial(scored.apply, is_one_of_several=len(truths) > 1, as_json=reading.as_json)
+        for name in references:
+            if isinstance(value := loaded[name], dict):
+                loaded[name] = {file: state(layer) for file, layer in value.items()}
+            elif value is not None:
+                loaded[name] = state(value)
+        words = reading.scoring_words(truths, trim=values.get("trim", False))
+        _run(analyser, {name: loaded[name] for name in sources}, reading, words, values.get("output"))
 
     return command(kind.name, kind.help(), parameters, run)
 
 
-def _run(analyser: Analyser, given: Values, reading: Reading, output: Path | None) -> None:
-    words = reading.words
+def _layers(
+    value: dict[str, harmonizer.Annotations] | harmonizer.Annotations | None,
+) -> list[harmonizer.Annotations]:
+    if value is None:
+        return []
+    return list(value.values()) if isinstance(value, dict) else [value]
+
+
+def _run(
+    analyser: Analyser, given: Values, reading: Reading, words: Collection[str] | None, output: Path | None
+) -> None:
+    usual = harmonizer.stop_words_of(reading.language)
     with (
         step("Writing" if output else "Analysing", output, as_json=reading.as_json) as progress,
         replacing(output) if output else nullcontext() as file,
     ):
-        analysis = analyse(analyser, Inputs(given, words, progress, output=file))
+        analysis = analyse(analyser, Inputs(given, words, progress, output=file, default_stop_words=usual))
     if output is None:
         print_analysis(analysis, as_json=reading.as_json)
     elif reading.as_json:

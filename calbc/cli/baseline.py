@@ -10,7 +10,7 @@ from calbc.cli import inputs as option
 from calbc.cli.console import checked_usage, err, out, print_json, print_table, step
 from calbc.cli.file_reader import FileReader
 from calbc.cli.inputs import print_losses, semantic_groups
-from harmonizer.files import output_format, parse_labels
+from harmonizer.files import output_format
 from harmonizer.problems import refusal
 
 app = typer.Typer(
@@ -38,10 +38,6 @@ def train(
     _check_folder(output, as_json=as_json)
     counted = semantic_groups(groups, labels, default_group)
     files = FileReader(corpus, counted, as_json=as_json, language=language)
-    if groups is None:
-        with step("Reading", gold, as_json=as_json):
-            mapped = parse_labels(labels or [])
-            files.groups = harmonizer.groups_in(gold, files.corpus, labels=mapped, default=default_group)
     truth = files.read(gold, is_reference=True, provenance=True)
     with step("Training", as_json=as_json) as progress:
         model = harmonizer.train_baseline(truth, max_documents=max_documents, progress=progress)

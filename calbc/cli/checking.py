@@ -1,7 +1,8 @@
 """The commands that take one file: validate, convert and score."""
 
+from dataclasses import replace
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -10,9 +11,13 @@ from calbc.cli import inputs as option
 from calbc.cli.console import checked_usage, err, out, print_json, print_table, print_warnings, step
 from calbc.cli.file_reader import FileReader
 from calbc.cli.inputs import chosen_format, chosen_stop_words, print_losses, semantic_groups
+from calbc.cli.option_sets import Reading
+from calbc.cli.scored_documents import ScoredDocuments
+from calbc.cli.signatures import call, command, parameters_of
 from harmonizer.files import output_format, read_concept_ids, write_corpus
 from harmonizer.pipeline import Scoring
-from harmonizer.plugins import DEFAULT_METRICS, FORMATS, METRICS, Loss
+from harmonizer.plugins import DEFAULT_METRICS, METRICS, Loss
+from harmonizer.tables import require_stated_documents, with_shared_groups
 
 
 def validate(
@@ -45,7 +50,6 @@ def validate(
         as_json,
         chosen_format(format, columns),
         language=language,
-        keeps_groups=groups is None,
         unlisted=unlisted,
         outer_extents=outer_extents,
         valid_ids=ids,
@@ -107,7 +111,6 @@ def convert(
         format=format,
         corpus_format=None if corpus else format,
         language=language,
-        keeps_groups=groups is None,
         unlisted=unlisted,
         outer_extents=outer_extents,
     )
@@ -116,10 +119,7 @@ def convert(
             write_corpus(files.corpus, output, format=written, progress=progress)
         err.print(f"Wrote {len(files.corpus):,} documents.")
         return
-    # These formats have no room for a sign that calbc wrote the file.
-    endings = (*FORMATS["pubtator"].endings, *FORMATS["conll"].endings)
-    may_be_own = file.name.removesuffix(".gz").endswith(endings)
-    annotations, receipt = files.validate(file, provenance=True, needs_spans=may_be_own)
+    annotations, receipt = files.validate(file, provenance=True, as_spelt=True)
     print_warnings(file, receipt, skip=["missing-documents"])
     with step("Writing", output) as progress:
         losses = harmonizer.write(annotations, output, format=written, text=not no_text, progress=progress)
@@ -128,15 +128,18 @@ def convert(
     err.print(f"Wrote {spans:,} spans in {receipt.documents:,} documents.")
 
 
-def score(
+def score_command() -> Any:
+    parameters = [parameter for parameter in parameters_of(_score) if parameter.name != "unlisted"]
+    return command(
+        "score", _score.__doc__, parameters, lambda values: call(_score, {**values, "unlisted": None})
+    )
+
+
+def _score(
     file: option.File,
-    corpus: option.CorpusFile,
     reference: Annotated[Path, typer.Option(help="A silver standard or gold file.")],
-    as_json: option.AsJson = False,
-    whole_corpus: Annotated[
-        bool,
-        typer.Option("--whole-corpus", help="Also score the documents that the reference does not list."),
-    ] = False,
+    reading: Reading,
+    scored: ScoredDocuments,
     metric: Annotated[
         list[str] | None,
         typer.Option(
@@ -145,41 +148,21 @@ def score(
             "`calbc plugins` lists them, and NAME(OPTION=VALUE,...) sets options.",
         ),
     ] = None,
-    no_trim: option.NoTrim = False,
-    stop_words: option.StopWords = None,
-    language: option.Language = "en",
-    groups: option.Groups = None,
-    labels: option.Labels = None,
-    default_group: option.DefaultGroup = None,
-    offsets: option.Offsets = "code-points",
-    format: option.Format = None,
-    columns: option.Columns = None,
-    outer_extents: option.OuterExtents = False,
-    equivalents: option.Equivalents = None,
-    jobs: option.Jobs = None,
+    trim: option.Trim = False,
 ) -> None:
     """Score a run against a reference, for each group and kind of match."""
     with checked_usage():
         metrics = [METRICS.create(name) for name in metric or DEFAULT_METRICS]
-    words = chosen_stop_words(no_trim, stop_words, language)
-    files = FileReader(
-        corpus,
-        semantic_groups(groups, labels, default_group),
-        offsets,
-        as_json,
-        chosen_format(format, columns),
-        language=language,
-        keeps_groups=groups is None,
-        outer_extents=outer_extents,
-        equivalents=equivalents,
-        jobs=jobs,
-    )
-    truth, run = files.read(reference, is_reference=True), files.read(file, may_be_partial=True)
+    as_json, as_read = reading.as_json, reading.reference(reference)
+    truth = scored.apply(as_read, as_json=as_json)
+    with step("Reading", reference, as_json=as_json):
+        require_stated_documents(truth)
+    words, run = reading.scoring_words([truth], trim=trim), reading.run(file)
     with step("Scoring", as_json=as_json) as progress:
-        scoring = Scoring(run, truth, stop_words=words, whole_corpus=whole_corpus, metrics=metrics)
-        report = files.workspace.run(scoring, progress)
+        report = reading.files.workspace.run(Scoring(run, truth, stop_words=words, metrics=metrics), progress)
     if as_json:
-        print_json(report.as_dict())
+        is_narrowed = scored.listed_documents and as_read.has_unstated_documents
+        print_json(replace(report, named_documents_only=is_narrowed).as_dict())
         return
     rows: list[tuple[object, ...] | None] = []
     for s in report:
@@ -190,8 +173,8 @@ def score(
     header = "Group Match Boundaries Submitted Agreement Disagreement Covered Recall Precision F"
     print_table(header.split(), rows, labels=2)
     out.print(f"\nThe run has {report.documents_in_run:,} of the {report.documents:,} documents scored.")
-    if report.named_documents_only:
-        out.print(
-            "The reference lists only spans, so only the documents it names count (see --whole-corpus)."
-        )
+    if unscored := sorted(
+        with_shared_groups([run, truth])[0].counts.keys() - {score.group for score in report}
+    ):
+        out.print(f"The silver standard has no {', '.join(unscored)}, so those mentions do not count.")
     out.print(f"Signature: {report.signature}")

@@ -10,10 +10,10 @@ import harmonizer
 from calbc.cli.console import err, print_warnings, step
 from calbc.cli.processes import Calls
 from calbc.cli.workspace import Workspace
-from harmonizer.files import RunFile, corpus_documents, widened_groups
+from harmonizer.files import RunFile, corpus_documents, joined_groups, read_all_labels
 from harmonizer.pipeline import Validation, parts_for
 from harmonizer.problems import namespace_warnings, printable
-from harmonizer.tables import Progress
+from harmonizer.tables import Progress, label_warnings, with_shared_groups
 
 
 class _Begun(NamedTuple):
@@ -29,8 +29,8 @@ def _warn(path: Path, problem: harmonizer.Problem) -> None:
 class FileReader:
     """Reads files against one corpus, with one set of options. `offsets` and `format` are those of runs.
 
-    If it `keeps_groups`, it takes on those of each reference, so read these first. Until there is one, it
-    takes on those of the files that calbc wrote.
+    Unless the `groups` are named, each file adds its own. Read references first: runs start from their
+    groups, which mostly saves reading them twice.
     """
 
     corpus_file: Path
@@ -40,7 +40,6 @@ class FileReader:
     language: str = field(default="en", kw_only=True)
     corpus_format: str | None = field(default=None, kw_only=True)
     format: str | None = None
-    keeps_groups: bool = field(default=False, kw_only=True)
     unlisted: str | None = field(default=None, kw_only=True)
     outer_extents: bool = field(default=False, kw_only=True)
     valid_ids: Collection[str] | None = field(default=None, kw_only=True)
@@ -51,6 +50,7 @@ class FileReader:
         with step("Reading", self.equivalents, as_json=self.as_json):
             self._equivalents = self.equivalents and harmonizer.read_equivalents(self.equivalents)
         self._references: list[harmonizer.Annotations] = []
+        self._is_open, self._first_groups = not self.groups.are_named, self.groups
         self.workspace, self._runs_begun = Workspace(self.jobs), dict[Path, _Begun]()
         with step("Reading", self.corpus_file, as_json=self.as_json) as progress:
             documents = corpus_documents(
@@ -69,22 +69,32 @@ class FileReader:
         *,
         is_reference: bool = False,
         provenance: bool = False,
-        needs_spans: bool = False,
+        as_spelt: bool = False,
     ) -> tuple[harmonizer.Annotations, harmonizer.Receipt]:
-        """If it `needs_spans`, the groups of any file are kept rather than none of its mentions."""
-        options = partial(self._options, stop_words, is_reference=is_reference, provenance=provenance)
+        """With `as_spelt`, a file that has groups of its own keeps the spelling of every label."""
+        options = self._options(stop_words, is_reference=is_reference, provenance=provenance)
         with step("Reading", path, as_json=self.as_json) as progress:
-            annotations, receipt = self._validated(path, options(), progress)
-            sets_groups = (receipt.is_own and not self._references) or (needs_spans and not receipt.kept)
-            may_widen = self.keeps_groups and (is_reference or sets_groups)
-            if may_widen and self._widen(path, receipt, options()["format"]):
-                annotations, receipt = self._validated(path, options(), progress)
+            if self._is_open:
+                annotations, receipt, groups = read_all_labels(
+                    lambda groups: self._validated(path, options | {"groups": groups}, progress),
+                    path,
+                    self.corpus,
+                    self._first_groups,
+                    format=options["format"],
+                    as_spelt=as_spelt,
+                )
+                self._add_groups(path, groups, is_reference=is_reference)
+            else:
+                annotations, receipt = self._validated(path, options, progress)
         annotations = self.unified(annotations)
         if is_reference:
             self._references.append(annotations)
         else:
             for reference in self._references:
-                for problem in namespace_warnings(annotations, reference):
+                for problem in [
+                    *label_warnings(annotations, reference),
+                    *namespace_warnings(annotations, reference),
+                ]:
                     _warn(path, problem)
         return annotations, receipt
 
@@ -92,7 +102,7 @@ class FileReader:
         self, stop_words: Collection[str] = (), *, is_reference: bool = False, provenance: bool = False
     ) -> dict[str, Any]:
         return {
-            "groups": self.groups,
+            "groups": self._first_groups,
             "stop_words": stop_words,
             "offsets": "code-points" if is_reference else self.offsets,
             "format": None if is_reference else self.format,
@@ -130,14 +140,16 @@ class FileReader:
     def unified(self, layer: harmonizer.Annotations) -> harmonizer.Annotations:
         return self._equivalents.applied_to(layer) if self._equivalents else layer
 
-    def _widen(self, path: Path, receipt: harmonizer.Receipt, format: str | None) -> bool:
+    def _add_groups(self, path: Path, groups: harmonizer.SemanticGroups, *, is_reference: bool) -> None:
+        if groups is self._first_groups:
+            return
         earlier = self.groups.names
-        self.groups = widened_groups(self.groups, path, self.corpus, receipt, format=format)
+        self.groups = joined_groups(self.groups, groups)
         if added := [name for name in self.groups.names if name not in earlier]:
             err.print(f"{printable(str(path), 300)}: its groups {', '.join(added)} count too (see --groups).")
-            while self._runs_begun:
-                self._runs_begun.popitem()[1].calls.cancel()
-        return bool(added)
+        # Not after a run, or what a run is read with would depend on the order of the runs.
+        if is_reference:
+            self._first_groups = groups
 
     def read(
         self,
@@ -157,4 +169,7 @@ class FileReader:
             for path in dict.fromkeys(file.path for file in files):
                 if begun := self._begin(path, self._options(), alone=False):
                     self._runs_begun[path] = begun
-        return [harmonizer.Run(team, name, self.read(path)) for team, name, path in files]
+        layers = with_shared_groups([self.read(file.path) for file in files])
+        return [
+            harmonizer.Run(file.team, file.name, layer) for file, layer in zip(files, layers, strict=True)
+        ]

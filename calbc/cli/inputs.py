@@ -57,8 +57,7 @@ Groups = Annotated[
     typer.Option(
         "--groups",
         metavar="A,B",
-        help="The groups that count. Default: PRGE,DISO,CHED,SPE, and any others of the reference or of a "
-        "file that calbc wrote.",
+        help="Only these groups count, each with its synonyms. Default: every label of every file.",
     ),
 ]
 Labels = Annotated[
@@ -105,8 +104,16 @@ Jobs = Annotated[
     ),
 ]
 NoTrim = Annotated[bool, typer.Option("--no-trim", help="Keep stop words at the edges of spans.")]
+Trim = Annotated[
+    bool,
+    typer.Option(
+        "--trim",
+        help="Strip stop words from the edges of spans before scoring. Default: only if the reference "
+        "records that it was trimmed.",
+    ),
+]
 StopWords = Annotated[
-    Path | None, typer.Option("--stop-words", help="A file of stop words to use instead of ours.")
+    Path | None, typer.Option("--stop-words", help="Trim with the stop words of this file.")
 ]
 
 
@@ -147,6 +154,18 @@ def chosen_stop_words(no_trim: bool, path: Path | None, language: str) -> Collec
         if words := {word for line in stream.lines() for word in line.split()}:
             return words
         raise refusal("bad-setting", "The file holds no stop words. To keep all words, use --no-trim.")
+
+
+def stated_stop_words(
+    trim: bool, no_trim: bool, path: Path | None, language: str, references: Iterable[harmonizer.Annotations]
+) -> Collection[str] | None:
+    """For a score. None leaves it to the reference."""
+    if trim and no_trim:
+        raise typer.BadParameter("Give only one of --trim and --no-trim.")
+    if no_trim or path:
+        return chosen_stop_words(no_trim, path, language)
+    recorded = next((reference.trimmed_words for reference in references if reference.trimmed_words), None)
+    return (recorded or harmonizer.stop_words_of(language)) if trim else None
 
 
 def named_runs(arguments: list[str] | None, folder: Path | None) -> list[RunFile]:

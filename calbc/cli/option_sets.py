@@ -12,7 +12,7 @@ import harmonizer
 from calbc.cli import inputs as option
 from calbc.cli.console import step
 from calbc.cli.file_reader import FileReader
-from calbc.cli.inputs import chosen_format, chosen_stop_words, named_runs, semantic_groups
+from calbc.cli.inputs import chosen_format, chosen_stop_words, named_runs, semantic_groups, stated_stop_words
 from harmonizer.files import RunFile, run_name
 from harmonizer.plugins import run_label
 from harmonizer.problems import printable, quoted
@@ -39,6 +39,11 @@ class ReadingOptions:
     def words(self) -> Collection[str]:
         return chosen_stop_words(self.no_trim, self.stop_words, self.language)
 
+    def scoring_words(
+        self, references: Iterable[harmonizer.Annotations], *, trim: bool
+    ) -> Collection[str] | None:
+        return stated_stop_words(trim, self.no_trim, self.stop_words, self.language, references)
+
     def against(self, corpus: Path) -> "Reading":
         return Reading(corpus, **{field.name: getattr(self, field.name) for field in fields(self)})
 
@@ -57,7 +62,6 @@ class Reading(ReadingOptions):
             self.as_json,
             chosen_format(self.format, self.columns),
             language=self.language,
-            keeps_groups=self.groups is None,
             unlisted=self.unlisted,
             outer_extents=self.outer_extents,
             equivalents=self.equivalents,

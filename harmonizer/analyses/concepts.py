@@ -25,7 +25,7 @@ from harmonizer.core.links import Links
 from harmonizer.core.records import CountsRecord
 from harmonizer.core.spans import Spans
 from harmonizer.metrics.shared.overlaps import Overlaps, paired_references
-from harmonizer.metrics.shared.scores import Comparison, Score, ratio, totals
+from harmonizer.metrics.shared.scores import Comparison, Matched, Score, ratio, totals
 
 LEVELS = ("exact mention", "nested mention", "sentence", "document")
 _LINKS = "every concept of every span"
@@ -63,7 +63,7 @@ class Concepts(ShardedAnalyser):
         comparison = self._comparison(given)
         if not comparison.has_scored(shard):
             return []
-        overlaps = Overlaps(shard, *comparison.tables(shard, bare=False))
+        overlaps = Matched(shard, *comparison.tables(shard, bare=False), matches=()).overlaps
         return [score.counts() for score in count_concepts(overlaps)]
 
     def combine(self, given: Inputs, parts: Sequence[list[CountsRecord]]) -> Analysis:

@@ -11,7 +11,7 @@ from harmonizer.analyses.concepts import unit_of, with_concepts
 from harmonizer.analyses.shared.analyser import ANALYSES, Analyser, Inputs, Layout
 from harmonizer.analyses.shared.result import Analysis, signed
 from harmonizer.core.annotations import common_corpus
-from harmonizer.core.arrays import Ints, first_of_each, kinds_of_rows, numbered
+from harmonizer.core.arrays import Ints, Mask, first_of_each, kinds_of_rows, numbered
 from harmonizer.core.concepts import identity
 from harmonizer.core.corpus import Progress, Shard, no_progress
 from harmonizer.core.runs import Run, in_order, trimmed_tables
@@ -60,14 +60,13 @@ class Contributions(Analyser):
 def contributions(
     runs: Iterable[Run], *, stop_words: Collection[str] = STOP_WORDS, progress: Progress = no_progress
 ) -> Analysis:
-    """Counts for each team and run. A span is `only_here` if no other team has it."""
+    """Counts for each team and run. A span is `only_here` if no other team has it.
+
+    Shares and means are over the documents that the run saw.
+    """
     runs = in_order(runs)
     team, teams = numbered(run.team for run in runs)
-    parts, by_team, units = (
-        [_Contribution() for _ in runs],
-        defaultdict[str, Counter[str]](Counter),
-        Counter[str](),
-    )
+    parts, by_team = [_Contribution() for _ in runs], defaultdict[str, Counter[str]](Counter)
     for shard in common_corpus([run.annotations for run in runs]).shards(progress):
         tables = trimmed_tables(shard, runs, stop_words)
         proposed = Candidates(shard, runs, [table.bare() for table in tables]).proposed
@@ -75,9 +74,8 @@ def contributions(
         is_alone = of_team.sum(axis=0) == 1
         for name, has in zip(teams, of_team, strict=True):
             by_team[name].update(spans=int(has.sum()), only_here=int((has & is_alone).sum()))
-        for part, table, has in zip(parts, tables, proposed.T, strict=True):
-            part.add(shard, table, only_here=int((has & is_alone).sum()))
-        units.update({unit: len(starts) for unit, starts in _starts(shard).items()})
+        for run, part, table, has in zip(runs, parts, tables, proposed.T, strict=True):
+            part.add(shard, table, run.annotations.seen[shard.numbers], only_here=int((has & is_alone).sum()))
 
     pairs = list(zip(runs, parts, strict=True))
     result = {
@@ -102,10 +100,10 @@ def contributions(
             for name, spans in sorted(part.terminologies.most_common(_MOST_TERMINOLOGIES))
         ],
         "granularity": [
-            {"name": str(run), "unit": unit, "units": units[unit], "annotated": part.annotated[unit]}
-            | {"annotated_share": ratio(part.annotated[unit], units[unit])}
-            | {"mean_spans": ratio(part.groups.total(), units[unit])}
-            | {"mean_concepts": ratio(part.unit_concepts[unit], units[unit])}
+            {"name": str(run), "unit": unit, "units": part.units[unit], "annotated": part.annotated[unit]}
+            | {"annotated_share": ratio(part.annotated[unit], part.units[unit])}
+            | {"mean_spans": ratio(part.groups.total(), part.units[unit])}
+            | {"mean_concepts": ratio(part.unit_concepts[unit], part.units[unit])}
             for run, part in pairs
             for unit in UNITS
         ],
@@ -131,10 +129,11 @@ class _Contribution:
     concepts: set[str] = field(default_factory=set)
     groups: Counter[str] = field(default_factory=Counter)
     terminologies: Counter[str] = field(default_factory=Counter)
+    units: Counter[str] = field(default_factory=Counter)
     annotated: Counter[str] = field(default_factory=Counter)
     unit_concepts: Counter[str] = field(default_factory=Counter)
 
-    def add(self, shard: Shard, spans: Spans, *, only_here: int) -> None:
+    def add(self, shard: Shard, spans: Spans, seen: Mask, *, only_here: int) -> None:
         linked = with_concepts(spans)
         links = linked.concepts
         code, concepts = numbered(map(identity, links.names))
@@ -150,6 +149,7 @@ class _Contribution:
         counts = np.bincount(code[concept][first], minlength=len(namespaces)).tolist()
         self.terminologies += Counter(dict(zip(namespaces, counts, strict=True)))
         for unit, starts in _starts(shard).items():
+            self.units[unit] += int(seen[shard.document_starts.searchsorted(starts, "right") - 1].sum())
             self.annotated[unit] += int(first_of_each(np.sort(unit_of(shard, spans, starts))).sum())
             kinds = kinds_of_rows(unit_of(shard, linked, starts)[links.span], concept)
             self.unit_concepts[unit] += int(kinds.max(initial=-1)) + 1

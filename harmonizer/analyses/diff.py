@@ -12,7 +12,7 @@ from harmonizer.analyses.shared.tallies import TextTally, most_frequent
 from harmonizer.core.annotations import Annotations, common_corpus
 from harmonizer.core.arrays import Ints, Mask
 from harmonizer.core.corpus import Progress, Shard, no_progress
-from harmonizer.core.references import as_reference, counted_groups, trimming_for
+from harmonizer.core.references import as_reference, counted_groups, require_stated_documents, trimming_for
 from harmonizer.core.renaming import with_shared_groups
 from harmonizer.core.spans import Spans, contained_rows, with_common_groups
 from harmonizer.metrics.shared.overlaps import closest_pairs
@@ -91,6 +91,7 @@ def diff(
     layers = with_shared_groups([old, new] if gold is None else [old, new, gold])
     old, new = layers[:2]
     if gold is not None:
+        require_stated_documents(gold)
         gold = as_reference(layers[2], groups=counted_groups(layers[2], [old, new]))
     stop_words = trimming_for(layers[-1], stop_words)
     counts = defaultdict[tuple[str, str], Counter[str]](Counter)

@@ -115,7 +115,7 @@ def phrase_compliance(
     stop_words: Collection[str] = STOP_WORDS,
     progress: Progress = no_progress,
 ) -> Analysis:
-    """Each run's boundaries against the noun phrases, in the documents that the phrases cover.
+    """Each run's boundaries against the noun phrases, in the documents that both cover.
 
     For `spans in phrases` the run is the reference, and for `phrases in spans` the phrases are.
     """
@@ -126,7 +126,8 @@ def phrase_compliance(
             spans = bare_table(shard, layer, stop_words).ungrouped(BOUNDARIES)
             spans = spans.where(phrases.covered[spans.document])
             counts[name, SPANS_IN_PHRASES] += count_matches(shard, spans, chunks, EDGE_MATCHES)
-            counts[name, PHRASES_IN_SPANS] += count_matches(shard, chunks, spans, EDGE_MATCHES)
+            seen = chunks.where(layer.seen[chunks.document])
+            counts[name, PHRASES_IN_SPANS] += count_matches(shard, seen, spans, EDGE_MATCHES)
     rows: Rows = [
         {"name": name, "direction": direction} | {k: v for k, v in with_share(score).items() if k != "group"}
         for (name, direction), parts in counts.items()

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from typing import Any
 
 from harmonizer.core.concepts import SEMANTIC_TYPE
@@ -58,6 +58,16 @@ def is_broad(label: str) -> bool:
     return label_key(label) in _BROAD_NAMES
 
 
+def stand_ins(names: Collection[str]) -> dict[str, str]:
+    """A group such as `Gene` stands in for PRGE, unless PRGE or another name for it is there too."""
+    return {
+        group: synonyms.pop()
+        for group in STANDARD_GROUPS
+        if len(synonyms := {name for name in names if _BY_NAME.get(label_key(name)) == group}) == 1
+        and group not in names
+    }
+
+
 def fits_a_name(character: str) -> bool:
     """Other punctuation separates fields in some format, or means something in a path."""
     return character in "-_." or unicodedata.category(character)[0] in "LMN"
@@ -72,10 +82,9 @@ def is_name(name: str) -> bool:
 class SemanticGroups:
     """Which groups count, and which labels stand for them.
 
-    `names` are the groups that count. Without them the groups are open: the four standard ones, any that
-    `labels` or `default` bring in, and whatever else a file needs to keep its labels. `labels` maps further
-    labels, namespaces or semantic types to groups. `default` is the group of mentions that state no label
-    and no type.
+    `names` are the groups that count: by default the four standard ones and any that `labels` or `default`
+    bring in. `labels` maps further labels, namespaces or semantic types to groups. `default` is the group
+    of mentions that state no label and no type.
 
     A name keeps its spelling, as `cell-line` and `Körperteil` do. One of only ASCII letters, digits and
     underscores is put in capitals, unless `as_spelt`. Labels match in any case.
@@ -90,13 +99,15 @@ class SemanticGroups:
         as_spelt: bool = False,
     ) -> None:
         self._as_spelt, self._defined = as_spelt, {label_key(group): group for group in _TYPES}
-        self.is_open, self.given_labels, self.given_default = names is None, dict(labels or {}), default
+        self.are_named, self.given_labels, self.given_default = names is not None, dict(labels or {}), default
         self._by_label = _BY_NAME | _BY_NARROW_NAME
         self._by_label |= {label_key(group): group for group in _TYPES}
         self._by_label |= {f"t{number:03}": group for group, types in _TYPES.items() for number in types}
         listed = None if names is None else [self._define(name) for name in names]
         self._labels = {
-            label_key(label): self._define(group) if label_key(label) == label_key(group) else self._find(group)
+            label_key(label): self._define(group)
+            if label_key(label) == label_key(group)
+            else self._find(group)
             for label, group in (labels or {}).items()
         }
         self._default = self._find(default) if default else None
@@ -105,13 +116,10 @@ class SemanticGroups:
         self.names = tuple(sorted(set(implied if listed is None else listed)))
         if not 0 < len(self.names) <= MAX_GROUPS:
             raise refusal("bad-setting", f"Name between 1 and {MAX_GROUPS} groups.")
-        # A group such as `Gene` stands in for PRGE, unless PRGE or another name for it counts too.
         self._stand_ins = {
-            group: synonyms[0]
-            for group in STANDARD_GROUPS
-            if len(synonyms := [name for name in self.names if _BY_NAME.get(label_key(name)) == group]) == 1
-            and group not in self.names
-            and label_key(group) not in self._labels
+            group: name
+            for group, name in stand_ins(self.names).items()
+            if label_key(group) not in self._labels
         }
 
     def _define(self, name: str) -> str:

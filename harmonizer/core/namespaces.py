@@ -13,6 +13,7 @@ from itertools import starmap
 
 from harmonizer.core.annotations import Annotations
 from harmonizer.core.arrays import Ints, distinct_rows, ints
+from harmonizer.core.composites import join_ids, split_ids
 from harmonizer.core.concepts import decode, encode, identity
 from harmonizer.core.groups import SemanticGroups
 from harmonizer.core.links import Links
@@ -81,6 +82,23 @@ def _numbered_namespace(group: str) -> str:
 
 def standard(namespace: str, identifier: str, group: str = "") -> tuple[str, str]:
     """The namespace and the identifier in their standard spelling."""
+    if "+" not in namespace + identifier:
+        return _standard_id(namespace, identifier, group)
+    first, *others = split_ids(namespace, identifier)
+    prefix = first[0]
+    # A later part has the first one's prefix, unless its shape tells another, as in OMIM:175100+D009386.
+    parts = [
+        first,
+        *((name or (known_namespace(prefix) and _by_shape(id)) or prefix, id) for name, id in others),
+    ]
+    return join_ids(_standard_id(name, id, group) for name, id in parts)
+
+
+def _by_shape(identifier: str) -> str:
+    return next((name for name, shape in _SHAPES.items() if shape.fullmatch(identifier)), "")
+
+
+def _standard_id(namespace: str, identifier: str, group: str) -> tuple[str, str]:
     if found := _TAXON.fullmatch(identifier):
         return "NCBITaxon", found[1]
     if found := _GENE_WITH_TAXON.fullmatch(f"{namespace}:{identifier}"):
@@ -89,7 +107,7 @@ def standard(namespace: str, identifier: str, group: str = "") -> tuple[str, str
     name = namespace if namespace.lower() == "uniprot" else known_namespace(namespace) or namespace
     if not name and identifier.isdigit():
         return _numbered_namespace(group), identifier
-    name = name or next((own for own, shape in _SHAPES.items() if shape.fullmatch(identifier)), "")
+    name = name or _by_shape(identifier)
     if (found := _PREFIXED.fullmatch(identifier)) and (inner := known_namespace(found[1])):
         name, identifier = (inner, found[2]) if name in ("", inner) else (name, identifier)
     if name in _OWN_PREFIXES and _OWN_PREFIXES[name][1].fullmatch(identifier):

@@ -6,7 +6,8 @@ from typing import overload
 
 from harmonizer.core.annotations import Annotations, bare_at
 from harmonizer.core.arrays import ints
-from harmonizer.core.groups import label_key
+from harmonizer.core.groups import STANDARD_GROUPS, SemanticGroups, label_key, stand_ins
+from harmonizer.core.problems import Problem
 from harmonizer.core.spans import Spans
 
 
@@ -14,19 +15,23 @@ def with_shared_groups(layers: Iterable[Annotations], names: Iterable[str] = ())
     """The layers as they meet each other, and the groups with these `names`.
 
     Read alone, a file's `protein` is PRGE. It is `protein` again beside a file that tells that label from
-    `DNA`. Names that differ only in case get one spelling. No layer's groups are ever merged.
+    `DNA`. It is `Gene` beside a reference that has that name for PRGE.
+    Names that differ only in case get one spelling. No layer's groups are ever merged.
     """
     layers = list(layers)
     fixed = [*names, *(group for layer in layers for group in layer.scored_groups or ())]
     spellings: dict[str, str] = {}
     for name in [*fixed, *sorted(group for layer in layers for group in layer.counts)]:
         spellings.setdefault(label_key(name), name)
-    return [_renamed(layer, spellings) for layer in layers]
+    synonyms = stand_ins(fixed)
+    return [_renamed(layer, spellings, synonyms) for layer in layers]
 
 
-def _renamed(layer: Annotations, spellings: Mapping[str, str]) -> Annotations:
+def _renamed(layer: Annotations, spellings: Mapping[str, str], synonyms: Mapping[str, str]) -> Annotations:
     names = {
-        group: spellings.get(label_key(layer.labels.get(group, group))) or spellings[label_key(group)]
+        group: (group in layer.labels and spellings.get(label_key(layer.labels[group])))
+        or synonyms.get(group)
+        or spellings[label_key(group)]
         for group in layer.counts
     }
     changed = {old: new for old, new in names.items() if old != new and new not in layer.counts}
@@ -40,6 +45,22 @@ def _renamed(layer: Annotations, spellings: Mapping[str, str]) -> Annotations:
         scored_groups=scored,
         labels={group: label for group, label in layer.labels.items() if group not in changed},
     )
+
+
+def label_warnings(run: Annotations, reference: Annotations) -> list[Problem]:
+    """One for each standard group of which both have a kind, but never under the same label."""
+    layers, standard, problems = with_shared_groups([run, reference]), SemanticGroups(), []
+    for group in STANDARD_GROUPS:
+        given, wanted = (
+            [name for name in layer.counts if group in standard.resolve(label=name)] for layer in layers
+        )
+        if given and wanted and set(given).isdisjoint(wanted):
+            message = (
+                f"The run has {', '.join(given)} and the reference has {', '.join(wanted)}, which are "
+                f"different groups. To count them as one, name {group} in --groups."
+            )
+            problems.append(Problem("other-labels", message))
+    return problems
 
 
 class _RenamedTables(Sequence[Spans]):

@@ -1,15 +1,17 @@
 """Taking the groups from a file, instead of from a list."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import closing
+from dataclasses import replace
 from itertools import islice
 from os import PathLike
 from pathlib import Path
 
+from harmonizer.core.annotations import Annotations
 from harmonizer.core.corpus import Corpus
-from harmonizer.core.groups import SemanticGroups
-from harmonizer.core.label_groups import Stated, groups_for_labels
-from harmonizer.core.problems import InputError, ProblemLog
+from harmonizer.core.groups import SemanticGroups, is_broad, label_key
+from harmonizer.core.label_groups import Stated, groups_for_labels, synonyms_used
+from harmonizer.core.problems import InputError, ProblemLog, refusal
 from harmonizer.io.collector import collector_paused
 from harmonizer.io.corpus_indexes import IdIndex
 from harmonizer.io.format import FORMATS, Format
@@ -68,24 +70,61 @@ def widened_groups(
     receipt: Receipt,
     *,
     format: str | Format | None = None,
+    as_spelt: bool = False,
 ) -> SemanticGroups:
-    """The groups with which a file gave this receipt, and the file's own. The same if it has no others.
+    """The groups with which a file gave this receipt, and those that it needs to keep its labels.
 
-    Only in a silver standard is a label such as `DNA` a group of its own, and not a name for PRGE: any other
-    file that calbc wrote may be a corpus that a system has since annotated with its labels.
+    They are the same object if it needs no others. If it does, `as_spelt` keeps each label's spelling, also
+    that of a synonym. A silver standard always does so, for its labels are the names of its groups.
     """
-    # A pipe cannot be read again.
-    if receipt.labels <= set(groups.names) or not (Path(path).is_file() or Path(path).is_dir()):
+    labels, default = groups.given_labels, groups.given_default
+    if receipt.labels <= set(groups.names):
         return groups
-    as_spelt = receipt.is_own and _names_teams(path, format)
-    if not as_spelt and "unknown-label" not in receipt.left_out:
+    can_be_reread = Path(path).is_file() or Path(path).is_dir()
+    is_silver = can_be_reread and receipt.is_own and _names_teams(path, format)
+    found = groups_for_labels([map(Stated, sorted(receipt.labels))], labels=labels, default=default)
+    if not is_silver and _has_all(groups, found):
         return groups
-    labels, default = groups.settings["labels"], groups.settings["default_group"]
-    found = groups_in(path, corpus, as_spelt=as_spelt, labels=labels, default=default, format=format)
-    if set(found.names) <= set(groups.names):
-        return groups
-    names = [*groups.names, *found.names]
-    return SemanticGroups(names, labels=found.settings["labels"], default=default, as_spelt=True)
+    if not can_be_reread:
+        message = "A pipe can be read only once, and this one has labels that need groups of their own."
+        raise refusal("bad-setting", f"{message} Save it as a file, or name the groups that count.")
+    # Types or a namespace may have placed a label that is no synonym, which only another look can tell.
+    if not all(_is_settled(label, groups, receipt) for label in receipt.labels):
+        found = groups_in(path, corpus, labels=labels, default=default, format=format)
+    if is_silver or (as_spelt and not _has_all(groups, found)):
+        found = groups_in(path, corpus, as_spelt=True, labels=labels, default=default, format=format)
+    return groups if _has_all(groups, found) else joined_groups(groups, found)
+
+
+def _has_all(groups: SemanticGroups, others: SemanticGroups) -> bool:
+    return set(map(label_key, others.names)) <= set(map(label_key, groups.names))
+
+
+def _is_settled(label: str, groups: SemanticGroups, receipt: Receipt) -> bool:
+    return label in receipt.left_out_labels or (bool(groups.resolve(label=label)) and not is_broad(label))
+
+
+def joined_groups(groups: SemanticGroups, others: SemanticGroups) -> SemanticGroups:
+    labels = others.given_labels | groups.given_labels
+    names = [*groups.names, *others.names]
+    return SemanticGroups(names, labels=labels, default=groups.given_default, as_spelt=True)
+
+
+def read_all_labels(
+    read: Callable[[SemanticGroups], tuple[Annotations, Receipt]],
+    path: StrPath,
+    corpus: Corpus,
+    groups: SemanticGroups,
+    *,
+    format: str | Format | None = None,
+    as_spelt: bool = False,
+) -> tuple[Annotations, Receipt, SemanticGroups]:
+    """What `read` gives with these groups or, if they drop or merge labels, with the `widened_groups`."""
+    annotations, receipt = read(groups)
+    widened = widened_groups(groups, path, corpus, receipt, format=format, as_spelt=as_spelt)
+    if widened is not groups:
+        annotations, receipt = read(widened)
+    return replace(annotations, labels=synonyms_used(widened, receipt.labels)), receipt, widened
 
 
 def _names_teams(path: StrPath, format: str | Format | None) -> bool:

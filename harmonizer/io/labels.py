@@ -28,7 +28,7 @@ _CONCEPT_SEPARATOR = re.compile(r"[|;]|,(?!\s*T\d{3}\b)")
 _GROUP_ATTRIBUTES = frozenset(["cui", "ct", "grp", "sub", "type"])
 _PLAIN_ID = re.compile(r"(\w*):((?:\w[\w.-]*)?):(T[0-9]{3})?:([A-Za-z]+)(?::([0-9]+(?:,[0-9]+)*))?")
 _HAS_DIGIT = re.compile(r"\d")
-_CONCEPT_AS_LABEL = re.compile(r"[^:]+:.+|\d+|[A-Za-z]{1,12}_\d{3,}|[A-Za-z]{1,2}\d{4,}")
+_CONCEPT_AS_LABEL = re.compile(r"[^:]+:.+|(?:\d+|[A-Za-z]{1,12}_\d{3,}|[A-Za-z]{1,2}\d{4,})(?:\+\w+)*")
 _CONCEPT_URL = re.compile(r"https?://[^/]+/+[^/]")
 _PREFIXED = re.compile(r"([A-Za-z]+)[_:](.+)")
 # The keys under which BioC and PubAnnotation give concepts without naming their terminology.

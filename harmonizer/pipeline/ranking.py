@@ -41,6 +41,9 @@ def against_best(
 ) -> list[Verdict[Key]]:
     """For each run, whether the paired test puts it behind the one with the highest F, at a p below `alpha`.
 
+    The p is corrected for picking the best and for testing all `runs`, so give a whole ranking at once.
+    If they are equally good, the chance that any of them is called worse is `alpha`.
+
     The verdicts are for `all`, and with `by_group` for each group too. Of runs that tie, the first is the
     best. `scored` and `whole_corpus` choose the documents, as in `Reporting`. A caller that knows the `best`
     run, in every group that it asks for, halves the work by naming it.
@@ -77,7 +80,7 @@ def against_best(
     verdicts = []
     for key, own in tallies.items():
         scores = {score.group: score for score in comparisons[key].report(counts[key])}
-        p_values = {group: Resampling().p_value(*tally) for group, _, *tally in summed(own)}
+        p_values = {group: Resampling().p_value(*tally, among=len(runs)) for group, _, *tally in summed(own)}
         for group in groups:
             p_value = p_values.get(group)
             is_worse = p_value is not None and p_value < alpha

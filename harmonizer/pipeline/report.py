@@ -163,7 +163,10 @@ class Reporting:
         quoted = {"documents": min(stop, len(corpus)), **examples(comparison, self._entered, numbers)}
         if self._previous is None:
             return {"examples": quoted}
-        previous, gold = sample.of(self._previous), replace(reference, covered=comparison.scored)
+        previous, gold = (
+            sample.of(self._previous),
+            replace(reference, covered=comparison.scored, spans_only=False),
+        )
         found = diff(previous, run, gold=gold, top=_QUOTED_CHANGES, stop_words=self._stop_words)
         return {"examples": quoted, "changes": {"counts": found["changes"], "examples": found["examples"]}}
 

@@ -49,6 +49,7 @@ def _round(calbc, folder):
     ],
 )
 def test_each_analysis_prints_tables_or_json(calbc, line, table, words):
+    line += " --listed-documents" if "train.tsv" in line else ""
     assert words in " ".join(calbc(line).stdout.split())
     printed = json.loads(calbc(f"{line} --json").stdout)
     assert printed["analysis"] == line.split()[0]

@@ -31,7 +31,7 @@ def test_validate_lists_problems_with_the_users_text_as_it_is(calbc):
 
 def test_an_unknown_label_is_named_and_can_be_mapped(calbc, folder):
     folder.file(iexml('<e id=":::Enzyme">trypsin</e>'), "own.xml")
-    assert "--group LABEL=GROUP" in calbc("convert own.xml -o out.tsv").stderr
+    assert "--group LABEL=GROUP" in calbc("convert own.xml -o out.tsv --groups PRGE").stderr
     calbc("convert own.xml -o out.tsv --group enzyme=PRGE")
     assert rows("out.tsv")[1][:5] == ["1", "0", "7", "PRGE", "trypsin"]
 
@@ -155,7 +155,7 @@ def test_a_team_with_a_slash_is_not_taken_for_a_run(calbc, name, excluded):
 def test_the_language_picks_what_is_trimmed(calbc, folder):
     folder.file(iexml('<e id="DISO">la fiebre</e>'), "wide.xml")
     folder.file(iexml('la <e id="DISO">fiebre</e>'), "narrow.xml")
-    line = "score wide.xml --corpus wide.xml --reference narrow.xml --metric macro-exact --json --language"
+    line = "score wide.xml --corpus wide.xml --reference narrow.xml --trim --metric macro-exact --json --language"
     rows = [json.loads(calbc(f"{line} {code}").stdout)["scores"][-1] for code in ("es", "en")]
     assert [(row["match"], row["f1"]) for row in rows] == [("macro-exact", 1), ("macro-exact", 0)]
     assert "Choose from en" in calbc(f"{line} xx", status=2).stderr

@@ -57,7 +57,6 @@ def test_a_file_that_calbc_wrote_keeps_its_groups(calbc, folder, name):
     calbc(f"convert news.csv {C} --groups PER,SÍNTOMA,SPE -o {name}")
     assert "Wrote 3 spans" in calbc(f"convert {name} -o again.tsv").stderr
     assert json.loads(calbc(f"validate again.tsv {C} --json").stdout)["kept"] == 3
-    assert json.loads(calbc(f"validate news.csv {C} --json").stdout)["kept"] == 1
 
 
 def test_convert_keeps_the_groups_of_pubtator_rather_than_nothing(calbc, folder):

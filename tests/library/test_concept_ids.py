@@ -70,7 +70,7 @@ def test_brat_with_the_group_in_a_note_and_bionlps_labels(folder):
         'T2\tC0025929 29 33\tmice\n#2\tAnnotatorNotes T2\t"C0025929", "mice, lab", "Mammal" ,"LIVB"',
         "T3\tGene_or_gene_product 20 25\tSTAT5\nT4\tSimple_chemical 5 9\tgene",
     ]
-    assert described(folder.read(zipped({"1.ann": "\n".join(lines)}), CORPUS)) == [
+    assert described(folder.read(zipped({"1.ann": "\n".join(lines)}), CORPUS, groups=SemanticGroups())) == [
         ("IL-2", "PRGE", "UMLS:C0021756"),
         ("gene", "CHED"),
         ("STAT5", "PRGE"),
@@ -87,7 +87,7 @@ def test_spans_stored_with_their_old_spelling_still_match(folder):
     old = folder.read(line("Disease", "D001943"), CORPUS, standard_concepts=False)
     assert described(old) == [("IL-2", "DISO", "D001943")]
     new = folder.read(line("Disease", "D001943"), CORPUS)
-    assert harmonizer.score(new, old, matches=["concept"])["DISO", "concept"].f1 == 1
+    assert harmonizer.score(new, old, whole_corpus=True, matches=["concept"])["DISO", "concept"].f1 == 1
 
 
 @pytest.mark.parametrize(("concepts", "warnings"), [("UMLS:C0004096", 1), ("D1|D001249", 0), ("-1", 0)])

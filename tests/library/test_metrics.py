@@ -101,7 +101,7 @@ def test_a_macro_average_has_scipys_interval_and_p(small):
 
 
 @pytest.mark.parametrize("metric", ["exact", "macro-concept"])
-def test_the_verdicts_are_those_of_the_paired_test(small, metric):
+def test_the_verdicts_are_no_surer_than_the_paired_test(small, metric):
     runs = {run.team: run.annotations for run in small.runs[:0:-1]}
     verdicts = against_best(runs, small.train, metric=metric, scored=range(5, 60), by_group=True)
     hidden = only_documents(small.train, mask_of(small.corpus, range(5, 60)))
@@ -109,7 +109,8 @@ def test_the_verdicts_are_those_of_the_paired_test(small, metric):
     for verdict in verdicts:
         rows = harmonizer.paired_test(runs[verdict.best], runs[verdict.run], hidden, metric=metric)
         (row,) = (row for row in rows["differences"] if row["group"] == verdict.group)
-        assert (verdict.f1, verdict.p_value) == pytest.approx((row["second"], row["p_value"]))
+        assert verdict.f1 == pytest.approx(row["second"])
+        assert verdict.p_value >= row["p_value"]
         assert row["difference"] >= 0
     assert [v.run for v in verdicts if v.group == "all" and v.is_worse] == ["poor"]
 

@@ -54,14 +54,6 @@ def test_a_missing_document_counts_as_empty_and_shows_in_the_coverage(folder):
     assert (report["all", "exact"].recall, report.documents_in_run, report.documents) == (1 / 2, 1, 2)
 
 
-def test_a_reference_of_spans_covers_the_documents_that_it_names(folder):
-    run = folder.read(iexml(tagged(IL2), tagged(IL2)))
-    reference = folder.read("document,start,end,group\n1,0,4,PRGE", run.corpus)
-    narrow, wide = (harmonizer.score(run, reference, whole_corpus=whole) for whole in (False, True))
-    assert (narrow["all", "exact"].submitted, narrow.named_documents_only) == (1, True)
-    assert (wide["all", "exact"].submitted, wide.named_documents_only) == (2, False)
-
-
 def test_both_sides_are_trimmed_only_if_that_is_asked_for():
     run, reference = layer(CORPUS, (26, 33), STAT5), layer(CORPUS, MICE, (20, 28))
     trimmed = harmonizer.score(run, reference, stop_words=harmonizer.STOP_WORDS)

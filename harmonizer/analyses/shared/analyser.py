@@ -102,7 +102,7 @@ class Inputs:
     """What an analysis is given. `given["runs"]` is the input of that name.
 
     `scored` is true for the documents that count in the round's reports, if not all do. `output` is the file
-    to write, for an analysis that `writes_file`. If the caller names no `stop_words`, they are the English
+    to write, for an analysis that `writes_file`. If the caller names no `stop_words`, they are the default
     ones and `stated_stop_words` is None, which leaves the trimming of a score to its reference.
     """
 
@@ -113,6 +113,8 @@ class Inputs:
         progress: Progress = no_progress,
         scored: Mask | None = None,
         output: IO[bytes] | None = None,
+        *,
+        default_stop_words: Collection[str] = STOP_WORDS,
     ) -> None:
         self.values, self.progress, self.scored, self.output = (
             _sharing_groups(values),
@@ -121,7 +123,7 @@ class Inputs:
             output,
         )
         self.stated_stop_words = stop_words
-        self.stop_words = STOP_WORDS if stop_words is None else stop_words
+        self.stop_words = default_stop_words if stop_words is None else stop_words
 
     def __getitem__(self, name: str) -> Any:
         return self.values.get(name)

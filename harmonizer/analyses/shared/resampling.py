@@ -59,8 +59,8 @@ class Resampling:
         )
         return np.concatenate([draw @ weights for draw in draws])
 
-    def p_value(self, counts: Ints, documents: Ints) -> float | None:
-        """How often chance alone would put two runs at least as far apart."""
+    def p_value(self, counts: Ints, documents: Ints, *, among: int = 2) -> float | None:
+        """How often chance alone would put two runs at least as far apart, or any two `among` so many."""
         sums = (documents @ counts).astype(np.float64)
         if not math.isfinite(observed := float(f1_difference(sums))):
             return None
@@ -69,7 +69,11 @@ class Resampling:
         kinds = len(documents)
         swaps = (rng.binomial(documents, 0.5, (size, kinds)) for rng, size in self.batches(kinds))
         gaps = np.concatenate([abs(f1_difference(sums + swap @ change)) for swap in swaps])
-        return (int((gaps >= abs(observed) - _ROUNDING).sum()) + 1) / (self.resamples + 1)
+        p_value = (int((gaps >= abs(observed) - _ROUNDING).sum()) + 1) / (self.resamples + 1)
+        if among <= 2 or p_value == 1:
+            return p_value
+        # The corrected level lies beyond what the swaps can resolve, so they only give the standard error.
+        return max(p_value, _tukey_p_value(abs(observed) / math.sqrt(np.nanmean(gaps**2)), among))
 
     def bounds(self, values: Floats, counts: Ints, documents: Ints) -> dict[str, float | None]:
         """The ends of the interval of the resampled `values`, or None where resampling tells nothing."""
@@ -81,6 +85,13 @@ class Resampling:
         if math.isclose(low, high, abs_tol=1e-12) and informative < _ENOUGH_DOCUMENTS:
             return {"low": None, "high": None}
         return {"low": low, "high": high}
+
+
+def _tukey_p_value(standard_errors: float, runs: int) -> float:
+    """The chance that the best and the worst of equally good runs differ by so many standard errors."""
+    from scipy.stats import studentized_range  # Only here, because it takes most of a second to load.
+
+    return float(studentized_range.sf(standard_errors * math.sqrt(2), runs, math.inf))
 
 
 class ResamplingAnalyser(ShardedAnalyser):

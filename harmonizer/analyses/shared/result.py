@@ -8,6 +8,7 @@ from harmonizer.core.annotations import Annotations, bare_at
 from harmonizer.core.corpus import Shard
 from harmonizer.core.problems import refusal
 from harmonizer.core.records import AnalysisRecord, read_record
+from harmonizer.core.renaming import with_shared_groups
 from harmonizer.core.runs import Run, in_order
 from harmonizer.core.signature import digest_of, signature, trim_setting
 from harmonizer.core.spans import Spans
@@ -66,7 +67,7 @@ def named(layers: Layers) -> dict[str, Annotations]:
         return by_label(layers)
     if not layers:
         raise refusal("too-few-teams", "There are no annotations to analyse.")
-    return dict(layers)
+    return dict(zip(layers, with_shared_groups(layers.values()), strict=True))
 
 
 def signed(inputs: Iterable[Annotations], stop_words: Collection[str], /, **settings: object) -> str:

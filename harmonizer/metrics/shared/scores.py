@@ -10,11 +10,12 @@ from harmonizer.core.excerpts import mask_of, within
 from harmonizer.core.namespaces import with_standard_concepts
 from harmonizer.core.plugin import blaming
 from harmonizer.core.records import CountsRecord
-from harmonizer.core.references import as_reference, counted_groups, trimming_for
+from harmonizer.core.references import as_reference, counted_groups, require_stated_documents, trimming_for
 from harmonizer.core.renaming import with_shared_groups
 from harmonizer.core.signature import signature, trim_setting
 from harmonizer.core.spans import Spans
 from harmonizer.core.trimming import trim_spans
+from harmonizer.metrics.shared.composites import with_composites_of
 from harmonizer.metrics.shared.metric import DEFAULT_METRICS, METRICS, Counts, Metric
 from harmonizer.metrics.shared.overlaps import Overlaps
 
@@ -137,6 +138,7 @@ class Matched:
     def __init__(
         self, shard: Shard, reference: Spans, run: Spans, matches: Sequence[str] = DEFAULT_METRICS
     ) -> None:
+        run = with_composites_of(reference, run)
         self.shard, self.reference, self.run = shard, reference, run
         self.counts: dict[str, Counts] = {}
         self.overlaps = Overlaps(shard, reference, run)
@@ -201,6 +203,8 @@ class Comparison:
         matches: Iterable[str | Metric] = DEFAULT_METRICS,
         numbers: range | None = None,
     ) -> None:
+        if not whole_corpus:
+            require_stated_documents(reference)
         run, reference = with_shared_groups([run, reference])
         reference = reference if numbers is None else within(reference, numbers)
         self.corpus, metrics = common_corpus([run, reference]), list(map(METRICS.create, matches))

@@ -1,0 +1,50 @@
+"""Composite concepts, such as `111+222`: one concept that takes several ids together."""
+
+import re
+from collections.abc import Iterable
+from functools import lru_cache
+
+from harmonizer.core.concepts import decode, encode
+
+Id = tuple[str, str]
+"""A namespace and an identifier."""
+
+_PART = re.compile(r"(?:([\w.-]*):)?(\w[\w.:-]*)")
+# In a variant such as c.123+1del, the plus is part of a position.
+_VARIANT = re.compile(r"(?:tmvar|hgvs|dbsnp):|(?:.*:)?[cgmnpr]\.", re.IGNORECASE)
+_CACHED = 2**16
+
+
+def split_ids(namespace: str, identifier: str) -> list[Id]:
+    """The parts as they are spelt, each with its own prefix or none. Any other concept is its only part."""
+    if "+" not in namespace + identifier or _VARIANT.match(text := f"{namespace}:{identifier}"):
+        return [(namespace, identifier)]
+    parts = [_PART.fullmatch(part.strip()) for part in text.split("+")]
+    ids = [(part[1] or "", part[2]) for part in parts if part]
+    return ids if len(ids) == len(parts) else [(namespace, identifier)]
+
+
+def join_ids(ids: Iterable[Id]) -> Id:
+    """The parts in one fixed order. A part has a prefix only where it differs from that of the first."""
+    distinct = {(name.casefold(), id.casefold()): (name, id) for name, id in ids}
+    parts = [distinct[key] for key in sorted(distinct)]
+    namespace = parts[0][0]
+    spelt = (id if name.casefold() == namespace.casefold() else f"{name}:{id}" for name, id in parts)
+    return namespace, "+".join(spelt)
+
+
+@lru_cache(_CACHED)
+def parts_of(encoded: str) -> tuple[str, ...]:
+    """The encoded parts of a concept in its standard spelling. Any but a composite is its only part."""
+    if "+" not in encoded:
+        return (encoded,)
+    concept = decode(encoded)
+    ids = split_ids(concept.namespace, concept.identifier)
+    return tuple(encode(name or concept.namespace, id, concept.semantic_types) for name, id in ids)
+
+
+def composite_of(parts: Iterable[str]) -> str:
+    """The reverse of `parts_of`."""
+    concepts = list(map(decode, parts))
+    ids = ((concept.namespace, concept.identifier) for concept in concepts)
+    return encode(*join_ids(ids), concepts[0].semantic_types)
