@@ -6,6 +6,7 @@ check. It also lets a repeated key replace the first, and turns half of a surrog
 
 import json
 import re
+from collections import Counter
 from collections.abc import Iterator
 from typing import Any, TypeVar
 
@@ -20,7 +21,20 @@ _MAX_NESTING = 8
 _SPACE = re.compile(r"[ \t\n\r]*")
 _SURROGATE_ESCAPE = re.compile(r"\\u[dD][89a-fA-F]")
 _TYPE_NAMES: dict[type, str] = {str: "a string", list: "an array", dict: "an object"}
-_DECODER = json.JSONDecoder()
+
+
+class _RepeatedKeyError(Exception):
+    pass
+
+
+def _object(pairs: list[tuple[str, Any]]) -> Record:
+    """By itself, the decoder would keep the last value of a repeated key."""
+    if len(record := dict(pairs)) < len(pairs):
+        raise _RepeatedKeyError(Counter(key for key, _ in pairs).most_common(1)[0][0])
+    return record
+
+
+_DECODER = json.JSONDecoder(object_pairs_hook=_object)
 
 
 def json_records(stream: Stream) -> Iterator[tuple[Record, int]]:
@@ -114,6 +128,8 @@ class _Text:
                 if not (may_be_cut and self._extend(ahead)):
                     self._position = error.pos
                     raise self.error(error.msg.removesuffix(" at").removesuffix(" starting")) from None
+            except _RepeatedKeyError as error:
+                raise self.error(f"An object in this value has {quoted(error.args[0])} twice") from None
             except (RecursionError, ValueError):
                 raise self.error("A value is nested too deeply, or a number is too long") from None
         if _SURROGATE_ESCAPE.search(self._window, self._position, end):
