@@ -13,9 +13,10 @@ from harmonizer.core.problems import Problem, ProblemLog, quoted
 from harmonizer.io.format import FORMATS, FileSetFormat
 from harmonizer.io.labels import parse_columns, parse_label
 from harmonizer.io.offsets import as_counted, on_one_line
-from harmonizer.io.provenance import note_fields, provenance_fields, with_provenance
+from harmonizer.io.provenance import FIELDS, NOTE_FIELDS, note_fields, provenance_fields, with_provenance
 from harmonizer.io.raw import LabelSet, RawDocument, RawMention, ReadRequest
 from harmonizer.io.streams import Stream, within_limit
+from harmonizer.io.trimming_record import TRIMMING_KEY, record_after
 
 # brat demands a database in every reference.
 _NO_NAMESPACE = "none:"
@@ -29,7 +30,16 @@ _NOTED_CONCEPT = re.compile(r'"(C\d{7})"\s*,')
 _CONCEPTS_ALONE = re.compile(r"C\d{7}(?:[\s,;|]+C\d{7})*+")
 _WITHIN_A_LINE = re.compile(r"\S(?:[^\n\r]*\S)?")
 _OWN_CONFIGURATION = "# Written by calbc"
+_BEFORE_TRIMMING = f"{_OWN_CONFIGURATION}, {TRIMMING_KEY}="
 _OTHER_LINE = re.compile(r"\s*(?:#|(?:[REAM][\w-]*\d|\*)\s)")
+_OTHER_KINDS = {
+    "R": "relations",
+    "*": "relations",
+    "E": "events",
+    "A": "attributes",
+    "M": "attributes",
+    "#": "notes",
+}
 
 
 @FORMATS.register("brat")
@@ -44,6 +54,11 @@ class Brat(FileSetFormat):
     annotation_endings = (".ann", ".a1")
     ignored_endings = {".a2": "It holds events."}
     holds_parts = True
+    holds_trimming = True
+
+    @classmethod
+    def trimming_in(cls, stream: Stream) -> str:
+        return record_after(_BEFORE_TRIMMING, stream.head)
 
     @classmethod
     def is_own(cls, stream: Stream) -> bool:
@@ -70,20 +85,27 @@ class Brat(FileSetFormat):
                 )
             elif found := _NOTE.match(line):
                 notes[found[1]].append(found[2].strip())
-            elif line.strip() and not _OTHER_LINE.match(line):
+            elif _OTHER_LINE.match(line):
+                log.skip(_OTHER_KINDS[line.lstrip()[0]])
+            elif line.strip():
                 example = "T1, a tab, Gene 0 4, a tab and the text"
                 message = f"{quoted(line)} is not a brat annotation, such as {example}."
                 log.error(Problem("bad-line", message, number))
         for found, number in mentions:
             id, label, extents, text = found.groups("")
             edges = [int(edge) for edge in extents.replace(";", " ").split()]
-            note = " ".join(notes.pop(id, ()))
+            noted = notes.pop(id, [])
+            log.skip("notes", sum(not _is_read(note) for note in noted))
+            note = " ".join(noted)
             label_set = _labels(label, concepts.pop(id, []), note)
             if request.provenance:
                 fields = dict(pair.partition("=")[::2] for pair in note.split())
                 label_set = with_provenance(label_set, fields)
             parts = list(zip(edges[::2], edges[1::2], strict=True))
             document.mentions.append(RawMention.in_parts(parts, text, label_set, number))
+        # What is left belongs to events and relations.
+        log.skip("notes", sum(map(len, notes.values())))
+        log.skip("references", sum(map(len, concepts.values())))
         if document.text and (counted := as_counted(document.text, document.mentions)) is not document.text:
             document.set_plain_text(counted)
 
@@ -96,12 +118,18 @@ class Brat(FileSetFormat):
             yield f"{stem}.txt", document.text
             yield f"{stem}.ann", "".join(_lines(document.text, rows))
             groups.update(row[2] for row in rows)
-        lines = [_OWN_CONFIGURATION, "[entities]", *sorted(groups), "[relations]", "[events]", "[attributes]"]
+        comment = _BEFORE_TRIMMING + self.trimming if self.trimming else _OWN_CONFIGURATION
+        lines = [comment, "[entities]", *sorted(groups), "[relations]", "[events]", "[attributes]"]
         yield "annotation.conf", "\n".join([*lines, ""])
 
 
 def _is_mention(line: str) -> bool:
     return bool((found := _MENTION.match(line)) and found[1][1:].isdigit())
+
+
+def _is_read(note: str) -> bool:
+    is_provenance = note.partition("=")[0] in (*FIELDS, *NOTE_FIELDS)
+    return is_provenance or bool(_CONCEPTS_ALONE.fullmatch(note) or _NOTED_CONCEPT.search(note))
 
 
 def _labels(label: str, concepts: list[str], note: str) -> LabelSet:

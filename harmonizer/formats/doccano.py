@@ -1,44 +1,95 @@
 """doccano's JSON Lines for sequence labelling."""
 
-from typing import Literal
+from typing import Any, Literal
 
 from pydantic import Field
 
 from harmonizer.core.problems import ProblemLog
-from harmonizer.formats.shared.shapes import DOCUMENT_KEYS, ShapedJson
+from harmonizer.formats.shared.browser_offsets import ALL, Counting
+from harmonizer.formats.shared.editors import EditorJson, id_paths, note_other_annotators
+from harmonizer.formats.shared.shapes import every, first
 from harmonizer.io.format import FORMATS
-from harmonizer.io.json_records import Record
-from harmonizer.io.raw import RawDocument, ReadRequest
+from harmonizer.io.json_records import Record, scalar
+from harmonizer.io.raw import RawDocument, RawMention, ReadRequest
+
+# What an export has, by doccano's version, and a script has no reason to write.
+_EXPORT_KEYS = ("Comments", "annotation_approver", "username")
 
 
 @FORMATS.register("doccano")
-class Doccano(ShapedJson):
+class Doccano(EditorJson):
     """doccano's export of a project for sequence labelling, with or without relations."""
 
     label = "doccano"
     position = 230
     keys = ("label", "labels", "entities", "annotations")
-    telling = (
-        *("entities.0.0", "entities.0.start_offset", "annotations.0.start_offset"),
-        *("annotation_approver", "Comments"),
-    )
-    id_keys = (*DOCUMENT_KEYS, *(f"meta.{key}" for key in DOCUMENT_KEYS))
-    row_id_keys = ("id",)
+    telling = ("entities.0.0", "entities.0.start_offset", "annotations.0.start_offset", "Comments")
+    id_keys = id_paths("", "meta.", "metadata.")
+    row_id_keys = ("id", "doc_id")
     text = ("text", "data")
     mentions = ("label.*", "labels.*", "entities.*", "annotations.*")
     start = ("start_offset", "0")
     end = ("end_offset", "1")
     labels = ("label", "2")
 
-    counts: Literal["utf-16", "code-points"] = Field(
-        default="utf-16", description="What offsets count. doccano counts UTF-16 units; a script may not."
+    counts: Literal["utf-16", "code-points"] | None = Field(
+        default=None, description="What offsets count. By default the text tells."
     )
 
     def fit(self, record: Record) -> int:
+        has_list = any(isinstance(record.get(key), list) for key in self.keys)
+        # An export repeats the fields of the imported file, which may be those of another format.
+        if has_list and _is_export(record):
+            return self.CERTAIN
         has_labels = isinstance(record.get("label", record.get("labels")), list) and "tokens" not in record
-        has_no_entities = record.get("entities") == [] and "relations" in record
-        return self.LIKELY if has_labels or has_no_entities else super().fit(record)
+        if has_labels and record.get("spans") == [] and every(record, self.mentions):
+            return self.CERTAIN
+        has_no_entities = record.get("entities") == [] and ("relations" in record or "cats" in record)
+        has_no_annotations = record.get("annotations") == [] and "meta" in record
+        if has_no_entities or has_no_annotations:
+            return self.CERTAIN if "passages" not in record and self.text_of(record) else self.LIKELY
+        return self.LIKELY if has_labels else super().fit(record)
+
+    def stated_ids(self, record: Record) -> list[str]:
+        # In the first versions, `doc_id` is the row number.
+        return super().stated_ids(record | {"doc_id": None} if "username" in record else record)
+
+    def task_of(self, record: Record, request: ReadRequest) -> str | None:
+        if (
+            request.is_corpus
+            or (text := self.text_of(record)) is None
+            or (text.isascii() and "\r" not in text)
+        ):
+            return None
+        mentions, _ = self._mentions(record, None)
+        return None if self.note_counting([(text, mentions)], self._countings(record)) else ""
 
     def fill(self, document: RawDocument, record: Record, log: ProblemLog, request: ReadRequest) -> None:
-        super().fill(document, record, log, request)
-        document.offset_unit = self.counts
+        document.is_listed = True
+        if request.is_corpus:
+            self.set_text(document, record)
+            return
+        document.other_ids = tuple(self.stated_ids(record))
+        mentions, others = self._mentions(record, document.line)
+        note_other_annotators(document, log, len(others) + 1, sum(others))
+        if (text := self.text_of(record)) is None:
+            document.mentions, document.offset_unit = mentions, self._countings(record)[0].unit
+        else:
+            self.set_counted(document, [(text, mentions)], self._countings(record), log)
+
+    def _countings(self, record: Record) -> list[Counting]:
+        """The likeliest first: a browser's for an export, which has a row number, and else Python's."""
+        is_export = "id" in record or _is_export(record)
+        return [way for way in (ALL[::-1] if is_export else ALL) if self.counts in (None, way.unit)]
+
+    def _mentions(self, record: Record, line: int | None) -> tuple[list[RawMention], list[int]]:
+        """Those of the last annotator, and how many each other one has. Older exports hold everyone's."""
+        by_user: dict[str, list[Any]] = {}
+        for item in every(record, self.mentions):
+            by_user.setdefault(scalar(first(item, ("user",))), []).append(item)
+        *others, last = by_user.values() or [[]]
+        return [self.mention(item, line) for item in last], list(map(len, others))
+
+
+def _is_export(record: Record) -> bool:
+    return not record.keys().isdisjoint(_EXPORT_KEYS) and "annotation_id" not in record

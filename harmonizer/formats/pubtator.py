@@ -10,6 +10,7 @@ from operator import attrgetter
 from harmonizer.core.annotations import Row
 from harmonizer.core.corpus import Document, Section
 from harmonizer.core.problems import Problem, ProblemLog, quoted
+from harmonizer.formats.shared.features import VARIANT_CONTEXT
 from harmonizer.io.cutting import Cuts
 from harmonizer.io.format import FORMATS, PROVENANCE, Sign, TextFormat
 from harmonizer.io.labels import listed_concepts, parse_columns
@@ -186,11 +187,17 @@ def _mention(line: str, number: int, current_id: str | None, log: ProblemLog) ->
     id, first, second, text, label, concepts = (*fields, "", "", "", "", "")[:6]
     start, end = whole_number(first), whole_number(second)
     if start is not None and end is not None and len(fields) >= 4:
+        if len(fields) > 6:
+            log.skip("further columns of mentions", sum(bool(cell.strip()) for cell in fields[6:]))
+        if ";" in concepts:
+            log.skip("attributes", len(VARIANT_CONTEXT.findall(concepts)))
         return RawMention(start, end, text, parse_columns(label, concepts), number)
     is_relation = len(fields) >= 4 and _RELATION_TYPE.fullmatch(first.strip())
     # Only the id tells a remark from the rest of an abstract that has been wrapped.
     is_remark = (found := _REMARK.match(line)) and found[1] == current_id
-    if not is_relation and not is_remark:
+    if is_relation or is_remark:
+        log.skip("relations" if is_relation else "remarks")
+    else:
         message = f"{quoted(line)} is not a title, an abstract, or a mention with tabs between its fields."
         log.error(Problem("bad-line", message, number, id.strip() if len(fields) > 1 else None))
     return None

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from harmonizer.core.problems import ProblemLog
+from harmonizer.core.problems import ProblemLog, quoted
 from harmonizer.formats.shared.predictions import Prediction, mentions_of
 from harmonizer.formats.shared.shapes import ShapedJson, every, first, offset_at
 from harmonizer.io.format import FORMATS
@@ -40,7 +40,10 @@ class Transformers(ShapedJson):
 
     def mentions_in(self, record: Record, document: RawDocument, log: ProblemLog) -> Iterator[RawMention]:
         # The pipeline returns a bare list, so its name in a record is whatever the user chose.
-        items = next(filter(_lists_predictions, record.values()), None) or every(record, ("entities.*",))
+        keys = [key for key, value in record.items() if _lists_predictions(value)]
+        for key in keys[1:]:
+            log.skip(f"spans under {quoted(key)}", len(record[key]))
+        items = record[keys[0]] if keys else every(record, ("entities.*",))
         return mentions_of(self._prediction(item, document.line) for item in items)
 
     def _prediction(self, item: Any, line: int | None) -> Prediction:

@@ -7,6 +7,7 @@ from itertools import accumulate
 from typing import NamedTuple
 
 from harmonizer.core.problems import ProblemLog, quoted, refusal
+from harmonizer.formats.shared.features import holds_mentions, label_and_concept, layer_label
 from harmonizer.formats.shared.tags import TokenText
 from harmonizer.io.format import FORMATS, Format
 from harmonizer.io.labels import parse_columns
@@ -14,24 +15,31 @@ from harmonizer.io.raw import RawDocument, ReadRequest
 from harmonizer.io.streams import MAX_DOCUMENT_BYTES, Stream, oversized
 
 _FORMAT_LINE = re.compile(r'\s*"?#FORMAT=WebAnno TSV 3')
-_SPAN_LAYER = re.compile(r'"?#T_SP=([^"\t]*)')
+_LAYER = re.compile(r'"?#T_(SP|CH|RL)=([^"\t]*)')
 _TOKEN_LINE = re.compile(r'"?(\d+)-\d+(\.\d+)?"?\t"?(\d{1,9})-(\d{1,9})"?\t(.*)')
 _ESCAPE = re.compile(r"\\(.)")
 _CONTROLS = {"t": "\t", "n": "\n", "r": "\r"}
 # Annotations on one token are separated by bars. One that covers several tokens has a number in brackets.
 _VALUE = re.compile(r"((?:[^\\|\[]|\\.)++)(?:\[(\d{1,9})\])?")
-_BUILT_IN_LAYERS = ("de.tudarmstadt.ukp.", "org.dkpro.")
-_NAMED_ENTITY = "NamedEntity"
-_LABEL_FEATURES = ("value", "label", "type", "entitytype", "entity", "category", "tag")
-_CONCEPT_FEATURES = ("identifier", "concept", "conceptid", "kbid", "cui", "iri")
+# A feature that links to other spans has a column for its roles, and then one for their places.
+_LINK_PREFIX = "ROLE_"
 
 
 class _Layer(NamedTuple):
-    """`label` and `concept` are columns, counted from the one after the token."""
+    """A layer of mentions. Its columns are counted from the one after the token."""
 
     name: str
-    label: int
+    first: int
+    label: int | None
     concept: int | None
+
+
+class _Unread(NamedTuple):
+    """A column that is only counted. `*` is an annotation there, or else a feature without a value."""
+
+    kind: str
+    column: int
+    counts_stars: bool = True
 
 
 @FORMATS.register("webanno")
@@ -52,7 +60,7 @@ class WebAnno(Format):
             if _FORMAT_LINE.match(line):
                 if reader:
                     yield reader.finished(stream)
-                reader, size = _Reader(number), 0
+                reader, size = _Reader(number, log), 0
             elif reader:
                 if (size := size + len(line)) > MAX_DOCUMENT_BYTES:
                     raise oversized(number)
@@ -65,9 +73,10 @@ class WebAnno(Format):
 class _Reader:
     """The text comes from the tokens and their offsets, which count UTF-16 units."""
 
-    def __init__(self, line: int) -> None:
-        self.text = TokenText(RawDocument("", line))
-        self._layers, self._columns = list[_Layer](), 0
+    def __init__(self, line: int, log: ProblemLog) -> None:
+        self.text, self._log = TokenText(RawDocument("", line)), log
+        self._layers, self._unread, self._columns = list[_Layer](), list[_Unread](), 0
+        self._counted = set[tuple[int, str]]()
         self._sentence, self._numbered = "", dict[tuple[str, str], list[int]]()
         # Of the last whole token: its start in code points, and its start and end as stated.
         self._start, self._stated = 0, (0, 0)
@@ -76,8 +85,8 @@ class _Reader:
     def add(self, line: str, number: int) -> None:
         if found := _TOKEN_LINE.match(line):
             self._add_row(found, number)
-        elif found := _SPAN_LAYER.match(line):
-            self._add_layer(*found[1].strip().split("|"))
+        elif found := _LAYER.match(line):
+            self._add_layer(found[1], *found[2].strip().split("|"))
         elif line.strip() and not line.startswith(("#", '"#')):
             message = f"{quoted(line)} does not start like a token's line, with 1-1, a tab and 0-4."
             raise refusal("bad-line", f"{message} A spreadsheet may turn those into dates.", line=number)
@@ -87,20 +96,28 @@ class _Reader:
         stream.allowance.spend(self.text.size)
         return self.text.finished()
 
-    def _add_layer(self, name: str, *features: str) -> None:
-        names, short_name = (
-            [feature.lower().replace("_", "") for feature in features],
-            name.rpartition(".")[2],
-        )
-        if short_name == _NAMED_ENTITY or not name.startswith(_BUILT_IN_LAYERS):
-            concept = next((names.index(own) for own in _CONCEPT_FEATURES if own in names), None)
-            others = [place for place in range(len(names)) if place != concept]
-            label = next((names.index(own) for own in _LABEL_FEATURES if own in names), [*others, 0][0])
-            first = self._columns
+    def _add_layer(self, kind: str, name: str, *features: str) -> None:
+        """Layers of all kinds have their columns in the order of their lines."""
+        first, self._columns = self._columns, self._columns + max(len(features), 1)
+        if kind == "RL":
+            self._unread.append(_Unread("relations", first))
+        elif kind == "CH":
+            column = features.index("referenceRelation") if "referenceRelation" in features else 0
+            self._unread.append(_Unread("links of chains", first + column))
+        elif not holds_mentions(name):
+            self._unread.append(_Unread(f"spans of the layer {quoted(name.rpartition('.')[2])}", first))
+        else:
+            links = {place for place, feature in enumerate(features) if feature.startswith(_LINK_PREFIX)}
+            plain = ["" if {place, place - 1} & links else feature for place, feature in enumerate(features)]
+            read = label_and_concept(plain)
             self._layers.append(
-                _Layer(short_name, first + label, None if concept is None else first + concept)
+                _Layer(name, first, *(None if place is None else first + place for place in read))
             )
-        self._columns += max(len(features), 1)
+            self._unread += (
+                _Unread("relations" if place in links else "attributes", first + place, counts_stars=False)
+                for place, feature in enumerate(plain)
+                if place in links or (feature and place not in read)
+            )
 
     def _add_row(self, found: re.Match[str], line: int) -> None:
         sentence, is_piece, first, last = found[1], found[2], int(found[3]), int(found[4])
@@ -128,11 +145,22 @@ class _Reader:
             start = self.text.add_token(token, first - self._stated[1], line)
             end, self._positions = self.text.size, _unit_positions(token)
             self._sentence, self._start, self._stated = sentence, start, (first, last)
+        for unread in self._unread:
+            self._count(unread, _unquoted(cells[unread.column].strip()))
         for layer in self._layers:
             self._add_annotations(layer, cells, [start, min(end, self.text.size), line])
 
+    def _count(self, unread: _Unread, cell: str) -> None:
+        for value, number in _VALUE.findall(cell) if cell != "_" else ():
+            # A link of a chain is known by the 1-2 after its arrow, and any other long span by its number.
+            number = number or value.partition("->")[2]
+            if (unread.counts_stars or value != "*") and (unread.column, number) not in self._counted:
+                self._log.skip(unread.kind)
+            if number:
+                self._counted.add((unread.column, number))
+
     def _add_annotations(self, layer: _Layer, cells: list[str], mark: list[int]) -> None:
-        if (cell := _unquoted(cells[layer.label].strip())) == "_":
+        if (cell := _unquoted(cells[layer.first if layer.label is None else layer.label].strip())) == "_":
             return
         concepts = [] if layer.concept is None else _VALUE.findall(_unquoted(cells[layer.concept].strip()))
         for place, (label, number) in enumerate(_VALUE.findall(cell)):
@@ -140,8 +168,7 @@ class _Reader:
                 earlier[:2] = min(earlier[0], mark[0]), max(earlier[1], mark[1])
                 continue
             concept = concepts[place][0] if place < len(concepts) else "*"
-            if label == "*" or layer.label == layer.concept:
-                label = "" if layer.name == _NAMED_ENTITY else layer.name
+            label = layer_label(layer.name, "" if label == "*" or layer.label is None else label)
             self.text.marks.append(list(mark))
             self.text.label_sets.append(
                 parse_columns(_unescaped(label), "" if concept in ("*", "_") else _unescaped(concept))

@@ -18,6 +18,7 @@ COPY_MARK = "~"
 """A corpus that has two texts under the id 7 knows the second as 7~2."""
 
 _COPY = re.compile(rf"(.+){COPY_MARK}\d+")
+_PMC_ID = re.compile(r"PMC\d+")
 _REWRITTEN_NUMBER = re.compile(r"\d+[.,]0+|\d(?:[.,]\d+)?[eE]\+\d+|\d{1,3}(?:[.,\s]\d{3})+")
 
 
@@ -25,17 +26,23 @@ def _original(id: str) -> str | None:
     return found[1] if COPY_MARK in id and (found := _COPY.fullmatch(id)) else None
 
 
+def _spellings(id: str) -> list[str]:
+    """PubTator 3 and PubAnnotation write a PMC id as its bare number."""
+    return [f"PMC{id}"] if id.isdecimal() else [id[3:]] if _PMC_ID.fullmatch(id) else []
+
+
 class DocumentFinder:
-    """It `took_turns` once it has had to choose among copies that have the same text."""
+    """It `took_turns` once it has gone by a text, which several documents may have."""
 
     def __init__(self, corpus: Corpus) -> None:
         self._corpus, self.ids, self._turns = corpus, IdIndex(corpus), Counter[int]()
+        self._went_by_text = False
         marked = (ids for ids in corpus.ids_by_shard() if COPY_MARK in "".join(ids))
         self._repeated_ids = {original for ids in marked for id in ids if (original := _original(id))}
 
     @property
     def took_turns(self) -> bool:
-        return bool(self._turns)
+        return bool(self._turns) or self._went_by_text
 
     @cached_property
     def _texts(self) -> TextIndex:
@@ -53,7 +60,9 @@ class DocumentFinder:
 
     def numbered(self, sources: Iterable[RawDocument], log: ProblemLog) -> Iterator[Numbered]:
         for source in self._whole(sources):
-            number = self.ids.number(source.id)
+            number = None if source.other_ids else self.ids.number(source.id)
+            if number is None:
+                number = self._by_any_id(source)
             if number is None:
                 number = self._without_id(source, log)
             elif source.id in self._repeated_ids and source.text is not None:
@@ -61,8 +70,27 @@ class DocumentFinder:
             if number is not None:
                 yield number, source
 
+    def _by_any_id(self, source: RawDocument) -> int | None:
+        """If the corpus has several of them, as for an abstract and its article, the text tells."""
+        ids = [source.id, *source.other_ids]
+        known = [id for id in dict.fromkeys(ids) if id in self.ids]
+        if len(known) > 1 and (found := self._by_text(source)) and found[1] in known:
+            known = [found[1]]
+        known = known or [other for id in ids for other in _spellings(id) if other in self.ids]
+        if not known:
+            return None
+        source.id = known[0]
+        return self.ids.number(source.id)
+
+    def _by_text(self, source: RawDocument) -> tuple[int, str] | None:
+        if source.text is None:
+            return None
+        self._went_by_text = True
+        is_whole = source.whole_text and text_key(visible(source.text)) not in self._texts
+        return (is_whole and self._texts.find(source.whole_text or "")) or self._texts.find(source.text)
+
     def _without_id(self, source: RawDocument, log: ProblemLog) -> int | None:
-        if source.text is None or (source.id and not source.is_named_by_file):
+        if source.text is None or (source.id and not source.is_named_by_file and not source.other_ids):
             if source.id:
                 message = f"The corpus has no document {quoted(source.id)}."
                 if _REWRITTEN_NUMBER.fullmatch(source.id):
@@ -72,7 +100,7 @@ class DocumentFinder:
                 problem = "missing-id", "This document has neither an id nor a text."
             log.error(source.problem(*problem, source.line))
             return None
-        if (found := self._texts.find(source.text)) is None:
+        if (found := self._by_text(source)) is None:
             message = f"The corpus has no document with {'this id or ' if source.id else ''}the text "
             log.error(source.problem("unknown-document", f"{message}{quoted(source.text)}.", source.line))
             return None

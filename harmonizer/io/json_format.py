@@ -2,22 +2,28 @@
 
 import re
 from abc import abstractmethod
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from itertools import groupby
+from operator import attrgetter
 from typing import ClassVar, NamedTuple
 
 from harmonizer.core.plugin import blaming
 from harmonizer.core.problems import InputError, ProblemLog, quoted, refusal
 from harmonizer.io.cutting import Cuts
+from harmonizer.io.divisions import with_divisions_joined
 from harmonizer.io.format import Format, formats_of
 from harmonizer.io.json_records import Record, json_records, scalar
+from harmonizer.io.json_tasks import Tasks
 from harmonizer.io.raw import RawDocument, ReadRequest
 from harmonizer.io.streams import MAX_DOCUMENT_BYTES, Stream, oversized
+from harmonizer.io.unread_spans import skip_unread_spans
 
 _LAYOUT_KEYS = ("sections", "sentences", "divisions", "blocks", "namespaces", "meta", "metadata")
 _JSON = re.compile(r"""\s*(?:(?:\[\s*)*\{\s*(?:["'}]|$)|\[\s*\]\s*$)""")
 _BETWEEN_LINES = re.compile(rb"\}\r?\n(?=\{)")
+# The records of Prodigy and Label Studio, which depend on others anywhere in their file.
+_TASKS = re.compile(rb'"(?:_input_hash|answer|annotation_id|to_name)"')
 
 
 class JsonFormat(Format):
@@ -32,6 +38,16 @@ class JsonFormat(Format):
     keys_without_mentions: ClassVar[tuple[str, ...]] = ()
     """Those that tell it in a record that has nothing but a text and its layout."""
     id_keys: ClassVar[tuple[str, ...]] = ("id",)
+    unread: ClassVar[Mapping[str, str]] = {
+        "relations": "relations",
+        "events": "events",
+        "coreferences": "coreferences",
+        "attributes": "attributes",
+        "cats": "document labels",
+        "comments": "comments",
+        "Comments": "comments",
+    }
+    """The keys of a record whose items are not read, with what the receipt calls those."""
 
     @classmethod
     def check_declaration(cls) -> None:
@@ -50,6 +66,17 @@ class JsonFormat(Format):
         """Whether it makes one document with the parts around it that have its id."""
         return False
 
+    def task_of(self, record: Record, request: ReadRequest) -> str | None:
+        """Unless it is None, the record waits until this method has seen all of the file's.
+
+        Those with the same task are then parts of one document. An empty task is shared with no other.
+        """
+        return None
+
+    def is_answered(self, record: Record) -> bool:
+        """False if nobody annotated the document, which is not the same as finding nothing in it."""
+        return True
+
     def joined(self, parts: list[Record]) -> Record:
         """The one record that `fill` gets for those parts."""
         raise NotImplementedError
@@ -64,7 +91,7 @@ class JsonFormat(Format):
 
     def cuts(self, stream: Stream) -> Cuts | None:
         is_json_lines = stream.is_utf8 and _BETWEEN_LINES.search(stream.start)
-        return Cuts(_BETWEEN_LINES) if is_json_lines else None
+        return Cuts(_BETWEEN_LINES) if is_json_lines and not _TASKS.search(stream.start) else None
 
     def read(self, stream: Stream, log: ProblemLog, request: ReadRequest) -> Iterator[RawDocument]:
         return documents_of(json_records(stream), log, request, self if request.format else None)
@@ -74,6 +101,7 @@ class _Entry(NamedTuple):
     format: JsonFormat
     id: str
     is_part: bool
+    task: str | None
     record: Record
     line: int | None
 
@@ -84,17 +112,31 @@ def documents_of(
     request: ReadRequest,
     named: JsonFormat | None = None,
 ) -> Iterator[RawDocument]:
+    entries = _with_parts_joined(_entries(records, log, request, named))
+    return with_divisions_joined(_documents(entries, log, request), log, request)
+
+
+def _documents(entries: Iterator[_Entry], log: ProblemLog, request: ReadRequest) -> Iterator[RawDocument]:
     is_empty = True
-    for format, id, has_parts, record, line in _with_parts_joined(_entries(records, log, request, named)):
+    for format, id, has_parts, task, record, line in entries:
         document, is_empty = RawDocument(id, line), False
         try:
             with blaming(format):
                 format.fill(document, record, log, request)
+                is_answered = format.is_answered(record)
         except InputError as error:
             log.error(replace(error.problems[0], line=line, document=document.id or None))
-        else:
+            continue
+        for key, kind in format.unread.items():
+            if key in record and isinstance(record[key], list | dict):
+                log.skip(kind, len(record[key]))
+        if task is None:
             # Without mentions it would have had no parts, and so would be missing from the file.
             document.is_listed &= not has_parts
+            if not (request.is_corpus or document.mentions or document.label_sets):
+                # A passage has offsets and a type without being a mention.
+                skip_unread_spans(record | {"passages": None}, log)
+        if is_answered or request.is_corpus:
             yield document
     if is_empty and request.file_is_document and not request.is_corpus:
         # A tool found nothing in the document that the file is named after.
@@ -111,20 +153,27 @@ def _entries(
     named: JsonFormat | None,
 ) -> Iterator[_Entry]:
     formats = formats_of(JsonFormat)  # type: ignore[type-abstract]
+    tasks, waiting = None, dict[str, JsonFormat]()
     for record, line in records:
         try:
             format = _format_of(record, formats, named)
             with blaming(format):
-                id = format.id_of(record, request)
-                entry = _Entry(format, id, format.is_part(record, id), record, line)
+                id, task = format.id_of(record, request), format.task_of(record, request)
+                entry = _Entry(format, id, bool(task) or format.is_part(record, id), task, record, line)
+            if task is not None:
+                tasks, waiting[format.name] = tasks or Tasks(), format
+                tasks.add(task, (format.name, *entry[1:]))
+                continue
         except InputError as error:
             log.error(replace(error.problems[0], line=line))
         else:
             yield entry
+    for name, *fields in tasks or ():
+        yield _Entry(waiting[name], *fields)
 
 
 def _with_parts_joined(entries: Iterator[_Entry]) -> Iterator[_Entry]:
-    for (_, _, are_parts), group in groupby(entries, lambda own: (own.format.name, own.id, own.is_part)):
+    for (are_parts, *_), group in groupby(entries, attrgetter("is_part", "format.name", "id", "task")):
         if not are_parts:
             yield from group
             continue

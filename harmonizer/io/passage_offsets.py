@@ -26,7 +26,9 @@ def fitting_offset(text: str, mentions: Sequence[Stated], stated: int, others: I
     best = max(best, len(mentions) // 2, *(_fitting_as(name, text, mentions, stated) for name in _ENCODINGS))
     chosen = stated
     for offset in others:
-        if (count := _fitting(text, mentions, offset)) > best:
+        # INCEpTION counts UTF-16 units from the start of each sentence.
+        in_units = _fitting_as("utf-16-le", text, mentions, 0) if offset == 0 else 0
+        if (count := max(_fitting(text, mentions, offset), in_units)) > best:
             best, chosen = count, offset
     return chosen
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from harmonizer.core.arrays import Ints
-from harmonizer.core.corpus import Document
+from harmonizer.core.corpus import Document, Section
 from harmonizer.core.problems import Problem, quoted
 from harmonizer.core.tokens import code_points, is_space
 from harmonizer.io.raw import RawDocument
@@ -35,6 +35,10 @@ def align_text(source: RawDocument, document: Document) -> Alignment | Problem:
         theirs, in_file = _without_labels(theirs, in_file, ours, in_corpus, document)
     if theirs == ours:
         return Alignment(in_file, in_corpus)
+    # One text has its first line as a section of its own, with nothing between the two.
+    is_one_text = len(source.sections) == 2 and source.sections[0].end == source.sections[1].start
+    if source.is_excerpt and (not is_one_text or theirs in ours):
+        return _align_excerpts(source, [Section(0, len(text))] if is_one_text else source.sections, document)
 
     shorter = min(len(theirs), len(ours))
     same = next((place for place in range(shorter) if theirs[place] != ours[place]), shorter)
@@ -45,6 +49,31 @@ def align_text(source: RawDocument, document: Document) -> Alignment | Problem:
         f"and this file has {_around(text, there)}.{_unseen_difference(ours[same:], theirs[same:])}"
     )
     return source.problem("text-differs", message, source.line_at(there))
+
+
+def _align_excerpts(source: RawDocument, excerpts: list[Section], document: Document) -> Alignment | Problem:
+    """Each follows the one before it in the corpus's text, or else stands there just once."""
+    text, ours = source.text or "", "".join(document.text.split())
+    in_file, in_corpus = _visible(text), _visible(document.text)
+    places, after = np.empty(len(in_file), np.int64), 0
+    for start, end, _ in excerpts:
+        low, high = in_file.searchsorted((start, end)).tolist()
+        excerpt = "".join(text[start:end].split())
+        found = after if ours.startswith(excerpt, after) else _only_place(excerpt, ours, after)
+        if found is None:
+            fault = "more than once" if excerpt in ours else "nowhere"
+            message = f"The passage {quoted(text[start:end])} stands {fault} in the corpus's text."
+            return source.problem("text-differs", message, source.line)
+        after = found + len(excerpt)
+        places[low:high] = in_corpus[found:after]
+    return Alignment(in_file, places)
+
+
+def _only_place(excerpt: str, text: str, after: int) -> int | None:
+    """Its one place from `after` on or, if it has none there, its one place in all."""
+    found = text.find(excerpt, after)
+    found = text.find(excerpt) if found < 0 else found
+    return None if found < 0 or text.find(excerpt, found + 1) >= 0 else found
 
 
 def _visible(text: str) -> Ints:

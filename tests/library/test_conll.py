@@ -2,7 +2,7 @@ import pytest
 
 import harmonizer
 from harmonizer import SemanticGroups
-from tests.builders import IL2_GENE, STAT5, S, corpus_of, described, extents, places, problems_of
+from tests.builders import IL2, IL2_GENE, MICE, STAT5, S, corpus_of, described, extents, places, problems_of
 
 TOKENS = ["IL-2", "gene", "activates", "STAT5", "in", "mice", "."]
 BIO = "B-gene I-gene O B-gene O O O"
@@ -38,9 +38,50 @@ def test_an_i_after_o_starts_a_mention_with_a_warning(folder):
     assert [(warning.code, warning.line) for warning in receipt.warnings] == [("stray-tag", 5)]
 
 
-def test_of_several_tag_columns_the_last_is_read_with_a_warning(folder):
-    annotations, receipt = folder.validate("# doc_id = 1\n" + conll(line="{token} B-NP {tag}"))
-    assert (extents(annotations), receipt.warning_counts) == ([IL2_GENE, STAT5], {"other-tags": 1})
+def columns(*tags):
+    rows = zip(TOKENS, *map(str.split, tags), strict=True)
+    return "".join("\t".join([str(number), *row]) + "\n" for number, row in enumerate(rows, start=1))
+
+
+CHUNKS = "B-NP I-NP B-VP B-NP B-PP B-NP O"
+
+
+@pytest.mark.parametrize(
+    ("tags", "expected", "unread"),
+    [
+        ((BIO, "O O O O O O O"), [IL2_GENE, STAT5], {}),
+        ((BIO, "B-gene O O O O O O"), [IL2, IL2_GENE, STAT5], {}),
+        ((BIO, "_ _ _ _ _ B-species _"), [IL2_GENE, STAT5, MICE], {}),
+        ((CHUNKS, BIO), [IL2_GENE, STAT5], {"tags in column 3": 6}),
+        ((BIO, CHUNKS), [IL2_GENE, STAT5], {"tags in column 4": 6}),
+        ((BIO, "B-gene O O B-gene O O O"), [IL2, STAT5], {"tags in column 3": 3}),
+    ],
+    ids=["empty level", "nested", "sparse", "chunks first", "chunks last", "gold and output"],
+)
+def test_several_columns_of_tags(folder, tags, expected, unread):
+    annotations, receipt = folder.validate("# doc_id = 1\n" + columns(*tags))
+    assert extents(annotations) == expected
+    assert receipt.unread == unread
+    assert receipt.warning_counts == {"other-tags": 1}
+
+
+def test_a_column_of_concepts_links_the_mentions(folder):
+    found = folder.read(columns(BIO, "O O O B-NCBIGene:6776 O O O"))
+    assert described(found) == [("IL-2 gene", "PRGE"), ("STAT5", "PRGE", "NCBIGene:6776")]
+
+
+@pytest.mark.parametrize(
+    ("tags", "expected"),
+    [
+        ("B-disease;B-gene I-disease O", [("IL-2", "PRGE"), ("IL-2 gene", "DISO")]),
+        ("B-gene|B-gene I-gene|O O", [("IL-2", "PRGE"), ("IL-2 gene", "PRGE")]),
+        ("B-disease I-disease+B-gene I-gene", [("IL-2 gene", "DISO"), ("gene activates", "PRGE")]),
+        ("B-gene|B-gene E-gene|I-gene E-gene", [("IL-2 gene", "PRGE"), ("IL-2 gene activates", "PRGE")]),
+        ("O;B-gene O;O O", [("IL-2", "PRGE")]),
+    ],
+)
+def test_tags_joined_in_one_cell(folder, tags, expected):
+    assert sorted(described(folder.read(conll(f"{tags} O O O O")))) == expected
 
 
 @pytest.mark.parametrize(("tag", "concepts"), [("B", ()), ("B-MESH:D1", ("MESH:D1",))])

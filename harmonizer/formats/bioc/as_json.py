@@ -13,6 +13,7 @@ from harmonizer.io.json_format import JsonFormat
 from harmonizer.io.json_records import Record, field, objects, offset, scalar
 from harmonizer.io.raw import RawDocument, ReadRequest
 from harmonizer.io.streams import Stream
+from harmonizer.io.trimming_record import TRIMMING_KEY, record_after
 
 _START = '{"source": "calbc", "date": "", "key": "", '
 
@@ -31,7 +32,11 @@ class BiocJson(JsonFormat, bioc.BiocFormat):
 
     @property
     def header(self) -> str:  # type: ignore[override]
-        return f'{_START}"infons": {json.dumps({bioc.UNIT_KEY: self.unit})}, "documents": [\n'
+        return f'{_START}"infons": {json.dumps(self.collection_infons, ensure_ascii=False)}, "documents": [\n'
+
+    @classmethod
+    def trimming_in(cls, stream: Stream) -> str:
+        return record_after(f'{_START}"infons": {{"{TRIMMING_KEY}": "', stream.head)
 
     @classmethod
     def is_own(cls, stream: Stream) -> bool:
@@ -44,6 +49,7 @@ class BiocJson(JsonFormat, bioc.BiocFormat):
             _passage(passage)._replace(sentences=[_passage(s) for s in objects(passage, "sentences")])
             for passage in objects(record, "passages")
         ]
+        document.other_ids = tuple(scalar(record[key]) for key in ("pmcid", "pmid") if record.get(key))
         fill(document, bioc.Passage(_infons(record), 0, "", _annotations(record)), passages, log, request)
 
     def render(self, document: Document, rows: list[Row]) -> str:
@@ -78,8 +84,9 @@ def _passage(record: Record) -> bioc.Passage:
         for key, value in record.items():
             if value and isinstance(value, list) and key not in ("sentences", "relations"):
                 raise refusal("bad-json", f"BioC has no list {quoted(key)}. Mentions are in “annotations”.")
+    text, relations = field(record, "text", str), len(field(record, "relations", list))
     return bioc.Passage(
-        _infons(record), offset(record, "offset"), field(record, "text", str), _annotations(record)
+        _infons(record), offset(record, "offset"), text, _annotations(record), relations=relations
     )
 
 

@@ -15,6 +15,7 @@ from harmonizer.io.layout import XML_DECLARATION, xml_attribute, xml_text
 from harmonizer.io.offsets import whole_number
 from harmonizer.io.raw import RawDocument
 from harmonizer.io.streams import Stream
+from harmonizer.io.trimming_record import TRIMMING_KEY, record_after
 from harmonizer.io.xml_format import Adder, XmlFormat, is_document_in
 
 # The DTD demands a date. An empty one keeps the same input giving the same bytes.
@@ -35,7 +36,11 @@ class BiocXml(XmlFormat, bioc.BiocFormat):
 
     @property
     def header(self) -> str:  # type: ignore[override]
-        return f"{_START}<key/>{_infons({bioc.UNIT_KEY: self.unit})}\n"
+        return f"{_START}<key/>{_infons(self.collection_infons)}\n"
+
+    @classmethod
+    def trimming_in(cls, stream: Stream) -> str:
+        return record_after(f'{_START}<key/><infon key="{TRIMMING_KEY}">', stream.head)
 
     @classmethod
     def is_own(cls, stream: Stream) -> bool:
@@ -76,13 +81,14 @@ def _add_document(reader: InlineReader, element: Any) -> None:
         reader.log.error(Problem(problem.code, problem.message, problem.line, document.id))
         return
     infons = {infon.get("key", ""): (infon.text or "").strip() for infon in element.iterchildren("{*}infon")}
-    fill(document, bioc.Passage(infons, 0, "", annotations), passages, reader.log, reader.request)
+    whole = bioc.Passage(infons, 0, "", annotations, relations=len(element.findall("{*}relation")))
+    fill(document, whole, passages, reader.log, reader.request)
     reader.add_finished(document)
 
 
 def _passage(element: Any) -> bioc.Passage:
     infons, offset, text, line = bioc.Infons(), None, "", None
-    annotations, sentences = [], []
+    annotations, sentences, relations = [], [], 0
     for child in element:
         name = child.tag.rpartition("}")[2]
         if name == "annotation":
@@ -97,10 +103,14 @@ def _passage(element: Any) -> bioc.Passage:
             sentences.append(_passage(child))
         elif name == "text":
             text, line = _plain_text(child), line_of(child)
-        elif name != "relation":
+        elif name == "relation":
+            relations += 1
+        else:
             message = f"BioC has no element {quoted(name)}. Mentions are in <annotation>."
             raise refusal("bad-xml", message, line=line_of(child))
-    return bioc.Passage(infons, _number(offset, "<offset>", element), text, annotations, sentences, line)
+    return bioc.Passage(
+        infons, _number(offset, "<offset>", element), text, annotations, sentences, line, relations
+    )
 
 
 def _plain_text(element: Any) -> str:
@@ -115,7 +125,9 @@ def _annotation(element: Any) -> bioc.Annotation:
     for child in element:
         name = child.tag.rpartition("}")[2]
         if name == "infon":
-            infons[child.get("key", "")] = (child.text or "").strip()
+            # INCEpTION repeats the key for each value of a feature.
+            key, value = child.get("key", ""), (child.text or "").strip()
+            infons[key] = f"{infons[key]}|{value}" if key in infons else value
         elif name == "location":
             offset, length = child.get("offset"), child.get("length")
             locations.append((_number(offset, "offset", child), _number(length, "length", child)))

@@ -14,6 +14,7 @@ from harmonizer.io.format import TextFormat
 from harmonizer.io.labels import listed_concepts
 from harmonizer.io.layout import clusters, passages_around
 from harmonizer.io.provenance import note_fields, provenance_fields
+from harmonizer.io.trimming_record import TRIMMING_KEY
 
 Infons = dict[str, str]
 UNIT_KEY = "offset_unit"
@@ -30,7 +31,7 @@ class Annotation(NamedTuple):
 
 
 class Passage(NamedTuple):
-    """A sentence is a passage without sentences of its own."""
+    """A sentence is a passage without sentences of its own. Its `relations` are only counted."""
 
     infons: Infons
     offset: int
@@ -38,14 +39,20 @@ class Passage(NamedTuple):
     annotations: list[Annotation]
     sentences: Sequence["Passage"] = ()
     line: int | None = None
+    relations: int = 0
 
 
 class BiocFormat(TextFormat):
     holds_parts = True
+    holds_trimming = True
 
     unit: Literal["code-points", "bytes"] = Field(
         default="code-points", description="What written offsets count. The file states it."
     )
+
+    @property
+    def collection_infons(self) -> Infons:
+        return ({TRIMMING_KEY: self.trimming} if self.trimming else {}) | {UNIT_KEY: self.unit}
 
     def infons_of(self, document: Document) -> Infons:
         return {**dict(document.infons), UNIT_KEY: self.unit}

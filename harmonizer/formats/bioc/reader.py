@@ -7,8 +7,8 @@ import numpy as np
 
 from harmonizer.core import corpus
 from harmonizer.core.problems import Problem, ProblemLog, quoted
+from harmonizer.formats.bioc.infons import article_ids, is_from_inception, labels_of
 from harmonizer.formats.bioc.passages import UNIT_KEY, Annotation, Infons, Passage
-from harmonizer.io.labels import concepts_among, parse_label
 from harmonizer.io.layout import is_indented
 from harmonizer.io.passage_offsets import Stated, fitting_offset
 from harmonizer.io.provenance import with_provenance
@@ -31,8 +31,14 @@ def fill(
     """`whole` has the document's own infons, and the annotations that lie in no passage."""
     if whole.infons.get(UNIT_KEY) == "bytes":
         document.offset_unit = "bytes"
+    elif is_from_inception(passages):
+        document.offset_unit = "utf-16"
     document.infons = tuple(pair for pair in whole.infons.items() if pair[0] != UNIT_KEY)
     document.is_listed = True
+    document.other_ids += article_ids(document.id, whole, passages)
+    log.skip(
+        "relations", sum(one.relations for part in (whole, *passages) for one in (part, *part.sentences))
+    )
     if request.is_corpus and is_indented([passage.text for passage in passages]):
         passages = [passage._replace(text=passage.text.strip()) for passage in passages]
     placed = _Layout(document, passages, log, request).placed
@@ -45,13 +51,14 @@ def fill(
             if fault := _fault(annotation, infons):
                 log.leave_out(Problem(*fault, line, document.id))
                 continue
+            if (label_set := labels_of(infons, log)) is None:
+                continue
             first = own or pieces[max(bisect_right(offsets, min(annotation.locations)[0]) - 1, 0)]
             parts = []
             for offset, length in annotation.locations:
                 low = own or pieces[max(bisect_right(offsets, offset) - 1, 0)]
                 high = own or pieces[max(bisect_right(offsets, offset + length - 1) - 1, 0)]
                 parts.append((_from(first, low, offset), _from(first, high, offset + length)))
-            label_set = parse_label(infons.get("type", ""), concepts_among(infons))
             label_set = with_provenance(label_set, infons) if request.provenance else label_set
             document.mentions.append(
                 RawMention.in_parts(parts, annotation.text, label_set, line, origin=first.position)
@@ -61,6 +68,12 @@ def fill(
 def _from(first: _Piece, piece: _Piece, offset: int) -> int:
     """An offset within `piece`, counted from the start of `first`."""
     return offset - piece.offset + piece.position - first.position
+
+
+def _length(text: str, unit: str | None) -> int:
+    if unit == "utf-16":
+        return len(text.encode("utf-16-le")) // 2
+    return len(text.encode() if unit else text)
 
 
 def _fault(annotation: Annotation, infons: Infons) -> tuple[str, str] | None:
@@ -153,7 +166,7 @@ class _Layout:
         self._texts.append(" " * gap + passage.text)
         self._size += gap + len(passage.text)
         self._packed += joint + len(passage.text)
-        self._counted += gap + len(passage.text.encode() if self._document.offset_unit else passage.text)
+        self._counted += gap + _length(passage.text, self._document.offset_unit)
         return _Piece(offset, self._size - len(passage.text))
 
     def _warn(self, passage: Passage, fault: str) -> None:

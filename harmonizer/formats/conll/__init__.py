@@ -32,7 +32,7 @@ class Conll(TextFormat):
         default=None, ge=1, description="The column of the tokens, from 1. By default the content tells."
     )
     tag_column: int | None = Field(
-        default=None, ge=1, description="The column of the tags, from 1. By default the last that has tags."
+        default=None, ge=1, description="The column of the tags, from 1. By default the content tells."
     )
     ids: Literal["column", "comment"] = Field(
         default="column",

@@ -19,13 +19,17 @@ _FEW_COLUMNS = 4
 
 
 class Layout(NamedTuple):
-    """Which columns hold what. `offsets` is the column of the start, which the end follows."""
+    """Which columns hold what. `offsets` is the column of the start, which the end follows.
+
+    `rows` are the file's first, on which that rests.
+    """
 
     columns: int
     token: int
     tags: list[int]
     offsets: int | None
     id: int | None
+    rows: list[list[str]]
 
 
 def cells_of(line: str) -> list[str]:
@@ -57,7 +61,7 @@ def layout_of(lines: list[str]) -> Layout:
         tags, token = [0], 1
     offsets = next((c for c in range(token + 1, columns - 1) if is_number[c] and is_number[c + 1]), None)
     ids = (c for c in range(1, columns) if _mostly([cell.startswith(ID_PREFIX) for cell in by_column[c]]))
-    return Layout(columns, token, tags, offsets, next(ids, None))
+    return Layout(columns, token, tags, offsets, next(ids, None), rows)
 
 
 def _holds_tags(cells: list[str]) -> bool:
@@ -68,7 +72,7 @@ def _holds_tags(cells: list[str]) -> bool:
 def recognises(lines: list[str]) -> bool:
     """Prose that is taken for columns would keep only a word of each line, so doubt means no."""
     sample, layout = _sample(lines), layout_of(lines)
-    rows = [row for row in sample if len(row) == layout.columns]
+    rows = layout.rows
     if any(map(DOCUMENT_LINE.match, lines)):
         return (
             layout.columns <= _FEW_COLUMNS or (bool(layout.tags) and len(rows) > 1) or layout.id is not None

@@ -5,6 +5,7 @@ from itertools import chain, islice
 
 from harmonizer.core.problems import LISTED_WARNINGS_PER_CODE, Problem, ProblemLog, quoted, refusal
 from harmonizer.formats.conll.layout import DOCUMENT_LINE, ID_PREFIX, Layout, cells_of, layout_of
+from harmonizer.formats.conll.tag_columns import columns_to_read, link_concepts, sparse_columns
 from harmonizer.formats.shared.tags import TAG, TokenText, parse_tag
 from harmonizer.io.raw import RawDocument, ReadRequest
 from harmonizer.io.streams import Stream
@@ -18,9 +19,11 @@ def _new_text(id: str, line: int, *, is_sentence: bool = False) -> TokenText:
 
 
 class _Reader:
-    def __init__(self, layout: Layout, log: ProblemLog) -> None:
-        self._layout, self._log = layout, log
-        self._tag = layout.tags[-1] if layout.tags else layout.columns - 1
+    """It reads the `layout`'s columns of tags, and counts the tags of the `unread` ones."""
+
+    def __init__(self, layout: Layout, unread: list[int], log: ProblemLog) -> None:
+        self._layout, self._unread, self._log = layout, unread, log
+        self._tag, *self._further = layout.tags or [layout.columns - 1]
         self._has_begin_tags, self._has_tokens, self._stated_end = False, False, 0
         self._strays, self._stray_count = list[Problem](), 0
 
@@ -34,28 +37,33 @@ class _Reader:
             if line.isspace():
                 text.end_sentence()
                 if text.document.is_sentence and text.has_tokens:
-                    yield text.finished()
+                    yield self._finished(text)
                     text = _new_text("", number + 1, is_sentence=True)
             elif line[0] in "#- " and (found := DOCUMENT_LINE.match(line)):
                 id = "".join(found.groups("")).strip()
                 if text.has_tokens or (text.document.id and id):
                     text.document.is_sentence = False
-                    yield text.finished()
+                    yield self._finished(text)
                     text = _new_text(id, number)
                 else:
                     text = _new_text(id or text.document.id, number)
             elif len(cells := cells_of(line)) == columns and (line[0] != "#" or self._is_token(cells)):
                 if id_column and (id := cells[id_column].strip().removeprefix(ID_PREFIX)) != text.document.id:
                     if text.has_tokens:
-                        yield text.finished()
+                        yield self._finished(text)
                     text = _new_text(id, number)
                 self._add_token(text, cells, number)
             elif line[0] != "#":
                 message = f"{quoted(line)} has {len(cells)} columns, and most lines have {columns}."
                 self._log.error(Problem("bad-line", message, number, text.document.id or None))
         if text.has_tokens or text.document.id:
-            yield text.finished()
+            yield self._finished(text)
         self._report_strays()
+
+    def _finished(self, text: TokenText) -> RawDocument:
+        if self._further:
+            link_concepts(text)
+        return text.finished()
 
     def _is_token(self, cells: list[str]) -> bool:
         """A line that starts with # is a comment, unless it has a tag in the right place."""
@@ -69,10 +77,15 @@ class _Reader:
             return
         self._has_tokens = True
         self._has_begin_tags |= prefix in ("B", "S")
-        if text.add_tagged(token, tag, line, self._gap(text, cells)) and prefix in ("I", "E"):
+        stray = text.add_tagged(token, tag, line, self._gap(text, cells))
+        for column in self._further:
+            stray = text.add_tag(cells[column], line, column) or stray
+        for column in self._unread:
+            self._log.skip(f"tags in column {column + 1}", parse_tag(cells[column])[0] != "O")
+        if stray:
             self._stray_count += 1
             if len(self._strays) < LISTED_WARNINGS_PER_CODE:
-                message = f"The tag {prefix} of {quoted(token)} continues nothing, so it starts a mention."
+                message = f"The tag {stray} of {quoted(token)} continues nothing, so it starts a mention."
                 self._strays.append(Problem("stray-tag", message, line, text.document.id or None))
 
     def _gap(self, text: TokenText, cells: list[str]) -> int | None:
@@ -107,10 +120,19 @@ def read_conll(
         raise refusal("bad-setting", f"There is no column {last}: most lines have {layout.columns}.")
     if token:
         layout = layout._replace(token=token - 1)
-    if tag:
-        layout = layout._replace(tags=[tag - 1])
-    if len(layout.tags) > 1:
-        columns = " and ".join(str(column + 1) for column in layout.tags)
-        log.warn(Problem("other-tags", f"Columns {columns} hold tags; only the last of them is read."))
+    columns = sorted({*layout.tags, *sparse_columns(layout.rows, layout.token)})
+    read = [tag - 1] if tag else columns_to_read(layout.rows, columns)
+    if len(columns) > 1 and not tag:
+        chosen = (
+            f"{_listed(read)} are read as one set of mentions" if read[1:] else f"{_listed(read)} is read"
+        )
+        log.warn(Problem("other-tags", f"Columns {_listed(columns)} hold tags; {chosen}."))
+    unread = [column for column in columns if column not in (*read, layout.token)]
     by_sentence = not request.file_is_document and not any(map(DOCUMENT_LINE.match, head))
-    return _Reader(layout, log).documents(chain(head, lines), by_sentence=by_sentence)
+    return _Reader(layout._replace(tags=read), unread, log).documents(
+        chain(head, lines), by_sentence=by_sentence
+    )
+
+
+def _listed(columns: list[int]) -> str:
+    return " and ".join(str(column + 1) for column in columns)

@@ -15,6 +15,9 @@ from harmonizer.io.streams import MAX_DOCUMENT_BYTES, oversized
 
 TAG = re.compile(r"O|([BIESLUM])(?:[-_](.+))?", re.IGNORECASE)
 _SAME_PREFIX = {"L": "E", "U": "S", "M": "I"}
+# Nested mentions have their tags in one cell, as in B-Disease;B-Gene.
+_BETWEEN_TAGS = re.compile(r"(?<=.)[;|+,] ?(?=[BIESLU][-_].|O(?:$|[;|+,]))")
+_MAX_JOINED = 64
 _TOKEN = re.compile(r"[^\W_]+|\S")
 
 TaggedToken = tuple[int, int, str]
@@ -25,9 +28,16 @@ TaggedToken = tuple[int, int, str]
 def parse_tag(tag: str) -> tuple[str, LabelSet | None]:
     """The prefix as one of B, I, E, S and O, or empty for a label alone; and what the tag means."""
     if not (found := TAG.fullmatch(tag := tag.strip())):
-        return ("O", None) if tag in ("", "_") else ("", parse_label(tag))
+        return ("O", None) if tag in ("", "_", "-") else ("", parse_label(tag))
     prefix = (found[1] or "O").upper()
     return _SAME_PREFIX.get(prefix, prefix), None if prefix == "O" else parse_label(found[2] or "")
+
+
+@lru_cache(CACHED_LABELS)
+def _joined_tags(cell: str) -> list[tuple[str, LabelSet]]:
+    """Those other than O."""
+    tags = map(parse_tag, _BETWEEN_TAGS.split(cell, _MAX_JOINED))
+    return [(prefix, label_set) for prefix, label_set in tags if label_set]
 
 
 def same_labels(one: LabelSet, other: LabelSet) -> bool:
@@ -41,7 +51,9 @@ class TokenText:
         self.document, self.size = document, 0
         self.marks, self.label_sets = list[list[int]](), list[LabelSet]()
         self._pieces, self._sentences, self._sentence_start = list[str](), list[tuple[int, int]](), -1
-        self._open: LabelSet | None = None
+        self._token_start = 0
+        # For each column of tags, the rows of the mentions that the next token can continue.
+        self._open: dict[int, list[int]] = {}
 
     @property
     def has_tokens(self) -> bool:
@@ -49,7 +61,7 @@ class TokenText:
 
     def add_token(self, token: str, gap: int, line: int) -> int:
         """Add it after `gap` spaces, and return where it starts."""
-        start = self.size + gap
+        start = self._token_start = self.size + gap
         self.size = start + len(token)
         if self.size + len(self._pieces) > MAX_DOCUMENT_BYTES:
             raise oversized(line or None, self.document.id or None)
@@ -59,24 +71,37 @@ class TokenText:
             self._sentence_start = start
         return start
 
-    def add_tagged(self, token: str, tag: str, line: int, gap: int | None = None) -> bool:
-        """Returns whether the token starts a mention. By default one space separates two tokens."""
-        start = self.add_token(token, min(self.size, 1) if gap is None else gap, line)
-        prefix, label_set = parse_tag(tag)
-        earlier, self._open = self._open, None if prefix in ("E", "S") else label_set
-        if label_set is None:
-            return False
-        if prefix not in ("B", "S") and earlier and same_labels(earlier, label_set):
-            self.marks[-1][1] = self.size
-            return False
-        self.marks.append([start, self.size, line])
-        self.label_sets.append(label_set)
-        return True
+    def add_tagged(self, token: str, tag: str, line: int, gap: int | None = None) -> str:
+        """By default one space separates two tokens. Returns what `add_tag` does."""
+        self.add_token(token, min(self.size, 1) if gap is None else gap, line)
+        return self.add_tag(tag, line)
+
+    def add_tag(self, cell: str, line: int, column: int = 0) -> str:
+        """Tag the last token. Returns the prefix I or E if that had nothing to continue."""
+        earlier, stray = self._open.pop(column, []), ""
+        for prefix, label_set in _joined_tags(cell):
+            alike = (
+                []
+                if prefix in ("B", "S")
+                else [row for row in earlier if same_labels(self.label_sets[row], label_set)]
+            )
+            if alike:
+                # Of nested mentions with one label, the inner one ends first.
+                row = max(alike) if prefix == "E" else min(alike)
+                earlier = [other for other in earlier if other != row]
+                self.marks[row][1] = self.size
+            else:
+                row, stray = len(self.marks), prefix if prefix in ("I", "E") else stray
+                self.marks.append([self._token_start, self.size, line])
+                self.label_sets.append(label_set)
+            if prefix not in ("E", "S"):
+                self._open.setdefault(column, []).append(row)
+        return stray
 
     def end_sentence(self) -> None:
         if self._sentence_start >= 0:
             self._sentences.append((self._sentence_start, self.size))
-        self._sentence_start, self._open = -1, None
+        self._sentence_start, self._open = -1, {}
 
     def finished(self) -> RawDocument:
         self.end_sentence()

@@ -1,0 +1,163 @@
+"""Label Studio's exports JSON and JSON-MIN."""
+
+from collections import defaultdict
+
+from pydantic import PrivateAttr
+
+from harmonizer.core.problems import ProblemLog, quoted, refusal
+from harmonizer.formats.label_studio import regions
+from harmonizer.formats.label_studio.texts import TITLE, field_of, ids_in_link, is_link, main_field, texts_of
+from harmonizer.formats.shared.browser_offsets import ALL
+from harmonizer.formats.shared.editors import EditorJson, id_paths, note_other_annotators
+from harmonizer.formats.shared.shapes import every
+from harmonizer.io.divisions import set_pieces
+from harmonizer.io.format import FORMATS
+from harmonizer.io.json_records import Record, objects
+from harmonizer.io.offsets import whole_number
+from harmonizer.io.raw import RawDocument, RawMention, ReadRequest
+from harmonizer.io.unread_spans import skip_unread_spans
+
+_ROWS = "joined rows"
+# Today's versions count code points, older ones UTF-16 units, and all of them count CRLF once.
+_COUNTINGS = sorted(ALL, key=lambda counting: counting.crlf)
+
+
+@FORMATS.register("label-studio")
+class LabelStudio(EditorJson):
+    """Label Studio's tasks with their annotations or, where a task has none, its predictions."""
+
+    label = "Label Studio"
+    position = 220
+    keys = ("data", "annotations", "annotation_id")
+    id_keys = id_paths("data.", "data.meta_info.", "data.meta.", "", "meta_info.", "meta.")
+    row_id_keys = ("data.id", "id")
+
+    # The fields that any task of the file has mentions in.
+    _labelled: set[str] = PrivateAttr(default_factory=set)
+
+    def fit(self, record: Record) -> int:
+        # JSON-MIN repeats the fields of the imported file, which may be those of another format.
+        if "annotation_id" in record and "start" not in record:
+            return self.CERTAIN
+        is_row = "tokens" not in record and any(map(regions.lists_regions, record.values()))
+        return self.LIKELY if _is_task(record) or is_row else 0
+
+    def text_of(self, record: Record) -> str | None:
+        texts = texts_of(record)
+        return None if (key := main_field(texts)) is None or is_link(texts[key]) else texts[key]
+
+    def stated_ids(self, record: Record) -> list[str]:
+        texts = texts_of(record)
+        link = texts[key] if (key := main_field(texts)) and is_link(texts[key]) else None
+        return super().stated_ids(record) + (ids_in_link(link) if link else [])
+
+    def task_of(self, record: Record, request: ReadRequest) -> str:
+        texts, by_field = texts_of(record), _mentions(record, RawDocument(""), ProblemLog())
+        self._labelled.update(by_field)
+        self.note_counting([(texts.get(key, ""), found) for key, found in by_field.items()], _COUNTINGS)
+        # JSON-MIN has a row for each annotation of a task.
+        return (
+            ""
+            if _is_task(record)
+            else repr((record.get("id"), self.stated_ids(record), self.text_of(record)))
+        )
+
+    def joined(self, parts: list[Record]) -> Record:
+        return {_ROWS: parts}
+
+    def is_answered(self, record: Record) -> bool:
+        return bool(_offered(record))
+
+    def fill(self, document: RawDocument, record: Record, log: ProblemLog, request: ReadRequest) -> None:
+        task = record[_ROWS][0] if _is_joined(record) else record
+        texts, by_field = texts_of(task), _mentions(record, document, log)
+        fields = self._fields(texts)
+        document.is_listed, document.other_ids = True, tuple(self.stated_ids(task))
+        link = next((texts[key] for key in by_field or fields if is_link(texts.get(key, ""))), None)
+        if link and request.is_corpus:
+            raise refusal("missing-text", f"The task has no text, but only the address {quoted(link, 200)}.")
+        if link or not texts:
+            document.mentions = [mention for found in by_field.values() for mention in found]
+        elif request.is_corpus:
+            set_pieces(document, [(texts[key], []) for key in fields], " ")
+        else:
+            shown = [key for key in texts if key in by_field] or [main_field(texts) or ""]
+            self.set_counted(
+                document, [(texts[key], by_field.get(key, [])) for key in shown], _COUNTINGS, log
+            )
+            whole = [text for key, text in texts.items() if key in fields or key.lower() == TITLE]
+            if len(whole) > 1:
+                document.is_excerpt, document.whole_text = True, " ".join(whole)
+
+    def _fields(self, texts: dict[str, str]) -> list[str]:
+        """Those that make up the document. They are the same for a task that has no mention in some."""
+        fields = self._labelled & texts.keys()
+        if all(key.lower() == TITLE for key in fields):
+            fields.add(main_field(texts) or "")
+        return [key for key in texts if key in fields]
+
+
+def _is_task(record: Record) -> bool:
+    return isinstance(record.get("data"), dict)
+
+
+def _is_joined(record: Record) -> bool:
+    return _ROWS in record and not _is_task(record)
+
+
+def _annotations(record: Record) -> list[Record]:
+    """From the oldest to the newest."""
+    if _is_task(record):
+        return [*objects(record, "annotations"), *objects(record, "completions")]
+    # A row for a task that nobody has annotated has an empty id.
+    rows = [row for row in record.get(_ROWS, [record]) if row.get("annotation_id", 0) not in ("", None)]
+    return sorted(rows, key=lambda row: whole_number(str(row.get("annotation_id"))) or 0)
+
+
+def _predictions(record: Record) -> list[Record]:
+    # An export may list predictions by their ids alone.
+    return [found for found in every(record, ("predictions.*",)) if isinstance(found, dict)]
+
+
+def _is_cancelled(annotation: Record) -> bool:
+    return bool(annotation.get("was_cancelled") or annotation.get("skipped"))
+
+
+def _offered(record: Record) -> list[Record]:
+    """The annotations or predictions of which the last is read."""
+    done = [annotation for annotation in _annotations(record) if not _is_cancelled(annotation)]
+    return (
+        [annotation for annotation in done if annotation.get("ground_truth")] or done or _predictions(record)
+    )
+
+
+def _mentions(record: Record, document: RawDocument, log: ProblemLog) -> dict[str, list[RawMention]]:
+    """By the field that they are in."""
+    offered, annotations = _offered(record), _annotations(record)
+    chosen = offered[-1] if offered else {}
+    others = [other for other in annotations if other is not chosen and not _is_cancelled(other)]
+    note_other_annotators(document, log, len(offered), sum(map(_size, others)))
+    log.skip("cancelled annotations", sum(map(_is_cancelled, annotations)))
+    log.skip("predictions", sum(other is not chosen for other in _predictions(record)))
+    if _is_task(record):
+        texts, results = texts_of(record), list(regions.results_of_annotation(chosen, log))
+    else:
+        texts, results = texts_of(chosen), list(regions.results_of_row(chosen))
+    if not results:
+        skip_unread_spans(chosen, log)
+    by_name, by_field = (
+        defaultdict[str, list[regions.Result]](list),
+        defaultdict[str, list[regions.Result]](list),
+    )
+    for result in results:
+        by_name[result.shown].append(result)
+    for name, shown in by_name.items():
+        by_field[field_of(regions.mentions_of(shown, None, ProblemLog()), name, texts)] += shown
+    return {key: regions.mentions_of(shown, document.line, log) for key, shown in by_field.items()}
+
+
+def _size(annotation: Record) -> int:
+    values = every(annotation, ("result.*.value",)) or [
+        value for values in annotation.values() if regions.lists_regions(values) for value in values
+    ]
+    return len({str(every(value, ("start", "end"))) for value in values} - {"[]"})

@@ -1,0 +1,87 @@
+"""What Prodigy's `db-out` writes: a record for each answer that an annotator gave."""
+
+import re
+from collections.abc import Iterable
+from typing import Any
+
+from harmonizer.core.problems import ProblemLog
+from harmonizer.formats.shared.editors import EditorJson, id_paths, note_other_annotators
+from harmonizer.formats.shared.shapes import every, first
+from harmonizer.io.format import FORMATS
+from harmonizer.io.json_records import Record, objects, scalar
+from harmonizer.io.raw import RawDocument, ReadRequest
+from harmonizer.io.unread_spans import skip_unread_spans
+
+_ANSWERS = "joined answers"
+_REFUSALS = {"reject": "rejected", "ignore": "ignored"}
+_SESSION_TIME = re.compile(r"\d{4}-\d\d-\d\d_\d\d-\d\d-\d\d")
+
+
+@FORMATS.register("prodigy")
+class Prodigy(EditorJson):
+    """The accepted answers of a Prodigy dataset."""
+
+    label = "Prodigy"
+    position = 235
+    keys = ("_input_hash", "answer", "spans")
+    id_keys = (*id_paths("", "meta."), "id")
+    labels = ("label", "group")
+    mention_text = ("text",)
+    concepts = ("concepts.*", "kb_id")
+    no_concept = ("NIL",)
+
+    def fit(self, record: Record) -> int:
+        is_answer = "text" in record and record.get("answer") in ("accept", *_REFUSALS)
+        return self.CERTAIN if is_answer or "_input_hash" in record else 0
+
+    def task_of(self, record: Record, request: ReadRequest) -> str:
+        return repr((self.stated_ids(record), self.text_of(record)))
+
+    def joined(self, parts: list[Record]) -> Record:
+        return {_ANSWERS: parts}
+
+    def is_answered(self, record: Record) -> bool:
+        return not all(map(_refusal, record[_ANSWERS]))
+
+    def fill(self, document: RawDocument, record: Record, log: ProblemLog, request: ReadRequest) -> None:
+        answers = record[_ANSWERS]
+        self.set_text(document, answers[0])
+        document.is_listed, document.other_ids = True, tuple(self.stated_ids(answers[0]))
+        # Some recipes cut a text into sentences, which only their id brings together again.
+        document.is_excerpt, document.division = bool(document.id), 0
+        if request.is_corpus:
+            return
+        for answer in _of_last_annotator(_accepted(answers, "answers", log), document, log):
+            spans = _accepted(objects(answer, "spans"), "spans", log)
+            document.mentions += (self.mention(span, document.line) for span in spans)
+            log.skip("relations", len(every(answer, ("relations.*",))))
+            log.skip("document labels", len(every(answer, ("accept.*",))))
+            if not answer.get("spans"):
+                # A reviewed answer lists the `versions` that it replaces.
+                skip_unread_spans(answer | {"versions": None, "relations": None}, log)
+
+
+def _refusal(item: Record) -> str | None:
+    return _REFUSALS.get(str(item.get("answer")))
+
+
+def _accepted(items: list[Record], kind: str, log: ProblemLog) -> list[Record]:
+    for refusal in filter(None, map(_refusal, items)):
+        log.skip(f"{refusal} {kind}")
+    return [item for item in items if not _refusal(item)]
+
+
+def _of_last_annotator(answers: list[Record], document: RawDocument, log: ProblemLog) -> Iterable[Record]:
+    """One annotator's answers add up, as after a pass for each label. So does any yes to a single span."""
+    whole = [answer for answer in answers if answer.get("_view_id") not in ("ner", "spans")]
+    last = _annotator(whole[-1]) if whole else ""
+    others = {id(answer): answer for answer in whole if _annotator(answer) != last}
+    mentions = sum(len(objects(answer, "spans")) for answer in others.values())
+    note_other_annotators(document, log, len(set(map(_annotator, whole))), mentions)
+    return (answer for answer in answers if id(answer) not in others)
+
+
+def _annotator(answer: Any) -> str:
+    name = scalar(first(answer, ("_annotator_id", "_session_id")))
+    # A session without a name is called by the time at which it began.
+    return "" if _SESSION_TIME.fullmatch(name) else name

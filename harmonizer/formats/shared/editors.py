@@ -1,0 +1,80 @@
+"""What the exports of annotation editors share: several annotators, and offsets from a browser."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from pydantic import PrivateAttr
+
+from harmonizer.core.problems import Problem, ProblemLog, quoted
+from harmonizer.formats.shared.browser_offsets import Counting, best_countings
+from harmonizer.formats.shared.shapes import DOCUMENT_KEYS, Paths, ShapedJson, every
+from harmonizer.io.divisions import Piece, set_pieces
+from harmonizer.io.json_records import Record, scalar
+from harmonizer.io.raw import RawDocument, ReadRequest
+
+
+def id_paths(*holders: str) -> Paths:
+    return tuple(f"{holder}{key}" for holder in holders for key in DOCUMENT_KEYS)
+
+
+def note_other_annotators(document: RawDocument, log: ProblemLog, annotators: int, mentions: int) -> None:
+    """One person's or one model's work is read, since several together would be nobody's."""
+    if annotators > 1:
+        message = f"The document was annotated {annotators} times; the last is read."
+        log.warn(Problem("other-annotations", message, document.line, document.id or None))
+    log.skip("mentions of other annotators", mentions)
+
+
+class EditorJson(ShapedJson):
+    """An editor passes on whatever fields it was given, so an id among them may be none of the corpus's.
+
+    A subclass gives all `stated_ids` to its document as `other_ids`, so that the text can stand in for them.
+    """
+
+    # For each unit and each width of CRLF, the documents of the file that prove it.
+    _proofs: Counter[str | int] = PrivateAttr(default_factory=Counter)
+
+    def stated_ids(self, record: Record) -> list[str]:
+        return _ids(every(record, self.id_keys))
+
+    def id_of(self, record: Record, request: ReadRequest) -> str:
+        ids = self.stated_ids(record)
+        if not ids and (request.is_corpus or self.text_of(record) is None):
+            ids = _ids(every(record, self.row_id_keys))
+        return ids[0] if ids else ""
+
+    def note_counting(self, pieces: Sequence[Piece], countings: Sequence[Counting]) -> bool:
+        """Returns whether the document leaves no doubt."""
+        best = best_countings(pieces, countings)
+        for values in map(set, zip(*best, strict=True)):
+            if len(values) == 1:
+                self._proofs.update(values)
+        return len(set(best.values())) == 1
+
+    def set_counted(
+        self,
+        document: RawDocument,
+        pieces: Sequence[Piece],
+        countings: Sequence[Counting],
+        log: ProblemLog,
+    ) -> None:
+        """The document decides, then the rest of the file, and then the order of the `countings`."""
+        best = best_countings(pieces, countings)
+        chosen = next(iter(best))
+        if len(set(best.values())) > 1:
+            proofs = {counting: sum(self._proofs[value] for value in counting) for counting in best}
+            chosen, *rivals = (counting for counting in best if proofs[counting] == max(proofs.values()))
+            if rival := next((counting for counting in rivals if best[counting] != best[chosen]), None):
+                shown = quoted(pieces[0][0], 30)
+                message = f"The offsets in {shown} are read as {chosen}. They fit as well as {rival}."
+                log.warn(Problem("unit-in-doubt", message, document.line, document.id or None))
+        document.offset_unit = chosen.unit
+        set_pieces(document, [(chosen.counted(text), mentions) for text, mentions in pieces], " ")
+
+
+def _ids(values: Iterable[Any]) -> list[str]:
+    """A field such as `document` may as well hold the text. A data frame makes 7.0 of 7."""
+    plain = (int(value) if isinstance(value, float) and value.is_integer() else value for value in values)
+    ids = (scalar(value) for value in plain if not isinstance(value, dict | list))
+    return [id for id in ids if len(id.split(maxsplit=1)) == 1]
