@@ -5,9 +5,10 @@ from typing import Any, Literal
 from pydantic import Field
 
 from harmonizer.core.problems import ProblemLog
-from harmonizer.formats.shared.browser_offsets import ALL, Counting
+from harmonizer.formats.shared.browser_offsets import ALL
 from harmonizer.formats.shared.editors import EditorJson, id_paths, note_other_annotators
 from harmonizer.formats.shared.shapes import every, first
+from harmonizer.io.counting import Counting
 from harmonizer.io.format import FORMATS
 from harmonizer.io.json_records import Record, scalar
 from harmonizer.io.raw import RawDocument, RawMention, ReadRequest

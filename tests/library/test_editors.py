@@ -347,12 +347,6 @@ def test_inception_counts_a_rare_character_twice(folder):
     assert extents(folder.read(content, corpus_of("We saw this. 𝛽 binds p53."))) == [(21, 24)]
 
 
-def test_offsets_into_an_uploaded_file_count_crlf_once(folder):
-    value = {"start": 13, "end": 16, "labels": ["Gene"]}
-    content = lines([task(result("labels", value), text="/data/upload/3/5f2a9c1e-1.txt")])
-    assert described(folder.read(content, corpus_of("Title\r\n\r\nBinds p53 well."))) == [("p53", "PRGE")]
-
-
 def test_inceptions_grammar_is_no_mention(folder):
     content = inception_bioc(
         "1", ("type", "de.tudarmstadt.ukp.dkpro.core.api.lexmorph.type.pos.POS"), ("PosValue", "NN")

@@ -19,7 +19,7 @@ from harmonizer.io.unread_spans import skip_unread_spans
 
 _ROWS = "joined rows"
 # Today's versions count code points, older ones UTF-16 units, and all of them count CRLF once.
-_COUNTINGS = sorted(ALL, key=lambda counting: counting.crlf)
+_COUNTINGS = sorted(ALL, key=lambda counting: not counting.layout)
 
 
 @FORMATS.register("label-studio")

@@ -5,38 +5,20 @@ the editor's format counts as Python does, and nothing in the file says which of
 """
 
 from collections.abc import Sequence
-from itertools import product
-from typing import NamedTuple
 
-import numpy as np
-
-from harmonizer.core.tokens import code_points
+from harmonizer.core.corpus import Document
+from harmonizer.io.counting import CODE_POINTS, CountedText, Counting, Extent
 from harmonizer.io.divisions import Piece
-from harmonizer.io.offsets import CODE_POINTS
 from harmonizer.io.raw import RawMention
 
-UTF_16 = "utf-16"
+CRLF_AS_ONE = "crlf-as-one"
+ALL = tuple(Counting(unit, layout=layout) for unit in (CODE_POINTS, "utf-16") for layout in ("", CRLF_AS_ONE))
+"""From Python's to doccano's."""
+
 _SAMPLED = 1000
 # The score of a mention that is plainly in its place.
 _SURE = 4
 _LONGEST_MENTION = 2000
-
-
-class Counting(NamedTuple):
-    unit: str
-    crlf: int
-    """How many characters a carriage return and a line feed make together."""
-
-    def __str__(self) -> str:
-        unit = "UTF-16 units" if self.unit == UTF_16 else "code points"
-        return f"{unit}, with CRLF as {'one character' if self.crlf == 1 else 'two'}"
-
-    def counted(self, text: str) -> str:
-        return text.replace("\r\n", "\n") if self.crlf == 1 else text
-
-
-PYTHON = Counting(CODE_POINTS, 2)
-ALL = tuple(Counting(unit, crlf) for unit, crlf in product((CODE_POINTS, UTF_16), (2, 1)))
 
 
 def best_countings(pieces: Sequence[Piece], countings: Sequence[Counting]) -> dict[Counting, int]:
@@ -57,7 +39,7 @@ def best_countings(pieces: Sequence[Piece], countings: Sequence[Counting]) -> di
 
 def support(text: str, mentions: list[RawMention]) -> float:
     """How well the mentions fit this text, however they count. It is 1 if all of them do."""
-    countings = ALL if _can_differ(text) else (PYTHON,)
+    countings = ALL if _can_differ(text) else ALL[:1]
     best = max(sum(score for score, _ in _scored(text, mentions, counting)) for counting in countings)
     return best / (_SURE * min(len(mentions), _SAMPLED))
 
@@ -66,20 +48,15 @@ def _can_differ(text: str) -> bool:
     return "\r\n" in text or (not text.isascii() and len(text.encode("utf-16-le")) > 2 * len(text))
 
 
-def _scored(text: str, mentions: list[RawMention], counting: Counting) -> list[tuple[int, tuple[int, int]]]:
+def _scored(text: str, mentions: list[RawMention], counting: Counting) -> list[tuple[int, Extent]]:
     """Each mention's score, and its extent in code points without white space at the edges."""
-    characters, mentions = code_points(text), mentions[-_SAMPLED:]
-    widths = np.ones(len(text) + 1, np.int32)
-    widths[0] = 0
-    if counting.unit == UTF_16:
-        widths[1:] += characters > 0xFFFF
-    if counting.crlf == 1:
-        widths[1:-1] -= (characters[:-1] == ord("\r")) & (characters[1:] == ord("\n"))
-    extents = np.cumsum(widths).searchsorted([mention[:2] for mention in mentions]).tolist()
-    return [_score(text, *extent, mention.text) for mention, extent in zip(mentions, extents, strict=True)]
+    counted = CountedText(text, [], counting.unit, lambda: Document("", text, ()))
+    return [
+        _score(text, *counted.extent(mention, counting), mention.text) for mention in mentions[-_SAMPLED:]
+    ]
 
 
-def _score(text: str, start: int, end: int, stated: str) -> tuple[int, tuple[int, int]]:
+def _score(text: str, start: int, end: int, stated: str) -> tuple[int, Extent]:
     if not start < end <= min(len(text), start + _LONGEST_MENTION):
         return -_SURE if end > len(text) else 0, (start, end)
     found = text[start:end]

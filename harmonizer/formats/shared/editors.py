@@ -6,9 +6,10 @@ from typing import Any
 
 from pydantic import PrivateAttr
 
-from harmonizer.core.problems import Problem, ProblemLog, quoted
-from harmonizer.formats.shared.browser_offsets import Counting, best_countings
+from harmonizer.core.problems import Problem, ProblemLog
+from harmonizer.formats.shared.browser_offsets import CRLF_AS_ONE, best_countings
 from harmonizer.formats.shared.shapes import DOCUMENT_KEYS, Paths, ShapedJson, every
+from harmonizer.io.counting import Counting
 from harmonizer.io.divisions import Piece, set_pieces
 from harmonizer.io.json_records import Record, scalar
 from harmonizer.io.raw import RawDocument, ReadRequest
@@ -32,8 +33,8 @@ class EditorJson(ShapedJson):
     A subclass gives all `stated_ids` to its document as `other_ids`, so that the text can stand in for them.
     """
 
-    # For each unit and each width of CRLF, the documents of the file that prove it.
-    _proofs: Counter[str | int] = PrivateAttr(default_factory=Counter)
+    # For each field of a counting and each of its values, the documents of the file that prove it.
+    _proofs: Counter[tuple[int, str]] = PrivateAttr(default_factory=Counter)
 
     def stated_ids(self, record: Record) -> list[str]:
         return _ids(every(record, self.id_keys))
@@ -47,9 +48,7 @@ class EditorJson(ShapedJson):
     def note_counting(self, pieces: Sequence[Piece], countings: Sequence[Counting]) -> bool:
         """Returns whether the document leaves no doubt."""
         best = best_countings(pieces, countings)
-        for values in map(set, zip(*best, strict=True)):
-            if len(values) == 1:
-                self._proofs.update(values)
+        self._proofs.update(set.intersection(*(set(enumerate(counting)) for counting in best)))
         return len(set(best.values())) == 1
 
     def set_counted(
@@ -63,14 +62,17 @@ class EditorJson(ShapedJson):
         best = best_countings(pieces, countings)
         chosen = next(iter(best))
         if len(set(best.values())) > 1:
-            proofs = {counting: sum(self._proofs[value] for value in counting) for counting in best}
+            proofs = {
+                counting: sum(self._proofs[field] for field in enumerate(counting)) for counting in best
+            }
             chosen, *rivals = (counting for counting in best if proofs[counting] == max(proofs.values()))
             if rival := next((counting for counting in rivals if best[counting] != best[chosen]), None):
-                shown = quoted(pieces[0][0], 30)
-                message = f"The offsets in {shown} are read as {chosen}. They fit as well as {rival}."
+                message = f"The offsets are taken to {chosen}. They also fit the text if they {rival}."
                 log.warn(Problem("unit-in-doubt", message, document.line, document.id or None))
         document.offset_unit = chosen.unit
-        set_pieces(document, [(chosen.counted(text), mentions) for text, mentions in pieces], " ")
+        if chosen.layout == CRLF_AS_ONE:
+            pieces = [(text.replace("\r\n", "\n"), mentions) for text, mentions in pieces]
+        set_pieces(document, pieces, " ")
 
 
 def _ids(values: Iterable[Any]) -> list[str]:
