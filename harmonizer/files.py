@@ -7,9 +7,9 @@ from harmonizer.io.annotated_documents import annotated_documents
 from harmonizer.io.atomic import replacing
 from harmonizer.io.concept_lists import read_concept_ids
 from harmonizer.io.corpus_reader import corpus_documents
+from harmonizer.io.counting import UNITS
 from harmonizer.io.document_lists import read_document_ids
 from harmonizer.io.found_groups import joined_groups, read_all_labels, widened_groups
-from harmonizer.io.offsets import UNITS
 from harmonizer.io.round_folder import RoundFolder, RunFile, round_folder, run_files, run_name
 from harmonizer.io.rules import UNLISTED
 from harmonizer.io.streams import opened

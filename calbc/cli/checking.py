@@ -17,7 +17,7 @@ from calbc.cli.signatures import call, command, parameters_of
 from harmonizer.files import output_format, read_concept_ids, write_corpus
 from harmonizer.pipeline import Scoring
 from harmonizer.plugins import DEFAULT_METRICS, METRICS, Loss
-from harmonizer.tables import require_stated_documents, with_shared_groups
+from harmonizer.tables import ALL_GROUPS, require_stated_documents, with_shared_groups
 
 
 def validate(
@@ -160,6 +160,11 @@ def _score(
     words, run = reading.scoring_words([truth], trim=trim), reading.run(file)
     with step("Scoring", as_json=as_json) as progress:
         report = reading.files.workspace.run(Scoring(run, truth, stop_words=words, metrics=metrics), progress)
+    for needed in (metric for metric in metrics if metric.needs_concepts):
+        overall = report[ALL_GROUPS, str(needed)]
+        for side, count in (("run", overall.submitted), ("reference", overall.reference)):
+            if not count:
+                err.print(f"warning: {needed} needs concept ids, and the {side} gives none.", style="yellow")
     if as_json:
         is_narrowed = scored.listed_documents and as_read.has_unstated_documents
         print_json(replace(report, named_documents_only=is_narrowed).as_dict())

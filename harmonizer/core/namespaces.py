@@ -60,6 +60,8 @@ _SHAPES = {
 }
 # What taggers of these groups mean by a bare number.
 _NUMBERED = {"PRGE": "NCBIGene", "SPE": "NCBITaxon"}
+# PubAnnotation's copies of PubTator put the kind of entity where the terminology belongs, as in Gene:3630.
+_KINDS = {"gene": "PRGE", "species": "SPE", "disease": "DISO", "chemical": "CHED"}
 # The prefix that belongs to the identifier itself, and that some files leave out.
 _OWN_PREFIXES = {"dbSNP": ("rs", re.compile(r"\d+")), "Cellosaurus": ("CVCL_", re.compile(r"[A-Z0-9]{4}"))}
 _TAXON = re.compile(r"txid(\d+)")
@@ -99,6 +101,8 @@ def _by_shape(identifier: str) -> str:
 
 
 def _standard_id(namespace: str, identifier: str, group: str) -> tuple[str, str]:
+    if (kind := _KINDS.get(namespace.lower())) and (named := _standard_id("", identifier, kind))[0]:
+        return named
     if found := _TAXON.fullmatch(identifier):
         return "NCBITaxon", found[1]
     if found := _GENE_WITH_TAXON.fullmatch(f"{namespace}:{identifier}"):

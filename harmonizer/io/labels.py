@@ -29,6 +29,10 @@ _GROUP_ATTRIBUTES = frozenset(["cui", "ct", "grp", "sub", "type"])
 _PLAIN_ID = re.compile(r"(\w*):((?:\w[\w.-]*)?):(T[0-9]{3})?:([A-Za-z]+)(?::([0-9]+(?:,[0-9]+)*))?")
 _HAS_DIGIT = re.compile(r"\d")
 _CONCEPT_AS_LABEL = re.compile(r"[^:]+:.+|(?:\d+|[A-Za-z]{1,12}_\d{3,}|[A-Za-z]{1,2}\d{4,})(?:\+\w+)*")
+# What tmVar lists among a variant's ids without its being one.
+VARIANT_CONTEXT = re.compile(
+    r"(?:VariantGroup|(?:Corresponding|Original)(?:Gene|Species)):[\w-]*(?:[,;|]\d+\b)*+"
+)
 _CONCEPT_URL = re.compile(r"https?://[^/]+/+[^/]")
 _PREFIXED = re.compile(r"([A-Za-z]+)[_:](.+)")
 # The keys under which BioC and PubAnnotation give concepts without naming their terminology.
@@ -149,6 +153,7 @@ def parse_whatizit(name: str, attributes: Attributes) -> Tagging:
 @lru_cache(CACHED_LABELS)
 def parse_columns(label: str, concepts: str) -> LabelSet:
     """Read the label and concept columns of a table or a PubTator line."""
+    concepts = VARIANT_CONTEXT.sub("", concepts)
     labels = _labels(label) or [""]
     listed = [text.strip() for text in _CONCEPT_SEPARATOR.split(escape_variants(concepts)) if text.strip()]
     return LabelSet(tuple(_listed_concept(name, text) for name in labels for text in listed or [""]))
