@@ -8,34 +8,17 @@ from django.db.models import QuerySet
 from assessment import tasks
 from assessment.actions import audit
 from assessment.actions.plans import Confirmation, require_confirmation
-from assessment.jobs.gold_standards import delete_gold_standards, is_ranking, settle_gold_standard
-from assessment.jobs.queueing import enqueue_missing_checks, jobs_of
-from assessment.models import Corpus, Gold, Job, Release, Report, Round, Submission, Team, Upload, User
+from assessment.jobs import forgetting
+from assessment.jobs.gold_standards import delete_gold_standards
+from assessment.jobs.queueing import enqueue_missing_scores
+from assessment.models import Corpus, Release, Report, Round, Submission, Team, Upload, User
+from assessment.policy import counting
 from assessment.refusals import Refused
 from harmonizer.problems import quoted
 
-_UNREAD = {
-    "state": Upload.State.PENDING,
-    "stored": {},
-    "receipt": {},
-    "problems": [],
-    "unlisted_problems": 0,
-}
-
-
-def _jobs(round: Round) -> QuerySet[Job]:
-    return jobs_of(round).filter(corpus=None)
-
-
-def locked_with_jobs(round: Round) -> Round:
-    """For steps that delete jobs. A worker locks its job and then the round, so we keep to that order."""
-    unfinished = _jobs(round).filter(state__in=Job.UNFINISHED).values("pk")
-    list(Job.objects.select_for_update().filter(pk__in=unfinished).order_by("id").values_list("pk"))
-    return round.locked()
-
 
 def _locked_draft(round: Round) -> Round:
-    if (round := locked_with_jobs(round)).state != Round.State.DRAFT:
+    if (round := forgetting.locked_with_jobs(round)).state != Round.State.DRAFT:
         raise Refused("The round has been opened, so this can no longer be done.", "not-a-draft")
     return round
 
@@ -45,15 +28,15 @@ def _losing(releases: Iterable[Release]) -> Iterator[str]:
         yield f"This deletes {', '.join(titles)}, with the reports. You can build a seed standard again."
 
 
-def _delete_releases(round: Round, releases: Collection[Release]) -> None:
+def _require_unused(round: Round, releases: Collection[Release]) -> None:
     if other := Round.objects.filter(reference__in=releases).exclude(pk=round.pk).first():
         message = f"{quoted(other.title, 200)} has this draft's seed standard as its reference."
         raise Refused(message, "reference-in-use")
-    if round.reference in releases:
-        round.reference = None
-        round.save(update_fields=["reference"])
-    Report.objects.filter(release__in=releases).delete()
-    Release.objects.filter(pk__in=[release.pk for release in releases]).delete()
+
+
+def _delete_releases(round: Round, releases: Collection[Release]) -> None:
+    _require_unused(round, releases)
+    forgetting.delete_releases(round, releases)
 
 
 def _changes_reading(changed: Collection[str]) -> bool:
@@ -72,17 +55,14 @@ def effects_of_change(round: Round, changed: Collection[str]) -> list[str]:
 
 def forget_results(round: Round, changed: Collection[str]) -> None:
     """Drop what was worked out with the old settings, so that it is worked out again."""
+    if "corpus" in changed:
+        round.handouts.update(keys_sha256="")
     if _changes_reading(changed):
-        _delete_releases(round, list(round.releases.all()))
-        delete_gold_standards(round)
-        round.analyses.all().delete()
-        _jobs(round).delete()
-        round.gold.update(**_UNREAD)
-        round.submissions.update(counts=False, **_UNREAD)
-    elif set(Round.SCORING_RULES).isdisjoint(changed):
-        return
-    _jobs(round).filter(kind__in=(Job.Kind.SCORE, Job.Kind.RANK_TEST)).delete()
-    Report.objects.filter(submission__round=round).delete()
+        _require_unused(round, list(round.releases.all()))
+        forgetting.forget_runs(round)
+        forgetting.forget_gold(round)
+    elif not set(Round.SCORING_RULES).isdisjoint(changed):
+        forgetting.forget_scores(round)
 
 
 def _delete_runs(runs: QuerySet[Submission]) -> None:
@@ -93,37 +73,23 @@ def _delete_runs(runs: QuerySet[Submission]) -> None:
     Team.objects.filter(pk__in=systems, is_seed=True, submissions=None, members=None).delete()
 
 
-def _stop_handing_out(round: Round, upload: Upload) -> None:
-    round.handouts.filter(sha256=upload.sha256).delete()
-
-
 @transaction.atomic
 def remove_seed(run: Submission, *, by: User | None, confirmed: Confirmation = None) -> None:
     round = _locked_draft(run.round)
-    built = [r for r in round.releases.all() if any(own["submission"] == run.pk for own in r.runs)]
+    run = round.submissions.filter(pk=run.pk).first() or run
+    built = [r for r in round.releases.all() if any(listed["submission"] == run.pk for listed in r.runs)]
     effects = [f"The seed run {run} is deleted. To have it back, upload it again.", *_losing(built)]
+    if fallback := counting.fallback(round, run):
+        effects.append(f"The earlier {fallback} ({fallback.file_name}), whose place it took, counts again.")
     require_confirmation("Remove the seed run", effects, confirmed)
     _delete_releases(round, built)
     round.analyses.all().delete()
+    counting.pass_on(run, fallback)
     _delete_runs(round.submissions.filter(pk=run.pk))
-    _stop_handing_out(round, run)
-    audit.record(by, round, f"Removed the seed run {quoted(str(run), 200)}.")
-
-
-@transaction.atomic
-def remove_gold(gold: Gold, *, by: User | None, confirmed: Confirmation = None) -> None:
-    """Also after the round has opened, since builds and analyses keep a copy of the gold that they used."""
-    round = locked_with_jobs(gold.round)
-    if round.state != Round.State.DRAFT and is_ranking(round, gold):
-        raise Refused("This gold ranks the runs. First add other gold to take its place.", "gold-in-use")
-    effect = f"The {gold.role} gold “{gold}” is deleted. What was built or measured with it stays."
-    require_confirmation("Remove the gold", [effect], confirmed)
-    gold.delete()
-    _stop_handing_out(round, gold)
-    settle_gold_standard(round)
-    enqueue_missing_checks(round)
+    round.handouts.filter(sha256=run.sha256).delete()
+    enqueue_missing_scores(round)
     tasks.dispatch()
-    audit.record(by, round, f"Removed the {gold.role} gold {quoted(gold.name)}.")
+    audit.record(by, round, f"Removed the seed run {quoted(str(run), 200)}.")
 
 
 @transaction.atomic

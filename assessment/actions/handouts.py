@@ -9,9 +9,10 @@ from django.db import transaction
 from assessment import tasks
 from assessment.actions import audit, uploads
 from assessment.actions.plans import Confirmation, require_confirmation
-from assessment.jobs.queueing import enqueue
+from assessment.jobs.queueing import enqueue, enqueue_missing_checks
 from assessment.models import Announcement, Gold, Handout, Job, Round, Submission, User
 from assessment.policy import round_effects
+from assessment.policy.handouts import BEING_CHECKED, Handouts
 from assessment.refusals import Refused
 from harmonizer.problems import quoted
 
@@ -20,14 +21,27 @@ from harmonizer.problems import quoted
 def add_handout(
     round: Round, name: str, file: uploads.Received, *, by: User | None, confirmed: Confirmation = None
 ) -> Handout:
+    """A file that is known to give answers away is refused. Any other is withheld until it is checked."""
     round = round.locked()
     if earlier := round.handouts.filter(sha256=file.sha256).first():
         return earlier
+    handout = list_handout(round, name, file, by=by)
+    if (reason := Handouts(round).withheld.get(handout, BEING_CHECKED)) != BEING_CHECKED:
+        raise Refused(f"{quoted(name, 200)} cannot be handed out, since {reason}.", "withheld")
+    # Unless it is confirmed, the transaction takes the row back.
     require_confirmation("Hand it out", round_effects.of_handing_out(round, name, file.sha256), confirmed)
-    audit.record(by, round, f"Handed out {quoted(name, 200)} (SHA-256 {file.sha256}).")
-    return round.handouts.create(
-        name=name[:200], file_name=file.file_name, sha256=file.sha256, size=file.size
-    )
+    return handout
+
+
+def list_handout(round: Round, name: str, file: uploads.Received, *, by: User | None) -> Handout:
+    """For a caller that holds the round's lock. Teams get it whenever it gives no answers away."""
+    fields = {"name": name[:200], "file_name": file.file_name, "size": file.size}
+    handout, is_new = round.handouts.get_or_create(sha256=file.sha256, defaults=fields)
+    if is_new:
+        audit.record(by, round, f"Handed out {quoted(name, 200)} (SHA-256 {file.sha256}).")
+        enqueue_missing_checks(round)
+        tasks.dispatch()
+    return handout
 
 
 def hand_out_file(round: Round, file: "File[Any]", name: str = "", *, by: User | None) -> Handout:
@@ -35,16 +49,19 @@ def hand_out_file(round: Round, file: "File[Any]", name: str = "", *, by: User |
     return add_handout(round, name or received.file_name, received, by=by)
 
 
-def hand_out(upload: Gold | Submission, *, by: User | None, confirmed: Confirmation = None) -> Handout:
-    """Handing out the gold that ranks a round also gives teams their full reports."""
+def as_handout(upload: Gold | Submission) -> tuple[str, uploads.Received]:
     if isinstance(upload, Submission) and not upload.team.is_seed:
         raise Refused("Only the organisers' own runs can be handed out.", "not-a-seed")
     if isinstance(upload, Gold):
         name = f"{'Training' if upload.role == Gold.Role.TRAIN else 'Test'} gold: {upload}"
     else:
         name = f"The baseline {upload}"
-    file = uploads.Received(upload.sha256, upload.size, upload.file_name)
-    return add_handout(upload.round, name, file, by=by, confirmed=confirmed)
+    return name, uploads.Received(upload.sha256, upload.size, upload.file_name)
+
+
+def hand_out(upload: Gold | Submission, *, by: User | None, confirmed: Confirmation = None) -> Handout:
+    """Handing out the gold that ranks a round also gives teams their full reports."""
+    return add_handout(upload.round, *as_handout(upload), by=by, confirmed=confirmed)
 
 
 @transaction.atomic

@@ -3,8 +3,9 @@
 from django.db import transaction
 
 from assessment import tasks
-from assessment.actions import drafts, uploads
-from assessment.jobs.gold_standards import is_ranking
+from assessment.actions import uploads
+from assessment.actions.gold import copy_of, read_again
+from assessment.jobs.forgetting import locked_with_jobs
 from assessment.jobs.queueing import enqueue_validation
 from assessment.models import Gold, Submission, Upload, User
 from assessment.models.read_as import ReadAs
@@ -24,7 +25,7 @@ def _same_file(upload: Upload, read_as: ReadAs) -> dict[str, object]:
 @transaction.atomic
 def check_run_again(run: Submission, read_as: ReadAs, *, by: User) -> Submission:
     """It is a new upload in all but the transfer: the deadline and the quotas apply as of now."""
-    round = drafts.locked_with_jobs(run.round) if run.team.is_seed else run.round.locked()
+    round = locked_with_jobs(run.round) if run.team.is_seed else run.round.locked()
     new = Submission(
         round=round,
         team=run.team,
@@ -52,13 +53,8 @@ def check_run_again(run: Submission, read_as: ReadAs, *, by: User) -> Submission
     return new
 
 
-@transaction.atomic
 def check_gold_again(gold: Gold, read_as: ReadAs, *, by: User) -> Gold:
     """The new reading takes the place of the old. Builds and analyses keep the gold that they used."""
-    round = drafts.locked_with_jobs(gold.round)
-    takes_over = gold.takes_over or is_ranking(round, gold)
-    new = uploads.add_gold(
-        Gold(round=round, role=gold.role, takes_over=takes_over, **_same_file(gold, read_as)), by=by
-    )
-    round.gold.filter(pk=gold.pk).exclude(pk=new.pk).delete()
-    return new
+    new = copy_of(gold)
+    vars(new).update(_same_file(gold, read_as))
+    return read_again(gold, new, by=by)

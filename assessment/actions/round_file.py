@@ -6,14 +6,16 @@ from typing import Any
 
 from django.core.files import File
 from django.db import transaction
+from django.db.models import Q
 
 from assessment.actions import audit, challenges, concept_lists, drafts, handouts, rounds, uploads
+from assessment.actions.gold import add_gold, remove_gold
 from assessment.actions.plans import Confirmation, Unconfirmed, require_confirmation
 from assessment.actions.round_changes import checked_settings, update_settings
-from assessment.actions.round_toml import BAD_FILE, RoundToml, read_round_file
-from assessment.jobs.gold_standards import replaces_ranking_gold
+from assessment.actions.round_toml import BAD_FILE, GoldTable, RoundToml, read_round_file
 from assessment.models import AuditEntry, Challenge, Corpus, Gold, Round, Submission, Upload, User
 from assessment.policy import round_effects
+from assessment.policy.gold import competes_to_rank, unstated_gold
 from assessment.refusals import Refused
 from harmonizer.problems import quoted
 
@@ -94,26 +96,16 @@ class RoundFile:
 
     def _add_files(self, round: Round, by: User | None) -> list[str]:
         """Returns the effects that cannot be undone."""
-        given, effects = self.given, list[str]()
+        given = self.given
         offered = {handout.sha256 for handout in round.handouts.all()}
         ranking = next((table for table in reversed(given.gold) if table.role == "test"), None)
         for table in given.gold:
-            gold = Gold(
-                round=round,
-                role=table.role,
-                name=table.name,
-                format=table.format,
-                takes_over=table is ranking,
-            )
-            gold = uploads.described(gold, self._files[table.file])
-            same = round.gold.filter(role=gold.role, sha256=gold.sha256, state=Upload.State.ACCEPTED).first()
-            if table is ranking and replaces_ranking_gold(round, same or gold):
-                effects.append(
-                    f"“{gold}” takes the place of the gold that ranks, and every run is scored again."
-                )
+            gold = self._gold(round, table)
+            same = round.gold.filter(role=gold.role, sha256=gold.sha256, state=Upload.State.ACCEPTED).last()
             self._remove_earlier(round, gold, by)
-            if same is None or table is ranking:
-                same = uploads.add_gold(gold, by=by)
+            # Sent again, test gold that a later file has replaced would take over from that one.
+            if not (same and table is not ranking and competes_to_rank(round, gold)):
+                same = add_gold(gold, by=by)
             _set_handed_out(same, table.hand_out, by)
         for seed in given.seeds:
             run = Submission(round=round, name=seed.name, format=seed.format)
@@ -127,28 +119,38 @@ class RoundFile:
             name = listed.name or file.file_name
             for earlier in round.handouts.filter(name=name).exclude(sha256=file.sha256):
                 handouts.remove_handout(earlier, by=by)
-            handouts.add_handout(round, name, file, by=by)
+            handouts.list_handout(round, name, file, by=by)
         if given.valid_ids and (digest := self._files[given.valid_ids].sha256) != round.valid_ids:
             concept_lists.set_valid_ids(round, digest, by=by)
         if given.equivalents and (digest := self._files[given.equivalents].sha256) != round.equivalents:
             concept_lists.set_equivalents(round, digest, by=by)
+        effects = list[str]()
         for handout in round.handouts.exclude(sha256__in=offered):
             effects += round_effects.of_handing_out(round, handout.name, handout.sha256)
         return effects
 
+    def _gold(self, round: Round, table: GoldTable) -> Gold:
+        gold = Gold(round=round, role=table.role, name=table.name, format=table.format)
+        if table.ids_file:
+            gold.documents, gold.ids_sha256 = Gold.Documents.IDS, self._files[table.ids_file].sha256
+        else:
+            gold.documents = table.documents
+        return uploads.described(gold, self._files[table.file])
+
     def _remove_earlier(self, round: Round, gold: Gold, by: User | None) -> None:
         """A changed file takes the place of its namesake. An opened round keeps its earlier test gold."""
         named = {file.sha256 for file in self._files.values()}
-        earlier = round.gold.filter(role=gold.role, name=gold.name).exclude(sha256__in=named)
+        earlier = round.gold.filter(role=gold.role, name=gold.name)
+        earlier = earlier.filter(~Q(sha256__in=named) | Q(state=Upload.State.REJECTED))
         if round.state != Round.State.DRAFT and round.ranks_by_gold:
             earlier = earlier.exclude(role=Gold.Role.TEST, state=Upload.State.ACCEPTED)
         for old in earlier:
-            drafts.remove_gold(old, by=by)
+            remove_gold(old, by=by)
 
 
 def _set_handed_out(upload: Gold | Submission, is_handed_out: bool | None, by: User | None) -> None:
     if is_handed_out:
-        handouts.hand_out(upload, by=by)
+        handouts.list_handout(upload.round, *handouts.as_handout(upload), by=by)
     elif is_handed_out is not None:
         for handout in upload.round.handouts.filter(sha256=upload.sha256):
             handouts.remove_handout(handout, by=by)
@@ -186,6 +188,10 @@ def faults(round: Round) -> list[str]:
         for file in files
         if file.state in (Upload.State.REJECTED, Upload.State.FAILED)
     ]
+    if gold := unstated_gold(round):
+        found.append(
+            f'{round_effects.question_on_documents(gold)} Give it documents = "all", "listed" or a file.'
+        )
     return [*found, fault] if (fault := round.fault_in_settings) else found
 
 

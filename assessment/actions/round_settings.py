@@ -19,7 +19,9 @@ from harmonizer.problems import quoted
 
 SECTIONS = {
     "The round": ("title", "slug", "description", "rules", "challenge", "track", "phase"),
-    "Deadline and limits": ("deadline", "time_zone", "daily_limit", "total_limit", "counted_runs"),
+    "Deadline and limits": (
+        *("deadline", "time_zone", "daily_limit", "total_limit", "counted_runs", "late_uploads"),
+    ),
     "Who takes part, and who sees what": (
         *("public", "needs_approval", "needs_consent", "share_text", "blind", "pseudonyms"),
     ),
@@ -137,6 +139,10 @@ class RoundSettings(forms.ModelForm[Round]):
         if given["rank_against"] != Round.RankAgainst.SILVER and not round.ranks_by_gold:
             # So that its scores equal those of a task's official scorer.
             following["trim"] = False
+            if not any(given.get(name) or name in self.stated for name in Round.GOLD_LIMITS):
+                following |= Round.GOLD_LIMITS
+        if round.share_text and not given.get("share_text"):
+            following["needs_approval"] = True
         self._following = following.keys() - {*changed, *self.stated}
         given.update({name: following[name] for name in self._following})
 

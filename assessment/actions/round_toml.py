@@ -17,7 +17,7 @@ from pydantic import (
 )
 
 from assessment.actions.round_settings import FIELDS
-from assessment.models import Round
+from assessment.models import Gold, Round
 from assessment.refusals import Refused
 from assessment.storage.formats import UPLOAD_FORMATS
 from harmonizer import InputError
@@ -69,6 +69,12 @@ class _File(_Table):
 
 class GoldTable(_File):
     role: Literal["train", "test"]
+    documents: Text = ""
+    """`all`, `listed`, or the name of a file of ids."""
+
+    @property
+    def ids_file(self) -> str:
+        return "" if self.documents in (Gold.Documents.ALL, Gold.Documents.LISTED) else self.documents
 
 
 class SeedTable(_File):
@@ -105,8 +111,9 @@ class RoundToml(_Table):
         named = [
             *(table.file for table in (*self.gold, *self.seeds)),
             *(table.file for table in self.handouts),
+            *{table.ids_file for table in self.gold},
         ]
-        return [*named, *filter(None, [self.valid_ids, self.equivalents])]
+        return list(filter(None, [*named, self.valid_ids, self.equivalents]))
 
     def settings(self) -> dict[str, Any]:
         """Those that the file gives."""

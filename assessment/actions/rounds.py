@@ -6,6 +6,7 @@ from contextlib import suppress
 from itertools import count
 
 from django.db import transaction
+from django.db.models import Q
 from django.utils import timezone
 from django.utils.text import slugify
 
@@ -13,39 +14,23 @@ from assessment import tasks
 from assessment.actions import audit, drafts, teams, transfers, uploads
 from assessment.actions.plans import Confirmation, require_confirmation
 from assessment.jobs import heartbeat, queueing
-from assessment.jobs.gold_standards import is_ranking, settle_gold_standard
+from assessment.jobs.forgetting import locked_with_jobs
+from assessment.jobs.gold_standards import settle_gold_standard
 from assessment.jobs.rank_tests import enqueue_rank_test
-from assessment.models import Corpus, Entry, Round, Transfer, Upload, User
+from assessment.jobs.reading import hide_half
+from assessment.models import Corpus, Entry, Round, Transfer, User
 from assessment.models.rounds import stop_words_of
-from assessment.policy import hiding, round_effects
+from assessment.policy import access, hiding, round_effects
+from assessment.policy.gold import current_gold, waiting_gold
 from assessment.refusals import Refused
 from harmonizer.problems import quoted
 
-_CARRIED_OVER = (
-    *(
-        "description",
-        "rules",
-        "challenge",
-        "track",
-        "public",
-        "share_text",
-        "needs_approval",
-        "needs_consent",
-    ),
-    *(
-        "blind",
-        "pseudonyms",
-        "rank_against",
-        "metric",
-        "more_metrics",
-        "public_documents",
-        "corpus",
-        "valid_ids",
-        "equivalents",
-        "groups_from_gold",
-    ),
-    *("time_zone", "daily_limit", "total_limit", "counted_runs", *Round.READING_RULES),
+_NOT_CARRIED_OVER = (
+    *("id", "title", "slug", "deadline", "reference", "gold_standard", "groups_follow_gold"),
+    *("state", "previous", "opened_at", "closed_at", "revealed_at"),
 )
+# So a new setting is carried over without being listed.
+_CARRIED_OVER = [field.name for field in Round._meta.fields if field.name not in _NOT_CARRIED_OVER]
 
 
 def free_slug(title: str) -> str:
@@ -65,15 +50,25 @@ def create_round(round: Round, *, by: User | None) -> Round:
 
 @transaction.atomic
 def start_draft(
-    title: str, corpus: Corpus, *, by: User | None, rank_against: str = Round.RankAgainst.SILVER
+    title: str,
+    corpus: Corpus,
+    *,
+    by: User | None,
+    rank_against: str = Round.RankAgainst.SILVER,
+    hides_half: bool = False,
+    is_final_test: bool = False,
 ) -> Round:
     """Asking twice for one title on one corpus gives one draft."""
-    Corpus.objects.select_for_update(no_key=True).get(pk=corpus.pk)
+    corpus = Corpus.objects.select_for_update(no_key=True).get(pk=corpus.pk)
     earlier = corpus.rounds.filter(title=title, state=Round.State.DRAFT).first()
     round = Round(title=title, slug=free_slug(title), corpus=corpus, rank_against=rank_against)
     round.language, round.stop_words = corpus.language, stop_words_of(corpus.language)
+    round.hides_half = hides_half and rank_against != Round.RankAgainst.GOLD
+    if not access.shares_text(round):
+        round.share_text, round.needs_approval = False, True
     if round.ranks_by_gold:
-        round.trim, round.groups = False, ""
+        round.trim, round.groups, round.blind = False, "", is_final_test
+        vars(round).update(Round.GOLD_LIMITS)
     return earlier or create_round(round, by=by)
 
 
@@ -88,7 +83,7 @@ def change_settings(
 ) -> Round:
     """Only the named fields, so as not to undo a step that another organiser took meanwhile."""
     is_draft = edited.state == Round.State.DRAFT
-    old = drafts.locked_with_jobs(edited) if is_draft else edited.locked()
+    old = locked_with_jobs(edited) if is_draft else edited.locked()
     round, changes = Round.objects.get(pk=old.pk), {}
     for field in Round._meta.fields:
         was, new = getattr(old, field.name), getattr(edited, field.name)
@@ -103,6 +98,8 @@ def change_settings(
         require_confirmation(step, drafts.effects_of_change(old, changes), confirmed)
     else:
         require_confirmation(step, round_effects.of_settings(old, round), confirmed)
+    if "groups" in changes:
+        round.groups_follow_gold = False
     if "language" in changes and "corpus" not in changes:
         round.corpus = _split_again(round.corpus, round.language, by)
     round.save()
@@ -140,6 +137,7 @@ def replace_corpus(round: Round, corpus: Corpus, *, by: User | None, confirmed: 
 def _catch_up(round: Round) -> None:
     """Start whatever the round's present settings call for."""
     teams.share_approvals(round)
+    hide_half(round)
     settle_gold_standard(round)
     queueing.enqueue_missing_checks(round)
     queueing.enqueue_missing_scores(round)
@@ -157,13 +155,16 @@ def open_round(
     if obstacle := round_effects.obstacle_to_opening(round):
         raise obstacle
     is_first, public_before = round.state == Round.State.DRAFT, Round.objects.public_parts()
+    settle_gold_standard(round)
     round.state, round.opened_at = Round.State.OPEN, round.opened_at or timezone.now()
     round.closed_at = None
     round.save()
     _hide_in_other_corpora()
-    if is_first:
-        # What it hides is known only now. If the step is not confirmed, all of this is rolled back.
-        require_confirmation(step, round_effects.of_opening(round, public_before), confirmed)
+    # What it hides is known only now. If the step is not confirmed, all of this is rolled back.
+    effects = (
+        round_effects.of_opening(round, public_before) if is_first else round_effects.of_reopening(round)
+    )
+    require_confirmation(step, effects, confirmed)
     audit.record(by, round, "Opened the round.")
     _catch_up(round)
     for other in Round.objects.filter(reference__round=round).exclude(pk=round.pk).order_by("id"):
@@ -202,8 +203,8 @@ def keep_time() -> None:
         if official := round.gold_standard or round.reference:
             with transaction.atomic():
                 enqueue_rank_test(round.locked(), official)
-    # Added in the moment in which their corpus finished loading.
-    for round in Round.objects.filter(state=Round.State.DRAFT):
+    # Files that were added in the moment in which their corpus finished loading, or before an upgrade.
+    for round in Round.objects.filter(Q(state=Round.State.DRAFT) | Q(handouts__keys_sha256="")).distinct():
         with suppress(Round.DoesNotExist), transaction.atomic():
             queueing.enqueue_missing_checks(round.locked())
     # Rounds that were opened in format 1.
@@ -241,7 +242,7 @@ def reveal(round: Round, *, by: User | None, confirmed: Confirmation = None) -> 
 
 @transaction.atomic
 def open_next_round(round: Round, *, by: User | None, confirmed: Confirmation = None) -> Round:
-    """The same corpus, settings, gold and approvals, with the latest silver standard as the reference."""
+    """The same corpus, settings, files and approvals, with the latest silver standard as the reference."""
     round = round.locked()
     if Round.objects.filter(previous=round).exists():
         raise Refused("The next round exists already.", "next-round-exists")
@@ -259,15 +260,25 @@ def open_next_round(round: Round, *, by: User | None, confirmed: Confirmation = 
         **{name: getattr(round, name) for name in _CARRIED_OVER},
     )
     create_round(following, by=by)
-    for gold in round.gold.filter(state=Upload.State.ACCEPTED):
-        gold.pk, gold.round, gold.takes_over = None, following, is_ranking(round, gold)
-        gold.save(force_insert=True)
-    settle_gold_standard(following)
+    _carry_files(round, following)
     Entry.objects.bulk_create(
         Entry(round=following, team_id=entry.team_id, state=entry.state)
         for entry in round.entries.exclude(team__in=following.entries.values("team"))
     )
     return open_round(following, by=by, confirmed=confirmed, step="Open the next round")
+
+
+def _carry_files(round: Round, following: Round) -> None:
+    waiting = waiting_gold(round)
+    for gold in current_gold(round):
+        if gold != waiting:
+            gold.pk, gold.round, gold.standard = None, following, None
+            gold.save(force_insert=True)
+    settle_gold_standard(following)
+    carried = following.gold.values("sha256")
+    for handout in round.handouts.exclude(sha256__in=round.gold.exclude(sha256__in=carried).values("sha256")):
+        handout.pk, handout.round = None, following
+        handout.save(force_insert=True)
 
 
 def _numbered(name: str, separator: str, step: int) -> str:

@@ -19,7 +19,7 @@ _NONE_COUNTS = "The team has no run that counts, so it is off the leaderboard an
 
 
 def frozen(run: Submission, round: Round) -> Refused | None:
-    if run.team.is_seed and round.state == Round.State.DRAFT:
+    if run.is_late or (run.team.is_seed and round.state == Round.State.DRAFT):
         return None
     return Admission(round, run.team).lateness
 
@@ -50,10 +50,10 @@ def withdraw(run: Submission, *, by: User | None, confirmed: Confirmation = None
 
     run.withdrawn_at, run.counts = timezone.now(), False
     run.save(update_fields=["withdrawn_at", "counts", "slot_returned"])
-    # What it displaced now waits behind whichever run has its place.
-    run.displaced.update(displaced_by=fallback or run.displaced_by)
+    counting.pass_on(run, fallback)
     if fallback:
-        count(round, fallback, instead_of=[])
+        enqueue_missing_scores(round, fallback)
+        tasks.dispatch()
     if run.team.is_seed:
         audit.record(by, round, f"Withdrew the seed run {quoted(str(run), 200)}.")
     return effects
@@ -84,6 +84,8 @@ def choose(run: Submission, counts: bool, *, by: User | None, instead_of: int | 
 def _count_chosen(round: Round, run: Submission, instead_of: int | None) -> list[str]:
     if run.state != Upload.State.ACCEPTED or run.withdrawn_at:
         raise Refused("Only an accepted run that is not withdrawn can count.", "not-usable")
+    if run.is_late:
+        raise Refused("This run came after the round had closed, so it cannot count.", "not-usable")
     others = [other for other in counting.counting_runs(round, run.team_id) if other != run]
     displaced = [other for other in others if other.name == run.name or other.pk == instead_of]
     if round.counted_runs and len(others) - len(displaced) >= round.counted_runs:

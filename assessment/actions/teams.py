@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from datetime import datetime, timedelta
 
 from django.db import transaction
+from django.db.models import Q
 from django.utils import timezone
 
 from assessment import deadlines
@@ -98,10 +99,16 @@ def join(user: User, invitation: Invitation, *, confirmed: Confirmation = None) 
 
 
 @transaction.atomic
-def remove_member(member: User, *, by: User | None, confirmed: Confirmation = None) -> None:
+def remove_member(
+    member: User, *, by: User | None, confirmed: Confirmation = None, round: Round | None = None
+) -> None:
+    """It goes into the log of the `round` on whose page it was done, and of each that the team is in."""
     require_confirmation("Remove the member", _effects_of_leaving(member), confirmed)
     name, team = quoted(member.username, 150), quoted(str(member.team), 80)
-    audit.record(by, None, f"Removed {name} from the team {team}.")
+    takes_part = Q(submissions__team=member.team_id or 0) | Q(entries__team=member.team_id or 0)
+    rounds = Round.objects.filter(takes_part | Q(pk=round.pk if round else 0)).distinct()
+    for logged in list[Round | None](rounds) or [None]:
+        audit.record(by, logged, f"Removed {name} from the team {team}.")
     Invitation.objects.filter(made_by=member).delete()
     User.objects.filter(pk=member.pk).update(team=None)
 
@@ -133,7 +140,7 @@ def share_approvals(round: Round) -> None:
 
 @transaction.atomic
 def ask_to_enter(round: Round, team: Team) -> None:
-    if round.state != Round.State.OPEN or not round.needs_approval:
+    if not (round.needs_approval and (round.state == Round.State.OPEN or round.takes_late_uploads)):
         # The code is a general one, and stays because the API has sent it.
         raise Refused("This round takes no requests to join.", "refused")
     _lock_challenge(round)

@@ -1,4 +1,4 @@
-"""Taking in an organiser's files: a corpus, gold and seed runs."""
+"""Taking in an organiser's files: a corpus and seed runs."""
 
 import shutil
 from collections.abc import Iterator
@@ -13,11 +13,11 @@ from django.db.models import Q, QuerySet
 
 from assessment import tasks
 from assessment.actions import audit
-from assessment.jobs.gold_standards import replaces_ranking_gold, settle_gold_standard
 from assessment.jobs.queueing import enqueue, enqueue_missing_checks
 from assessment.models import Corpus, Gold, Job, Round, Submission, Team, Upload, User
 from assessment.models.records import EditionFile, JobOptions
 from assessment.policy import access
+from assessment.policy.gold import gold_in_use
 from assessment.refusals import Refused
 from assessment.storage import store
 from assessment.storage.formats import AS_UPLOADED
@@ -72,7 +72,7 @@ def _sent_before(earlier: QuerySet[_Upload], upload: _Upload) -> _Upload | None:
 
 @transaction.atomic
 def add_corpus(corpus: Corpus, *, by: User | None) -> Corpus:
-    """The same file again, as after a double click, is the same corpus. So it is for gold and seed runs."""
+    """The same file again, as after a double click, is the same corpus. So it is for seed runs."""
     if earlier := _sent_before(Corpus.objects.filter(language=corpus.language, is_exact=True), corpus):
         return earlier
     corpus.save()
@@ -80,27 +80,6 @@ def add_corpus(corpus: Corpus, *, by: User | None) -> Corpus:
     audit.record(by, None, f"Loaded the corpus {quoted(corpus.name)} (SHA-256 {corpus.sha256}).")
     tasks.dispatch()
     return corpus
-
-
-@transaction.atomic
-def add_gold(gold: Gold, *, by: User | None) -> Gold:
-    round = gold.round.locked()
-    takes_over = gold.role == Gold.Role.TEST and (gold.takes_over or round.state == Round.State.DRAFT)
-    if earlier := _sent_before(round.gold.filter(role=gold.role), gold):
-        gold = earlier
-    else:
-        gold.save()
-        audit.record(by, round, f"Added the {gold.role} gold {quoted(gold.name)} (SHA-256 {gold.sha256}).")
-    if takes_over:
-        if replaces_ranking_gold(round, gold):
-            audit.record(
-                by, round, f"Chose {quoted(gold.name)} to rank the runs, in place of the earlier gold."
-            )
-        round.gold.update(takes_over=Q(pk=gold.pk))
-        settle_gold_standard(round)
-    enqueue_missing_checks(round)
-    tasks.dispatch()
-    return gold
 
 
 @transaction.atomic
@@ -135,11 +114,6 @@ def load_corpus(corpus: Corpus, file: "File[Any]", *, by: User | None) -> Corpus
     return add_corpus(corpus, by=by)
 
 
-def load_gold(gold: Gold, file: "File[Any]", *, by: User | None) -> Gold:
-    receive(gold, file)
-    return add_gold(gold, by=by)
-
-
 def load_seed(run: Submission, system: str, file: "File[Any]", *, by: User | None) -> Submission:
     receive(run, file)
     return add_seed(run, system, by=by)
@@ -151,13 +125,16 @@ def add_baseline(round: Round, *, by: User | None) -> None:
     round = round.locked()
     if round.state == Round.State.CLOSED:
         raise Refused("The round is closed.", "round-closed")
-    if (gold := round.gold.filter(role=Gold.Role.TRAIN, state=Upload.State.ACCEPTED).first()) is None:
+    if round.gold.filter(state=Upload.State.PENDING).exists():
+        raise Refused("Gold is still being checked. Try again when it is done.", "uploads-pending")
+    if not (training := gold_in_use(round, Gold.Role.TRAIN)):
         raise Refused(
             "The baseline learns from gold. Add training gold to the round first.", "no-training-gold"
         )
+    gold = max(training, key=lambda gold: sum(gold.stored["counts"].values()))
     if not gold.jobs.filter(kind=Job.Kind.BASELINE, state__in=Job.UNFINISHED).exists():
         enqueue(Job.Kind.BASELINE, gold=gold)
-        audit.record(by, round, "Started the baseline.")
+        audit.record(by, round, f"Started the baseline, on {quoted(gold.name)}.")
         tasks.dispatch()
 
 

@@ -3,6 +3,7 @@
 from typing import Any, cast
 
 from django.db.models import QuerySet
+from django.http import Http404
 from django.http.response import HttpResponseBase
 from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import extend_schema
@@ -104,12 +105,10 @@ class Handouts(viewsets.GenericViewSet[Handout]):
     def download(self, request: Request, pk: str) -> HttpResponseBase:
         """A file that the organisers hand out, as they uploaded it."""
         handout, user = self._handout(pk), request.user
-        if not (
-            access.may_read_text(user, handout.round) or access.handouts(user, handout.round).filter(pk=pk)
-        ):
+        if not (access.is_organiser(user) or handout in access.handouts(user, handout.round)):
+            if access.may_read_text(user, handout.round):
+                raise Http404
             return no_text()
-        if not access.is_organiser(request.user):
-            handout = get_object_or_404(access.checked_handouts(handout.round), pk=pk)
         return download(request._request, handout.sha256, handout.file_name, "application/octet-stream")
 
     @step_schema()

@@ -5,13 +5,14 @@ from typing import Any, cast
 from drf_spectacular.utils import extend_schema
 from rest_framework import mixins, serializers, viewsets
 from rest_framework.decorators import action
-from rest_framework.parsers import MultiPartParser
+from rest_framework.parsers import FormParser, MultiPartParser
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from assessment.actions import drafts, handouts, recovery, uploads
+from assessment.actions import handouts, recovery, uploads
+from assessment.actions.gold import copy_of, load_gold, read_again, remove_gold, state_documents
 from assessment.api.replies import IsOrganiser, checked
-from assessment.api.serializers import FileUploadSerializer, ProblemSerializer
+from assessment.api.serializers import FileUploadSerializer, ProblemSerializer, RefusalSerializer
 from assessment.api.steps import step_schema, take_step
 from assessment.models import Corpus, Gold, Job, Round, User
 from assessment.models.rounds import LANGUAGE_CHOICES
@@ -28,11 +29,18 @@ class CorpusUploadSerializer(FileUploadSerializer):
     )
 
 
-class GoldUploadSerializer(CorpusUploadSerializer):
-    language = None  # type: ignore[assignment]
-    takes_over = serializers.BooleanField(
-        default=False, help_text="Rank against this test gold from now on, and score every run again."
+class DocumentsSerializer(serializers.Serializer[Any]):
+    documents = serializers.ChoiceField(
+        Gold.Documents.choices,
+        default="",
+        allow_blank=True,
+        help_text="Which documents it stands for. Test gold that cannot list empty documents needs this.",
     )
+    ids = serializers.FileField(default=None, help_text="The list of those documents, one id a line.")
+
+
+class GoldUploadSerializer(CorpusUploadSerializer, DocumentsSerializer):
+    language = None  # type: ignore[assignment]
     round = serializers.SlugRelatedField("slug", queryset=Round.objects.all())
     role = serializers.ChoiceField(Gold.Role.choices)
 
@@ -53,7 +61,7 @@ class GoldSerializer(serializers.ModelSerializer[Gold]):
 
     class Meta:
         model = Gold
-        fields = [*_UPLOAD_FIELDS, "round", "role", "receipt"]
+        fields = [*_UPLOAD_FIELDS, "round", "role", "documents", "receipt"]
 
 
 class _Loading(viewsets.ReadOnlyModelViewSet[Any]):
@@ -88,13 +96,27 @@ class GoldCorpora(_Loading):
     def create(self, request: Request) -> Response:
         """Add gold to a round, then poll its `url` until `state` is no longer `pending`."""
         file = (given := checked(GoldUploadSerializer, request.data)).pop("file")
-        return self._received(uploads.load_gold(Gold(**given), file, by=cast(User, request.user)))
+        ids = given.pop("ids")
+        state_documents(gold := Gold(**given), gold.documents, ids)
+        return self._received(load_gold(gold, file, by=cast(User, request.user)))
+
+    @extend_schema(request=DocumentsSerializer, responses={202: GoldSerializer, 409: RefusalSerializer})
+    @action(
+        detail=True, methods=["post"], url_path="read-again", parser_classes=[MultiPartParser, FormParser]
+    )
+    def read_again(self, request: Request, pk: str) -> Response:
+        """Have the file read again, as new gold that takes its place, with any choice of documents."""
+        gold, given = self.get_object(), checked(DocumentsSerializer, request.data)
+        new = copy_of(gold)
+        if any(given.values()):
+            state_documents(new, **given)
+        return self._received(read_again(gold, new, by=cast(User, request.user)))
 
     @step_schema()
     def destroy(self, request: Request, pk: str) -> Response:
         """Remove gold that does not rank an opened round."""
         gold, by = self.get_object(), cast(User, request.user)
-        return take_step(request, lambda confirmed: drafts.remove_gold(gold, by=by, confirmed=confirmed))
+        return take_step(request, lambda confirmed: remove_gold(gold, by=by, confirmed=confirmed))
 
     @step_schema()
     @action(detail=True, methods=["post"], url_path="hand-out")

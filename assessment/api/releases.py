@@ -39,6 +39,10 @@ class Releases(viewsets.ReadOnlyModelViewSet[Release]):
         The first request for a format has it written. Until then, the answer is 404 with `file-pending`.
         """
         downloads = downloads_of(request.user, self.get_object(), public_part="part" in request.query_params)
+        if downloads.is_withheld:
+            return refusal(
+                "shows-true-name", "Its files have the true names of teams that now have codes.", 404
+            )
         # A file that is written stays on offer after its plug-in is gone.
         formats = [*DOWNLOAD_FORMATS, *(file["format"] for file in downloads.files)]
         format = checked(query(formats, with_release=False, part=_PART), request.query_params).get("as")

@@ -4,6 +4,7 @@ from typing import Any, cast
 
 from django.core.exceptions import ValidationError
 from django.db.models import Count
+from django.http.response import HttpResponseBase
 from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers, viewsets
@@ -13,16 +14,28 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from assessment import deadlines
-from assessment.actions import drafts, handouts, round_file, round_toml, rounds, teams, uploads
+from assessment.actions import (
+    drafts,
+    handouts,
+    releases,
+    rescoring,
+    round_file,
+    round_toml,
+    rounds,
+    teams,
+    uploads,
+)
 from assessment.actions.plans import Confirmation
 from assessment.actions.round_changes import update_settings
-from assessment.api.replies import IsOrganiser, checked
+from assessment.api.replies import IsOrganiser, checked, download_action, refusal
 from assessment.api.serializers import FileUploadSerializer, RefusalSerializer
 from assessment.api.steps import step_schema, take_step
-from assessment.jobs.gold_standards import is_ranking
+from assessment.http.downloads import download
+from assessment.jobs.archiving import archived_release, is_archive_outdated
 from assessment.jobs.queueing import jobs_of
 from assessment.models import Entry, Job, Round, Submission, Team, User
 from assessment.policy import round_effects
+from assessment.policy.gold import is_ranking, outdated_gold, waiting_gold
 from assessment.refusals import Refused
 from harmonizer.problems import quoted
 
@@ -82,7 +95,9 @@ class StatusSerializer(serializers.Serializer[Any]):
         child=serializers.CharField(), help_text="What is wrong with its files or settings."
     )
     gold = serializers.ListField(
-        child=serializers.DictField(), help_text="Each file's id, name, role and state, and whether it ranks."
+        child=serializers.DictField(),
+        help_text="Each file's id, name, role and state, whether it ranks, whether it waits to, and whether "
+        "an earlier version scored against it.",
     )
 
 
@@ -122,6 +137,7 @@ class OrganisedRounds(viewsets.GenericViewSet[Round]):
         # Jobs first, and the round again, so that no job ends unseen in between.
         unfinished = jobs.filter(state__in=Job.UNFINISHED).count()
         round = self.get_object()
+        waiting, outdated = waiting_gold(round), outdated_gold(round)
         status = {
             "slug": slug,
             "state": round.state,
@@ -135,10 +151,12 @@ class OrganisedRounds(viewsets.GenericViewSet[Round]):
                     "role": gold.role,
                     "state": gold.state,
                     "ranks": is_ranking(round, gold),
+                    "waits": gold == waiting,
+                    "is_outdated": gold == outdated,
                 }
                 for gold in round.gold.all()
             ],
-            "warnings": list(round_effects.gold_warnings(round)),
+            "warnings": [*round_effects.gold_warnings(round), *round_effects.handout_warnings(round)],
         }
         return Response(status)
 
@@ -182,6 +200,31 @@ class OrganisedRounds(viewsets.GenericViewSet[Round]):
     def reveal(self, request: Request, slug: str) -> Response:
         """Release the hidden part of the corpus's silver standards."""
         return self._step(rounds.reveal)
+
+    @step_schema()
+    @action(detail=True, methods=["post"])
+    def rescore(self, request: Request, slug: str) -> Response:
+        """Rank against the test gold that waits. A dry run says how the ranks would move."""
+        return self._step(rescoring.rescore)
+
+    @extend_schema(responses={(200, "application/zip"): OpenApiTypes.BINARY, 404: RefusalSerializer})
+    @download_action
+    def archive(self, request: Request, slug: str) -> HttpResponseBase:
+        """The round's static archive, once a POST has had it written."""
+        release = archived_release(self.get_object())
+        if not (release and release.archive) or is_archive_outdated(release):
+            return refusal("no-archive", "There is no current archive. A POST has one written.", 404)
+        return download(request._request, release.archive["sha256"], f"{slug}-archive.zip", "application/zip")
+
+    @step_schema()
+    @archive.mapping.post
+    def make_archive(self, request: Request, slug: str) -> Response:
+        """Have the static archive of a finished round written."""
+        if (release := archived_release(self.get_object())) is None:
+            raise Refused(
+                "Publish a silver standard first, or close a round that gold ranks.", "not-published"
+            )
+        return take_step(request, lambda _: releases.archive(release, by=self._by))
 
     @step_schema()
     @action(detail=True, methods=["post"])

@@ -110,7 +110,7 @@ class Rounds(viewsets.ReadOnlyModelViewSet[Round]):
                 "no-reference", "There is no gold or silver standard to rank the runs against.", 404
             )
         export = exports.RESULTS[kind := asked.get("as", "json")]
-        text = export.render(Leaderboard(round, release))
+        text = export.render(Leaderboard(round, release, request.user))
         return attachment(text, f"{slug}-results.{kind}", export.media_type)
 
     @extend_schema(request=None, responses={200: EntrySerializer, 409: RefusalSerializer})

@@ -103,6 +103,7 @@ class RoundSerializer(serializers.ModelSerializer[Round]):
             *("blind", "metric", "groups", "stop_words", "reference", "documents", "public_documents"),
             *("corpus_url", "corpus_sha256", "corpus_size", "sample_url", "submissions_url", "results_url"),
             *("challenge", "track", "phase", "rank_against", "metrics", "language", "keep_parts"),
+            "late_uploads",
         ]
 
     def get_stop_words(self, round: Round) -> list[str]:
@@ -176,7 +177,7 @@ class SubmissionSerializer(serializers.ModelSerializer[Submission]):
             *("id", "url", "round", "team", "name", "file_name", "sha256", "size", "received_at"),
             *("groups", "trained_on_silver", "state", "replaced", "counts", "withdrawn_at", "slot_returned"),
             *("problems", "unlisted_problems", "receipt", "report_url", "format", "exclusion"),
-            *("displaced", "displaced_by", "unlisted"),
+            *("displaced", "displaced_by", "unlisted", "is_late"),
         ]
 
     def get_receipt(self, run: Submission) -> dict[str, Any]:

@@ -10,7 +10,7 @@ from rest_framework.permissions import IsAuthenticated
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from assessment.actions import exclusions, handouts, runs, submissions, transfers
+from assessment.actions import exclusions, handouts, rescoring, runs, submissions, transfers
 from assessment.api.replies import IsOrganiser, checked, download_action, query, refusal, too_many_uploads
 from assessment.api.serializers import (
     ChoiceSerializer,
@@ -43,6 +43,10 @@ class ExclusionSerializer(serializers.Serializer[Any]):
     reason = serializers.CharField(
         max_length=500, allow_blank=True, help_text="Empty lets the run vote again."
     )
+
+
+class RankSerializer(serializers.Serializer[Any]):
+    ranked = serializers.BooleanField()
 
 
 _CHANGED = {200: ChangedSubmissionSerializer, 409: RefusalSerializer}
@@ -119,6 +123,13 @@ class Submissions(mixins.RetrieveModelMixin, viewsets.GenericViewSet[Submission]
         if reason := checked(ExclusionSerializer, request.data)["reason"]:
             return take_step(request, lambda _: exclusions.exclude(run, reason, by=by))
         return take_step(request, lambda _: exclusions.restore_vote(run, by=by))
+
+    @step_schema(RankSerializer)
+    @action(detail=True, methods=["post"], permission_classes=[IsOrganiser])
+    def rank(self, request: Request, pk: str) -> Response:
+        """For organisers: give a rank to a run that was taken for a copy of the answers, or take it."""
+        run, is_ranked = self.get_object(), checked(RankSerializer, request.data)["ranked"]
+        return take_step(request, lambda _: rescoring.set_ranked(run, is_ranked, by=cast(User, request.user)))
 
     @step_schema()
     @action(detail=True, methods=["post"], permission_classes=[IsOrganiser], url_path="hand-out")

@@ -7,7 +7,7 @@ from django.conf import settings
 from django.core.files import File
 from django.utils.text import slugify
 
-from assessment.actions import releases, reviews, rounds, submissions, teams, transfers, uploads
+from assessment.actions import gold, releases, reviews, rounds, submissions, teams, transfers, uploads
 from assessment.actions.accounts import Login, account_with_new_password
 from assessment.demo.simulation import simulated_round
 from assessment.models import Corpus, Gold, Job, Release, Review, Round, Team, Upload, User
@@ -85,7 +85,7 @@ class Walkthrough:
         for role, paths in ((Gold.Role.TRAIN, folder.gold_train), (Gold.Role.TEST, folder.gold_test)):
             for path in () if round.gold.filter(role=role).exists() else paths:
                 with path.open("rb") as file:
-                    sent.append(uploads.load_gold(Gold(round=round, role=role), File(file), by=None))
+                    sent.append(gold.load_gold(Gold(round=round, role=role), File(file), by=None))
         for team, name, path in folder.runs:
             with path.open("rb") as file, transfers.arriving(users[team], round) as transfer:
                 sent.append(submissions.submit(users[team], transfer, File(file), name))

@@ -2,15 +2,16 @@
 
 import json
 import shutil
+from typing import Any
 from zipfile import ZIP_DEFLATED, ZipFile
 
+from django.contrib.auth.models import AnonymousUser
 from django.template.loader import render_to_string
 
 from assessment.jobs.queueing import Commit, updating
 from assessment.models import Release, Round
-from assessment.policy.access import public_documents
-from assessment.policy.downloads import Downloads
-from assessment.policy.manifests import public_manifest
+from assessment.policy.access import public_documents, shares_text
+from assessment.policy.downloads import downloads_of, manifest_for
 from assessment.rendering import charts, exports
 from assessment.rendering.leaderboard import Leaderboard
 from assessment.storage import store
@@ -25,8 +26,9 @@ _SHOWN_SETTINGS = (
 def _archive_key(round: Round) -> str:
     """The digest of all that an archive shows and that can still change."""
     runs = round.submissions.counting().select_related("team").defer("stored", "receipt").order_by("id")
-    names = [round.public_names(run.pk, run.name, run.team) for run in runs]
-    settings = [str(getattr(round, name)) for name in _SHOWN_SETTINGS]
+    names = [round.public_names(run.pk, run.name, run.team) for run in runs if not run.is_copy]
+    shown = vars(round) | {"share_text": shares_text(round)}
+    settings = [str(shown[name]) for name in _SHOWN_SETTINGS]
     return digest_of([settings, names, round.gold_standard_id, public_documents(round)])
 
 
@@ -37,27 +39,28 @@ def is_archive_outdated(release: Release) -> bool:
     return release.archive["key"] != _archive_key(release.round)
 
 
+def archived_release(round: Round) -> Release | None:
+    """What a finished round's archive belongs to: its silver standard, or else the gold that ranks it."""
+    final = round.releases.filter(is_seed=False, published_at__isnull=False).defer("runs", "changes").first()
+    return final or (round.gold_standard if round.state == Round.State.CLOSED else None)
+
+
 def write_archive(release: Release) -> Commit:
-    round, board = release.round, Leaderboard(release.round, release.round.gold_standard or release)
-    key, size = _archive_key(round), public_documents(round)
-    downloads = Downloads(
-        release, size, release.editions.get(documents=size), has_text=round.share_text, public=size
-    )
-    stored = {file["name"]: file["sha256"] for file in downloads.files}
-    if round.share_text:
-        stored[f"{round.slug}-corpus.xml.gz"] = round.corpus.download_sha256
+    round, visitor = release.round, AnonymousUser()
+    board, key = Leaderboard(round, round.gold_standard or release), _archive_key(round)
+    stored: dict[str, str] = {}
     texts = {f"results.{kind}": export.render(board) for kind, export in exports.RESULTS.items()}
-    texts["manifest.json"] = json.dumps(manifest := downloads.described(public_manifest(release)), indent=2)
+    context: dict[str, Any] = {"round": round, "board": board}
+    if not release.is_gold:
+        downloads = downloads_of(visitor, release)
+        stored = {file["name"]: file["sha256"] for file in downloads.files}
+        texts["manifest.json"] = json.dumps(manifest := manifest_for(visitor, downloads), indent=2)
+        context |= {"release": release, "downloads": downloads, "manifest": manifest}
+    if shares_text(round):
+        stored[f"{round.slug}-corpus.xml.gz"] = round.corpus.download_sha256
     tables = [(group, list(board.rows(group))) for group in board.groups]
-    context = {
-        "round": round,
-        "release": release,
-        "board": board,
-        "downloads": downloads,
-        "manifest": manifest,
-        "files": [*stored, *texts],
-        "tables": [(group, rows, charts.as_data_url(board.chart(rows))) for group, rows in tables],
-    }
+    context["tables"] = [(group, rows, charts.as_data_url(board.chart(rows))) for group, rows in tables]
+    context["files"] = [*stored, *texts]
     texts["index.html"] = render_to_string("assessment/archive.html", context)
     with store.scratch() as folder:
         with ZipFile(folder / "archive.zip", "w") as archive:

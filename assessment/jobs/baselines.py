@@ -1,4 +1,4 @@
-"""The job that trains a tagger on a round's largest training gold, and enters its output as a seed run."""
+"""The job that trains a tagger on training gold, and enters its output as a seed run."""
 
 import harmonizer
 from assessment.jobs.queueing import Commit, enqueue_missing_checks
@@ -19,21 +19,15 @@ def _system() -> Team:
     return team or Team.objects.create(name=name, is_seed=True)
 
 
-def run_baseline(round: Round, progress: Progress) -> Commit:
-    corpus = open_corpus(round.corpus)
-    training = round.gold.filter(role=Gold.Role.TRAIN, state=Gold.State.ACCEPTED)
-    gold = max((open_annotations(file.stored, corpus) for file in training), key=len)
-    baseline = harmonizer.train_baseline(gold, progress=progress)
+def run_baseline(gold: Gold, progress: Progress) -> Commit:
+    corpus = open_corpus(gold.round.corpus)
+    baseline = harmonizer.train_baseline(open_annotations(gold.stored, corpus), progress=progress)
     with store.scratch() as folder:
         harmonizer.write(baseline.tag(corpus, progress=progress), folder / _FILE_NAME)
         sha256, size = store.keep(folder / _FILE_NAME)
 
     def commit() -> None:
-        current = round.locked()
-        if (
-            current.state != Round.State.CLOSED
-            and not current.submissions.usable().filter(sha256=sha256).exists()
-        ):
+        if (current := gold.round.locked()).state != Round.State.CLOSED:
             Submission.objects.create(
                 round=current, team=_system(), name="crf", file_name=_FILE_NAME, sha256=sha256, size=size
             )

@@ -4,50 +4,61 @@ from django.utils import timezone
 
 from assessment.jobs.queueing import enqueue_missing_scores, update
 from assessment.models import Gold, Release, Report, Round
+from assessment.models.loading import open_annotations, open_corpus
+from assessment.policy.gold import is_outdated
+
+
+def _delete(round: Round, **which: object) -> None:
+    standards = Release.with_gold.filter(round=round, is_gold=True, **which)
+    Report.objects.filter(release__in=standards).delete()
+    standards.delete()
 
 
 def delete_gold_standards(round: Round) -> None:
-    Report.objects.filter(release__round=round, release__is_gold=True).delete()
-    Release.with_gold.filter(round=round, is_gold=True).delete()
+    _delete(round)
     round.gold_standard = None
 
 
-def is_ranking(round: Round, gold: Gold) -> bool:
-    current = round.gold_standard
-    return gold.role == Gold.Role.TEST and current is not None and current.stored == gold.stored
-
-
-def replaces_ranking_gold(round: Round, gold: Gold) -> bool:
-    """Whether teams would see their scores change if this test gold took over."""
-    return (
-        round.state != Round.State.DRAFT and round.gold_standard is not None and not is_ranking(round, gold)
-    )
-
-
 def settle_gold_standard(round: Round) -> None:
-    """In a draft the newest test gold ranks. Later the first stays, until another is sent to take over."""
-    tests = round.gold.filter(role=Gold.Role.TEST, state=Gold.State.ACCEPTED).order_by("-takes_over", "-id")
-    gold = tests.first() if round.ranks_by_gold else None
-    is_draft, current = round.state == Round.State.DRAFT, round.gold_standard
-    has_other_ids = is_draft and current is not None and current.equivalents != round.equivalents
-    if gold and is_ranking(round, gold) and not has_other_ids:
-        return
-    if is_draft and current:
+    """The newest test gold gets a standard. Where teams could lose by it, that waits to be confirmed."""
+    gold = round.gold.filter(role=Gold.Role.TEST, state=Gold.State.ACCEPTED).last()
+    is_draft, standard = round.state == Round.State.DRAFT, gold and gold.standard
+    if not round.ranks_by_gold or (gold and gold.has_unstated_documents):
+        gold = standard = None
+    if is_draft:
+        if standard and standard.equivalents == round.equivalents and not is_outdated(standard):
+            return
         delete_gold_standards(round)
-    if gold is None or (round.gold_standard and not gold.takes_over):
+    elif standard and not standard.successor:
         return
-    round.gold_standard = Release.with_gold.create(
+    else:
+        _delete(round, published_at=None)
+    if gold is None:
+        return
+    gold.standard = _new_standard(round, gold)
+    gold.save(update_fields=["standard"])
+    if is_draft or not (round.gold_standard or gold.receipt["left_out"]):
+        rank_against(round, gold.standard)
+    enqueue_missing_scores(round)
+
+
+def _new_standard(round: Round, gold: Gold) -> Release:
+    covered = open_annotations(gold.stored, open_corpus(round.corpus)).covered
+    return Release.with_gold.create(
         round=round,
         is_gold=True,
         version=round.gold_standard.version + 1 if round.gold_standard else 1,
         method="gold",
         note=gold.name,
-        options={"is_partial": gold.receipt["documents"] < round.corpus.documents},
+        options={"is_partial": not covered.all(), "groups": list(round.semantic_groups.names)},
         state=Release.State.BUILT,
         stored=gold.stored,
         equivalents=round.equivalents,
         sha256=gold.sha256,
-        published_at=timezone.now(),
     )
-    update(round, gold_standard=round.gold_standard)
-    enqueue_missing_scores(round)
+
+
+def rank_against(round: Round, standard: Release) -> None:
+    standard.published_at, round.gold_standard = timezone.now(), standard
+    standard.save(update_fields=["published_at"])
+    update(round, gold_standard=standard)

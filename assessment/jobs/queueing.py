@@ -68,16 +68,26 @@ def enqueue_missing_checks(round: Round) -> None:
     """Gold and seed runs may arrive together with their corpus, and must wait until it is loaded."""
     if round.corpus.state != Upload.State.ACCEPTED:
         return
+    _enqueue_handout_check(round)
     pending = round.gold.filter(state=Upload.State.PENDING)
-    if not round.groups.strip():
-        # The first gold that is accepted gives the groups, and everything else waits for those.
-        if (first := pending.first()) and not first.jobs.exists():
+    if round.takes_groups_from_gold and (first := pending.first()):
+        # Each file can change the groups, so they are read one at a time, and seed runs wait for the last.
+        if not pending.filter(jobs__kind=Job.Kind.GOLD).exists():
             enqueue(Job.Kind.GOLD, gold=first)
+        return
+    if not round.groups.strip():
         return
     for gold in pending.filter(jobs=None):
         enqueue(Job.Kind.GOLD, gold=gold)
     for submission in round.submissions.filter(state=Upload.State.PENDING, jobs=None):
         enqueue_validation(submission)
+
+
+def _enqueue_handout_check(round: Round) -> None:
+    checks = round.corpus.jobs.filter(kind=Job.Kind.HANDOUTS, options__round=round.pk)
+    is_awaited = checks.filter(state__in=(Job.State.QUEUED, Job.State.FAILED))
+    if round.handouts.filter(keys_sha256="").exists() and not is_awaited.exists():
+        enqueue(Job.Kind.HANDOUTS, corpus=round.corpus, options={"round": round.pk})
 
 
 def enqueue_missing_scores(round: Round, only: Submission | None = None) -> None:
@@ -86,6 +96,8 @@ def enqueue_missing_scores(round: Round, only: Submission | None = None) -> None
     wanted = {round.reference: runs} if round.reference else {}
     if round.gold_standard:
         wanted[round.gold_standard] = runs
+    for waiting in Release.with_gold.filter(round=round, is_gold=True, published_at=None):
+        wanted[waiting] = runs
     for release in round.releases.filter(state=Release.State.BUILT):
         wanted.setdefault(
             release, runs.counting().filter(**{"team__is_seed": True} if release.is_seed else {})
@@ -124,7 +136,7 @@ def announce_reports(round: Round) -> None:
 
 def update(row: Any, **fields: Any) -> None:
     """Only the given fields: the row in hand is as old as the job."""
-    type(row).objects.filter(pk=row.pk).update(**fields)
+    type(row)._base_manager.filter(pk=row.pk).update(**fields)
 
 
 def updating(row: Any, **fields: Any) -> Commit:

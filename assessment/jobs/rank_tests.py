@@ -5,14 +5,13 @@ from django.db.models import QuerySet
 from assessment.jobs.queueing import Commit, enqueue
 from assessment.models import Job, Release, Round, Standing
 from assessment.models.loading import open_annotations, open_corpus
+from assessment.policy.gold import open_reference
 from harmonizer.pipeline import against_best
 from harmonizer.tables import ALL_GROUPS
 
 
 def _board(round_id: int, release: Release) -> QuerySet[Standing]:
-    ranked = Standing.objects.filter(
-        round=round_id, release=release, group=ALL_GROUPS, submission__counts=True
-    )
+    ranked = Standing.objects.ranked().filter(round=round_id, release=release, group=ALL_GROUPS)
     return ranked.order_by("-f1", "submission_id")
 
 
@@ -37,10 +36,10 @@ def compare_with_best(round_id: int, release: Release) -> Commit:
     if not board:
         return lambda: None
     best, corpus = board[0], open_corpus(round.corpus)
-    untested = [row for row in board if row is best or row.tested_against_id != best.submission_id]
+    # All of them again, since the correction for many tests depends on the whole board.
     verdicts = against_best(
-        {row.pk: open_annotations(row.submission.stored, corpus, release.equivalents) for row in untested},
-        open_annotations(release.stored, corpus, release.equivalents),
+        {row.pk: open_annotations(row.submission.stored, corpus, release.equivalents) for row in board},
+        open_reference(release, corpus),
         best=best.pk,
         metric=round.metric,
         scored=round.scored_documents(release),

@@ -1,4 +1,4 @@
-"""The jobs that read an organiser's corpus or gold."""
+"""The job that loads a corpus, and how a round reads its other files."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -7,16 +7,14 @@ from typing import Any
 from django.conf import settings
 
 import harmonizer
-from assessment.jobs.gold_standards import settle_gold_standard
-from assessment.jobs.queueing import Commit, enqueue_missing_checks, update, updating
-from assessment.models import Corpus, Gold, Round, Upload
-from assessment.models.loading import open_annotations, open_corpus
+from assessment.jobs.queueing import Commit, enqueue_missing_checks, update
+from assessment.models import Corpus, Round, Upload
+from assessment.models.loading import open_corpus
 from assessment.models.read_as import NO_LABEL, ReadAs
 from assessment.policy.hiding import document_keys
 from assessment.storage import store
-from harmonizer.files import corpus_documents, parse_labels, write_corpus
+from harmonizer.files import corpus_documents, write_corpus
 from harmonizer.pipeline import Validated, Validation, run_locally
-from harmonizer.problems import quoted, refusal
 from harmonizer.storage import StoredCorpus, save_corpus
 from harmonizer.tables import Progress, no_progress
 
@@ -44,9 +42,19 @@ def load_corpus(corpus: Corpus, progress: Progress) -> Commit:
         }
         update(corpus, state=ACCEPTED, **found)
         for round in corpus.rounds.order_by("id"):
-            enqueue_missing_checks(round.locked())
+            hide_half(round := round.locked())
+            enqueue_missing_checks(round)
 
     return commit
+
+
+def hide_half(round: Round) -> None:
+    """For a draft that asked for it. It keeps to a part that another round hides already."""
+    if round.hides_half and (size := round.corpus.documents):
+        public = Round.objects.public_parts().get(round.corpus.digest, (size + 1) // 2)
+        round.public_documents = round.public_documents or (public if 0 < public < size else None)
+        round.hides_half = False
+        round.save(update_fields=["public_documents", "hides_half"])
 
 
 def reading_rules(round: Round, *, only_groups: Sequence[str] = (), format: str = "") -> dict[str, Any]:
@@ -83,57 +91,3 @@ def read_and_store(
 ) -> Validated:
     with validation_of(round, digest, rules, progress) as validation:
         return run_locally(validation)
-
-
-def _take_groups_from(gold: Gold) -> dict[str, Any]:
-    """Gives the round in hand the gold's labels as its groups, and returns the changed settings."""
-    round = gold.round
-    with store.as_path(gold.sha256) as path:
-        labels, default = parse_labels(round.labels.splitlines()), round.default_group or None
-        groups = harmonizer.groups_in(
-            path,
-            open_corpus(round.corpus),
-            as_spelt=True,
-            labels=labels,
-            default=default,
-            format=ReadAs.parse(gold.format).format or None,
-        )
-    round.groups, round.groups_from_gold = ", ".join(groups.names), True
-    known = {label.casefold() for label in labels}
-    added = [
-        f"{label}={group}"
-        for label, group in groups.settings["labels"].items()
-        if label.casefold() not in known
-    ]
-    round.labels = "\n".join([*round.labels.splitlines(), *added])
-    return {name: getattr(round, name) for name in ("groups", "groups_from_gold", "labels")}
-
-
-def load_gold(gold: Gold, progress: Progress) -> Commit:
-    taken = {} if gold.round.groups.strip() else _take_groups_from(gold)
-    record, receipt = read_and_store(
-        gold.round, gold.sha256, reading_rules(gold.round, format=gold.format), progress
-    )
-    if not receipt["kept"]:
-        # With its receipt, so that the organiser can be asked about the labels.
-        problem = harmonizer.Problem("empty-gold", "The file has no mentions in the round's groups.")
-        return updating(gold, state=Upload.State.REJECTED, problems=[problem.as_dict()], receipt=receipt)
-    annotations = open_annotations(record, open_corpus(gold.round.corpus))
-
-    def commit() -> None:
-        # Under the lock, or a training file and a test file loaded at once would not see each other.
-        round = gold.round.locked()
-        for other in round.gold.filter(state=ACCEPTED).exclude(role=gold.role):
-            shared = annotations.covered & open_annotations(other.stored, annotations.corpus).covered
-            if shared.any():
-                message = f"{shared.sum():,} of its documents are also in {quoted(other.name)}."
-                raise refusal(
-                    "gold-overlap", message, document=annotations.corpus.id_of(int(shared.argmax()))
-                )
-        update(gold, state=ACCEPTED, stored=record, receipt=receipt)
-        if taken:
-            update(round, **taken)
-            enqueue_missing_checks(round := round.locked())
-        settle_gold_standard(round)
-
-    return commit

@@ -7,7 +7,8 @@ from assessment.jobs.queueing import Commit, announce_reports, shards_of, updati
 from assessment.jobs.rank_tests import enqueue_rank_test
 from assessment.models import Job, Release, Report, Standing, Submission
 from assessment.models.loading import open_annotations, open_corpus
-from assessment.policy import access
+from assessment.policy import access, copies
+from assessment.policy.gold import open_reference
 from harmonizer.pipeline import QUOTED_DOCUMENTS, Reporting
 from harmonizer.plugins import DEFAULT_METRICS
 from harmonizer.tables import ALL_GROUPS
@@ -22,7 +23,7 @@ def _reporting(submission: Submission, release: Release, previous: Submission | 
     public = min(round.public_documents or len(corpus), access.public_documents(round), QUOTED_DOCUMENTS)
     return Reporting(
         open_annotations(submission.stored, corpus, release.equivalents),
-        open_annotations(release.stored, corpus, release.equivalents),
+        open_reference(release, corpus),
         stop_words=round.trimmed_words,
         metrics=[*DEFAULT_METRICS, *round.metrics],
         scored=round.scored_documents(release),
@@ -67,6 +68,8 @@ def add_up(submission: Submission, release: Release, parts: Iterable[Any]) -> Co
     def commit() -> None:
         current = round.locked()
         report.save()
+        if copies.is_copy(report):
+            Submission.objects.filter(pk=submission.pk, is_copy=None).update(is_copy=True)
         Standing.objects.bulk_create(standings(report))
         announce_reports(current)
         enqueue_rank_test(current, release)

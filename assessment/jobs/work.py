@@ -11,10 +11,12 @@ from assessment.jobs import (
     converting,
     correcting,
     editions,
+    handouts,
     notices,
     questions,
     rank_tests,
     reading,
+    reading_gold,
     scoring,
     validating,
 )
@@ -35,7 +37,7 @@ def do(job: Job, progress: Progress) -> Commit:
         case Job.Kind.CORPUS if job.corpus:
             return reading.load_corpus(job.corpus, progress)
         case Job.Kind.GOLD if job.gold:
-            return reading.load_gold(job.gold, progress)
+            return reading_gold.load_gold(job.gold, progress)
         case Job.Kind.VALIDATE if submission and job.parent and shard is not None:
             part = validating.read_part(submission, shard, job.parent.parts.count(), progress)
             return updating(job, result=part)
@@ -68,9 +70,11 @@ def do(job: Job, progress: Progress) -> Commit:
         case Job.Kind.RANK_TEST if release:
             return rank_tests.compare_with_best(job.options["round"], release)
         case Job.Kind.BASELINE if job.gold:
-            return baselines.run_baseline(job.gold.round, progress)
+            return baselines.run_baseline(job.gold, progress)
         case Job.Kind.CONVERT if job.corpus:
             return converting.convert_corpus(job.corpus, job.options["format"], progress)
+        case Job.Kind.HANDOUTS if job.corpus:
+            return handouts.check_handouts(job.options["round"], job.corpus)
         case Job.Kind.ASK if job.review:
             return questions.rank_questions(job.review, progress)
         case Job.Kind.SAMPLE if job.review:

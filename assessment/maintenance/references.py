@@ -16,7 +16,7 @@ from assessment.models import AuditEntry
 
 # Columns of any model that hold the digest of a stored file.
 FILE_COLUMNS = {
-    *("sha256", "download_sha256", "keys_sha256", "model_sha256"),
+    *("sha256", "download_sha256", "keys_sha256", "model_sha256", "ids_sha256"),
     *("valid_ids", "equivalents", "lessons"),
 }
 # JSON columns that hold such digests, at any depth, under one of the keys.

@@ -31,6 +31,8 @@ class Handout(models.Model):
     file_name = models.CharField(max_length=255)
     sha256 = models.CharField("SHA-256", max_length=64)
     size = models.PositiveBigIntegerField()
+    # The file with the keys of the documents that it annotates. Empty until a worker has looked.
+    keys_sha256 = models.CharField(max_length=64, blank=True)
 
     class Meta:
         ordering = ["id"]

@@ -50,6 +50,7 @@ class Job(models.Model):
         ASK = "ask", "Rank the questions for experts"
         SAMPLE = "sample", "Draw the sentences of an audit"
         ESTIMATE = "estimate", "Estimate quality from an audit"
+        HANDOUTS = "handouts", "Look for annotations in files to hand out"
 
     class State(models.TextChoices):
         WAITING = "waiting", "Waiting for its shards"
@@ -69,7 +70,9 @@ class Job(models.Model):
     )
     UNFINISHED = (State.WAITING, State.QUEUED, State.RUNNING)
     # A big build must not hold up a participant's report.
-    IS_SHORT = models.Q(kind__in=(Kind.GOLD, Kind.VALIDATE, Kind.SCORE, Kind.NOTICE), in_bulk=False)
+    IS_SHORT = models.Q(
+        kind__in=(Kind.GOLD, Kind.VALIDATE, Kind.SCORE, Kind.NOTICE, Kind.HANDOUTS), in_bulk=False
+    )
     _WITHOUT_SUBJECT = (
         Kind.SCORE,
         Kind.EDITIONS,
@@ -78,6 +81,7 @@ class Job(models.Model):
         Kind.RANK_TEST,
         Kind.BASELINE,
         Kind.CONVERT,
+        Kind.HANDOUTS,
     )
 
     kind = models.CharField(max_length=10, choices=Kind)

@@ -79,6 +79,11 @@ class Report(models.Model):
         return next(row for row in self.rows if (row["group"], row["match"]) == wanted)
 
 
+class StandingQuerySet(models.QuerySet["Standing"]):
+    def ranked(self) -> "StandingQuerySet":
+        return self.filter(submission__counts=True).exclude(submission__is_copy=True)
+
+
 class Standing(models.Model):
     """A report's headline figures for one group that its run entered, so that the database can rank them."""
 
@@ -98,6 +103,8 @@ class Standing(models.Model):
     # Whether the paired test finds it worse than the run that was the best when it was made.
     tested_against = models.ForeignKey(Submission, models.SET_NULL, null=True, related_name="+")
     is_worse = models.BooleanField(default=False)
+
+    objects = StandingQuerySet.as_manager()
 
     FIGURES = ("precision", "recall", "f1", "low", "high")
 

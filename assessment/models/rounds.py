@@ -75,6 +75,8 @@ class Round(models.Model):
         GOLD = "gold", "Gold"
         BOTH = "both", "Gold, with a second leaderboard against the silver standard"
 
+    # Every score tells a little about hidden gold, so a gold round starts with limits.
+    GOLD_LIMITS = {"daily_limit": 5, "total_limit": 10}
     READING_RULES = ("groups", "labels", "default_group", "language", "trim", "stop_words", "keep_parts")
     SCORING_RULES = ("rank_against", "reference", "metric", "more_metrics", "public_documents")
 
@@ -105,7 +107,8 @@ class Round(models.Model):
     share_text = models.BooleanField(
         "the text may be redistributed",
         default=True,
-        help_text="Otherwise only teams in the round get the text, and others get releases without it.",
+        help_text="Otherwise only approved teams get the text, in every round on this corpus, and others "
+        "get releases without it.",
     )
     needs_approval = models.BooleanField(
         "teams need approval", default=False, help_text="A team asks to join, and an organiser decides."
@@ -118,8 +121,7 @@ class Round(models.Model):
     )
     pseudonyms = models.BooleanField(
         default=False,
-        help_text="Pages and results show a code for every team. So do the files of silver standards that "
-        "are built from now on.",
+        help_text="Pages, results and silver standards show a code for every team.",
     )
     metric = models.CharField("headline metric", max_length=200, default="exact")
     more_metrics = models.CharField(
@@ -139,7 +141,14 @@ class Round(models.Model):
         "The first so many documents are the public part. The rest is hidden, and runs are scored on it. "
         "Empty: nothing is hidden.",
     )
+    # Sets `public_documents` once the corpus is loaded, and its size is known.
+    hides_half = models.BooleanField(default=False, editable=False)
     deadline = models.DateTimeField(null=True, blank=True)
+    late_uploads = models.BooleanField(
+        "go on scoring after the round closes",
+        default=False,
+        help_text="Against gold. Late runs are listed beside the official leaderboard, and have no vote.",
+    )
     time_zone = models.CharField(
         max_length=64,
         default="UTC",
@@ -164,9 +173,11 @@ class Round(models.Model):
         max_length=4000,
         default="PRGE, DISO, CHED, SPE",
         blank=True,
-        help_text="The labels that count, as they are spelt. Empty: those of the first gold file.",
+        help_text="The labels that count, as they are spelt. Empty: those of the gold files.",
     )
     groups_from_gold = models.BooleanField(default=False, editable=False)
+    # True until an organiser edits groups that were taken from the gold.
+    groups_follow_gold = models.BooleanField(default=False, editable=False)
     labels = models.TextField(blank=True, help_text="More names for the groups: one LABEL=GROUP a line.")
     default_group = models.CharField(
         max_length=32, blank=True, help_text="The group of mentions without a label."
@@ -217,6 +228,12 @@ class Round(models.Model):
                 raise ValidationError("The reference must be a silver standard of the same corpus.")
             if source.state == self.state == Round.State.DRAFT:
                 raise ValidationError("The reference belongs to a draft, so teams could not see it.")
+        if not (self.share_text or self.needs_approval):
+            raise ValidationError(
+                "Anyone can sign up, so the text can be withheld only if teams need approval."
+            )
+        if self.late_uploads and not self.ranks_by_gold:
+            raise ValidationError("Only a round that ranks against gold can go on scoring after it closes.")
         if self.corpus_id and 0 < self.corpus.documents <= (self.public_documents or 0):
             raise ValidationError(
                 f"The corpus has {self.corpus.documents:,} documents. Make fewer public, or none is hidden."
@@ -241,6 +258,14 @@ class Round(models.Model):
     @property
     def ranks_by_gold(self) -> bool:
         return self.rank_against != Round.RankAgainst.SILVER
+
+    @property
+    def takes_groups_from_gold(self) -> bool:
+        return self.state == Round.State.DRAFT and (self.groups_follow_gold or not self.groups.strip())
+
+    @property
+    def takes_late_uploads(self) -> bool:
+        return self.late_uploads and self.state == Round.State.CLOSED
 
     @property
     def metrics(self) -> list[str]:

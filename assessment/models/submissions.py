@@ -48,6 +48,11 @@ class Submission(Upload):
     trained_on_silver = models.BooleanField(default=False, editable=False)
     # Whether it is ranked and harmonised. Only an accepted run that is not withdrawn can count.
     counts = models.BooleanField(default=False, editable=False)
+    # Sent after the round had closed. It is scored, and never counts.
+    is_late = models.BooleanField(default=False, editable=False)
+    # Whether it is nearly a copy of answers that its team could download, and so has no rank.
+    # False if an organiser has overruled that.
+    is_copy = models.BooleanField(null=True, editable=False)
     # An organiser's reason why it has no vote.
     exclusion = models.CharField(max_length=500, blank=True, editable=False)
     # The run for which this one stopped counting. If that run is withdrawn, this one counts again.

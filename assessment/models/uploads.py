@@ -70,10 +70,20 @@ class Gold(Upload):
         TRAIN = "train", "Training: stacked and Totum learn from it"
         TEST = "test", "Test: it ranks the runs, or measures silver standards"
 
+    class Documents(models.TextChoices):
+        ALL = "all", "All documents of the corpus. Those that the file does not name have no mentions."
+        IDS = "ids", "The documents in a list of ids."
+        LISTED = "listed", "Only the documents that the file names."
+
     round = models.ForeignKey("assessment.Round", models.CASCADE, related_name="gold")
     role = models.CharField(max_length=5, choices=Role, default=Role.TRAIN)
-    # Test gold that is to rank the runs once it is accepted, in place of the gold that does so now.
-    takes_over = models.BooleanField(default=False, editable=False)
+    # Which documents it stands for, if its file cannot list those without mentions.
+    documents = models.CharField(max_length=6, choices=Documents, blank=True, editable=False)
+    ids_sha256 = models.CharField(max_length=64, blank=True, editable=False)
+    # What runs are scored against. In an opened round it is unpublished until an organiser confirms it.
+    standard = models.OneToOneField(
+        "assessment.Release", models.SET_NULL, null=True, editable=False, related_name="+"
+    )
     stored = record_field(AnnotationsRecord, default=dict, editable=False)
     receipt = record_field(ReceiptRecord, default=dict, editable=False)
 
@@ -81,3 +91,11 @@ class Gold(Upload):
         ordering = ["id"]
         verbose_name = "gold corpus"
         verbose_name_plural = "gold corpora"
+
+    @property
+    def has_unstated_documents(self) -> bool:
+        """Whether it leaves out documents that could be either empty or not annotated."""
+        is_table = self.state == Upload.State.ACCEPTED and self.stored["spans_only"]
+        return (
+            is_table and not self.documents and self.receipt["documents"] < self.receipt["corpus_documents"]
+        )

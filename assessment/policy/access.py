@@ -14,10 +14,10 @@ from assessment.models import (
     Report,
     Round,
     Submission,
-    Upload,
     User,
 )
 from assessment.models.reports import ReportQuerySet
+from assessment.policy.handouts import Handouts
 
 AnyUser = User | AnonymousUser
 
@@ -48,14 +48,23 @@ def rounds(user: AnyUser) -> QuerySet[Round]:
     return found if is_organiser(user) else found.filter(_shown_rounds(user))
 
 
+def rounds_withholding_text(round: Round) -> QuerySet[Round]:
+    """A text that one round may not share is withheld in every round on that corpus."""
+    same = Q(corpus=round.corpus_id) | Q(corpus__digest=round.corpus.digest or None)
+    return Round.objects.filter(same, share_text=False)
+
+
+def shares_text(round: Round) -> bool:
+    return round.share_text and not rounds_withholding_text(round).exists()
+
+
 def may_read_text(user: AnyUser, round: Round) -> bool:
     """For a round that the user sees: its corpus, and everything that quotes it."""
-    if round.share_text or is_organiser(user):
+    if is_organiser(user) or shares_text(round):
         return True
-    if (team := team_id(user)) is None:
-        return False
-    entry = Entry.objects.filter(round=round, team=team).values_list("state", flat=True).first()
-    return entry == Entry.State.APPROVED if round.needs_approval else entry != Entry.State.DECLINED
+    rounds = rounds_withholding_text(round) if round.share_text else []
+    entries = Entry.objects.filter(Q(round=round) | Q(round__in=rounds), team=team_id(user) or 0)
+    return entries.filter(state=Entry.State.APPROVED).exists()
 
 
 def competes_on(user: User, round: Round) -> bool:
@@ -104,21 +113,24 @@ def announcements(user: AnyUser, among: QuerySet[Round]) -> QuerySet[Announcemen
     return Announcement.objects.filter(round__in=rounds(user) & among).select_related("round")
 
 
-def handouts(user: AnyUser, round: Round) -> QuerySet[Handout]:
+def handouts(user: AnyUser, round: Round) -> list[Handout]:
     """For a round that the user sees. They may quote its text."""
-    if may_read_text(user, round):
-        return checked_handouts(round)
+    offered = Handouts(round).offered
+    if not offered or may_read_text(user, round):
+        return offered
     if not reviewed_rounds(user).filter(pk=round.pk).exists():
-        return round.handouts.none()
+        return []
     # A reviewer needs the guidelines, and neither gold nor runs.
     annotated = Q(sha256__in=round.gold.values("sha256")) | Q(sha256__in=round.submissions.values("sha256"))
-    return round.handouts.exclude(annotated)
+    return [handout for handout in round.handouts.exclude(annotated) if handout in offered]
 
 
-def checked_handouts(round: Round) -> QuerySet[Handout]:
-    """Without gold that is not accepted: it may be another round's, or hold test documents."""
-    accepted = round.gold.filter(state=Upload.State.ACCEPTED).values("sha256")
-    return round.handouts.exclude(sha256__in=round.gold.exclude(sha256__in=accepted).values("sha256"))
+def is_handed_out(standard: Release) -> bool:
+    """Whether teams can download the file of this gold standard."""
+    round = standard.round
+    if not round.handouts.filter(sha256=standard.sha256).exists():
+        return False
+    return any(handout.sha256 == standard.sha256 for handout in Handouts(round).offered)
 
 
 def reason_to_withhold_original(corpus: Corpus) -> str:
@@ -128,11 +140,7 @@ def reason_to_withhold_original(corpus: Corpus) -> str:
     if not corpus.is_exact:
         return "its offsets may differ from those of the corpus"
     secret = Round.objects.filter(corpus__sha256=corpus.sha256, gold_standard__options__is_partial=True)
-    if any(
-        not round.handouts.filter(sha256=round.gold_standard.sha256).exists()
-        for round in secret
-        if round.gold_standard
-    ):
+    if any(round.gold_standard and not is_handed_out(round.gold_standard) for round in secret):
         return "its folders or fields could tell which documents are scored"
     return ""
 
@@ -173,23 +181,23 @@ def reports(user: AnyUser) -> ReportQuerySet:
     own = reports_for_teams().filter(submission__team=team_id(user) or 0)
     found = Report.objects.all() if is_organiser(user) else own
     # Gold comes first, so that publishing a silver standard never changes a run's official score.
-    found = found.order_by("-release__is_gold", "-release_id", "-id")
+    is_waiting = Q(release__is_gold=True, release__published_at=None)
+    found = found.alias(is_waiting=is_waiting).order_by(
+        "is_waiting", "-release__is_gold", "-release_id", "-id"
+    )
     return found.select_related("submission__team", "submission__round__corpus", "release__round")
 
 
-def may_see_counts(user: AnyUser, report: Report) -> bool:
+def may_see_counts(user: AnyUser, release: Release) -> bool:
     """Against hidden gold, any count could tell a team which documents are scored."""
-    release = report.release
-    if not release.is_gold or is_organiser(user):
-        return True
-    return release.round.handouts.filter(sha256=release.sha256).exists()
+    return not release.is_gold or is_organiser(user) or is_handed_out(release)
 
 
 def may_see_examples(user: AnyUser, report: Report) -> bool:
     """A later round may hide documents that an older report quotes."""
     round = report.submission.round
     if report.release.is_gold:
-        return may_see_counts(user, report) and may_read_text(user, round)
+        return may_see_counts(user, report.release) and may_read_text(user, round)
     return report.examples["documents"] <= shown_documents(user, round) and may_read_text(user, round)
 
 

@@ -8,6 +8,7 @@ from django.utils import timezone
 
 from assessment import deadlines
 from assessment.models import Entry, Reviewer, Round, Team, Upload, User
+from assessment.policy import secrecy
 from assessment.refusals import Refused
 
 
@@ -32,12 +33,12 @@ class Admission:
     def _used(self) -> dict[str, int]:
         today = Q(received_at__gte=self._day_start, received_at__lt=self.day_end)
         pending = Q(state=Upload.State.PENDING)
-        return (
-            self.round.submissions.filter(team=self.team)
-            .holding_slots()
-            .aggregate(
-                total=Count("pk"), today=Count("pk", filter=today), pending=Count("pk", filter=pending)
-            )
+        uploads = self.round.submissions.filter(team=self.team).holding_slots()
+        if self.is_late:
+            # The limits start anew, so that a team that used them up can still be scored.
+            uploads = uploads.filter(received_at__gte=self.round.closed_at)
+        return uploads.aggregate(
+            total=Count("pk"), today=Count("pk", filter=today), pending=Count("pk", filter=pending)
         )
 
     @property
@@ -61,9 +62,21 @@ class Admission:
             return Refused("This round is not open for uploads.", "round-not-open")
         return None
 
+    @property
+    def is_late(self) -> bool:
+        """Whether an upload is scored beside the official leaderboard, and never counts."""
+        closed_at = self.round.closed_at
+        return self.round.takes_late_uploads and closed_at is not None and self.at >= closed_at
+
     @cached_property
     def refusal(self) -> Refused | None:
-        return self.lateness or self._standing() or self._quota()
+        return (self._secrecy() if self.is_late else self.lateness) or self._standing() or self._quota()
+
+    def _secrecy(self) -> Refused | None:
+        if self.round.gold_standard and secrecy.round_ranking_on(self.round.gold_standard):
+            message = "Late uploads are paused while another round ranks on the same gold."
+            return Refused(message, "round-not-open")
+        return None
 
     @property
     def may_ask(self) -> bool:

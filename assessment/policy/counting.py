@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 
 from assessment.models import Round, Submission
+from assessment.policy.admission import Admission
 
 
 def counting_runs(round: Round, team_id: int) -> list[Submission]:
@@ -33,6 +34,9 @@ def count(run: Submission, *, instead_of: Iterable[Submission] = ()) -> None:
 
 def count_new(round: Round, run: Submission) -> None:
     """Uploads and checks can end out of order, and a run never takes the place of one that began later."""
+    if not run.team.is_seed and Admission(round, run.team, run.received_at).is_late:
+        Submission.objects.filter(pk=run.pk).update(is_late=True)
+        return
     displaced = rivals(round, run)
     if later := [other for other in displaced if (other.received_at, other.pk) > (run.received_at, run.pk)]:
         Submission.objects.filter(pk=run.pk).update(displaced_by=later[0])
@@ -44,3 +48,10 @@ def fallback(round: Round, run: Submission) -> Submission | None:
     """The run that counts again if this one is withdrawn: the newest that it displaced and that now fits."""
     displaced = Submission.objects.usable().filter(displaced_by=run) if run.counts else ()
     return next((other for other in displaced if not rivals(round, other, without=run)), None)
+
+
+def pass_on(run: Submission, fallback: Submission | None) -> None:
+    """For a run that goes. What it displaced now waits behind whichever run has its place."""
+    run.displaced.update(displaced_by=fallback or run.displaced_by)
+    if fallback:
+        count(fallback)

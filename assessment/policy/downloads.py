@@ -5,16 +5,27 @@ from typing import Any
 
 from assessment.models import Edition, Release, Round
 from assessment.policy.access import AnyUser, is_organiser, may_read_text
-from assessment.policy.manifests import public_manifest
+from assessment.policy.manifests import public_manifest, shows_true_names
 from assessment.storage.formats import written_files
 
 
 class Downloads:
-    """What a user may have of a release that they see. It is empty while a worker writes the files."""
+    """What a user may have of a release that they see. It is empty while a worker writes the files.
+
+    It `is_withheld` if its files have names that the round has since replaced with codes.
+    """
 
     def __init__(
-        self, release: Release, documents: int, edition: Edition | None, *, has_text: bool, public: int
+        self,
+        release: Release,
+        documents: int,
+        edition: Edition | None,
+        *,
+        has_text: bool,
+        public: int,
+        is_withheld: bool,
     ) -> None:
+        self.is_withheld = is_withheld
         self.release, self.documents, self.edition, self.has_text = release, documents, edition, has_text
         self.is_whole = documents >= release.round.corpus.documents
         self.hidden_documents = max(documents - public, 0)
@@ -27,7 +38,7 @@ class Downloads:
                 "name": self._stem + format.suffix,
             }
             for key, format, file in written_files(edition.files if edition else {})
-            if has_text or not format.has_text
+            if not is_withheld and (has_text or not format.has_text)
         ]
 
     @property
@@ -72,7 +83,12 @@ def downloads_of_each(
         public = _public_size(round := release.round, parts)
         size = round.corpus.documents if is_organiser(user) and not public_part else public
         edition = by_size.get((release.pk, size))
-        found.append(Downloads(release, size, edition, has_text=has_text[round], public=public))
+        is_withheld = not is_organiser(user) and shows_true_names(release)
+        found.append(
+            Downloads(
+                release, size, edition, has_text=has_text[round], public=public, is_withheld=is_withheld
+            )
+        )
     return found
 
 

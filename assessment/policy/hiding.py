@@ -35,10 +35,13 @@ class DocumentKeys:
         self._file = file
 
     def add(self, document: Document) -> Document:
-        text = "".join(document.text.split())
-        with_id = _key(f"{document.id} {text}")
-        self._file.write(with_id + (_key(text) if len(text) >= _LONG_TEXT else with_id))
+        self.add_text(document.id, document.text)
         return document
+
+    def add_text(self, id: str, text: str) -> None:
+        text = "".join(text.split())
+        with_id = _key(f"{id} {text}")
+        self._file.write(with_id + (_key(text) if len(text) >= _LONG_TEXT else with_id))
 
     def save(self) -> str:
         self._file.close()
@@ -62,9 +65,13 @@ def ensure_keys(corpus: Corpus) -> str:
     return corpus.keys_sha256
 
 
+def load_keys(digest: str) -> NDArray[np.uint64]:
+    return np.frombuffer(store.Files().get(digest), "<u8").reshape(-1, 2)
+
+
 def _is_hidden(own_keys: str, public_documents: int, other_keys: str) -> NDArray[np.bool_]:
-    own, other = (np.frombuffer(store.Files().get(d), "<u8").reshape(-1, 2) for d in (own_keys, other_keys))
-    public, hidden = own[:public_documents], own[public_documents:]
+    keys, other = load_keys(own_keys), load_keys(other_keys)
+    public, hidden = keys[:public_documents], keys[public_documents:]
     # A text that also stands in the public part has its answers there.
     hidden_texts = np.setdiff1d(hidden[:, 1], public[:, 1])
     return np.isin(other[:, 0], hidden[:, 0]) | np.isin(other[:, 1], hidden_texts)

@@ -23,6 +23,11 @@ def _later_pseudonyms(release: Release) -> dict[tuple[str, str], tuple[str, str]
     return {old: new for old, new in names.items() if old != new}
 
 
+def shows_true_names(release: Release) -> bool:
+    """Whether it was built before its round gave the teams codes."""
+    return bool(_later_pseudonyms(release))
+
+
 def renamed_teams(user: AnyUser, release: Release) -> dict[str, str]:
     """The teams in a release that the user's pages must call by another name."""
     return {} if is_organiser(user) else {old[0]: new[0] for old, new in _later_pseudonyms(release).items()}

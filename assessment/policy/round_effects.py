@@ -5,8 +5,10 @@ from collections.abc import Iterator, Mapping, Sequence
 from django.utils import timezone
 
 from assessment import deadlines
-from assessment.models import Release, Round, Upload
-from assessment.policy import hiding, publication
+from assessment.models import Gold, Release, Round, Upload
+from assessment.policy import access, handouts, hiding, publication
+from assessment.policy.gold import current_gold, unstated_gold
+from assessment.policy.manifests import shows_true_names
 from assessment.refusals import Refused
 
 PublicParts = Mapping[str, int]
@@ -28,9 +30,22 @@ def obstacle_to_opening(round: Round) -> Refused | None:
         return Refused(message, "hidden-part-released")
     if not round.groups.strip():
         return Refused("The round has no groups. Name them, or add gold to take them from.", "no-groups")
+    if round.state == Round.State.DRAFT:
+        if round.gold.filter(state=Upload.State.PENDING).exists():
+            return Refused("Gold is still being checked. Try again when it is done.", "uploads-pending")
+        if gold := unstated_gold(round):
+            return Refused(question_on_documents(gold), "unstated-documents")
     if fault := round.fault_in_settings:
         return Refused(fault, "bad-settings")
     return None
+
+
+def question_on_documents(gold: Gold) -> str:
+    named, size = gold.receipt["documents"], gold.receipt["corpus_documents"]
+    return (
+        f"The gold “{gold}” names {named:,} of the corpus's {size:,} documents, and cannot list an empty "
+        "one. Say which are scored: all, a list of ids, or only those that it names."
+    )
 
 
 def has_stale_seed_standard(round: Round) -> bool:
@@ -62,8 +77,11 @@ def of_opening(round: Round, public_before: PublicParts) -> Iterator[str]:
     )
     yield from _of_gold(round) if round.ranks_by_gold else _of_silver(round)
     yield from gold_warnings(round)
-    for handout in round.handouts.all():
-        yield f"Teams can download “{handout}”."
+    yield from (f"Teams can download “{handout}”." for handout in handouts.Handouts(round).offered)
+    yield from handout_warnings(round)
+    yield from handouts.exposure_warnings(round)
+    if round.share_text and (other := access.rounds_withholding_text(round).first()):
+        yield f"“{other}” may not share this corpus's text, so here too only approved teams get it."
     if has_stale_seed_standard(round):
         yield "Its reference was built from other seed runs than those that count now."
     if not round.deadline:
@@ -77,6 +95,16 @@ def of_opening(round: Round, public_before: PublicParts) -> Iterator[str]:
         yield f"Another round hides some of its documents, so teams see answers for only the first {size:,}."
 
 
+def of_reopening(round: Round) -> Iterator[str]:
+    yield f"Teams can upload to “{round}” again, and its leaderboard can change."
+    if late := round.submissions.filter(is_late=True).count():
+        yield f"{late:,} late run(s) have been scored meanwhile. They still do not count."
+    if round.gold_standard and access.is_handed_out(round.gold_standard):
+        yield "Teams can download the gold that ranks it."
+    yield from handout_warnings(round)
+    yield from handouts.exposure_warnings(round)
+
+
 def _of_silver(round: Round) -> Iterator[str]:
     if round.hidden_documents:
         yield f"Runs are scored on the last {round.hidden_documents:,} documents, whose answers are hidden."
@@ -85,7 +113,7 @@ def _of_silver(round: Round) -> Iterator[str]:
     if round.reference is None:
         yield "It has no reference, so teams get no scores until it closes."
     elif not round.hidden_documents:
-        yield "A copy of the reference tops the leaderboard until the round has its own silver standard."
+        yield "Teams can download all the answers that they are scored on. A near copy of them gets no rank."
 
 
 def _of_gold(round: Round) -> Iterator[str]:
@@ -95,16 +123,26 @@ def _of_gold(round: Round) -> Iterator[str]:
         yield f"Runs are ranked against “{gold.note}”, which teams can download, and get full reports."
     else:
         yield f"Runs are ranked against “{gold.note}”. It stays hidden, and teams see scores alone."
-        for other in Round.objects.filter(handouts__sha256=gold.sha256).order_by("id"):
-            yield f"That file is handed out in “{other}”, so it is no secret."
+        if not (round.blind or round.daily_limit or round.total_limit):
+            yield "Uploads have no limit, so a team can work out the gold from its scores."
 
 
 def gold_warnings(round: Round) -> Iterator[str]:
-    for gold in round.gold.filter(state=Upload.State.ACCEPTED):
-        if left_out := gold.receipt["left_out"]:
-            labels = ", ".join(gold.receipt["left_out_labels"])
-            reasons = ", ".join(f"{count:,} {reason}" for reason, count in left_out.items())
-            yield f"Mentions of the gold “{gold}” were left out: {reasons}{f' ({labels})' if labels else ''}."
+    for gold in current_gold(round):
+        yield from of_left_out(gold)
+
+
+def of_left_out(gold: Gold) -> Iterator[str]:
+    if left_out := gold.receipt["left_out"]:
+        labels = ", ".join(gold.receipt["left_out_labels"])
+        reasons = ", ".join(f"{count:,} {reason}" for reason, count in left_out.items())
+        lost = f"{sum(left_out.values()):,} of the {gold.receipt['mentions']:,} mentions"
+        yield f"{lost} of the gold “{gold}” were left out: {reasons}{f' ({labels})' if labels else ''}."
+
+
+def handout_warnings(round: Round) -> Iterator[str]:
+    for handout, reason in handouts.Handouts(round).withheld.items():
+        yield f"Teams cannot download “{handout}” now, since {reason}."
 
 
 def of_handing_out(round: Round, name: str, sha256: str) -> Iterator[str]:
@@ -116,14 +154,13 @@ def of_handing_out(round: Round, name: str, sha256: str) -> Iterator[str]:
         if other.state == Round.State.CLOSED:
             yield f"It is the gold that ranks “{other}”. Teams then see which documents were scored."
         else:
-            yield f"It is the gold that ranks “{other}”, so a copy would top its leaderboard."
+            yield f"It is the gold that ranks “{other}”, which teams can then tune their runs on."
 
 
 def of_closing(round: Round) -> Iterator[str]:
-    """Closing can be undone, so it is only worth a question where teams were promised more time."""
     if (deadline := round.last_deadline) and deadline > timezone.now():
         yield f"Teams were told that they can upload until {deadlines.spoken(deadline, round.time_zone)}."
-        yield "From now on they cannot. You can open the round again until you publish."
+    yield "From now on no new upload counts. You can open the round again until you publish."
 
 
 def of_revealing(rounds: Sequence[Round], public_before: PublicParts) -> Iterator[str]:
@@ -153,13 +190,21 @@ def of_settings(old: Round, new: Round) -> Iterator[str]:
     if old.pseudonyms and not new.pseudonyms:
         yield "Results show the teams' true names. Turning pseudonyms on again does not take those back."
     if new.pseudonyms and not old.pseudonyms:
-        for release in new.releases.filter(is_seed=False, published_at__isnull=False).order_by("id"):
-            yield (
-                f"The pages of {release.title.lower()} will show codes. Its files never change, so they "
-                "keep the true names and still download. Build and publish it again for files with codes."
-            )
+        published = new.releases.filter(published_at__isnull=False).order_by("id")
+        for release in published:
+            release.round = new
+            if shows_true_names(release):
+                yield (
+                    f"The files of {release.title.lower()} have the teams' true names, so only organisers "
+                    "can download them from now on. Build and publish it again for files with codes. Copies "
+                    "that people have made keep the names."
+                )
     if new.share_text and not old.share_text:
         yield "The text of the corpus is handed out to people outside the round."
+    if old.share_text and not new.share_text:
+        yield "Only approved teams get the text, in every round on this corpus. Copies cannot be taken back."
+    if new.needs_approval and not old.needs_approval:
+        yield "No team can upload until you approve it."
     if new.public and not old.public:
         yield "Visitors without an account see the round, its leaderboard and its releases."
 

@@ -48,17 +48,20 @@ def _further(row: Row) -> dict[str, float | None]:
 def results(board: Leaderboard) -> dict[str, Any]:
     rows = [(group, row) for group in board.groups for row in board.rows(group)]
     rows += [(ALL_GROUPS, row) for row in board.unranked()]
+    late = [(group, row) for group in board.groups for row in board.late_rows(group)]
     return {
         "round": board.round.slug,
         "release": board.release.pk,
         "version": board.release.version,
         "against": "gold" if board.release.is_gold else "silver",
         "match": board.round.metric,
-        "results": [
-            {"group": group} | {name: getattr(row, name) for name in _COLUMNS} | _further(row)
-            for group, row in rows
-        ],
+        "results": [_record(group, row) for group, row in rows],
+        "late": [_record(group, row) for group, row in late],
     }
+
+
+def _record(group: str, row: Row) -> dict[str, Any]:
+    return {"group": group} | {name: getattr(row, name) for name in _COLUMNS} | _further(row)
 
 
 def _results_csv(board: Leaderboard) -> str:

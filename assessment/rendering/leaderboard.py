@@ -1,17 +1,22 @@
 """A round's runs that count, ranked against one release, so that no table mixes versions."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
+from typing import Any
 
-from django.db.models import F, QuerySet, Window
+from django.contrib.auth.models import AnonymousUser
+from django.db.models import F, Max, QuerySet, Window
 from django.db.models.functions import Rank
 
 from assessment.models import Job, Release, Round, Standing, Submission, Team
+from assessment.models.reports import StandingQuerySet
+from assessment.policy import access
 from assessment.rendering import charts
 from harmonizer.tables import ALL_GROUPS
 
 CHARTED_ROWS = 15
+_SHOWN_DIGITS = 4
 _RUN_FIELDS = ("pk", "name", "received_at", "trained_on_silver", "team", "team__name", "team__pseudonym")
 
 
@@ -42,15 +47,29 @@ class Row:
         return list(self.others.values())
 
 
+def rounded(figures: Mapping[str, Any]) -> dict[str, Any]:
+    """A ratio in full would give away the counts that it was made from."""
+    return {
+        name: round(value, _SHOWN_DIGITS) if isinstance(value, float) else value
+        for name, value in figures.items()
+    }
+
+
 class Leaderboard:
-    def __init__(self, round: Round, release: Release) -> None:
+    """As the `user`, or else a visitor, may see it. Ranks always follow the exact figures."""
+
+    def __init__(self, round: Round, release: Release, user: access.AnyUser | None = None) -> None:
         self.round, self.release = round, release
-        self.groups = [ALL_GROUPS, *sorted(release.stored["counts"])]
+        self._is_exact = access.may_see_counts(user or AnonymousUser(), release)
+        # The gold's own groups would tell what the hidden gold has.
+        groups = round.semantic_groups.names if release.is_gold else release.stored["counts"]
+        self.groups = [ALL_GROUPS, *sorted(groups)]
+
+    def _standings(self, group: str) -> StandingQuerySet:
+        return Standing.objects.filter(round=self.round, release=self.release, group=group)
 
     def standings(self, group: str) -> QuerySet[Standing]:
-        return Standing.objects.filter(
-            round=self.round, release=self.release, group=group, submission__counts=True
-        )
+        return self._standings(group).ranked()
 
     def rows(self, group: str, part: slice = slice(None)) -> list[Row]:
         """Equal scores share a rank, and are listed in the order of their upload."""
@@ -60,8 +79,6 @@ class Leaderboard:
                 "submission", "rank", "others", "tested_against", "is_worse", *Standing.FIGURES
             )[part]
         )
-        runs = Submission.objects.filter(pk__in=[standing["submission"] for standing in found])
-        rows = {row.submission_id: row for row in self._rows(runs)}
         best = (
             self.standings(group)
             .order_by("-f1", "submission_id")
@@ -71,21 +88,41 @@ class Leaderboard:
         for standing in found:
             is_current, is_worse = standing.pop("tested_against") == best, standing.pop("is_worse")
             standing["is_level_with_best"] = not is_worse if is_current else None
-            standing["others"] = {name: standing["others"].get(name) for name in self.round.metrics[1:]}
-        return [replace(rows[standing.pop("submission")], **standing) for standing in found]
+        return self._with_figures(found)
+
+    def late_rows(self, group: str) -> list[Row]:
+        """The newest upload of each run that came after the round had closed, best first."""
+        late = self._standings(group).filter(submission__is_late=True, submission__withdrawn_at=None)
+        late = late.exclude(submission__is_copy=True)
+        newest = late.values("submission__team", "submission__name").annotate(last=Max("submission"))
+        shown = late.filter(submission__in=newest.values("last")).order_by("-f1", "submission_id")
+        found = shown.values("submission", "others", *Standing.FIGURES)
+        return self._with_figures([{**standing, "status": "late"} for standing in found])
+
+    def _with_figures(self, standings: Sequence[dict[str, Any]]) -> list[Row]:
+        runs = Submission.objects.filter(pk__in=[standing["submission"] for standing in standings])
+        rows, shown = (
+            {row.submission_id: row for row in self._rows(runs)},
+            dict if self._is_exact else rounded,
+        )
+        for standing in standings:
+            standing["others"] = shown(
+                {name: standing["others"].get(name) for name in self.round.metrics[1:]}
+            )
+        return [replace(rows[standing.pop("submission")], **shown(standing)) for standing in standings]
 
     def unranked(self, limit: int | None = None) -> list[Row]:
-        """The runs whose scoring is under way or has failed."""
+        """The runs that count and have no rank: copies, and those whose scoring is under way or failed."""
         jobs = self.release.jobs.filter(kind=Job.Kind.SCORE, parent=None, submission__round=self.round)
         jobs = jobs.filter(state__in=(*Job.UNFINISHED, Job.State.FAILED), submission__counts=True)
-        states = dict(jobs.values_list("submission", "state")[:limit])
-        return [
-            replace(
-                row,
-                status="server fault" if states[row.submission_id] == Job.State.FAILED else "being scored",
-            )
-            for row in self._rows(Submission.objects.filter(pk__in=states).order_by("id"))
-        ]
+        statuses = {
+            run: "server fault" if state == Job.State.FAILED else "being scored"
+            for run, state in jobs.values_list("submission", "state")[:limit]
+        }
+        copies = self.round.submissions.counting().filter(is_copy=True).values_list("pk", flat=True)
+        statuses |= dict.fromkeys(copies[:limit], "copy of the answers")
+        runs = Submission.objects.filter(pk__in=statuses).order_by("id")
+        return [replace(row, status=statuses[row.submission_id]) for row in self._rows(runs)]
 
     def _rows(self, runs: QuerySet[Submission]) -> Iterator[Row]:
         for pk, name, received_at, trained, team_id, team_name, pseudonym, is_seed in runs.values_list(
@@ -106,7 +143,7 @@ class Leaderboard:
 def default_release(round: Round, releases: Iterable[Release]) -> Release | None:
     """The official one of these, which come newest first: gold, else its silver standard or reference."""
     releases = list(releases)
-    if gold := next((release for release in releases if release.is_gold), None):
+    if gold := next((release for release in releases if release.is_gold and release.published_at), None):
         return gold
     final = (r for r in releases if r.round_id == round.pk and r.published_at and not r.is_seed)
     reference = (r for r in releases if r.pk == round.reference_id)

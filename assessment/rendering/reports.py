@@ -8,6 +8,7 @@ from django.template.loader import render_to_string
 from assessment.models import Analysis, Report
 from assessment.policy import access
 from assessment.rendering import charts, exports
+from assessment.rendering.leaderboard import rounded
 from harmonizer.pipeline import KINDS
 from harmonizer.storage import ConceptScoreRecord, ErrorRecord, Examples
 from harmonizer.tables import ALL_GROUPS
@@ -39,7 +40,7 @@ class ShownReport:
 
     def __init__(self, report: Report, user: access.AnyUser) -> None:
         self.report, self._user, self.round = report, user, report.submission.round
-        self.has_counts = access.may_see_counts(user, report)
+        self.has_counts = access.may_see_counts(user, report.release)
         self.signature = report.signature if self.has_counts else ""
         self.quotes = access.may_see_examples(user, report)
         self.examples: Examples = (
@@ -53,8 +54,8 @@ class ShownReport:
         if self.has_counts:
             return self.report.rows
         return [
-            {name: row[name] for name in ("group", "match", "low", "high")}
-            | {name: row[name] or 0.0 for name in ("precision", "recall", "f1")}
+            rounded({name: row[name] for name in ("group", "match", "low", "high")})
+            | rounded({name: row[name] or 0.0 for name in ("precision", "recall", "f1")})
             for row in self.report.rows
         ]
 

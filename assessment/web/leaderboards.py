@@ -20,7 +20,7 @@ def _asked_for(request: HttpRequest, round: Round) -> dict[str, Any]:
         if wanted and access.may_see_scores(request.user, round):
             raise Http404
         return {}
-    board, group = Leaderboard(round, release), request.GET.get("group", ALL_GROUPS)
+    board, group = Leaderboard(round, release, request.user), request.GET.get("group", ALL_GROUPS)
     if group not in board.groups:
         raise Http404
     return {"board": board, "group": group, "releases": releases}
@@ -35,6 +35,7 @@ def leaderboard_page(request: HttpRequest, slug: str) -> HttpResponse:
         first = (page.number - 1) * _ROWS_PER_PAGE
         rows = board.rows(context["group"], slice(first, first + _ROWS_PER_PAGE))
         context |= {"page": page, "rows": rows if page.has_next() else rows + board.unranked(_ROWS_PER_PAGE)}
+        context["late"] = [] if page.has_next() else board.late_rows(context["group"])
     return render(request, "assessment/leaderboard.html", context | {"round": round})
 
 

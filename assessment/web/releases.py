@@ -38,7 +38,7 @@ def release_page(request: HttpRequest, pk: int) -> HttpResponse:
     missing = {
         key: format.label
         for key, format in DOWNLOAD_FORMATS.items()
-        if downloads.has_text and not downloads.file(key)
+        if downloads.has_text and not (downloads.is_withheld or downloads.file(key))
     }
     if downloads.edition and (format := request.POST.get("format", "")) in missing:
         releases.prepare_download(downloads.edition, format)

@@ -1,6 +1,5 @@
 """The list of rounds, and a round's page with its upload form."""
 
-import shlex
 from typing import Any
 
 from django.conf import settings
@@ -21,11 +20,11 @@ from assessment.policy import access, counting
 from assessment.policy.admission import Admission, team_of
 from assessment.policy.downloads import downloads_of, downloads_of_each
 from assessment.refusals import Refused
-from assessment.rendering import samples
+from assessment.rendering import commands, samples
+from assessment.rendering.leaderboard import default_release
 from assessment.storage.formats import CORPUS_FORMATS
 from assessment.web.forms import UploadForm
 from assessment.web.shortcuts import or_sign_in, showing_outcome, shown_round, too_many_uploads, user_of
-from harmonizer import STOP_WORDS, SemanticGroups
 
 _RUNS_PER_PAGE = 50
 
@@ -97,26 +96,17 @@ def _page(request: HttpRequest, round: Round, form: UploadForm) -> HttpResponse:
         "announcements": access.announcements(user, round.siblings),
         "handouts": access.handouts(user, round),
         "corpus_formats": CORPUS_FORMATS,
-        "options": _command_options(round),
+        "validate_command": commands.validate_command(round),
+        "score_command": _score_command(request, round),
         "max_upload": settings.MAX_UPLOAD_BYTES,
     }
     return render(request, "assessment/round.html", context, status=400 if form.is_bound else 200)
 
 
-def _command_options(round: Round) -> str:
-    """The options that make the `calbc` command read a file as this round does."""
-    groups, options = round.semantic_groups, []
-    if groups.names != SemanticGroups().names:
-        options += ["--groups", ",".join(groups.names)]
-    for label, group in groups.settings["labels"].items():
-        options += ["--group", f"{label}={group}"]
-    if round.default_group:
-        options += ["--default-group", round.default_group]
-    if round.trimmed_words != STOP_WORDS:
-        options += ["--stop-words", "stop-words.txt"] if round.trimmed_words else ["--no-trim"]
-    if not round.keep_parts:
-        options.append("--outer-extents")
-    return shlex.join(options)
+def _score_command(request: HttpRequest, round: Round) -> str:
+    release = round.gold_standard or default_release(round, access.rankings(request.user, round))
+    names_gold = release is not None and access.may_see_counts(request.user, release)
+    return commands.score_command(round, release, names_gold=names_gold)
 
 
 @login_required

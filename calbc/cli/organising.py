@@ -73,8 +73,9 @@ def _named_files(toml: Path) -> Iterator[dict[str, Path]]:
     """Those that exist, with folders zipped. The server says what is missing, or wrong with the TOML."""
     try:
         given = tomllib.loads(toml.read_text("utf-8-sig"))
-        tables = (table for key in ("gold", "seeds", "handouts") for table in given.get(key, ()))
+        tables = [table for key in ("gold", "seeds", "handouts") for table in given.get(key, ())]
         names = [*map(given.get, ("corpus", "valid_ids", "equivalents")), *(t.get("file") for t in tables)]
+        names += [t.get("documents") for t in tables if t.get("documents") not in ("all", "listed")]
     except (ValueError, AttributeError, TypeError):
         names = []
     with TemporaryDirectory() as scratch:
@@ -111,6 +112,9 @@ def create(
             for warning in status["warnings"]:
                 err.print(printable(f"warning: {warning}", 1000), style="yellow")
             out.print(f"The files of {status['slug']} are checked. Its state is: {status['state']}.")
+            if any(gold["waits"] for gold in status["gold"]):
+                _say(client.send(f"organise/rounds/{status['slug']}/rescore/", query={"dry_run": True}))
+                out.print(f"To rank against the new gold: calbc organise rescore {status['slug']}")
 
 
 app.command("create")(create)
@@ -285,6 +289,16 @@ def release_gold(
         _take(client, f"gold/{gold['id']}/hand-out/", dry_run=dry_run, yes=yes)
 
 
+@app.command()
+def rescore(
+    round: Slug, server: Server, token: Token = "", dry_run: DryRun = False, yes: Yes = False
+) -> None:
+    """Show how new test gold would move the ranks, and then rank against it."""
+    with connected(server, token, RETRIES) as client:
+        _wait_for(client, round)
+        _take(client, f"organise/rounds/{round}/rescore/", dry_run=dry_run, yes=yes)
+
+
 def finished(client: "Client", kind: str, started: Any) -> Any:
     from calbc.client import Failure
 
@@ -432,7 +446,6 @@ def export(
     ] = None,
 ) -> None:
     """Fetch a round's official results, once all its reports are made."""
-    from calbc.client import Failure
 
     if format == "archive" and output is None:
         raise typer.BadParameter("An archive needs a file: give --output.")
@@ -440,11 +453,6 @@ def export(
         _wait_for(client, round)
         if format != "archive":
             return _save(client.fetch(f"rounds/{round}/results/", **{"as": format}).content, output)
-        published = (
-            b for b in client.get("builds/", round=round)["results"] if b["published_at"] and not b["is_seed"]
-        )
-        if (final := next(published, None)) is None:
-            raise Failure("An archive holds the round's silver standard. Publish one first.")
-        client.post(f"builds/{final['id']}/archive/")
+        client.post(f"organise/rounds/{round}/archive/")
         _wait_for(client, round)
-        return _save(client.fetch(f"builds/{final['id']}/archive/").content, output)
+        return _save(client.fetch(f"organise/rounds/{round}/archive/").content, output)

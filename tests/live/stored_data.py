@@ -63,7 +63,8 @@ def _review(round, organiser):
 def _rank_against_gold(earlier, organiser):
     from django.core.files.base import ContentFile
 
-    from assessment.actions import handouts, rounds, submissions, transfers, uploads
+    from assessment.actions import handouts, rounds, submissions, transfers
+    from assessment.actions.gold import load_gold
     from assessment.models import Challenge, Gold, Round
     from assessment.storage import store
 
@@ -75,9 +76,7 @@ def _rank_against_gold(earlier, organiser):
     challenge = Challenge.objects.create(title="A challenge", slug="challenge")
     round = Round(title="Against gold", slug="gold-1", corpus=earlier.corpus, challenge=challenge, **settings)
     round = rounds.create_round(round, by=organiser)
-    _settled(
-        uploads.load_gold(Gold(round=round, role="test"), again(earlier.gold.get(role="test")), by=organiser)
-    )
+    _settled(load_gold(Gold(round=round, role="test"), again(earlier.gold.get(role="test")), by=organiser))
     handouts.hand_out_file(round, ContentFile(b"An example of guidelines.", "guidelines.txt"), by=organiser)
     round = rounds.open_round(round, by=organiser)
     handouts.announce(round, "An example of an announcement", by=organiser)

@@ -12,6 +12,7 @@ from django.utils.datastructures import MultiValueDict
 from lxml import html
 
 from assessment.actions import releases, rounds, submissions, teams, transfers, uploads
+from assessment.actions.gold import load_gold
 from assessment.jobs import lifecycle
 from assessment.models import Corpus, Gold, Job, Round, Submission, Team, User
 from assessment.refusals import Refused
@@ -172,9 +173,9 @@ class Challenge:
         work(run := uploads.load_seed(Submission(round=self.round), system, uploaded(content), by=None))
         return run
 
-    def gold(self, content, role=Gold.Role.TRAIN):
+    def gold(self, content, role=Gold.Role.TRAIN, **details):
         file = uploaded(content, "gold.xml")
-        work(gold := uploads.load_gold(Gold(round=self.round, role=role), file, by=None))
+        work(gold := load_gold(Gold(round=self.round, role=role, **details), file, by=None))
         return gold
 
     def close_with_two_runs(self):

@@ -62,12 +62,13 @@ READ = [
     *_routes("api:organised-detail api:organised-teams organise:announcements", "round", ORGANISER),
     *_routes("organise:challenge", "challenge", ORGANISER),
     *_routes("api:build-archive", "release", ORGANISER),
+    *_routes("api:organised-archive", "round", ORGANISER),
     *_routes("api:corpus-list api:gold-list api:build-list api:analysis-list", "", ORGANISER),
     *_routes("api:build-detail", "release", ORGANISER),
     *_routes("api:analysis-detail api:analysis-result", "analysis", ORGANISER),
     *_routes("api:corpus-detail", "corpus", ORGANISER),
     *_routes("api:gold-detail", "gold", ORGANISER),
-    *_routes("organise:map-gold", "gold", ORGANISER),
+    *_routes("organise:map-gold organise:gold", "gold", ORGANISER),
     *_routes("organise:home organise:new organise:log", "", ORGANISER),
     *_routes("organise:round organise:settings organise:files organise:teams", "round", ORGANISER),
     *_routes("organise:runs organise:build organise:round-log", "round", ORGANISER),
@@ -99,6 +100,9 @@ CHANGE = [
     *_routes("api:challenge-submissions", "challenge", MEMBERS),
     *_routes("api:organised-list", "", ORGANISER),
     *_routes("api:organised-open api:organised-next api:organised-reveal", "round", ORGANISER),
+    *_routes("api:organised-rescore", "round", ORGANISER),
+    *_routes("api:gold-read-again", "gold", ORGANISER, ["?dry_run=true"]),
+    *_routes("api:submission-rank organise:rank", "run", ORGANISER),
     *_routes("api:organised-seeds api:organised-handouts api:organised-announcements", "round", ORGANISER),
     *_routes("api:organised-baseline organise:baseline", "round", ORGANISER),
     *_routes("api:organised-close", "round", ORGANISER, ["?dry_run=true"]),
@@ -194,7 +198,5 @@ def rows_of(run, release):
 
 def read_everything(client, rows):
     """What each route answers, unzipped, by address."""
-    routes = (
-        route for route in READ if route.name not in ("api:schema", "organise:archive", "api:build-archive")
-    )
+    routes = (route for route in READ if route.name != "api:schema" and not route.name.endswith("archive"))
     return {url: text_of(client.get(url)) for url in (route.url(rows) for route in routes)}

@@ -13,7 +13,8 @@ from django.db import models
 from django.utils import timezone
 from pydantic import TypeAdapter
 
-from assessment.actions import drafts, releases, resumable
+from assessment.actions import releases, resumable
+from assessment.actions.gold import remove_gold
 from assessment.maintenance import derived, pruning, references
 from assessment.models import Corpus, Edition, Job
 from assessment.storage import inventory, parts, store
@@ -69,7 +70,7 @@ def test_every_column_that_can_name_a_file_is_listed():
 
 
 def test_pruning_removes_what_it_says_and_downloads_come_back_the_same(challenge, settings):
-    drafts.remove_gold(gold := challenge.gold(run_file(MICE)), by=None)
+    remove_gold(gold := challenge.gold(run_file(MICE)), by=None)
     challenge.close_with_two_runs()
     release, client = challenge.publish(), challenge.client("alpha")
     work(releases.archive(release, by=None))

@@ -7,13 +7,14 @@ from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
-from assessment.actions import recovery, releases, rounds
+from assessment.actions import recovery, releases, rescoring, rounds
 from assessment.actions.plans import Confirmation
 from assessment.jobs import health
-from assessment.jobs.archiving import is_archive_outdated
+from assessment.jobs.archiving import archived_release, is_archive_outdated
 from assessment.jobs.queueing import jobs_of
 from assessment.models import AuditEntry, Entry, Job, Round, Upload, User
-from assessment.policy import hiding, round_effects
+from assessment.policy import access, copies, hiding, round_effects
+from assessment.policy.gold import outdated_gold, unstated_gold, waiting_gold
 from assessment.web.confirming import confirmation
 from assessment.web.organising.next_step import next_step, trouble
 from assessment.web.shortcuts import showing_outcome, shown_round, user_of
@@ -23,11 +24,10 @@ _LISTED_FAULTS = 20
 _LOG_PER_PAGE = 100
 
 
-def _switch_blind(is_blind: bool) -> Callable[..., Round]:
+def _switch(name: str, value: bool, step: str) -> Callable[..., Round]:
     def switch(round: Round, *, by: User, confirmed: Confirmation) -> Round:
-        round.blind = is_blind
-        step = "Make it blind" if is_blind else "Show the results"
-        return rounds.change_settings(round, ["blind"], by=by, confirmed=confirmed, step=step)
+        setattr(round, name, value)
+        return rounds.change_settings(round, [name], by=by, confirmed=confirmed, step=step)
 
     return switch
 
@@ -37,8 +37,14 @@ _STEPS: dict[str, tuple[Callable[..., Round], str]] = {
     "close": (rounds.close_round, "The round is closed."),
     "next": (rounds.open_next_round, "The next round is open. Give it a deadline in its settings."),
     "reveal": (rounds.reveal, "The hidden part is released."),
-    "blind": (_switch_blind(True), "The round is blind."),
-    "unblind": (_switch_blind(False), "Teams now see their reports and the leaderboard."),
+    "blind": (_switch("blind", True, "Make it blind"), "The round is blind."),
+    "unblind": (
+        _switch("blind", False, "Show the results"),
+        "Teams now see their reports and the leaderboard.",
+    ),
+    "rescore": (rescoring.rescore, "The leaderboard is changed."),
+    "take-late": (_switch("late_uploads", True, "Go on scoring"), "Late runs are scored from now on."),
+    "refuse-late": (_switch("late_uploads", False, "Stop scoring"), "Late runs are refused from now on."),
 }
 
 
@@ -67,12 +73,21 @@ def _tally(uploads: QuerySet[Any]) -> dict[str, int]:
     return uploads.aggregate(**{state: Count("pk", filter=Q(state=state)) for state in Upload.State.values})
 
 
+def ranking_notices(round: Round) -> dict[str, Any]:
+    return {
+        "unstated": unstated_gold(round),
+        "outdated": outdated_gold(round),
+        "waiting_gold": waiting_gold(round),
+        "copied": copies.unmarked_copies(round),
+    }
+
+
 def round_dashboard(request: HttpRequest, slug: str) -> HttpResponse:
     round = shown_round(request, slug)
     jobs, step, workers = jobs_of(round), next_step(round), health.worker_statuses()
     built = list(round.releases.defer("runs", "changes"))
     final = next((release for release in built if release.published_at and not release.is_seed), None)
-    same_corpus = Round.objects.filter(Q(corpus=round.corpus) | Q(corpus__digest=round.corpus.digest or None))
+    archived = archived_release(round)
     is_running = round.state != Round.State.CLOSED and round.corpus.state == Upload.State.ACCEPTED
     context = {
         "round": round,
@@ -89,21 +104,18 @@ def round_dashboard(request: HttpRequest, slug: str) -> HttpResponse:
         "releases": built,
         "has_silver": any(not release.is_seed for release in built),
         "final": final,
-        "is_archive_outdated": final and is_archive_outdated(final),
+        "archived": archived,
+        "is_archive_outdated": archived and is_archive_outdated(archived),
         "may_open": not round_effects.obstacle_to_opening(round),
         "exposures": hiding.exposure_warnings(round) if is_running else [],
-        "shares_otherwise": same_corpus.exclude(share_text=round.share_text).first(),
+        "withholding": access.rounds_withholding_text(round).first() if round.share_text else None,
+        "withheld": list(round_effects.handout_warnings(round)),
+        **ranking_notices(round),
         "workers": workers,
         "jobs": health.under_way(jobs),
         **faults(jobs),
     }
     return render(request, "organise/dashboard.html", context)
-
-
-def _confirmation(request: HttpRequest, round: Round, step: str) -> Confirmation:
-    """Our buttons send the field. A script that does not is only stopped where answers would get out."""
-    is_exposed = step == "open" and round.state == Round.State.DRAFT and any(hiding.exposures(round))
-    return confirmation(request) if step == "reveal" or is_exposed else request.POST.get("confirmed")
 
 
 @require_POST
@@ -112,7 +124,7 @@ def take_step(request: HttpRequest, slug: str, step: str) -> HttpResponse:
         raise Http404
     round, (action, done) = shown_round(request, slug), _STEPS[step]
     with showing_outcome(request, done):
-        round = action(round, by=user_of(request), confirmed=_confirmation(request, round, step))
+        round = action(round, by=user_of(request), confirmed=confirmation(request))
     return redirect("organise:round", round.slug)
 
 

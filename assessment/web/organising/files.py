@@ -7,9 +7,12 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
 from assessment.actions import concept_lists, drafts, handouts, rounds, uploads
-from assessment.jobs.gold_standards import is_ranking
+from assessment.actions.gold import load_gold
 from assessment.models import Corpus, Gold, Handout, Job, Round, Submission, Upload, User
+from assessment.policy.gold import current_gold, is_ranking
+from assessment.policy.handouts import BEING_CHECKED, Handouts
 from assessment.web.confirming import confirmation
+from assessment.web.organising.dashboard import ranking_notices
 from assessment.web.organising.forms import (
     CorpusForm,
     EquivalentsForm,
@@ -27,7 +30,7 @@ def _add_seed(round: Round, by: User, *, system: str, file: Any, format: str) ->
 
 
 def _add_gold(round: Round, by: User, *, file: Any, **details: Any) -> None:
-    uploads.load_gold(Gold(round=round, **details), file, by=by)
+    load_gold(Gold(round=round, **details), file, by=by)
 
 
 def _replace_corpus(round: Round, by: User, *, file: Any, format: str) -> str | None:
@@ -73,8 +76,6 @@ def files_page(request: HttpRequest, slug: str) -> HttpResponse:
             with refusals_in(form):
                 query = act(shown_round(request, slug), user_of(request), **form.cleaned_data)
                 return redirect(request.path + (query or ""))
-    if round.state == Round.State.DRAFT or not round.gold_standard:
-        del forms["gold"].fields["takes_over"]
     waiting = (
         Corpus.objects.filter(pk=whole_number(request.GET.get("corpus")) or 0)
         .exclude(pk=round.corpus_id)
@@ -86,8 +87,15 @@ def files_page(request: HttpRequest, slug: str) -> HttpResponse:
     round = shown_round(request, slug)
     files = [round.corpus, *seeds, *gold, *filter(None, [waiting])]
     is_training = round.gold.filter(jobs__kind=Job.Kind.BASELINE, jobs__state__in=Job.UNFINISHED).exists()
+    withheld = Handouts(round).withheld
+    is_checking = BEING_CHECKED in withheld.values() or any(
+        file.state == Upload.State.PENDING for file in files
+    )
     context = {
+        **ranking_notices(round),
         "round": round,
+        "current": current_gold(round),
+        "handouts": [(handout, withheld.get(handout)) for handout in round.handouts.all()],
         "forms": forms,
         "seeds": seeds,
         "gold": gold,
@@ -97,7 +105,7 @@ def files_page(request: HttpRequest, slug: str) -> HttpResponse:
         "handed_out": set(round.handouts.values_list("sha256", flat=True)),
         "may_train": any(row.role == Gold.Role.TRAIN and row.state == Gold.State.ACCEPTED for row in gold),
         "is_training": is_training,
-        "is_live": is_training or any(file.state == Upload.State.PENDING for file in files),
+        "is_live": is_training or is_checking,
     }
     return render(request, "organise/files.html", context)
 
@@ -108,14 +116,6 @@ def remove_seed(request: HttpRequest, pk: int) -> HttpResponse:
     with showing_outcome(request, f"The seed run {run} is removed."):
         drafts.remove_seed(run, by=user_of(request), confirmed=confirmation(request))
     return redirect("organise:files", run.round.slug)
-
-
-@require_POST
-def remove_gold(request: HttpRequest, pk: int) -> HttpResponse:
-    gold = get_object_or_404(Gold, pk=pk)
-    with showing_outcome(request, f"The gold “{gold}” is removed."):
-        drafts.remove_gold(gold, by=user_of(request), confirmed=confirmation(request))
-    return redirect("organise:files", gold.round.slug)
 
 
 @require_POST

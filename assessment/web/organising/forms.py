@@ -23,6 +23,18 @@ class NewRoundForm(FileForm):
     )
 
     rank_against = forms.ChoiceField(choices=Round.RankAgainst.choices, required=False)
+    hides_half = forms.BooleanField(
+        label="Hide the answers for the second half of the corpus, and score the runs there",
+        initial=True,
+        required=False,
+        help_text="Otherwise teams can download all the answers that they are scored on.",
+    )
+    is_final_test = forms.BooleanField(
+        label="This is a final test: keep the leaderboard blind until you show the results",
+        initial=True,
+        required=False,
+        help_text="Untick it for a development phase, in which teams see each score at once.",
+    )
     language = forms.ChoiceField(
         label="Language of the corpus file", choices=LANGUAGE_CHOICES, initial="en", required=False
     )
@@ -66,11 +78,13 @@ class SeedForm(FileForm):
 class GoldForm(FileForm):
     role = forms.ChoiceField(choices=Gold.Role.choices)
     file = forms.FileField(label="Gold file", help_text="Annotations on some documents of the corpus.")
-    takes_over = forms.BooleanField(
-        label="Rank against this test gold from now on",
-        required=False,
-        help_text="Every run is scored again. The leaderboard against the earlier gold is kept.",
+
+
+class DocumentsForm(forms.Form):
+    documents = forms.ChoiceField(
+        label="Which documents does it stand for?", choices=Gold.Documents.choices, widget=forms.RadioSelect
     )
+    ids = forms.FileField(label="List of ids", required=False, help_text="One a line.")
 
 
 class HandoutForm(forms.Form):

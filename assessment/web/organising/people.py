@@ -53,7 +53,7 @@ def team_page(request: HttpRequest, slug: str, pk: int) -> HttpResponse:
             return redirect("organise:teams", slug)
     if "remove" in asked:
         member = get_object_or_404(team.members, pk=whole_number(asked["remove"]))
-        teams.remove_member(member, by=by, confirmed=confirmation(request))
+        teams.remove_member(member, by=by, confirmed=confirmation(request), round=round)
         return redirect(request.path)
     if "reset" in asked:
         member = get_object_or_404(team.members, pk=whole_number(asked["reset"]))

@@ -33,7 +33,12 @@ def new_round(request: HttpRequest) -> HttpResponse:
             by=by,
         )
         round = rounds.start_draft(
-            title, corpus, by=by, rank_against=plain.cleaned_data["rank_against"] or Round.RankAgainst.SILVER
+            title,
+            corpus,
+            by=by,
+            rank_against=plain.cleaned_data["rank_against"] or Round.RankAgainst.SILVER,
+            hides_half=plain.cleaned_data["hides_half"],
+            is_final_test=plain.cleaned_data["is_final_test"],
         )
         messages.success(request, "The round is created as a draft. Now set its rules.")
         return redirect("organise:settings", round.slug)
