@@ -93,4 +93,6 @@ class Doccano(EditorJson):
 
 
 def _is_export(record: Record) -> bool:
-    return not record.keys().isdisjoint(_EXPORT_KEYS) and "annotation_id" not in record
+    return not record.keys().isdisjoint(_EXPORT_KEYS) and record.keys().isdisjoint(
+        ("annotation_id", "tokens")
+    )

@@ -112,6 +112,14 @@ def on(name, regions):
     [
         task(*on("title", IN_TITLE), *on("text", IN_ABSTRACT), text=ABSTRACT, title=TITLE, pmid=101),
         task(*on("t1", IN_TITLE), *on("t2", IN_ABSTRACT), title=TITLE, abstract=ABSTRACT, journal="Cell"),
+        row(
+            title=TITLE,
+            text=None,
+            abstract=ABSTRACT,
+            source="s3://texts/a.txt",
+            first=IN_TITLE,
+            second=IN_ABSTRACT,
+        ),
         row(title=TITLE, text=ABSTRACT, first=IN_TITLE, second=IN_ABSTRACT),
     ],
 )
@@ -152,6 +160,7 @@ def test_an_address_names_the_document_and_is_not_its_text(folder, link):
     for content in (
         lines([task(*RESULT, text=link, source="PubMed")]),
         lines([row(text=link, label=REGIONS)]),
+        lines([task(*RESULT, file=link, title="Some other words")]),
     ):
         assert described(folder.read(content, CORPUS)) == EXPECTED
         (problem,) = problems_of(harmonizer.read_corpus, folder.file(content))

@@ -37,10 +37,10 @@ class LabelStudio(EditorJson):
 
     def fit(self, record: Record) -> int:
         # JSON-MIN repeats the fields of the imported file, which may be those of another format.
-        if "annotation_id" in record and "start" not in record:
-            return self.CERTAIN
         is_row = "tokens" not in record and any(map(regions.lists_regions, record.values()))
-        return self.LIKELY if _is_task(record) or is_row else 0
+        if "annotation_id" in record and "start" not in record and (is_row or "annotator" in record):
+            return self.CERTAIN
+        return self.LIKELY if _is_task(record) or is_row or "annotation_id" in record else 0
 
     def text_of(self, record: Record) -> str | None:
         texts = texts_of(record)
@@ -55,12 +55,10 @@ class LabelStudio(EditorJson):
         texts, by_field = texts_of(record), _mentions(record, RawDocument(""), ProblemLog())
         self._labelled.update(by_field)
         self.note_counting([(texts.get(key, ""), found) for key, found in by_field.items()], _COUNTINGS)
+        if _is_task(record):
+            return ""
         # JSON-MIN has a row for each annotation of a task.
-        return (
-            ""
-            if _is_task(record)
-            else repr((record.get("id"), self.stated_ids(record), self.text_of(record)))
-        )
+        return repr((record.get("id"), self.stated_ids(record), self.text_of(record)))
 
     def joined(self, parts: list[Record]) -> Record:
         return {_ROWS: parts}
@@ -69,7 +67,7 @@ class LabelStudio(EditorJson):
         return bool(_offered(record))
 
     def fill(self, document: RawDocument, record: Record, log: ProblemLog, request: ReadRequest) -> None:
-        task = record[_ROWS][0] if _is_joined(record) else record
+        task = record if _is_task(record) else record[_ROWS][0]
         texts, by_field = texts_of(task), _mentions(record, document, log)
         fields = self._fields(texts)
         document.is_listed, document.other_ids = True, tuple(self.stated_ids(task))
@@ -81,10 +79,8 @@ class LabelStudio(EditorJson):
         elif request.is_corpus:
             set_pieces(document, [(texts[key], []) for key in fields], " ")
         else:
-            shown = [key for key in texts if key in by_field] or [main_field(texts) or ""]
-            self.set_counted(
-                document, [(texts[key], by_field.get(key, [])) for key in shown], _COUNTINGS, log
-            )
+            pieces = [(text, by_field[key]) for key, text in texts.items() if key in by_field]
+            self.set_counted(document, pieces or [(texts[fields[-1]], [])], _COUNTINGS, log)
             whole = [text for key, text in texts.items() if key in fields or key.lower() == TITLE]
             if len(whole) > 1:
                 document.is_excerpt, document.whole_text = True, " ".join(whole)
@@ -99,10 +95,6 @@ class LabelStudio(EditorJson):
 
 def _is_task(record: Record) -> bool:
     return isinstance(record.get("data"), dict)
-
-
-def _is_joined(record: Record) -> bool:
-    return _ROWS in record and not _is_task(record)
 
 
 def _annotations(record: Record) -> list[Record]:
@@ -126,9 +118,8 @@ def _is_cancelled(annotation: Record) -> bool:
 def _offered(record: Record) -> list[Record]:
     """The annotations or predictions of which the last is read."""
     done = [annotation for annotation in _annotations(record) if not _is_cancelled(annotation)]
-    return (
-        [annotation for annotation in done if annotation.get("ground_truth")] or done or _predictions(record)
-    )
+    ground_truth = [annotation for annotation in done if annotation.get("ground_truth")]
+    return ground_truth or done or _predictions(record)
 
 
 def _mentions(record: Record, document: RawDocument, log: ProblemLog) -> dict[str, list[RawMention]]:
@@ -138,6 +129,7 @@ def _mentions(record: Record, document: RawDocument, log: ProblemLog) -> dict[st
     others = [other for other in annotations if other is not chosen and not _is_cancelled(other)]
     note_other_annotators(document, log, len(offered), sum(map(_size, others)))
     log.skip("cancelled annotations", sum(map(_is_cancelled, annotations)))
+    log.skip("drafts", len(every(record, ("drafts.*",))))
     log.skip("predictions", sum(other is not chosen for other in _predictions(record)))
     if _is_task(record):
         texts, results = texts_of(record), list(regions.results_of_annotation(chosen, log))
@@ -145,10 +137,8 @@ def _mentions(record: Record, document: RawDocument, log: ProblemLog) -> dict[st
         texts, results = texts_of(chosen), list(regions.results_of_row(chosen))
     if not results:
         skip_unread_spans(chosen, log)
-    by_name, by_field = (
-        defaultdict[str, list[regions.Result]](list),
-        defaultdict[str, list[regions.Result]](list),
-    )
+    by_name: defaultdict[str, list[regions.Result]] = defaultdict(list)
+    by_field: defaultdict[str, list[regions.Result]] = defaultdict(list)
     for result in results:
         by_name[result.shown].append(result)
     for name, shown in by_name.items():

@@ -42,7 +42,8 @@ def texts_of(task: Record) -> dict[str, str]:
 
 def main_field(texts: Mapping[str, str]) -> str | None:
     def likelihood(key: str) -> tuple[int, ...]:
-        return key == "text", bool(texts[key]) and key.lower() != TITLE and " " in texts[key], len(texts[key])
+        is_text_file = is_link(text := texts[key]) and ".txt" in text
+        return key == "text", is_text_file, key.lower() != TITLE and " " in text, len(text)
 
     return max(texts, key=likelihood, default=None)
 
@@ -54,10 +55,10 @@ def field_of(mentions: list[RawMention], name: str, texts: Mapping[str, str]) ->
 
     def likelihood(key: str) -> tuple[float, ...]:
         if is_link(text := texts[key]):
-            return key in (name, "text"), False, False, 0, False, 0, key == main
+            # Nothing can be checked against an address, so only a text that fits outranks it.
+            return (2 if key in (name, "text") else 0.5 if key == main and name not in texts else -1,)
         held = sum(mention.text in text for mention in stated)
-        is_named = key in re.split(r"[\W_]", name)
-        fits = bool(stated) and support(text, stated) > 0.5
-        return False, fits, key == name, held, is_named, max(support(text, mentions), 0), key == main
+        is_named, fit = key in re.split(r"[\W_]", name), support(text, stated or mentions)
+        return fit > 0.5 or (key == name and not stated), key == name, held, is_named, fit, key == main
 
     return max(texts, key=likelihood) if len(texts) > 1 else main or ""
