@@ -90,6 +90,7 @@ READ = [
 ]
 CHANGE = [
     *_routes("round-enter", "round", MEMBERS),
+    *_routes("upload-cancel", "round 00000000-0000-0000-0000-000000000002", MEMBERS),
     *_routes(
         "submission-withdraw submission-choose api:submission-withdraw api:submission-choose",
         "run",

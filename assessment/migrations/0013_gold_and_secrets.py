@@ -6,7 +6,7 @@ from django.db import migrations, models
 
 class Migration(migrations.Migration):
     dependencies = [
-        ("assessment", "0011_expert_review"),
+        ("assessment", "0012_keeps_arriving"),
     ]
 
     operations = [

@@ -33,7 +33,7 @@ def require_approval_for_withheld_text(apps: Any, schema_editor: Any) -> None:
 
 
 class Migration(migrations.Migration):
-    dependencies = [("assessment", "0012_gold_and_secrets")]
+    dependencies = [("assessment", "0013_gold_and_secrets")]
 
     operations = [
         migrations.RunPython(link_gold_to_its_standard, migrations.RunPython.noop),
