@@ -108,6 +108,8 @@ class Aligner:
 
     def _in_corpus(self, shard: Shard, number: int, source: RawDocument) -> Placed:
         corpus_text = shard.texts[number - shard.first]
+        if source.text is None and source.counts_crlf_once:
+            source = replace(source, text=corpus_text.replace("\r\n", "\n"))
         text = corpus_text if source.text is None else source.text
         if source.mentions:
             placed = self.offsets.marks(source, text, lambda: shard.documents[number - shard.first])

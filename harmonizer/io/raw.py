@@ -123,6 +123,7 @@ class RawDocument:
     The corpus may also know it by one of its `other_ids`. If it `is_excerpt`, each section is some passage of
     the corpus's text, which may be its `whole_text`. One with a `division` is joined with those around it
     that have its id, in the order of those numbers.
+    If it has no text and `counts_crlf_once`, its offsets count a CRLF of the corpus as one character.
     """
 
     id: str
@@ -151,6 +152,7 @@ class RawDocument:
     whole_text: str | None = None
     is_excerpt: bool = False
     division: int | None = None
+    counts_crlf_once: bool = False
     trimming: str = ""
 
     def set_plain_text(self, text: str) -> None:

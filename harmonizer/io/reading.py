@@ -14,6 +14,7 @@ from harmonizer.core.annotations import Annotations, Span
 from harmonizer.core.arrays import ints
 from harmonizer.core.corpus import Corpus, Progress, Shard, no_progress
 from harmonizer.core.groups import SemanticGroups
+from harmonizer.core.label_groups import Stated, groups_for_labels, synonyms_used
 from harmonizer.core.namespaces import namespaces_of, pooled_namespaces
 from harmonizer.core.problems import InputError, ProblemLog, quoted, refusal
 from harmonizer.core.signature import digest_of
@@ -24,6 +25,7 @@ from harmonizer.io.counting import AS_STATED, CODE_POINTS, Counting
 from harmonizer.io.document_finder import DocumentFinder
 from harmonizer.io.findings import Findings, packed_mask
 from harmonizer.io.format import Format
+from harmonizer.io.found_groups import read_all_labels
 from harmonizer.io.input_reader import InputReader
 from harmonizer.io.offset_evidence import OffsetEvidence
 from harmonizer.io.raw import Alternative, LabelSet, RawDocument, RawMention, cleaned_alternative
@@ -55,6 +57,7 @@ def validate(
 ) -> tuple[Annotations, Receipt]:
     """Check a file, folder or archive against the corpus and trim its spans, as the server does.
 
+    Unless `groups` name those that count, no label is dropped, and no two of the file are merged.
     `offsets` is the unit of stand-off offsets: `code-points`, `bytes` or `utf-16`. `format` overrides what
     the content tells. With `provenance`, spans keep the teams, votes and confidence that the file states.
 
@@ -76,8 +79,15 @@ def validate(
         valid_ids=None if valid_ids is None else list(valid_ids),
         reference=reference,
     )
-    findings, tables = read_whole(path, corpus, rules, NoSpill, progress)
-    return conclude([findings], list(map(tables.table, range(corpus.shard_count))), corpus, rules)
+
+    def read_with(groups: SemanticGroups) -> tuple[Annotations, Receipt]:
+        chosen = replace(rules, groups=groups)
+        findings, tables = read_whole(path, corpus, chosen, NoSpill, progress)
+        return conclude([findings], list(map(tables.table, range(corpus.shard_count))), corpus, chosen)
+
+    if groups is not None:
+        return read_with(groups)
+    return read_all_labels(read_with, path, corpus, SemanticGroups(), format=format)[:2]
 
 
 def read_whole(
@@ -156,6 +166,11 @@ def annotate(
 
     They cover the whole corpus, or else the `documents` with these ids and any that have a span.
     """
+    spans, synonyms = list(spans), dict[str, str]()
+    if groups is None:
+        labels = dict.fromkeys(span.group for span in spans)
+        groups = groups_for_labels([map(Stated, labels)])
+        synonyms = synonyms_used(groups, labels)
     rules = ReadingRules(groups=groups, stop_words=(), unlisted="empty" if documents is None else "unseen")
     tables, finder = ShardTables(corpus, NoSpill()), DocumentFinder(corpus)
     reading, by_document = Reading(corpus, rules, tables), groupby(spans, lambda span: span.document)
@@ -173,7 +188,7 @@ def annotate(
     ]
     if not annotations.covered.all():
         content.append(annotations.documents)
-    return replace(annotations, digest=digest_of(content), settings=(groups or SemanticGroups()).settings)
+    return replace(annotations, digest=digest_of(content), settings=groups.settings, labels=synonyms)
 
 
 def _as_mention(span: Span) -> RawMention:
