@@ -11,24 +11,24 @@ from django.conf import global_settings
 from django.core.exceptions import ImproperlyConfigured
 
 from calbc.data_folder import data_folder, stored_secret_key
+from calbc.environment import flag, number, text
 from calbc.storage_url import storage_settings
 
 django_stubs_ext.monkeypatch()
-env = environ.Env()
 
 DATA_DIR = data_folder()
-MAX_UPLOAD_BYTES = env.int("CALBC_MAX_UPLOAD_MB", 32768) * 2**20
-JOB_TIMEOUT_SECONDS = env.float("CALBC_JOB_TIMEOUT", 60)
-SHARD_SIZE = env.int("CALBC_SHARD_SIZE", 2000)
-SPACY_MODEL = env.str("CALBC_SPACY_MODEL", "en_core_web_sm")
+MAX_UPLOAD_BYTES = number("CALBC_MAX_UPLOAD_MB", 32768, int) * 2**20
+JOB_TIMEOUT_SECONDS = number("CALBC_JOB_TIMEOUT", 60.0, float)
+SHARD_SIZE = number("CALBC_SHARD_SIZE", 2000, int)
+SPACY_MODEL = text("CALBC_SPACY_MODEL", "en_core_web_sm")
 
-UPLOAD_GRACE_SECONDS = env.float("CALBC_UPLOAD_GRACE", 3600)
-UPLOADS_PER_HOUR = env.int("CALBC_UPLOADS_PER_HOUR", 120)
+UPLOAD_GRACE_SECONDS = number("CALBC_UPLOAD_GRACE", 3600.0, float)
+UPLOADS_PER_HOUR = number("CALBC_UPLOADS_PER_HOUR", 120, int)
 
-DEBUG = env.bool("CALBC_DEBUG", False)
-SECRET_KEY = env.str("CALBC_SECRET_KEY", "") or stored_secret_key(DATA_DIR)
-ALLOWED_HOSTS = [*env.list("CALBC_ALLOWED_HOSTS", default=[]), "localhost", "127.0.0.1", "[::1]"]
-if env.bool("CALBC_BEHIND_TLS_PROXY", False):
+DEBUG = flag("CALBC_DEBUG")
+SECRET_KEY = text("CALBC_SECRET_KEY") or stored_secret_key(DATA_DIR)
+ALLOWED_HOSTS = [*text("CALBC_ALLOWED_HOSTS").replace(",", " ").split(), "localhost", "127.0.0.1", "[::1]"]
+if flag("CALBC_BEHIND_TLS_PROXY"):
     SECURE_SSL_REDIRECT = True
     SECURE_REDIRECT_EXEMPT = [r"^healthz$"]
     # Too short for browsers' preload lists, so a name that stops serving TLS is not lost for long.
@@ -45,20 +45,23 @@ CONTENT_SECURITY_POLICY = {
     }
 }
 
-SENDS_MAIL = bool(env.str("CALBC_EMAIL_URL", ""))
-SITE_URL = env.str("CALBC_SITE_URL", "").rstrip("/")
-DEFAULT_FROM_EMAIL = env.str("CALBC_EMAIL_FROM", "")
+SENDS_MAIL = bool(text("CALBC_EMAIL_URL"))
+SITE_URL = text("CALBC_SITE_URL").rstrip("/")
+DEFAULT_FROM_EMAIL = text("CALBC_EMAIL_FROM")
 EMAIL_TIMEOUT = 10
 if SENDS_MAIL:
     if not (SITE_URL and DEFAULT_FROM_EMAIL):
         raise ImproperlyConfigured("With CALBC_EMAIL_URL, also set CALBC_EMAIL_FROM and CALBC_SITE_URL.")
-    vars().update(env.email_url("CALBC_EMAIL_URL"))
+    vars().update(environ.Env.email_url_config(text("CALBC_EMAIL_URL")))
 
 _SQLITE = {
     "ENGINE": "django.db.backends.sqlite3",
     "NAME": DATA_DIR / "calbc.sqlite3",
 }
-DATABASES: dict[str, Any] = {"default": env.db() if env.str("DATABASE_URL", "") else _SQLITE}
+_DATABASE_URL = text("DATABASE_URL")
+DATABASES: dict[str, Any] = {
+    "default": environ.Env.db_url_config(_DATABASE_URL) if _DATABASE_URL else _SQLITE
+}
 if DATABASES["default"]["ENGINE"] == _SQLITE["ENGINE"]:
     # A transaction that starts by reading fails at once if it must then wait to write.
     DATABASES["default"]["OPTIONS"] = {
@@ -77,12 +80,10 @@ CACHES = {
 }
 # The default storage holds the file store.
 MEDIA_ROOT = DATA_DIR / "files"
-_STORE = storage_settings(
-    env.str("CALBC_STORAGE_URL", ""), in_container=env.bool("CALBC_IN_CONTAINER", False)
-)
+_STORE = storage_settings(text("CALBC_STORAGE_URL"), in_container=flag("CALBC_IN_CONTAINER"))
 STORAGES = global_settings.STORAGES | {"default": _STORE}
 
-CELERY_BROKER_URL = env.str("CELERY_BROKER_URL", "")
+CELERY_BROKER_URL = text("CELERY_BROKER_URL")
 CELERY_BROKER_TRANSPORT_OPTIONS: dict[str, Any] = {
     "socket_connect_timeout": 3,
     "socket_timeout": 3,
@@ -212,7 +213,7 @@ SPECTACULAR_SETTINGS = {
     "SWAGGER_UI_FAVICON_HREF": "SIDECAR",
 }
 
-_LOG_LEVEL = env.str("CALBC_LOG_LEVEL", "WARNING")
+_LOG_LEVEL = text("CALBC_LOG_LEVEL", "WARNING")
 LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,

@@ -3,6 +3,7 @@
 The web server has hundreds of threads, so that a slow client keeps nobody waiting. A request needs a turn to
 run the application, and gives it up, with its database connection, while it waits for its client. So the
 number of turns bounds the connections and the memory, however many uploads and downloads are under way.
+Requests that need a bucket change to turns of their own, so that a silent bucket holds up no others.
 """
 
 import math
@@ -14,6 +15,7 @@ from wsgiref.types import InputStream, StartResponse, WSGIApplication, WSGIEnvir
 from django.db import connection
 
 from assessment.http.middleware import TAKE_TURN, stamp_arrival
+from assessment.storage import store
 
 TURNS = 8
 
@@ -21,12 +23,31 @@ TURNS = 8
 class _Turn:
     """One request's use of the turns."""
 
-    def __init__(self, turns: threading.Semaphore) -> None:
-        self._turns, self._is_held = turns, False
+    def __init__(self, turns: threading.Semaphore, bucket_turns: threading.Semaphore) -> None:
+        self._turns, self._bucket_turns = turns, bucket_turns
+        self._held: threading.Semaphore | None = None
 
     def take(self) -> None:
-        if not self._is_held:
-            self._is_held = self._turns.acquire()
+        if self._held is None:
+            self._turns.acquire()
+            self._held = self._turns
+
+    def change_to_bucket(self) -> None:
+        if self._held is self._bucket_turns:
+            return
+        if not self._bucket_turns.acquire(blocking=False):
+            # It must not keep the database locked for longer.
+            if connection.in_atomic_block:
+                return
+            self.give_up()
+            self._bucket_turns.acquire()
+        self._release()
+        self._held = self._bucket_turns
+
+    def _release(self) -> None:
+        if self._held:
+            self._held.release()
+        self._held = None
 
     def give_up(self) -> None:
         # Closing the connection would undo a transaction that is under way.
@@ -35,9 +56,7 @@ class _Turn:
         try:
             connection.close()
         finally:
-            if self._is_held:
-                self._is_held = False
-                self._turns.release()
+            self._release()
 
 
 class _Body:
@@ -66,20 +85,22 @@ class _Body:
 
 
 def taking_turns(application: WSGIApplication) -> WSGIApplication:
-    turns = threading.Semaphore(TURNS)
+    turns, bucket_turns = threading.Semaphore(TURNS), threading.Semaphore(TURNS)
 
     def serve(environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
         stamp_arrival(environ)
-        turn, length = _Turn(turns), environ.get("CONTENT_LENGTH") or ""
+        turn, length = _Turn(turns, bucket_turns), environ.get("CONTENT_LENGTH") or ""
         if length.isdecimal() and int(length):
             environ["wsgi.input"] = _Body(environ["wsgi.input"], int(length), turn)
         elif "HTTP_TRANSFER_ENCODING" in environ:
             environ["wsgi.input"] = _Body(environ["wsgi.input"], math.inf, turn)
         environ[TAKE_TURN] = turn.take
         turn.take()
+        outer = store.before_waiting.set(turn.change_to_bucket)
         try:
             return application(environ, start_response)
         finally:
+            store.before_waiting.reset(outer)
             # The reply is sent after this, so a slow download holds no turn.
             turn.give_up()
 

@@ -238,7 +238,6 @@ class ResumedFile(File):  # type: ignore[type-arg]
     def file(self) -> Any:  # type: ignore[override]
         upload = self.upload
         joined = TemporaryUploadedFile("resumed", None, upload.size, None)
-        # A backup has the row, and not its parts.
         if not parts.join(upload.parts, joined) or joined.tell() != upload.size:
             joined.close()
             if not store.is_dry_run():

@@ -80,10 +80,13 @@ class UploadFaults(MiddlewareMixin):
             return refusal_reply(request, 409, error.code, str(error))
         if not (disk.is_out_of_space(error) or isinstance(error, store.Unavailable)):
             return None
-        logger.error("An upload could not be stored", exc_info=error)
-        message = (
-            "The server cannot store files just now. Nothing was kept and no upload was used. Try again."
-        )
+        logger.error("The file store failed", exc_info=error)
+        if request.method in ("GET", "HEAD"):
+            message = "The server cannot reach its files just now. Try again."
+        else:
+            message = (
+                "The server cannot store files just now. Nothing was kept and no upload was used. Try again."
+            )
         return refusal_reply(request, 503, "storage-unavailable", message)
 
 

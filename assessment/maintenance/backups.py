@@ -1,5 +1,6 @@
 """A whole server as one tar: `tables/`, `files/`, and last of all `backup.json`, which a cut one lacks."""
 
+import fcntl
 import hashlib
 import json
 import os
@@ -7,8 +8,9 @@ import shutil
 import tarfile
 import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
+from tempfile import mkstemp
 from typing import IO, Any, NamedTuple
 
 from django.conf import settings
@@ -16,15 +18,15 @@ from django.core.management import call_command
 from django.db import connection
 
 from assessment.maintenance import references, tables, verification
-from assessment.models import Corpus, User
+from assessment.models import Corpus, ResumableUpload, User
 from assessment.refusals import Refused
 from assessment.storage import locks, store
-from harmonizer.files import replacing
 from harmonizer.storage import VERSION
 from harmonizer.tables import Progress
 
 FORMAT = 1
 _INDEX = "backup.json"
+_PARTIAL = ".calbc-backup-"
 _NO_BACKUP = "The file is not a calbc backup, or it is cut short."
 
 
@@ -44,6 +46,37 @@ def _add(archive: tarfile.TarFile, name: str, file: IO[bytes], size: int) -> Non
     archive.addfile(member, file)
 
 
+@contextmanager
+def _writing(target: Path) -> Iterator[IO[bytes]]:
+    """A private file that takes the target's place once it is whole. Until then it is locked."""
+    if target.exists() and not target.is_file():
+        with target.open("wb") as pipe:
+            yield pipe
+        return
+    target = target.resolve()
+    _remove_abandoned(target.parent)
+    descriptor, partial = mkstemp(".partial", _PARTIAL, target.parent)
+    try:
+        with os.fdopen(descriptor, "wb") as file:
+            # Where a disk has no locks, nothing is taken for abandoned either.
+            with suppress(OSError):
+                fcntl.flock(file, fcntl.LOCK_EX)
+            yield file
+            file.flush()
+            os.fsync(descriptor)
+            Path(partial).replace(target)
+    finally:
+        Path(partial).unlink(missing_ok=True)
+
+
+def _remove_abandoned(folder: Path) -> None:
+    """What killed backups have left."""
+    for path in folder.glob(f"{_PARTIAL}*.partial"):
+        with suppress(OSError), path.open("r+b") as file:
+            fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            path.unlink()
+
+
 def back_up(target: Path, progress: Progress) -> tuple[int, list[str]]:
     """How many files it holds, and what is wrong with those that it lacks.
 
@@ -61,11 +94,8 @@ def back_up(target: Path, progress: Progress) -> tuple[int, list[str]]:
     with (
         locks.holding(locks.Lock.MAINTENANCE, shared=True),
         store.scratch() as folder,
-        replacing(target) as output,
+        _writing(target) as output,
     ):
-        # Not a pipe or a device.
-        if is_file := target.is_file() or not target.exists():
-            os.fchmod(output.fileno(), 0o600)
         models = tables.models_at(migrations)
         with tables.snapshot():
             for label, model in models.items():
@@ -96,9 +126,6 @@ def back_up(target: Path, progress: Progress) -> tuple[int, list[str]]:
             ):
                 with path.open("rb") as file:
                     _add(archive, name, file, path.stat().st_size)
-        if is_file:
-            output.flush()
-            os.fsync(output.fileno())
     return len(added), faults
 
 
@@ -146,6 +173,8 @@ def restore(source: Path, progress: Progress) -> Restored:
 
         tables.load(index["migrations"], lines_of)
     call_command("migrate", verbosity=0)
+    # A backup lacks their parts.
+    ResumableUpload.objects.all().delete()
     return Restored(lost, _restore_key(index))
 
 

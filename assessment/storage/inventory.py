@@ -20,6 +20,8 @@ class Kind(Enum):
     MARK = rf"{store.MARKS}/([0-9a-f]{{64}})"
     PART = rf"{parts.FOLDER}/([0-9a-f]{{32}})\.[0-9a-f]{{8}}"
     HALF_WRITTEN = rf"(?:[0-9a-f]{{2}}|{parts.FOLDER})/\.([0-9a-f]{{16}})\.partial"
+    # In a bucket. The key is the upload's id, since its file may be whole and in use all the same.
+    MULTIPART = rf"(?:[0-9a-f]{{2}}/[0-9a-f]{{64}}|{parts.FOLDER}/[0-9a-f.]{{41}})\?uploadId=(.+)"
 
 
 class Item(NamedTuple):
@@ -55,7 +57,12 @@ def _in_folder(storage: FileSystemStorage) -> Iterator[tuple[str, int, datetime]
 
 def remove_if_older(item: Item, moment: datetime) -> bool:
     """Its age is read again under the lock, since it may have been stored again after it was listed."""
-    storage, names = storages["default"], [item.name]
+    storage: Any = storages["default"]
+    if item.kind == Kind.MULTIPART:
+        # A writer that lost its upload fails, and no row has the file yet.
+        with store.writing():
+            return bool(storage.abort(item.name))
+    names = [item.name]
     if item.kind == Kind.FILE:
         names.append(f"{store.MARKS}/{item.key}")
     with locks.holding(locks.Lock.REMOVAL, shared=False), store.writing():

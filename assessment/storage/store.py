@@ -9,7 +9,7 @@ import re
 import secrets
 import shutil
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext, suppress
 from contextvars import ContextVar
 from pathlib import Path
@@ -30,12 +30,16 @@ _STALE_SECONDS = 2 * 24 * 3600
 
 
 class Unavailable(Exception):
-    """The store would not take a file."""
+    """The store would not take a file, or does not answer."""
 
 
 class StoredFile(NamedTuple):
     sha256: str
     size: int
+
+
+# A web request sets this to what lets others go first while it waits for a bucket.
+before_waiting = ContextVar[Callable[[], None] | None]("before_waiting", default=None)
 
 
 class _DryRun(NamedTuple):
@@ -146,6 +150,8 @@ def measure_ahead(source: Path) -> None:
 def writing() -> Iterator[None]:
     try:
         yield
+    except Unavailable:
+        raise
     except Exception as error:
         # Each storage has errors of its own.
         raise Unavailable(f"The file store refused a write: {error}") from error

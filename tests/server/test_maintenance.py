@@ -11,11 +11,13 @@ from django.db.migrations.executor import MigrationExecutor
 from typer.testing import CliRunner
 
 from assessment.actions import analyses, releases
+from assessment.maintenance import backups
 from assessment.models import Release, Submission, Team, User
 from calbc.cli import app
 from calbc.storage_url import storage_settings
 from tests.builders import IL2, STAT5, S, iexml, tagged
 from tests.server.challenge import stored_path, uploaded, work
+from tests.server.test_resumable import TUS, create, patch
 
 pytestmark = pytest.mark.django_db(transaction=True)
 
@@ -57,6 +59,24 @@ def test_a_restored_server_has_every_row_and_file_and_goes_on(backup, new_server
     assert every_row() == before
     assert "rebuilt 1 release(s): no fault" in calbc("verify")
     assert Team.objects.create(name="new").pk > max(row["id"] for row in before["assessment.Team"])
+
+
+def test_after_a_restore_an_unfinished_upload_is_gone_at_once(challenge, new_server, tmp_path):
+    alpha = challenge.client("alpha")
+    patch(alpha, url := create(alpha)["Location"], 0, 100)
+    calbc("backup", tmp_path / "backup.tar")
+    new_server()
+    calbc("restore", tmp_path / "backup.tar")
+    assert alpha.head(url, headers=TUS).status_code == 404
+    assert patch(alpha, url, 100).status_code == 404
+
+
+def test_a_backup_removes_what_a_killed_one_left_and_spares_a_running_one(challenge, tmp_path):
+    (folder := tmp_path / "backups").mkdir()
+    (folder / ".calbc-backup-killed.partial").write_bytes(b"half a backup")
+    meanwhile = [folder / "second.tar"]
+    backups.back_up(folder / "first.tar", lambda *_: meanwhile and calbc("backup", meanwhile.pop()))
+    assert sorted(path.name for path in folder.iterdir()) == ["first.tar", "second.tar"]
 
 
 def test_a_backup_from_before_a_migration_is_migrated(backup, new_server):

@@ -36,6 +36,21 @@ def any_store(request, start, settings, monkeypatch):
         settings.STORAGES = settings.STORAGES | {"default": storage_settings(bucket["CALBC_STORAGE_URL"])}
 
 
+@pytest.mark.parametrize("any_store", ["bucket"], indirect=True)
+def test_an_old_unfinished_multipart_upload_is_pruned_and_its_whole_file_is_not(
+    any_store, start, monkeypatch
+):
+    digest, storage = start().corpus.sha256, storages["default"]
+    for key in (f"store/{digest[:2]}/{digest}", "store/not-ours"):
+        storage.bucket.Object(key).initiate_multipart_upload().Part(1).upload(Body=b"x" * 1234)
+    assert "Too recent to remove yet: 1 file(s), 1,234 bytes" in calbc("prune")
+    monkeypatch.setattr(pruning, "_cutoff", lambda min_age: timezone.now() + min_age)
+    assert "Would remove 1 file(s), 1,234 bytes" in calbc("prune", "--dry-run")
+    assert "Removed 1 file(s), 1,234 bytes" in calbc("prune")
+    assert [upload.object_key for upload in storage.bucket.multipart_uploads.all()] == ["store/not-ours"]
+    assert "no fault" in calbc("verify")
+
+
 def in_thread(step):
     def run():
         try:
