@@ -10,7 +10,7 @@ from django.utils import timezone
 from assessment.actions import releases, rounds, teams
 from assessment.models import Challenge, Round
 from tests.builders import IL2, STAT5, S
-from tests.server.challenge import run_file, text_of, work
+from tests.server.challenge import agreed, run_file, text_of, work
 from tests.server.routes import CHANGE, EVERYONE, MEMBERS, ORGANISER, READ, declared, read_everything, rows_of
 
 
@@ -50,6 +50,8 @@ def test_who_sees_each_route(challenge, state):
             state in ("unpublished", "blind") and has_scores
         ):
             expected = set() if route.name.endswith("archive") else ORGANISER
+        if state == "unpublished" and route.name == "api:organised-archive":
+            expected = set()
         assert everyone.admitted(route.url(rows)) == expected, route
 
 
@@ -136,7 +138,7 @@ def test_in_a_blind_round_nothing_that_a_team_reads_depends_on_its_score(
 
     assert (figures(), mailoutbox) == (set(), [])
     assert client.get(f"/api/v1/submissions/{run.pk}/report/").json()["code"] == "blind"
-    seeded.client("organiser").post("/organise/rounds/r-1/steps/unblind/")
+    agreed(seeded.client("organiser"), "/organise/rounds/r-1/steps/unblind/")
     work()
     assert {"/rounds/r-1/", "/rounds/r-1/leaderboard/", run.get_absolute_url()} <= figures()
     assert [mail.to for mail in mailoutbox] == [["alpha@example.org"]]

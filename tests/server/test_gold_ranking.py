@@ -5,6 +5,7 @@ import re
 import pytest
 
 from assessment.actions import drafts, handouts, rounds, uploads
+from assessment.actions.gold import remove_gold
 from assessment.models import Gold, Release, Round
 from tests.builders import IL2, IL2_GENE, MICE, STAT5, S, citation, iexml, tagged
 from tests.server.challenge import (
@@ -104,7 +105,7 @@ def test_gold_that_is_handed_out_downloads_and_gives_full_reports(ranked):
         ranked.client("alpha"),
     )
     asked = organiser.post(f"/organise/gold/{ranked.test.pk}/hand-out/")
-    assert "a copy would top its leaderboard" in plan_of(asked)
+    assert "can then tune their runs on" in plan_of(asked)
     assert client.get("/api/v1/rounds/r-1/handouts/").json() == []
     confirm(organiser, asked)
     (handout,) = client.get("/api/v1/rounds/r-1/handouts/").json()
@@ -124,19 +125,9 @@ def test_the_uploaded_corpus_file_is_withheld_while_it_could_tell_the_scored_par
     assert asked() == "file-pending"
 
 
-def test_other_gold_takes_over_only_when_told_and_the_old_board_stays(ranked):
-    ranked.submit("alpha", in_secret(ZYXIN))
-    first = ranked.round.gold_standard
-    ranked.gold(gold_file(ZYXIN), "test")
-    assert board(ranked)[0][1] == "66.67"
+def test_the_gold_that_ranks_an_open_round_cannot_be_removed(ranked):
     with refused("gold-in-use"):
-        drafts.remove_gold(ranked.test, by=None)
-    form = {"form": "gold", "gold-role": "test", "gold-takes_over": "on"}
-    ranked.client("organiser").post(
-        "/organise/rounds/r-1/files/", form | {"gold-file": uploaded(gold_file(ZYXIN), "gold.xml")}
-    )
-    work()
-    assert (board(ranked)[0][1], board(ranked, release=first.pk)[0][1]) == ("100.00", "66.67")
+        remove_gold(ranked.test, by=None)
 
 
 def test_the_board_marks_the_runs_that_are_not_significantly_worse_than_the_best(start, settings):
@@ -164,7 +155,7 @@ def test_a_new_gold_round_takes_its_labels_as_spelt_from_its_gold_and_does_not_t
     assert next_step(client, "new") == "Add the gold"
     table = "document\tstart\tend\tgroup\n1\t0\t4\tcell-line\n1\t26\t33\tSÍNTOMA\n2\t0\t4\tDisease\n"
     seed = challenge.seed("early", table)
-    challenge.gold(table, "test")
+    challenge.gold(table, "test", documents="listed")
     work(seed, challenge.round)
     assert set(challenge.round.semantic_groups.names) == {"cell-line", "SÍNTOMA", "Disease"}
     assert (seed.receipt["shortened"], seed.reports.get().headline["f1"]) == (0, 1)
@@ -201,7 +192,10 @@ def test_a_baseline_learns_from_the_training_gold_and_is_ranked_as_a_seed(start)
     challenge.gold(citation(tagged(IL2, STAT5), id="6"), Gold.Role.TEST)
     challenge.client("organiser").post("/organise/rounds/r-1/baseline/")
     work()
-    handouts.hand_out(challenge.round.submissions.get(), by=None)
     challenge.step(rounds.open_round)
     assert board(challenge)[0][:2] == ("baseline Seed", "100.00")
+    with refused("ranks the runs in secret"):
+        handouts.hand_out(challenge.round.submissions.get(), by=None)
+    challenge.step(rounds.close_round)
+    handouts.hand_out(challenge.round.submissions.get(), by=None)
     assert "The baseline baseline/crf" in challenge.client("visitor").get("/rounds/r-1/").text
