@@ -16,6 +16,7 @@ _FOR_UPLOADS = {
     "no-group": f"For mentions without a label, {_CHOOSE}, or state each one's group in the file.",
     "wrong-columns": "Say under “Say which is which” on the upload's page what each column holds, "
     "or mend the file's header.",
+    "audit-in-build": "Build without the audit's annotations, or draw a new sample with another seed.",
     "other-tags": "Nothing, if the right column was read. Otherwise remove the others from the file.",
     "unit-in-doubt": "Nothing, if that is how the file counts. Otherwise add each mention's text.",
     "other-group": "Nothing, unless you meant to enter this group: then tick it on the upload form, "

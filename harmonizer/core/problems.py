@@ -89,7 +89,9 @@ ADVICE = {
     "empty-gold": "Use gold with mentions in the groups being harmonised.",
     "gold-overlap": "Remove the shared documents from the training gold or from the test gold.",
     "bad-model": "Copy the model file again, or train a new one.",
-    "audit-in-build": "Build without the audit's annotations, or draw a new sample with another seed.",
+    "audit-in-build": "Give the silver standard as it was before those answers, with --before.",
+    "bad-concept": "Correct the id, or write NIL if no id is right. An id that is on the list of valid ids "
+    "with its prefix is always taken.",
     "too-little-gold": "Add gold for more documents.",
     "no-phrases": "Use a file with <c> chunks, or with spans labelled NP.",
     "no-spacy": "Install the extra calbc[spacy] and an English model, or supply the phrases in a file.",
