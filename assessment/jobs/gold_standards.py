@@ -1,5 +1,6 @@
 """Which test gold ranks a round's runs. Callers hold the round's lock."""
 
+from django.db.models import QuerySet
 from django.utils import timezone
 
 from assessment.jobs.queueing import enqueue_missing_scores, update
@@ -8,14 +9,17 @@ from assessment.models.loading import open_annotations, open_corpus
 from assessment.policy.gold import is_outdated
 
 
-def _delete(round: Round, **which: object) -> None:
-    standards = Release.with_gold.filter(round=round, is_gold=True, **which)
+def _standards(round: Round) -> QuerySet[Release]:
+    return Release.with_gold.filter(round=round, is_gold=True)
+
+
+def _delete(standards: QuerySet[Release]) -> None:
     Report.objects.filter(release__in=standards).delete()
     standards.delete()
 
 
 def delete_gold_standards(round: Round) -> None:
-    _delete(round)
+    _delete(_standards(round))
     round.gold_standard = None
 
 
@@ -29,10 +33,10 @@ def settle_gold_standard(round: Round) -> None:
         if standard and standard.equivalents == round.equivalents and not is_outdated(standard):
             return
         delete_gold_standards(round)
-    elif standard and not standard.successor:
-        return
     else:
-        _delete(round, published_at=None)
+        _delete(_standards(round).filter(published_at=None).exclude(pk=standard.pk if standard else 0))
+        if standard and not standard.successor:
+            return
     if gold is None:
         return
     gold.standard = _new_standard(round, gold)

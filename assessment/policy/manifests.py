@@ -3,7 +3,7 @@
 from copy import deepcopy
 from typing import Any
 
-from assessment.models import Release, Round
+from assessment.models import Release, Round, Team
 from assessment.policy.access import AnyUser, is_organiser
 from harmonizer.plugins import METHODS
 
@@ -26,6 +26,13 @@ def _later_pseudonyms(release: Release) -> dict[tuple[str, str], tuple[str, str]
 def shows_true_names(release: Release) -> bool:
     """Whether it was built before its round gave the teams codes."""
     return bool(_later_pseudonyms(release))
+
+
+def release_naming(team: Team) -> Release | None:
+    """A published one whose files are on offer, and have the team's true name."""
+    rounds = team.submissions.filter(round__pseudonyms=False).values("round")
+    published = Release.objects.filter(round__in=rounds, published_at__isnull=False).only("runs")
+    return next((r for r in published if any(run["team"] == team.name for run in r.runs)), None)
 
 
 def renamed_teams(user: AnyUser, release: Release) -> dict[str, str]:

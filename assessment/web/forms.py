@@ -15,6 +15,7 @@ from assessment.actions import reviews, teams
 from assessment.actions.plugin_fields import PluginChoice, PluginFields
 from assessment.models import Round, Team, User
 from assessment.models.people import CONSENT
+from assessment.policy.manifests import release_naming
 from assessment.refusals import Refused
 from assessment.storage.formats import UNLISTED_CHOICES, UNLISTED_HELP, UPLOAD_FORMATS, UPLOAD_HELP
 from harmonizer.plugins import FORMATS
@@ -85,6 +86,15 @@ class PseudonymForm(forms.ModelForm[Team]):
     class Meta:
         model = Team
         fields = ["pseudonym"]
+
+    def clean_pseudonym(self) -> str:
+        pseudonym: str = self.cleaned_data["pseudonym"]
+        if pseudonym and not self.instance.pseudonym and (release := release_naming(self.instance)):
+            raise forms.ValidationError(
+                f"{release} is published with your team's name, and would show who has the pseudonym. "
+                "Ask the organisers to give that round's teams codes."
+            )
+        return pseudonym
 
 
 class MailForm(forms.ModelForm[User]):

@@ -228,6 +228,13 @@ def test_pseudonyms_take_files_with_true_names_off_offer(challenge):
     assert "alpha" not in again
 
 
+def test_a_team_that_a_release_names_is_refused_a_pseudonym(challenge):
+    challenge.close_with_two_runs()
+    challenge.publish()
+    assert "is published with your team" in challenge.client("alpha").post("/team/", {"pseudonym": "X"}).text
+    assert challenge.member("alpha").team.pseudonym == ""
+
+
 def test_a_withheld_text_needs_approval_in_every_round_on_the_corpus(challenge):
     with refused("only if teams need approval"):
         update_settings(challenge.round, {"share_text": False, "needs_approval": False}, by=None)
