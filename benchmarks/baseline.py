@@ -31,10 +31,12 @@ def main() -> None:
         speed = len(corpus) / (time.process_time() - trained)
         documents = model.training["documents"]
         print(f"{name}: {documents} documents in {trained - started:.0f} s; tags {speed:.0f}/s")
-        for score in harmonizer.score(run, test, matches=_METRICS):
+        for score in harmonizer.score(run, test, stop_words=harmonizer.STOP_WORDS, matches=_METRICS):
             if score.group == "all" or score.match == "exact":
                 print(f"  {score.group:8} {score.match:18} F {100 * (score.f1 or 0):.1f}")
-        overall = harmonizer.interval(run, test, metric="exact")["intervals"][-1]
+        overall = harmonizer.interval(run, test, stop_words=harmonizer.STOP_WORDS, metric="exact")[
+            "intervals"
+        ][-1]
         print(f"  95% interval of exact F: {100 * overall['low']:.1f} to {100 * overall['high']:.1f}")
 
 

@@ -38,8 +38,8 @@ def main() -> None:
     groups = ["all", *test.counts]
     print(f"{'Exact F':32}", *(f"{group:>6}" for group in groups), "  95% interval of all")
     for name, layer in layers.items():
-        report = harmonizer.score(layer, test)
-        rows = harmonizer.interval(layer, test)["intervals"]
+        report = harmonizer.score(layer, test, stop_words=harmonizer.STOP_WORDS)
+        rows = harmonizer.interval(layer, test, stop_words=harmonizer.STOP_WORDS)["intervals"]
         (overall,) = (row for row in rows if (row["group"], row["match"]) == ("all", "exact"))
         scores = (f"{100 * (report[group, 'exact'].f1 or 0):6.1f}" for group in groups)
         print(f"{name:32}", *scores, f"  {100 * overall['low']:.1f} to {100 * overall['high']:.1f}")

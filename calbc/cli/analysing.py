@@ -99,12 +99,13 @@ def _layers(
 def _run(
     analyser: Analyser, given: Values, reading: Reading, words: Collection[str] | None, output: Path | None
 ) -> None:
-    usual = harmonizer.stop_words_of(reading.language)
+    is_stated = words is not None
+    words = harmonizer.stop_words_of(reading.language) if words is None else words
     with (
         step("Writing" if output else "Analysing", output, as_json=reading.as_json) as progress,
         replacing(output) if output else nullcontext() as file,
     ):
-        analysis = analyse(analyser, Inputs(given, words, progress, output=file, default_stop_words=usual))
+        analysis = analyse(analyser, Inputs(given, words, progress, output=file, trims_scores=is_stated))
     if output is None:
         print_analysis(analysis, as_json=reading.as_json)
     elif reading.as_json:

@@ -22,7 +22,7 @@ def test_every_count_is_the_expected_one(round):
         (against, str(run), s.group, s.match): [s.reference, s.submitted, s.agreement, s.covered]
         for against, reference in (("gold-test", round.test), ("silver", round.silver))
         for run in round.runs
-        for s in harmonizer.score(run.annotations, reference)
+        for s in harmonizer.score(run.annotations, reference, stop_words=harmonizer.STOP_WORDS)
         if s.group != "all"
     }
     assert found == {tuple(row[:4]): list(map(int, row[4:])) for row in rows}

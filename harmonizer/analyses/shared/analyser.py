@@ -2,7 +2,7 @@
 
 from abc import abstractmethod
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from enum import Enum, auto
 from typing import IO, Annotated, Any, ClassVar, Literal, NamedTuple
 
@@ -98,32 +98,32 @@ Top = Annotated[int, Field(ge=0, title="Examples", description="How many of the 
 TOP = 10
 
 
+# A set of its own, to tell it from a caller's STOP_WORDS.
+_UNSTATED = frozenset([*STOP_WORDS])
+
+
+@dataclass(frozen=True, eq=False)
 class Inputs:
     """What an analysis is given. `given["runs"]` is the input of that name.
 
     `scored` is true for the documents that count in the round's reports, if not all do. `output` is the file
-    to write, for an analysis that `writes_file`. If the caller names no `stop_words`, they are the default
-    ones and `stated_stop_words` is None, which leaves the trimming of a score to its reference.
+    to write, for an analysis that `writes_file`. Without `trims_scores`, the `stop_words` are not for scores.
     """
 
-    def __init__(
-        self,
-        values: Mapping[str, Any],
-        stop_words: Collection[str] | None = None,
-        progress: Progress = no_progress,
-        scored: Mask | None = None,
-        output: IO[bytes] | None = None,
-        *,
-        default_stop_words: Collection[str] = STOP_WORDS,
-    ) -> None:
-        self.values, self.progress, self.scored, self.output = (
-            _sharing_groups(values),
-            progress,
-            scored,
-            output,
-        )
-        self.stated_stop_words = stop_words
-        self.stop_words = default_stop_words if stop_words is None else stop_words
+    values: Mapping[str, Any]
+    stop_words: Collection[str] = _UNSTATED
+    progress: Progress = no_progress
+    scored: Mask | None = None
+    output: IO[bytes] | None = None
+    trims_scores: bool = field(default=True, kw_only=True)
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "values", _sharing_groups(self.values))
+
+    @property
+    def stated_stop_words(self) -> Collection[str] | None:
+        """Those for a score. None if the caller named none, which leaves the trimming to the reference."""
+        return self.stop_words if self.trims_scores and self.stop_words is not _UNSTATED else None
 
     def __getitem__(self, name: str) -> Any:
         return self.values.get(name)
