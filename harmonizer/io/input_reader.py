@@ -14,6 +14,7 @@ from harmonizer.core.problems import InputError, Problem, ProblemLog, refusal
 from harmonizer.io import archives
 from harmonizer.io.archives import Bundle, stem_and_ending
 from harmonizer.io.detection import detect, files_to_skip, is_own, unknown_format
+from harmonizer.io.divisions import with_divisions_joined
 from harmonizer.io.format import FORMATS, FileSetFormat, Format, formats_of
 from harmonizer.io.raw import RawDocument, ReadRequest
 from harmonizer.io.streams import Stream, StrPath, opened, within_limit
@@ -82,6 +83,9 @@ class InputReader:
         return []
 
     def _in_bundle(self, bundle: Bundle) -> Iterator[RawDocument]:
+        return with_divisions_joined(self._in_members(bundle), self._log, self._request)
+
+    def _in_members(self, bundle: Bundle) -> Iterator[RawDocument]:
         self.digest, found = bundle.digest, False
         texts = _paired_texts(bundle.names, self._beside_text)
         skipped = {*texts.values(), *self._files_to_skip(bundle.names)}

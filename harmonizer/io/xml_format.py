@@ -16,12 +16,14 @@ from harmonizer.io.inline_reader import InlineReader, line_of, local_name
 from harmonizer.io.plain_citations import Passed, blocks
 from harmonizer.io.raw import RawDocument, ReadRequest
 from harmonizer.io.streams import CHUNK, MAX_DOCUMENT_BYTES, Stream
+from harmonizer.io.xml_entities import StandardEntities
 from harmonizer.io.xml_frame import frame_of
 
 _BATCH_BYTES = 2**20
 _PARSER_POSITION = re.compile(r",? line \d+, column \d+$")
 # libxml2 ends these messages with advice that only a programmer can follow.
 _PARSER_LIMIT = re.compile(r"(.*?),? (?:try|use|see) (?:XML_PARSE_HUGE|xmlCtxtSetMaxAmplification)")
+_UNDEFINED_ENTITY = re.compile(r"Entity '(.*)' not defined")
 # A lone < is a token in CoNLL's first column, and prose may start with "<5%".
 _XML = re.compile(r"\s*<(?![ \t\d=.-])")
 Adder = Callable[[InlineReader, Any], None]
@@ -91,10 +93,11 @@ def _records(
         no_network=True,
         # Otherwise a text of 10 MB is an error. Before 2.11 this also turned off the check on entity bombs.
         huge_tree=etree.LIBXML_VERSION >= (2, 11),
-        load_dtd=False,
+        load_dtd=True,
         remove_comments=True,
         remove_pis=True,
     )
+    parser.resolvers.add(StandardEntities())
     pending, line, root = 0, None, None
     try:
         for chunk in source:
@@ -168,4 +171,11 @@ def _syntax_error(error: etree.XMLSyntaxError, parser: Any) -> InputError:
     if limit := _PARSER_LIMIT.match(reason):
         message = f"The XML's entities or nesting go past a safety limit: {quoted(limit[1], 160)}."
         return refusal("bad-xml", message, line=line)
-    return refusal("bad-xml", f"The XML is not well-formed: {quoted(reason, 160)}.", line=line)
+    if entity := _UNDEFINED_ENTITY.match(reason):
+        message = (
+            f"The entity {quoted(f'&{entity[1]};')} is not defined. Write the character itself. Standard "
+            "entities are known only if a DOCTYPE names a DTD, and other files are never loaded."
+        )
+        return refusal("bad-xml", message, line=line)
+    message = f"The XML is not well-formed: {quoted(reason, 160)}. In text, write & as &amp; and < as &lt;."
+    return refusal("bad-xml", message, line=line)
