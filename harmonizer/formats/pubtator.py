@@ -10,10 +10,9 @@ from operator import attrgetter
 from harmonizer.core.annotations import Row
 from harmonizer.core.corpus import Document, Section
 from harmonizer.core.problems import Problem, ProblemLog, quoted
-from harmonizer.formats.shared.features import VARIANT_CONTEXT
 from harmonizer.io.cutting import Cuts
 from harmonizer.io.format import FORMATS, PROVENANCE, Sign, TextFormat
-from harmonizer.io.labels import listed_concepts, parse_columns
+from harmonizer.io.labels import VARIANT_CONTEXT, listed_concepts, parse_columns
 from harmonizer.io.offsets import on_one_line, whole_number
 from harmonizer.io.passage_offsets import Stated, fitting_offset
 from harmonizer.io.raw import RawDocument, RawMention, ReadRequest

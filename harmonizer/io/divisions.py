@@ -22,7 +22,12 @@ def set_pieces(document: RawDocument, pieces: Sequence[Piece], separator: str) -
     document.sections, document.lines, document.mentions, start = [], [0] * len(pieces), [], 0
     for text, mentions in pieces:
         document.sections.append(Section(start, start + len(text)))
-        document.mentions += (mention._replace(origin=start + mention.origin) for mention in mentions)
+        # A mention that starts beyond its piece, in any unit, must not land on the next one.
+        size, beyond = len(text.encode()), len(document.text)
+        document.mentions += (
+            mention._replace(origin=start + mention.origin if mention.start < size else beyond)
+            for mention in mentions
+        )
         start += len(text) + len(separator)
     document.is_excerpt = True
 

@@ -53,8 +53,8 @@ def region(text, word, label="Gene"):
 )
 def test_label_studios_taxonomy_gives_the_deepest_label_that_has_a_group(folder, value, expected):
     (kind,) = value
-    assert described(folder.read(lines([task(result(kind, IL2 | value))]), CORPUS)) == expected
-    assert described(folder.read(lines([row(tax=[IL2 | value])]), CORPUS)) == expected
+    for record in (task(result(kind, IL2 | value)), row(tax=[IL2 | value])):
+        assert described(folder.read(lines([record]), CORPUS, groups=SemanticGroups())) == expected
 
 
 def test_a_taxonomys_leaf_can_be_a_group_of_its_own(folder):
@@ -354,6 +354,12 @@ def test_inceptions_bioc(folder, id, infons, expected):
 def test_inception_counts_a_rare_character_twice(folder):
     content = inception_bioc("1", ("type", ENTITY), ("value", "Gene")).replace("It binds", "𝛽 binds")
     assert extents(folder.read(content, corpus_of("We saw this. 𝛽 binds p53."))) == [(21, 24)]
+
+
+def test_offsets_into_an_uploaded_file_count_crlf_once(folder):
+    value = {"start": 13, "end": 16, "labels": ["Gene"]}
+    content = lines([task(result("labels", value), text="/data/upload/3/5f2a9c1e-1.txt")])
+    assert described(folder.read(content, corpus_of("Title\r\n\r\nBinds p53 well."))) == [("p53", "PRGE")]
 
 
 def test_inceptions_grammar_is_no_mention(folder):

@@ -8,12 +8,11 @@ from harmonizer.core.problems import ProblemLog, quoted
 from harmonizer.formats.bioc.passages import Infons, Passage
 from harmonizer.formats.shared.features import (
     LABEL_FEATURES,
-    VARIANT_CONTEXT,
     holds_mentions,
     label_and_concept,
     layer_label,
 )
-from harmonizer.io.labels import CACHED_LABELS, concepts_among, parse_label
+from harmonizer.io.labels import CACHED_LABELS, VARIANT_CONTEXT, concepts_among, parse_label
 from harmonizer.io.provenance import FIELDS, NOTE_FIELDS
 from harmonizer.io.raw import LabelSet
 

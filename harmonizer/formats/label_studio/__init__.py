@@ -76,6 +76,7 @@ class LabelStudio(EditorJson):
             raise refusal("missing-text", f"The task has no text, but only the address {quoted(link, 200)}.")
         if link or not texts:
             document.mentions = [mention for found in by_field.values() for mention in found]
+            document.counts_crlf_once = True
         elif request.is_corpus:
             set_pieces(document, [(texts[key], []) for key in fields], " ")
         else:

@@ -7,10 +7,6 @@ from harmonizer.io.labels import concepts_among
 
 NAMED_ENTITY = "NamedEntity"
 LABEL_FEATURES = ("value", "values", "label", "type", "entitytype", "entity", "category", "tag", "class")
-# What tmVar lists among a variant's ids without its being one.
-VARIANT_CONTEXT = re.compile(
-    r"(?:VariantGroup|(?:Corresponding|Original)(?:Gene|Species)):[\w-]*(?:[,;|]\d+\b)*+"
-)
 _CONCEPT_FEATURES = ("identifier", "concept", "conceptid", "kbid", "cui", "iri")
 _BUILT_IN_LAYERS = ("de.tudarmstadt.ukp.", "org.dkpro.")
 _SPAN_LAYERS = (f".{NAMED_ENTITY}", ".Span")
