@@ -35,8 +35,10 @@ _LINE_ENDS = {
     "crlf-as-one": "count CRLF as one character",
     "lf-as-two": "count a line break as two characters",
 }
+# In the order of their widths, from 0.
 _TITLE_GAPS = {
     "no-gap": "count nothing between title and abstract",
+    "single-gap": "count one character between title and abstract",
     "double-gap": "count two characters between title and abstract",
 }
 _ORIGINS = {
@@ -183,7 +185,7 @@ class CountedText:
             widths
         ):
             widths[title_end:abstract_start] = 0
-            widths[title_end] = 2 if layout == "double-gap" else 0
+            widths[title_end] = list(_TITLE_GAPS).index(layout)
         if (widths == 1).all():
             return None
         return np.concatenate([[0], np.cumsum(widths, dtype=np.int64)])

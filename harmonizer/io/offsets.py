@@ -235,7 +235,8 @@ class OffsetChecker:
             self.evidence.note("cut", source.problem("inside-words", f"{seen}.", mention.line))
             self.evidence.counts["cut-start"] += text.cuts_word(start)
             return start, end
-        seen += f", not {quoted(stated)}" if stated else ""
+        if stated:
+            seen += f", not {quoted(stated)}" if is_inside else f", for {quoted(stated)}"
         may_move = stated and start <= end and start != _NOWHERE
         if may_move and len(nearby := text.extents_near(start, end, mention)) == 1:
             message = f"{seen}; the span was moved to where that stands."

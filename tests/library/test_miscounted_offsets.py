@@ -95,6 +95,17 @@ def test_equal_rows_of_title_and_abstract_are_two_mentions(folder):
     assert extents(folder.read(table(found), corpus)) == [(0, 5), (6, 11), (13, 18), (25, 30), (35, 42)]
 
 
+@pytest.mark.parametrize(("gap", "phrase"), [(0, "nothing"), (1, "one character")])
+def test_a_run_may_count_another_gap_after_the_title(folder, gap, phrase):
+    text = "STAT5 binds.\n\nIt needs BRCA1 and insulin."
+    corpus = harmonizer.Corpus([harmonizer.Document("1", text, (Section(0, 12), Section(14, len(text))))])
+    found = [(1, 0, 5, "PRGE", "STAT5"), (1, 21 + gap, 26 + gap, "PRGE", "BRCA1")]
+    found.append((1, 31 + gap, 38 + gap, "PRGE", "insulin"))
+    annotations, receipt = folder.validate(table(found), corpus)
+    assert extents(annotations) == [(0, 5), (23, 28), (33, 40)]
+    assert f"offsets count {phrase} between" in receipt.warnings[0].message
+
+
 def test_rows_without_a_text_and_the_parts_of_a_mention_count_as_the_others_do(folder):
     found = [(1, 1, 5, "PRGE", "STAT5"), (1, 7, 11, "PRGE", "BRCA1"), (1, 13, 15, "PRGE", "")]
     found.append((1, "1;17", "5;20", "PRGE", "STAT5 gene"))
