@@ -89,7 +89,7 @@ def concept_scores(
     Mentions agree if they match and share a concept. Sentences and documents are compared as sets of
     concepts, in which every alternative counts, so listing many costs precision there.
     """
-    given = Inputs({"first": run, "reference": reference}, stop_words, progress)
+    given = Inputs.for_score({"first": run, "reference": reference}, stop_words, progress)
     return Concepts(whole_corpus=whole_corpus).run(given)
 
 

@@ -53,4 +53,4 @@ def interval(
 ) -> Analysis:
     """The run's F for each group and match, with its percentile interval over resampled documents."""
     analyser = Interval(level=level, resamples=resamples, seed=seed, whole_corpus=whole_corpus, metric=metric)
-    return analyser.run(Inputs({"first": run, "reference": reference}, stop_words, progress))
+    return analyser.run(Inputs.for_score({"first": run, "reference": reference}, stop_words, progress))

@@ -76,7 +76,7 @@ def paired_test(
         level=level, resamples=resamples, seed=seed, whole_corpus=whole_corpus, metric=metric
     )
     return analyser.run(
-        Inputs({"first": first, "second": second, "reference": reference}, stop_words, progress)
+        Inputs.for_score({"first": first, "second": second, "reference": reference}, stop_words, progress)
     )
 
 

@@ -4,7 +4,7 @@ from abc import abstractmethod
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from enum import Enum, auto
-from typing import IO, Annotated, Any, ClassVar, Literal, NamedTuple
+from typing import IO, Annotated, Any, ClassVar, Literal, NamedTuple, Self
 
 from pydantic import Field
 
@@ -119,6 +119,12 @@ class Inputs:
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "values", _sharing_groups(self.values))
+
+    @classmethod
+    def for_score(
+        cls, values: Mapping[str, Any], stop_words: Collection[str] | None, progress: Progress
+    ) -> Self:
+        return cls(values, _UNSTATED if stop_words is None else stop_words, progress)
 
     @property
     def stated_stop_words(self) -> Collection[str] | None:
