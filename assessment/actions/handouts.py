@@ -11,7 +11,7 @@ from assessment.actions import audit, uploads
 from assessment.actions.plans import Confirmation, require_confirmation
 from assessment.jobs.queueing import enqueue, enqueue_missing_checks
 from assessment.models import Announcement, Gold, Handout, Job, Round, Submission, User
-from assessment.policy import round_effects
+from assessment.policy import round_effects, secrecy
 from assessment.policy.handouts import BEING_CHECKED, Handouts
 from assessment.refusals import Refused
 from harmonizer.problems import quoted
@@ -25,11 +25,17 @@ def add_handout(
     round = round.locked()
     if earlier := round.handouts.filter(sha256=file.sha256).first():
         return earlier
+    is_ranking_gold = round.gold_standard is not None and round.gold_standard.sha256 == file.sha256
+    if is_ranking_gold and secrecy.awaits_uploads(round):
+        message = "An upload that began in time is still arriving. Try again when it is there."
+        raise Refused(message, "upload-arriving")
     handout = list_handout(round, name, file, by=by)
-    if (reason := Handouts(round).withheld.get(handout, BEING_CHECKED)) != BEING_CHECKED:
+    reason = Handouts(round).withheld.get(handout, BEING_CHECKED)
+    # The ranking gold may wait, or two tracks with one test set could each never be the first.
+    if reason != BEING_CHECKED and not is_ranking_gold:
         raise Refused(f"{quoted(name, 200)} cannot be handed out, since {reason}.", "withheld")
     # Unless it is confirmed, the transaction takes the row back.
-    require_confirmation("Hand it out", round_effects.of_handing_out(round, name, file.sha256), confirmed)
+    require_confirmation("Hand it out", round_effects.of_handing_out(handout), confirmed)
     return handout
 
 
@@ -46,7 +52,19 @@ def list_handout(round: Round, name: str, file: uploads.Received, *, by: User | 
 
 def hand_out_file(round: Round, file: "File[Any]", name: str = "", *, by: User | None) -> Handout:
     received = uploads.keep(file)
-    return add_handout(round, name or received.file_name, received, by=by)
+    return add_file(round, name or received.file_name, received, by=by)
+
+
+def add_file(
+    round: Round, name: str, file: uploads.Received, *, by: User | None, confirmed: Confirmation = None
+) -> Handout:
+    """The test gold is refused here, where it is likely to have been picked by mistake."""
+    is_test_gold = round.gold.filter(role=Gold.Role.TEST, sha256=file.sha256).exists()
+    if is_test_gold and not round.handouts.filter(sha256=file.sha256).exists():
+        raise Refused(
+            "This file is the round's test gold. If you mean that, hand it out as gold.", "withheld"
+        )
+    return add_handout(round, name, file, by=by, confirmed=confirmed)
 
 
 def as_handout(upload: Gold | Submission) -> tuple[str, uploads.Received]:

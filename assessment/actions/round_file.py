@@ -126,7 +126,7 @@ class RoundFile:
             concept_lists.set_equivalents(round, digest, by=by)
         effects = list[str]()
         for handout in round.handouts.exclude(sha256__in=offered):
-            effects += round_effects.of_handing_out(round, handout.name, handout.sha256)
+            effects += round_effects.of_handing_out(handout)
         return effects
 
     def _gold(self, round: Round, table: GoldTable) -> Gold:

@@ -95,7 +95,8 @@ def change_settings(
     if not changes:
         return round
     if old.state == Round.State.DRAFT:
-        require_confirmation(step, drafts.effects_of_change(old, changes), confirmed)
+        effects = [*drafts.effects_of_change(old, changes), *round_effects.of_draft_settings(old, round)]
+        require_confirmation(step, effects, confirmed)
     else:
         require_confirmation(step, round_effects.of_settings(old, round), confirmed)
     if "groups" in changes:

@@ -251,7 +251,7 @@ class OrganisedRounds(viewsets.GenericViewSet[Round]):
         name = given["name"] or file.file_name
         return take_step(
             request,
-            lambda confirmed: handouts.add_handout(round, name, file, by=self._by, confirmed=confirmed),
+            lambda confirmed: handouts.add_file(round, name, file, by=self._by, confirmed=confirmed),
         )
 
     @step_schema(NewAnnouncementSerializer)

@@ -73,7 +73,7 @@ class Admission:
         return (self._secrecy() if self.is_late else self.lateness) or self._standing() or self._quota()
 
     def _secrecy(self) -> Refused | None:
-        if self.round.gold_standard and secrecy.round_ranking_on(self.round.gold_standard):
+        if self.round.gold_standard and secrecy.is_scored_elsewhere(self.round.gold_standard):
             message = "Late uploads are paused while another round ranks on the same gold."
             return Refused(message, "round-not-open")
         return None

@@ -6,7 +6,7 @@ from functools import cached_property
 from assessment.models import Gold, Handout, Round, Submission, Upload
 from assessment.policy import secrecy
 from assessment.policy.gold import current_gold, gold_in_use
-from assessment.policy.secrecy import Documents
+from assessment.policy.secrecy import Documents, Secret
 
 BEING_CHECKED = "it is still being checked for annotations"
 
@@ -30,24 +30,26 @@ class Handouts:
         return list(self._round.handouts.all())
 
     @cached_property
-    def _secrets(self) -> list[tuple[Round, Documents]]:
+    def _secrets(self) -> list[Secret]:
         return list(secrecy.secrets())
 
     def _reason_to_withhold(self, handout: Handout) -> str:
-        if reason := self._fault_of_gold(handout):
+        files = list(self._round.gold.filter(sha256=handout.sha256))
+        if files and (reason := self._fault_of(files)):
             return reason
-        if not self._secrets:
+        # Gold is handed out on purpose. Otherwise two closed tracks on one test set could release neither's.
+        if not (secrets := [secret for secret in self._secrets if not (files and secret.is_over)]):
             return ""
         known = list(_annotated(handout))
-        for round, secret in self._secrets:
+        for secret in secrets:
             if count := _most_shared([secret], known):
-                return f"it annotates {count:,} document(s) on which “{round}” ranks the runs in secret"
+                return (
+                    f"it annotates {count:,} document(s) on which “{secret.round}” ranks the runs in secret"
+                )
         return "" if known else BEING_CHECKED
 
-    def _fault_of_gold(self, handout: Handout) -> str:
+    def _fault_of(self, files: list[Gold]) -> str:
         """Gold that is not accepted may be another round's, or hold test documents."""
-        if not (files := list(self._round.gold.filter(sha256=handout.sha256))):
-            return ""
         if any(gold in files for gold in gold_in_use(self._round)):
             return ""
         if any(gold in files for gold in current_gold(self._round)):
@@ -73,13 +75,15 @@ def _annotated(handout: Handout) -> Iterator[Documents]:
     yield from (Documents.covered_by(upload.stored, upload.round.corpus) for upload in runs)
 
 
-def _most_shared(secrets: list[Documents], known: list[Documents]) -> int:
-    return max((secrecy.count_shared(secret, other) for secret in secrets for other in known), default=0)
+def _most_shared(secrets: list[Secret], known: list[Documents]) -> int:
+    return max(
+        (secrecy.count_shared(secret.documents, other) for secret in secrets for other in known), default=0
+    )
 
 
 def exposure_warnings(round: Round) -> Iterator[str]:
     """Of other rounds' hand-outs that annotate documents which this round keeps secret."""
-    if not (secrets := [documents for holder, documents in secrecy.secrets() if holder == round]):
+    if not (secrets := [secret for secret in secrecy.secrets() if secret.round == round]):
         return
     others = Handout.objects.filter(round__in=Round.objects.opened().exclude(pk=round.pk))
     for handout in others.select_related("round__corpus"):

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from django.utils import timezone
 
 from assessment import deadlines
-from assessment.models import Gold, Release, Round, Upload
+from assessment.models import Gold, Handout, Release, Round, Upload
 from assessment.policy import access, handouts, hiding, publication
 from assessment.policy.gold import current_gold, unstated_gold
 from assessment.policy.manifests import shows_true_names
@@ -145,12 +145,16 @@ def handout_warnings(round: Round) -> Iterator[str]:
         yield f"Teams cannot download “{handout}” now, since {reason}."
 
 
-def of_handing_out(round: Round, name: str, sha256: str) -> Iterator[str]:
-    """In a draft nobody gets it yet, so there it needs no question."""
+def of_handing_out(handout: Handout) -> Iterator[str]:
+    round = handout.round
+    reason = handouts.Handouts(round).withheld.get(handout, handouts.BEING_CHECKED)
+    if reason != handouts.BEING_CHECKED:
+        yield f"“{handout}” is withheld for now, since {reason}. It comes on offer when that ends."
+    # In a draft nobody gets it yet, so there it needs no question.
     if round.state == Round.State.DRAFT:
         return
-    yield f"Everyone who can read the corpus of “{round}” can download “{name}”. Copies cannot be taken back."
-    for other in Round.objects.filter(gold_standard__sha256=sha256).order_by("id"):
+    yield f"It is for everyone who can read the corpus of “{round}”. Copies of “{handout}” cannot be taken back."
+    for other in Round.objects.filter(gold_standard__sha256=handout.sha256).order_by("id"):
         if other.state == Round.State.CLOSED:
             yield f"It is the gold that ranks “{other}”. Teams then see which documents were scored."
         else:
@@ -207,6 +211,13 @@ def of_settings(old: Round, new: Round) -> Iterator[str]:
         yield "No team can upload until you approve it."
     if new.public and not old.public:
         yield "Visitors without an account see the round, its leaderboard and its releases."
+
+
+def of_draft_settings(old: Round, new: Round) -> Iterator[str]:
+    """What a draft does to rounds that participants have seen."""
+    if old.share_text and not new.share_text:
+        for other in Round.objects.opened().filter(corpus__digest=new.corpus.digest, share_text=True):
+            yield f"“{other}” has the same corpus, so there too only approved teams get the text from now on."
 
 
 def _of_deadline(old: Round, new: Round) -> Iterator[str]:

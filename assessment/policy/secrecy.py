@@ -6,12 +6,14 @@ Drafts count too, since their turn will come.
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import lru_cache
+from typing import NamedTuple
 
 import numpy as np
-from django.db.models import Exists, OuterRef, Q
+from django.db.models import Exists, F, OuterRef, Q, QuerySet
+from django.utils import timezone
 from numpy.typing import NDArray
 
-from assessment.models import Corpus, Handout, Release, Round, Upload
+from assessment.models import Corpus, Handout, Release, Round, Transfer, Upload
 from assessment.models.loading import open_annotations, open_corpus
 from assessment.policy.hiding import ensure_keys, load_keys
 from harmonizer.storage import AnnotationsRecord
@@ -38,6 +40,15 @@ class Documents:
         return keys[self.first :]
 
 
+class Secret(NamedTuple):
+    """The gold of a round that `is_over` still ranks it if it opens again, and ranks the next."""
+
+    round: Round
+    documents: Documents
+    is_gold: bool = False
+    is_over: bool = False
+
+
 @lru_cache(maxsize=1024)
 def count_shared(secret: Documents, other: Documents) -> int:
     """Within one corpus, the same text under two ids is two documents."""
@@ -48,28 +59,39 @@ def count_shared(secret: Documents, other: Documents) -> int:
     return int(is_shared.sum())
 
 
-def gold_documents(standard: Release) -> Documents:
-    return Documents.covered_by(standard.stored, standard.round.corpus)
+def _arriving() -> QuerySet[Transfer]:
+    """Uploads that began before their round closed, and could still be given other content."""
+    return Transfer.objects.filter(started_at__lt=F("round__closed_at"), expected_by__gte=timezone.now())
 
 
-def secrets() -> Iterator[tuple[Round, Documents]]:
-    """A hidden part is secret until it is released. Gold is until its round closes or hands it out."""
-    is_handed_out = Exists(
-        Handout.objects.filter(round=OuterRef("pk"), sha256=OuterRef("gold_standard__sha256"))
-    )
-    has_gold = Q(gold_standard__isnull=False) & ~Q(state=Round.State.CLOSED) & ~is_handed_out
-    has_part = Q(public_documents__isnull=False, revealed_at=None) & ~Q(rank_against=Round.RankAgainst.GOLD)
-    rounds = Round.objects.filter(has_gold | has_part, corpus__state=Upload.State.ACCEPTED)
-    listed = rounds.annotate(has_gold=has_gold, has_part=has_part).select_related("corpus", "gold_standard")
-    for round in listed.order_by("id"):
+def awaits_uploads(round: Round) -> bool:
+    return _arriving().filter(round=round).exists()
+
+
+def secrets() -> Iterator[Secret]:
+    """A hidden part is secret until it is released, and gold until its round hands it out."""
+    handouts = Handout.objects.filter(round=OuterRef("pk"), sha256=OuterRef("gold_standard__sha256"))
+    kinds = {
+        "has_gold": Q(gold_standard__isnull=False) & ~Exists(handouts),
+        "has_part": Q(public_documents__isnull=False, revealed_at=None)
+        & ~Q(rank_against=Round.RankAgainst.GOLD),
+        "is_running": ~Q(state=Round.State.CLOSED) | Exists(_arriving().filter(round=OuterRef("pk"))),
+    }
+    rounds = Round.objects.filter(kinds["has_gold"] | kinds["has_part"], corpus__state=Upload.State.ACCEPTED)
+    for round in rounds.annotate(**kinds).select_related("corpus", "gold_standard").order_by("id"):
         if round.has_gold and round.gold_standard:
-            yield round, Documents.covered_by(round.gold_standard.stored, round.corpus)
+            documents = Documents.covered_by(round.gold_standard.stored, round.corpus)
+            yield Secret(round, documents, is_gold=True, is_over=not round.is_running)
         if round.has_part:
-            yield round, Documents(ensure_keys(round.corpus), round.corpus, round.public_documents or 0)
+            yield Secret(
+                round, Documents(ensure_keys(round.corpus), round.corpus, round.public_documents or 0)
+            )
 
 
-def round_ranking_on(standard: Release) -> Round | None:
-    """Another round whose secret gold has some of this gold's documents, so that scores tell of both."""
-    documents = gold_documents(standard)
-    others = ((round, secret) for round, secret in secrets() if secret.record and round != standard.round)
-    return next((round for round, secret in others if count_shared(secret, documents)), None)
+def is_scored_elsewhere(standard: Release) -> bool:
+    """Whether another round's secret gold has some of its documents, so that a score tells of both."""
+    documents = Documents.covered_by(standard.stored, standard.round.corpus)
+    running = (secret for secret in secrets() if secret.is_gold and not secret.is_over)
+    return any(
+        count_shared(secret.documents, documents) for secret in running if secret.round != standard.round
+    )

@@ -39,11 +39,9 @@ def test_each_step_that_cannot_be_undone_changes_nothing_until_it_is_confirmed(s
     asks(f"{BASE}/steps/reveal/", "download with 3 documents, and not 1 as now")
 
 
-def test_a_script_still_opens_a_round_and_is_stopped_before_answers_get_out(start):
-    challenge = start(draft=True, public_documents=1)
+def test_a_bare_post_is_stopped_before_answers_get_out(start):
+    challenge = start(public_documents=1)
     client = challenge.client("organiser")
-    assert client.post(f"{BASE}/steps/open/").status_code == 302
-    work(challenge.round)
     challenge.close_with_two_runs()
     for url in (f"/organise/releases/{challenge.build().pk}/publish/", f"{BASE}/steps/reveal/"):
         assert "cannot be undone" in plan_of(client.post(url))

@@ -105,7 +105,13 @@ def test_applying_a_changed_file_shows_the_difference_and_updates_the_round(trac
     ) == (difference, 2)
     assert (apply(script, changed)["changes"], Round.objects.get(slug="genes").total_limit) == (difference, 5)
     assert apply(script, changed.replace("PRGE", "SPE"))["code"] == "setting-fixed"
-    assert "scored again" in apply(script, changed, gold=citation(tagged(IL2)))["effects"][0]
+    apply(script, changed, gold=citation(tagged(IL2)))
+    assert (
+        "1 mention(s) in 1 document(s)"
+        in script.post(f"{ROUNDS}genes/rescore/?dry_run=true").json()["effects"][0]
+    )
+    assert Round.objects.get(slug="genes").gold_standard.version == 1
+    script.post(f"{ROUNDS}genes/rescore/")
     assert Round.objects.get(slug="genes").gold_standard.version == 2
     assert Challenge.objects.count() == 1
 
@@ -118,7 +124,9 @@ def test_a_file_hands_gold_out_only_once_it_is_accepted_and_says_so(tracks, scri
 
     apply(script, toml + "hand_out = true", gold=BOTH.replace("STAT5", "wrong"))
     assert offered() == 0
-    assert "a copy would top" in " ".join(apply(script, toml + "hand_out = true")["effects"])
+    assert "“Species” ranks the runs in secret" in apply(script, toml + "hand_out = true")["effects"][0]
+    assert offered() == 0
+    apply(script, TRACK.format(name="Species", group="SPE", limit=1) + "hand_out = true")
     assert offered() == 1
     apply(script, toml + "hand_out = false")
     assert offered() == 0
@@ -129,8 +137,10 @@ def test_the_least_file_for_a_gold_round_takes_its_groups_from_the_gold(challeng
     toml += '[[gold]]\nrole = "test"\nfile = "gold/test.xml"'
     gold = "document\tstart\tend\tgroup\n1\t0\t4\tENFERMEDAD\n1\t29\t33\tSign\n"
     apply(script, toml, gold=gold)
+    assert 'documents = "all"' in script.get(f"{ROUNDS}t/").json()["faults"][0]
+    apply(script, toml := toml + '\ndocuments = "all"', gold=gold)
     assert set(script.get("/api/v1/rounds/t/").json()["groups"]) == {"ENFERMEDAD", "SÍNTOMA"}
-    script.post(f"{ROUNDS}t/open/")
+    assert script.post(f"{ROUNDS}t/open/").status_code == 200
     assert apply(script, toml, gold=gold) == {"done": True, "round": "t", "changes": [], "effects": []}
 
 

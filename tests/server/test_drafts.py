@@ -55,7 +55,7 @@ def test_another_corpus_costs_no_build_until_it_is_read_and_agreed_to(start):
 def test_the_hidden_part_and_the_metric_can_change_after_the_seed_standard_is_published(start):
     draft = start(draft=True, seeds={"crf": run_file(IL2)})
     client = draft.client("organiser")
-    assert "Hide a part" in client.get(f"{BASE}/").text
+    assert "hide a part" in client.get(f"{BASE}/").text
     form = form_on(client, f"{BASE}/settings/") | {"public_documents": 1, "metric": "nested"}
     assert client.post(f"{BASE}/settings/", form).status_code == 302
     work()

@@ -196,6 +196,6 @@ def test_a_baseline_learns_from_the_training_gold_and_is_ranked_as_a_seed(start)
     assert board(challenge)[0][:2] == ("baseline Seed", "100.00")
     with refused("ranks the runs in secret"):
         handouts.hand_out(challenge.round.submissions.get(), by=None)
-    challenge.step(rounds.close_round)
+    handouts.hand_out(challenge.round.gold.get(role="test"), by=None)
     handouts.hand_out(challenge.round.submissions.get(), by=None)
     assert "The baseline baseline/crf" in challenge.client("visitor").get("/rounds/r-1/").text

@@ -79,12 +79,9 @@ def test_a_public_part_as_large_as_the_corpus_is_caught_while_it_can_be_changed(
         releases.build(round, by=None, is_seed=True, votes=1)
 
 
-def test_the_dashboard_warns_if_another_round_hands_out_the_text_that_one_withholds(challenge):
+def test_the_dashboard_says_if_another_round_withholds_the_text(challenge):
     rounds.create_round(Round(title="T", slug="t", corpus=challenge.corpus, share_text=False), by=None)
-    pages = [f"/organise/rounds/{slug}/" for slug in ("t", "r-1")]
-    assert all("only one of the two" in challenge.client("organiser").get(page).text for page in pages)
-    challenge.change(share_text=False)
-    assert "only one of the two" not in challenge.client("organiser").get(pages[0]).text
+    assert "may not share this corpus" in challenge.client("organiser").get("/organise/rounds/r-1/").text
 
 
 def test_pseudonyms_switched_on_after_publishing_hold_on_every_page_and_outdate_the_archive(challenge):
@@ -92,7 +89,7 @@ def test_pseudonyms_switched_on_after_publishing_hold_on_every_page_and_outdate_
     work(release := releases.archive(challenge.publish(votes=1), by=None))
     client, url = challenge.client("organiser"), "/organise/rounds/r-1/settings/"
     asked = client.post(url, form_on(client, url) | {"pseudonyms": "on"})
-    assert "keep the true names" in plan_of(asked)
+    assert "only organisers can download them" in plan_of(asked)
     confirm(client, asked)
     page = release.get_absolute_url()
     for url in (page, f"{page}documents/", f"/api/v1{page}manifest/", "/rounds/r-1/leaderboard/"):

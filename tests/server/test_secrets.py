@@ -6,7 +6,7 @@ import zipfile
 
 import pytest
 
-from assessment.actions import handouts, rounds, teams, uploads
+from assessment.actions import handouts, rounds, teams, transfers, uploads
 from assessment.actions.gold import load_gold
 from assessment.actions.round_changes import update_settings
 from assessment.models import Corpus, Gold, Round, Submission
@@ -97,6 +97,20 @@ def test_other_files_are_on_offer_once_they_are_checked(start, content):
     handouts.hand_out_file(challenge.round, uploaded(content, "notes"), by=None)
     work()
     assert offered(challenge) == ["notes"]
+
+
+def test_the_test_gold_is_not_handed_out_as_guidelines_by_mistake(start):
+    with refused("hand it out as gold"):
+        handouts.hand_out_file(ranked_on_the_second(start).round, uploaded(SECOND), by=None)
+
+
+def test_gold_is_not_released_while_an_upload_that_began_in_time_is_arriving(start):
+    challenge = ranked_on_the_second(start)
+    with transfers.arriving(challenge.member("alpha"), challenge.round):
+        challenge.step(rounds.close_round)
+        with refused("upload-arriving"):
+            handouts.hand_out(challenge.test, by=None)
+    assert handouts.hand_out(challenge.test, by=None)
 
 
 def test_a_draft_cannot_hand_out_the_gold_of_another_open_round(start):

@@ -30,10 +30,6 @@ def test_a_round_is_published_and_every_page_of_it_is_served(challenge):
     run, _ = challenge.close_with_two_runs()
     rows, client = rows_of(run, challenge.publish()), challenge.client("organiser")
     for route in READ:
-        if "organiser" in route.admits and route.name not in (
-            "invitation",
-            "organise:archive",
-            "api:build-archive",
-        ):
+        if "organiser" in route.admits and route.name != "invitation" and not route.name.endswith("archive"):
             reply = client.get(route.url(rows))
             assert (reply.status_code, bool(reply.getvalue())) == (200, True), route

@@ -13,7 +13,7 @@ from assessment.jobs import health
 from assessment.jobs.archiving import archived_release, is_archive_outdated
 from assessment.jobs.queueing import jobs_of
 from assessment.models import AuditEntry, Entry, Job, Round, Upload, User
-from assessment.policy import access, copies, hiding, round_effects
+from assessment.policy import access, copies, handouts, hiding, round_effects
 from assessment.policy.gold import outdated_gold, unstated_gold, waiting_gold
 from assessment.web.confirming import confirmation
 from assessment.web.organising.next_step import next_step, trouble
@@ -107,7 +107,9 @@ def round_dashboard(request: HttpRequest, slug: str) -> HttpResponse:
         "archived": archived,
         "is_archive_outdated": archived and is_archive_outdated(archived),
         "may_open": not round_effects.obstacle_to_opening(round),
-        "exposures": hiding.exposure_warnings(round) if is_running else [],
+        "exposures": [*hiding.exposure_warnings(round), *handouts.exposure_warnings(round)]
+        if is_running
+        else [],
         "withholding": access.rounds_withholding_text(round).first() if round.share_text else None,
         "withheld": list(round_effects.handout_warnings(round)),
         **ranking_notices(round),
