@@ -62,12 +62,22 @@ def test_a_wrong_statement_is_refused(table, documents, code):
     assert codes_of(as_reference, table, documents=documents) == [code]
 
 
-@pytest.mark.parametrize("content", ["1\n3", '\ufeffPMID\r\n"1"\r\n\r\n# Empty:\r\n 3 \r\n1\r\n'])
+@pytest.mark.parametrize(
+    "content", ["1\n3", "id;remark\n1;long\n3;", '\ufeffPMID\r\n"1"\r\n\r\n# Empty:\r\n 3 \r\n1\r\n']
+)
 def test_a_list_of_documents_as_users_save_it(folder, content):
     assert read_document_ids(folder.file(content), CORPUS) == ["1", "3"]
 
 
-@pytest.mark.parametrize(("content", "code"), [("9\n1", "unknown-document"), ("id\n", "bad-setting")])
+@pytest.mark.parametrize(
+    ("content", "code"),
+    [
+        ("9\n1", "unknown-document"),
+        ("id\n", "bad-setting"),
+        ("1\n#N/A", "unknown-document"),
+        ("1, 2", "bad-line"),
+    ],
+)
 def test_a_wrong_list_of_documents_is_refused(folder, content, code):
     assert codes_of(read_document_ids, folder.file(content), CORPUS) == [code]
 
