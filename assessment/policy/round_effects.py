@@ -153,7 +153,7 @@ def of_handing_out(handout: Handout) -> Iterator[str]:
     # In a draft nobody gets it yet, so there it needs no question.
     if round.state == Round.State.DRAFT:
         return
-    yield f"It is for everyone who can read the corpus of “{round}”. Copies of “{handout}” cannot be taken back."
+    yield f"“{handout}” is for everyone who can read the corpus of “{round}”. Copies cannot be taken back."
     for other in Round.objects.filter(gold_standard__sha256=handout.sha256).order_by("id"):
         if other.state == Round.State.CLOSED:
             yield f"It is the gold that ranks “{other}”. Teams then see which documents were scored."

@@ -35,12 +35,12 @@ def use_each_kind(server):
 
     seed = {"form": "seed", "seed-system": "listed", "seed-format": "span-list", "seed-origin": "1"}
     send("/organise/rounds/plugged/files/", seed, files={"seed-file": ("a.spans", SPANS.format(end=5))})
-    send("/organise/rounds/plugged/steps/open/", {})
+    script.post(f"{api}/organise/rounds/plugged/open/").raise_for_status()
     team = server.script("demo-careful")
     upload = {"files": {"file": ("b.spans", SPANS.format(end=12))}, "data": {"format": "span-list(origin=1)"}}
     run = done(team, team.post(f"{api}/rounds/plugged/submissions/", **upload))
     eventually(lambda: not server.value("SELECT count(*) FROM @job WHERE state != 'done'"))
-    send("/organise/rounds/plugged/steps/close/", {})
+    script.post(f"{api}/organise/rounds/plugged/close/").raise_for_status()
 
     refusal = send("/organise/rounds/plugged/build/", {"method": "leader", "share": "7"}).text
     assert "less than or equal to 1" in refusal
