@@ -47,9 +47,8 @@ class Meter:
     def record(self, arrived: int) -> None:
         now, times = timezone.now(), []
         # Bytes that are sent twice earn time once.
-        for transfer in Transfer.objects.filter(pk__in=self._keys, arrived__lt=arrived).select_related(
-            "round"
-        ):
+        behind = Transfer.objects.in_time().filter(pk__in=self._keys, arrived__lt=arrived)
+        for transfer in behind.select_related("round"):
             if expected_by := self._earned(transfer, arrived, now):
                 later = Greatest("expected_by", Value(expected_by))
                 Transfer.objects.filter(pk=transfer.pk).update(arrived=arrived, expected_by=later)

@@ -49,8 +49,13 @@ def awaited(user: User, rounds: Sequence[Round]) -> list[Transfer]:
     return [
         transfer
         for transfer in found.select_related("round", "upload__user").order_by("-started_at", "upload")
-        if transfer.pk in arriving or not Admission(transfer.round, team).lateness
+        if transfer.pk in arriving or not _too_late(Admission(transfer.round, team))
     ]
+
+
+def _too_late(admission: Admission) -> Refused | None:
+    """None also where a closed round would score the upload beside its leaderboard."""
+    return None if admission.is_late else admission.lateness
 
 
 def unfinished(round: Round) -> QuerySet[Transfer]:
@@ -89,7 +94,11 @@ def create(user: User, size: int, metadata: str, rounds: Sequence[Round], began:
 
 def _expiry(began: datetime, admissions: list[Admission]) -> datetime:
     """No later than the last moment at which it could count, so that no bytes are sent in vain."""
-    ends = [admission.deadline + grace() for admission in admissions if admission.deadline]
+    ends = [
+        admission.deadline + grace()
+        for admission in admissions
+        if admission.deadline and not admission.is_late
+    ]
     return min([began + max(_LIFETIME, grace()), *ends])
 
 
@@ -126,10 +135,10 @@ def resume(upload: ResumableUpload, user: User, at: datetime) -> Meter | None:
     for transfer in upload.transfers.all():
         with transaction.atomic():
             admission = Admission(Round(pk=transfer.round_id).locked(), user.team, at)
-            if not admission.refusal:
+            if not (admission.refusal or admission.is_late):
                 renewed = {"heartbeat_at": at, "expected_by": at + longest_break()}
                 Transfer.objects.filter(pk=transfer.pk, heartbeat_at__lt=at).update(**renewed)
-        latenesses.append(admission.lateness)
+        latenesses.append(_too_late(admission))
     # A build has begun without it.
     if not latenesses and upload.offset < upload.size and not access.is_organiser(user):
         raise gone()

@@ -83,7 +83,7 @@ def submit_to_each(
 
 def _enter(submission: Submission, round: Round, transfer: Transfer) -> Submission:
     if earlier := _repeated_or_admitted(submission, round, transfer):
-        if earlier.state == Upload.State.ACCEPTED and not earlier.counts:
+        if earlier.state == Upload.State.ACCEPTED and not (earlier.counts or earlier.is_late):
             _refuse_if_late(submission, round, transfer)
             runs.count(round, earlier, instead_of=counting.rivals(round, earlier))
         return earlier
@@ -111,9 +111,11 @@ def _repeated_or_admitted(new: Submission, round: Round, transfer: Transfer) -> 
     is_alive = latest and latest.state != Upload.State.FAILED and not latest.withdrawn_at
     if is_alive and all(getattr(latest, name) == getattr(new, name) for name in same):
         return latest
-    if refusal := Admission(round, new.team, new.received_at).refusal:
-        raise refusal
-    _refuse_if_late(new, round, transfer)
+    admission = Admission(round, new.team, new.received_at)
+    if admission.refusal:
+        raise admission.refusal
+    if not admission.is_late:
+        _refuse_if_late(new, round, transfer)
     return None
 
 

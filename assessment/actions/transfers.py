@@ -42,7 +42,7 @@ def in_progress() -> QuerySet[Transfer]:
     earliest = timezone.now() - grace()
     plain = Q(upload=None, heartbeat_at__gte=heartbeat.overdue_before(), started_at__gte=earliest)
     resumable = Q(upload__isnull=False, heartbeat_at__gte=earliest)
-    return Transfer.objects.filter(plain | resumable, expected_by__gte=timezone.now())
+    return Transfer.objects.in_time().filter(plain | resumable, expected_by__gte=timezone.now())
 
 
 def transfers_in_progress(round: Round) -> QuerySet[Transfer]:
@@ -114,7 +114,9 @@ def arriving_in_each(user: User, rounds: Iterable[Round], began: datetime) -> It
 
 def require_some_round(user: User) -> None:
     """Unless an open round would take the user's upload, raises the refusal of the newest."""
-    rounds = list(access.rounds(user).filter(state=Round.State.OPEN))
+    rounds = list(
+        access.rounds(user).filter(Q(state=Round.State.OPEN) | Q(state=Round.State.CLOSED, late_uploads=True))
+    )
     refusals = [_assess(user, round, timezone.now()).refusal for round in rounds]
     if not rounds:
         raise Refused("No round is open for uploads.", "round-not-open")

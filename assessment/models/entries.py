@@ -29,6 +29,16 @@ class Entry(models.Model):
         return f"{self.team} in {self.round}"
 
 
+class TransferQuerySet(models.QuerySet["Transfer"]):
+    def in_time(self) -> "TransferQuerySet":
+        """Without those that a closed round takes beside its leaderboard, for which nothing waits."""
+        return self.exclude(
+            round__late_uploads=True,
+            round__state=Round.State.CLOSED,
+            started_at__gte=models.F("round__closed_at"),
+        )
+
+
 class Transfer(models.Model):
     """An upload whose bytes are still arriving. Closing a round waits for it."""
 
@@ -43,6 +53,8 @@ class Transfer(models.Model):
     arrived = models.PositiveBigIntegerField(default=0)
     # Its team, once it has gone on arriving after the deadline.
     late_team = models.ForeignKey(Team, models.SET_NULL, null=True, related_name="+")
+
+    objects = TransferQuerySet.as_manager()
 
     def __str__(self) -> str:
         return f"An upload to {self.round}"

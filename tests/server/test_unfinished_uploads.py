@@ -7,8 +7,8 @@ import pytest
 import time_machine
 from django.test.client import BOUNDARY, MULTIPART_CONTENT, encode_multipart
 
-from assessment.actions import rounds
-from assessment.models import AuditEntry, ResumableUpload, Submission, User
+from assessment.actions import rounds, transfers
+from assessment.models import AuditEntry, ResumableUpload, Round, Submission, User
 from tests.server.challenge import ANY_RUN, agreed, pressed, refused, uploaded
 from tests.server.test_resumable import MIDNIGHT, MINUTE, RUN, RUNS, create, outcome, patch, submit
 
@@ -69,6 +69,21 @@ def test_before_the_deadline_a_long_break_does_no_harm(alpha, clock):
     clock.shift(3 * MINUTE)
     patch(alpha, url, 200)
     assert submit(alpha, url).status_code == 202
+
+
+def test_where_late_runs_are_scored_an_idle_upload_becomes_one_and_nothing_waits(challenge, alpha, clock):
+    Round.objects.update(late_uploads=True)
+    idle = create(alpha)["Location"]
+    clock.shift(10 * MINUTE)
+    rounds.keep_time()
+    late = create(alpha, file="late.xml")["Location"]
+    for url in (idle, late):
+        assert patch(alpha, url, 0, 100).status_code == 204
+    assert not transfers.in_progress().exists()
+    clock.shift(20 * MINUTE)
+    for name, url in (("idle", idle), ("late", late)):
+        patch(alpha, url, 100)
+        assert submit(alpha, url, name=name).json()["received_at"] == "2127-03-16T00:29:00Z"
 
 
 def test_no_more_uploads_go_on_than_can_count(challenge, alpha, clock):
