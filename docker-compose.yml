@@ -55,6 +55,12 @@ services:
     healthcheck:
       test: [CMD, calbc, manage, alive, short]
 
+  medium-worker:
+    <<: *calbc
+    command: celery --app calbc.celery worker --pool solo --queues medium
+    healthcheck:
+      test: [CMD, calbc, manage, alive, medium]
+
   long-worker:
     <<: *calbc
     command: celery --app calbc.celery worker --pool solo --queues long

@@ -7,17 +7,16 @@ from typing import Any
 
 from celery import current_app, shared_task, signals
 from django.db import transaction
-from django.db.models import BooleanField, ExpressionWrapper, QuerySet
 from django.utils import timezone
 
 from assessment.jobs import heartbeat, lifecycle
 from assessment.jobs.worker_heartbeat import WorkerHeartbeat
 from assessment.models import Job, Worker
+from assessment.models.jobs import JobQuerySet
 from assessment.storage import store
 
 logger = logging.getLogger(__name__)
 
-_QUEUES = (Worker.SHORT, Worker.LONG)
 _heartbeat = WorkerHeartbeat()
 _RESENT_PER_SWEEP = 200
 _OBJECTS_BETWEEN_COLLECTIONS = 200_000
@@ -58,18 +57,24 @@ def sweep() -> None:
     lifecycle.requeue_lost()
     dispatch()
     overdue = Job.objects.filter(state=Job.State.QUEUED, sent_at__lt=heartbeat.overdue_before())
-    _send(overdue[:_RESENT_PER_SWEEP])
+    _send(overdue, _RESENT_PER_SWEEP)
 
 
-def _send(jobs: QuerySet[Job]) -> None:
-    for job_id, is_short in list(jobs.values_list("pk", ExpressionWrapper(Job.IS_SHORT, BooleanField()))):
+def _send(jobs: JobQuerySet, limit: int | None = None) -> None:
+    for job_id, queue in list(jobs.with_queue().values_list("pk", "queue")[:limit]):
         try:
-            run_job.apply_async([job_id], queue=Worker.SHORT if is_short else Worker.LONG)
+            run_job.apply_async([job_id], queue=_served(queue))
         except Exception as error:
             # Each broker has errors of its own. The row stays queued, so the next sweep tries again.
             logger.warning("The broker did not take job %s: %s", job_id, error)
             return
         Job.objects.filter(pk=job_id).update(sent_at=timezone.now())
+
+
+def _served(queue: str) -> str:
+    """Without a worker of their own, medium jobs are better late than never."""
+    alive = Worker.objects.filter(role=queue, seen_at__gte=heartbeat.overdue_before())
+    return Worker.LONG if queue == Worker.MEDIUM and not alive.exists() else queue
 
 
 def _delete_delivered_messages() -> None:
@@ -88,6 +93,6 @@ def declare_queues() -> list[str]:
     """The embedded broker creates its tables on first use, which fails if two processes do it at once."""
     with current_app.connection_for_write() as connection:
         if connection.transport.driver_type == "sql":
-            for queue in _QUEUES:
+            for queue in Worker.QUEUES:
                 connection.default_channel.queue_declare(queue)
-    return list(_QUEUES)
+    return list(Worker.QUEUES)

@@ -11,8 +11,10 @@ from assessment import tasks
 from assessment.actions import audit, uploads
 from assessment.actions.plugins import chosen
 from assessment.jobs.queueing import enqueue
-from assessment.models import Analysis, Gold, Job, Release, Round, Submission, Upload, User
+from assessment.models import Analysis, Gold, Job, Release, Round, Submission, User
 from assessment.models.records import PhraseSource
+from assessment.policy import publication
+from assessment.policy.gold import gold_in_use
 from assessment.refusals import Refused
 from assessment.storage import store
 from harmonizer.plugins import ANALYSES, Analyser, Role, run_label
@@ -53,7 +55,7 @@ def pickable(round: Round) -> dict[str, dict[str, Layer]]:
     """What an organiser can pick as an input, by its kind and then by its key."""
     built = Release.objects.filter(round__corpus=round.corpus, state=Release.State.BUILT)
     found: dict[str, Iterable[Layer]] = {
-        "Gold": round.gold.filter(state=Upload.State.ACCEPTED).order_by("role"),
+        "Gold": sorted(gold_in_use(round), key=lambda gold: gold.role),
         "Releases": built.select_related("round").defer("runs", "stored"),
         "Runs": round.submissions.usable().select_related("team").defer("stored", "receipt"),
     }
@@ -63,13 +65,12 @@ def pickable(round: Round) -> dict[str, dict[str, Layer]]:
 def _counting_runs(round: Round, *, with_votes: bool) -> list[dict[str, Any]]:
     """Only an analysis that takes votes is outdated by an exclusion."""
     runs = round.submissions.counting().select_related("team").defer("stored", "receipt").order_by("id")
-    marks = ("trained_on_silver", "exclusion") if with_votes else ()
     return [
         {
             "submission": run.pk,
             "team": run.team.name,
             "name": run.name,
-            **{mark: getattr(run, mark) for mark in marks},
+            **(publication.marks_of(run) if with_votes else {}),
         }
         for run in runs
     ]
@@ -86,7 +87,7 @@ def _round_inputs(round: Round, analyser: Analyser) -> dict[str, Any]:
         if input.role == Role.PUBLIC_REFERENCE and round.reference:
             inputs[input.name] = _listed([round.reference])
         for role in _GOLD.get(input.role, ()):
-            inputs[role] = _listed(round.gold.filter(role=role, state=Upload.State.ACCEPTED))
+            inputs[role] = _listed(gold_in_use(round, role))
     return inputs
 
 
@@ -101,6 +102,14 @@ def current(round: Round, kind: str) -> Analysis | None:
     """The analysis of the runs that count now, if it has been asked for."""
     analyser = ANALYSES.create(kind)
     return _same(round, analyser, _round_inputs(round, analyser))[1]
+
+
+def drop_unfinished(releases: Sequence[Release]) -> None:
+    """Delete the analyses that have yet to read one of these builds, which are about to go."""
+    ids = {release.pk for release in releases}
+    for analysis in Analysis.objects.filter(state__in=(Analysis.State.PENDING, Analysis.State.FAILED)):
+        if any(layer.get("release") in ids for key in analysis.inputs for layer in analysis.layers(key)):
+            analysis.delete()
 
 
 def phrase_source(round: Round, source: str, file: "File[Any] | None") -> PhraseSource:

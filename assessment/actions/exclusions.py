@@ -1,4 +1,4 @@
-"""Keeping a run out of the vote."""
+"""Keeping a run out of the vote, and letting one in that screening would leave out."""
 
 from django.db import transaction
 
@@ -21,7 +21,22 @@ def restore_vote(run: Submission, *, by: User | None) -> None:
 
 @transaction.atomic
 def _set_exclusion(run: Submission, reason: str, by: User | None) -> None:
-    round, run.exclusion = run.round.locked(), reason[:500]
-    run.save(update_fields=["exclusion"])
-    name = f"{quoted(str(run), 200)} (upload {run.pk})"
+    round, run.exclusion, run.admitted = run.round.locked(), reason[:500], False
+    run.save(update_fields=["exclusion", "admitted"])
+    name = _named(run)
     audit.record(by, round, f"Excluded {name}: {reason}" if reason else f"Let {name} vote again.")
+
+
+@transaction.atomic
+def admit(run: Submission, *, by: User | None, admitted: bool = True) -> None:
+    """The run votes in later builds whatever screening finds or, if not `admitted`, is screened like any."""
+    round, run.admitted = run.round.locked(), admitted
+    if admitted:
+        run.exclusion = ""
+    run.save(update_fields=["admitted", "exclusion"] if admitted else ["admitted"])
+    text = "Admitted {} to the vote, whatever screening finds." if admitted else "Left {} to screening again."
+    audit.record(by, round, text.format(_named(run)))
+
+
+def _named(run: Submission) -> str:
+    return f"{quoted(str(run), 200)} (upload {run.pk})"

@@ -1,7 +1,7 @@
 """Building, correcting and publishing silver standards."""
 
 from contextlib import suppress
-from typing import Any
+from typing import Any, cast
 
 from django.core.files import File
 from django.db import transaction
@@ -13,13 +13,26 @@ from assessment import tasks
 from assessment.actions import analyses, audit, transfers, uploads
 from assessment.actions.plans import Confirmation, require_confirmation
 from assessment.actions.plugins import chosen, refusing_bad_input
-from assessment.jobs.queueing import announce_reports, enqueue, enqueue_build, enqueue_missing_scores, update
-from assessment.models import Analysis, Answer, Edition, Gold, Job, Release, Round, Upload, User
+from assessment.jobs.forgetting import locked_with_jobs
+from assessment.jobs.queueing import announce_reports, enqueue, enqueue_missing_scores, update
+from assessment.models import (
+    Analysis,
+    Answer,
+    Edition,
+    Gold,
+    Job,
+    Release,
+    Report,
+    Round,
+    Upload,
+    User,
+)
 from assessment.models.loading import open_annotations, open_corpus, open_runs
 from assessment.models.records import BuildRun, JobOptions
 from assessment.models.reviews import AnswerQuerySet
 from assessment.models.submissions import SubmissionQuerySet
 from assessment.policy import publication
+from assessment.policy.gold import gold_in_use
 from assessment.refusals import Refused
 from assessment.storage import store
 from harmonizer import InputError, recommend_method
@@ -69,8 +82,7 @@ def build(
             "Every run is excluded or was trained on the silver standard, so none has a vote.", "no-voters"
         )
     if method.needs_gold:
-        gold = round.gold.filter(role=Gold.Role.TRAIN, state=Upload.State.ACCEPTED)
-        release.training_gold = list(gold.values_list("stored", flat=True))
+        release.training_gold = [gold.stored for gold in gold_in_use(round, Gold.Role.TRAIN)]
         if not release.training_gold:
             raise Refused(
                 "This method learns from gold. Add training gold to the round first.", "no-training-gold"
@@ -80,10 +92,7 @@ def build(
     if earlier := _asked_before(release):
         return earlier
     release.screening = analyses.analyse(round, Analysis.SCREEN, by=by)
-    if method.prepares() or release.answers:
-        enqueue(Job.Kind.TRAIN, release=_saved(release, by))
-    else:
-        enqueue_build(_saved(release, by))
+    enqueue(Job.Kind.TRAIN, release=_saved(release, by))
     tasks.dispatch()
     return release
 
@@ -95,7 +104,7 @@ def _snapshot(answers: AnswerQuerySet) -> Any:
 
 
 def _require_settled(round: Round, is_seed: bool) -> None:
-    checked = round.submissions.filter(withdrawn_at=None)
+    checked = runs_in_time(round).filter(withdrawn_at=None)
     if is_seed:
         if round.reference and not (round.reference.is_seed and round.reference.round == round):
             raise Refused(
@@ -106,11 +115,12 @@ def _require_settled(round: Round, is_seed: bool) -> None:
         raise Refused("Close the round first.", "round-not-closed")
     elif transfers.transfers_in_progress(round).exists():
         raise Refused(
-            "An upload that began in time is still arriving. Try again when it is checked.", "upload-arriving"
+            "An upload that began in time is still arriving. Try again when it is checked, or cancel it.",
+            "upload-arriving",
         )
     else:
         # One that was given up for dead must not come back and count.
-        round.transfers.all().delete()
+        round.transfers.in_time().delete()
     if any(rows.filter(state=Upload.State.PENDING).exists() for rows in (checked, round.gold)):
         raise Refused(
             "Some uploads are still being checked. Try again when they are done.", "uploads-pending"
@@ -121,6 +131,12 @@ def _require_settled(round: Round, is_seed: bool) -> None:
     if gold := round.gold.filter(state=Upload.State.FAILED).first():
         message = f"A fault of the server stopped the check of the gold {quoted(gold.name)}."
         raise Refused(f"{message} Retry its job on the dashboard, or remove it.", "gold-failed")
+
+
+def runs_in_time(round: Round) -> SubmissionQuerySet:
+    """Without those that began after the round had closed, which never vote."""
+    runs = round.submissions.all()
+    return runs.filter(received_at__lte=round.closed_at) if round.closed_at else runs
 
 
 def failed_runs(runs: SubmissionQuerySet) -> SubmissionQuerySet:
@@ -134,16 +150,9 @@ def _runs(round: Round, is_seed: bool, silver_trained_vote: bool) -> list[BuildR
     counting, runs = round.submissions.counting().select_related("team"), list[BuildRun]()
     for run in counting.filter(team__is_seed=True) if is_seed else counting:
         team, name = round.public_names(run.pk, run.name, run.team)
-        abstains = run.trained_on_silver and not silver_trained_vote
-        runs.append(
-            {
-                "submission": run.pk,
-                "team": team,
-                "name": name,
-                "trained_on_silver": abstains,
-                "exclusion": run.exclusion,
-            }
-        )
+        listed = {"submission": run.pk, "team": team, "name": name, **publication.marks_of(run)}
+        listed["trained_on_silver"] = run.trained_on_silver and not silver_trained_vote
+        runs.append(cast(BuildRun, listed))
     if not runs:
         raise Refused(
             "Add seed runs first." if is_seed else "No run counts. You can open the round again.", "no-runs"
@@ -152,17 +161,14 @@ def _runs(round: Round, is_seed: bool, silver_trained_vote: bool) -> list[BuildR
 
 
 def recommended_method(round: Round, *, is_seed: bool) -> tuple[str, str] | None:
-    """The label of the method that suits the runs that count, and why. None if no run can vote."""
+    """The name of the method that suits the runs that count, and why. None if no run can vote."""
     with suppress(Refused, InputError):
         listed = _runs(round, is_seed, silver_trained_vote=False)
-        corpus, gold = (
-            open_corpus(round.corpus),
-            round.gold.filter(role=Gold.Role.TRAIN, state=Upload.State.ACCEPTED),
-        )
+        corpus, gold = open_corpus(round.corpus), gold_in_use(round, Gold.Role.TRAIN)
         found = recommend_method(
             open_runs(listed, corpus), gold=[open_annotations(file.stored, corpus) for file in gold]
         )
-        return METHODS.label(found.method), found.reason
+        return found.method, found.reason
     return None
 
 
@@ -170,10 +176,8 @@ def _asked_before(release: Release) -> Release | None:
     """Gives the release its key. A build that is asked for twice, as by a double click, is built once."""
     asked = [getattr(release, name) for name in _ASKED]
     published = release.published_versions.values_list("pk", flat=True).first()
-    tests = release.round.gold.filter(role=Gold.Role.TEST, state=Upload.State.ACCEPTED).values_list(
-        "pk", flat=True
-    )
-    release.key = digest_of([VERSION, asked, published, list(tests), str(release.round.closed_at)])
+    tests = [gold.pk for gold in gold_in_use(release.round, Gold.Role.TEST)]
+    release.key = digest_of([VERSION, asked, published, tests, str(release.round.closed_at)])
     usable = (Release.State.PENDING, Release.State.BUILT)
     return release.round.releases.filter(key=release.key, state__in=usable, published_at=None).first()
 
@@ -204,11 +208,11 @@ def correct(
     format: str = "",
     *,
     by: User | None,
-    scope: Scope = Scope.DOCUMENTS,
+    scope: Scope | None = None,
 ) -> Release:
-    """Start a new build: `release` with the file's corrections."""
+    """Start a new build: `release` with the file's corrections. Without a `scope`, the file shows it."""
     with uploads.on_disk(file) as path:
-        options = {"sha256": store.keep(path).sha256, "scope": scope.value}
+        options = {"sha256": store.keep(path).sha256, "scope": scope.value if scope else ""}
     options |= {"format": format} if format else {}
     with transaction.atomic():
         return _start_correction(release.round.locked(), release, by, options=options, note=note)
@@ -282,6 +286,23 @@ def publish(release: Release, *, by: User | None, confirmed: Confirmation = None
 
 
 @transaction.atomic
+def discard(release: Release, *, by: User | None, confirmed: Confirmation = None) -> Round:
+    """Delete a build that is not published, with the corrections that were made from it."""
+    round = locked_with_jobs(release.round)
+    gone = [other for other in round.releases.order_by("id") if release in other.lineage]
+    if published := next((other for other in gone if other.published_at), None):
+        why = "It is published" if published == release else f"{published.title} was made from it"
+        raise Refused(f"{why}, so it stays. To replace it, publish another version.", "published")
+    require_confirmation("Discard the build", publication.effects_of_discarding(gone), confirmed)
+    analyses.drop_unfinished(gone)
+    Report.objects.filter(release__in=gone).delete()
+    for other in gone:
+        audit.record(by, round, f"Discarded {other.title.lower()} ({other.method_label}).")
+    Release.objects.filter(pk__in=[other.pk for other in gone]).delete()
+    return round
+
+
+@transaction.atomic
 def prepare_download(edition: Edition, format: str) -> Job:
     """Each format is written once, whoever asks and however often."""
     edition.release.round.locked()
@@ -298,6 +319,8 @@ def archive(release: Release, *, by: User | None) -> Release:
     round = release.round.locked()
     if release.is_seed or not release.published_at:
         raise Refused("Publish the round's silver standard first.", "not-published")
+    if release.is_gold and round.state != Round.State.CLOSED:
+        raise Refused("Close the round first.", "round-not-closed")
     if round.blind:
         raise Refused("The round is blind, and an archive shows its results. Turn that off first.", "blind")
     if release.jobs.filter(state__in=Job.UNFINISHED).exclude(kind=Job.Kind.NOTICE).exists():

@@ -48,18 +48,28 @@ class BuildSerializer(serializers.ModelSerializer[Release]):
     round = serializers.CharField(source="round.slug")
     state = serializers.CharField(help_text="pending, built, rejected or failed.")
     problems = ProblemSerializer(many=True)
+    not_voting = serializers.ListField(
+        source="manifest.not_voting",
+        default=list,
+        child=serializers.DictField(),
+        help_text="As in the manifest.",
+    )
 
     class Meta:
         model = Release
         fields = [
             *("id", "url", "round", "title", "method", "is_seed", "state", "problems", "spans", "warnings"),
-            *("changes", "gold_scores", "published_at"),
+            *("changes", "gold_scores", "published_at", "not_voting"),
         ]
 
 
 class CorrectionSerializer(FileUploadSerializer):
     note = serializers.CharField(max_length=2000, help_text="What this version corrects.")
-    scope = serializers.ChoiceField([scope.value for scope in Scope], default=Scope.DOCUMENTS.value)
+    scope = serializers.ChoiceField(
+        [scope.value for scope in Scope],
+        required=False,
+        help_text="Without it, the file shows what it holds.",
+    )
 
 
 class NoteSerializer(serializers.Serializer[Any]):
@@ -128,12 +138,19 @@ class Builds(_Started):
         release, by = self.get_object(), cast(User, request.user)
         return take_step(request, lambda confirmed: releases.publish(release, by=by, confirmed=confirmed))
 
+    @step_schema()
+    @action(detail=True, methods=["post"])
+    def discard(self, request: Request, pk: str) -> Response:
+        """Delete a build that is not published, with its reports and the corrections made from it."""
+        release, by = self.get_object(), cast(User, request.user)
+        return take_step(request, lambda confirmed: releases.discard(release, by=by, confirmed=confirmed))
+
     @extend_schema(request=CorrectionSerializer, responses={202: BuildSerializer, 409: RefusalSerializer})
     @action(detail=True, methods=["post"], parser_classes=[MultiPartParser])
     def correct(self, request: Request, pk: str) -> Response:
         """Start a new build: this one with a file's corrections."""
         release, given = self.get_object(), checked(CorrectionSerializer, request.data)
-        given["scope"] = Scope(given["scope"])
+        given["scope"] = Scope(given["scope"]) if "scope" in given else None
         return self._accepted(releases.correct(release, **given, by=cast(User, request.user)))
 
     @extend_schema(request=NoteSerializer, responses={202: BuildSerializer, 409: RefusalSerializer})

@@ -177,7 +177,7 @@ class SubmissionSerializer(serializers.ModelSerializer[Submission]):
             *("id", "url", "round", "team", "name", "file_name", "sha256", "size", "received_at"),
             *("groups", "trained_on_silver", "state", "replaced", "counts", "withdrawn_at", "slot_returned"),
             *("problems", "unlisted_problems", "receipt", "report_url", "format", "exclusion"),
-            *("displaced", "displaced_by", "unlisted", "is_late"),
+            *("displaced", "displaced_by", "unlisted", "is_late", "admitted"),
         ]
 
     def get_receipt(self, run: Submission) -> dict[str, Any]:

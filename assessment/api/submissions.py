@@ -39,6 +39,10 @@ class ChangedSubmissionSerializer(SubmissionSerializer):
         return list(self.context["effects"])
 
 
+class AdmissionSerializer(serializers.Serializer[Any]):
+    admitted = serializers.BooleanField(default=True, help_text="False leaves the run to screening again.")
+
+
 class ExclusionSerializer(serializers.Serializer[Any]):
     reason = serializers.CharField(
         max_length=500, allow_blank=True, help_text="Empty lets the run vote again."
@@ -130,6 +134,13 @@ class Submissions(mixins.RetrieveModelMixin, viewsets.GenericViewSet[Submission]
         """For organisers: give a rank to a run that was taken for a copy of the answers, or take it."""
         run, is_ranked = self.get_object(), checked(RankSerializer, request.data)["ranked"]
         return take_step(request, lambda _: rescoring.set_ranked(run, is_ranked, by=cast(User, request.user)))
+
+    @step_schema(AdmissionSerializer)
+    @action(detail=True, methods=["post"], permission_classes=[IsOrganiser])
+    def admit(self, request: Request, pk: str) -> Response:
+        """For organisers: let the run vote although screening flags it as spam or a copy."""
+        run, given = self.get_object(), checked(AdmissionSerializer, request.data)
+        return take_step(request, lambda _: exclusions.admit(run, by=cast(User, request.user), **given))
 
     @step_schema()
     @action(detail=True, methods=["post"], permission_classes=[IsOrganiser], url_path="hand-out")

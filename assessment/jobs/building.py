@@ -1,4 +1,4 @@
-"""The jobs that build a silver standard: train if the method needs it, build each shard, assemble."""
+"""The jobs that build a silver standard: screen and train, build each shard, assemble."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
@@ -17,8 +17,19 @@ from assessment.jobs.queueing import (
 from assessment.models import Gold, Release
 from assessment.models.loading import has_learnt_from, open_annotations, open_corpus, open_model, open_runs
 from assessment.models.verdicts import open_answers, open_lessons, store_answers, store_lessons
+from assessment.policy.gold import gold_in_use
 from assessment.storage import store
-from harmonizer.pipeline import Build, Learning, changes, nearly_empty, prepare, run_locally, worse_than_a_run
+from harmonizer.pipeline import (
+    Build,
+    Learning,
+    build_warnings,
+    changes,
+    prepare,
+    run_locally,
+    screened,
+    voters,
+    worse_than_a_run,
+)
 from harmonizer.plugins import METHODS
 from harmonizer.problems import quoted
 from harmonizer.storage import save_annotations
@@ -39,21 +50,25 @@ def build_of(release: Release, files: store.Files) -> Build:
         extend=Pieces(release, corpus).stored,
         answers=answers,
         lessons=lessons,
+        whole_corpus=bool(release.manifest) and "uncovered" not in release.manifest,
     )
 
 
 def train(release: Release, progress: Progress) -> Commit:
-    """What is learnt from the round as a whole and from experts' answers, before the shards fan out."""
+    """Who votes, and what is learnt from the round and from experts' answers, before the shards fan out."""
     corpus, method = open_corpus(release.round.corpus), METHODS.create(release.method, **release.options)
     gold = [open_annotations(record, corpus, release.equivalents) for record in release.training_gold]
     runs, words = open_runs(release.runs, corpus, release.equivalents), release.round.trimmed_words
+    runs = screened(runs, stop_words=words, progress=progress)
     model = prepare(runs, method, gold=gold, stop_words=words, progress=progress)
-    learnt: dict[str, Any] = {}
+    outcomes = {(run.team, run.name): run.screened and run.screened._asdict() for run in runs}
+    listed = [{**run, "screening": outcomes[run["team"], run["name"]]} for run in release.runs]
+    learnt: dict[str, Any] = {"runs": listed}
     if method.needs_gold:
         with store.scratch() as folder:
             model.save(folder / "model.json")
             learnt["model_sha256"] = store.keep(folder / "model.json").sha256
-    else:
+    elif method.prepares():
         learnt["options"] = model.settings
     if release.answers:
         stored = store_answers(release, corpus)
@@ -85,21 +100,25 @@ def finish(
     *,
     notes: Sequence[str] = (),
 ) -> Commit:
+    words, groups = release.round.trimmed_words, tuple(silver.annotations.counts)
+    recorded = replace(silver.annotations, trimmed_words=frozenset(words), scored_groups=groups)
     # Here and not in a later job, so that a release is never listed without its downloads.
-    editions = missing_editions(release, silver.annotations, parts)
-    download = editions[len(silver.annotations.corpus)]["files"]["iexml"]
+    editions = missing_editions(release, recorded, parts)
+    download = editions[len(recorded.corpus)]["files"]["iexml"]
     # Known by its file's digest, a release signs a report as a downloaded copy would.
-    annotations = replace(silver.annotations, digest=download["sha256"])
+    annotations = replace(recorded, digest=download["sha256"])
     with store.staged() as files:
         record = save_annotations(annotations, files)
-    runs, gold_scores = open_runs(release.voting_runs, annotations.corpus), _gold_scores(release, annotations)
+    runs = voters(open_runs(release.runs, annotations.corpus))
+    warnings = [warning["reason"] for warning in build_warnings(silver, runs)]
     built = {
         "state": Release.State.BUILT,
         "stored": record,
         "answers": release.answers,
+        "options": release.options,
         "manifest": {**silver.manifest, **download},
-        "gold_scores": gold_scores,
-        "warnings": [*notes, *_warnings(release, annotations, runs)],
+        "gold_scores": _gold_scores(release, annotations),
+        "warnings": [*notes, *warnings, *_worse_than_a_run(release, annotations, runs)],
         "changes": _changes(release, annotations),
         **download,
     }
@@ -123,7 +142,7 @@ def _changes(release: Release, silver: harmonizer.Annotations) -> dict[str, Any]
 
 def _unseen_test_gold(release: Release, corpus: harmonizer.Corpus) -> dict[Gold, harmonizer.Annotations]:
     """Training gold may have been deleted, and its documents loaded as test gold, during this build."""
-    tests = release.round.gold.filter(role=Gold.Role.TEST, state=Gold.State.ACCEPTED)
+    tests = gold_in_use(release.round, Gold.Role.TEST)
     layers = {gold: open_annotations(gold.stored, corpus, release.equivalents) for gold in tests}
     return {gold: layer for gold, layer in layers.items() if not has_learnt_from(release, layer)}
 
@@ -136,8 +155,10 @@ def _gold_scores(release: Release, silver: harmonizer.Annotations) -> list[dict[
     ]
 
 
-def _warnings(release: Release, silver: harmonizer.Annotations, runs: list[harmonizer.Run]) -> list[str]:
-    found, words = [w["reason"] for w in nearly_empty(silver.counts, runs)], release.round.trimmed_words
+def _worse_than_a_run(
+    release: Release, silver: harmonizer.Annotations, runs: list[harmonizer.Run]
+) -> list[str]:
+    found, words = list[str](), release.round.trimmed_words
     for gold, truth in _unseen_test_gold(release, silver.corpus).items():
         own, others = (
             harmonizer.gold_scores(layers, [truth], stop_words=words)["scores"]

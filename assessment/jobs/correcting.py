@@ -1,6 +1,7 @@
 """The job that corrects a release, with an organiser's file or with experts' answers."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -12,9 +13,9 @@ from assessment.models import Release
 from assessment.models.loading import open_annotations, open_corpus
 from assessment.models.verdicts import open_answers, store_answers
 from assessment.storage import store
-from harmonizer.pipeline import Correction, Scope, amended, corrected_as_in_format_1
+from harmonizer.pipeline import Correction, Scope, amended, corrected_as_in_format_1, scope_of
 from harmonizer.storage import StoredTables, save_spans
-from harmonizer.tables import Shard, Spans, count_spans
+from harmonizer.tables import Mask, Shard, Spans, count_spans
 
 
 class CorrectedRelease:
@@ -31,7 +32,8 @@ class CorrectedRelease:
         with store.as_path(options["sha256"]) as path:
             self.file, self.receipt = harmonizer.validate(path, open_corpus(release.round.corpus), **rules)
         old = open_annotations(self.earlier.stored, self.file.corpus)
-        self.correction = Correction(old, self.file, Scope(options.get("scope", Scope.DOCUMENTS)))
+        self.scope = Scope(options.get("scope", Scope.DOCUMENTS) or scope_of(old, self.file))
+        self.correction = Correction(old, self.file, self.scope)
         self.spans: Callable[[int], Spans] = (
             self.correction.spans if "scope" in options else partial(corrected_as_in_format_1, old, self.file)
         )
@@ -54,11 +56,13 @@ def apply_corrections(release: Release) -> Commit:
         edit = {"sha256": answers.digest, "documents": int(answers.documents.sum()), "scope": "answers"}
         return _build(release, corpus, corrected_spans(release), edit)
     corrected = CorrectedRelease(release)
-    receipt, scope = corrected.receipt, release.options.get("scope", Scope.DOCUMENTS)
+    receipt, scope = corrected.receipt, corrected.scope.value
+    if "scope" in release.options:
+        release.options["scope"] = scope
     if lost := [problem for problem in receipt.warnings if problem.code in receipt.left_out]:
         raise harmonizer.InputError(lost)
     edit = {"sha256": corrected.file.digest, "documents": receipt.documents, "scope": scope}
-    return _build(release, corpus, corrected.spans, edit, _notes(corrected))
+    return _build(release, corpus, corrected.spans, edit, _notes(corrected), corrected.correction.covered)
 
 
 def _build(
@@ -67,21 +71,31 @@ def _build(
     spans: Callable[[int], Spans],
     edit: dict[str, Any],
     notes: Sequence[str] = (),
+    covered: Mask | None = None,
 ) -> Commit:
     earlier = release.lineage[1]
+    old, digests, outside = open_annotations(earlier.stored, corpus), [], 0
+    covered = old.covered if covered is None else covered
     with store.staged() as files:
-        digests = [save_spans(spans(index), files) for index in range(corpus.shard_count)]
+        for table in map(spans, range(corpus.shard_count)):
+            digests.append(save_spans(table.where(covered[table.document]), files))
+            outside += int((~covered[table.document]).sum())
+    if outside:
+        notes = [*notes, f"{outside:,} added span(s) are left out, since their documents are not covered."]
     counts = count_spans(StoredTables(digests, store.Files()))
     edit = {"version": earlier.version, "corrects": earlier.sha256, **edit}
     manifest = earlier.manifest | {"spans": counts, "edits": [*earlier.manifest.get("edits", ()), edit]}
-    annotations = open_annotations(earlier.stored | {"shards": digests, "counts": counts}, corpus)
+    if "uncovered" in manifest:
+        groups = [group for group in manifest["uncovered"]["groups"] if group not in counts]
+        manifest["uncovered"] = {"documents": int((~covered).sum()), "groups": groups}
+    annotations = replace(old, tables=StoredTables(digests, store.Files()), counts=counts, covered=covered)
     return finish(release, harmonizer.SilverStandard(annotations, manifest), notes=notes)
 
 
 def _notes(corrected: CorrectedRelease) -> list[str]:
     """Rows that were deleted from a table leave no trace in it, so say which documents it leaves alone."""
     left = corrected.correction.unmentioned()
-    if not left["count"] or left["count"] > corrected.receipt.documents:
+    if corrected.scope != Scope.DOCUMENTS or not 0 < left["count"] <= corrected.receipt.documents:
         return []
     ids = ", ".join(left["first"]) + (" and more" if left["count"] > len(left["first"]) else "")
     return [

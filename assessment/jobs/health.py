@@ -21,18 +21,28 @@ class WorkerStatus(NamedTuple):
 
 def worker_statuses() -> list[WorkerStatus]:
     workers, since = list(Worker.objects.all()), overdue_before()
-    is_short, is_queued = Job.IS_SHORT, Q(state=Job.State.QUEUED)
+    unfinished, is_queued = Job.objects.filter(state__in=Job.UNFINISHED), Q(state=Job.State.QUEUED)
+    has_medium = any(worker.role == Worker.MEDIUM and worker.seen_at >= since for worker in workers)
     found = []
-    for name, purpose, jobs in (
-        (Worker.SHORT, "Checks and reports", is_short),
-        (Worker.LONG, "Corpora, builds and analyses", ~is_short),
-        (Worker.SCHEDULER, "Deadlines and lost jobs", Q(pk=None)),
+    for name, purpose in (
+        (Worker.SHORT, "Checks and reports"),
+        (Worker.MEDIUM, "Downloads, rank tests and reviews"),
+        (Worker.LONG, "Corpora, builds and analyses"),
+        (Worker.SCHEDULER, "Deadlines and lost jobs"),
     ):
+        if name == Worker.MEDIUM and not has_medium:
+            continue
+        # The long queue's workers stand in for missing medium ones.
+        queues = [name, Worker.MEDIUM] if name == Worker.LONG and not has_medium else [name]
         seen = [worker.seen_at for worker in workers if worker.role == name]
-        load = Job.objects.filter(jobs, state__in=Job.UNFINISHED).aggregate(
-            queued=Count("pk", filter=is_queued),
-            running=Count("pk", filter=Q(state=Job.State.RUNNING)),
-            oldest=Min("created_at", filter=is_queued),
+        load = (
+            unfinished.with_queue()
+            .filter(queue__in=queues)
+            .aggregate(
+                queued=Count("pk", filter=is_queued),
+                running=Count("pk", filter=Q(state=Job.State.RUNNING)),
+                oldest=Min("created_at", filter=is_queued),
+            )
         )
         found.append(
             WorkerStatus(name, purpose, sum(at >= since for at in seen), max(seen, default=None), **load)
@@ -67,5 +77,5 @@ def under_way(jobs: QuerySet[Job], limit: int = 10) -> list[UnderWay]:
 
 def _places() -> dict[int, int]:
     whole = Job.objects.filter(parent=None, state__in=Job.UNFINISHED)
-    queues = (whole.in_queue(is_short=is_short).values_list("pk", flat=True) for is_short in (True, False))
+    queues = (whole.in_queue(queue).values_list("pk", flat=True) for queue in Worker.QUEUES)
     return {pk: place for queue in queues for place, pk in enumerate(queue, start=1)}

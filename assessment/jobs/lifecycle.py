@@ -21,12 +21,11 @@ _EXTRA_ATTEMPTS = 3
 def next_up_to(job_id: int) -> int | None:
     """The first job in this one's queue, which may be itself. None once this one is no longer queued."""
     queued = Job.objects.filter(state=Job.State.QUEUED)
-    if not queued.filter(pk=job_id).exists():
+    if not (queue := queued.filter(pk=job_id).with_queue().values_list("queue", flat=True).first()):
         return None
-    is_short = queued.filter(Job.IS_SHORT, pk=job_id).exists()
     # One that has met a fault waits for its own message, which gives the fault time to pass.
     ready = queued.filter(Q(error="") | Q(pk=job_id))
-    return ready.in_queue(is_short=is_short).values_list("pk", flat=True).first()
+    return ready.in_queue(queue).values_list("pk", flat=True).first()
 
 
 def run(job_id: int) -> None:

@@ -16,12 +16,23 @@ from assessment.models.uploads import Corpus, Gold
 
 
 class JobQuerySet(models.QuerySet["Job"]):
-    def in_queue(self, *, is_short: bool) -> "JobQuerySet":
+    def with_queue(self) -> "JobQuerySet":
+        """Adds `queue`. Jobs are sorted by how long they take, so that none waits for a far longer one."""
+        return self.annotate(
+            queue=models.Case(
+                models.When(Job.IS_SHORT, then=models.Value(Worker.SHORT)),
+                models.When(Job.IS_MEDIUM, then=models.Value(Worker.MEDIUM)),
+                default=models.Value(Worker.LONG),
+            )
+        )
+
+    def in_queue(self, queue: str) -> "JobQuerySet":
         """Those of one queue, in the order in which workers take them."""
-        if not is_short:
-            return self.exclude(Job.IS_SHORT).order_by("id")
+        jobs = self.with_queue().filter(queue=queue)
+        if queue != Worker.SHORT:
+            return jobs.order_by("id")
         # By upload, so that one's report is finished before the next is checked.
-        return self.filter(Job.IS_SHORT).order_by(models.F("submission_id").asc(nulls_first=True), "id")
+        return jobs.order_by(models.F("submission_id").asc(nulls_first=True), "id")
 
 
 class Job(models.Model):
@@ -35,7 +46,7 @@ class Job(models.Model):
         CORPUS = "corpus", "Load a corpus"
         GOLD = "gold", "Load gold"
         VALIDATE = "validate", "Validate a submission"
-        TRAIN = "train", "Learn a method's weights or model"
+        TRAIN = "train", "Screen the runs, and learn a method's weights or model"
         BUILD = "build", "Build a silver standard"
         SCORE = "score", "Score a submission"
         EDIT = "edit", "Apply corrections to a silver standard"
@@ -72,6 +83,13 @@ class Job(models.Model):
     # A big build must not hold up a participant's report.
     IS_SHORT = models.Q(
         kind__in=(Kind.GOLD, Kind.VALIDATE, Kind.SCORE, Kind.NOTICE, Kind.HANDOUTS), in_bulk=False
+    )
+    # Someone waits for these, and an analysis or a training can take hours.
+    IS_MEDIUM = models.Q(
+        kind__in=(
+            *(Kind.EDITIONS, Kind.CONVERT, Kind.ARCHIVE, Kind.ANNOUNCE, Kind.RANK_TEST),
+            *(Kind.ASK, Kind.SAMPLE, Kind.ESTIMATE),
+        )
     )
     _WITHOUT_SUBJECT = (
         Kind.SCORE,
@@ -153,7 +171,8 @@ class Job(models.Model):
 class Worker(models.Model):
     """The latest sign of life from a process, for one of its roles: a queue or the scheduler."""
 
-    SHORT, LONG, SCHEDULER = "short", "long", "scheduler"
+    QUEUES = SHORT, MEDIUM, LONG = "short", "medium", "long"
+    SCHEDULER = "scheduler"
 
     name = models.CharField(max_length=300)
     role = models.CharField(max_length=100)

@@ -8,7 +8,7 @@ import harmonizer
 from assessment.models import Corpus, Release, Submission
 from assessment.models.records import BuildRun
 from assessment.storage import store
-from harmonizer.pipeline import restore_model
+from harmonizer.pipeline import Screened, restore_model
 from harmonizer.plugins import Model
 from harmonizer.storage import AnnotationsRecord, StoredCorpus, load_annotations
 from harmonizer.tables import Shard
@@ -53,9 +53,17 @@ def open_runs(
             open_annotations(uploads[run["submission"]].stored, corpus, equivalents),
             trained_on_silver=run.get("trained_on_silver", False),
             exclusion=run.get("exclusion", ""),
+            admitted=run.get("admitted", False),
+            screened=_screened(run),
         )
         for run in listed
     ]
+
+
+def _screened(run: BuildRun) -> Screened | None:
+    if "screening" not in run:
+        return Screened()
+    return Screened(outcome["reason"], tuple(outcome["groups"])) if (outcome := run["screening"]) else None
 
 
 def open_model(release: Release, runs: Sequence[harmonizer.Run]) -> Model:

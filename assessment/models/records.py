@@ -39,6 +39,11 @@ class _Record(TypedDict):
     """Keys that are not declared are kept."""
 
 
+class ScreeningOutcome(_Record):
+    reason: str
+    groups: list[str]
+
+
 class BuildRun(_Record):
     """A run as it was when a build or an analysis started."""
 
@@ -47,6 +52,9 @@ class BuildRun(_Record):
     name: str
     trained_on_silver: NotRequired[bool]
     exclusion: NotRequired[str]
+    admitted: NotRequired[bool]
+    screening: NotRequired[ScreeningOutcome | None]
+    """None until the run is screened. Earlier releases lack it, since all their runs voted."""
 
 
 class StoredFile(_Record):

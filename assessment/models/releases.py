@@ -20,6 +20,12 @@ from harmonizer.plugins import METHODS
 from harmonizer.storage import AnnotationsRecord, DisputedSpan, ProblemRecord
 
 
+def _has_a_vote(run: BuildRun) -> bool:
+    screening = run.get("screening")
+    is_set_aside = screening and screening["reason"] and not screening["groups"]
+    return not (run.get("trained_on_silver") or run.get("exclusion") or is_set_aside)
+
+
 class _SilverStandards(models.Manager["Release"]):
     def get_queryset(self) -> "models.QuerySet[Release]":
         return super().get_queryset().filter(is_gold=False)
@@ -157,7 +163,12 @@ class Release(models.Model):
 
     @property
     def voting_runs(self) -> list[BuildRun]:
-        return [run for run in self.runs if not (run.get("trained_on_silver") or run.get("exclusion"))]
+        return [run for run in self.runs if _has_a_vote(run)]
+
+    @property
+    def covered_documents(self) -> int:
+        uncovered = self.manifest["uncovered"]["documents"] if "uncovered" in self.manifest else 0
+        return int(self.manifest["corpus"]["documents"] - uncovered)
 
     @property
     def spans(self) -> int:

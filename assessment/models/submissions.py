@@ -55,6 +55,8 @@ class Submission(Upload):
     is_copy = models.BooleanField(null=True, editable=False)
     # An organiser's reason why it has no vote.
     exclusion = models.CharField(max_length=500, blank=True, editable=False)
+    # An organiser lets it vote whatever screening finds.
+    admitted = models.BooleanField(default=False, editable=False)
     # The run for which this one stopped counting. If that run is withdrawn, this one counts again.
     displaced_by = models.ForeignKey(
         "self", models.SET_NULL, null=True, editable=False, related_name="displaced"

@@ -1,14 +1,16 @@
 """Whether a release may be published, and what publishing it will do."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from typing import Any
 
 from django.db.models import QuerySet
 
-from assessment.models import Answer, Release, Round
+from assessment.models import Answer, Release, Review, Round, Submission
 from assessment.models.reviews import AnswerQuerySet
 from assessment.models.submissions import SubmissionQuerySet
 from assessment.policy import access
 from assessment.refusals import Refused
+from harmonizer.plugins import run_label
 from harmonizer.storage import Difference
 
 
@@ -17,10 +19,24 @@ def _runs_now(release: Release) -> SubmissionQuerySet:
     return runs.filter(team__is_seed=True) if release.is_seed else runs
 
 
+def _exclusion_of(run: Submission) -> str:
+    is_echo = run.is_copy and not run.admitted
+    return run.exclusion or ("A near copy of answers that teams could download." if is_echo else "")
+
+
+def marks_of(run: Submission) -> dict[str, Any]:
+    """What decides a run's vote, for a build or an analysis that has yet to screen it."""
+    marks = {"trained_on_silver": run.trained_on_silver, "admitted": run.admitted}
+    return {**marks, "exclusion": _exclusion_of(run), "screening": None}
+
+
 def has_other_runs(release: Release) -> bool:
-    """Whether a build that started now would take other runs, or exclude others."""
-    now = {run.pk: bool(run.exclusion) for run in _runs_now(release).counting()}
-    return now != {run["submission"]: bool(run.get("exclusion")) for run in release.runs}
+    """Whether a build that started now would take other runs, or exclude or admit others."""
+    now = {run.pk: (bool(_exclusion_of(run)), run.admitted) for run in _runs_now(release).counting()}
+    then = {
+        run["submission"]: (bool(run.get("exclusion")), run.get("admitted", False)) for run in release.runs
+    }
+    return now != then
 
 
 def _shows_a_true_name(release: Release) -> bool:
@@ -50,7 +66,7 @@ def obstacle(release: Release) -> Refused | None:
         return Refused("A later version is published. Build this one again to publish it.", "later-version")
     # A correction of a published version keeps that version's runs.
     if not corrected and has_other_runs(release):
-        message = "The runs that count, or their exclusions, have changed since it was built."
+        message = "The runs that count, or their exclusions or admissions, have changed since it was built."
         return Refused(f"{message} Build it again.", "runs-changed")
     return None
 
@@ -118,7 +134,20 @@ def effects(release: Release, version: int) -> Iterator[str]:
         yield f"It becomes the reference of “{taking}”, whose runs are scored against it."
     if not release.is_seed:
         yield from _for_the_teams(round, is_first=published is None)
+    for run in release.runs:
+        if (screening := run.get("screening")) and screening["reason"]:
+            yield f"{run_label(run['team'], run['name'])}: {screening['reason']}"
     yield from release.warnings
+
+
+def effects_of_discarding(builds: Sequence[Release]) -> Iterator[str]:
+    """For a build, followed by the corrections that were made from it."""
+    for build in builds[:1]:
+        yield f"{build.title} ({build.method_label}) is deleted, with its reports. No team has seen it."
+    for correction in builds[1:]:
+        yield f"{correction.title} (“{correction.note}”) was made from it, and is deleted too."
+    if Review.objects.filter(build__in=builds).exists():
+        yield "Experts are asked about it. Their answers stay, and new questions wait for another build."
 
 
 def _who_gets_what(round: Round) -> str:

@@ -1,8 +1,7 @@
 """The commands that make a silver standard: train and harmonize."""
 
 import json
-from collections.abc import Collection, Mapping
-from functools import partial
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -16,10 +15,17 @@ from calbc.cli.method_choice import MethodChoice
 from calbc.cli.option_sets import AnswerFiles, Reading, Voters
 from calbc.cli.signatures import PluginFlags, Values, call, command, listed, parameter, parameters_of
 from harmonizer.files import output_format, replacing
-from harmonizer.pipeline import Build, Writing, nearly_empty, voters
+from harmonizer.pipeline import (
+    Build,
+    Screening,
+    Writing,
+    build_warnings,
+    screened,
+    set_aside_notes,
+    voters,
+)
 from harmonizer.plugins import DEFAULT_TRAINED_METHOD, METHODS, Method, Model, run_label
 from harmonizer.problems import printable, refusal
-from harmonizer.tables import Progress, no_progress
 
 
 def harmonize_command() -> Any:
@@ -67,15 +73,13 @@ def _harmonize(
     words, as_json = reading.words, reading.as_json
     runs = given.load(reading)
     answers = answered.load(reading)
-    workspace, screen = reading.files.workspace, partial(_flags, runs, words)
+    workspace = reading.files.workspace
     with step("Screening", as_json=as_json) as progress:
-        # With other processes, one of them screens while the rest build.
-        screening = workspace.begin(screen, [no_progress])
-        flags = [] if screening else screen(progress)
+        screening = Screening(voters(runs), words, progress)
+        runs, flags = screening.decided(runs), screening.rows(screening.flags)
     with step("Harmonising", as_json=as_json) as progress:
         build = Build(runs, method, stop_words=words, store=workspace.store, answers=answers)
         silver = workspace.run(build, progress)
-        flags = screening.results()[0] if screening else flags
     with step("Writing", output, as_json=as_json) as progress:
         if workspace.store and workspace.has_processes:
             unwritten = workspace.run(
@@ -86,7 +90,7 @@ def _harmonize(
     if manifest:
         with step("Writing", manifest, as_json=as_json), replacing(manifest) as file:
             file.write(json.dumps(silver.manifest, indent=2, sort_keys=True).encode())
-    warnings = list(nearly_empty(silver.annotations.counts, voters(runs)))
+    warnings = build_warnings(silver, runs)
     advice = harmonizer.recommend_method(runs)
     if as_json:
         found = {"manifest": silver.manifest, "flags": flags, "warnings": warnings, "unwritten": unwritten}
@@ -99,17 +103,20 @@ def _harmonize(
     messages = [
         f"[{flag['code']}] {run_label(flag['team'], flag['run'])}: {flag['reason']}" for flag in flags
     ]
-    if flags:
-        messages.append("flagged runs voted. To leave one out, add --exclude TEAM/RUN=REASON.")
-    messages += [warning["reason"] for warning in warnings]
+    messages += [*_set_aside(runs), *(warning["reason"] for warning in warnings)]
     if not len(silver.annotations):
         messages.append("the silver standard has no spans.")
+    _warn(messages)
+
+
+def _set_aside(runs: list[harmonizer.Run]) -> list[str]:
+    notes = set_aside_notes(runs)
+    return [*notes, "to let a flagged run vote, add --admit TEAM/RUN."] if notes else []
+
+
+def _warn(messages: list[str]) -> None:
     for message in messages:
         err.print(f"warning: {printable(message, 1000)}", style="yellow")
-
-
-def _flags(runs: list[harmonizer.Run], words: Collection[str], progress: Progress) -> list[dict[str, Any]]:
-    return harmonizer.screen(voters(runs), stop_words=words, progress=progress)["flags"]
 
 
 def _train(
@@ -126,6 +133,8 @@ def _train(
     # First, so that the runs are read with the gold's groups.
     truths = {f"gold: {path}": reading.reference(path) for path in gold}
     words, runs = reading.words, given.load(reading)
+    with step("Screening", as_json=reading.as_json) as progress:
+        runs = screened(runs, stop_words=words, progress=progress)
     with step("Training", as_json=reading.as_json) as progress:
         model = harmonizer.train(runs, truths.values(), method=method, stop_words=words, progress=progress)
     with step("Writing", output, as_json=reading.as_json):
@@ -135,6 +144,7 @@ def _train(
         return
     _print_counts(runs, truths, model.training["losses"])
     out.print(f"Trained {model.name} on {model.training['documents']:,} documents. Score it on others only.")
+    _warn(_set_aside(runs))
 
 
 def _print_counts(

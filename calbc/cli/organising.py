@@ -259,6 +259,18 @@ def exclude(
 
 
 @app.command()
+def admit(
+    run: Annotated[int, typer.Argument(metavar="ID", help="The upload's id.")],
+    server: Server,
+    token: Token = "",
+    undo: Annotated[bool, typer.Option("--undo", help="Leave it to screening again.")] = False,
+) -> None:
+    """Let a run vote although screening flags it as spam or a copy."""
+    with connected(server, token, RETRIES) as client:
+        _say(client.post(f"submissions/{run}/admit/", admitted=not undo))
+
+
+@app.command()
 def announce(
     round: Slug,
     title: str,
@@ -356,7 +368,8 @@ def _save(content: bytes, output: Path | None) -> None:
 def report_build(build: Any, as_json: bool) -> None:
     if as_json:
         return print_json(build)
-    for warning in build["warnings"]:
+    no_vote = (f"{run['team']}/{run['name']}: {run['reason']}" for run in build["not_voting"])
+    for warning in (*no_vote, *build["warnings"]):
         err.print(printable(f"warning: {warning}", 1000), style="yellow")
     for changes in build["changes"].values():
         out.print(
@@ -395,16 +408,28 @@ def correct(
     server: Server,
     token: Token = "",
     scope: Annotated[
-        str, typer.Option(help="What the file holds: documents, whole or additions.")
-    ] = "documents",
+        str, typer.Option(help="What the file holds: documents, whole or additions. By default it shows.")
+    ] = "",
     as_json: Json = False,
 ) -> None:
     """Make a new build from a release and a file of corrections."""
     with connected(server, token, RETRIES) as client:
-        started = client.send(
-            f"builds/{release}/correct/", form={"note": note, "scope": scope}, files=[("file", file)]
-        )
+        form = {"note": note} | ({"scope": scope} if scope else {})
+        started = client.send(f"builds/{release}/correct/", form=form, files=[("file", file)])
         report_build(finished(client, "builds", started), as_json)
+
+
+@app.command()
+def discard(
+    build: Annotated[int, typer.Argument(metavar="ID", help="The build's id.")],
+    server: Server,
+    token: Token = "",
+    dry_run: DryRun = False,
+    yes: Yes = False,
+) -> None:
+    """Delete a build that is not published."""
+    with connected(server, token, RETRIES) as client:
+        _take(client, f"builds/{build}/discard/", dry_run=dry_run, yes=yes)
 
 
 @app.command()

@@ -38,7 +38,7 @@ def serve(
     workers: Annotated[
         int,
         typer.Option(
-            min=1, max=64, envvar="CALBC_WORKERS", help="Worker processes for each of the two queues."
+            min=1, max=64, envvar="CALBC_WORKERS", help="Worker processes for each of the three queues."
         ),
     ] = 1,
 ) -> None:

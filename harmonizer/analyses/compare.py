@@ -20,9 +20,11 @@ from harmonizer.core.corpus import Progress, no_progress
 from harmonizer.core.excerpts import Excerpt, only_documents
 from harmonizer.core.plugin import blaming
 from harmonizer.core.problems import InputError, quoted, refusal
-from harmonizer.core.runs import Run, in_order, trimmed_tables, voters
+from harmonizer.core.references import require_stated_documents
+from harmonizer.core.runs import Run, match_labels, trimmed_tables, voters
 from harmonizer.core.spans import Spans
-from harmonizer.core.trimming import STOP_WORDS
+from harmonizer.methods.screening import screened, set_aside_notes
+from harmonizer.methods.shared.coverage import coverage_of
 from harmonizer.methods.shared.harmonization import Harmonization
 from harmonizer.methods.shared.method import METHODS, Method, ShardRuns, Training
 from harmonizer.methods.shared.model import Model, prepared
@@ -37,6 +39,7 @@ class Compare(Analyser):
 
     label = "Comparison of methods"
     position = 20
+    is_scoring = True
     question = "Which method is best on held-out gold? Without gold: how many spans does each keep?"
     inputs = (
         Input("runs", Role.VOTERS),
@@ -65,15 +68,7 @@ class Compare(Analyser):
     seed: int = Field(default=0, ge=0, title="Seed", description="Decides which document goes in which part.")
 
     def run(self, given: Inputs) -> Analysis:
-        return compare_methods(
-            given["runs"],
-            train_gold=given["train"] or (),
-            test_gold=given["test"] or (),
-            folds=self.folds,
-            seed=self.seed,
-            stop_words=given.stop_words,
-            progress=given.progress,
-        )
+        return _compare(self, given["runs"], given["train"] or (), given["test"] or (), given)
 
 
 def compare_methods(
@@ -83,26 +78,42 @@ def compare_methods(
     test_gold: Golds = (),
     folds: int = FOLDS,
     seed: int = 0,
-    stop_words: Collection[str] = STOP_WORDS,
+    stop_words: Collection[str] | None = None,
     progress: Progress = no_progress,
 ) -> Analysis:
     """Score each run and method on `test_gold` or, without it, by cross-validation on `train_gold`.
 
     `counts` previews the whole corpus for the methods that need no gold, and is all there is without any.
     A row's `choice` is the method with its options; like its `method` and `votes`, it is None for a run.
+    Without `stop_words`, the methods trim with the English ones, and scores trim only as the gold was.
     Raises `InputError`.
     """
-    options = Compare(folds=folds, seed=seed)
-    runs, training, testing = in_order(runs), named_gold(train_gold), named_gold(test_gold)
+    given = Inputs.for_score({}, stop_words, progress)
+    return _compare(Compare(folds=folds, seed=seed), runs, train_gold, test_gold, given)
+
+
+def _compare(
+    options: Compare, runs: Iterable[Run], train_gold: Golds, test_gold: Golds, given: Inputs
+) -> Analysis:
+    stop_words, progress = given.stop_words, given.progress
+    training, testing = named_gold(train_gold), named_gold(test_gold)
     check_held_out(training, testing)
+    require_stated_documents(*(testing or training).values())
+    runs, golds = match_labels(runs, [*training.values(), *testing.values()])
+    training, testing = (
+        dict(zip(training, golds, strict=False)),
+        dict(zip(testing, golds[len(training) :], strict=True)),
+    )
+    runs = screened(runs, stop_words=stop_words, progress=progress)
     layers = [*(run.annotations for run in runs), *training.values(), *testing.values()]
     common_corpus(layers)
     trial = _Trial(voters(runs), stop_words)
+    trial.notes += set_aside_notes(runs)
     counts = {str(run): run.annotations.counts for run in runs} | trial.counts(progress)
     warnings = [{"name": n, **w} for n in trial.untrained for w in nearly_empty(counts[n], trial.runs)]
     scores: Rows = []
     if gold := testing or training:
-        scores = trial.scores(runs, training, testing, options.folds, options.seed, progress)
+        scores = trial.scores(runs, training, testing, options, given)
         pooled = [row for row in scores if row["gold"] == scores[0]["gold"]]
         alone = [row for row in pooled if row["name"] in map(str, trial.runs)]
         for name in trial.recipes:
@@ -125,7 +136,9 @@ def compare_methods(
     ]
     for row in (*scores, *previews):
         row.update(trial.recipes.get(row["name"], {"method": None, "votes": None, "choice": None}))
-    signature = signed(layers, stop_words, voters=len(trial.runs), folds=0 if testing else folds, seed=seed)
+    signature = signed(
+        layers, stop_words, voters=len(trial.runs), folds=0 if testing else options.folds, seed=options.seed
+    )
     return Analysis(
         "compare", signature, {"scores": scores, "counts": previews, "warnings": warnings}, tuple(trial.notes)
     )
@@ -184,12 +197,15 @@ class _Trial:
 
     def counts(self, progress: Progress) -> dict[str, Mapping[str, int]]:
         counts = {name: Counter[str]() for name in self.untrained}
+        coverages = {
+            n: coverage_of(self.runs, model.method.fewest_teams) for n, model in self.untrained.items()
+        }
         for shard in self.runs[0].annotations.corpus.shards(progress):
             tables = [table.bare() for table in trimmed_tables(shard, self.runs, self._stop_words)]
             for name, model in list(self.untrained.items()):
                 with self._trying(name):
                     spans = model.decide(ShardRuns(shard, self.runs, tables, Counter()))
-                    counts[name].update(spans.count_by_group())
+                    counts[name].update(coverages[name].applied_to(spans).count_by_group())
         return {name: counts[name] for name in self.untrained}
 
     def scores(
@@ -197,9 +213,8 @@ class _Trial:
         runs: Sequence[Run],
         training: Mapping[str, Annotations],
         testing: Mapping[str, Annotations],
-        folds: int,
-        seed: int,
-        progress: Progress,
+        options: Compare,
+        given: Inputs,
     ) -> Rows:
         covered = np.any([layer.covered for layer in (*training.values(), *testing.values())], axis=0)
         excerpt = Excerpt(runs[0].annotations.corpus, covered)
@@ -213,22 +228,22 @@ class _Trial:
         layers |= {name: build(model) for name, model in self.untrained.items()}
 
         def silver(name: str, gold: list[Annotations]) -> Annotations:
-            given = Training(voters(runs), gold, self._stop_words, known_reliabilities=self._weights)
-            return build(prepared(self.needing_gold[name], given))
+            inputs = Training(voters(runs), gold, self._stop_words, known_reliabilities=self._weights)
+            return build(prepared(self.needing_gold[name], inputs))
 
-        parts = [] if testing else list(_folds(len(excerpt), folds, seed))
+        parts = [] if testing else list(_folds(len(excerpt), options.folds, options.seed))
         if parts:
             self.notes.append(
                 f"There is no test gold, so trained methods are cross-validated in {len(parts)} folds."
             )
         for done, name in enumerate(self.needing_gold if learnt else ()):
-            progress(done, len(self.needing_gold))
+            given.progress(done, len(self.needing_gold))
             with self._trying(name):
                 layers[name] = (
                     _out_of_fold(partial(silver, name), learnt, parts) if parts else silver(name, learnt)
                 )
         gold = {name: excerpt.of(layer) for name, layer in (testing or training).items()}
-        return scores_on_gold(layers, gold, self._stop_words)
+        return scores_on_gold(layers, gold, given.stated_stop_words)
 
 
 def _listed(names: Sequence[str]) -> str:

@@ -1,7 +1,7 @@
 """How much of a team's score against a silver standard comes from its own vote."""
 
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from typing import Any
 
 from harmonizer.analyses.shared.analyser import ANALYSES, Analyser, Input, Inputs, Layout, Role
@@ -10,10 +10,10 @@ from harmonizer.core.annotations import Annotations, common_corpus
 from harmonizer.core.arrays import Mask
 from harmonizer.core.corpus import Progress, Shard, no_progress
 from harmonizer.core.problems import InputError, refusal
-from harmonizer.core.runs import Run, in_order, trimmed_tables, voters
+from harmonizer.core.runs import Run, match_labels, trimmed_tables, voters
 from harmonizer.core.spans import Spans
 from harmonizer.core.trimming import STOP_WORDS
-from harmonizer.methods.shared.coverage import seen_by_run
+from harmonizer.methods.screening import screened
 from harmonizer.methods.shared.harmonization import Harmonization
 from harmonizer.methods.shared.method import DEFAULT_METHOD, METHODS, Method, ShardRuns, Training
 from harmonizer.methods.shared.model import Model, prepared
@@ -52,7 +52,7 @@ class OwnVote(Analyser):
 
     def run(self, given: Inputs) -> Analysis:
         gold = list((given["gold"] or {}).values())
-        return _own_vote(in_order(given["runs"]), given["method"], gold, given)
+        return _own_vote(given["runs"], given["method"], gold, given)
 
 
 def own_vote(
@@ -68,17 +68,20 @@ def own_vote(
     A run is scored in the documents that it saw.
     A trained model is trained again without each team, so it needs its `gold`. Raises `InputError`.
     """
-    return _own_vote(in_order(runs), method, list(gold), Inputs({}, stop_words, progress))
+    return _own_vote(runs, method, list(gold), Inputs({}, stop_words, progress))
 
 
 def _own_vote(
-    runs: Sequence[Run], chosen: Method[Any] | Model | None, gold: Sequence[Annotations], given: Inputs
+    runs: Iterable[Run], chosen: Method[Any] | Model | None, gold: Sequence[Annotations], given: Inputs
 ) -> Analysis:
     chosen, stop_words = chosen or METHODS.create(DEFAULT_METHOD), given.stop_words
     method = chosen.method if isinstance(chosen, Model) else chosen
     if method.needs_gold and not gold:
         message = f"To leave a team out, {method.name} must be trained again: give its gold."
         raise refusal("empty-gold", message)
+    runs, gold = match_labels(runs, gold)
+    # Only once, so that a copy does not vote in the place of the team that is left out.
+    runs = screened(runs, stop_words=stop_words)
 
     def built_from(runs: Sequence[Run]) -> Harmonization:
         return Harmonization(runs, prepared(method, Training(voters(runs), gold, stop_words)), stop_words)
@@ -91,17 +94,22 @@ def _own_vote(
         except InputError as error:
             notes.append(f"There is no silver standard without {team}. {error.problems[0].message}")
 
+    is_scored = whole.coverage.documents & (True if given.scored is None else given.scored)
     counts = defaultdict[tuple[str, bool], list[Score]](list)
     for shard in common_corpus([run.annotations for run in runs]).shards(given.progress):
-        tables = dict(zip(runs, trimmed_tables(shard, runs, stop_words), strict=True))
+        tables = dict(zip(map(str, runs), trimmed_tables(shard, runs, stop_words), strict=True))
+        votes = {str(run): tables[str(run)].in_groups(run.annotations.counts) for run in whole.runs}
         silver = {
             build: build.decided(
-                ShardRuns(shard, build.runs, [tables[r] for r in build.runs], Counter())
+                ShardRuns(shard, build.runs, [votes[str(run)] for run in build.runs], Counter())
             ).bare()
             for build in {whole, *without.values()}
         }
-        for run, scored in zip(runs, _scored_documents(shard, runs, without, given.scored), strict=True):
-            spans = _within(shard, tables[run].bare(), scored)
+        for run in runs:
+            # Both figures are for the same documents: those that it saw, and that both builds cover.
+            scored = run.annotations.seen[shard.numbers] & is_scored[shard.numbers]
+            scored &= without.get(run.team, whole).coverage.documents[shard.numbers]
+            spans = _within(shard, tables[str(run)].bare(), scored)
             for has_vote, build in ((True, whole), (False, without.get(run.team))):
                 if build is not None:
                     reference = _within(shard, silver[build], scored)
@@ -120,18 +128,6 @@ def _own_vote(
     inputs = [*(run.annotations for run in runs), *gold]
     signature = signed(inputs, stop_words, method=whole.model.name, settings=whole.model.settings)
     return Analysis("own-vote", signature, {"scores": rows}, tuple(notes))
-
-
-def _scored_documents(
-    shard: Shard, runs: Sequence[Run], left_out: Collection[str], scored: Mask | None
-) -> Iterator[Mask]:
-    """For each run, the shard's documents that it saw, and that still have a voter without its team."""
-    seen = seen_by_run(shard, runs)
-    if scored is not None:
-        seen &= scored[shard.numbers, None]
-    for run, own in zip(runs, seen.T, strict=True):
-        others = [other.team != run.team and not other.abstention for other in runs]
-        yield own & seen[:, others].any(axis=1) if run.team in left_out else own
 
 
 def _within(shard: Shard, spans: Spans, documents: Mask) -> Spans:

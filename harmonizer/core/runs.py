@@ -3,11 +3,14 @@
 import json
 from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
-from dataclasses import KW_ONLY, dataclass
+from dataclasses import KW_ONLY, dataclass, replace
+from typing import NamedTuple
 
 from harmonizer.core.annotations import Annotations
 from harmonizer.core.corpus import Shard
+from harmonizer.core.excerpts import without_groups
 from harmonizer.core.problems import InputError, Problem, quoted, refusal
+from harmonizer.core.renaming import with_shared_groups
 from harmonizer.core.spans import Spans
 from harmonizer.core.trimming import trim_spans
 
@@ -19,11 +22,19 @@ def run_label(team: str, name: str) -> str:
     return f"{team}/{name}"
 
 
+class Screened(NamedTuple):
+    """What screening decided. With a `reason`, the run has no vote in these `groups`, or else in any."""
+
+    reason: str = ""
+    groups: tuple[str, ...] = ()
+
+
 @dataclass(frozen=True)
 class Run:
     """One output of one team's system. A team has one vote, however many runs it sends.
 
     A run that was `trained_on_silver`, or has an organiser's reason for its `exclusion`, does not vote.
+    Nor does spam or a copy, unless it is `admitted`. A build fills in `screened`, if that is not known yet.
     """
 
     team: str
@@ -32,6 +43,8 @@ class Run:
     _: KW_ONLY
     trained_on_silver: bool = False
     exclusion: str = ""
+    admitted: bool = False
+    screened: Screened | None = None
 
     def __str__(self) -> str:
         return run_label(self.team, self.name)
@@ -39,7 +52,14 @@ class Run:
     @property
     def abstention(self) -> str:
         """Why it has no vote, or nothing if it has one."""
-        return self.exclusion or ("Trained on the silver standard." if self.trained_on_silver else "")
+        if self.exclusion or self.trained_on_silver:
+            return self.exclusion or "Trained on the silver standard."
+        return self.screened.reason if self.screened and not self.screened.groups else ""
+
+    @property
+    def groups_set_aside(self) -> tuple[str, ...]:
+        """Those in which it has no vote, although it votes in others."""
+        return self.screened.groups if self.screened and not self.abstention else ()
 
 
 def in_order(runs: Iterable[Run]) -> list[Run]:
@@ -49,14 +69,29 @@ def in_order(runs: Iterable[Run]) -> list[Run]:
     for (team, name), count in Counter((run.team, run.name) for run in ordered).items():
         if count > 1:
             raise refusal("repeated-run", f"The team {quoted(team)} has {count} runs named {quoted(name)}.")
-    return ordered
+    return with_common_labels(ordered)
+
+
+def with_common_labels(runs: Iterable[Run], names: Iterable[str] = ()) -> list[Run]:
+    """The runs as they meet each other, and the groups with these `names`."""
+    runs = list(runs)
+    layers = with_shared_groups((run.annotations for run in runs), names)
+    return [replace(run, annotations=layer) for run, layer in zip(runs, layers, strict=True)]
+
+
+def match_labels(runs: Iterable[Run], layers: Iterable[Annotations]) -> tuple[list[Run], list[Annotations]]:
+    """The runs and other layers, such as gold, with one name for each group."""
+    runs = list(runs)
+    layers = with_shared_groups([*(run.annotations for run in runs), *layers])[len(runs) :]
+    return with_common_labels(runs, (group for layer in layers for group in layer.counts)), layers
 
 
 def voters(runs: Iterable[Run]) -> list[Run]:
+    """The runs that vote, in order, each with only the groups in which it does."""
     voting = [run for run in in_order(runs) if not run.abstention]
     if not voting:
-        raise refusal("too-few-teams", "Every run is excluded or was trained on the silver standard.")
-    return voting
+        raise refusal("too-few-teams", "Every run is excluded, set aside or trained on the silver standard.")
+    return [replace(run, annotations=without_groups(run.annotations, run.groups_set_aside)) for run in voting]
 
 
 def as_trained(expected: Sequence[tuple[str, str]], runs: Sequence[Run]) -> list[Run]:

@@ -112,6 +112,15 @@ class Consensus(Method[None]):
         if self.votes > teams:
             raise refusal("too-few-teams", f"No span can get {self.votes} votes from {teams} team(s).")
 
+    def fewest_teams(self, entered: int) -> int:
+        if isinstance(self.votes, int):
+            return self.votes
+        return self._share_of(entered) if self.share_of == "all" else 1
+
+    def _share_of(self, teams: int) -> int:
+        # As an exact fraction: in floating point 0.28 * 25 is just above 7, and would round up to 8.
+        return math.ceil(Fraction(str(self.votes)) * teams)
+
     def decide(self, learnt: None, given: ShardRuns) -> Spans:
         shard, runs = given.shard, given.runs
         proposals = Proposals(runs, given.tables)
@@ -148,8 +157,7 @@ class Consensus(Method[None]):
         for number, run in enumerate(runs):
             entered = np.array([group in run.annotations.counts for group in candidates.groups], dtype=bool)
             voting[team[number]] |= seen[:, number, None] & entered
-        # As an exact fraction: in floating point 0.28 * 25 is just above 7, and would round up to 8.
-        needed = ints(math.ceil(Fraction(str(self.votes)) * count) for count in range(len(teams) + 1))
+        needed = ints(map(self._share_of, range(len(teams) + 1)))
         return np.asarray(needed[voting.sum(axis=0)[candidates.document - shard.first, candidates.group]])
 
     def _choose(self, shard: Shard, spans: Spans, proposers: Ints) -> Mask:

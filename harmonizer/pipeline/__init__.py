@@ -6,13 +6,15 @@ Each step has `plan`, `work` and `combine`; see `Step`. The command and the libr
 
 from harmonizer.analyses.shared.gold import MERGED, named_gold
 from harmonizer.analyses.shared.warnings import nearly_empty, worse_than_a_run
-from harmonizer.core.runs import voters
+from harmonizer.core.runs import Screened, voters
+from harmonizer.methods.screening import screened, set_aside_notes
+from harmonizer.methods.screening.findings import Screening
 from harmonizer.methods.shared.model import restore_model
 from harmonizer.metrics.shared.errors import KINDS, classify
 from harmonizer.metrics.shared.scores import REPORT_FORMAT
 from harmonizer.pipeline.analysing import Analysing, analyse
-from harmonizer.pipeline.build import Build, prepare
-from harmonizer.pipeline.corrections import Correction, Scope, changes, corrected_as_in_format_1
+from harmonizer.pipeline.build import Build, build_warnings, prepare
+from harmonizer.pipeline.corrections import Correction, Scope, changes, corrected_as_in_format_1, scope_of
 from harmonizer.pipeline.examples import CONTEXT, disputed, in_context, most_disputed
 from harmonizer.pipeline.ranking import Verdict, against_best
 from harmonizer.pipeline.report import QUOTED_DOCUMENTS, Reporting, Scoring
@@ -48,6 +50,8 @@ __all__ = [
     "Sampling",
     "Scope",
     "Scoring",
+    "Screened",
+    "Screening",
     "Sentence",
     "Step",
     "Validated",
@@ -57,6 +61,7 @@ __all__ = [
     "against_best",
     "amended",
     "analyse",
+    "build_warnings",
     "changes",
     "classify",
     "corrected_as_in_format_1",
@@ -71,6 +76,9 @@ __all__ = [
     "read_sample",
     "restore_model",
     "run_locally",
+    "scope_of",
+    "screened",
+    "set_aside_notes",
     "voters",
     "worse_than_a_run",
     "write_answers",

@@ -2,16 +2,23 @@
 
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from dataclasses import replace
 from typing import Any, cast
 
+import numpy as np
+
+from harmonizer.analyses.shared.warnings import nearly_empty
 from harmonizer.core.annotations import Annotations
 from harmonizer.core.corpus import Progress, Shard, no_progress
+from harmonizer.core.excerpts import only_documents
 from harmonizer.core.problems import quoted, refusal
 from harmonizer.core.records import BuildPart, read_record
-from harmonizer.core.runs import Run, voters
+from harmonizer.core.runs import Run, match_labels, voters
 from harmonizer.core.spans import Spans
 from harmonizer.core.trimming import STOP_WORDS
 from harmonizer.io.stored import Store, StoredTables, save_spans
+from harmonizer.methods.screening import naming_runs_set_aside, screened
+from harmonizer.methods.shared.coverage import Coverage, not_covered
 from harmonizer.methods.shared.harmonization import Harmonization, SilverStandard
 from harmonizer.methods.shared.method import DEFAULT_METHOD, DEFAULT_TRAINED_METHOD, METHODS, Method, Training
 from harmonizer.methods.shared.model import Model, prepared
@@ -31,8 +38,11 @@ def prepare(
 ) -> Model:
     """Have any method learn what it needs. One that needs no gold ignores it. Raises `InputError`."""
     chosen = METHODS.create(method)
-    training = Training(voters(runs), list(gold) if chosen.needs_gold else [], stop_words, progress)
-    model = prepared(chosen, training)
+    runs, gold = match_labels(runs, gold if chosen.needs_gold else ())
+    runs = screened(runs, stop_words=stop_words)
+    with naming_runs_set_aside(runs):
+        training = Training(voters(runs), gold, stop_words, progress)
+        model = prepared(chosen, training)
     # A trained model may be asked for the best concepts later, when its gold is no longer at hand.
     return model.with_linker(training) if chosen.needs_gold or chosen.concepts == "best" else model
 
@@ -40,9 +50,10 @@ def prepare(
 class Build:
     """A build as a step. Each shard's spans go into the `store` or, without one, stay in this process.
 
-    Give it a `Model` if its parts run in several processes, or each of them would prepare the method again.
+    Give it `screened` runs and a `Model` if its parts run in several processes, or each would redo that work.
     `extend` may add keys to a shard's part while the shard's text and spans are still at hand.
     Experts' `answers` win over the method. Give it their `lessons` too, for the same reason as a model.
+    `whole_corpus` rebuilds a release whose manifest has no `uncovered`, and which covers every document.
     """
 
     def __init__(
@@ -55,6 +66,7 @@ class Build:
         extend: Callable[[Shard, Spans], Mapping[str, Any]] | None = None,
         answers: Answers | None = None,
         lessons: Lessons | None = None,
+        whole_corpus: bool = False,
     ) -> None:
         self._harmonization = (
             Harmonization(runs, method, stop_words)
@@ -63,6 +75,8 @@ class Build:
         )
         self._store, self._extend, self._in_memory = store, extend, dict[str, Spans]()
         self.corpus = self._harmonization.corpus
+        if whole_corpus:
+            self._harmonization.coverage = Coverage(np.ones(len(self.corpus), dtype=bool))
 
     def plan(self) -> Sequence[int]:
         return range(self.corpus.shard_count)
@@ -92,6 +106,13 @@ class Build:
         return self._harmonization.result(tables, counts, losses)
 
 
+def build_warnings(silver: SilverStandard, runs: Iterable[Run]) -> list[dict[str, str]]:
+    """What it does not cover, and the groups in which it is nearly empty beside the `screened` runs."""
+    covered = silver.annotations.covered
+    within = [replace(run, annotations=only_documents(run.annotations, covered)) for run in voters(runs)]
+    return [*not_covered(silver.manifest), *nearly_empty(silver.annotations.counts, within)]
+
+
 def harmonize(
     runs: Iterable[Run],
     *,
@@ -103,7 +124,8 @@ def harmonize(
     """Trim the runs and harmonise them with a method or a trained model. The default is two votes.
 
     Experts' `answers` always win, and move the spans that are like the answered ones.
-    The result covers the whole corpus and does not depend on the order of the runs. Raises `InputError`.
+    Spam and copies do not vote unless they are `admitted`. The result covers the documents that enough teams
+    saw, and does not depend on the order of the runs. Raises `InputError`.
     """
     chosen = method if isinstance(method, Model) else METHODS.create(method or DEFAULT_METHOD)
     return run_locally(Build(runs, chosen, stop_words=stop_words, answers=answers), progress)

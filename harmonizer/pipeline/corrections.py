@@ -15,20 +15,62 @@ from harmonizer.core.concepts import identity
 from harmonizer.core.corpus import Shard
 from harmonizer.core.links import Links
 from harmonizer.core.notes import EXPERT
+from harmonizer.core.problems import refusal
 from harmonizer.core.records import Difference, read_record
 from harmonizer.core.spans import Spans, contained_rows
 from harmonizer.pipeline.examples import row_in_context
 
 _LISTED_CHANGES = 100
 _LISTED_DOCUMENTS = 10
+_FEW_DOCUMENTS, _SHARE_OF_DOCUMENTS = 3, 0.1
 
 
 class Scope(StrEnum):
-    """What a file of corrections stands for. It has to be said: a table cannot list an empty document."""
+    """What a file of corrections stands for, which a table does not say: it cannot list an empty document."""
 
     DOCUMENTS = "documents"
     WHOLE = "whole"
     ADDITIONS = "additions"
+
+
+def scope_of(silver: Annotations, file: Annotations) -> Scope:
+    """What the file stands for, if nobody says. Raises `InputError` if it could be either.
+
+    A table that repeats the release but for a few documents has lost their rows. One that lacks most of the
+    release holds only the documents that were corrected.
+    """
+    missing, named = np.flatnonzero(_has_spans(silver) & ~file.covered), np.flatnonzero(file.covered)
+    if not (file.spans_only and len(missing) and len(named)):
+        return Scope.DOCUMENTS
+    is_changed = np.zeros_like(file.covered)
+    for old, new in zip(silver.tables, file.tables, strict=True):
+        differences = _differences(old, new)
+        if not len(new.concepts.span):
+            del differences["relinked"]
+        for spans in differences.values():
+            is_changed[spans.document] = True
+    is_download = file.scored_groups is not None or not is_changed[named].all()
+    # Many documents that are missing from the end may be a hidden part, or cut off.
+    is_few = len(missing) <= _FEW_DOCUMENTS or (
+        len(missing) <= _SHARE_OF_DOCUMENTS * len(named) and missing[-_FEW_DOCUMENTS - 1] < named[-1]
+    )
+    if len(missing) > len(named):
+        return Scope.WHOLE if is_few and not is_changed[named].any() else Scope.DOCUMENTS
+    if is_download and is_few:
+        return Scope.WHOLE
+    raise refusal(
+        "bad-setting",
+        f"The table lacks {len(missing):,} of the release's documents. Their rows may have been deleted, or "
+        "only left out. Upload it again, and say what it holds: the whole release, or some documents.",
+        document=silver.corpus.id_of(missing[0]),
+    )
+
+
+def _has_spans(layer: Annotations) -> Mask:
+    found = np.zeros(len(layer.corpus), dtype=bool)
+    for table in layer.tables:
+        found[table.document] = True
+    return found
 
 
 class Correction:
@@ -43,6 +85,8 @@ class Correction:
         self._is_replaced: Mask = (
             file.covered if scope == Scope.DOCUMENTS else np.full(len(file.corpus), scope == Scope.WHOLE)
         )
+        # Spans to add do not make a document whole, as all of its spans do.
+        self.covered: Mask = silver.covered | (file.covered & self._is_replaced)
         # A file without any concept is in a format that has no room for them, and takes none away.
         self._has_concepts = any(len(table.concepts.span) for table in file.tables)
 
@@ -63,10 +107,7 @@ class Correction:
 
     def unmentioned(self) -> dict[str, Any]:
         """The documents that keep their spans since the file lacks them: how many, and the first ids."""
-        has_spans = np.zeros(len(self._is_replaced), dtype=bool)
-        for table in self._silver.tables:
-            has_spans[table.document] = True
-        numbers = np.flatnonzero(has_spans & ~self._is_replaced & ~self._file.covered)
+        numbers = np.flatnonzero(_has_spans(self._silver) & ~self._is_replaced & ~self._file.covered)
         first = self._silver.corpus.ids_of(numbers[:_LISTED_DOCUMENTS].tolist())
         return {"count": len(numbers), "first": first}
 

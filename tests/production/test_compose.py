@@ -19,7 +19,7 @@ from tests.production.test_faults import CONSENSUS
 from tests.services import PATIENCE, eventually
 
 SECRETS = {"CALBC_SECRET_KEY": "a key for this test", "POSTGRES_PASSWORD": "unused"}
-OURS = ("web", "short-worker", "long-worker", "scheduler")
+OURS = ("web", "short-worker", "medium-worker", "long-worker", "scheduler")
 
 
 def compose_config(env_file=os.devnull, **environment):

@@ -75,6 +75,7 @@ def test_every_analysis_has_a_page_with_its_tables_charts_and_files(closed):
 
 def test_a_flagged_run_is_excluded_with_a_reason_and_still_scored(closed):
     assert "too-many" in analysed(closed, "screen").text
+    exclusions.admit(closed.spam, by=None)
     assert "flagged 1 run that voted" in closed.organiser.get(f"/organise/releases/{closed.build().pk}/").text
     url = f"/organise/runs/{closed.spam.pk}/exclude/"
     assert "Give the reason" in closed.organiser.post(url, {"reason": " "}, follow=True).text
@@ -91,7 +92,7 @@ def test_a_flagged_run_is_excluded_with_a_reason_and_still_scored(closed):
     assert Analysis.objects.filter(kind="screen").count() == 1
 
     closed.organiser.post(url, {"restore": ""})
-    assert closed.build().manifest["not_voting"] == []
+    assert "screening as spam" in closed.build().manifest["not_voting"][0]["reason"]
 
 
 def test_a_row_of_the_comparison_builds_what_it_promised(closed):
@@ -121,6 +122,7 @@ def test_the_server_builds_what_the_library_does(closed, folder, method):
 
 
 def test_a_poor_release_gets_warnings_that_only_organisers_see(closed):
+    exclusions.admit(closed.spam, by=None)
     release = closed.publish(votes=5)
     assert any("DISO is nearly empty" in warning for warning in release.warnings)
     assert "of good/run alone" in closed.organiser.get(f"/organise/releases/{release.pk}/").text

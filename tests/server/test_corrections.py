@@ -110,12 +110,16 @@ def test_a_download_with_one_edit_changes_that_alone_and_says_so(challenge, link
     assert check_release(new, lambda *_: None) == []
 
 
-def test_a_document_whose_rows_were_all_deleted_is_named_or_emptied(challenge, linked):
+def test_a_document_whose_rows_were_all_deleted_is_emptied_unless_the_file_holds_some_documents(
+    challenge, linked
+):
     lines = download(challenge, linked, "spans").splitlines(keepends=True)
     table = "".join(line for line in lines if not line.startswith("2\t"))
-    page = review(challenge, challenge.correct(linked, table)).text
+    page = review(challenge, challenge.correct(linked, table, scope=Scope.DOCUMENTS)).text
     assert "keep all their spans: 2." in page and "changes nothing" in page and "/publish/" not in page
-    whole = challenge.correct(linked, table, scope=Scope.WHOLE)
+    whole = challenge.correct(linked, table)
+    assert whole.options["scope"] == Scope.WHOLE
+    assert check_release(whole, lambda *_: None) == []
     assert "1 document(s) differ: 0 span(s) added, 2 removed" in review(challenge, whole).text
 
 

@@ -132,7 +132,7 @@ def test_the_reply_says_what_would_happen_and_names_no_row(built):
     planned = send(organiser, "post", f"/api/v1/builds/{DRY}", body).json()
     real = send(organiser, "post", "/api/v1/builds/", body).json()
     assert planned["changes"] == [AuditEntry.objects.latest("pk").text]
-    assert "A job is queued: Build a silver standard." in planned["effects"]
+    assert planned["effects"][0].startswith("A job is queued: Screen the runs")
     assert planned["reply"] == {name: value for name, value in real.items() if name not in ("id", "url")}
     assert Release.objects.filter(method="union").count() == 1
 

@@ -133,9 +133,10 @@ def test_a_build_removes_its_pieces_and_writes_again_those_that_are_gone(
     challenge.close_with_two_runs()
     whole = challenge.build()
     release = releases.build(challenge.round, by=None, note="again")
+    lifecycle.run(release.jobs.get(kind=Job.Kind.TRAIN).pk)
     for part in release.jobs.exclude(parent=None):
         lifecycle.run(part.pk)
-    results = queueing.part_results(job := release.jobs.get(parent=None))
+    results = queueing.part_results(job := release.jobs.get(kind=Job.Kind.BUILD, parent=None))
     lost, *others = (shard["downloads"] for result in results for shard in result["shards"])
     store.remove(lost)
     assert others and set(others) <= set(store.digests())

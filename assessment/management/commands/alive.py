@@ -12,7 +12,7 @@ class Command(BaseCommand):
     requires_system_checks = []
 
     def add_arguments(self, parser: CommandParser) -> None:
-        parser.add_argument("role", choices=[Worker.SHORT, Worker.LONG, Worker.SCHEDULER])
+        parser.add_argument("role", choices=[*Worker.QUEUES, Worker.SCHEDULER])
 
     def handle(self, *args: Any, role: str, **options: Any) -> None:
         here = Worker.objects.filter(name__startswith=f"{socket.gethostname()},", role=role)

@@ -190,5 +190,18 @@ def exclude(request: HttpRequest, pk: int) -> HttpResponse:
             exclusions.restore_vote(run, by=user_of(request))
         else:
             exclusions.exclude(run, request.POST.get("reason", ""), by=user_of(request))
+    return _back_from(request, run)
+
+
+@require_POST
+def admit(request: HttpRequest, pk: int) -> HttpResponse:
+    run, admitted = get_object_or_404(Submission, pk=pk), "undo" not in request.POST
+    outcome = "votes whatever screening finds" if admitted else "is left to screening"
+    with showing_outcome(request, f"{run} {outcome} in builds from now on."):
+        exclusions.admit(run, by=user_of(request), admitted=admitted)
+    return _back_from(request, run)
+
+
+def _back_from(request: HttpRequest, run: Submission) -> HttpResponse:
     screening = analyses.current(run.round, Analysis.SCREEN) if "from_screening" in request.POST else None
     return redirect(screening or run)

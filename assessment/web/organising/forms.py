@@ -10,7 +10,7 @@ from assessment.models import Challenge, Corpus, Gold, Round, Upload
 from assessment.models.rounds import LANGUAGE_CHOICES
 from assessment.web.forms import FileForm
 from harmonizer.pipeline import Scope
-from harmonizer.plugins import DEFAULT_METHOD, METHODS
+from harmonizer.plugins import METHODS
 
 _CORPUS_HELP = "PubMed XML, IeXML or any format with text; it may be packed. Annotations in it are ignored."
 
@@ -143,38 +143,40 @@ class CorrectionForm(FileForm):
     scope = forms.ChoiceField(
         label="What the file holds",
         choices={
+            "": "Tell it from the file. A table of the whole release loses the rows that you deleted.",
             Scope.DOCUMENTS.value: "Some documents, each with all its spans. The others stay as they are.",
             Scope.WHOLE.value: "The whole release. A document that is not in the file loses its spans.",
             Scope.ADDITIONS.value: "Only spans to add. Nothing is removed.",
         },
-        initial=Scope.DOCUMENTS.value,
+        initial="",
         required=False,
         widget=forms.RadioSelect,
     )
     note = _note(required=True)
 
-    def clean_scope(self) -> Scope:
-        return Scope(self.cleaned_data["scope"] or Scope.DOCUMENTS)
+    def clean_scope(self) -> Scope | None:
+        return Scope(scope) if (scope := self.cleaned_data["scope"]) else None
 
 
 class BuildForm(forms.Form):
     method = PluginChoice(
         choices={name: f"{method.label}: {method.help()}" for name, method in METHODS.items()},
-        initial=DEFAULT_METHOD,
         widget=forms.RadioSelect,
     )
     silver_trained_vote = forms.BooleanField(
         label="Let runs that were trained on the silver standard vote", required=False
     )
 
-    def __init__(self, data: Any, *, is_correction: bool) -> None:
-        super().__init__(data)
+    def __init__(self, data: Any, *, is_correction: bool, preselected: str) -> None:
+        super().__init__(data, initial={"method": preselected, "concepts": "best"})
         if is_correction:
             self.fields["note"] = _note(required=False)
         self._methods = PluginFields(self, "method", METHODS, METHODS)
-        self.initial["concepts"] = "best"
 
     def clean(self) -> None:
+        # A row of the comparison sends only its method, and must build what this form would.
+        if "concepts=" not in self.cleaned_data.get("method", ""):
+            self.cleaned_data["concepts"] = self.cleaned_data.get("concepts") or self.initial["concepts"]
         self.cleaned_data["method"] = self._methods.clean(self.cleaned_data.get("method"))
         for name in self._methods.names.values():
             self.cleaned_data.pop(name, None)

@@ -3,14 +3,16 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
+from django.db.models import Max
 from django.urls import reverse
 from django.utils import timezone
 
-from assessment.actions import analyses, transfers
+from assessment.actions import analyses, releases, transfers
 from assessment.jobs.health import WorkerStatus
 from assessment.jobs.queueing import jobs_of
 from assessment.models import Analysis, Job, Release, Round, Upload
 from assessment.policy import publication, round_effects
+from assessment.policy.gold import unstated_gold, waiting_gold
 
 
 class Step(NamedTuple):
@@ -47,6 +49,11 @@ def trouble(round: Round, workers: Iterable[WorkerStatus]) -> list[Step]:
 def next_step(round: Round) -> Step:
     if round.state == Round.State.DRAFT:
         return _before_opening(round)
+    if step := _state_documents(round):
+        return step
+    if waiting_gold(round):
+        text = "New test gold is ready. It does not rank the runs until you confirm it."
+        return _action(text, "See what would change", round, "rescore")
     if round.state == Round.State.CLOSED:
         return _after_closing(round)
     if not round.deadline:
@@ -67,12 +74,19 @@ def _before_opening(round: Round) -> Step:
         return Step("The round takes its groups from its first gold.", "Add the gold", _page("files", round))
     if any(rows.filter(state=Upload.State.PENDING).exists() for rows in (round.submissions, round.gold)):
         return Step("The seed runs and the gold are being checked.")
-    if step := _mend_files(round) or _towards_a_reference(round):
+    if step := _mend_files(round) or _state_documents(round) or _towards_a_reference(round):
         return step
     if (deadline := round.last_deadline) and deadline <= timezone.now():
         return Step("The deadline has passed already.", "Move the deadline", _page("settings", round))
     text = "Opening shows the round to participants, and fixes its corpus, hidden part, reference and metric."
     return _action(text, "Open the round", round, "open")
+
+
+def _state_documents(round: Round) -> Step | None:
+    if (gold := unstated_gold(round)) is None:
+        return None
+    url = reverse("organise:gold", args=[gold.pk])
+    return Step(round_effects.question_on_documents(gold), "Say which documents are scored", url)
 
 
 def _mend_files(round: Round) -> Step | None:
@@ -98,7 +112,7 @@ def _towards_a_reference(round: Round) -> Step | None:
         return None if round.gold_standard else add
     if round.reference and round.reference.round != round:
         return None
-    if step := _review(round.releases.filter(is_seed=True).first()):
+    if step := _review(round, is_seed=True):
         return step
     build = "Build the seed standard", _page("build", round) + "?seed=1"
     if not round.submissions.counting().exists():
@@ -113,49 +127,85 @@ def _towards_a_reference(round: Round) -> Step | None:
     return None
 
 
-def _review(release: Release | None) -> Step | None:
-    if release and release.state == Release.State.PENDING:
-        return Step(f"{release.title} is under way.")
-    is_ready = release and release.state == Release.State.BUILT and not release.published_at
-    if release and is_ready and not publication.obstacle(release):
-        url = reverse("organise:release", args=[release.pk])
-        return Step(f"{release.title} is ready, and only organisers see it.", "Review and publish", url)
+def _review(round: Round, *, is_seed: bool) -> Step | None:
+    """A build from before the last publication was passed over. One from before a reopening lacks runs."""
+    builds = round.releases.filter(is_seed=is_seed)
+    published = builds.aggregate(last=Max("published_at"))["last"]
+    if since := max(filter(None, (published, round.closed_at)), default=None):
+        builds = builds.filter(created_at__gte=since)
+    for build in builds.filter(published_at=None):
+        if build.state == Release.State.PENDING:
+            return Step(f"{build.title} is under way.")
+        if build.state == Release.State.BUILT and not publication.obstacle(build):
+            text = f"{build.title} is ready, and only organisers see it. Publish it, or discard it."
+            return Step(text, "Review and publish", reverse("organise:release", args=[build.pk]))
     return None
+
+
+def _without_runs(round: Round) -> Step:
+    text = "No run counts, so there is nothing to harmonise."
+    if (obstacle := round_effects.obstacle_to_opening(round)) is None:
+        return _action(text, "Open it again", round, "open")
+    if round.revealed_at:
+        return Step(f"{text} {obstacle}", "Start a new round", reverse("organise:new"))
+    return Step(f"{text} {obstacle}", "Change the settings", _page("settings", round))
 
 
 def _towards_a_build(round: Round) -> Step:
     def start(kind: str) -> str:
         return reverse("organise:analyse", args=[round.slug, kind])
 
+    marks = [publication.marks_of(run) for run in round.submissions.counting().defer("stored", "receipt")]
+    if not marks:
+        return _without_runs(round)
+    if all(run["exclusion"] for run in marks):
+        return Step("Every run is excluded from the vote.", "Let a run vote", _page("runs", round))
+    build = "Build a silver standard", _page("build", round)
+    if all(run["exclusion"] or run["trained_on_silver"] for run in marks):
+        return Step(
+            "The runs were trained on a silver standard, and vote only if the build lets them.", *build
+        )
     if not analyses.current(round, Analysis.SCREEN):
         text = "Look for spam and copies among the runs that count, before they vote."
         if round.ranks_by_gold:
             text = f"The ranking is final. The runs can also make a silver standard. {text}"
         return Step(text, "Screen the runs", start(Analysis.SCREEN), is_post=True)
+    last = round.analyses.filter(kind=Analysis.COMPARE).values_list("state", flat=True).first()
+    if last == Analysis.State.REJECTED:
+        return Step("The methods could not be compared, so choose one yourself.", *build)
     text = "See what each method would give, and build the best from its row."
     return Step(text, "Compare the methods", start(Analysis.COMPARE), is_post=True)
 
 
-def _after_closing(round: Round) -> Step:
-    arriving = transfers.transfers_in_progress(round).count()
-    if waiting := arriving + round.submissions.filter(state=Upload.State.PENDING).count():
+def _unsettled(round: Round) -> Step | None:
+    """What keeps a closed round from building and publishing."""
+    runs, arriving = releases.runs_in_time(round), transfers.transfers_in_progress(round).count()
+    if waiting := arriving + runs.filter(state=Upload.State.PENDING).count():
         text = f"Closing waits for {waiting} upload(s) that began in time to arrive and be checked."
         if arriving:
-            minutes = transfers.grace().total_seconds() / 60
-            text += f" It waits for their bytes for at most {minutes:.0f} minutes from the round's end."
+            text += " One that stops arriving is given up after a short break, and you can cancel it below."
         return Step(text)
+    if round.gold.filter(state=Upload.State.PENDING).exists():
+        return Step("The gold is being checked.")
+    if releases.failed_runs(runs).exists():
+        return Step("A server fault stopped the check of a run.", "Retry or exclude it", "#unchecked")
+    if round.gold.filter(state=Upload.State.FAILED).exists():
+        return Step("A server fault stopped the check of gold.", "Retry or remove it", _page("files", round))
+    return None
+
+
+def _after_closing(round: Round) -> Step:
+    if step := _unsettled(round):
+        return step
+    unblind = _action("The round is blind: no team has seen a score.", "Show the results", round, "unblind")
     if round.ranks_by_gold and round.blind:
-        return _action("The round is blind: no team has seen a score.", "Show the results", round, "unblind")
-    # One from before the round was opened again lacks the later runs.
-    releases = round.releases.filter(is_seed=False, created_at__gte=round.closed_at)
-    if step := _review(releases.first()):
+        return unblind
+    if step := _review(round, is_seed=False):
         return step
     if not round.releases.filter(is_seed=False, published_at__isnull=False).exists():
-        if not round.submissions.counting().exists():
-            return _action("No run counts, so there is nothing to harmonise.", "Open it again", round, "open")
         return _towards_a_build(round)
     if round.blind:
-        return _action("The round is blind: no team has seen a score.", "Show the results", round, "unblind")
+        return unblind
     if following := Round.objects.filter(previous=round).first():
         return Step("This round is finished.", f"Go to {following}", _page("round", following))
     text = "The results are out. A next round takes over the settings, and is scored against this one."

@@ -8,7 +8,7 @@ from assessment.actions import releases
 from assessment.http.downloads import download
 from assessment.jobs import health
 from assessment.jobs.archiving import is_archive_outdated
-from assessment.models import Analysis, Answer, Job, Release
+from assessment.models import Analysis, Answer, Job, Release, Submission
 from assessment.policy import access, publication
 from assessment.policy.downloads import downloads_of
 from assessment.rendering.leaderboard import Leaderboard
@@ -18,6 +18,7 @@ from assessment.web.organising.analyses import flagged_runs
 from assessment.web.organising.dashboard import faults
 from assessment.web.organising.forms import BuildForm, CorrectionForm
 from assessment.web.shortcuts import refusals_in, showing_outcome, shown_round, user_of
+from harmonizer.plugins import DEFAULT_METHOD, METHODS
 from harmonizer.storage import Difference
 from harmonizer.tables import ALL_GROUPS
 
@@ -27,8 +28,8 @@ _LISTED_RUNS = 25
 def build_page(request: HttpRequest, slug: str) -> HttpResponse:
     round, is_seed = shown_round(request, slug), "seed" in request.GET
     is_correction = round.releases.filter(is_seed=is_seed, published_at__isnull=False).exists()
-    recommended = releases.recommended_method(round, is_seed=is_seed)
-    if (form := BuildForm(request.POST or None, is_correction=is_correction)).is_valid():
+    method, reason = releases.recommended_method(round, is_seed=is_seed) or (DEFAULT_METHOD, "")
+    if (form := BuildForm(request.POST or None, is_correction=is_correction, preselected=method)).is_valid():
         with refusals_in(form):
             release = releases.build(round, by=user_of(request), is_seed=is_seed, **form.cleaned_data)
             return redirect("organise:release", release.pk)
@@ -39,7 +40,7 @@ def build_page(request: HttpRequest, slug: str) -> HttpResponse:
             "round": round,
             "form": form,
             "is_seed": is_seed,
-            "recommended": recommended,
+            "recommended": reason and (METHODS.label(method), reason),
             "answers": Answer.objects.of(round).count(),
         },
     )
@@ -48,6 +49,12 @@ def build_page(request: HttpRequest, slug: str) -> HttpResponse:
 def _comparisons(release: Release) -> list[tuple[Release, str, Difference]]:
     earlier = Release.objects.filter(pk__in=list(release.changes)).defer("runs", "manifest", "changes")
     return [(old, publication.summary(found := release.changes[str(old.pk)]), found) for old in earlier]
+
+
+def _set_aside(release: Release) -> list[tuple[Submission, str]]:
+    reasons = {run["submission"]: found["reason"] for run in release.runs if (found := run.get("screening"))}
+    runs = Submission.objects.filter(pk__in=[pk for pk, reason in reasons.items() if reason])
+    return [(run, reasons[run.pk]) for run in runs.select_related("team").order_by("team__name", "name")]
 
 
 def review_page(request: HttpRequest, pk: int) -> HttpResponse:
@@ -60,12 +67,13 @@ def review_page(request: HttpRequest, pk: int) -> HttpResponse:
         "is_live": jobs.exists() or (release.screening and release.screening.state == Analysis.State.PENDING),
         "jobs": health.under_way(jobs),
         "flagged": flagged_runs(release.screening, voting),
+        "set_aside": _set_aside(release),
         "scoring": jobs.filter(kind=Job.Kind.SCORE).count(),
         "comparisons": _comparisons(release),
         **faults(release.jobs.all()),
     }
     if release.state == Release.State.BUILT:
-        rows = Leaderboard(release.round, release).rows(ALL_GROUPS, slice(_LISTED_RUNS))
+        rows = Leaderboard(release.round, release, request.user).rows(ALL_GROUPS, slice(_LISTED_RUNS))
         context |= {
             "rows": rows,
             "taken_back": publication.taken_back(release),
@@ -89,6 +97,14 @@ def publish(request: HttpRequest, pk: int) -> HttpResponse:
     return redirect("organise:round", release.round.slug)
 
 
+@require_POST
+def discard(request: HttpRequest, pk: int) -> HttpResponse:
+    release = get_object_or_404(Release, pk=pk)
+    with showing_outcome(request, f"{release.title} is discarded."):
+        releases.discard(release, by=user_of(request), confirmed=confirmation(request))
+    return redirect("organise:round", release.round.slug)
+
+
 def correct_page(request: HttpRequest, pk: int) -> HttpResponse:
     release = get_object_or_404(access.releases(request.user), pk=pk)
     if release.published_at and (later := release.successor):
@@ -107,7 +123,7 @@ def correct_page(request: HttpRequest, pk: int) -> HttpResponse:
 
 def archive(request: HttpRequest, pk: int) -> HttpResponseBase:
     """A POST makes it, and a GET fetches it."""
-    release = get_object_or_404(Release, pk=pk)
+    release = get_object_or_404(Release.with_gold, pk=pk)
     if request.method == "POST":
         with showing_outcome(request, "The archive is being written."):
             releases.archive(release, by=user_of(request))

@@ -74,6 +74,7 @@ _ROUTES: list[tuple[str, View, str]] = [
     ("rounds/<slug:slug>/log/", dashboard.log_page, "round-log"),
     ("releases/<int:pk>/", releases.review_page, "release"),
     ("releases/<int:pk>/publish/", releases.publish, "publish"),
+    ("releases/<int:pk>/discard/", releases.discard, "discard"),
     ("releases/<int:pk>/correct/", releases.correct_page, "correct"),
     ("releases/<int:pk>/archive/", releases.archive, "archive"),
     ("releases/<int:pk>/edit/", edits.edit, "edit"),
@@ -91,6 +92,7 @@ _ROUTES: list[tuple[str, View, str]] = [
     ("analyses/<int:pk>/<int:number>.svg", analyses.analysis_chart, "analysis-chart"),
     ("analyses/<int:pk>/file/", analyses.analysis_file, "analysis-file"),
     ("runs/<int:pk>/exclude/", analyses.exclude, "exclude"),
+    ("runs/<int:pk>/admit/", analyses.admit, "admit"),
     ("jobs/<int:pk>/retry/", dashboard.retry, "retry"),
 ]
 urlpatterns = [path(route, _for_organisers(asks_first(view)), name=name) for route, view, name in _ROUTES]

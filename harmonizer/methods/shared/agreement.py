@@ -22,7 +22,8 @@ _UNSEEN, _SILENT, _OVERLAPS, _PROPOSES = range(4)
 # spans that other teams reject.
 FEWEST_SPANS = 20
 _ALIKE = 0.6
-_SHARED_DISPUTED = 0.88
+# By the number of other teams, from one. What one or two reject is often right, and so honestly shared.
+_SHARED_DISPUTED = (0.97, 0.92, 0.88)
 _ALL_BUT_EQUAL = 0.985
 
 
@@ -77,6 +78,12 @@ class Agreement:
         shared = self.together(self.patterns, self.patterns)
         return np.asarray(2 * shared / (self.comparable + self.comparable.T).clip(1))
 
+    def without(self, runs: Collection[int]) -> "Agreement":
+        """As if these runs had seen no document."""
+        stances = self.stances.copy()
+        stances[:, list(runs)] = _UNSEEN
+        return Agreement(stances, self.spans, self.team)
+
     def copies(self) -> Iterator[Copy]:
         entered = self.counts > 0
         own = {team: entered & (self.team == team) for team in np.unique(self.team[entered]).tolist()}
@@ -88,6 +95,7 @@ class Agreement:
         balance = np.sum(list(verdicts.values()), axis=0)
         is_pair = (self.f1 >= _ALIKE) & (self.team[:, None] != self.team)
         is_pair &= np.minimum(self.comparable, self.comparable.T) >= FEWEST_SPANS
+        least = np.take(_SHARED_DISPUTED, len(verdicts) - 3, mode="clip")
         for one, other in np.argwhere(np.triu(is_pair)).tolist():
             is_rejected = balance - verdicts[self.team[one]] - verdicts[self.team[other]] < 0
             disputed = np.where(is_rejected & self.seen[:, one] & self.seen[:, other], self.spans, 0)
@@ -97,7 +105,7 @@ class Agreement:
                 disputed[has[0] & has[1]].sum(),
             )
             f1 = float(self.f1[one, other])
-            if shared >= _SHARED_DISPUTED * fewest if fewest >= FEWEST_SPANS else f1 >= _ALL_BUT_EQUAL:
+            if shared >= least * fewest if fewest >= FEWEST_SPANS else f1 >= _ALL_BUT_EQUAL:
                 yield Copy(one, other, f1, int(fewest), int(shared))
 
     def blocs(self) -> Ints:

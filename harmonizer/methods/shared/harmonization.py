@@ -1,21 +1,22 @@
 """Building a silver standard from runs, by any method, and its manifest."""
 
 from collections import Counter
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
-
-import numpy as np
 
 from harmonizer.core.annotations import Annotations, common_corpus, count_spans
 from harmonizer.core.corpus import Shard
 from harmonizer.core.plugin import blaming
 from harmonizer.core.problems import refusal
 from harmonizer.core.records import ListedRun, Manifest
-from harmonizer.core.runs import Run, as_trained, in_order, trimmed_tables, voters
+from harmonizer.core.runs import Run, as_trained, in_order, trimmed_tables, voters, with_common_labels
 from harmonizer.core.signature import VERSION, digest_of, trim_setting
 from harmonizer.core.spans import Spans
 from harmonizer.core.trimming import trim_spans
+from harmonizer.io.trimming_record import as_silver
+from harmonizer.methods.screening import naming_runs_set_aside, screened
+from harmonizer.methods.shared.coverage import coverage_of
 from harmonizer.methods.shared.method import Method, ShardRuns, Training
 from harmonizer.methods.shared.model import Model, prepared
 
@@ -33,16 +34,22 @@ class SilverStandard:
 class Harmonization:
     """Runs and a model: the silver spans of any shard, and the manifest of the whole.
 
-    A method that needs no gold is prepared here, unless it comes as a model already.
+    The runs are screened here, and a method that needs no gold is prepared, unless that is done already.
     """
 
     def __init__(self, runs: Iterable[Run], method: Method[Any] | Model, stop_words: Collection[str]) -> None:
-        runs = in_order(runs)
-        self.runs, self.stop_words = voters(runs), stop_words
-        self._abstaining = [run for run in runs if run.abstention]
+        if isinstance(method, Method) and method.needs_gold:
+            raise refusal("bad-setting", f"The method {method.name} learns from gold: train it first.")
+        if isinstance(method, Model):
+            runs = with_common_labels(runs, method.training.get("groups", ()))
+        self._listed = screened(runs, stop_words=stop_words)
+        with naming_runs_set_aside(self._listed):
+            self._prepare(method, stop_words)
+        self.coverage = coverage_of(self.runs, self.model.method.fewest_teams)
+
+    def _prepare(self, method: Method[Any] | Model, stop_words: Collection[str]) -> None:
+        self.runs, self.stop_words = voters(self._listed), stop_words
         if isinstance(method, Method):
-            if method.needs_gold:
-                raise refusal("bad-setting", f"The method {method.name} learns from gold: train it first.")
             method = prepared(method, Training(self.runs, (), stop_words))
         with blaming(method.method):
             method.method.check_teams(len({run.team for run in self.runs}))
@@ -58,18 +65,21 @@ class Harmonization:
         return self.model.settings
 
     def given(self, shard: Shard) -> ShardRuns:
-        return ShardRuns(shard, self.runs, trimmed_tables(shard, self.runs, self.stop_words), Counter())
+        tables = map(self.coverage.applied_to, trimmed_tables(shard, self.runs, self.stop_words))
+        return ShardRuns(shard, self.runs, list(tables), Counter())
 
     def decided(self, given: ShardRuns) -> Spans:
         """The method's own spans, before any concept is chosen."""
-        return trim_spans(given.shard, self.model.decide(given), self.stop_words)
+        return trim_spans(given.shard, self.coverage.applied_to(self.model.decide(given)), self.stop_words)
 
     def spans(self, given: ShardRuns) -> Spans:
         return self.model.link(given, self.decided(given))
 
     def apply(self, shard: Shard) -> tuple[Spans, Counter[str]]:
         """The shard's silver spans, and counts of what the method had to ignore."""
-        return self.spans(given := self.given(shard)), +given.losses
+        spans = self.spans(given := self.given(shard))
+        # An expert's answer on one span does not make a document whole.
+        return spans.where(self.coverage.documents[spans.document]), +given.losses
 
     def annotations(self) -> Annotations:
         """The whole silver standard, in memory."""
@@ -88,14 +98,25 @@ class Harmonization:
             "stop_words": sorted(self.stop_words),
             "corpus": {"digest": self.corpus.digest, "documents": len(self.corpus)},
             "runs": [_named(run) for run in in_order(self.runs)],
-            "not_voting": [{**_named(run), "reason": run.abstention} for run in self._abstaining],
+            "not_voting": list(_not_voting(self._listed)),
+            "uncovered": {
+                "documents": int((~self.coverage.documents).sum()),
+                "groups": list(self.coverage.groups_left_out),
+            },
             "spans": counts,
             "losses": dict(sorted(losses.items())),
         }
-        covered = np.ones(len(self.corpus), dtype=bool)
-        return SilverStandard(
-            Annotations(self.corpus, digest_of(manifest), counts, tables, covered, reading), manifest
-        )
+        covered = self.coverage.documents
+        annotations = Annotations(self.corpus, digest_of(manifest), counts, tables, covered, reading)
+        return SilverStandard(as_silver(annotations, self.stop_words), manifest)
+
+
+def _not_voting(runs: Iterable[Run]) -> Iterator[ListedRun]:
+    for run in runs:
+        if run.abstention:
+            yield {**_named(run), "reason": run.abstention}
+        elif run.screened and run.groups_set_aside:
+            yield {**_named(run), "reason": run.screened.reason, "groups": list(run.groups_set_aside)}
 
 
 def _named(run: Run) -> ListedRun:

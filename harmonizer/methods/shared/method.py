@@ -85,6 +85,11 @@ class Method(Plugin, Generic[Learnt]):
     def check_teams(self, teams: int) -> None:
         """Raise `InputError` if the method cannot work with this many voting teams."""
 
+    def fewest_teams(self, entered: int) -> int:
+        """How many of the teams that `entered` a group must have seen a document for it to be covered."""
+        # What gold taught about combining runs says little about one that is left alone.
+        return min(2, entered) if self.needs_gold else 1
+
     def prepare(self, training: Training) -> Learnt:
         """Learn from the round as a whole. It runs once a build, before any shard."""
         return cast(Learnt, None)
