@@ -16,12 +16,14 @@ from harmonizer.core.concepts import (
     shortened,
 )
 from harmonizer.core.namespaces import known_namespace, standard
+from harmonizer.core.problems import refusal
 from harmonizer.io.markup import Attributes
 from harmonizer.io.provenance import FIELDS, attribute_items, parse_provenance
 from harmonizer.io.raw import Alternative, LabelSet, Provenance, cleaned_alternative
 
 CACHED_LABELS = 2**16
 _MAX_LABELS = 16
+_MAX_CONCEPT_LIST = 100_000
 _TOKEN_LIST = re.compile(r"\d+(?:\s*,\s*\d+)*,?")
 _NEJI_BRACKETS = re.compile(r"(?:^|(?<=[|;]))\s*\(([^()]*)\)\s*(?::([\d,\s]*))?(?:[|;]|$)")
 _CONCEPT_SEPARATOR = re.compile(r"[|;]|,(?!\s*T\d{3}\b)")
@@ -153,6 +155,9 @@ def parse_whatizit(name: str, attributes: Attributes) -> Tagging:
 @lru_cache(CACHED_LABELS)
 def parse_columns(label: str, concepts: str) -> LabelSet:
     """Read the label and concept columns of a table or a PubTator line."""
+    if len(concepts) > _MAX_CONCEPT_LIST:
+        message = f"A mention's list of concepts has more than {_MAX_CONCEPT_LIST:,} characters."
+        raise refusal("too-large", message)
     concepts = VARIANT_CONTEXT.sub("", concepts)
     labels = _labels(label) or [""]
     listed = [text.strip() for text in _CONCEPT_SEPARATOR.split(escape_variants(concepts)) if text.strip()]

@@ -4,7 +4,7 @@ import pytest
 
 import harmonizer
 from harmonizer.plugins import FORMATS, Loss
-from tests.builders import S, corpus_of, described
+from tests.builders import S, codes_of, corpus_of, described
 
 CORPUS = corpus_of(S)
 
@@ -37,6 +37,10 @@ def test_a_composite_matches_only_as_a_whole(folder, heading, gold, run, f1):
 def test_any_alternative_is_right(folder, gold):
     layers = [folder.read(table(concepts), CORPUS) for concepts in ("111", gold)]
     assert harmonizer.score(*layers, matches=["concept"])["all", "concept"].f1 == 1
+
+
+def test_an_endless_list_of_concepts_is_refused(folder):
+    assert codes_of(folder.read, table("a;" * 50_001), CORPUS) == ["too-large"]
 
 
 @pytest.mark.parametrize("concept", ["c.123+1del", "tmVar:c|SUB|G|123+1|A", "CD4+", "Na+/K+"])
