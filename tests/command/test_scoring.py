@@ -112,3 +112,13 @@ def test_a_score_trims_only_if_the_reference_was_trimmed_or_on_request(
     calbc("harmonize a=wide.csv b=narrow.csv --corpus corpus.xml -o silver.xml")
     line = f"{command} wide.csv --corpus corpus.xml --reference {reference} --json {flags}"
     assert exact(calbc(line))["all"] == f1
+
+
+def test_labels_meet_in_a_corpus_that_is_kept_on_disk(calbc, folder, monkeypatch):
+    monkeypatch.setattr("calbc.cli.workspace._LARGEST_IN_MEMORY", 10)
+    monkeypatch.setattr("calbc.cli.workspace._LARGEST_IN_ONE_PROCESS", 20)
+    monkeypatch.setattr("calbc.cli.workspace.SHARD_SIZE", 2)
+    folder.file(f"{HEADING}3,0,4,protein\n", "gold.csv")
+    folder.file(f"{HEADING}3,0,4,protein\n1,20,25,RNA\n", "run.csv")
+    printed = calbc(f"score run.csv {C} --reference gold.csv --whole-corpus --jobs 2 --json")
+    assert exact(printed) == {"RNA": 0, "protein": 1, "all": 2 / 3}
