@@ -117,6 +117,9 @@ def _print_receipt(submission: Any) -> None:
         out.print(
             f"Mentions: {receipt['mentions']:,} read, {receipt['kept']:,} kept, left out: {left_out or 0}"
         )
+        if unread := receipt.get("unread"):
+            counts = (f"{printable(kind, 100)} {count:,}" for kind, count in unread.items())
+            out.print(f"Not read: {', '.join(counts)}")
     for found in submission["problems"] or receipt.get("warnings", ()):
         place = located(Problem(found["code"], found["message"], found["line"], found["document"]))
         warn(f"[{found['code']}] {place} {found['advice']}")

@@ -50,11 +50,13 @@ def calbc(server, team, tmp_path, monkeypatch):
 
 
 @pytest.fixture
-def new_round(organiser):
+def new_round(server, organiser):
+    script = server.script("demo-organiser")
+
     def opened(slug, settings=""):
         toml = f'title = "{slug}"\ncorpus = "Demo"\nreference = 1\n{settings}'
         organiser("/organise/new/", {"form": "toml"}, files={"toml-toml": toml})
-        assert "The round is open" in organiser(f"/organise/rounds/{slug}/steps/open/", {}).text
+        script.post(f"{server.url}/api/v1/organise/rounds/{slug}/open/").raise_for_status()
 
     return opened
 
