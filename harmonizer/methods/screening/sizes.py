@@ -8,11 +8,10 @@ from typing import NamedTuple
 import numpy as np
 
 from harmonizer.core.annotations import bare_at, common_corpus
-from harmonizer.core.arrays import Floats, Ints, ints
+from harmonizer.core.arrays import Floats, ints
 from harmonizer.core.corpus import Progress
-from harmonizer.core.intervals import Intervals, depth
+from harmonizer.core.load import load_by_document
 from harmonizer.core.runs import Run
-from harmonizer.core.spans import OFFSET_BITS, Spans
 from harmonizer.core.trimming import trim_spans
 from harmonizer.methods.shared.agreement import FEWEST_SPANS
 
@@ -22,8 +21,7 @@ _TIMES_AS_MANY = 3
 _SHARE_OF_TEXT, _TIMES_AS_MUCH_TEXT = 0.5, 2
 _TIMES_AS_LONG = 2.5
 _LONG_SPAN, _SHARE_OF_LONG_SPANS = 100, 0.05
-# A vote's memory grows with a run's load: its spans, their overlapping pairs, and the words that they cover.
-_CHARACTERS_A_WORD, _LOAD_A_CHARACTER, _SPARE_LOAD = 10, 0.5, 100_000
+_LOAD_A_CHARACTER, _SPARE_LOAD = 0.5, 100_000
 
 
 class Flag(NamedTuple):
@@ -66,7 +64,9 @@ def measure(
         for number, run in enumerate(runs):
             spans = trim_spans(shard, bare_at(run.annotations.tables, shard.index), stop_words)
             text[number] += int(lengths[run.annotations.seen[shard.numbers]].sum())
-            overload[number] += _overload(spans, spans.document - shard.first, lengths)
+            # By document, so that a large corpus cannot hide a pile.
+            load = load_by_document(spans, range(shard.first, shard.numbers.stop))
+            overload[number] += (load - _LOAD_A_CHARACTER * lengths).clip(0).sum()
             for group in spans.count_by_group():
                 length = (spans.end - spans.start)[spans.is_in_groups([group])]
                 sums[group, number] += len(length), length.sum(), (length > _LONG_SPAN).sum()
@@ -76,15 +76,6 @@ def measure(
         documents = int(runs[number].annotations.seen.sum())
         sizes[group][number] = Size(spans_found, characters, long_spans, documents, text[number])
     return sizes, set(np.flatnonzero(overload > _SPARE_LOAD).tolist())
-
-
-def _overload(spans: Spans, place: Ints, lengths: Ints) -> int:
-    """The load beyond what each document's length allows, so that a large corpus cannot hide a pile."""
-    origin = place.astype(np.int64) << OFFSET_BITS
-    # The spans are in the order of their documents, which sorting keeps.
-    deep = depth(Intervals(np.sort(origin + spans.start, kind="stable"), origin + spans.end))
-    load = np.bincount(place, deep + (spans.end - spans.start) // _CHARACTERS_A_WORD, len(lengths))
-    return int((load - (_LOAD_A_CHARACTER * lengths).astype(np.int64)).clip(0).sum())
 
 
 def _other_teams(runs: Sequence[Run], number: int, sizes: Mapping[int, Size]) -> list[list[Size]]:
