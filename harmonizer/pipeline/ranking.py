@@ -42,7 +42,7 @@ def against_best(
     """For each run, whether the paired test puts it behind the one with the highest F, at a p below `alpha`.
 
     The p is corrected for picking the best and for testing all `runs`, so give a whole ranking at once.
-    If they are equally good, the chance that any of them is called worse is `alpha`.
+    If they are equally good, the chance that any of them is called worse is at most about `alpha`.
 
     The verdicts are for `all`, and with `by_group` for each group too. Of runs that tie, the first is the
     best. `scored` and `whole_corpus` choose the documents, as in `Reporting`. A caller that knows the `best`
