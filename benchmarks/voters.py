@@ -42,6 +42,7 @@ def main() -> None:
         print(f"{name:48}", *(f"{round.f1(silver.annotations, round.test):20.1f}" for silver in built))
     flags = harmonizer.screen(round.runs, stop_words=round.stop_words)["flags"]
     print(f"Screening flags {len({(flag['team'], flag['run']) for flag in flags})} of {len(layers)} runs.")
+    print(f"It sets aside {len({(flag['team'], flag['run']) for flag in flags if flag['set_aside']})}.")
 
 
 main()

@@ -65,11 +65,14 @@ class AnalysisInputs:
         return open_runs(self._analysis.runs, self._corpus, self._equivalents)
 
     def _layers(self, key: str) -> dict[str, Annotations]:
-        listed = self._analysis.layers(key)
-        return {
-            layer["name"]: open_annotations(self._record(layer), self._corpus, self._equivalents)
-            for layer in listed
-        }
+        return {layer["name"]: self._opened(layer) for layer in self._analysis.layers(key)}
+
+    def _opened(self, layer: AnalysisInput) -> Annotations:
+        annotations = open_annotations(self._record(layer), self._corpus, self._equivalents)
+        if "release" not in layer:
+            return annotations
+        # An earlier release does not record that only its own groups are scored.
+        return harmonizer.as_reference(annotations, groups=annotations.counts)
 
     def _record(self, layer: AnalysisInput) -> Any:
         if "release" in layer:
