@@ -12,6 +12,7 @@ from harmonizer.analyses.shared.tallies import TextTally, most_frequent
 from harmonizer.core.annotations import Annotations, common_corpus
 from harmonizer.core.arrays import Ints, Mask
 from harmonizer.core.corpus import Progress, Shard, no_progress
+from harmonizer.core.load import require_few_pairs
 from harmonizer.core.references import as_reference, counted_groups, require_stated_documents, trimming_for
 from harmonizer.core.renaming import with_shared_groups
 from harmonizer.core.spans import Spans, contained_rows, with_common_groups
@@ -158,6 +159,7 @@ def _verdicts(change: str, before: _Side, was: Ints, after: _Side, now: Ints) ->
 
 def _changes(old: Spans, new: Spans) -> Iterator[tuple[str, Ints, Ints]]:
     """Each kind of change with its rows in the old table and in the new."""
+    require_few_pairs(old, new)
     was, now = closest_pairs(old, new)
     left, right = old.start[was] - new.start[now], new.end[now] - old.end[was]
     added, removed = np.delete(np.arange(len(new)), now), np.delete(np.arange(len(old)), was)

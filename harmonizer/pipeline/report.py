@@ -11,9 +11,11 @@ import numpy as np
 from harmonizer.analyses.concepts import concept_totals, count_concepts
 from harmonizer.analyses.diff import diff
 from harmonizer.analyses.shared.resampling import Tally, as_tallies, intervals, summed, tallies_of
-from harmonizer.core.annotations import Annotations
+from harmonizer.core.annotations import Annotations, bare_at
+from harmonizer.core.arrays import Mask
 from harmonizer.core.corpus import Progress, Shard, no_progress
 from harmonizer.core.excerpts import Excerpt, mask_of
+from harmonizer.core.load import load_by_document
 from harmonizer.core.records import FullReport, ReportPart, read_record
 from harmonizer.core.references import trimming_for
 from harmonizer.core.renaming import with_shared_groups
@@ -26,6 +28,7 @@ from harmonizer.pipeline.steps import run_locally
 
 QUOTED_DOCUMENTS = 2000
 _QUOTED_CHANGES = 5
+_QUOTED_LOAD = 1_000_000
 # Whether an F of 0 has an interval would depend on how many documents of hidden gold have that group.
 _NO_INTERVAL = {"low": None, "high": None}
 
@@ -157,6 +160,8 @@ class Reporting:
         chosen[stop:] = False
         # Changes can be counted, though not judged, in documents that the reference lacks.
         chosen |= mask_of(corpus, self._quoted[:QUOTED_DOCUMENTS])
+        if (heavy := self._first_too_heavy(chosen)) is not None:
+            chosen[heavy:], stop = False, min(stop, heavy)
         sample, numbers = Excerpt(corpus, chosen), np.flatnonzero(chosen)
         run, reference = sample.of(self._run), sample.of(self._reference)
         comparison = Comparison(run, reference, self._stop_words, self._whole_corpus)
@@ -169,6 +174,20 @@ class Reporting:
         )
         found = diff(previous, run, gold=gold, top=_QUOTED_CHANGES, stop_words=self._stop_words)
         return {"examples": quoted, "changes": {"counts": found["changes"], "examples": found["examples"]}}
+
+    def _first_too_heavy(self, chosen: Mask) -> int | None:
+        """The document from which on a run's piles of spans would take too much memory to quote."""
+        load = 0
+        for shard in (shard for shard in self._run.corpus.shards() if chosen[shard.numbers].any()):
+            numbers = range(shard.first, shard.numbers.stop)
+            tables = (
+                bare_at(run.tables, shard.index) for run in (self._run, self._previous) if run is not None
+            )
+            loads = np.sum([load_by_document(table, numbers) for table in tables], axis=0)
+            totals = load + np.cumsum(loads * chosen[shard.numbers])
+            if (load := int(totals[-1])) > _QUOTED_LOAD:
+                return shard.first + int(totals.searchsorted(_QUOTED_LOAD, "right"))
+        return None
 
 
 def _without_nulls(row: dict[str, Any]) -> dict[str, Any]:

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, TypeVar, cast
 from harmonizer.core.annotations import Annotations, bare_at, common_corpus
 from harmonizer.core.corpus import Progress, Shard, no_progress
 from harmonizer.core.excerpts import mask_of, within
+from harmonizer.core.load import require_few_pairs
 from harmonizer.core.namespaces import with_standard_concepts
 from harmonizer.core.plugin import blaming
 from harmonizer.core.records import CountsRecord
@@ -141,6 +142,7 @@ class Matched:
         run = with_composites_of(reference, run)
         self.shard, self.reference, self.run = shard, reference, run
         self.counts: dict[str, Counts] = {}
+        require_few_pairs(reference, run)
         self.overlaps = Overlaps(shard, reference, run)
         for match in matches:
             with blaming(metric := METRICS.create(match)):
