@@ -5,7 +5,6 @@ from django.utils import timezone
 
 from assessment.jobs.queueing import enqueue_missing_scores, update
 from assessment.models import Gold, Release, Report, Round
-from assessment.models.loading import open_annotations, open_corpus
 from assessment.policy.gold import is_outdated
 
 
@@ -47,14 +46,16 @@ def settle_gold_standard(round: Round) -> None:
 
 
 def _new_standard(round: Round, gold: Gold) -> Release:
-    covered = open_annotations(gold.stored, open_corpus(round.corpus)).covered
     return Release.with_gold.create(
         round=round,
         is_gold=True,
         version=round.gold_standard.version + 1 if round.gold_standard else 1,
         method="gold",
         note=gold.name,
-        options={"is_partial": not covered.all(), "groups": list(round.semantic_groups.names)},
+        options={
+            "is_partial": gold.receipt["documents"] < round.corpus.documents,
+            "groups": list(round.semantic_groups.names),
+        },
         state=Release.State.BUILT,
         stored=gold.stored,
         equivalents=round.equivalents,

@@ -22,6 +22,7 @@ from harmonizer.storage import save_annotations
 from harmonizer.tables import Progress
 
 ACCEPTED = Gold.State.ACCEPTED
+_MISSING = "missing-documents"
 
 
 def load_gold(gold: Gold, progress: Progress) -> Commit:
@@ -78,6 +79,9 @@ def _read(gold: Gold, round: Round, progress: Progress) -> None:
     """Fills in the row in hand."""
     rules = reading_rules(round, format=gold.format)
     gold.stored, gold.receipt = read_and_store(round, gold.sha256, rules, progress)
+    # Gold may cover any part of the corpus, so that is no warning.
+    gold.receipt["warning_counts"].pop(_MISSING, None)
+    gold.receipt["warnings"] = [found for found in gold.receipt["warnings"] if found["code"] != _MISSING]
     if not gold.documents:
         return
     corpus = open_corpus(round.corpus)
@@ -86,8 +90,10 @@ def _read(gold: Gold, round: Round, progress: Progress) -> None:
         with store.as_path(gold.ids_sha256) as path:
             documents = read_document_ids(path, corpus)
     whole = open_annotations(gold.stored, corpus)
+    stated = harmonizer.as_reference(whole, documents=documents)
+    gold.receipt["documents"] = int(stated.covered.sum())
     with store.staged() as files:
-        gold.stored = save_annotations(harmonizer.as_reference(whole, documents=documents), files)
+        gold.stored = save_annotations(stated, files)
 
 
 def _beside(gold: Gold, round: Round) -> list[Gold]:
