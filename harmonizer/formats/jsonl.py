@@ -9,16 +9,20 @@ from harmonizer.core.concepts import escaped, shortened
 from harmonizer.core.corpus import Document, Section
 from harmonizer.core.notes import concept_confidence, is_by_expert, other_concepts
 from harmonizer.core.parts import text_of
-from harmonizer.core.problems import ProblemLog, refusal
+from harmonizer.core.problems import ProblemLog, quoted, refusal
 from harmonizer.io.format import FORMATS, TextFormat
 from harmonizer.io.json_format import JsonFormat
 from harmonizer.io.json_records import Record, field, objects, offset, scalar
 from harmonizer.io.labels import parse_columns
-from harmonizer.io.provenance import with_provenance
+from harmonizer.io.provenance import FIELDS, with_provenance
 from harmonizer.io.raw import RawDocument, RawMention, ReadRequest
 from harmonizer.io.trimming_record import TRIMMING_KEY
 
 _LABEL_KEYS = ("group", "label", "type", "entity_group")
+# What is read of a span, and what only repeats that.
+_SPAN_KEYS = frozenset(
+    [*_LABEL_KEYS, *FIELDS, "start", "end", "parts", "text", "concepts", "token_start", "token_end"]
+)
 _OWN_KEYS = ["document", "text", "sections", "sentences", "spans"]
 
 
@@ -48,6 +52,8 @@ class JsonLines(JsonFormat, TextFormat):
             label_set = parse_columns(label, ";".join(_listed(span, "concepts")))
             if request.provenance:
                 label_set = with_provenance(label_set, _provenance_fields(span))
+            for key in sorted(span.keys() - _SPAN_KEYS - {*self.id_keys}):
+                log.skip(f"values under {quoted(key)}", span[key] not in (None, "", [], {}))
             parts = list(map(_part, field(span, "parts", list))) or [_extent(span)]
             text = field(span, "text", str)
             document.mentions.append(RawMention.in_parts(parts, text, label_set, document.line))

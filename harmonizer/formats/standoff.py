@@ -1,15 +1,16 @@
 """Stand-off IeXML, in the Mantra schema: units of text, each followed by its mentions."""
 
 from collections import deque
+from collections.abc import Collection
 from typing import Any
 
 from harmonizer.core.annotations import Row
 from harmonizer.core.concepts import semantic_types
-from harmonizer.core.corpus import Document, Section
+from harmonizer.core.corpus import Corpus, Document, Section
 from harmonizer.core.groups import SemanticGroups
 from harmonizer.core.problems import Problem
 from harmonizer.core.spans import MAX_DOCUMENT_LENGTH
-from harmonizer.io.format import FORMATS, PROVENANCE, TextFormat
+from harmonizer.io.format import FORMATS, PROVENANCE, Format, TextFormat
 from harmonizer.io.inline_reader import InlineReader, line_of
 from harmonizer.io.labels import parse_standoff
 from harmonizer.io.layout import (
@@ -28,6 +29,10 @@ from harmonizer.io.xml_format import Adder, XmlFormat, is_document_in
 from harmonizer.io.xml_frame import split_trimming_instruction, with_trimming_instruction
 
 _SCHEMA_NAMES = {"CHED": "CHEM", "SPE": "LIVB"}
+_OUR_NAMES = {theirs: ours for ours, theirs in _SCHEMA_NAMES.items()}
+# The root's id says whether the schema's names stand for ours, or are groups of their own.
+_ID, _ID_AS_SPELT = "calbc", "calbc.labels"
+_ATTRIBUTES = frozenset(["id", "grp", "src", "cui", "type", "offset", "len"])
 _STANDARD_GROUPS = SemanticGroups()
 
 
@@ -43,22 +48,29 @@ class Standoff(XmlFormat, TextFormat):
     holds_trimming = True
     # The schema demands a date. A fixed one keeps the same input giving the same bytes.
     header = (
-        f'{XML_DECLARATION}<Corpus id="calbc" docType="Medline" lang="en" creationDate="1970-01-01" '
+        f'{XML_DECLARATION}<Corpus id="{_ID}" docType="Medline" lang="en" creationDate="1970-01-01" '
         'annotationType="standoff">\n'
     )
     footer = "</Corpus>\n"
+    _is_as_spelt: bool = False
 
     @classmethod
     def is_own(cls, stream: Stream) -> bool:
-        return split_trimming_instruction(stream.head)[1].startswith(cls.header)
+        return split_trimming_instruction(stream.head)[1].replace(_ID_AS_SPELT, _ID, 1).startswith(cls.header)
 
     @classmethod
     def trimming_in(cls, stream: Stream) -> str:
         return split_trimming_instruction(stream.head)[0]
 
+    def adapted(self, corpus: Corpus, groups: Collection[str]) -> Format:
+        format = self.model_copy()
+        format._is_as_spelt = any(group.upper() in _OUR_NAMES for group in groups)
+        return format
+
     @property
     def opening(self) -> str:
-        return with_trimming_instruction(self.header, self.trimming)
+        header = self.header.replace(_ID, _ID_AS_SPELT) if self._is_as_spelt else self.header
+        return with_trimming_instruction(header, self.trimming)
 
     def adder(self, element: Any, *, is_named: bool) -> Adder | None:
         return standoff_adder(element)
@@ -66,7 +78,7 @@ class Standoff(XmlFormat, TextFormat):
     def render(self, document: Document, rows: list[Row]) -> str:
         """A document that has been stripped of its text is one empty unit, with offsets in the whole text."""
         lines = [f"<document id={xml_attribute(document.id)}>"]
-        waiting = deque(rows)
+        waiting, is_as_spelt = deque(rows), self._is_as_spelt
         units = _units(document, rows) if document.text else [Section(0, MAX_DOCUMENT_LENGTH)]
         for number, unit in enumerate(units, start=1):
             unit_id = f"{document.id}.u{number}"
@@ -82,7 +94,7 @@ class Standoff(XmlFormat, TextFormat):
                         "src": source,
                         "cui": cui,
                     }
-                    attributes |= {"type": types, "grp": _group_name(group, types)}
+                    attributes |= {"type": types, "grp": group if is_as_spelt else _group_name(group, types)}
                     attributes |= {"offset": str(start - unit.start), "len": str(end - start)}
                     written = " ".join(
                         f"{name}={xml_attribute(text)}" for name, text in attributes.items() if text
@@ -125,6 +137,8 @@ def _add_document(reader: InlineReader, element: Any) -> None:
         reader.log.error(Problem("missing-id", "This <document> has no id.", line_of(element)))
         return
     document, texts = RawDocument(id, line_of(element), is_listed=True), list[Any]()
+    # calbc writes both CHEM and CHED for one group, so there they are not two labels.
+    names = _OUR_NAMES if (root := element.getparent()) is not None and root.get("id") == _ID else {}
     for unit in element.iterchildren("{*}unit"):
         if (text := unit.find("{*}text")) is None:
             reader.log.error(Problem("bad-xml", "This <unit> has no <text>.", line_of(unit), id))
@@ -135,7 +149,9 @@ def _add_document(reader: InlineReader, element: Any) -> None:
                 message = "This <e> needs whole numbers in offset and len."
                 reader.log.error(Problem("bad-offsets", message, line_of(mention), id))
                 continue
-            label_set = parse_standoff(*(mention.get(name, "") for name in ("grp", "src", "cui", "type")))
+            group, *concept = (mention.get(name, "") for name in ("grp", "src", "cui", "type"))
+            label_set = parse_standoff(group if concept[-1] else names.get(group, group), *concept)
+            reader.log.skip("attributes", len(set(mention.attrib) - _ATTRIBUTES))
             content = "".join(mention.itertext())
             document.mentions.append(
                 RawMention(start, start + length, content, label_set, line_of(mention), len(texts))

@@ -58,6 +58,9 @@ PART_SEPARATOR = ";"
 _MAY_NEED_QUOTES = re.compile(r'["\t\r\n]')
 _TRIMMING_HEADING = re.compile(rf'[^\n\r]*?[{SEPARATORS}]"?{TRIMMING_KEY}=([^"{SEPARATORS}\n\r]*)')
 _CACHED_CELLS = 2**14
+# Headings come without underscores. A data frame's index has none.
+_PROVENANCE_HEADINGS = {name: name.replace("_", "") for name in FIELDS}
+_READ_HEADINGS = frozenset([*ROLES, *_PROVENANCE_HEADINGS.values(), ""])
 _NO_CODE = ("NO_CODE", "NOMAP")
 
 _Cells = tuple[int, dict[str, str], Columns]
@@ -212,7 +215,7 @@ def read_table(stream: Stream, log: ProblemLog, request: ReadRequest, choice: st
         if is_prediction:
             mentions = mentions_of(map(_prediction, spans))
         else:
-            mentions = (_mention(span, request) for span in spans)
+            mentions = (_mention(span, log, request) for span in spans)
         while batch := list(islice(mentions, _ROWS_AT_ONCE if id else _UNNAMED_ROWS_AT_ONCE)):
             yield RawDocument(id, batch[0].line, mentions=batch)
 
@@ -322,12 +325,15 @@ def _numbers(cell: str) -> list[int]:
     return numbers if len(numbers) == len(texts) else []
 
 
-def _mention(span: TableRow, request: ReadRequest) -> RawMention:
+def _mention(span: TableRow, log: ProblemLog, request: ReadRequest) -> RawMention:
     cells = span.cells
+    for heading in sorted(cells.keys() - _READ_HEADINGS):
+        if cells[heading]:
+            log.skip(f"values under {quoted(heading)}")
     label_set = parse_columns(cells.get("group", ""), cells.get("concepts", ""))
     if request.provenance:
         label_set = with_provenance(
-            label_set, {name: cells.get(name.replace("_", ""), "") for name in FIELDS}
+            label_set, {name: cells.get(heading, "") for name, heading in _PROVENANCE_HEADINGS.items()}
         )
     return RawMention.in_parts(span.parts, cells.get("text", ""), label_set, span.line)
 

@@ -1,5 +1,6 @@
 """Inline IeXML: the text, sentences and mentions of citations. Plain PubMed XML is the same, untagged."""
 
+import re
 from collections.abc import Iterator
 from functools import lru_cache
 from itertools import accumulate
@@ -20,13 +21,21 @@ from harmonizer.io.labels import (
 )
 from harmonizer.io.markup import Markup, scan, serialised, tag_attributes, tag_name
 from harmonizer.io.offsets import whole_number
+from harmonizer.io.provenance import FIELDS
 from harmonizer.io.raw import Alternative, Joint, LabelSet, RawDocument, ReadRequest
 from harmonizer.io.word_lists import Word, place_word_lists
 
 _MARKUP, _SENTENCE, _WORD, _MENTION, _MENTION_WITH_LISTS = range(5)
+_MENTION_ATTRIBUTES = frozenset(["id", "cui", "ct", "grp", "src", "sub", "type", *FIELDS])
 _LAST_EXACT_LINE = 65535
 # A mention with word lists has to visit every element inside it, so deep nesting would multiply the work.
 MAX_DEPTH = 256
+# What other tools and scripts call the element around a mention. Any other element is taken for formatting.
+_ANNOTATION_NAME = re.compile(
+    "ent(ity)?|named.?entity|ne|enamex|mention|annotation|term|cons|category|concept"
+    "|gene|protein|disease|chemical|drug|species|organism|prge|diso|ched|spe",
+    re.IGNORECASE,
+)
 _XML_SPACE = "{http://www.w3.org/XML/1998/namespace}space"
 
 
@@ -44,6 +53,8 @@ class _Tag(NamedTuple):
     kind: int
     tagging: Tagging = Tagging(None)
     word_id: str = ""
+    unread_attributes: int = 0
+    unread_name: str = ""
 
 
 @lru_cache(CACHED_LABELS)
@@ -52,7 +63,10 @@ def classify(tag: str, chunks: bool = False, provenance: bool = False) -> _Tag:
     if name in ("e", "E"):
         tagging = parse_mention(attributes := tag_attributes(tag))
         tagging = add_provenance(tagging, attributes) if provenance else tagging
-        return _Tag(_MENTION_WITH_LISTS if tagging.parts else _MENTION, tagging)
+        unread = sum(
+            key.lower() not in _MENTION_ATTRIBUTES for key, _ in attributes if not key.startswith("xml")
+        )
+        return _Tag(_MENTION_WITH_LISTS if tagging.parts else _MENTION, tagging, unread_attributes=unread)
     if chunks and name in ("c", "C"):
         # Chunkers name the attribute in different ways, and some mark nothing but noun phrases.
         kinds = {value.strip().upper() for key, value in tag_attributes(tag) if key != "id"}
@@ -62,7 +76,9 @@ def classify(tag: str, chunks: bool = False, provenance: bool = False) -> _Tag:
         return _Tag(_SENTENCE)
     if name in ("w", "W"):
         return _Tag(_WORD, word_id=dict(tag_attributes(tag)).get("id", "").strip())
-    return _Tag(_MENTION, parse_whatizit(name, tag_attributes(tag))) if prefix == "z" else _Tag(_MARKUP)
+    if prefix == "z":
+        return _Tag(_MENTION, parse_whatizit(name, tag_attributes(tag)))
+    return _Tag(_MARKUP, unread_name=name if _ANNOTATION_NAME.fullmatch(name) else "")
 
 
 class Scanned(NamedTuple):
@@ -191,6 +207,7 @@ class _Batch:
         for row in np.flatnonzero(markup.depth > MAX_DEPTH)[:1]:
             message = f"The XML's elements are nested more than {MAX_DEPTH} deep."
             raise refusal("bad-xml", message, line=int(self._places[row, 2]))
+        log.skip("attributes", int(ints(tag.unread_attributes for tag in self._tags)[markup.tag].sum()))
         wholes = [tag.tagging.whole for tag in self._tags]
         mentions = np.flatnonzero(np.array([whole is not None for whole in wholes])[markup.tag])
         label_sets: list[LabelSet] = np.array(wholes, dtype=object)[markup.tag[mentions]].tolist()
@@ -212,6 +229,9 @@ class _Batch:
             document.sentences = sentences[own_sentences]
             document.marks, document.label_sets = marks[own_marks], label_sets[own_marks]
         self._add_word_lists(log)
+        for tag, count in zip(self._tags, np.bincount(markup.tag).tolist(), strict=False):
+            if tag.unread_name:
+                log.skip(f"<{tag.unread_name}> elements", count, may_be_mentions=True)
 
     def _by_document(self, rows: Ints) -> tuple[Ints, Iterator[slice]]:
         return self._places.take(rows, axis=0), _slices(rows.searchsorted(self._first_rows).tolist())

@@ -19,7 +19,11 @@ from typing import IO, Any
 
 MAX_MEMORY = 320 * 2**20
 _MAX_ROW_BYTES = 16 * 2**20
+# JSON has room for about as many spans in that size.
+_MAX_ROW_OBJECTS = 400_000
 _ROWS_AT_ONCE = 64
+# However small a row is, it takes as long to read as about this many bytes of text.
+_ROW_COST = 100
 _BUFFER = 2**16
 _SIZE_BYTES = 8
 
@@ -38,6 +42,14 @@ def read_frame(file: IO[bytes]) -> bytes:
     return content
 
 
+def _packed(row: dict[str, Any]) -> bytes | None:
+    """None if it is too large. Rows are packed one by one, so that their reader holds only one as objects."""
+    lists = (value for value in row.values() if isinstance(value, list) and value)
+    if sum(len(items) for items in lists if isinstance(items[0], dict)) > _MAX_ROW_OBJECTS:
+        return None
+    return packed if len(packed := pickle.dumps(row)) <= _MAX_ROW_BYTES else None
+
+
 def _decode(file: IO[bytes]) -> Iterator[tuple[str, Any]]:
     import pyarrow.parquet as pq
 
@@ -45,14 +57,15 @@ def _decode(file: IO[bytes]) -> Iterator[tuple[str, Any]]:
     groups = list(map(table.metadata.row_group, range(table.num_row_groups)))
     columns = (group.column(place) for group in groups for place in range(group.num_columns))
     values = sum(max(column.num_values, 0) for column in columns)
-    stated_size = values + sum(max(group.total_byte_size, 0) for group in groups)
+    stated_size = values + sum(
+        max(group.total_byte_size, 0) + _ROW_COST * max(group.num_rows, 0) for group in groups
+    )
     yield "start", (table.schema_arrow.metadata or {}, stated_size)
     for number in range(len(groups)):
         for batch in table.iter_batches(_ROWS_AT_ONCE, [number], use_threads=False):
             batch.validate(full=True)
-            # Each alone, so that the reading process holds only one row as objects.
-            rows = list(map(pickle.dumps, batch.to_pylist()))
-            if any(len(row) > _MAX_ROW_BYTES for row in rows):
+            rows = list(map(_packed, batch.to_pylist()))
+            if not all(rows):
                 yield "long-row", None
                 return
             yield "rows", rows

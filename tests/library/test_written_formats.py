@@ -68,6 +68,16 @@ def test_teams_votes_and_confidence_are_kept_or_counted_as_lost(tmp_path, silver
         assert losses == lost | ({"concepts": 1} if Loss.CONCEPTS in FORMATS[format].lacks else {})
 
 
+@pytest.mark.parametrize("groups", [("CHED", "CHED"), ("CHED", "CHEM"), ("SPE", "LIVB")])
+def test_standoff_neither_splits_nor_merges_groups_with_the_schemas_names(tmp_path, groups):
+    protein = Concept("UMLS", "C0021756", ("T116",))
+    first, second = groups
+    spans = [Span("1", *IL2, first, concepts=(protein,)), Span("1", *GENE, first), Span("1", *STAT5, second)]
+    annotations = harmonizer.annotate(corpus_of(S), spans, groups=harmonizer.SemanticGroups(groups))
+    read = harmonizer.read(written(annotations, tmp_path, "standoff")[0], annotations.corpus)
+    assert [span.group for span in read] == [first, first, second]
+
+
 def test_an_upload_cannot_claim_teams_or_votes(tmp_path, silver):
     read = harmonizer.read(written(silver, tmp_path, "iexml")[0], silver.corpus)
     assert list(read) == [replace(span, teams=(), concept_votes=(), confidence=None) for span in silver]

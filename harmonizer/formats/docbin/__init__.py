@@ -53,7 +53,7 @@ class DocBin(Format):
         _require_spacy()
         from harmonizer.formats.docbin.reader import read_docbin
 
-        return read_docbin(stream)
+        return read_docbin(stream, log)
 
     def write(self, documents: Documents, file: IO[bytes]) -> None:
         _require_spacy()

@@ -19,7 +19,7 @@ from spacy.attrs import ENT_IOB, ENT_KB_ID, ENT_TYPE, ORTH
 from srsly import msgpack
 
 from harmonizer.core.arrays import Ints, ints
-from harmonizer.core.problems import InputError, quoted, refusal
+from harmonizer.core.problems import InputError, ProblemLog, quoted, refusal
 from harmonizer.formats.docbin.strings import Strings
 from harmonizer.formats.shared.shapes import DOCUMENT_KEYS
 from harmonizer.io.labels import parse_columns
@@ -81,11 +81,11 @@ class _Cursor:
         return _items(self)
 
 
-def read_docbin(stream: Stream) -> Iterator[RawDocument]:
+def read_docbin(stream: Stream, log: ProblemLog) -> Iterator[RawDocument]:
     try:
         with TemporaryFile() as file:
             _expand(stream, file)
-            yield from _documents(_fields(file), stream.allowance)
+            yield from _documents(_fields(file), stream.allowance, log)
     except InputError:
         raise
     except _DAMAGE as error:
@@ -124,7 +124,7 @@ def _fields(file: IO[bytes]) -> dict[str, _Cursor]:
     return fields
 
 
-def _documents(fields: dict[str, _Cursor], allowance: Allowance) -> Iterator[RawDocument]:
+def _documents(fields: dict[str, _Cursor], allowance: Allowance, log: ProblemLog) -> Iterator[RawDocument]:
     attributes = list(islice(fields["attrs"].items(), _MAX_ATTRIBUTES + 1))
     strings = Strings(fields["strings"].items())
     lengths, tokens, spaces = fields["lengths"], fields["tokens"], fields["spaces"]
@@ -137,11 +137,13 @@ def _documents(fields: dict[str, _Cursor], allowance: Allowance) -> Iterator[Raw
     )
     if not count:
         raise refusal("no-documents", "The file holds no document.")
+    if "cats" in fields:
+        log.skip("document labels", _count_categories(fields["cats"], count))
     for _ in range(count):
         length = int.from_bytes(lengths.exactly(4), "little")
         if (token_count := token_count - length) < 0:
             raise ValueError("it has too few tokens")
-        document = _new_document(next(user_data))
+        document = _new_document(next(user_data), log)
         if length > _MAX_TOKENS or 8 * len(attributes) * length > _MAX_TABLE_BYTES:
             raise oversized(None, document.id or None)
         table = np.frombuffer(tokens.exactly(8 * len(attributes) * length), "<u8")
@@ -217,8 +219,25 @@ def _groups(packed: bytes) -> Iterator[bytes]:
             unpacker.skip()
 
 
-def _new_document(user_data: bytes | None) -> RawDocument:
+def _count_categories(cursor: _Cursor, documents: int) -> int:
+    unpacker, count = _unpacker(cursor), 0
+    for _ in range(min(unpacker.read_array_header(), documents)):
+        count += (size := _read_map_size(unpacker))
+        for _ in range(2 * size):
+            unpacker.skip()
+    return count
+
+
+def _read_map_size(unpacker: Any) -> int:
+    if (size := int(unpacker.read_map_header())) > _MAX_KEYS:
+        raise oversized(None)
+    return size
+
+
+def _new_document(user_data: bytes | None, log: ProblemLog) -> RawDocument:
     values = _values(user_data, [*_ID_KEYS, _TRIMMING_KEY]) if user_data else {}
+    if user_data:
+        log.skip("values in user data", _read_map_size(_unpacker(io.BytesIO(user_data))) - len(values))
     ids = (_scalar(values[key]) for key in _ID_KEYS if key in values)
     document = RawDocument(next((str(id).strip() for id in ids if isinstance(id, str | int)), ""))
     if _TRIMMING_KEY in values and isinstance(trimming := _scalar(values[_TRIMMING_KEY]), str):
@@ -235,9 +254,7 @@ def _values(packed: bytes, keys: Collection[bytes]) -> dict[bytes, bytes]:
         unpacker.skip()
         return packed[start : unpacker.tell()]
 
-    if (size := unpacker.read_map_header()) > _MAX_KEYS:
-        raise oversized(None)
-    for _ in range(size):
+    for _ in range(_read_map_size(unpacker)):
         key, value = skip(), skip()
         if key in keys:
             values[key] = value
