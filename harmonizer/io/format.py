@@ -132,7 +132,7 @@ class Format(Plugin):
         return self
 
     def adapted(self, corpus: Corpus, groups: Collection[str]) -> "Format":
-        """The format for documents of this corpus. `groups` are all that count, with or without spans."""
+        """The format for documents of this corpus. `groups` may include some that have no spans."""
         return self
 
     def with_trimming(self, words: Collection[str], *, first_document: str = "") -> Self:

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from harmonizer.core.annotations import Annotations, Row, by_shard
 from harmonizer.core.corpus import Corpus, Progress, no_progress
+from harmonizer.core.groups import STANDARD_GROUPS
 from harmonizer.core.notes import concept_confidence, is_by_expert, other_concepts
 from harmonizer.core.plugin import blaming
 from harmonizer.core.problems import quoted, refusal
@@ -94,9 +95,9 @@ def format_for(
     fuller = (chosen := output_format(path, format, text=text)).with_notes()
     if fuller is not chosen and any(len(table.notes.span) for table in annotations.tables):
         chosen = fuller
-    chosen = chosen.adapted(
-        annotations.corpus, {*annotations.settings.get("groups", ()), *annotations.counts}
-    )
+    # Reading adds the standard groups unasked, so those count only if they have spans.
+    stated = set(annotations.settings.get("groups", ())) - set(STANDARD_GROUPS)
+    chosen = chosen.adapted(annotations.corpus, {*stated, *annotations.counts})
     if not is_silver(annotations):
         return chosen
     first = annotations.corpus.id_of(int(annotations.covered.argmax()))

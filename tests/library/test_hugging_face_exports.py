@@ -25,6 +25,7 @@ def exported(tmp_path, monkeypatch):
     [
         (["DISO", "PRGE"], ["PRGE"]),
         (["Disease", "Gene"], ["Gene"]),
+        (["Disease", "Gene"], ["Gene", "PRGE"]),
         (["ANAT", "PRGE"], ["PRGE"]),
         (["ANAT", "CELL"], ["ANAT", "CELL"]),
     ],
