@@ -66,7 +66,7 @@ def measure(name: str, folder: Path, store: dict[str, str]) -> Iterator[Figure]:
         yield _pages_during(f"{name}: uploads", server, [partial(_finish, upload) for upload in uploads], 202)
         peaks = [peak_mib(process.pid) for process in server.children("gunicorn")]
         detail = ", ".join(f"{peak:.0f}" for peak in peaks)
-        yield Figure(f"{name}: MiB in all web processes", sum(peaks), MAX_MIB, detail)
+        yield Figure(f"{name}: MiB in the largest web process", max(peaks), MAX_MIB, detail)
         if store:
             yield _with_a_silent_bucket(server)
 

@@ -3,7 +3,8 @@
 The web server has hundreds of threads, so that a slow client keeps nobody waiting. A request needs a turn to
 run the application, and gives it up, with its database connection, while it waits for its client. So the
 number of turns bounds the connections and the memory, however many uploads and downloads are under way.
-Requests that need a bucket change to turns of their own, so that a silent bucket holds up no others.
+A request that has brought files, or needs a bucket, changes to turns of a second kind. So neither a rush of
+uploads nor a silent bucket keeps pages waiting.
 """
 
 import math
@@ -14,7 +15,7 @@ from wsgiref.types import InputStream, StartResponse, WSGIApplication, WSGIEnvir
 
 from django.db import connection
 
-from assessment.http.middleware import TAKE_TURN, stamp_arrival
+from assessment.http.middleware import TAKE_TURN, TUS_BYTES, stamp_arrival
 from assessment.storage import store
 
 TURNS = 8
@@ -23,8 +24,8 @@ TURNS = 8
 class _Turn:
     """One request's use of the turns."""
 
-    def __init__(self, turns: threading.Semaphore, bucket_turns: threading.Semaphore) -> None:
-        self._turns, self._bucket_turns = turns, bucket_turns
+    def __init__(self, turns: threading.Semaphore, file_turns: threading.Semaphore) -> None:
+        self._turns, self._file_turns = turns, file_turns
         self._held: threading.Semaphore | None = None
 
     def take(self) -> None:
@@ -32,17 +33,21 @@ class _Turn:
             self._turns.acquire()
             self._held = self._turns
 
-    def change_to_bucket(self) -> None:
-        if self._held is self._bucket_turns:
+    def expect_files(self) -> None:
+        """From its next turn on, the request takes those for files."""
+        self._turns = self._file_turns
+
+    def change_to_files(self) -> None:
+        if self._held is self._file_turns:
             return
-        if not self._bucket_turns.acquire(blocking=False):
+        if not self._file_turns.acquire(blocking=False):
             # It must not keep the database locked for longer.
             if connection.in_atomic_block:
                 return
             self.give_up()
-            self._bucket_turns.acquire()
+            self._file_turns.acquire()
         self._release()
-        self._held = self._bucket_turns
+        self._held = self._file_turns
 
     def _release(self) -> None:
         if self._held:
@@ -85,18 +90,20 @@ class _Body:
 
 
 def taking_turns(application: WSGIApplication) -> WSGIApplication:
-    turns, bucket_turns = threading.Semaphore(TURNS), threading.Semaphore(TURNS)
+    turns, file_turns = threading.Semaphore(TURNS), threading.Semaphore(TURNS)
 
     def serve(environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
         stamp_arrival(environ)
-        turn, length = _Turn(turns, bucket_turns), environ.get("CONTENT_LENGTH") or ""
+        turn, length = _Turn(turns, file_turns), environ.get("CONTENT_LENGTH") or ""
         if length.isdecimal() and int(length):
             environ["wsgi.input"] = _Body(environ["wsgi.input"], int(length), turn)
         elif "HTTP_TRANSFER_ENCODING" in environ:
             environ["wsgi.input"] = _Body(environ["wsgi.input"], math.inf, turn)
         environ[TAKE_TURN] = turn.take
         turn.take()
-        outer = store.before_waiting.set(turn.change_to_bucket)
+        if environ.get("CONTENT_TYPE", "").startswith(("multipart/form-data", TUS_BYTES)):
+            turn.expect_files()
+        outer = store.before_waiting.set(turn.change_to_files)
         try:
             return application(environ, start_response)
         finally:

@@ -50,7 +50,7 @@ def state(settings, monkeypatch):
 
 
 def send(client, method, url, body):
-    if any(hasattr(value, "read") for value in body.values()):
+    if "read-again" in url or any(hasattr(value, "read") for value in body.values()):
         return client.post(url, body)
     return client.generic(method.upper(), url, json.dumps(body), "application/json")
 
@@ -70,6 +70,8 @@ def requests_for(rows):
         "review-answers": ("round", {"document": rows["document"], "verdicts": [span | {"is_right": True}]}),
         "sentence-annotate": ("sentence", {"mentions": []}),
         "submission-exclude": ("run", {"reason": "Spam."}),
+        "submission-rank": ("run", {"ranked": False}),
+        "gold-read-again": ("gold", {"documents": "listed"}),
         "submission-choose": ("open run", {"counts": False}),
         "submission-withdraw": ("open run", {}),
         "round-entry": ("open round", {}),

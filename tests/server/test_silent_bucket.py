@@ -1,5 +1,6 @@
-"""A bucket that takes connections and never answers."""
+"""Pages go on answering while a bucket takes connections and never answers, or uploads are stored."""
 
+import io
 import socket
 import threading
 from concurrent.futures import ThreadPoolExecutor
@@ -58,6 +59,27 @@ def test_requests_that_wait_for_it_leave_the_turns_to_others(fall_silent, monkey
         monkeypatch.setattr(s3, "ConnectTimeoutError", s3.BotoCoreError)
         listener.close()
         assert [download.result() for download in downloads] == [[b"answered"]] * 3
+
+
+def test_uploads_that_are_being_stored_leave_the_turns_to_pages(monkeypatch):
+    monkeypatch.setattr(turns, "TURNS", 1)
+    storing, stored = threading.Event(), threading.Event()
+
+    def application(environ, start_response):
+        if "wsgi.input" in environ:
+            environ["wsgi.input"].read(4)
+            storing.set()
+            stored.wait(PATIENCE)
+        return [b"answered"]
+
+    serve = turns.taking_turns(application)
+    upload = {"CONTENT_TYPE": "multipart/form-data", "CONTENT_LENGTH": "4", "wsgi.input": io.BytesIO(b"file")}
+    with ThreadPoolExecutor(1) as threads:
+        reply = threads.submit(serve, upload, None)
+        storing.wait(PATIENCE)
+        serve({}, None)
+        assert not reply.done()
+        stored.set()
 
 
 def test_an_upload_and_a_download_are_told_so_after_one_attempt(challenge, fall_silent, monkeypatch):
