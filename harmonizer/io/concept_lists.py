@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable
 from functools import cached_property
 
+from harmonizer.core.composites import parts_of
 from harmonizer.core.concepts import escape_variants, identity
 from harmonizer.core.problems import refusal
 from harmonizer.io import archives
@@ -56,7 +57,13 @@ class ValidConcepts:
     def _identifiers(self) -> frozenset[str]:
         return frozenset(listed.partition(":")[2] for listed in self._listed)
 
+    def has_exactly(self, encoded: str) -> bool:
+        return identity(encoded) in self._listed
+
     def __contains__(self, encoded: str) -> bool:
+        return self._has(encoded) or all(map(self._has, parts_of(encoded)))
+
+    def _has(self, encoded: str) -> bool:
         namespace, _, identifier = (own := identity(encoded)).partition(":")
         if own in self._listed or f":{identifier}" in self._listed:
             return True

@@ -9,6 +9,7 @@ from functools import cached_property
 from typing import overload
 
 from harmonizer.core.annotations import Annotations, bare_at
+from harmonizer.core.composites import composite_of, parts_of
 from harmonizer.core.concepts import identity
 from harmonizer.core.namespaces import with_standard_concepts
 from harmonizer.core.problems import quoted, refusal
@@ -51,9 +52,14 @@ class Equivalents:
         settings = {**layer.settings, "equivalents": self.digest}
         return replace(layer, tables=_Tables(layer.tables, self), settings=settings)
 
+    def standing_for(self, encoded: str) -> str:
+        if len(parts := parts_of(encoded)) > 1 and identity(encoded) not in self._standing_for:
+            return composite_of(map(self.standing_for, parts))
+        return self._standing_for.get(identity(encoded), encoded)
+
     def in_table(self, spans: Spans) -> Spans:
         links = (spans := with_standard_concepts(spans)).concepts
-        names = tuple(self._standing_for.get(identity(name), name) for name in links.names)
+        names = tuple(map(self.standing_for, links.names))
         return replace(spans, concepts=replace(links, names=names).pooled(identity))
 
 

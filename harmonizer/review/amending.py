@@ -1,6 +1,6 @@
 """Answers as plain edits to finished spans, from which nothing is learnt."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from dataclasses import replace
 
 import numpy as np
@@ -8,15 +8,32 @@ import numpy as np
 from harmonizer.core.corpus import Shard
 from harmonizer.core.links import Links
 from harmonizer.core.notes import EXPERT
+from harmonizer.core.runs import Run
 from harmonizer.core.spans import Spans, contained_rows
 from harmonizer.core.trimming import STOP_WORDS
+from harmonizer.methods.shared.candidates import Candidates
+from harmonizer.methods.shared.harmonization import Harmonization
+from harmonizer.methods.shared.method import ShardRuns
+from harmonizer.methods.shared.model import Model
+from harmonizer.metrics.shared.overlaps import Overlaps
 from harmonizer.review.answers import Answers
-from harmonizer.review.concepts import with_experts_concepts
+from harmonizer.review.concepts import with_concepts_of, with_experts_concepts
 from harmonizer.review.judgement import rival_pairs
 
 
-def amended(shard: Shard, spans: Spans, answers: Answers, stop_words: Collection[str] = STOP_WORDS) -> Spans:
-    """A shard's `spans` with the accepted ones, and without their rivals or the rejected ones."""
+def amended(
+    shard: Shard,
+    spans: Spans,
+    answers: Answers,
+    stop_words: Collection[str] = STOP_WORDS,
+    *,
+    runs: Iterable[Run] = (),
+    model: Model | None = None,
+) -> Spans:
+    """A shard's `spans` with the accepted ones, and without their rivals or the rejected ones.
+
+    Given the `runs` and the `model` that built them, a new span has the teams and concepts of a build.
+    """
     accepted, rejected = answers.tables(shard, stop_words)
     if not len(accepted):
         return spans.where(~contained_rows(spans, rejected))
@@ -27,8 +44,44 @@ def amended(shard: Shard, spans: Spans, answers: Answers, stop_words: Collection
     certain = replace(
         accepted.bare(), confidence=None if spans.confidence is None else np.ones(len(accepted))
     )
-    staying = spans.where(~goes | contained_rows(spans, accepted))
-    return as_experts_say(shard, Spans.stacked([staying, certain]).merged(), accepted, is_linked=False)
+    found = Spans.stacked([spans.where(~goes | contained_rows(spans, accepted)), certain]).merged()
+    new = accepted.bare().where(~contained_rows(accepted, spans))
+    if model and len(new) and answers.format > 1:
+        given = Harmonization(runs, model, stop_words).given(shard)
+        found = Spans.stacked([found, _as_voted(given, model, new, found)]).merged()
+        found = with_moved_concepts(given, model, found, new, rejected, spans)
+    return as_experts_say(shard, found, accepted, is_linked=False)
+
+
+def _as_voted(given: ShardRuns, model: Model, wanted: Spans, beside: Spans) -> Spans:
+    """The `wanted` with their teams and concepts. A concept's choice depends on the spans `beside` it."""
+    spans = Spans.stacked([wanted, beside]).merged()
+    candidates = Candidates(given.shard, given.runs, given.tables, also=[spans])
+    supported = candidates.supported(contained_rows(candidates.spans, spans))
+    linked = model.link(given, replace(supported, confidence=spans.confidence))
+    return linked.where(contained_rows(linked, wanted))
+
+
+def with_moved_concepts(
+    given: ShardRuns, model: Model, spans: Spans, new: Spans, rejected: Spans, before: Spans
+) -> Spans:
+    """An expert who only moves a span's edges has not judged its concepts, so they follow it as they were.
+
+    That is a `new` span that no run has, which overlaps just one `rejected` span of its group, and the other
+    way round. That one has its concepts from the spans as they were `before`, or else from the runs.
+    """
+    proposed = Spans.stacked([table.bare() for table in given.tables])
+    moved = new.bare().where(~contained_rows(new, proposed))
+    sources = rejected.where(contained_rows(rejected, before) | contained_rows(rejected, proposed))
+    pairs = Overlaps(given.shard, moved, sources)
+    target, source = pairs.reference_rows, pairs.submitted_rows
+    is_alone = (np.bincount(target)[target] == 1) & (np.bincount(source)[source] == 1)
+    if not is_alone.any():
+        return spans
+    unlisted = _as_voted(given, model, sources.where(~contained_rows(sources, before)), before)
+    sources = Spans.stacked([before.where(contained_rows(before, sources)), unlisted]).merged()
+    rows = np.flatnonzero(contained_rows(spans, moved))
+    return with_concepts_of(spans, rows[target[is_alone]], sources.take(source[is_alone]))
 
 
 def as_experts_say(shard: Shard, spans: Spans, accepted: Spans, *, is_linked: bool) -> Spans:

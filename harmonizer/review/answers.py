@@ -1,32 +1,57 @@
 """Experts' verdicts on spans. They name no run and no method, so they hold for any build."""
 
 from collections.abc import Collection, Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from harmonizer.core.annotations import Annotations, Span
 from harmonizer.core.arrays import Mask
+from harmonizer.core.concepts import Concept
 from harmonizer.core.corpus import Corpus, Shard
 from harmonizer.core.groups import SemanticGroups
 from harmonizer.core.signature import digest_of
 from harmonizer.core.spans import Spans, contained_rows
 from harmonizer.core.trimming import trim_spans
+from harmonizer.io.equivalents import Equivalents
 from harmonizer.io.reading import annotate
+from harmonizer.review.concept_check import ConceptCheck
+from harmonizer.review.concepts import NO_CONCEPT, unified_concept
+
+# In format 1 an accepted span took no concepts from the span that it corrected, and in an amendment nothing
+# from the runs. Releases that were built so must still give the same bytes.
+FORMAT = 2
 
 
 class Answer(NamedTuple):
-    """An expert's verdict on a span. If it `is_right` and has concepts, those replace the voted ones."""
+    """An expert's verdict on a span. If it `is_right` and has concepts, those replace the voted ones.
+
+    So give only concepts that were checked, or `NO_CONCEPT` if the voted ones are wrong.
+    """
 
     span: Span
     is_right: bool
 
 
+class Edit(Answer):
+    """An answer that no question asked for. It was picked for being an error, so it teaches only its name."""
+
+    __slots__ = ()
+
+
 @dataclass(frozen=True, eq=False)
 class Answers:
-    """The spans that experts accepted and those that they rejected. Get them from `collect_answers`."""
+    """The spans that experts accepted and those that they rejected. Get them from `collect_answers`.
+
+    The `edited` are those of either kind that an `Edit` decided.
+    The `disputed` are accepted spans to which experts gave different concepts, with all of those.
+    """
 
     accepted: Annotations
     rejected: Annotations
+    edited: Annotations | None = field(default=None, kw_only=True)
+    disputed: tuple[Span, ...] = field(default=(), kw_only=True)
+    concept_check: ConceptCheck = field(default_factory=ConceptCheck, kw_only=True)
+    format: int = field(default=FORMAT, kw_only=True)
 
     def __len__(self) -> int:
         return len(self.accepted) + len(self.rejected)
@@ -46,30 +71,70 @@ class Answers:
         yes, no = (trim_spans(shard, layer.tables[shard.index], stop_words) for layer in layers)
         return yes, no.where(~contained_rows(no, yes))
 
+    def edits(self, shard: Shard, stop_words: Collection[str]) -> Spans:
+        if self.edited is None:
+            return Spans.stacked([])
+        return trim_spans(shard, self.edited.tables[shard.index], stop_words)
 
-def collect_answers(corpus: Corpus, answers: Iterable[Answer]) -> Answers:
+    def check_concepts(self, runs: Iterable[Annotations]) -> None:
+        """Raises `InputError` for a concept that looks like a slip, beside the ids of these runs."""
+        shards = sorted(
+            {0, *(self.accepted.covered.nonzero()[0] // self.accepted.corpus.shard_size).tolist()}
+        )
+        self.concept_check.check(self.accepted, (run.tables[index] for run in runs for index in shards))
+
+
+def collect_answers(
+    corpus: Corpus,
+    answers: Iterable[Answer],
+    *,
+    valid_ids: Iterable[str] | None = None,
+    equivalents: Equivalents | None = None,
+) -> Answers:
     """Of several answers on one span the last holds. Raises `InputError` if a span is not in the corpus.
 
     A rejection that names only other concepts than an acceptance does not undo it: together they correct the
-    span's concept. Nor does an acceptance without concepts undo the concepts of an earlier one.
+    span's concept. Nor does an acceptance without concepts undo the concepts of an earlier one. Acceptances
+    with different concepts leave the span without any, unless a rejection lies between them.
+
+    A build checks the concepts against the runs' terminologies, and against the `valid_ids`.
     """
-    latest: dict[object, Answer] = {}
-    for span, is_right in answers:
-        earlier = latest.get(place := (span.document, span.start, span.end, span.group, span.parts))
-        if earlier and earlier.is_right and not is_right and _name_other_concepts(earlier.span, span):
-            continue
-        if earlier and is_right and not span.concepts:
-            span = replace(span, concepts=earlier.span.concepts)
-        latest[place] = Answer(span if is_right else replace(span, concepts=()), is_right)
+    latest, disputed = dict[object, Answer](), dict[object, Span]()
+    for answer in answers:
+        span, is_right = answer
+        place = (span.document, span.start, span.end, span.group, span.parts)
+        earlier = latest[place].span.concepts if place in latest else ()
+        ours, theirs = (_meant(concepts, span.group, equivalents) for concepts in (span.concepts, earlier))
+        differs = bool(ours and theirs) and ours != theirs
+        if not is_right:
+            if differs and place not in disputed:
+                continue
+            disputed.pop(place, None)
+            span = replace(span, concepts=())
+        elif differs or place in disputed:
+            said = disputed[place].concepts if place in disputed else earlier
+            disputed[place] = replace(span, concepts=tuple(dict.fromkeys(said + span.concepts)))
+            span = replace(span, concepts=(NO_CONCEPT,))
+        elif not span.concepts:
+            span = replace(span, concepts=earlier)
+        latest[place] = answer._replace(span=span)
     names = sorted({span.group for span, _ in latest.values()})
     groups = SemanticGroups(names or None, as_spelt=True)
     ordered = sorted(latest.values(), key=lambda answer: answer.span.document)
-    accepted, rejected = (
-        annotate(corpus, (span for span, own in ordered if own == is_right), groups=groups, documents=())
-        for is_right in (True, False)
+    kinds = (
+        [span for span, is_right in ordered if is_right],
+        [span for span, is_right in ordered if not is_right],
+        [answer.span for answer in ordered if isinstance(answer, Edit)],
     )
-    return Answers(accepted, rejected)
+    accepted, rejected, edited = (annotate(corpus, spans, groups=groups, documents=()) for spans in kinds)
+    return Answers(
+        equivalents.applied_to(accepted) if equivalents else accepted,
+        rejected,
+        edited=edited,
+        disputed=tuple(disputed.values()),
+        concept_check=ConceptCheck(valid_ids, equivalents),
+    )
 
 
-def _name_other_concepts(one: Span, other: Span) -> bool:
-    return bool(one.concepts and other.concepts) and set(one.concepts) != set(other.concepts)
+def _meant(concepts: Iterable[Concept], group: str, equivalents: Equivalents | None) -> set[Concept]:
+    return {unified_concept(concept, group, equivalents) for concept in concepts}

@@ -3,15 +3,14 @@
 import hashlib
 import heapq
 from bisect import bisect_left
-from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
-from itertools import chain
+from itertools import chain, compress, pairwise
 
 import numpy as np
 from typing_extensions import TypedDict
 
 from harmonizer.core.annotations import Annotations, common_corpus
-from harmonizer.core.arrays import Ints
+from harmonizer.core.arrays import Floats, Ints
 from harmonizer.core.corpus import Corpus, Document, Shard
 from harmonizer.core.problems import refusal
 from harmonizer.core.spans import OFFSET_BITS, Spans, contained_rows
@@ -21,7 +20,9 @@ from harmonizer.review.answers import Answers
 from harmonizer.review.intervals import Share
 
 # The answers give themselves away if chance would put so many in the sample less often than this.
-_TOO_UNLIKELY = 1e-6
+_TOO_UNLIKELY = 1e-3
+# What undoing a good removal, and a good addition, does to the right, extra and missed spans.
+_UNDOING = (0, 1, 0), (-1, 0, 1)
 
 
 class Sentence(TypedDict):
@@ -100,17 +101,27 @@ class Sampling:
 
 
 class AuditPart(TypedDict):
-    """By group, each sentence's right, extra and missed spans, and how many sentences have answers."""
+    """By group, each sentence's right, extra and missed spans, and the sentences with answers and edits.
+
+    For the removals and then the additions of each version, `counts` go on with the good and the bad ones.
+    `changed` has the number of each in the whole shard, which has so many `sentences`.
+    """
 
     counts: dict[str, list[list[int]]]
+    changed: dict[str, list[int]]
+    sentences: int
     answered: int
+    edited: int
 
 
 class Auditing:
     """Estimating exact precision, recall and F as a step. It gives an `Audit`.
 
     `annotated` has the experts' spans in the sample's sentences; a span belongs to the one that it starts in.
-    They must not have gone into the build. Given the build's `answers`, this raises `InputError` if they did.
+    Sentences of documents that `silver` does not cover are left out.
+
+    If `silver` has been mended where the audit found errors, give the versions `before` it, oldest first.
+    Without them, and given the build's `answers`, this raises `InputError` if they look like such mending.
     """
 
     def __init__(
@@ -119,20 +130,20 @@ class Auditing:
         sample: Sample,
         annotated: Annotations,
         *,
+        before: Sequence[Annotations] = (),
         answers: Answers | None = None,
         stop_words: Collection[str] = STOP_WORDS,
     ) -> None:
-        if not sample["sentences"]:
-            raise refusal("bad-setting", "An audit needs at least one annotated sentence.")
-        self._corpus = common_corpus([silver, annotated, *([] if answers is None else [answers.accepted])])
-        self._silver, self._annotated, self._answers, self._stop_words = (
-            silver,
-            annotated,
-            answers,
-            stop_words,
-        )
-        self._sentences = sorted({(own["number"], own["start"], own["end"]) for own in sample["sentences"]})
-        self._total = sample["total"]
+        self._silver, self._annotated, self._before = silver, annotated, before
+        self._answers, self._stop_words = None if before else answers, stop_words
+        layers = silver, annotated, *before, None if answers is None else answers.accepted
+        self._corpus = common_corpus([layer for layer in layers if layer is not None])
+        drawn = {(row["number"], row["start"], row["end"]) for row in sample["sentences"]}
+        self._sentences = sorted(sentence for sentence in drawn if silver.covered[sentence[0]])
+        if not self._sentences:
+            message = "An audit needs an annotated sentence in a document that the silver standard covers."
+            raise refusal("bad-setting", message)
+        self._total = round(sample["total"] * len(self._sentences) / len(drawn))
 
     def plan(self) -> Sequence[int]:
         return sorted({number // self._corpus.shard_size for number, _, _ in self._sentences})
@@ -140,46 +151,57 @@ class Auditing:
     def work(self, index: int) -> AuditPart:
         shard = Shard(self._corpus, index)
         low, high = (bisect_left(self._sentences, (edge,)) for edge in (shard.first, shard.numbers.stop))
-        number, start, end = np.array(self._sentences[low:high], np.int64).T
-        starts, ends = (number << OFFSET_BITS) + start, (number << OFFSET_BITS) + end
+
+        def trimmed(layer: Annotations) -> Spans:
+            spans = trim_spans(shard, layer.tables[index].bare(), self._stop_words)
+            return spans.where(self._silver.covered[spans.document])
 
         def by_sentence(spans: Spans) -> Ints:
-            place = (spans.document.astype(np.int64) << OFFSET_BITS) + spans.start
-            sentence = starts.searchsorted(place, "right") - 1
-            return np.bincount(sentence[(sentence >= 0) & (place < ends[sentence])], minlength=len(starts))
+            sentence = _sentence_of_each(spans, self._sentences[low:high])
+            return np.bincount(sentence[sentence >= 0], minlength=high - low)
 
-        silver, truth = (
-            trim_spans(shard, layer.tables[index].bare(), self._stop_words)
-            for layer in (self._silver, self._annotated)
-        )
-        is_right = contained_rows(silver, truth)
-        kinds = silver.where(is_right), silver.where(~is_right), truth.where(~contained_rows(truth, silver))
-        counts = {
-            group: np.column_stack([by_sentence(spans.in_groups([group])) for spans in kinds]).tolist()
-            for group in sorted({*self._silver.counts, *self._annotated.counts})
-        }
+        silver, truth = trimmed(self._silver), trimmed(self._annotated)
+        is_right, changes = contained_rows(silver, truth), list[Spans]()
+        kinds = [silver.where(is_right), silver.where(~is_right), _without(truth, silver)]
+        for old, new in pairwise([*map(trimmed, self._before), silver]):
+            changes += (removed := _without(old, new)), (added := _without(new, old))
+            kinds += _without(removed, truth), removed.where(contained_rows(removed, truth))
+            kinds += added.where(contained_rows(added, truth)), _without(added, truth)
+        groups = {group for layer in (self._silver, self._annotated, *self._before) for group in layer.counts}
         answered = Spans.stacked([] if self._answers is None else self._answers.tables(shard, ()))
-        return {"counts": counts, "answered": int(np.count_nonzero(by_sentence(answered)))}
+        edited = Spans.stacked([] if self._answers is None else [self._answers.edits(shard, ())])
+        covered = compress(shard.documents, self._silver.covered[shard.numbers])
+        return {
+            "counts": {
+                group: np.column_stack([by_sentence(spans.in_groups([group])) for spans in kinds]).tolist()
+                for group in sorted(groups)
+            },
+            "changed": {group: [len(spans.in_groups([group])) for spans in changes] for group in groups},
+            "sentences": sum(len(sentences_of(document)) for document in covered),
+            "answered": int(np.count_nonzero(by_sentence(answered))),
+            "edited": int(np.count_nonzero(by_sentence(edited))),
+        }
 
     def combine(self, parts: Sequence[AuditPart]) -> Audit:
-        self._check_apart(sum(part["answered"] for part in parts))
-        rows = defaultdict[str, list[list[int]]](list)
-        for part in parts:
-            for group, own in part["counts"].items():
-                rows[group] += own
-        counts = {group: np.array(own) for group, own in rows.items()}
-        counts[ALL_GROUPS] = sum(counts.values(), np.zeros((len(self._sentences), 3), np.int64))
-        estimates = [e for group, own in counts.items() for e in _estimates(group, own, self._total)]
+        if self._answers is not None:
+            self._check_apart(sum(part["answered"] for part in parts), len(self._answers))
+            self._check_apart(sum(part["edited"] for part in parts), len(self._answers.edited or ()))
+        others = sum(part["sentences"] for part in parts) - len(self._sentences)
+        counts = dict[str, Floats]()
+        for group in parts[0]["counts"]:
+            rows = np.array([row for part in parts for row in part["counts"][group]], np.float64)
+            changed = np.sum([part["changed"][group] for part in parts], axis=0) if others else np.zeros(0)
+            counts[group] = _with_typical_counts(rows, changed, len(rows) / max(others, 1))
+        counts[ALL_GROUPS] = sum(counts.values(), np.zeros((3, len(self._sentences), 3)))
+        estimates = [e for group, rows in counts.items() for e in _estimates(group, rows, self._total)]
         return {"sentences": len(self._sentences), "total": self._total, "estimates": estimates}
 
-    def _check_apart(self, answered: int) -> None:
+    def _check_apart(self, answered: int, answers: int) -> None:
         """Questions fall into the sample by chance, which does no harm: it is then as good as the rest."""
-        if self._answers is None:
-            return
         from scipy.stats import hypergeom  # Only here, because it slows the start of every command.
 
         # Several answers may share a sentence, so this overstates what chance can do.
-        with_answers = min(len(self._answers), self._total)
+        with_answers = min(answers, self._total)
         if hypergeom.sf(answered - 1, self._total, with_answers, len(self._sentences)) < _TOO_UNLIKELY:
             message = (
                 f"The build has answers in {answered:,} of the audit's {len(self._sentences):,} sentences"
@@ -187,21 +209,59 @@ class Auditing:
             raise refusal("audit-in-build", f"{message}, far more than by chance, so they would flatter it.")
 
 
-def _estimates(group: str, counts: Ints, total: int) -> Iterator[Estimate]:
-    right, extra, missed = counts.T
-    for measure, wrong in (("precision", extra), ("recall", missed), ("f1", extra + missed)):
-        spans = int((right + wrong).sum())
+def _sentence_of_each(spans: Spans, sentences: Sequence[tuple[int, int, int]]) -> Ints:
+    """The place among the sorted `sentences` of the one in which each span starts, or else -1."""
+    number, start, end = np.array(sentences, np.int64).T
+    starts, ends = (number << OFFSET_BITS) + start, (number << OFFSET_BITS) + end
+    place = (spans.document.astype(np.int64) << OFFSET_BITS) + spans.start
+    sentence = starts.searchsorted(place, "right") - 1
+    return np.where(place < ends[sentence], sentence, -1)
+
+
+def _without(spans: Spans, others: Spans) -> Spans:
+    return spans.where(~contained_rows(spans, others))
+
+
+def _with_typical_counts(rows: Floats, changed: Floats, ratio: float) -> Floats:
+    """The sample's counts; those had it been changed no more often than other sentences; and their source.
+
+    Good changes beyond that rate are taken for mending, which tells nothing about the other sentences.
+    `ratio` is the number of audited sentences to that of the others in their shards.
+    """
+    _, typical, source = counts = np.stack([rows[:, :3]] * 3)
+    for kind, total in enumerate(changed):
+        good, bad = rows[:, 3 + 2 * kind], rows[:, 4 + 2 * kind]
+        here = good.sum() + bad.sum()
+        if good.any() and (excess := here - (total - here) * ratio) > 0:
+            undone = np.outer(good, _UNDOING[kind % 2])
+            typical += min(excess / good.sum(), 1) * undone
+            source += undone
+    return np.asarray(counts.clip(0))
+
+
+def _estimates(group: str, counts: Floats, total: int) -> Iterator[Estimate]:
+    """The sample's own counts are known for certain. The typical ones speak for the other sentences."""
+    right, typical_right, source_right = counts[:, :, 0]
+    for measure, columns in (("precision", [0, 1]), ("recall", [0, 2]), ("f1", [0, 1, 2])):
+        spans, typical_spans, source_spans = counts[:, :, columns].sum(axis=2)
         estimate: Estimate = {
             "group": group,
             "measure": measure,
-            "spans": spans,
+            "spans": int(spans.sum()),
             "value": None,
             "low": None,
             "high": None,
             "more_sentences": None,
         }
-        if spans:
-            share = Share(right, right + wrong, total, as_f1=measure == "f1")
+        if spans.any() and typical_spans.any():
+            share = Share(
+                typical_right,
+                typical_spans,
+                total,
+                as_f1=measure == "f1",
+                mended=((right - typical_right).sum(), (spans - typical_spans).sum()),
+                least_variance=Share(source_right, source_spans, total).variance if source_spans.any() else 0,
+            )
             estimate["value"], estimate["more_sentences"] = share.value, share.more_to_halve()
-            estimate["low"], estimate["high"] = share.interval(len(right))
+            estimate["low"], estimate["high"] = share.interval(len(spans))
         yield estimate

@@ -7,20 +7,34 @@ import numpy as np
 
 from harmonizer.core.annotations import Named
 from harmonizer.core.arrays import Ints, Mask, distinct_rows, ints, kinds_of_rows, numbered
-from harmonizer.core.concepts import has_identifier, identity
+from harmonizer.core.concepts import Concept, decode, encode, has_identifier, identity
 from harmonizer.core.corpus import Shard
 from harmonizer.core.links import Links
+from harmonizer.core.namespaces import standard
 from harmonizer.core.notes import concept_confidence_note, other_concept_note, other_concepts
 from harmonizer.core.spans import Spans
+from harmonizer.io.equivalents import Equivalents
 
 # The confidence in an expert's concept for another mention of the name in that document.
 _SAME_NAME = 0.95
+
+NO_CONCEPT = Concept("", "NIL")
+"""As an answer's only concept, it says that the span is right and its voted concepts are not."""
+HOW_TO_WRITE = "Write it as MESH:D001943, with | between several, or NIL if no id is right."
+_NIL = identity(encode(NO_CONCEPT.namespace, NO_CONCEPT.identifier, ()))
+
+
+def unified_concept(concept: Concept, group: str, equivalents: Equivalents | None = None) -> Concept:
+    """In its standard spelling, or the concept that stands for it."""
+    encoded = encode(*standard(concept.namespace, concept.identifier, group), concept.semantic_types)
+    return decode(equivalents.standing_for(encoded) if equivalents else encoded)
 
 
 def with_experts_concepts(shard: Shard, spans: Spans, accepted: Spans, rows: Ints, is_linked: bool) -> Spans:
     """`rows` are the places of the `accepted` among the `spans`. The concepts that lose keep their votes.
 
     If each span `is_linked` to one concept, the document's other mentions of the name get the expert's too.
+    After `NO_CONCEPT` they lose theirs only if it is one that the expert has turned down.
     """
     stated = accepted.concepts
     stated = _only(
@@ -41,19 +55,34 @@ def with_experts_concepts(shard: Shard, spans: Spans, accepted: Spans, rows: Int
         stated.of_rows(source[changed]).moved(changed).by_span(len(spans)),
         spans.notes.by_span(len(spans)),
     )
-    concepts, is_answered = spans.concepts.by_span(len(spans)), set(rows[own].tolist())
+    before, is_answered = spans.concepts.by_span(len(spans)), set(rows[own].tolist())
+    concepts = list(before)
     for row in changed.tolist():
-        voted = [*concepts[row], *other_concepts(notes[row])]
-        votes, chosen = (
-            {identity(name): count for name, count in voted},
-            {identity(name) for name, _ in links[row]},
-        )
-        concepts[row] = tuple((name, votes.get(identity(name), 0)) for name, _ in links[row])
+        given = [name for name, _ in links[row] if identity(name) != _NIL]
+        if not given and _identities(before[row]).isdisjoint(_identities(before[rows[source[row]]])):
+            continue
+        voted = [*before[row], *other_concepts(notes[row])]
+        votes, chosen = {identity(name): count for name, count in voted}, set(map(identity, given))
+        concepts[row] = tuple((name, votes.get(identity(name), 0)) for name in given)
         notes[row] = tuple(
             (other_concept_note(name), n) for name, n in voted if n and identity(name) not in chosen
         )
-        notes[row] += ((concept_confidence_note(1.0 if row in is_answered else _SAME_NAME), 0),)
+        if given:
+            notes[row] += ((concept_confidence_note(1.0 if row in is_answered else _SAME_NAME), 0),)
     return replace(spans, concepts=_links(concepts).pooled(identity), notes=_links(notes).pooled())
+
+
+def with_concepts_of(spans: Spans, rows: Ints, others: Spans) -> Spans:
+    """The `rows` get the concepts of as many `others`, with their votes and their confidence."""
+    concepts, notes = spans.concepts.by_span(len(spans)), spans.notes.by_span(len(spans))
+    taken = zip(others.concepts.by_span(len(others)), others.notes.by_span(len(others)), strict=True)
+    for row, pair in zip(rows.tolist(), taken, strict=True):
+        concepts[row], notes[row] = pair
+    return replace(spans, concepts=_links(concepts).pooled(identity), notes=_links(notes).pooled())
+
+
+def _identities(concepts: Named) -> set[str]:
+    return {identity(name) for name, _ in concepts}
 
 
 def _only(links: Links, keep: Mask) -> Links:

@@ -7,20 +7,24 @@ from collections.abc import Iterable, Iterator, Sequence
 from harmonizer.core.annotations import Span
 from harmonizer.core.concepts import Concept
 from harmonizer.core.corpus import Corpus
-from harmonizer.core.groups import SemanticGroups
+from harmonizer.core.groups import SemanticGroups, is_narrow
 from harmonizer.core.problems import Problem, ProblemLog, quoted, refusal
 from harmonizer.formats.shared.cells import FORMULA
 from harmonizer.formats.table import PART_SEPARATOR, TableRow, table_rows
 from harmonizer.io.atomic import replacing
+from harmonizer.io.equivalents import Equivalents
 from harmonizer.io.labels import parse_columns
 from harmonizer.io.offsets import on_one_line
 from harmonizer.io.streams import StrPath, opened
-from harmonizer.review.answers import Answer, Answers, collect_answers
+from harmonizer.review.answers import Answer, Answers, Edit, collect_answers
 from harmonizer.review.audit import Sample, Sentence, sentences_in
+from harmonizer.review.concepts import HOW_TO_WRITE, NO_CONCEPT
 from harmonizer.review.questions import Question, Reading
 
 _VERDICTS = {"yes": True, "y": True, "no": False, "n": False}
-_QUESTION_COLUMNS = "document start end group text concepts answer in_silver chance context rivals"
+_QUESTION_COLUMNS = (
+    "document start end group text voted_concepts concepts answer in_silver chance context rivals"
+)
 
 
 def _write(path: StrPath, header: str, rows: Iterable[Iterable[object]]) -> None:
@@ -39,18 +43,15 @@ def write_questions(questions: Iterable[Question], path: StrPath) -> None:
 
 def write_answers(answers: Iterable[Answer], path: StrPath) -> None:
     """As `read_answers` reads them."""
-    rows = (
-        (
-            span.document,
-            *_edges(span.parts or [(span.start, span.end)]),
-            span.group,
-            span.text,
-            "|".join(map(str, span.concepts)),
-            "yes" if is_right else "no",
-        )
-        for span, is_right in answers
-    )
-    _write(path, "document start end group text concepts answer", rows)
+    _write(path, "document start end group text concepts answer source", map(_answer_cells, answers))
+
+
+def _answer_cells(answer: Answer) -> Iterator[object]:
+    span = answer.span
+    yield from (span.document, *_edges(span.parts or [(span.start, span.end)]), span.group, span.text)
+    yield "|".join(map(str, span.concepts))
+    yield "yes" if answer.is_right else "no"
+    yield "edit" if isinstance(answer, Edit) else "question"
 
 
 def _edges(parts: Sequence[Sequence[int]]) -> Iterator[str]:
@@ -63,6 +64,7 @@ def _question_cells(question: Question) -> Iterator[object]:
     yield from (question["document"], starts, ends, question["group"], question["text"])
     yield from (
         "|".join(question["concepts"]),
+        "",
         "",
         "yes" if question["in_silver"] else "no",
         question["chance"],
@@ -81,37 +83,47 @@ def _place(reading: Reading) -> str:
 
 
 def read_answers(
-    paths: Iterable[StrPath], corpus: Corpus, *, groups: SemanticGroups | None = None
+    paths: Iterable[StrPath],
+    corpus: Corpus,
+    *,
+    groups: SemanticGroups | None = None,
+    valid_ids: Iterable[str] | None = None,
+    equivalents: Equivalents | None = None,
 ) -> Answers:
     """From span tables with a column `answer`, the oldest first. Raises `InputError`.
 
-    A row whose answer is empty or `skip` is passed over.
+    A row whose answer is empty or `skip` is passed over. The rest is as in `collect_answers`.
     """
-    return collect_answers(
-        corpus, (a for path in paths for a in answers_in(path, groups or SemanticGroups()))
-    )
+    answers = (answer for path in paths for answer in answers_in(path, groups))
+    return collect_answers(corpus, answers, valid_ids=valid_ids, equivalents=equivalents)
 
 
-def answers_in(path: StrPath, groups: SemanticGroups) -> list[Answer]:
+def answers_in(path: StrPath, groups: SemanticGroups | None) -> list[Answer]:
     log, answers = ProblemLog(), list[Answer]()
     with opened(path) as stream:
         for row in table_rows(stream, log):
             if "answer" not in row.headings:
                 raise refusal("bad-line", "The table needs a column “answer”, with yes or no.", line=row.line)
             if (word := row.cells.get("answer", "").casefold()) in _VERDICTS:
-                answers += (Answer(span, _VERDICTS[word]) for span in _spans(row, groups, log))
+                was_asked = "chance" in row.headings or row.cells.get("source", "").casefold() == "question"
+                kind = Answer if was_asked else Edit
+                answers += (kind(span, _VERDICTS[word]) for span in _spans(row, groups, log))
             elif word not in ("", "skip"):
                 log.error(Problem("bad-line", f"The answer {quoted(word)} is neither yes nor no.", row.line))
     log.raise_errors()
     return answers
 
 
-def _spans(row: TableRow, groups: SemanticGroups, log: ProblemLog) -> Iterator[Span]:
+def _spans(row: TableRow, groups: SemanticGroups | None, log: ProblemLog) -> Iterator[Span]:
     label, text = (row.cells.get(name, "") for name in ("group", "text"))
+    if groups is None and is_narrow(label):
+        message = f"{quoted(label)} may be a group of its own in the runs. Give their `groups`."
+        raise refusal("unknown-label", message, line=row.line)
+    groups = groups or SemanticGroups()
     if not (names := [name for name in groups.resolve(label=label) if name in groups.names]):
         message = f"{quoted(label)} is none of the groups {', '.join(groups.names)}."
         log.error(Problem("unknown-label", message, row.line, row.id))
-    concepts, parts = parse_concepts(row.cells.get("concepts", "")), tuple(sorted(row.parts))
+    concepts, parts = typed_concepts(row.cells.get("concepts", ""), line=row.line), tuple(sorted(row.parts))
     for name in names:
         yield Span(row.id, parts[0][0], parts[-1][1], name, text, concepts, parts=parts if parts[1:] else ())
 
@@ -120,6 +132,14 @@ def parse_concepts(text: str) -> tuple[Concept, ...]:
     """As in a span table's column `concepts`."""
     stated = parse_columns("", text).alternatives
     return tuple(Concept(own.namespace, own.identifier, own.types) for own in stated if own.identifier)
+
+
+def typed_concepts(text: str, *, line: int | None = None) -> tuple[Concept, ...]:
+    """Those of an answer. Raises `InputError` if it has words without an id, which would be lost."""
+    stated = parse_columns("", text).alternatives
+    if text.strip() and not all(alternative.identifier for alternative in stated):
+        raise refusal("bad-concept", f"{quoted(text)} is not a concept id. {HOW_TO_WRITE}", line=line)
+    return tuple(NO_CONCEPT if concept == NO_CONCEPT else concept for concept in parse_concepts(text))
 
 
 def write_sample(sample: Sample, path: StrPath) -> None:

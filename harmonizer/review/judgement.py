@@ -42,7 +42,7 @@ class Judgement:
         lessons: Lessons,
         least: float | None,
     ) -> None:
-        self._decided, self._lessons = decided, lessons
+        self.decided, self._lessons = decided, lessons
         self._threshold = 0.0 if least is None else _SLOPE * (least - _EVEN)
         self.candidates = Candidates(given.shard, given.runs, given.tables, also=[decided, *answers])
         self._support = Support(self.candidates, lessons.reliabilities)
@@ -74,7 +74,7 @@ class Judgement:
     @cached_property
     def _prior(self) -> Floats:
         """Log-odds that, without any lesson, give just the method's spans."""
-        confidence, own = self._support.confidence.copy(), self._decided.confidences
+        confidence, own = self._support.confidence.copy(), self.decided.confidences
         confidence[self.was_kept] = np.where(np.isnan(own), confidence[self.was_kept], own)
         log_odds = _SLOPE * (confidence - _EVEN)
         kept = np.where(self.was_kept, log_odds.clip(self._threshold + _MARGIN), -np.inf)
@@ -104,22 +104,26 @@ class Judgement:
 
     def spans(self) -> Spans:
         """A span that the method had kept has the teams and concepts that it gave it."""
-        staying = self._decided.where(self.kept[self.was_kept])
+        staying = self.decided.where(self.kept[self.was_kept])
         spans = Spans.stacked([staying, self.candidates.supported(self.kept & ~self.was_kept)]).merged()
         return replace(spans, confidence=self.chance[self.kept])
 
-    def examples(self) -> list[Example]:
+    def examples(self, edits: Spans) -> list[Example]:
         # A span that nobody proposed is known only if it is right, and would teach that silence is good.
         is_proposed = self.candidates.proposed.any(axis=1) | self.was_kept
         rows, spans = np.flatnonzero((self.accepted | self.ruled_out) & is_proposed), self.candidates.spans
         if not len(rows):
             return []
         numbers = measures(self.candidates, self._support).astype(np.float64).round(_DIGITS)
+        is_edited = contained_rows(spans, edits)
+        is_edited |= self.best_rival(is_edited.astype(float)) > 0
         shown = list(all_cues(self.candidates, self._support))
         return [
             {
                 "group": spans.groups[spans.group[row]],
                 "is_right": bool(self.accepted[row]),
+                "was_asked": not is_edited[row],
+                "was_kept": bool(self.was_kept[row]),
                 "prior": round(float(self._prior[row]), _DIGITS),
                 "measures": numbers[row].tolist(),
                 "cues": [cue for codes, lists in shown for cue in lists[codes[row]]],

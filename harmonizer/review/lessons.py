@@ -22,6 +22,8 @@ FORMAT = 1
 _SCALES = {"text": 2.5, "here": 2.0, "word": 0.8, "first": 0.8, "last": 0.8}
 _OTHER_SCALE = 0.25
 _DIGITS = 3
+# Among the examples that questions give, more than this share confirm a span of the method.
+_USUALLY_CONFIRMED = 0.04
 
 
 class Example(TypedDict):
@@ -29,6 +31,8 @@ class Example(TypedDict):
 
     group: str
     is_right: bool
+    was_asked: bool
+    was_kept: bool
     prior: float
     measures: list[float]
     cues: list[str]
@@ -110,15 +114,23 @@ def lessons_from(examples: Sequence[Example], answers: str, weights: Reliabiliti
     shown = row, ints(column[cue] for example in examples for cue in example["cues"])
     size = measure_count(runs)
     scales = np.array([_OTHER_SCALE] * size + [_SCALES.get(n.partition(":")[0], _OTHER_SCALE) for n in names])
+    # A name that is right in one group is more often wrong in the others, so names share nothing.
+    is_shared = scales == _OTHER_SCALE
     blocks = [
         sparse.csr_matrix([example["measures"] for example in examples]),
         sparse.csr_matrix((np.ones(len(row)), shown), shape=(len(examples), len(names))),
     ]
-    scaled = sparse.hstack(blocks) @ sparse.diags(scales)
-    own = [sparse.diags([float(e["group"] == group) for e in examples]) @ scaled for group in groups]
-    # A name that is right in one group is more often wrong in the others, so names share nothing.
-    is_shared = (scales == _OTHER_SCALE).astype(float)
-    design = sparse.hstack([scaled @ sparse.diags(is_shared), *own], format="csr")
+    plain = sparse.hstack(blocks)
+    names_only = plain @ sparse.diags(scales * ~is_shared)
+    # Errors that someone picked out would teach that the method is always wrong. They only teach their names.
+    was_asked = np.array([example["was_asked"] for example in examples])
+    confirmed = sum(e["was_asked"] and e["was_kept"] and e["is_right"] for e in examples)
+    scales[is_shared] *= min(confirmed / max(was_asked.sum(), 1) / _USUALLY_CONFIRMED, 1) ** 2
+    shared = sparse.diags(was_asked.astype(float)) @ plain @ sparse.diags(scales * is_shared)
+    by_group = [
+        sparse.diags([float(e["group"] == g) for e in examples]) @ (names_only + shared) for g in groups
+    ]
+    design = sparse.hstack([shared, *by_group], format="csr")
     is_right, prior = np.array([e["is_right"] for e in examples]), np.array([e["prior"] for e in examples])
     parts = fit_logistic(design, is_right, prior).reshape(len(groups) + 1, -1)
     found = ((parts[0] + parts[1:]) * scales).T.round(_DIGITS)

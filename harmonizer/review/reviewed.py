@@ -10,13 +10,14 @@ from harmonizer.core.annotations import common_corpus
 from harmonizer.core.corpus import Shard
 from harmonizer.core.problems import refusal
 from harmonizer.core.runs import Run
-from harmonizer.core.spans import Spans
+from harmonizer.core.spans import Spans, contained_rows
 from harmonizer.core.trimming import STOP_WORDS
+from harmonizer.methods.screening import screened
 from harmonizer.methods.shared.harmonization import Harmonization
 from harmonizer.methods.shared.method import Method, ShardRuns
 from harmonizer.methods.shared.model import Model
 from harmonizer.methods.shared.reliability import learn_reliabilities
-from harmonizer.review.amending import as_experts_say
+from harmonizer.review.amending import as_experts_say, with_moved_concepts
 from harmonizer.review.answers import Answers
 from harmonizer.review.judgement import Judgement
 from harmonizer.review.lessons import Example, Lessons, lessons_from
@@ -37,6 +38,7 @@ class Reviewed(Harmonization):
         common_corpus([self.runs[0].annotations, answers.accepted, answers.rejected])
         self.answers = answers
         if lessons is None:
+            answers.check_concepts(run.annotations for run in self.runs)
             step = Learning(self.runs, self.model, answers, stop_words=stop_words)
             lessons = step.combine([step.work(index) for index in step.plan()])
         if any(len(own.towards) != len(self.runs) for own in lessons.reliabilities.values()):
@@ -57,8 +59,12 @@ class Reviewed(Harmonization):
     def spans(self, given: ShardRuns) -> Spans:
         if not len(self.answers):
             return super().spans(given)
-        spans = self.model.link(given, self.judge(given).spans())
-        accepted = self.answers.tables(given.shard, self.stop_words)[0]
+        spans = self.model.link(given, (judged := self.judge(given)).spans())
+        accepted, rejected = self.answers.tables(given.shard, self.stop_words)
+        new = accepted.where(~contained_rows(accepted, judged.decided))
+        if len(new) and len(rejected) and self.answers.format > 1:
+            before = self.model.link(given, judged.decided)
+            spans = with_moved_concepts(given, self.model, spans, new, rejected, before)
         return as_experts_say(given.shard, spans, accepted, is_linked=self.model.method.concepts == "best")
 
 
@@ -77,7 +83,7 @@ class Learning:
         earlier: Lessons | None = None,
         stop_words: Collection[str] = STOP_WORDS,
     ) -> None:
-        plain = Harmonization(runs := list(runs), method, stop_words)
+        plain = Harmonization(runs := screened(runs, stop_words=stop_words), method, stop_words)
         weights = earlier.reliabilities if earlier else learn_reliabilities(plain.runs, stop_words)
         self._build = Reviewed(
             runs, plain.model, stop_words, answers, lessons_from([], "", weights, len(plain.runs))
@@ -90,7 +96,8 @@ class Learning:
     def work(self, index: int) -> list[Example]:
         given, answered = self._build.given(Shard(self._build.corpus, index)), self._build.answers.documents
         tables = [table.where(answered[table.document]) for table in given.tables]
-        return self._build.judge(given._replace(tables=tables)).examples()
+        edits = self._build.answers.edits(given.shard, self._build.stop_words)
+        return self._build.judge(given._replace(tables=tables)).examples(edits)
 
     def combine(self, parts: Sequence[list[Example]]) -> Lessons:
         build = self._build

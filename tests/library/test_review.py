@@ -116,6 +116,7 @@ def test_answers_read_as_a_spreadsheet_saves_them(folder):
         ("document,start,end,group\n1,0,4,PRGE\n", "bad-line"),
         ("document,start,end,group,answer\n1,0,4,PRGE,maybe\n", "bad-line"),
         ("document,start,end,group,answer\n1,0,4,ANAT,yes\n", "unknown-label"),
+        ("document,start,end,group,answer\n1,0,4,DNA,yes\n", "unknown-label"),
         ("document,start,end,group,answer\n99,0,4,PRGE,yes\n", "unknown-document"),
     ],
 )
@@ -130,7 +131,7 @@ def estimates(silver, gold, count, **options):
 
 def test_an_audit_of_every_sentence_is_the_score_and_a_smaller_one_is_its_start(small):
     gold, run = harmonizer.annotate(small.corpus, [*small.train, *small.test]), small.runs[2].annotations
-    true = harmonizer.score(run, gold)["all", "exact"]
+    true = harmonizer.score(run, gold, stop_words=harmonizer.STOP_WORDS)["all", "exact"]
     for measure, found in estimates(run, gold, 60).items():
         assert found["low"] == found["high"] == pytest.approx(getattr(true, measure))
     few, more = (

@@ -1,0 +1,130 @@
+"""An expert's concept is released as certain, so a slip of the hand must not become one."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+from difflib import get_close_matches
+
+from harmonizer.core.annotations import Span
+from harmonizer.core.arrays import distinct_rows
+from harmonizer.core.composites import parts_of
+from harmonizer.core.concepts import Concept, decode, encode
+from harmonizer.core.namespaces import with_standard_concepts
+from harmonizer.core.problems import Problem, ProblemLog, printable, quoted
+from harmonizer.core.spans import Spans
+from harmonizer.io.concept_lists import ValidConcepts
+from harmonizer.io.equivalents import Equivalents
+from harmonizer.io.labels import standard_concept
+from harmonizer.review.concepts import HOW_TO_WRITE, NO_CONCEPT, unified_concept
+
+_NUMBER, _SEVEN_DIGITS = r"[1-9][0-9]*", r"[0-9]{7}"
+_FORMS = {
+    "Cellosaurus": r"CVCL_[A-Z0-9]{4}",
+    "dbSNP": r"rs[0-9]+",
+    "DrugBank": r"DB[A-Z]*[0-9]{5,6}",
+    "MESH": r"[CDMQ](?:[0-9]{6,7}|[0-9]{9})",
+    "NCIT": r"C[0-9]+",
+    "OMIM": r"(?:PS)?[0-9]{6}(?:\.[0-9]{4})?",
+    "UMLS": r"C[0-9]{7}",
+    "Uniprot": r"[A-Z][0-9](?:[A-Z0-9]{3}[0-9]){1,2}(?:-[0-9]+)?|[A-Z0-9]+_[A-Z0-9]+",
+    **dict.fromkeys(["CL", "GO", "HP", "MONDO", "SO", "UBERON"], _SEVEN_DIGITS),
+    **dict.fromkeys(["CHEBI", "HGNC", "MedDRA", "NCBIGene", "NCBITaxon", "PubChem", "RxNorm"], _NUMBER),
+    **dict.fromkeys(["DOID", "SNOMEDCT"], r"[0-9]+"),
+}
+_NAMES = {name.casefold(): name for name in _FORMS}
+_MISSPELT = 0.75
+_SHOWN_NAMESPACES = 5
+
+Usage = Mapping[str, Mapping[str, Concept]]
+"""A group's namespaces in lower case, each with an example of every shape that its ids have."""
+
+
+class ConceptCheck:
+    """An id must be of a terminology that the runs use in its group, have its form, and be on the list.
+
+    An id that is on the list with its prefix is always good. Where no run has ids, any prefix will do that
+    does not look misspelt.
+    """
+
+    def __init__(
+        self, valid_ids: Iterable[str] | None = None, equivalents: Equivalents | None = None
+    ) -> None:
+        if valid_ids is not None and equivalents:
+            valid_ids = [equivalents.standing_for(standard_concept(id)).rstrip(":") for id in valid_ids]
+        self._valid = None if valid_ids is None else ValidConcepts(valid_ids)
+        self._equivalents = equivalents
+
+    def check(self, accepted: Iterable[Span], tables: Iterable[Spans]) -> None:
+        """`tables` are of the runs, with the equivalents applied. Raises `InputError`."""
+        if not (linked := [span for span in accepted if span.concepts not in ((), (NO_CONCEPT,))]):
+            return
+        usage, log = _usage_by_group(tables), ProblemLog()
+        for span in linked:
+            for concept in span.concepts:
+                for part in _parts(unified_concept(concept, span.group, self._equivalents)):
+                    if fault := self._fault(part, span.group, usage.get(span.group, {})):
+                        message = f"{quoted(str(concept))} for {quoted(span.text)} {fault}"
+                        log.error(Problem("bad-concept", message, document=span.document))
+        log.raise_errors()
+
+    def _fault(self, concept: Concept, group: str, usage: Usage) -> str:
+        encoded = encode(concept.namespace, concept.identifier, ())
+        if concept == NO_CONCEPT:
+            return "stands beside an id. It can only stand alone."
+        if self._valid and self._valid.has_exactly(encoded):
+            return ""
+        if fault := _fault_of_namespace(concept, group, usage) or _fault_of_form(concept, usage):
+            return fault
+        return "is not on the list of valid ids." if self._valid and encoded not in self._valid else ""
+
+
+def _parts(concept: Concept) -> list[Concept]:
+    return list(map(decode, parts_of(encode(concept.namespace, concept.identifier, ()))))
+
+
+def _shape(identifier: str) -> str:
+    return re.sub(r"\d+", "9", re.sub(r"[^\W\d_]+", "A", identifier))
+
+
+def _usage_by_group(tables: Iterable[Spans]) -> Mapping[str, Usage]:
+    named = set[tuple[str, str]]()
+    for table in map(with_standard_concepts, tables):
+        links, group = table.concepts, table.group[table.concepts.span]
+        rows = distinct_rows(links.value, group)[0]
+        named.update((table.groups[group[row]], links.names[links.value[row]]) for row in rows.tolist())
+    usage = defaultdict[str, defaultdict[str, dict[str, Concept]]](lambda: defaultdict(dict))
+    for name, encoded in sorted(named):
+        for concept in _parts(decode(encoded)):
+            if any(map(str.isdigit, concept.identifier)) or (concept.namespace and concept.identifier):
+                usage[name][concept.namespace.casefold()].setdefault(_shape(concept.identifier), concept)
+    return usage
+
+
+def _fault_of_namespace(concept: Concept, group: str, usage: Usage) -> str:
+    namespace = concept.namespace.casefold()
+    if namespace in usage:
+        return ""
+    if usage:
+        examples = [str(next(iter(shapes.values()))) for shapes in usage.values()][:_SHOWN_NAMESPACES]
+        like = printable(" or ".join(examples), 300)
+        return f"is not of a terminology that the runs use for {group}. Their ids look like {like}."
+    if not namespace:
+        return f"is not a concept id. {HOW_TO_WRITE}"
+    if namespace not in _NAMES and (near := get_close_matches(namespace, _NAMES, 1, _MISSPELT)):
+        return f"has an unknown prefix. Did you mean {_NAMES[near[0]]}?"
+    return ""
+
+
+def _fault_of_form(concept: Concept, usage: Usage) -> str:
+    namespace = concept.namespace.casefold()
+    shapes = usage.get(namespace, {})
+    if namespace in _NAMES:
+        is_good = bool(re.fullmatch(_FORMS[_NAMES[namespace]], concept.identifier))
+    elif len(shapes) == 1 or not namespace:
+        is_good = _shape(concept.identifier) in shapes
+    else:
+        is_good = len(concept.identifier.split()) == 1
+    if is_good:
+        return ""
+    example = f" The runs' ids look like {printable(str(next(iter(shapes.values()))))}." if shapes else ""
+    return f"is not a concept id{f' of {printable(concept.namespace)}' if namespace else ''}.{example}"
