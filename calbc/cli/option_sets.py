@@ -10,10 +10,10 @@ import typer
 
 import harmonizer
 from calbc.cli import inputs as option
-from calbc.cli.console import step
+from calbc.cli.console import err, step
 from calbc.cli.file_reader import FileReader
 from calbc.cli.inputs import chosen_format, chosen_stop_words, named_runs, semantic_groups, stated_stop_words
-from harmonizer.files import RunFile, run_name
+from harmonizer.files import RunFile, read_concept_ids, run_name
 from harmonizer.plugins import run_label
 from harmonizer.problems import printable, quoted
 
@@ -133,15 +133,26 @@ class AnswerFiles:
         list[Path] | None,
         typer.Option(help="Experts' answers: a span table with a column `answer`. Repeatable, oldest first."),
     ] = None
+    valid_ids: Annotated[Path | None, typer.Option(help="The concept ids that the answers may give.")] = None
 
     def load(self, reading: Reading) -> harmonizer.Answers | None:
         """After the runs, whose groups the answers may use."""
         if not self.answers:
             return None
-        files = reading.files
-        with step("Reading", self.answers[0] if len(self.answers) == 1 else None, as_json=reading.as_json):
-            found = harmonizer.read_answers(self.answers, files.corpus, groups=files.groups)
-        return harmonizer.Answers(files.unified(found.accepted), found.rejected)
+        files, as_json = reading.files, reading.as_json
+        with step("Reading", self.valid_ids, as_json=as_json):
+            ids = read_concept_ids(self.valid_ids) if self.valid_ids else None
+            same = harmonizer.read_equivalents(reading.equivalents) if reading.equivalents else None
+        with step("Reading", self.answers[0] if len(self.answers) == 1 else None, as_json=as_json):
+            found = harmonizer.read_answers(
+                self.answers, files.corpus, groups=files.groups, valid_ids=ids, equivalents=same
+            )
+        for span in found.disputed:
+            place = f"{span.start}..{span.end} in {quoted(span.document)}"
+            listed = printable(", ".join(map(str, span.concepts)), 300)
+            message = f"the answers give {place} different ids ({listed}), so it gets none. Keep one of them."
+            err.print(f"warning: {message}", style="yellow")
+        return found
 
 
 def _chosen(files: list[RunFile], name: str) -> list[int]:
