@@ -8,6 +8,7 @@ from harmonizer.core.records import ReceiptRecord, read_record
 from harmonizer.io.raw import Alternative, LabelSet, RawDocument, RawMention
 from harmonizer.io.unread_spans import skip_unread_spans
 from harmonizer.plugins import FORMATS
+from tests.builders import iexml
 
 
 @pytest.fixture
@@ -69,3 +70,9 @@ def test_the_counts_of_parts_add_up():
 def test_only_what_has_offsets_and_a_label_is_taken_for_spans(value, spans):
     skip_unread_spans({"text": "IL-2", "found": value}, log := ProblemLog())
     assert log.unread_mentions.total() == spans
+
+
+def test_inline_xml_that_marks_mentions_with_other_elements_is_refused(folder):
+    with pytest.raises(harmonizer.InputError, match=r"unread-annotations.*<gene> elements \(2\)"):
+        folder.validate(iexml("<gene>IL-2</gene> and <gene>p53</gene> <i>in vitro</i>"))
+    assert folder.validate(iexml("IL-2 <i>in vitro</i>"))[1].unread == {}
