@@ -25,14 +25,16 @@ def open_document(corpus: Corpus, number: int) -> harmonizer.Document:
 
 
 @lru_cache(maxsize=2)
-def _equivalents(digest: str) -> harmonizer.Equivalents:
+def open_equivalents(digest: str) -> harmonizer.Equivalents | None:
+    if not digest:
+        return None
     with store.as_path(digest) as path:
         return harmonizer.read_equivalents(path)
 
 
 def with_equivalents(layer: harmonizer.Annotations, equivalents: str) -> harmonizer.Annotations:
     """`equivalents` is the digest of a file of ids that count as one, or else empty."""
-    return _equivalents(equivalents).applied_to(layer) if equivalents else layer
+    return found.applied_to(layer) if (found := open_equivalents(equivalents)) else layer
 
 
 def open_annotations(

@@ -14,7 +14,14 @@ from harmonizer.metrics.shared.errors import KINDS, classify
 from harmonizer.metrics.shared.scores import REPORT_FORMAT
 from harmonizer.pipeline.analysing import Analysing, analyse
 from harmonizer.pipeline.build import Build, build_warnings, prepare
-from harmonizer.pipeline.corrections import Correction, Scope, changes, corrected_as_in_format_1, scope_of
+from harmonizer.pipeline.corrections import (
+    Correction,
+    Scope,
+    changes,
+    corrected_as_in_format_1,
+    holds_changes,
+    scope_of,
+)
 from harmonizer.pipeline.examples import CONTEXT, disputed, in_context, most_disputed
 from harmonizer.pipeline.ranking import Verdict, against_best
 from harmonizer.pipeline.report import QUOTED_DOCUMENTS, Reporting, Scoring
@@ -22,8 +29,18 @@ from harmonizer.pipeline.steps import Step, run_locally
 from harmonizer.pipeline.validate import Validated, Validation, parts_for
 from harmonizer.pipeline.writing import Writing
 from harmonizer.review.amending import amended
+from harmonizer.review.answers import Edit
 from harmonizer.review.audit import Audit, Auditing, Estimate, Sample, Sampling, Sentence
-from harmonizer.review.files import parse_concepts, read_sample, write_answers, write_questions, write_sample
+from harmonizer.review.concept_check import ConceptCheck
+from harmonizer.review.concepts import NO_CONCEPT, unified_concept
+from harmonizer.review.files import (
+    parse_concepts,
+    read_sample,
+    typed_concepts,
+    write_answers,
+    write_questions,
+    write_sample,
+)
 from harmonizer.review.lessons import Lessons
 from harmonizer.review.questions import Asking, Question, Reading
 from harmonizer.review.reviewed import Learning
@@ -32,6 +49,7 @@ __all__ = [
     "CONTEXT",
     "KINDS",
     "MERGED",
+    "NO_CONCEPT",
     "QUOTED_DOCUMENTS",
     "REPORT_FORMAT",
     "Analysing",
@@ -39,7 +57,9 @@ __all__ = [
     "Audit",
     "Auditing",
     "Build",
+    "ConceptCheck",
     "Correction",
+    "Edit",
     "Estimate",
     "Learning",
     "Lessons",
@@ -66,6 +86,7 @@ __all__ = [
     "classify",
     "corrected_as_in_format_1",
     "disputed",
+    "holds_changes",
     "in_context",
     "most_disputed",
     "named_gold",
@@ -79,6 +100,8 @@ __all__ = [
     "scope_of",
     "screened",
     "set_aside_notes",
+    "typed_concepts",
+    "unified_concept",
     "voters",
     "worse_than_a_run",
     "write_answers",

@@ -179,3 +179,9 @@ def changes(before: Annotations, after: Annotations) -> Difference:
         counts["documents"] += len(np.unique(np.concatenate([s.document for s in differences.values()])))
         examples += islice(_in_order(shard, differences), _LISTED_CHANGES - len(examples))
     return read_record(Difference, {**counts, "examples": examples})
+
+
+def holds_changes(spans: Spans, before: Spans, after: Spans) -> bool:
+    """Whether the `spans` are like `after` wherever that differs from `before`."""
+    changed, differing = (Spans.stacked(list(_differences(old, after).values())) for old in (before, spans))
+    return not contained_rows(changed, differing).any()
