@@ -1,6 +1,7 @@
 """Handing questions to reviewers, and taking their answers and organisers' edits."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from datetime import timedelta
 from typing import Any
 
@@ -13,13 +14,13 @@ from django.utils import timezone
 import harmonizer
 from assessment import tasks
 from assessment.actions import audit
-from assessment.actions.mentions import checked_mentions
+from assessment.actions.mentions import check_concepts, checked_mentions
 from assessment.actions.reviews import locked_review
 from assessment.jobs.questions import rank_if_due
-from assessment.models import Answer, Hold, Question, Review, Round, User
-from assessment.models.loading import open_document
+from assessment.models import Answer, Hold, Question, Release, Review, Round, User
+from assessment.models.loading import open_annotations, open_corpus, open_document
 from assessment.models.records import Verdict
-from assessment.models.verdicts import collected, place_of
+from assessment.models.verdicts import as_span, collected, place_of
 from assessment.refusals import Refused
 from harmonizer.pipeline import amended
 from harmonizer.problems import quoted
@@ -95,6 +96,7 @@ def answer(question: Question, given: Given, *, by: User) -> Answer:
     """Without verdicts it is a skip. Sent again it is one answer, and another takes the first one's place."""
     round, number = question.review.round, question.asked["number"]
     verdicts = _verdicts(round, document := open_document(round.corpus, number), given)
+    check_concepts(round, number, document.id, verdicts)
     with transaction.atomic():
         review = locked_review(round)
         if not review.questions.filter(pk=question.pk).exists():
@@ -134,6 +136,28 @@ def _outvoted(
     return _verdicts(round, document, [own for own in rejected if place_of(own) not in named])
 
 
+def _with_experts_ids(
+    round: Round, document: harmonizer.Document, earlier: Sequence[Answer], verdicts: list[Verdict]
+) -> list[Verdict]:
+    """If the edit only moves a span's edges, the ids that an expert gave it go along."""
+    if [verdict["is_right"] for verdict in verdicts] != [False, True] or verdicts[1]["concepts"]:
+        return verdicts
+    old, new = (as_span(document.id, verdict) for verdict in verdicts)
+    if old.group == new.group and old.start < new.end and new.start < old.end:
+        for span in collected(earlier, round, harmonizer.Corpus([document])).accepted:
+            if replace(span, concepts=()) == old:
+                return [verdicts[0], {**verdicts[1], "concepts": list(map(str, span.concepts))}]
+    return verdicts
+
+
+def _require_covered(round: Round, number: int) -> None:
+    corpus, built = open_corpus(round.corpus), round.releases.filter(state=Release.State.BUILT)
+    records = list(built.values_list("stored", flat=True))
+    if records and not any(open_annotations(record, corpus).covered[number] for record in records):
+        message = "Too few teams saw this document, so no build covers it, and an edit would have no effect."
+        raise Refused(message, "not-covered")
+
+
 def _drop_settled_questions(review: Review, number: int, verdicts: Sequence[Verdict]) -> None:
     """A later answer to one of them would overturn the edit unseen."""
     edited = [(own["parts"][0][0], own["parts"][-1][1]) for own in verdicts]
@@ -148,11 +172,16 @@ def _drop_settled_questions(review: Review, number: int, verdicts: Sequence[Verd
 def edit(round: Round, number: int, given: Given, *, by: User) -> Answer:
     """An organiser's verdicts anywhere in the corpus. The same again, as after a double click, is one."""
     verdicts = _verdicts(round, document := open_document(round.corpus, number), given)
+    _require_covered(round, number)
+    check_concepts(round, number, document.id, verdicts)
     with transaction.atomic():
         review = locked_review(round)
         earlier = list(Answer.objects.of(round).filter(number=number))
-        if earlier and earlier[-1].verdicts[-len(verdicts) :] == verdicts:
-            return earlier[-1]
+        if earlier and not earlier[-1].question_id:
+            again = _with_experts_ids(round, document, earlier[:-1], verdicts)
+            if earlier[-1].verdicts[-len(verdicts) :] == again:
+                return earlier[-1]
+        verdicts = _with_experts_ids(round, document, earlier, verdicts)
         verdicts = [*_outvoted(round, document, earlier, verdicts), *verdicts]
         _drop_settled_questions(review, number, verdicts)
         row = round.answers.create(

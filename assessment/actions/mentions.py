@@ -1,6 +1,7 @@
 """Checking the spans that a person has marked, before anything is stored."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -8,12 +9,15 @@ import numpy as np
 import harmonizer
 from assessment.actions.plugins import refusing_bad_input
 from assessment.models import Round
+from assessment.models.loading import open_annotations, open_corpus, open_equivalents
 from assessment.models.records import Mention
 from assessment.models.verdicts import as_span, place_of
 from assessment.refusals import Refused
-from harmonizer.pipeline import parse_concepts
+from assessment.storage import store
+from harmonizer.files import read_concept_ids
+from harmonizer.pipeline import ConceptCheck, typed_concepts, unified_concept
 from harmonizer.problems import quoted
-from harmonizer.tables import Shard, text_of, tidy_parts
+from harmonizer.tables import Shard, Spans, text_of, tidy_parts
 
 _LONGEST = 10_000
 
@@ -41,7 +45,7 @@ def _mention(round: Round, alone: Shard, given: Mapping[str, Any]) -> Mention:
         raise Refused(
             "This round takes a mention as one stretch, from its first word to its last.", "bad-span"
         )
-    concepts = [concept for text in given.get("concepts", ()) for concept in _concepts(text)]
+    concepts = [concept for text in given.get("concepts", ()) for concept in _concepts(text, group)]
     whole = {"parts": parts, "group": group, "text": text_of(document.text, parts), "concepts": concepts}
     with refusing_bad_input():
         answers = harmonizer.collect_answers(
@@ -54,11 +58,30 @@ def _mention(round: Round, alone: Shard, given: Mapping[str, Any]) -> Mention:
     return {"parts": [list(part) for part in parts], "group": group, "text": text, "concepts": concepts}
 
 
-def _concepts(text: str) -> list[str]:
-    """An expert's concept is taken as certain, so a slip of the hand must not become one."""
-    found = parse_concepts(text)
-    ids = [own.identifier for own in found if own.namespace or any(map(str.isdigit, own.identifier))]
-    if text.strip() and not (found and len(" ".join(ids).split()) == len(ids) == len(found)):
-        message = f"{quoted(text)} is not a concept id. Write it as MESH:D001943, with | between several."
-        raise Refused(message, "bad-concept")
-    return [str(concept) for concept in found]
+def _concepts(text: str, group: str) -> list[str]:
+    """In their standard spelling."""
+    with refusing_bad_input():
+        return [str(unified_concept(concept, group)) for concept in typed_concepts(text)]
+
+
+@lru_cache(maxsize=1)
+def _concept_check(valid_ids: str, equivalents: str) -> ConceptCheck:
+    if not valid_ids:
+        return ConceptCheck(None, open_equivalents(equivalents))
+    with store.as_path(valid_ids) as path:
+        return ConceptCheck(read_concept_ids(path), open_equivalents(equivalents))
+
+
+def check_concepts(round: Round, number: int, document: str, mentions: Sequence[Mention]) -> None:
+    """Against the round's list, and the ids of its runs and its reference near this document."""
+    if spans := [as_span(document, mention) for mention in mentions if mention["concepts"]]:
+        with refusing_bad_input():
+            _concept_check(round.valid_ids, round.equivalents).check(spans, _tables_near(round, number))
+
+
+def _tables_near(round: Round, number: int) -> Iterator[Spans]:
+    corpus, runs = open_corpus(round.corpus), round.submissions.counting().filter(exclusion="")
+    reference = round.gold_standard or round.reference
+    for stored in [*runs.values_list("stored", flat=True), *([reference.stored] if reference else [])]:
+        tables = open_annotations(stored, corpus, round.equivalents).tables
+        yield from (tables[index] for index in {0, number // corpus.shard_size})

@@ -28,7 +28,8 @@ class MarkedSpanSerializer(serializers.Serializer[Any]):
         child=serializers.CharField(max_length=1000),
         default=list,
         max_length=20,
-        help_text="They replace the voted ones, so send only those that you have checked.",
+        help_text="They replace the voted ones, so send only those that you have checked. "
+        "NIL says that the voted ones are wrong.",
     )
 
     def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
@@ -103,18 +104,22 @@ class QueueSerializer(serializers.Serializer[Any]):
     questions = QuestionSerializer(many=True)
     answered = serializers.IntegerField(help_text="By you.")
     last_answer = serializers.IntegerField(allow_null=True, help_text="The id of your latest answer.")
+    last_verdicts = VerdictSerializer(many=True, help_text="Those of your latest answer.")
+    last_answered_at = serializers.DateTimeField(allow_null=True)
     is_ranking = serializers.BooleanField(help_text="Whether more questions are on their way.")
 
 
 class TextQuery(serializers.Serializer[Any]):
     number = _offset(default=0, help_text="The document's place in the corpus, from 0.")
     at = _offset(default=0, help_text="A long document is cut to the stretch around this character.")
+    question = _offset(required=False, help_text="One that you hold, to get its document's silver spans.")
 
 
 class TextSerializer(serializers.Serializer[Any]):
     text = serializers.CharField()
     start = _offset()
     length = _offset(help_text="Of the whole document.")
+    nearby = serializers.ListField(help_text="With a `question`: each silver span's start, end and group.")
 
 
 class SentenceSerializer(serializers.ModelSerializer[AuditSentence]):
@@ -169,7 +174,10 @@ class ReviewSerializer(serializers.Serializer[Any]):
     answers = serializers.IntegerField()
     waiting = serializers.IntegerField()
     asked_twice = serializers.IntegerField()
-    agreed = serializers.IntegerField()
+    agreed = serializers.IntegerField(help_text="They accepted the same spans, and gave no different ids.")
+    disagreements = serializers.ListField(
+        child=AnswerSerializer(many=True), help_text="The answers of each that no organiser has settled."
+    )
     history = serializers.ListField(
         source="review.history",
         help_text="At each ranking: the `answers`, and the spans that they `changed`.",

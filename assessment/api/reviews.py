@@ -24,7 +24,7 @@ from assessment.models import Answer, AuditSentence, Job, Question, Review, Revi
 from assessment.models.loading import open_document
 from assessment.policy import access
 from assessment.refusals import Refused
-from assessment.rendering.document_view import PART_LENGTH, number_of
+from assessment.rendering.document_view import PART_LENGTH, number_of, spans_between
 from assessment.rendering.review_progress import ReviewProgress
 from harmonizer.problems import quoted
 
@@ -45,6 +45,8 @@ def _queue(round: Round, user: User, questions: list[Question]) -> Response:
         "questions": [{**question.asked, "id": question.pk} for question in questions],
         "answered": round.answers.standing().filter(user=user).exclude(question=None).count(),
         "last_answer": last and last.pk,
+        "last_verdicts": last.verdicts if last else [],
+        "last_answered_at": last and last.created_at,
         "is_ranking": _is_under_way(round, Job.Kind.ASK),
     }
     return Response(shapes.QueueSerializer(found).data)
@@ -144,7 +146,13 @@ class Reviews(viewsets.GenericViewSet[Round]):
             raise Http404
         text = open_document(round.corpus, given["number"]).text
         start = max(min(given["at"] - PART_LENGTH // 2, len(text) - PART_LENGTH), 0)
-        return Response({"text": text[start : start + PART_LENGTH], "start": start, "length": len(text)})
+        end, nearby = start + PART_LENGTH, []
+        # Only for a question, since the audit's sentences are annotated without seeing them.
+        held = Question.objects.filter(review__round=round, holds__user=_user(request))
+        question = held.filter(pk=given.get("question", 0), asked__number=given["number"]).first()
+        if question and (build := question.review.build):
+            nearby = spans_between(build, given["number"], start, end)
+        return Response({"text": text[start:end], "start": start, "length": len(text), "nearby": nearby})
 
     @extend_schema(request=None, responses=shapes.AuditTurnSerializer)
     @action(detail=True, methods=["post"])

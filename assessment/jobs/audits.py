@@ -1,15 +1,18 @@
 """The jobs of an audit: draw its sentences, and estimate each release's quality from the finished ones."""
 
-from typing import Any
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from typing import Any, cast
 
 import harmonizer
 from assessment.jobs.queueing import Commit, enqueue_once, update
 from assessment.models import Answer, AuditSentence, Job, Release, Review, Round
-from assessment.models.loading import open_annotations, open_corpus
+from assessment.models.loading import open_annotations, open_corpus, open_model, open_runs
 from assessment.models.records import Quality
-from assessment.models.verdicts import as_span, collected
-from harmonizer.pipeline import Auditing, Sample, Sampling, run_locally
-from harmonizer.tables import Progress
+from assessment.models.verdicts import as_span, collected, open_lessons
+from harmonizer.pipeline import Auditing, Build, Learning, Sample, Sampling, amended, run_locally
+from harmonizer.plugins import METHODS
+from harmonizer.tables import Progress, Shard, Spans
 
 _NEWEST_BUILDS = 5
 
@@ -48,6 +51,56 @@ def enqueue_estimate(round: Round) -> None:
         enqueue_once(Job.Kind.ESTIMATE, review)
 
 
+class _OnDemand(dict[int, Spans]):
+    """Works out a shard's spans whenever they are asked for, and keeps none."""
+
+    def __init__(self, spans: Callable[[int], Spans]) -> None:
+        self._spans = spans
+
+    def __missing__(self, index: int) -> Spans:
+        return self._spans(index)
+
+
+def _versions_before(
+    release: Release, sample: Sample, corpus: harmonizer.Corpus
+) -> list[harmonizer.Annotations]:
+    """The steps by which edits and corrections led to the release, since they may stem from the audit.
+
+    Questions never do, so each step has all of their answers that the release has.
+    """
+    origin, round = release.origin, release.round
+    given = Answer.objects.given_for(round).filter(is_skip=False, pk__lte=release.answered_through)
+    rows = list(given.exclude(undone_at__lte=origin.created_at))
+    learnt = [row for row in rows if row.pk <= origin.answered_through]
+    audited = {sentence["number"] for sentence in sample["sentences"]}
+
+    def with_later_answers(
+        version: Release, spans: Callable[[int], Spans] | None = None
+    ) -> harmonizer.Annotations:
+        layer, through = open_annotations(version.stored, corpus), version.answered_through
+        later = collected((row for row in rows if row.question_id and row.pk > through), round, corpus)
+        spans_in = spans or layer.tables.__getitem__
+        tables = _OnDemand(
+            lambda index: amended(Shard(corpus, index), spans_in(index), later, round.trimmed_words)
+        )
+        return replace(layer, tables=cast(Sequence[Spans], tables))
+
+    versions = [with_later_answers(version) for version in reversed(release.lineage[1:])]
+    if origin.method in METHODS and any(not row.question_id and row.number in audited for row in learnt):
+        unedited = _built_with(origin, [row for row in learnt if row.question_id], corpus)
+        versions.insert(0, with_later_answers(origin, unedited))
+    return versions
+
+
+def _built_with(release: Release, rows: list[Answer], corpus: harmonizer.Corpus) -> Callable[[int], Spans]:
+    runs, words = open_runs(release.runs, corpus, release.equivalents), release.round.trimmed_words
+    answers = collected(rows, release.round, corpus, release.equivalents)
+    model, earlier = open_model(release, runs), open_lessons(release.answers["lessons"])
+    lessons = run_locally(Learning(runs, model, answers, earlier=earlier, stop_words=words))
+    build = Build(runs, model, stop_words=words, answers=answers, lessons=lessons)
+    return lambda index: build.spans(Shard(corpus, index))
+
+
 def estimate_quality(review: Review, progress: Progress) -> Commit:
     round, done = review.round, list(review.sentences.exclude(done_at=None))
     corpus, releases, found = open_corpus(round.corpus), _outdated(review), dict[Release, Any]()
@@ -58,14 +111,14 @@ def estimate_quality(review: Review, progress: Progress) -> Commit:
     sample: Sample = {"sentences": [row.sentence for row in done], "total": review.corpus_sentences}
     for number, release in enumerate(releases if done else ()):
         progress(number, len(releases))
-        answers = collected(Answer.objects.of(round).filter(pk__lte=release.answered_through), round, corpus)
         silver = open_annotations(release.stored, corpus)
         quality: Quality = {"revision": review.audit_revision, "sentences": len(done), "estimates": []}
         try:
+            before = _versions_before(release, sample, corpus)
             audit = run_locally(
-                Auditing(silver, sample, truth, answers=answers, stop_words=round.trimmed_words)
+                Auditing(silver, sample, truth, before=before, stop_words=round.trimmed_words)
             )
-            quality["estimates"] = audit["estimates"]
+            quality["sentences"], quality["estimates"] = audit["sentences"], audit["estimates"]
         except harmonizer.InputError as error:
             quality["problem"] = error.problems[0].message
         found[release] = quality

@@ -131,8 +131,11 @@ class AppliedAnswers(_Record):
     count: int
     accepted: NotRequired[AnnotationsRecord]
     rejected: NotRequired[AnnotationsRecord]
+    edited: NotRequired[AnnotationsRecord]
     lessons: NotRequired[str]
     """The digest of the file with what they taught. A correction learns nothing."""
+    format: NotRequired[int]
+    """That of the rules by which they were applied, unless it is 1."""
 
 
 class Ranking(_Record):

@@ -1,17 +1,20 @@
 """What people said about spans, as the harmonizer's objects."""
 
 import json
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import harmonizer
 from assessment.models import Answer, Release, Round
-from assessment.models.loading import open_annotations, with_equivalents
+from assessment.models.loading import open_annotations, open_equivalents, open_model, open_runs
 from assessment.models.records import AppliedAnswers
 from assessment.storage import store
-from harmonizer.pipeline import Lessons, parse_concepts
+from harmonizer.pipeline import Edit, Lessons, amended, parse_concepts
+from harmonizer.plugins import METHODS
 from harmonizer.storage import save_annotations
-from harmonizer.tables import Parts
+from harmonizer.tables import Parts, Shard, Spans, in_document
 
 Place = tuple[str, Parts]
 
@@ -37,50 +40,97 @@ def as_span(document: str, mention: Mapping[str, Any]) -> harmonizer.Span:
 
 
 def verdicts_of(answers: Iterable[Answer], round: Round) -> Iterator[harmonizer.Answer]:
-    """Of two answers to one question the later holds. The earlier only lends its concepts to the same span.
+    """Of two answers to one question the later holds. Of the earlier, only its ids for the same span count.
 
-    An earlier round may have had other groups.
+    An organiser's ids replace any earlier ones. An earlier round may have had other groups.
     """
-    answers, groups = list(answers), round.semantic_groups.names
+    answers, groups, linked = list(answers), round.semantic_groups.names, set[tuple[int, Place]]()
     last = {answer.question_id: answer for answer in answers}
     for answer in answers:
-        verdicts = answer.verdicts
+        verdicts, kind = answer.verdicts, harmonizer.Answer if answer.question_id else Edit
         if answer.question_id and (final := last[answer.question_id]) is not answer:
             accepted = {place_of(verdict) for verdict in final.verdicts if verdict["is_right"]}
             verdicts = [
                 verdict for verdict in verdicts if verdict["is_right"] and place_of(verdict) in accepted
             ]
-        for verdict in verdicts:
-            if verdict["group"] in groups:
-                yield harmonizer.Answer(as_span(answer.document, verdict), verdict["is_right"])
+        for verdict in (verdict for verdict in verdicts if verdict["group"] in groups):
+            span, place = as_span(answer.document, verdict), (answer.number, place_of(verdict))
+            if span.concepts:
+                if kind is Edit and place in linked:
+                    yield Edit(_bare(span), False)
+                linked.add(place)
+            yield kind(span, verdict["is_right"])
 
 
 def collected(
-    answers: Iterable[Answer], round: Round, corpus: harmonizer.Corpus, equivalents: str = ""
+    answers: Iterable[Answer], round: Round, corpus: harmonizer.Corpus, equivalents: str = "", since: int = 0
 ) -> harmonizer.Answers:
-    found = harmonizer.collect_answers(corpus, verdicts_of(answers, round))
-    return harmonizer.Answers(with_equivalents(found.accepted, equivalents), found.rejected)
+    """Those after the id `since`. An earlier one counts only where they give a span ids, which may differ."""
+    answers = list(answers)
+    later = [answer for answer in answers if answer.pk > since] if since else answers
+    verdicts = list(verdicts_of(later, round))
+    if since:
+        linked = {_bare(span) for span, _ in verdicts if span.concepts}
+        verdicts = [verdict for verdict in verdicts if _bare(verdict.span) not in linked]
+        verdicts += (verdict for verdict in verdicts_of(answers, round) if _bare(verdict.span) in linked)
+    return harmonizer.collect_answers(corpus, verdicts, equivalents=open_equivalents(equivalents))
+
+
+def _bare(span: harmonizer.Span) -> harmonizer.Span:
+    return replace(span, concepts=())
 
 
 def store_answers(release: Release, corpus: harmonizer.Corpus) -> AppliedAnswers:
     """Those that it was asked for with. They are copied, since one may be taken back later."""
     since = release.corrects.answered_through if release.corrects else 0
-    rows = Answer.objects.of(release.round).filter(pk__gt=since, pk__lte=release.answers["through"])
-    answers = collected(rows, release.round, corpus, release.equivalents)
-    with store.staged() as files:
-        accepted, rejected = (save_annotations(own, files) for own in (answers.accepted, answers.rejected))
-    return {
+    rows = list(Answer.objects.of(release.round).filter(pk__lte=release.answers["through"]))
+    answers = collected(rows, release.round, corpus, release.equivalents, since)
+    stored: AppliedAnswers = {
         "through": release.answers["through"],
-        "count": len(rows),
-        "accepted": accepted,
-        "rejected": rejected,
+        "count": sum(row.pk > since for row in rows),
+        "format": answers.format,
     }
+    with store.staged() as files:
+        stored["accepted"] = save_annotations(answers.accepted, files)
+        stored["rejected"] = save_annotations(answers.rejected, files)
+        if answers.edited:
+            stored["edited"] = save_annotations(answers.edited, files)
+    return stored
 
 
 def open_answers(stored: AppliedAnswers, corpus: harmonizer.Corpus) -> harmonizer.Answers:
     return harmonizer.Answers(
-        open_annotations(stored["accepted"], corpus), open_annotations(stored["rejected"], corpus)
+        open_annotations(stored["accepted"], corpus),
+        open_annotations(stored["rejected"], corpus),
+        edited=open_annotations(stored["edited"], corpus) if "edited" in stored else None,
+        format=stored.get("format", 1),
     )
+
+
+def amender(release: Release, answers: harmonizer.Answers) -> Callable[[Shard, Spans], Spans]:
+    """Applies the answers to spans of the release, with the votes of its runs."""
+    origin = release.origin
+    runs = open_runs(origin.runs, answers.accepted.corpus, origin.equivalents)
+    model = open_model(origin, runs) if origin.method in METHODS else None
+    return partial(amended, answers=answers, stop_words=release.round.trimmed_words, runs=runs, model=model)
+
+
+def amended_document(release: Release, number: int, shard: Shard) -> Spans:
+    """One document's spans, as a version with the answers that the release lacks would have them."""
+    spans = in_document(open_annotations(release.stored, corpus := shard.corpus), number)
+    rows, since = list(Answer.objects.of(release.round).filter(number=number)), release.answered_through
+    if not rows or rows[-1].pk <= since:
+        return spans
+    # In a corpus of this one document, no other's id is looked up.
+    alone = harmonizer.Corpus([shard.documents[number - shard.first]])
+    answers = collected(rows, release.round, alone, release.equivalents, since)
+
+    def in_corpus(layer: harmonizer.Annotations) -> harmonizer.Annotations:
+        table = replace(layer.tables[0], document=layer.tables[0].document + number)
+        return replace(layer, corpus=corpus, tables=[table] * corpus.shard_count)
+
+    moved = harmonizer.Answers(in_corpus(answers.accepted), in_corpus(answers.rejected))
+    return amender(release, moved)(shard, spans)
 
 
 def store_lessons(lessons: Lessons) -> str:

@@ -5,17 +5,17 @@ A long document is shown in parts. Its spans stay in arrays until those of the p
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import pairwise, zip_longest
 from typing import NamedTuple
 
 import numpy as np
 
 import harmonizer
-from assessment.models import Answer, Corpus, Release, Report, Round
+from assessment.models import Corpus, Release, Report
 from assessment.models.loading import open_annotations, open_corpus, open_runs
-from assessment.models.verdicts import collected
-from harmonizer.pipeline import amended, classify
+from assessment.models.verdicts import amended_document
+from harmonizer.pipeline import classify
 from harmonizer.tables import (
     Mask,
     Shard,
@@ -94,6 +94,7 @@ class Page:
     part: Part
     pieces: list[Piece]
     rows: Sequence[Verdict] | Sequence[Vote]
+    is_covered: bool = True
 
 
 def number_of(corpus: Corpus, id: str) -> int | None:
@@ -207,13 +208,12 @@ def compared(report: Report, number: int, offset: int) -> Page:
     return Page(document, part, list(_pieces(document.text, part, marks)), rows)
 
 
-def _with_answers(
-    document: harmonizer.Document, spans: Spans, answers: Sequence[Answer], round: Round
-) -> Spans:
-    """As a correction would make them. In a corpus of this one document, no other's id is looked up."""
-    alone = harmonizer.Corpus([document])
-    spans = replace(spans, document=np.zeros_like(spans.document))
-    return amended(Shard(alone, 0), spans, collected(answers, round, alone), round.trimmed_words)
+def spans_between(release: Release, number: int, start: int, end: int) -> list[tuple[int, int, str]]:
+    """The start, end and group of each stretch of a span there, with all the answers so far."""
+    _, shard, document = _open(release.round.corpus, number)
+    spans = amended_document(release, number, shard)
+    mentions = _mentions(document, spans.where((spans.start < end) & (spans.end > start)))
+    return [(*part, mention.group) for mention in sorted(mentions) for part in mention.parts]
 
 
 def voted(
@@ -223,16 +223,17 @@ def voted(
     offset: int,
     *,
     renamed: Mapping[str, str],
-    answers: Sequence[Answer] = (),
+    with_answers: bool = False,
 ) -> Page:
-    """`renamed` has the teams that the page must call by another name. `answers` are shown as if applied."""
-    corpus, _, document = _open(release.round.corpus, number)
-    part, spans = (
-        _part_at(document.text, offset),
-        in_document(open_annotations(release.stored, corpus), number),
-    )
-    if answers:
-        spans = _with_answers(document, spans, answers, release.round)
+    """`renamed` has the teams that the page must call by another name.
+
+    `with_answers`, those that the release lacks are shown as if applied.
+    """
+    corpus, shard, document = _open(release.round.corpus, number)
+    part, silver = _part_at(document.text, offset), open_annotations(release.stored, corpus)
+    if not silver.covered[number]:
+        return Page(document, part, list(_pieces(document.text, part, [])), [], is_covered=False)
+    spans = amended_document(release, number, shard) if with_answers else in_document(silver, number)
     saw_it = {run.team for run in open_runs(release.voting_runs, corpus) if run.annotations.seen[number]}
     spans, rows = spans.where(part.overlaps(spans)), []
     for mention, teams, concepts, notes in zip(

@@ -9,7 +9,7 @@ from typing import Any
 from django.db.models import Count
 
 from assessment.models import Answer, Release, Review
-from assessment.models.verdicts import place_of
+from assessment.policy import agreement
 from assessment.rendering import charts
 
 _RECENT = 50
@@ -44,28 +44,19 @@ class ReviewProgress:
 
     @cached_property
     def _asked_twice(self) -> list[list[Answer]]:
-        answers, by_question = self.review.round.answers.standing().exclude(question=None), defaultdict(list)
-        twice = answers.order_by().values("question").annotate(given=Count("pk")).filter(given__gt=1)
-        for answer in answers.filter(question__in=twice.values("question")):
-            by_question[answer.question_id].append(answer)
-        return list(by_question.values())
+        return agreement.asked_twice(list(self.review.round.answers.standing()))
 
     @property
     def asked_twice(self) -> int:
         return len(self._asked_twice)
 
-    @cached_property
-    def disagreements(self) -> list[list[Answer]]:
-        """Reviewers agree if they accept the same spans. Newest first."""
-        return [
-            answers
-            for answers in reversed(self._asked_twice)
-            if len({frozenset(place_of(v) for v in own.verdicts if v["is_right"]) for own in answers}) > 1
-        ]
-
     @property
     def agreed(self) -> int:
-        return self.asked_twice - len(self.disagreements)
+        return sum(not agreement.differ(answers, self.review.round) for answers in self._asked_twice)
+
+    @cached_property
+    def disagreements(self) -> list[list[Answer]]:
+        return agreement.open_disagreements(self.review.round)
 
     @property
     def by_person(self) -> dict[str, int]:
@@ -82,6 +73,12 @@ class ReviewProgress:
             ("Answers that changed a span", tuple(thinned)),
         )
         return charts.Lines("Answers", series)
+
+
+def main_group(release: Release) -> str:
+    """The one with most spans, which new spans are given until someone chooses another."""
+    names, counts = release.round.semantic_groups.names, release.stored.get("counts", {})
+    return max(names, key=lambda name: counts.get(name, 0))
 
 
 def quality_rows(release: Release) -> list[dict[str, Any]]:

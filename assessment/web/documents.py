@@ -12,6 +12,7 @@ from assessment.policy import access, publication
 from assessment.policy.downloads import downloads_of
 from assessment.policy.manifests import renamed_teams
 from assessment.rendering import document_view
+from assessment.rendering.review_progress import main_group
 from assessment.web.edit_form import EditForm
 from assessment.web.shortcuts import or_sign_in, whole_number
 
@@ -39,7 +40,7 @@ def release_documents(request: HttpRequest, pk: int) -> HttpResponse:
     renamed = renamed_teams(request.user, release)
     if _may_edit(request, release):
         newer = publication.newer_answers(release)
-        form = EditForm(release.round, initial=request.GET.dict())
+        form = EditForm(release.round, initial={"group": main_group(release)} | request.GET.dict())
         context |= {"form": form, "newer": newer.count(), "answers": list(newer.filter(number=number))}
     page = document_view.voted(
         release,
@@ -47,7 +48,7 @@ def release_documents(request: HttpRequest, pk: int) -> HttpResponse:
         number,
         _asked_offset(request),
         renamed=renamed,
-        answers=context.get("answers", ()),
+        with_answers="answers" in context,
     )
     return render(request, "assessment/release_documents.html", context | {"release": release, "page": page})
 

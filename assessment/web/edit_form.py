@@ -6,6 +6,7 @@ from typing import Any
 from django import forms
 
 from assessment.models import Round
+from harmonizer.pipeline import NO_CONCEPT
 
 _STRETCH = re.compile(r"([0-9]{1,9}) *(?:-|\u2013|\.\.) *([0-9]{1,9})")
 
@@ -31,7 +32,9 @@ class EditForm(forms.Form):
     place = forms.CharField(max_length=300, help_text="Select words in the text, or type 12-20.")
     group = forms.ChoiceField()
     concepts = forms.CharField(
-        required=False, max_length=2000, help_text="As MESH:D001943. Separate several with |."
+        required=False,
+        max_length=2000,
+        help_text="As MESH:D001943, with | between several. Erase a wrong id that you cannot replace.",
     )
 
     def __init__(self, round: Round, *args: Any, **kwargs: Any) -> None:
@@ -47,7 +50,6 @@ class EditForm(forms.Form):
         return named_span(self.cleaned_data["was"]) if self.cleaned_data["was"] else None
 
     def verdicts(self) -> list[dict[str, Any]]:
-        """Raises `ValidationError`."""
         given = self.cleaned_data
         span, was, concepts = (
             {"group": given["group"], "parts": given["place"]},
@@ -55,10 +57,9 @@ class EditForm(forms.Form):
             given["concepts"],
         )
         if was and concepts == given["was_concepts"]:
-            # Untouched, they are only votes. A single one follows the span to other edges in its group.
-            follows = span != was and span["group"] == was["group"] and "|" not in concepts
-            concepts = concepts if follows else ""
-        elif span == was and not concepts:
-            raise forms.ValidationError("A span's concepts can be replaced, but not emptied.")
+            # Untouched, they stay the votes that they were.
+            concepts = ""
+        elif was and not concepts and span["group"] == was["group"]:
+            concepts = str(NO_CONCEPT)
         rejected = [{**was, "is_right": False}] if was and was != span else []
         return [*rejected, {**span, "concepts": [concepts], "is_right": True}]

@@ -6,7 +6,9 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.cache import never_cache
 
 from assessment.actions import reviews
+from assessment.models import Release
 from assessment.policy import access
+from assessment.rendering.review_progress import main_group
 from assessment.web.forms import REVIEWER_KEY
 from assessment.web.shortcuts import showing_outcome, user_of
 
@@ -21,7 +23,9 @@ def overview(request: HttpRequest) -> HttpResponse:
 @never_cache
 def work_page(request: HttpRequest, slug: str, template: str) -> HttpResponse:
     round = get_object_or_404(access.reviewed_rounds(request.user), slug=slug)
+    newest = round.releases.filter(state=Release.State.BUILT).first()
     context = {
+        "main_group": main_group(newest) if newest else round.semantic_groups.names[0],
         "round": round,
         "groups": round.semantic_groups.names,
         "handouts": access.handouts(request.user, round),

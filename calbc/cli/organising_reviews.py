@@ -13,6 +13,7 @@ app = typer.Typer()
 _STATUS = (
     "{answers:,} answer(s), and {waiting:,} question(s) in the queue. "
     "Reviewers agreed on {agreed:,} of {asked_twice:,} that were asked twice. "
+    "{unsettled:,} disagreement(s) wait for you. "
     "{audited:,} of the audit's {audit_size:,} sentences are annotated."
 )
 
@@ -34,7 +35,8 @@ def review(
     with connected(server, token, RETRIES) as client:
         body = {name: value for name, value in given.items() if value is not None}
         status = client.send(f"reviews/{round}/", method="PATCH", body=body)
-    print_json(status) if as_json else out.print(_STATUS.format(**status))
+    unsettled = len(status["disagreements"])
+    print_json(status) if as_json else out.print(_STATUS.format(**status, unsettled=unsettled))
 
 
 @app.command()

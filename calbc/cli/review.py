@@ -74,6 +74,10 @@ def _audit(
     seed: Annotated[int, typer.Option(help="Another seed draws other sentences.")] = 0,
     sentences: Annotated[Path | None, typer.Option(help="The drawn sentences that were annotated.")] = None,
     annotations: Annotated[Path | None, typer.Option(help="All the mentions in those sentences.")] = None,
+    before: Annotated[
+        list[Path] | None,
+        typer.Option(help="SILVER before you mended what the audit found. Repeatable, oldest first."),
+    ] = None,
 ) -> None:
     """Draw random sentences to annotate (-o), or estimate precision, recall and F from them."""
     if output and not (sentences or annotations):
@@ -89,7 +93,8 @@ def _audit(
             )
     elif silver and sentences and annotations and not output:
         truth = reading.reference(annotations)
-        _estimate(reading, reading.run(silver), sentences, truth, answered.load(reading))
+        layer, earlier = reading.run(silver), list(map(reading.run, before or ()))
+        _estimate(reading, layer, earlier, sentences, truth, answered.load(reading))
     else:
         raise typer.BadParameter("Give -o to draw sentences, or SILVER, --sentences and --annotations.")
 
@@ -97,6 +102,7 @@ def _audit(
 def _estimate(
     reading: Reading,
     silver: harmonizer.Annotations,
+    before: list[harmonizer.Annotations],
     sentences: Path,
     truth: harmonizer.Annotations,
     answers: harmonizer.Answers | None,
@@ -105,7 +111,8 @@ def _estimate(
         sample = read_sample(sentences, silver.corpus)
     with step("Estimating", as_json=reading.as_json) as progress:
         audit = run_locally(
-            Auditing(silver, sample, truth, answers=answers, stop_words=reading.words), progress
+            Auditing(silver, sample, truth, before=before, answers=answers, stop_words=reading.words),
+            progress,
         )
     if reading.as_json:
         print_json(audit)

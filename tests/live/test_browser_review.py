@@ -4,6 +4,7 @@ from playwright.sync_api import expect
 
 from tests.live.browsing import look, press, see, sign_up
 
+TYPED = "MESH:D000001"
 # Selects the first place at which the element's text has these words.
 SELECT = """(container, words) => {
     const walker = document.createTreeWalker(container, NodeFilter.SHOW_TEXT);
@@ -23,9 +24,21 @@ def select(page, words):
     see(page, f"Selected: {words}")
 
 
+def read(page):
+    """Time stands still on a reviewer's page, except for this."""
+    page.clock.set_fixed_time(page.evaluate("Date.now()") / 1000 + 5)
+
+
 def answer(page, key, count):
+    read(page)
     page.keyboard.press(key)
     expect(page.locator("#tally")).to_have_text(f"You have answered {count}")
+
+
+def type_id(page, id):
+    page.keyboard.press("c")
+    page.keyboard.type(id)
+    page.keyboard.press("Enter")
 
 
 def work_through_questions(page):
@@ -34,22 +47,38 @@ def work_through_questions(page):
     first = shown.text_content(), page.locator("#where").text_content()
     look(page, "review-question")
     answer(page, "n", 1)
+    page.keyboard.press("n")
+    see(page, "That key came twice")
     answer(page, "u", 0)
     assert (shown.text_content(), page.locator("#where").text_content()) == first
     page.keyboard.press("d")
     expect(page.locator("#text .outside").first).to_be_visible()
+    expect(page.locator("#text .outside.nearby").first).to_be_visible()
     select(page, missed := unmarked_word(page))
     page.keyboard.press("a")
-    page.keyboard.press("c")
-    page.keyboard.type("MESH:D1")
-    page.keyboard.press("Enter")
+    page.locator("#spans .active select").select_option("DISO")
+    type_id(page, TYPED)
     look(page, "review-added")
+    answer(page, "y", 1)
+
+    page.reload()
+    see(page, "You have answered 1")
+    page.keyboard.press("u")
+    see(page, "from an earlier sitting")
+    look(page, "review-earlier-sitting")
+    press(page, "Take it back")
+    expect(page.locator("#spans input").last).to_have_value(TYPED)
     answer(page, "y", 1)
     page.keyboard.press("s")
     count = 1
     while not page.locator("#rivals").is_visible():
         answer(page, "y", count := count + 1)
     look(page, "review-rivals")
+    type_id(page, "nil")
+    answer(page, "1", count + 1)
+    see(page, "with a wrong id")
+    answer(page, "u", count)
+    expect(page.locator("#spans input").first).to_have_value("nil")
     answer(page, "1", count + 1)
 
     # Answers that the server never got come back, and no key counts until that has been seen.
@@ -73,6 +102,8 @@ def audit_a_sentence(page):
     look(page, "audit-sentence")
     page.keyboard.press("Enter")
     see(page, "1 of 20 sentences are done")
+    page.keyboard.press("Enter")
+    see(page, "That key came twice")
     page.keyboard.press("u")
     expect(page.locator("#spans strong")).to_have_text(word)
     page.keyboard.press("ArrowRight")
@@ -91,6 +122,7 @@ def test_from_an_invitation_to_a_reviewed_release(new_page, server):
     press(expert, "Create an account")
     sign_up(expert, "expert")
     look(expert, "review-overview")
+    read(expert)
     press(expert, "Answer questions")
     missed = work_through_questions(expert)
     expert.goto(f"{server.url}/rounds/demo-1/audit/")
@@ -102,7 +134,7 @@ def test_from_an_invitation_to_a_reviewed_release(new_page, server):
     organiser.wait_for_function("() => [...document.images].every(image => image.complete)")
     look(organiser, "review-organiser")
     press(organiser, "All answers")
-    row = organiser.get_by_role("row").filter(has_text="MESH:D1")
+    row = organiser.get_by_role("row").filter(has_text=TYPED)
     expect(row).to_contain_text(missed)
     look(organiser, "review-answers")
     row.get_by_role("link").click()

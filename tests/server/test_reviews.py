@@ -193,7 +193,7 @@ def test_edits_in_the_viewer_make_a_version_that_changes_only_them(challenge):
     edit(client, first, 1, remove="PRGE 0-4")
     edit(client, first, 2, was="PRGE 0-4", place=f"0-{IL2_GENE[1]}", group="PRGE", concepts="NCBIGene:3558")
     shown = edit(client, first, 3, place=f"{STAT5[0]}-{STAT5[1]}", group="PRGE")
-    assert [row[1] for row in table_of(shown, "votes")] == ["alpha · beta", "Added by an expert"]
+    assert [row[1] for row in table_of(shown, "votes")] == ["alpha · beta", "alpha"]
     assert "STAT5" not in str(
         table_of(challenge.client("beta").get(shown.request["PATH_INFO"] + "?n=3"), "votes")
     )

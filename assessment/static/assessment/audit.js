@@ -1,7 +1,7 @@
 // The audit: one random sentence after another, annotated from nothing.
 "use strict";
 
-const marking = new Marking(GROUPS, { hasConcepts: false });
+const marking = new Marking(GROUPS, { mainGroup: MAIN_GROUP, hasConcepts: false });
 let current = null;
 let finished = [];
 // What the reviewer had begun before going back to an earlier sentence.
@@ -26,11 +26,13 @@ async function next() {
 }
 
 function finish() {
+  if (marking.selected) return say("Some words are selected, but not added. Add them, or press Esc.");
   const mentions = marking.spans.map(({ parts, group }) => ({ parts, group }));
   const send = async () => {
     try {
       await call(`../../audit-sentences/${current.id}/annotate/`, { mentions });
       begun.delete(current.id);
+      say(`Your last sentence was saved with ${mentions.length || "no"} mention${mentions.length === 1 ? "" : "s"}.`);
       current = null;
     } catch (error) {
       if (error.code === "sentence-taken") current = null;
@@ -43,8 +45,13 @@ function finish() {
   inTurn(() => (isBusy = false));
 }
 
+function back() {
+  if (!finished.length) return say("There is no earlier sentence to go back to.");
+  show(finished.pop());
+  say("You finished this sentence earlier. It stays as it is until you press Enter.");
+}
+
 function keys() {
-  const back = () => finished.length && show(finished.pop());
   if (isBusy) return {};
   if (!current) return { u: back };
   const [sentence, numbered] = [current, GROUPS.slice(0, 9)];
@@ -53,7 +60,7 @@ function keys() {
     ...Object.fromEntries(numbered.map((group, index) => [index + 1, () => marking.selected && marking.addSelected(group)])),
     enter: finish,
     u: back,
-    d: () => showDocument(marking, sentence.number, () => current === sentence),
+    d: () => showDocument(marking, { number: sentence.number }, () => current === sentence),
   };
 }
 
@@ -61,4 +68,4 @@ new MutationObserver(() => {
   byId("finish").textContent = marking.spans.length ? "That is all" : "It has no mentions";
 }).observe(marking.list, { childList: true });
 byId("finish").textContent = "It has no mentions";
-listen(keys, () => current || inTurn(next));
+listen(keys, () => current || inTurn(next), { answering: /^enter$/, readingTime: 1000 });

@@ -27,10 +27,27 @@ function selectedIn(container) {
   return start < end ? [start, end] : null;
 }
 
+const NO_CONCEPT = "NIL";
+
+// A concept belongs to its group, so a span that is moved to another has no voted one.
+const votedConcept = (span) => (span.voted?.group === span.group ? span.voted.concept : "");
+
+// What the reviewer has decided about a span's id. It is empty while that is only the voted one.
+function checkedConcept(span) {
+  const typed = span.concept.trim();
+  return typed === votedConcept(span) && !span.isConfirmed ? "" : typed || (votedConcept(span) && NO_CONCEPT);
+}
+
+function conceptLabel(span) {
+  const checked = checkedConcept(span);
+  if (checked) return checked.toUpperCase() === NO_CONCEPT ? "Concept: wrong, so it gets none" : "Concept: your decision";
+  return votedConcept(span) ? "Concept: as voted, not checked" : "Concept";
+}
+
 // A text with a list of spans that can be changed. Each span has `parts`, a `group` and a `concept`.
 class Marking {
-  constructor(groups, { hasConcepts }) {
-    Object.assign(this, { groups, hasConcepts, spans: [], letters: [], selected: null });
+  constructor(groups, { mainGroup, hasConcepts }) {
+    Object.assign(this, { groups, mainGroup, hasConcepts, spans: [], letters: [], selected: null });
     [this.text, this.list, this.bar] = ["text", "spans", "selection"].map((id) => document.getElementById(id));
     // A tap on a button clears the browser's selection, so the last one is kept until the text is touched.
     document.addEventListener("selectionchange", () => {
@@ -42,13 +59,16 @@ class Marking {
 
   // The first `fixed` spans cannot be removed. Text outside `focus` is only context.
   show(text, start, { spans, fixed = 0, nearby = [] }) {
-    Object.assign(this, { spans, fixed, nearby, active: spans[0], focus: [start, start + [...text].length] });
-    this.setText(text, start);
+    Object.assign(this, { spans, fixed, nearby, start, letters: [...text], active: spans[0] });
+    this.focus = [start, start + this.letters.length];
+    this.draw();
   }
 
-  setText(text, start) {
-    Object.assign(this, { letters: [...text], start });
-    this.draw();
+  // The list of spans stays as it is, since the reviewer may be typing there.
+  widen(text, start, nearby) {
+    const outside = nearby.filter(([from, to]) => from < this.focus[0] || to > this.focus[1]);
+    Object.assign(this, { letters: [...text], start, nearby: [...this.nearby, ...outside] });
+    this.drawText();
   }
 
   textOf(parts) {
@@ -92,12 +112,14 @@ class Marking {
     row.append(element("label", {}, "Group", group));
     if (this.hasConcepts) {
       const concept = element("input", { value: span.concept, spellcheck: false, autocapitalize: "off" });
-      concept.oninput = () => Object.assign(span, { concept: concept.value, isConceptChecked: true });
+      const label = element("span", {}, conceptLabel(span));
+      const update = (changes) => (label.textContent = conceptLabel(Object.assign(span, changes)));
+      concept.oninput = () => update({ concept: concept.value, isConfirmed: false });
       concept.onkeydown = ({ key }) => {
-        if (key === "Enter") span.isConceptChecked = true;
+        if (key === "Enter") update({ isConfirmed: true });
         if (key === "Enter" || key === "Escape") this.text.closest("section").focus();
       };
-      row.append(element("label", {}, "Concept", concept));
+      row.append(element("label", {}, label, concept));
     }
     if (this.spans.indexOf(span) >= this.fixed) row.append(element("button", { className: "plain", onclick: () => this.remove(span) }, "Remove"));
     row.firstChild.onclick = () => this.change(span, {});
@@ -109,9 +131,9 @@ class Marking {
     this.draw();
   }
 
-  // A concept belongs to its group.
   regroup(span, group) {
-    this.change(span, span.isConceptChecked ? { group } : { group, concept: "" });
+    const isTyped = span.concept.trim() && span.concept.trim() !== votedConcept(span);
+    this.change(span, isTyped ? { group } : { group, concept: votedConcept({ ...span, group }), isConfirmed: false });
   }
 
   add(span) {
@@ -119,7 +141,7 @@ class Marking {
     this.change(span, {});
   }
 
-  addSelected(group = this.active?.group ?? this.groups[0]) {
+  addSelected(group = this.active?.group ?? this.mainGroup) {
     const after = Math.max(this.focus[0], ...this.spans.flatMap((span) => span.parts.flat()));
     const part = this.selected ?? this.words().find(([start]) => start >= after);
     if (part) this.add({ parts: [part], group, concept: "" });
@@ -157,9 +179,10 @@ class Marking {
   // What each key does, on either page.
   get keys() {
     const { active, selected, groups } = this;
-    if (!active) return { a: () => this.addSelected() };
+    const always = { a: () => this.addSelected(), escape: () => this.draw() };
+    if (!active) return always;
     return {
-      a: () => this.addSelected(),
+      ...always,
       e: () => selected && this.change(active, { parts: [selected] }),
       p: () => selected && this.change(active, { parts: [...active.parts, selected].sort((one, other) => one[0] - other[0]) }),
       g: () => this.regroup(active, groups[(groups.indexOf(active.group) + 1) % groups.length]),

@@ -2,16 +2,37 @@
 "use strict";
 
 const AHEAD = 4;
-const marking = new Marking(GROUPS, { hasConcepts: true });
+const marking = new Marking(GROUPS, { mainGroup: MAIN_GROUP, hasConcepts: true });
 const waiting = [];
 const sending = new Set();
-let lastAnswer = null;
+// By the id of each answer that was given on this page, the spans as the reviewer had them.
+const answered = new Map();
+let last = null;
 let isUndoing = false;
 let poll = null;
 
 const partsOf = (reading) => (reading.parts.length ? reading.parts : [[reading.start, reading.end]]);
-const asSpan = (reading) => ({ parts: partsOf(reading), group: reading.group, concept: reading.concepts.join("|") });
 const isSame = (one, other) => one.group === other.group && String(one.parts) === String(other.parts);
+
+function asSpan(reading) {
+  const voted = { group: reading.group, concept: reading.concepts.join("|") };
+  return { parts: partsOf(reading), ...voted, voted };
+}
+
+// What the reviewer said of the id goes along, unless it was about an id that the rival does not share.
+function inPlaceOf(span, rival) {
+  const [chosen, concept] = [asSpan(rival), span.concept.trim()];
+  const isTyped = concept && (concept !== votedConcept(span) || (span.isConfirmed && span.group === chosen.group));
+  const isErased = !concept && votedConcept(span).split("|").some((id) => rival.concepts.includes(id));
+  return isTyped || isErased ? { ...chosen, concept, isConfirmed: true } : chosen;
+}
+
+function inWords(verdicts) {
+  const right = verdicts.filter((verdict) => verdict.is_right);
+  const id = ({ concepts }) => (concepts[0] === NO_CONCEPT ? " with a wrong id" : concepts.length ? ` as ${concepts.join("|")}` : "");
+  if (right.length) return `yes to ${right.map((verdict) => `“${verdict.text}”${id(verdict)}`).join(", ")}`;
+  return verdicts.length ? `no to “${verdicts[0].text}”` : "a skip";
+}
 
 function rivalRow(rival, index) {
   const pick = element("button", { className: "secondary" }, element("kbd", {}, index + 1), ` ${rival.text}`);
@@ -22,18 +43,20 @@ function rivalRow(rival, index) {
 
 function show() {
   const [question] = waiting;
+  byId("earlier").hidden = true;
   showIdle(question ? "" : "Loading");
   if (!question) return;
   question.spans ??= [asSpan(question)];
   marking.show(question.context, question.context_start, { spans: question.spans, fixed: 1, nearby: question.nearby });
   byId("where").textContent = `Document ${question.document}`;
   byId("wrong").textContent = question.rivals.length ? "None is right" : "Wrong";
+  byId("wrong-id").hidden = !question.concepts.length;
   byId("rivals").hidden = !question.rivals.length;
   byId("rivals").lastElementChild.replaceChildren(...question.rivals.map(rivalRow));
 }
 
 function note(queue) {
-  lastAnswer = queue.last_answer;
+  last = queue.last_answer && { id: queue.last_answer, verdicts: queue.last_verdicts, created_at: queue.last_answered_at };
   byId("tally").textContent = `You have answered ${queue.answered}`;
 }
 
@@ -49,23 +72,26 @@ async function refill() {
   poll = setTimeout(() => inTurn(refill), POLL_MILLISECONDS * (queue.is_ranking ? 1 : 10));
 }
 
-// A span that no system proposed has no voted concept, so it keeps the one that the reviewer saw.
-function accepted(span, question) {
-  const isNew = ![question, ...question.rivals].some((reading) => isSame(asSpan(reading), span));
-  const hasConcept = span.concept.trim() && (span.isConceptChecked || (isNew && !span.concept.includes("|")));
-  return { parts: span.parts, group: span.group, concepts: hasConcept ? [span.concept] : [], is_right: true };
+function accepted(span) {
+  const concept = checkedConcept(span);
+  return { parts: span.parts, group: span.group, concepts: concept ? [concept] : [], is_right: true };
 }
+
+// An id that the reviewer has typed already says that the voted one is wrong.
+const withWrongId = (span) => (span.concept.trim() === votedConcept(span) ? { ...span, concept: NO_CONCEPT } : span);
 
 function answer(right, wrong) {
   const question = waiting.shift();
   const rejected = wrong.map(asSpan).filter((span) => !right.some((own) => isSame(own, span)));
   const verdicts = [
     ...rejected.map(({ parts, group }) => ({ parts, group, is_right: false })),
-    ...right.map((span) => accepted(span, question)),
+    ...right.map(accepted),
   ];
   const send = async () => {
     try {
-      lastAnswer = (await call("answers/", { question: question.id, verdicts })).id;
+      last = await call("answers/", { question: question.id, verdicts });
+      answered.set(last.id, question.spans);
+      say(`Saved: ${inWords(last.verdicts)}.`);
     } catch (error) {
       if (error.code !== "question-gone") waiting.unshift(question);
       show();
@@ -80,15 +106,38 @@ function answer(right, wrong) {
   inTurn(() => byId("fault").hidden && refill());
 }
 
-function undo() {
+// For an answer from an earlier sitting, of which only the verdicts are known.
+function spansFrom(verdicts, question) {
+  const spans = [asSpan(question)];
+  for (const { parts, group, concepts } of verdicts.filter((verdict) => verdict.is_right)) {
+    const isAsked = !spans[0].isRestored && parts[0][0] < question.end && question.start < parts.at(-1)[1];
+    const span = Object.assign(isAsked ? spans[0] : {}, { parts, group, isRestored: true, isConfirmed: concepts.length > 0 });
+    span.concept = concepts.join("|") || votedConcept(span);
+    if (!isAsked) spans.push(span);
+  }
+  return spans;
+}
+
+function askFirst() {
+  const when = new Date(last.created_at).toLocaleString();
+  byId("earlier").firstElementChild.textContent = `Your last answer is from an earlier sitting (${when}): ${inWords(last.verdicts)}.`;
+  byId("earlier").hidden = false;
+  byId("keep").focus();
+}
+
+function undo({ isSure = false }) {
   isUndoing = true;
   inTurn(async () => {
     try {
-      if (!lastAnswer) return;
-      const queue = await call(`../../answers/${lastAnswer}/undo/`, {});
+      if (!last) return say("There is no answer to take back.");
+      if (!isSure && !answered.has(last.id)) return askFirst();
+      const { id, verdicts } = last;
+      const queue = await call(`../../answers/${id}/undo/`, {});
       note(queue);
-      waiting.unshift(...queue.questions);
+      waiting.unshift(...queue.questions.map((question) => ({ ...question, spans: answered.get(id) ?? spansFrom(verdicts, question) })));
       show();
+      say(`Taken back: ${inWords(verdicts)}.`);
+      byId("desk").focus();
     } finally {
       isUndoing = false;
     }
@@ -99,16 +148,22 @@ function keys() {
   const [question] = waiting;
   if (isUndoing) return {};
   if (!question) return { u: undo };
-  const added = question.spans.slice(1);
+  const [asked, ...added] = question.spans;
   return {
     ...marking.keys,
-    ...Object.fromEntries(question.rivals.map((rival, index) => [index + 1, () => answer([asSpan(rival), ...added], [question])])),
+    ...Object.fromEntries(question.rivals.map((rival, index) => [index + 1, () => answer([inPlaceOf(asked, rival), ...added], [question])])),
     y: () => answer(question.spans, [question]),
+    w: () => answer([withWrongId(asked), ...added], [question]),
     n: () => answer(added, [question, ...question.rivals]),
     s: () => answer([], []),
     u: undo,
-    d: () => showDocument(marking, question.number, () => waiting[0] === question),
+    d: () => showDocument(marking, { number: question.number, question: question.id }, () => waiting[0] === question),
   };
 }
 
-listen(keys, () => inTurn(refill));
+byId("take-back").onclick = () => undo({ isSure: true });
+byId("keep").onclick = () => {
+  byId("earlier").hidden = true;
+  byId("desk").focus();
+};
+listen(keys, () => inTurn(refill), { answering: /^[ywns1-9]$/, readingTime: 400 });

@@ -4,6 +4,7 @@
 const byId = (id) => document.getElementById(id);
 const GROUPS = JSON.parse(byId("groups").textContent);
 const API = byId("desk").dataset.api;
+const MAIN_GROUP = byId("desk").dataset.mainGroup;
 const POLL_MILLISECONDS = 3000;
 
 async function call(path, body) {
@@ -20,6 +21,7 @@ async function call(path, body) {
 
 let calls = Promise.resolve();
 let unsaved = 0;
+let shownAt = 0;
 
 // After a fault no key works until it has been read, or the next one would answer what nobody has seen.
 function inTurn(work, { saves = false } = {}) {
@@ -27,33 +29,46 @@ function inTurn(work, { saves = false } = {}) {
   calls = calls.then(work).catch((error) => {
     byId("fault").firstElementChild.textContent = saves ? `That was not saved. ${error.message}` : error.message;
     byId("fault").hidden = false;
+    say("");
     byId("resume").focus();
   });
   if (saves) calls = calls.then(() => unsaved--);
 }
 
+function say(words) {
+  byId("said").textContent = words;
+}
+
 function showIdle(words) {
+  shownAt = Date.now();
   byId("idle").textContent = words;
   byId("idle").hidden = !words;
   byId("task").hidden = Boolean(words);
 }
 
-function showDocument(marking, number, isStillShown) {
+function showDocument(marking, query, isStillShown) {
   inTurn(async () => {
-    const { text, start } = await call(`text/?number=${number}&at=${marking.focus[0]}`);
+    const { text, start, nearby } = await call(`text/?${new URLSearchParams({ ...query, at: marking.focus[0] })}`);
     if (!isStillShown()) return;
-    marking.setText(text, start);
+    marking.widen(text, start, nearby);
     marking.text.querySelector(":not(.outside)")?.scrollIntoView({ block: "center" });
   });
 }
 
 // `keys` gives what each key does now. A button with `data-key` does the same as its key.
-function listen(keys, resume) {
+// One of the `answering` keys does not count twice in a row until the next task has shown for `readingTime`.
+function listen(keys, resume, { answering, readingTime }) {
+  let lastKey = null;
   const act = (key, event) => {
     const action = byId("fault").hidden && !document.querySelector(`[data-key="${CSS.escape(key)}"][hidden]`) && keys()[key];
     if (!action) return;
     event.preventDefault();
     byId("desk").focus({ preventScroll: true });
+    if (key === lastKey && answering.test(key) && Date.now() - shownAt < readingTime) {
+      shownAt = Date.now();
+      return say("That key came twice, so it counted once. Read this one first.");
+    }
+    lastKey = key;
     action(event);
   };
   document.addEventListener("keydown", (event) => {
@@ -70,6 +85,7 @@ function listen(keys, resume) {
   byId("resume").onclick = () => {
     byId("fault").hidden = true;
     byId("desk").focus();
+    shownAt = Date.now();
     resume();
   };
   window.addEventListener("beforeunload", (event) => unsaved && event.preventDefault());

@@ -53,7 +53,7 @@ class QueueForm(forms.Form):
         label="Percentage asked twice",
         min_value=0,
         max_value=100,
-        help_text="Two reviewers get these, to measure how far they agree. The later answer holds.",
+        help_text="Two reviewers get these, to measure how far they agree. You settle where they differ.",
     )
 
 
