@@ -67,8 +67,9 @@ def test_a_copy_in_one_group_keeps_its_vote_in_another():
     assert listed["team"] in {row["team"] for row in harmonizer.own_vote(runs)["scores"]}
 
 
-def test_the_source_outvotes_its_copies_whatever_they_are_called(round):
-    source = round.runs[0]
+@pytest.mark.parametrize("pick", [min, max])
+def test_copies_of_a_run_cost_no_other_its_vote_whatever_they_are_called(round, pick):
+    source = pick(round.runs, key=lambda run: len(run.annotations))
     silver = harmonize([*round.runs, near_copy(source.annotations, "a"), near_copy(source.annotations, "z")])
     assert without_a_vote(silver).keys() == {"a", "z"}
     assert places(silver.annotations) == places(round.silver)

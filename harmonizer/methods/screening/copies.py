@@ -1,14 +1,14 @@
 """Near copies: their flags, and which of them give up their vote to another."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 
 import numpy as np
 
 from harmonizer.core.arrays import Ints, ints
 from harmonizer.core.runs import Run
 from harmonizer.methods.screening.sizes import Flag
-from harmonizer.methods.shared.agreement import Agreement
+from harmonizer.methods.shared.agreement import Agreement, Copy
 
 COPY = "copy"
 # A lost vote takes more proof than a flag: so many shared spans, so many of them that the others reject, and
@@ -18,10 +18,40 @@ _PROOFS_IN_FLAGGED_GROUPS = ((100, 100, 0.92),)
 _PROOFS_IN_ALL_GROUPS = ((20, 20, 0.98), (200, 5, 0.98))
 # Two runs that are copies in one group are copies wherever they have this F.
 _ALIKE_ELSEWHERE = 0.9
+# Copies of a poor run reject together what good runs share, and would make those look like copies. So the
+# closest copies go first, by the share of the smaller run that is in both.
+_PASSES = (0.98, 0.95, 0.0)
+
+_Pairs = Mapping[tuple[int, int], Mapping[str, Copy]]
 
 
-def copy_flags(runs: Sequence[Run], group: str, agreement: Agreement) -> Iterator[Flag]:
-    for copy in agreement.copies():
+def find_copies(
+    runs: Sequence[Run], agreements: Mapping[str, Agreement]
+) -> tuple[list[Flag], set[tuple[int, str]]]:
+    """The flags, and each run and group whose vote another team's run casts already."""
+    flagged, redundant = dict[tuple[int, int], Mapping[str, Copy]](), set[tuple[int, str]]()
+    for least in _PASSES:
+        remaining = {
+            group: agreement.without([number for number, lost in redundant if lost == group])
+            for group, agreement in agreements.items()
+        }
+        pairs = defaultdict[tuple[int, int], dict[str, Copy]](dict)
+        for group, agreement in remaining.items():
+            for copy in agreement.copies():
+                pairs[copy.one, copy.other][group] = copy
+        if not pairs:
+            break
+        blocs = {group: agreement.blocs() for group, agreement in remaining.items()}
+        proven = {
+            pair: found for pair, found in pairs.items() if _is_proven(remaining, blocs, pair, found, least)
+        }
+        redundant.update(_redundant(remaining, proven, _merits(runs, remaining, blocs)))
+        flagged = {**(proven if least else pairs), **flagged}
+    return [flag for found in flagged.values() for flag in _flags(runs, found)], redundant
+
+
+def _flags(runs: Sequence[Run], by_group: Mapping[str, Copy]) -> Iterator[Flag]:
+    for group, copy in by_group.items():
         evidence = f"F between them is {100 * copy.f1:.1f}"
         if copy.disputed:
             evidence += (
@@ -31,26 +61,14 @@ def copy_flags(runs: Sequence[Run], group: str, agreement: Agreement) -> Iterato
             yield Flag(run, group, COPY, f"Its {group} spans are nearly those of {runs[other]}: {evidence}.")
 
 
-def redundant_copies(runs: Sequence[Run], agreements: Mapping[str, Agreement]) -> Iterator[tuple[int, str]]:
-    """Each run and group whose vote another team's run casts already."""
-    flagged = defaultdict[tuple[int, int], list[str]](list)
+def _redundant(
+    agreements: Mapping[str, Agreement], proven: _Pairs, merits: Sequence[tuple[int, int, float, int]]
+) -> Iterator[tuple[int, str]]:
     for group, agreement in agreements.items():
-        for copy in agreement.copies():
-            flagged[copy.one, copy.other].append(group)
-    blocs = {group: agreement.blocs() for group, agreement in agreements.items()}
-    proven = []
-    for pair, groups in flagged.items():
-        evidence = {group: _evidence(found, blocs[group], *pair) for group, found in agreements.items()}
-        if _is_proven([evidence[group] for group in groups], _PROOFS_IN_FLAGGED_GROUPS) or _is_proven(
-            list(evidence.values()), _PROOFS_IN_ALL_GROUPS
-        ):
-            proven.append(pair)
-    merit = _merits(runs, agreements, blocs)
-    for group, agreement in agreements.items():
-        source = np.arange(len(runs))
-        for one, other in proven:
-            if group in flagged[one, other] or agreement.f1[one, other] >= _ALIKE_ELSEWHERE:
-                best = max(source[one], source[other], key=merit.__getitem__)
+        source = np.arange(len(merits))
+        for (one, other), flagged_groups in proven.items():
+            if group in flagged_groups or agreement.f1[one, other] >= _ALIKE_ELSEWHERE:
+                best = max(source[one], source[other], key=merits.__getitem__)
                 source[np.isin(source, source[[one, other]])] = best
         for number in np.flatnonzero(agreement.team[source] != agreement.team).tolist():
             yield number, group
@@ -65,12 +83,23 @@ def _evidence(agreement: Agreement, bloc: Ints, one: int, other: int) -> Ints:
     return ints([int(smaller), shared.sum(), shared[is_rejected].sum()])
 
 
-def _is_proven(evidence: Sequence[Ints], proofs: Sequence[tuple[int, int, float]]) -> bool:
-    smaller, shared, mistakes = np.sum(evidence, axis=0)
-    return any(
-        shared >= max(fewest_shared, share * smaller) and mistakes >= fewest_mistakes
-        for fewest_shared, fewest_mistakes, share in proofs
-    )
+def _is_proven(
+    agreements: Mapping[str, Agreement],
+    blocs: Mapping[str, Ints],
+    pair: tuple[int, int],
+    flagged_groups: Collection[str],
+    least_share: float,
+) -> bool:
+    evidence = {group: _evidence(agreement, blocs[group], *pair) for group, agreement in agreements.items()}
+    for groups, proofs in ((flagged_groups, _PROOFS_IN_FLAGGED_GROUPS), (evidence, _PROOFS_IN_ALL_GROUPS)):
+        smaller, shared, mistakes = np.sum([evidence[group] for group in groups], axis=0)
+        for fewest_shared, fewest_mistakes, share in proofs:
+            if (
+                shared >= max(fewest_shared, max(share, least_share) * smaller)
+                and mistakes >= fewest_mistakes
+            ):
+                return True
+    return False
 
 
 def _merits(

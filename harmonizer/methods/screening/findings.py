@@ -11,7 +11,7 @@ from harmonizer.core.corpus import Progress, no_progress
 from harmonizer.core.excerpts import without_groups
 from harmonizer.core.runs import Run, Screened, in_order
 from harmonizer.core.trimming import STOP_WORDS
-from harmonizer.methods.screening.copies import COPY, copy_flags, redundant_copies
+from harmonizer.methods.screening.copies import COPY, find_copies
 from harmonizer.methods.screening.sizes import TOO_MANY, Flag, blanket_flags, measure, outlier_flags
 from harmonizer.methods.shared.agreement import FEWEST_SPANS, Agreement, agreements
 
@@ -51,8 +51,9 @@ class Screening:
             if group in self.agreements:
                 # Spam rejects every honest span, which would make honest runs look like copies.
                 genuine[group] = self.agreements[group].without(spam)
-                self.flags += copy_flags(self.runs, group, genuine[group])
-        for number, group in redundant_copies(self.runs, genuine):
+        flags, redundant = find_copies(self.runs, genuine)
+        self.flags += flags
+        for number, group in redundant:
             self._lost[number][group] = _COPY
 
     def decided(self, runs: Iterable[Run]) -> list[Run]:
