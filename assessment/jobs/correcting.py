@@ -11,9 +11,9 @@ from assessment.jobs.queueing import Commit
 from assessment.jobs.reading import reading_rules
 from assessment.models import Release
 from assessment.models.loading import open_annotations, open_corpus
-from assessment.models.verdicts import open_answers, store_answers
+from assessment.models.verdicts import amender, open_answers, store_answers
 from assessment.storage import store
-from harmonizer.pipeline import Correction, Scope, amended, corrected_as_in_format_1, scope_of
+from harmonizer.pipeline import Correction, Scope, corrected_as_in_format_1, scope_of
 from harmonizer.storage import StoredTables, save_spans
 from harmonizer.tables import Mask, Shard, Spans, count_spans
 
@@ -43,9 +43,10 @@ def corrected_spans(release: Release) -> Callable[[int], Spans]:
     """Works out any shard of a correction."""
     if not (release.answers and release.corrects):
         return CorrectedRelease(release).spans
-    corpus, words = open_corpus(release.round.corpus), release.round.trimmed_words
-    old, answers = open_annotations(release.corrects.stored, corpus), open_answers(release.answers, corpus)
-    return lambda index: amended(Shard(corpus, index), old.tables[index], answers, words)
+    corpus = open_corpus(release.round.corpus)
+    old = open_annotations(release.corrects.stored, corpus)
+    amend = amender(release.corrects, open_answers(release.answers, corpus))
+    return lambda index: amend(Shard(corpus, index), old.tables[index])
 
 
 def apply_corrections(release: Release) -> Commit:

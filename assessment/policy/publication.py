@@ -6,10 +6,13 @@ from typing import Any
 from django.db.models import QuerySet
 
 from assessment.models import Answer, Release, Review, Round, Submission
+from assessment.models.loading import open_annotations, open_corpus
 from assessment.models.reviews import AnswerQuerySet
 from assessment.models.submissions import SubmissionQuerySet
 from assessment.policy import access
+from assessment.policy.agreement import open_disagreements
 from assessment.refusals import Refused
+from harmonizer.pipeline import holds_changes
 from harmonizer.plugins import run_label
 from harmonizer.storage import Difference
 
@@ -84,7 +87,19 @@ def corrections_left_out(release: Release) -> list[Release]:
     lineage, published = release.lineage, release.published_versions.first()
     rivals = Release.objects.filter(corrects__in=lineage[1:], state=Release.State.BUILT)
     others = {*rivals, *(published.lineage[:-1] if published else ())} - set(lineage)
-    return sorted(others, key=lambda other: other.pk)
+    return sorted((other for other in others if not _holds(release, other)), key=lambda other: other.pk)
+
+
+def _holds(release: Release, correction: Release) -> bool:
+    """Whether it came by the correction's changes in another way."""
+    if correction.answers:
+        return correction.answers["through"] <= release.answered_through
+    corpus, earlier = open_corpus(release.round.corpus), correction.lineage[1]
+    layers = [open_annotations(row.stored, corpus) for row in (release, earlier, correction)]
+    digests = zip(earlier.stored["shards"], correction.stored["shards"], strict=True)
+    changed = (index for index, (before, after) in enumerate(digests) if before != after)
+    is_covered = (layers[0].covered | layers[1].covered | ~layers[2].covered).all()
+    return bool(is_covered) and all(holds_changes(*(layer.tables[i] for layer in layers)) for i in changed)
 
 
 def newer_answers(release: Release) -> AnswerQuerySet:
@@ -125,6 +140,11 @@ def effects(release: Release, version: int) -> Iterator[str]:
         yield f"It lacks the corrections of {other.title.lower()} (“{other.note}”)."
     if newer := newer_answers(release).count():
         yield f"It lacks {newer:,} expert answer(s) and edit(s) that were given after it was built."
+    if disagreements := len(open_disagreements(round)):
+        yield (
+            f"Reviewers disagree on {disagreements:,} question(s). Until you settle them on the Review tab, "
+            "the later answer holds, and a span with disputed ids has none."
+        )
     if undone := taken_back(release):
         yield f"It still has {undone:,} answer(s) that have been taken back. Build again to leave them out."
     voters = _runs_now(release).filter(pk__in=[run["submission"] for run in release.voting_runs])
