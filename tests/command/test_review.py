@@ -1,3 +1,4 @@
+import csv
 import json
 from pathlib import Path
 
@@ -32,3 +33,33 @@ def test_scores_take_equivalent_ids_as_one(calbc):
     line = "score 1.csv --reference 2.csv --corpus corpus.xml --metric concept --json"
     reports = (json.loads(calbc(line + more).stdout) for more in ("", " --equivalents same.csv"))
     assert [report["scores"][0]["agreement"] for report in reports] == [0, 1]
+
+
+def _answers(name, *concepts):
+    rows = "".join(f"1,0,4,PRGE,{concept},yes\n" for concept in concepts)
+    Path(name).write_text(f"document,start,end,group,concepts,answer\n{rows}")
+
+
+def test_a_yes_to_a_question_does_not_vouch_for_its_voted_id(calbc):
+    Path("run.csv").write_text("document,start,end,group,concepts\n1,0,4,PRGE,NCBIGene:3558\n")
+    round = "run.csv --corpus corpus.xml --votes 1"
+    calbc(f"review ask {round} -o questions.tsv")
+    header, row = (line.split("\t") for line in Path("questions.tsv").read_text().splitlines())
+    assert row[header.index("voted_concepts")] == "NCBIGene:3558"
+    row[header.index("answer")] = "yes"
+    Path("answers.tsv").write_text("\t".join(header) + "\n" + "\t".join(row) + "\n")
+    calbc(f"harmonize {round} --answers answers.tsv -o silver.tsv")
+    (span,) = csv.DictReader(Path("silver.tsv").read_text().splitlines(), dialect="excel-tab")
+    assert span["concepts"] == "NCBIGene:3558"
+    assert not span["concept_confidence"]
+
+
+def test_faulty_and_disputed_ids_are_named(calbc):
+    line = f"harmonize {ROUND} --answers answers.csv -o silver.tsv"
+    _answers("answers.csv", "NCBIGene:3251y")
+    assert "NCBIGene:3251y" in calbc(line, status=1).stderr
+    _answers("answers.csv", "NCBIGene:1", "NCBIGene:2")
+    assert "different ids" in calbc(line).stderr
+    _answers("answers.csv", "NCBIGene:1")
+    Path("ids.txt").write_text("NCBIGene:2\n")
+    assert "not on the list" in calbc(f"{line} --valid-ids ids.txt", status=1).stderr
