@@ -21,6 +21,7 @@ from harmonizer.pipeline import (
     amended,
     prepare,
     run_locally,
+    screened,
 )
 from harmonizer.tables import trim_spans
 
@@ -123,7 +124,10 @@ class Simulation:
 
 
 def main() -> None:
-    simulation, chance = Simulation(from_arguments("audit", __doc__)), Random(0)
+    round = from_arguments("audit", __doc__)
+    # Or each of the many builds would screen them again.
+    round.runs = screened(round.runs, stop_words=round.stop_words)
+    simulation, chance = Simulation(round), Random(0)
     print(f"{'Sentences':32}  least coverage   mean coverage    F's interval      error of F")
     for size in SIZES:
         print(f"{size:<32}{simulation.unmended(size, chance)}")

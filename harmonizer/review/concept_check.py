@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from difflib import get_close_matches
+from itertools import cycle
 
 from harmonizer.core.annotations import Span
 from harmonizer.core.arrays import distinct_rows
@@ -86,6 +87,12 @@ def _shape(identifier: str) -> str:
     return re.sub(r"\d+", "9", re.sub(r"[^\W\d_]+", "A", identifier))
 
 
+def _example(shapes: Mapping[str, Concept]) -> str:
+    """With made-up digits, since the id may be from hidden gold."""
+    concept, digits = next(iter(shapes.values())), cycle("123456789")
+    return str(Concept(concept.namespace, re.sub(r"\d", lambda _: next(digits), concept.identifier)))
+
+
 def _usage_by_group(tables: Iterable[Spans]) -> Mapping[str, Usage]:
     named = set[tuple[str, str]]()
     for table in map(with_standard_concepts, tables):
@@ -105,7 +112,7 @@ def _fault_of_namespace(concept: Concept, group: str, usage: Usage) -> str:
     if namespace in usage:
         return ""
     if usage:
-        examples = [str(next(iter(shapes.values()))) for shapes in usage.values()][:_SHOWN_NAMESPACES]
+        examples = list(map(_example, usage.values()))[:_SHOWN_NAMESPACES]
         like = printable(" or ".join(examples), 300)
         return f"is not of a terminology that the runs use for {group}. Their ids look like {like}."
     if not namespace:
@@ -126,5 +133,5 @@ def _fault_of_form(concept: Concept, usage: Usage) -> str:
         is_good = len(concept.identifier.split()) == 1
     if is_good:
         return ""
-    example = f" The runs' ids look like {printable(str(next(iter(shapes.values()))))}." if shapes else ""
+    example = f" The runs' ids look like {printable(_example(shapes))}." if shapes else ""
     return f"is not a concept id{f' of {printable(concept.namespace)}' if namespace else ''}.{example}"

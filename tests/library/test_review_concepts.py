@@ -1,5 +1,7 @@
 """The concepts of experts' answers."""
 
+from dataclasses import replace
+
 import pytest
 
 import harmonizer
@@ -81,6 +83,14 @@ def test_an_accepted_rival_has_its_teams_and_concepts(apply, concepts):
     rival = spans_after(no(IL2), yes(IL2_GENE), apply=apply, concepts=concepts)[IL2_GENE]
     assert rival.teams == ("team2",)
     assert rival.concepts == (VOTED,)
+
+
+def test_answers_of_format_1_give_what_they_gave():
+    moved, rival = (
+        replace(collect_answers(CORPUS, [no(IL2), yes(to)]), format=1) for to in (LONGER, IL2_GENE)
+    )
+    assert next(iter(rebuilt(moved, "all"))).concepts == ()
+    assert next(iter(edited(rival, "all"))).teams == ()
 
 
 def test_different_ids_leave_the_span_without_any_in_either_order():

@@ -26,7 +26,7 @@ async function next() {
 }
 
 function finish() {
-  if (marking.selected) return say("Some words are selected, but not added. Add them, or press Esc.");
+  if (marking.selected) return say("Some words are selected, but not added. Add them, or drop them with Esc or a tap on the text.");
   const mentions = marking.spans.map(({ parts, group }) => ({ parts, group }));
   const send = async () => {
     try {
