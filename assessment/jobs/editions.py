@@ -32,7 +32,7 @@ def voters_of(release: Release) -> Voters:
     runs, teams = release.voting_runs, defaultdict[str, set[str]](set)
     uploads = Submission.objects.only("stored", "groups").in_bulk([run["submission"] for run in runs])
     for run in runs:
-        set_aside = (run.get("screening") or {}).get("groups", ())
+        set_aside = screening["groups"] if (screening := run.get("screening")) else []
         for group in uploads[run["submission"]].entered_groups:
             if group not in set_aside:
                 teams[group].add(run["team"])

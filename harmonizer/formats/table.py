@@ -56,7 +56,8 @@ _FILE_ENDING = re.compile(r"\.(?:txt|ann)$")
 # A discontinuous span lists the starts of its parts in one cell, and their ends in the next.
 PART_SEPARATOR = ";"
 _MAY_NEED_QUOTES = re.compile(r'["\t\r\n]')
-_TRIMMING_HEADING = re.compile(rf'[^\n\r]*?[{SEPARATORS}]"?{TRIMMING_KEY}=([^"{SEPARATORS}\n\r]*)')
+_TRIMMING_HEADING = re.compile(rf'(trimmed[ _-]?words)=([^"{SEPARATORS}]*)', re.IGNORECASE)
+_TITLE_LINES = 20
 _CACHED_CELLS = 2**14
 # Headings come without underscores. A data frame's index has none.
 _PROVENANCE_HEADINGS = {name: name.replace("_", "") for name in FIELDS}
@@ -122,8 +123,11 @@ class Tsv(Csv, TextFormat):
 
     @classmethod
     def trimming_in(cls, stream: Stream) -> str:
-        found = _TRIMMING_HEADING.match(stream.head)
-        return found[1].strip() if found else ""
+        for line in stream.head_lines[:_TITLE_LINES]:
+            if (found := _TRIMMING_HEADING.search(line)) and header(line):
+                # What changed the key's case has changed that of the words too.
+                return (found[2] if found[1].islower() else found[2].lower()).strip()
+        return ""
 
     @property
     def opening(self) -> str:

@@ -70,6 +70,12 @@ def test_pandas_loads_the_table_and_the_record_outlasts_its_first_row(tmp_path, 
     assert harmonizer.read(edited, CORPUS).trimmed_words == ODD_WORDS
 
 
+def test_the_record_outlasts_a_title_and_other_headings(folder):
+    table = pd.read_csv(written(silver_of(STOP_WORDS), folder.path, "tsv")[0], sep="\t")
+    content = "My corrections\n" + table.iloc[:, ::-1].rename(columns=str.upper).to_csv(index=False)
+    assert folder.read(content, CORPUS).trimmed_words == STOP_WORDS
+
+
 def test_the_record_is_stored(tmp_path):
     store = FolderStore(tmp_path)
     loaded = load_annotations(save_annotations(silver_of(ODD_WORDS), store), CORPUS, store)
