@@ -93,7 +93,7 @@ def corrections_left_out(release: Release) -> list[Release]:
 def _holds(release: Release, correction: Release) -> bool:
     """Whether it came by the correction's changes in another way."""
     if correction.answers:
-        return correction.answers["through"] <= release.answered_through
+        return not newer_answers(release).filter(pk__lte=correction.answers["through"]).exists()
     corpus, earlier = open_corpus(release.round.corpus), correction.lineage[1]
     layers = [open_annotations(row.stored, corpus) for row in (release, earlier, correction)]
     digests = zip(earlier.stored["shards"], correction.stored["shards"], strict=True)
@@ -154,9 +154,9 @@ def effects(release: Release, version: int) -> Iterator[str]:
         yield f"It becomes the reference of “{taking}”, whose runs are scored against it."
     if not release.is_seed:
         yield from _for_the_teams(round, is_first=published is None)
-    for run in release.runs:
-        if (screening := run.get("screening")) and screening["reason"]:
-            yield f"{run_label(run['team'], run['name'])}: {screening['reason']}"
+    for listed in release.runs:
+        if (screening := listed.get("screening")) and screening["reason"]:
+            yield f"{run_label(listed['team'], listed['name'])}: {screening['reason']}"
     yield from release.warnings
 
 
