@@ -85,7 +85,7 @@ def _with_a_silent_bucket(server: Any) -> Figure:
 def main() -> None:
     # The last reply comes after all the others, which on a busy machine takes minutes.
     vars(rush)["PATIENCE"] = 900
-    figures = []
+    figures: list[Figure] = []
     for name, store in (("Folder", dict), ("S3", services.new_bucket)):
         with TemporaryDirectory() as folder:
             figures += measure(name, Path(folder), store())

@@ -84,10 +84,10 @@ def _receive_files(request: HttpRequest) -> None:
             store.measure_ahead(Path(file.temporary_file_path()))  # type: ignore[attr-defined]
 
 
-def _run_and_undo(request: HttpRequest, view: Any, kwargs: Any) -> Any:
+def _run_and_undo(request: HttpRequest, view: Any, kwargs: Any) -> HttpResponseBase:
     with transaction.atomic():
         last_entry, last_job = last_change(), Job.objects.aggregate(last=Max("pk", default=0))["last"]
-        reply = view(request, **kwargs)
+        reply: HttpResponseBase = view(request, **kwargs)
         body = getattr(reply, "data", None)
         # A step has said what it would do.
         if reply.status_code < 300 and not (isinstance(body, dict) and "changes" in body and "done" in body):

@@ -260,4 +260,4 @@ def test_the_dashboard_sees_the_real_workers(organiser):
             "//*[@id='health']//td[2]/span[1]/text()"
         )
 
-    assert eventually(lambda: states() == ["1 alive"] * 3)
+    assert eventually(lambda: states() == ["1 alive"] * 4)
