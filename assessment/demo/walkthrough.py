@@ -85,7 +85,8 @@ class Walkthrough:
         for role, paths in ((Gold.Role.TRAIN, folder.gold_train), (Gold.Role.TEST, folder.gold_test)):
             for path in () if round.gold.filter(role=role).exists() else paths:
                 with path.open("rb") as file:
-                    sent.append(gold.load_gold(Gold(round=round, role=role), File(file), by=None))
+                    new = Gold(round=round, role=role, documents=Gold.Documents.LISTED)
+                    sent.append(gold.load_gold(new, File(file), by=None))
         for team, name, path in folder.runs:
             with path.open("rb") as file, transfers.arriving(users[team], round) as transfer:
                 sent.append(submissions.submit(users[team], transfer, File(file), name))

@@ -16,7 +16,7 @@ from assessment.models.uploads import Corpus, Gold
 
 
 class JobQuerySet(models.QuerySet["Job"]):
-    def with_queue(self) -> "JobQuerySet":
+    def with_queue(self) -> Any:
         """Adds `queue`. Jobs are sorted by how long they take, so that none waits for a far longer one."""
         return self.annotate(
             queue=models.Case(
@@ -28,7 +28,7 @@ class JobQuerySet(models.QuerySet["Job"]):
 
     def in_queue(self, queue: str) -> "JobQuerySet":
         """Those of one queue, in the order in which workers take them."""
-        jobs = self.with_queue().filter(queue=queue)
+        jobs: JobQuerySet = self.with_queue().filter(queue=queue)
         if queue != Worker.SHORT:
             return jobs.order_by("id")
         # By upload, so that one's report is finished before the next is checked.

@@ -34,7 +34,7 @@ def _size(standard: Release) -> str:
 def _places(round: Round, standard: Release | None) -> dict[str, tuple[int, float]]:
     """Each run's rank and F, best first."""
     board = Standing.objects.ranked().filter(round=round, release=standard, group=ALL_GROUPS)
-    ranks, places = dict[float, int](), {}
+    ranks, places = dict[float, int](), dict[str, tuple[int, float]]()
     for team, run, f1 in board.order_by("-f1", "submission").values_list(
         "submission__team__name", "submission__name", "f1"
     ):

@@ -71,21 +71,16 @@ def awaits_uploads(round: Round) -> bool:
 def secrets() -> Iterator[Secret]:
     """A hidden part is secret until it is released, and gold until its round hands it out."""
     handouts = Handout.objects.filter(round=OuterRef("pk"), sha256=OuterRef("gold_standard__sha256"))
-    kinds = {
-        "has_gold": Q(gold_standard__isnull=False) & ~Exists(handouts),
-        "has_part": Q(public_documents__isnull=False, revealed_at=None)
-        & ~Q(rank_against=Round.RankAgainst.GOLD),
-        "is_running": ~Q(state=Round.State.CLOSED) | Exists(_arriving().filter(round=OuterRef("pk"))),
-    }
-    rounds = Round.objects.filter(kinds["has_gold"] | kinds["has_part"], corpus__state=Upload.State.ACCEPTED)
-    for round in rounds.annotate(**kinds).select_related("corpus", "gold_standard").order_by("id"):
-        if round.has_gold and round.gold_standard:
-            documents = Documents.covered_by(round.gold_standard.stored, round.corpus)
-            yield Secret(round, documents, is_gold=True, is_over=not round.is_running)
-        if round.has_part:
-            yield Secret(
-                round, Documents(ensure_keys(round.corpus), round.corpus, round.public_documents or 0)
-            )
+    has_gold = Q(gold_standard__isnull=False) & ~Q(Exists(handouts))
+    has_part = Q(public_documents__isnull=False, revealed_at=None) & ~Q(rank_against=Round.RankAgainst.GOLD)
+    rounds = Round.objects.filter(corpus__state=Upload.State.ACCEPTED).select_related("corpus").order_by("id")
+    for round in rounds.filter(has_part):
+        yield Secret(round, Documents(ensure_keys(round.corpus), round.corpus, round.public_documents or 0))
+    awaiting = set(_arriving().values_list("round", flat=True))
+    for round in rounds.filter(has_gold).select_related("gold_standard"):
+        if standard := round.gold_standard:
+            is_over = round.state == Round.State.CLOSED and round.pk not in awaiting
+            yield Secret(round, Documents.covered_by(standard.stored, round.corpus), True, is_over)
 
 
 def is_scored_elsewhere(standard: Release) -> bool:

@@ -16,8 +16,9 @@ from assessment.web.shortcuts import refusals_in, showing_outcome, user_of
 def gold_page(request: HttpRequest, pk: int) -> HttpResponse:
     """A POST has it read again, with the choice of documents if its file leaves them open."""
     gold, is_sent = get_object_or_404(Gold, pk=pk), request.method == "POST"
-    sent = (request.POST, request.FILES) if is_sent else ()
-    form = DocumentsForm(*sent, initial={"documents": gold.documents})
+    form = DocumentsForm(
+        request.POST if is_sent else None, request.FILES or None, initial={"documents": gold.documents}
+    )
     if not (gold.documents or gold.has_unstated_documents):
         form.fields.clear()
     if form.is_valid():
