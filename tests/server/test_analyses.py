@@ -32,7 +32,9 @@ def closed(start, settings, folder):
     challenge.made, challenge.organiser = made, challenge.client("organiser")
     challenge.runs = {run.team: challenge.submit(run.team, table(run.annotations)) for run in made.runs}
     challenge.spam = challenge.submit(ODD_NAME, table(tagging_everything(made.corpus, "PRGE").annotations))
-    challenge.train, challenge.test = (challenge.gold(table(getattr(made, r)), r) for r in Gold.Role.values)
+    challenge.train, challenge.test = (
+        challenge.gold(table(getattr(made, r)), r, documents="listed") for r in Gold.Role.values
+    )
     challenge.step(rounds.close_round)
     return challenge
 
