@@ -11,7 +11,7 @@ import numpy as np
 from harmonizer.analyses.concepts import concept_totals, count_concepts
 from harmonizer.analyses.diff import diff
 from harmonizer.analyses.shared.resampling import Tally, as_tallies, intervals, summed, tallies_of
-from harmonizer.core.annotations import Annotations, bare_at
+from harmonizer.core.annotations import Annotations
 from harmonizer.core.arrays import Mask
 from harmonizer.core.corpus import Progress, Shard, no_progress
 from harmonizer.core.excerpts import Excerpt, mask_of
@@ -160,34 +160,28 @@ class Reporting:
         chosen[stop:] = False
         # Changes can be counted, though not judged, in documents that the reference lacks.
         chosen |= mask_of(corpus, self._quoted[:QUOTED_DOCUMENTS])
-        if (heavy := self._first_too_heavy(chosen)) is not None:
-            chosen[heavy:], stop = False, min(stop, heavy)
-        sample, numbers = Excerpt(corpus, chosen), np.flatnonzero(chosen)
-        run, reference = sample.of(self._run), sample.of(self._reference)
+        numbers, (run, reference, *previous) = np.flatnonzero(chosen), self._excerpts(chosen)
+        # Piles of spans would take gigabytes to quote, so the sample ends where they get too heavy.
+        loads = sum(
+            load_by_document(Spans.stacked(one.tables), range(len(numbers))) for one in (run, *previous)
+        )
+        if len(heavy := numbers[np.cumsum(loads) > _QUOTED_LOAD]):
+            chosen[heavy[0] :], stop = False, min(stop, int(heavy[0]))
+            run, reference, *previous = self._excerpts(chosen)
         comparison = Comparison(run, reference, self._stop_words, self._whole_corpus)
         quoted = {"documents": min(stop, len(corpus)), **examples(comparison, self._entered, numbers)}
-        if self._previous is None:
+        if not previous:
             return {"examples": quoted}
-        previous, gold = (
-            sample.of(self._previous),
-            replace(reference, covered=comparison.scored, spans_only=False),
-        )
-        found = diff(previous, run, gold=gold, top=_QUOTED_CHANGES, stop_words=self._stop_words)
+        gold = replace(reference, covered=comparison.scored, spans_only=False)
+        found = diff(previous[0], run, gold=gold, top=_QUOTED_CHANGES, stop_words=self._stop_words)
         return {"examples": quoted, "changes": {"counts": found["changes"], "examples": found["examples"]}}
 
-    def _first_too_heavy(self, chosen: Mask) -> int | None:
-        """The document from which on a run's piles of spans would take too much memory to quote."""
-        load = 0
-        for shard in (shard for shard in self._run.corpus.shards() if chosen[shard.numbers].any()):
-            numbers = range(shard.first, shard.numbers.stop)
-            tables = (
-                bare_at(run.tables, shard.index) for run in (self._run, self._previous) if run is not None
-            )
-            loads = np.sum([load_by_document(table, numbers) for table in tables], axis=0)
-            totals = load + np.cumsum(loads * chosen[shard.numbers])
-            if (load := int(totals[-1])) > _QUOTED_LOAD:
-                return shard.first + int(totals.searchsorted(_QUOTED_LOAD, "right"))
-        return None
+    def _excerpts(self, chosen: Mask) -> list[Annotations]:
+        """The run, the reference and any previous run, on these documents."""
+        sample = Excerpt(self._run.corpus, chosen)
+        return [
+            sample.of(layer) for layer in (self._run, self._reference, self._previous) if layer is not None
+        ]
 
 
 def _without_nulls(row: dict[str, Any]) -> dict[str, Any]:
