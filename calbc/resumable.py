@@ -93,6 +93,9 @@ class Uploads:
             return None
         if begun := self._find(listed, file, rounds):
             return begun
+        # One that was cancelled meanwhile is not listed either, and must not start again.
+        for path in self._used:
+            _offset_in(self._http.head(path, headers=_TUS))
         metadata = self._metadata(file, rounds) | ({"name": self._run} if self._run else {})
         pairs = (
             f"{key} {base64.b64encode(value.encode()).decode()}".strip() for key, value in metadata.items()
@@ -143,6 +146,9 @@ def _offset_in(reply: httpx2.Response) -> int | None:
     if reply.status_code == 404:
         return None
     # A reply to HEAD has no body to say what is wrong.
+    if reply.status_code == 410:
+        message = "The upload was cancelled, or a newer upload of the run has replaced it."
+        raise Failure(message, "upload-cancelled")
     if reply.request.method == "HEAD" and not reply.is_success:
         raise Passing(f"The server answered {reply.status_code}.")
     return int(checked(reply).headers["Upload-Offset"])

@@ -5,7 +5,8 @@ bytes renew it. After it, bytes earn only the time that they would take at the s
 a trickle runs out as silence does.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from datetime import datetime, timedelta
 
 from django.conf import settings
@@ -14,8 +15,9 @@ from django.db.models import Value
 from django.db.models.functions import Greatest
 from django.utils import timezone
 
-from assessment.models import Round, Team, Transfer
+from assessment.models import ResumableUpload, Round, Team, Transfer
 from assessment.policy.admission import Admission
+from assessment.storage import disk, store
 
 _BREAKS_IN_THE_GRACE = 12
 # A small file may be slower still: at the pace that would take it the whole grace.
@@ -30,6 +32,19 @@ def grace() -> timedelta:
 
 def longest_break() -> timedelta:
     return grace() / _BREAKS_IN_THE_GRACE
+
+
+@contextmanager
+def excusing_outages(upload: ResumableUpload | None) -> Iterator[None]:
+    """A store that fails is not the team's break, and the bytes that it lost earn time again."""
+    began = timezone.now()
+    try:
+        yield
+    except Exception as error:
+        if upload and (isinstance(error, store.Unavailable) or disk.is_out_of_space(error)):
+            later = Greatest("expected_by", Value(timezone.now() + longest_break()))
+            upload.transfers.filter(expected_by__gte=began).update(arrived=upload.offset, expected_by=later)
+        raise
 
 
 class Meter:

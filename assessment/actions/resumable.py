@@ -11,13 +11,13 @@ from django.conf import settings
 from django.core.files import File
 from django.core.files.uploadedfile import TemporaryUploadedFile
 from django.db import transaction
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from assessment.actions import audit, transfers
-from assessment.actions.pace import Meter, grace, longest_break
+from assessment.actions.pace import Meter, excusing_outages, grace, longest_break
 from assessment.actions.plans import Confirmation, require_confirmation
-from assessment.models import ResumableUpload, Round, Submission, Transfer, User
+from assessment.models import ResumableUpload, Round, Transfer, User
 from assessment.policy import access
 from assessment.policy.admission import Admission, team_of
 from assessment.refusals import Refused
@@ -36,7 +36,18 @@ def gone() -> Refused:
     return Refused("That upload has expired or does not exist. Send the file again.", "upload-gone")
 
 
+def cancelled() -> Refused:
+    message = "That upload was cancelled, or a newer upload of the run has replaced it."
+    return Refused(message, "upload-cancelled")
+
+
+def _why_gone(upload: ResumableUpload) -> Refused:
+    """For one that was there when the request began."""
+    return cancelled() if ResumableUpload.objects.filter(pk=upload.pk, is_cancelled=True).exists() else gone()
+
+
 def uploads_of(user: User) -> QuerySet[ResumableUpload]:
+    """With the cancelled ones."""
     return ResumableUpload.objects.filter(user=user.pk or 0, expires_at__gt=timezone.now())
 
 
@@ -104,7 +115,9 @@ def _expiry(began: datetime, admissions: list[Admission]) -> datetime:
 
 def _make_room(new: ResumableUpload, user: User) -> None:
     """The new row is committed by now, so of two that are made at once, at least one sees the other."""
-    of_team = ResumableUpload.objects.filter(user__team=user.team_id, user__is_staff=False)
+    of_team = ResumableUpload.objects.filter(
+        user__team=user.team_id, user__is_staff=False, is_cancelled=False
+    )
     kept = list(of_team.defer("parts"))
     # One without a transfer has been submitted.
     spare = of_team.filter(active_at__lt=timezone.now() - _IDLE) | of_team.filter(transfers=None)
@@ -141,7 +154,7 @@ def resume(upload: ResumableUpload, user: User, at: datetime) -> Meter | None:
         latenesses.append(_too_late(admission))
     # A build has begun without it.
     if not latenesses and upload.offset < upload.size and not access.is_organiser(user):
-        raise gone()
+        raise _why_gone(upload)
     is_awaited = transfers.in_progress().filter(upload=upload).exists()
     if latenesses and all(latenesses) and not is_awaited and (lateness := latenesses[0]):
         raise transfers.too_slow(lateness)
@@ -160,12 +173,12 @@ def append(upload: ResumableUpload, source: Path) -> None:
         raise Refused("The upload has too many parts. Start again, with 1 MB or more each.", "too-many-parts")
     offset = upload.offset + source.stat().st_size
     names = [*upload.parts, parts.keep(upload.pk, source)]
-    row, now = ResumableUpload.objects.filter(pk=upload.pk), timezone.now()
+    row, now = ResumableUpload.objects.filter(pk=upload.pk, is_cancelled=False), timezone.now()
     if not row.filter(offset=upload.offset, expires_at__gt=now).update(
         offset=offset, parts=names, active_at=now
     ):
         parts.remove(names[-1:])
-        raise wrong_offset() if row.filter(expires_at__gt=now).exists() else gone()
+        raise wrong_offset() if row.filter(expires_at__gt=now).exists() else _why_gone(upload)
     upload.offset, upload.parts = offset, names
 
 
@@ -174,11 +187,15 @@ def wrong_offset() -> Refused:
 
 
 def discard(upload: ResumableUpload) -> None:
+    """Of a cancelled upload only the parts go, until it has expired."""
     with transaction.atomic():
         current = ResumableUpload.objects.select_for_update().filter(pk=upload.pk).first()
         if current is None:
             return
-        current.delete()
+        if current.is_cancelled and current.expires_at > timezone.now():
+            ResumableUpload.objects.filter(pk=upload.pk).update(parts=[], offset=0)
+        else:
+            current.delete()
     parts.remove(current.parts)
 
 
@@ -188,7 +205,8 @@ def cancel(round: Round, key: UUID, *, by: User, confirmed: Confirmation = None)
         found = round.locked().transfers.filter(upload=key)
         if not access.is_organiser(by):
             found = found.filter(upload__user__team=by.team_id or 0)
-        if (transfer := found.first()) is None or (upload := transfer.upload) is None:
+        upload = ResumableUpload.objects.select_for_update().filter(pk=key).first()
+        if upload is None or (transfer := found.first()) is None:
             return False
         team = upload.user and upload.user.team
         if team and team == by.team:
@@ -201,25 +219,17 @@ def cancel(round: Round, key: UUID, *, by: User, confirmed: Confirmation = None)
             require_confirmation("Cancel the upload", [effect], confirmed)
             transfer.delete()
             audit.record(by, round, f"Cancelled the unfinished {about}.")
-    if not upload.transfers.exists():
+        if not upload.transfers.exists():
+            upload.cancel()
+    if upload.is_cancelled:
         discard(upload)
     return True
 
 
-def drop_replaced(run: Submission) -> None:
-    """The team's earlier, unfinished uploads of this run expire, which needs no access to the store."""
-    earlier = Transfer.objects.filter(
-        round=run.round, upload__user__team=run.team, started_at__lte=run.received_at
-    )
-    for transfer in earlier.select_related("upload"):
-        if (upload := transfer.upload) and upload.is_for_run(run.name, run.file_name):
-            transfer.delete()
-            ResumableUpload.objects.filter(pk=upload.pk, transfers=None).update(expires_at=timezone.now())
-
-
 def discard_expired() -> None:
     """With a delay, since a request that came just in time may still be reading the parts."""
-    for upload in ResumableUpload.objects.filter(expires_at__lt=timezone.now() - grace()):
+    ended = Q(expires_at__lt=timezone.now() - grace()) | Q(is_cancelled=True, offset__gt=0)
+    for upload in ResumableUpload.objects.filter(ended):
         discard(upload)
 
 
@@ -238,6 +248,8 @@ class ResumedFile(File):  # type: ignore[type-arg]
             upload = uploads_of(self._user).get(pk=UUID(self._address.strip().rstrip("/").rpartition("/")[2]))
         except (ValueError, ResumableUpload.DoesNotExist):
             raise gone() from None
+        if upload.is_cancelled:
+            raise cancelled()
         if upload.offset < upload.size:
             message = f"Only {upload.offset:,} of that upload's {upload.size:,} bytes have arrived."
             raise Refused(message, "upload-unfinished")
@@ -247,11 +259,13 @@ class ResumedFile(File):  # type: ignore[type-arg]
     def file(self) -> Any:  # type: ignore[override]
         upload = self.upload
         joined = TemporaryUploadedFile("resumed", None, upload.size, None)
-        if not parts.join(upload.parts, joined) or joined.tell() != upload.size:
+        with excusing_outages(upload):
+            is_whole = parts.join(upload.parts, joined) and joined.tell() == upload.size
+        if not is_whole:
             joined.close()
             if not store.is_dry_run():
                 discard(upload)
-            raise gone()
+            raise _why_gone(upload)
         joined.seek(0)
         return joined
 

@@ -8,7 +8,8 @@ from django.db import transaction
 
 from assessment import tasks
 from assessment.actions import runs
-from assessment.actions.resumable import ResumedFile, drop_replaced
+from assessment.actions.pace import excusing_outages
+from assessment.actions.resumable import ResumedFile
 from assessment.actions.transfers import naming, of_resumed, too_slow, transfers_in_progress
 from assessment.actions.uploads import Received, described, file_name, on_disk
 from assessment.jobs.queueing import enqueue_validation
@@ -68,15 +69,13 @@ def submit_to_each(
             # So that a file that will be refused is not stored. The check under the lock decides.
             with naming(transfer.round, among=len(new)):
                 _repeated_or_admitted(submission, Round.objects.get(pk=transfer.round_id), transfer)
-        store.keep(path, measured)
+        with excusing_outages(upload):
+            store.keep(path, measured)
     with transaction.atomic():
         locked = {pk: Round(pk=pk).locked() for pk in sorted(transfer.round_id for transfer in transfers)}
         entered = [_enter(submission, locked[transfer.round_id], transfer) for submission, transfer in new]
         # A resumed upload's early start is good for one submission only.
         Transfer.objects.filter(round__in=locked, upload__in=[upload] if upload else []).delete()
-        for submission, _ in new:
-            if submission.pk:
-                drop_replaced(submission)
         tasks.dispatch()
     return entered
 
@@ -109,9 +108,11 @@ def _repeated_or_admitted(new: Submission, round: Round, transfer: Transfer) -> 
     same = ("sha256", "groups", "trained_on_silver", "format", "unlisted")
     latest = round.submissions.filter(team=new.team, name=new.name).first()
     is_alive = latest and latest.state != Upload.State.FAILED and not latest.withdrawn_at
-    if is_alive and all(getattr(latest, name) == getattr(new, name) for name in same):
-        return latest
     admission = Admission(round, new.team, new.received_at)
+    # A late run never counts, so in a round that is open again the same file is a new run.
+    may_repeat = latest and is_alive and (admission.is_late or not latest.is_late)
+    if may_repeat and all(getattr(latest, name) == getattr(new, name) for name in same):
+        return latest
     if admission.refusal:
         raise admission.refusal
     if not admission.is_late:

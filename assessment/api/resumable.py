@@ -17,7 +17,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from assessment.actions import resumable
-from assessment.actions.pace import Meter
+from assessment.actions.pace import Meter, excusing_outages
 from assessment.api.replies import BadRequest, refusal, too_many_uploads
 from assessment.api.serializers import RefusalSerializer
 from assessment.http.middleware import TUS_BYTES, TUS_VERSION, arrival_of, is_chunked, take_turn, too_large
@@ -32,6 +32,7 @@ from harmonizer.problems import quoted
 _PART_BYTES = 8 * 2**20
 # A connection that is reset loses the read that is under way.
 _READ_BYTES = 2**16
+_ENDED = {"upload-gone": 404, "upload-cancelled": 410}
 
 
 class ResumableUploadSerializer(serializers.ModelSerializer[ResumableUpload]):
@@ -77,8 +78,8 @@ class Uploads(viewsets.GenericViewSet[ResumableUpload]):
             raise BadRequest("tus-version", f"Send the header Tus-Resumable: {TUS_VERSION}.", 412)
 
     def handle_exception(self, error: Exception) -> Response:
-        if isinstance(error, Refused) and error.code == "upload-gone":
-            return refusal(error.code, str(error), 404)
+        if isinstance(error, Refused) and error.code in _ENDED:
+            return refusal(error.code, str(error), _ENDED[error.code])
         return super().handle_exception(error)
 
     @property
@@ -87,6 +88,11 @@ class Uploads(viewsets.GenericViewSet[ResumableUpload]):
 
     def get_queryset(self) -> QuerySet[ResumableUpload]:
         return resumable.uploads_of(self._user)
+
+    def get_object(self) -> ResumableUpload:
+        if (upload := super().get_object()).is_cancelled:
+            raise resumable.cancelled()
+        return upload
 
     def options(self, request: HttpRequest, *args: Any, **kwargs: Any) -> Response:
         offer = {
@@ -97,7 +103,8 @@ class Uploads(viewsets.GenericViewSet[ResumableUpload]):
 
     def list(self, request: Request) -> Response:
         """Your uploads that have not expired, so that a client can find one again by its `metadata`."""
-        return Response(self.get_serializer(self.get_queryset().defer("parts"), many=True).data)
+        uploads = self.get_queryset().filter(is_cancelled=False).defer("parts")
+        return Response(self.get_serializer(uploads, many=True).data)
 
     @extend_schema(
         request=None,
@@ -166,7 +173,7 @@ class Uploads(viewsets.GenericViewSet[ResumableUpload]):
         meter = resumable.resume(upload, self._user, arrival_of(request))
         if "Upload-Metadata" in request.headers:
             resumable.describe(upload, _metadata(request))
-        with store.scratch() as folder:
+        with excusing_outages(upload), store.scratch() as folder:
             while _receive(request._request, folder / "part", upload, meter):
                 resumable.append(upload, folder / "part")
         return Response(status=204, headers=_state(upload))

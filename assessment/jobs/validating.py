@@ -7,7 +7,7 @@ import numpy as np
 
 from assessment.jobs.queueing import Commit, enqueue_missing_scores, update, updating
 from assessment.jobs.reading import reading_rules, validation_of
-from assessment.models import Round, Submission, Upload
+from assessment.models import ResumableUpload, Round, Submission, Upload
 from assessment.models.loading import open_annotations, open_corpus
 from assessment.policy import counting
 from assessment.storage import store
@@ -55,9 +55,23 @@ def validate_submission(submission: Submission, parts: list[ValidationPart], pro
         update(submission, state=Upload.State.ACCEPTED, stored=record, receipt=receipt)
         if round.submissions.usable().filter(pk=submission.pk).exists():
             counting.count_new(round, submission)
+            _cancel_replaced(submission)
         enqueue_missing_scores(round, submission)
 
     return commit
+
+
+def _cancel_replaced(run: Submission) -> None:
+    """The team's unfinished uploads of this run, if each of their rounds has accepted a newer one in time."""
+    timely = Submission.objects.usable().filter(team=run.team, name=run.name, is_late=False)
+    unfinished = ResumableUpload.objects.filter(transfers__round=run.round, user__team=run.team)
+    for upload in unfinished.order_by("pk").select_for_update(of=["self"]):
+        newer = [
+            timely.filter(round=transfer.round_id, received_at__gte=transfer.started_at)
+            for transfer in upload.transfers.all()
+        ]
+        if upload.is_for_run(run.name, run.file_name) and newer and all(runs.exists() for runs in newer):
+            upload.cancel()
 
 
 def _reasons_for_zero(

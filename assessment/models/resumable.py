@@ -31,6 +31,8 @@ class ResumableUpload(models.Model):
     parts = record_field(list[str], default=list)
     active_at = models.DateTimeField()
     expires_at = models.DateTimeField()
+    # Or replaced. The row stays until it expires, or its client would take it for lost and start again.
+    is_cancelled = models.BooleanField(default=False)
 
     class Meta:
         ordering = ["-active_at"]
@@ -41,6 +43,12 @@ class ResumableUpload(models.Model):
     @property
     def metadata(self) -> dict[str, str]:
         return parse_metadata(self.metadata_header)
+
+    def cancel(self) -> None:
+        """The caller has locked this row, as everyone does before changing both it and its transfers."""
+        self.is_cancelled = True
+        self.save(update_fields=["is_cancelled"])
+        self.transfers.all().delete()
 
     def is_for_run(self, name: str, file_name: str) -> bool:
         """By the run's name if the client has stated it, and otherwise by the file's."""

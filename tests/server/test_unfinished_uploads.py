@@ -3,14 +3,19 @@
 import io
 from datetime import timedelta
 
+import httpx2
 import pytest
 import time_machine
 from django.test.client import BOUNDARY, MULTIPART_CONTENT, encode_multipart
 
-from assessment.actions import rounds, transfers
+from assessment.actions import resumable, rounds, transfers
 from assessment.models import AuditEntry, ResumableUpload, Round, Submission, User
-from tests.server.challenge import ANY_RUN, agreed, pressed, refused, uploaded
-from tests.server.test_resumable import MIDNIGHT, MINUTE, RUN, RUNS, create, outcome, patch, submit
+from assessment.storage import parts, store
+from calbc.client import Client
+from calbc.replies import Failure
+from harmonizer.tables import no_progress
+from tests.server.challenge import ANY_RUN, agreed, pressed, refused, uploaded, work
+from tests.server.test_resumable import MIDNIGHT, MINUTE, RUN, RUNS, UPLOADS, create, outcome, patch, submit
 
 LARGE = RUN + b" " * 2**21
 
@@ -134,7 +139,7 @@ def test_the_team_and_the_organiser_can_cancel_and_nobody_else(challenge, alpha,
     assert "does not count" in pressed(organiser, cancel_second).text
     agreed(organiser, cancel_second)
     assert AuditEntry.objects.latest("pk").text == "Cancelled the unfinished upload “run.xml” of “alpha”."
-    assert outcome(submit(alpha, second["url"])) == (409, "upload-gone")
+    assert outcome(submit(alpha, second["url"])) == (409, "upload-cancelled")
     assert challenge.build(votes=1).state == "built"
 
 
@@ -152,7 +157,92 @@ def test_a_newer_upload_of_a_run_replaces_an_unfinished_one(challenge, alpha, fi
     create(challenge.client("beta"))
     url = create(alpha, file=file, stated=stated)["Location"]
     alpha.post(RUNS, {"file": uploaded(ANY_RUN)})
+    work()
     assert Submission.objects.get().name == "run"
-    assert patch(alpha, url).status_code == (404 if is_replaced else 204)
+    assert patch(alpha, url).status_code == (410 if is_replaced else 204)
     assert ("is not submitted" not in alpha.get("/rounds/r-1/").text) == is_replaced
     assert ResumableUpload.objects.get(user__team__name="beta").transfers.count() == 1
+
+
+def test_a_replaced_upload_loses_its_parts_and_is_remembered_until_it_expires(alpha, clock, settings):
+    clock.shift(-600 * MINUTE)
+    patch(alpha, url := create(alpha)["Location"], 0, 100)
+    alpha.post(RUNS, {"file": uploaded(ANY_RUN)})
+    work()
+    clock.shift(300 * MINUTE)
+    resumable.discard_expired()
+    assert list(settings.MEDIA_ROOT.glob("parts/*")) == []
+    assert outcome(alpha.get(url)) == (410, "upload-cancelled")
+    assert alpha.get(UPLOADS).json() == []
+    clock.shift(600 * MINUTE)
+    resumable.discard_expired()
+    assert not ResumableUpload.objects.exists()
+
+
+@pytest.mark.parametrize("method", ["PATCH", "POST"])
+@pytest.mark.parametrize("breaks", [False, True])
+def test_the_command_does_not_start_a_replaced_upload_again(alpha, tmp_path, method, breaks):
+    def pass_on(request):
+        if request.method == method and ResumableUpload.objects.filter(is_cancelled=False).exists():
+            alpha.post(RUNS, {"file": uploaded(ANY_RUN)})
+            work()
+            if breaks:
+                raise httpx2.ReadError("broken")
+        headers = {name: value for name, value in request.headers.items() if name.startswith(("tus", "up"))}
+        body, kind = request.read(), request.headers.get("Content-Type", "")
+        reply = alpha.generic(request.method, request.url.path, body, kind, headers=headers)
+        return httpx2.Response(reply.status_code, headers=dict(reply.items()), content=reply.content)
+
+    client = Client("http://testserver", "", retries=2, warn=print)
+    client._http = httpx2.Client(base_url=client._http.base_url, transport=httpx2.MockTransport(pass_on))
+    (file := tmp_path / "run.xml").write_bytes(RUN + b" " * 2**16)
+    with pytest.raises(Failure, match="cancelled"):
+        client.submit("r-1", file, {"name": "run", "groups": [], "trained_on_silver": False}, no_progress)
+    assert Submission.objects.get().counts
+
+
+@pytest.mark.parametrize(("newer", "minutes"), [("<broken", 0), (ANY_RUN, 2)], ids=["rejected", "late"])
+def test_a_file_that_cannot_count_replaces_no_upload(alpha, clock, newer, minutes):
+    Round.objects.update(late_uploads=True)
+    patch(alpha, url := create(alpha, size=len(RUN) + 1)["Location"], 0, 100)
+    clock.shift(minutes * MINUTE)
+    rounds.keep_time()
+    alpha.post(RUNS, {"file": uploaded(newer)})
+    work()
+    patch(alpha, url, 100, content=RUN + b" ")
+    honest = submit(alpha, url).json()["id"]
+    work()
+    assert Submission.objects.get(counts=True).pk == honest
+
+
+def test_a_late_run_counts_if_it_is_sent_again_in_the_reopened_round(alpha, clock):
+    Round.objects.update(late_uploads=True)
+    clock.shift(2 * MINUTE)
+    rounds.keep_time()
+    late = alpha.post(RUNS, {"file": uploaded(ANY_RUN)}).json()["id"]
+    work()
+    assert alpha.post(RUNS, {"file": uploaded(ANY_RUN)}).json()["id"] == late
+    Round.objects.update(state=Round.State.OPEN, closed_at=None, deadline=None)
+    alpha.post(RUNS, {"file": uploaded(ANY_RUN)})
+    work()
+    assert Submission.objects.get(counts=True).pk != late
+
+
+@pytest.mark.parametrize("failing", [(parts, "keep"), (parts, "join"), (store, "keep")])
+def test_an_outage_of_the_store_is_not_the_teams_break(alpha, clock, monkeypatch, failing):
+    def fail(*_):
+        raise store.Unavailable("down")
+
+    def finish():
+        offset = alpha.get(url).json()["offset"]
+        if offset < len(RUN) and (reply := patch(alpha, url, offset)).status_code != 204:
+            return reply
+        return submit(alpha, url)
+
+    patch(alpha, url := create(alpha)["Location"], 0, 100)
+    with monkeypatch.context() as outage:
+        outage.setattr(*failing, fail)
+        for _ in range(3):
+            clock.shift(4 * MINUTE)
+            assert finish().status_code == 503
+    assert finish().json()["received_at"] == "2127-03-15T23:59:00Z"

@@ -69,12 +69,12 @@ function exchange(method, url, { headers = {}, body, type = "json", onProgress, 
   });
 }
 
-// The reply, if it is a success or has one of the `expected` codes.
+// The reply, if it is a success or has one of the `expected` codes or statuses.
 async function tus(form, method, url, { headers, expected = [], ...options } = {}) {
   const own = { "Tus-Resumable": "1.0.0", "X-CSRFToken": form.elements.csrfmiddlewaretoken.value };
   const reply = await exchange(method, url, { headers: { ...own, ...headers }, silence: SILENCE_MS, ...options });
   const { code, detail } = reply.response ?? {};
-  if (reply.status < 300 || expected.includes(code)) return reply;
+  if (reply.status < 300 || expected.includes(code) || expected.includes(reply.status)) return reply;
   if (reply.status === 401) throw new Error("You are no longer signed in. Sign in, and send the file again: it goes on where it stopped.");
   const message = detail ?? `The server answered ${reply.status}. Try again.`;
   const mayPass = reply.status >= 500 || reply.status === 404 || code === "wrong-offset";
@@ -158,11 +158,14 @@ async function bytesOf(file, offset) {
 async function sendFile(form, file, rounds, show) {
   let [furthest, since, wait] = [0, Date.now(), 500];
   const description = describeUpload(form, file, rounds);
+  let url;
   for (;;) {
     try {
+      // One that was cancelled meanwhile is no longer listed, and must not start again.
+      if (url) await tus(form, "GET", url, { expected: [404] });
       const upload = await findOrCreate(form, file, rounds, description);
       if (!upload) return null;
-      const url = `${UPLOADS}${upload.id}/`;
+      url = `${UPLOADS}${upload.id}/`;
       const doing = `${upload.offset ? "Resuming" : "Sending"} ${file.name}`;
       for (let offset = upload.offset; offset < file.size; ) {
         if (offset > furthest) [furthest, since, wait] = [offset, Date.now(), 500];
