@@ -49,7 +49,9 @@ def amended(
     if model and len(new) and answers.format > 1:
         given = Harmonization(runs, model, stop_words).given(shard)
         found = Spans.stacked([found, _as_voted(given, model, new, found)]).merged()
-        found = with_moved_concepts(given, model, found, new, rejected, spans)
+        found = with_moved_concepts(
+            given, model, found, new, rejected, spans, answers.changes(shard, stop_words)
+        )
     return as_experts_say(shard, found, accepted, is_linked=False)
 
 
@@ -63,16 +65,30 @@ def _as_voted(given: ShardRuns, model: Model, wanted: Spans, beside: Spans) -> S
 
 
 def with_moved_concepts(
-    given: ShardRuns, model: Model, spans: Spans, new: Spans, rejected: Spans, before: Spans
+    given: ShardRuns, model: Model, spans: Spans, new: Spans, rejected: Spans, before: Spans, changes: Spans
 ) -> Spans:
     """An expert who only moves a span's edges has not judged its concepts, so they follow it as they were.
 
-    That is a `new` span that no run has, which overlaps just one `rejected` span of its group, and the other
-    way round. That one has its concepts from the spans as they were `before`, or else from the runs.
+    That is a `new` span which overlaps just one `rejected` span of its group, and the other way round. Both
+    are among the recorded `changes`, or else the new one is not, and no run has it.
+    The rejected one has its concepts from the spans as they were `before`, or else from the runs.
     """
-    proposed = Spans.stacked([table.bare() for table in given.tables])
-    moved = new.bare().where(~contained_rows(new, proposed))
+    proposed, new = Spans.stacked([table.bare() for table in given.tables]), new.bare()
     sources = rejected.where(contained_rows(rejected, before) | contained_rows(rejected, proposed))
+    is_recorded = contained_rows(new, changes)
+    inferred = new.where(~is_recorded & ~contained_rows(new, proposed))
+    spans = _with_concepts_from(given, model, spans, inferred, sources, before)
+    sources = sources.where(contained_rows(sources, changes))
+    # A span that is moved twice has its concepts from where it began.
+    was_there = contained_rows(sources, before)
+    on_the_way = Overlaps(given.shard, sources, sources.where(was_there)).reference_rows
+    sources = sources.where(was_there | ~np.isin(np.arange(len(sources)), on_the_way))
+    return _with_concepts_from(given, model, spans, new.where(is_recorded), sources, before)
+
+
+def _with_concepts_from(
+    given: ShardRuns, model: Model, spans: Spans, moved: Spans, sources: Spans, before: Spans
+) -> Spans:
     pairs = Overlaps(given.shard, moved, sources)
     target, source = pairs.reference_rows, pairs.submitted_rows
     is_alone = (np.bincount(target)[target] == 1) & (np.bincount(source)[source] == 1)

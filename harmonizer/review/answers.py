@@ -38,17 +38,27 @@ class Edit(Answer):
     __slots__ = ()
 
 
+class Change(Edit):
+    """An edit that records whether it moves a span, which is otherwise inferred from the overlap.
+
+    A right one takes the concepts of the wrong `Change` that it overlaps, and of no other span.
+    """
+
+    __slots__ = ()
+
+
 @dataclass(frozen=True, eq=False)
 class Answers:
     """The spans that experts accepted and those that they rejected. Get them from `collect_answers`.
 
-    The `edited` are those of either kind that an `Edit` decided.
+    The `edited` are those of either kind that an `Edit` decided, and the `changed` those of a `Change`.
     The `disputed` are accepted spans to which experts gave different concepts, with all of those.
     """
 
     accepted: Annotations
     rejected: Annotations
     edited: Annotations | None = field(default=None, kw_only=True)
+    changed: Annotations | None = field(default=None, kw_only=True)
     disputed: tuple[Span, ...] = field(default=(), kw_only=True)
     concept_check: ConceptCheck = field(default_factory=ConceptCheck, kw_only=True)
     format: int = field(default=FORMAT, kw_only=True)
@@ -72,9 +82,10 @@ class Answers:
         return yes, no.where(~contained_rows(no, yes))
 
     def edits(self, shard: Shard, stop_words: Collection[str]) -> Spans:
-        if self.edited is None:
-            return Spans.stacked([])
-        return trim_spans(shard, self.edited.tables[shard.index], stop_words)
+        return _trimmed(self.edited, shard, stop_words)
+
+    def changes(self, shard: Shard, stop_words: Collection[str]) -> Spans:
+        return _trimmed(self.changed, shard, stop_words)
 
     def check_concepts(self, runs: Iterable[Annotations]) -> None:
         """Raises `InputError` for a concept that looks like a slip, beside the ids of these runs."""
@@ -82,6 +93,10 @@ class Answers:
             {0, *(self.accepted.covered.nonzero()[0] // self.accepted.corpus.shard_size).tolist()}
         )
         self.concept_check.check(self.accepted, (run.tables[index] for run in runs for index in shards))
+
+
+def _trimmed(layer: Annotations | None, shard: Shard, stop_words: Collection[str]) -> Spans:
+    return Spans.stacked([]) if layer is None else trim_spans(shard, layer.tables[shard.index], stop_words)
 
 
 def collect_answers(
@@ -100,6 +115,7 @@ def collect_answers(
     A build checks the concepts against the runs' terminologies, and against the `valid_ids`.
     """
     latest, disputed = dict[object, Answer](), dict[object, Span]()
+    is_changed = dict[object, bool]()
     for answer in answers:
         span, is_right = answer
         place = (span.document, span.start, span.end, span.group, span.parts)
@@ -117,6 +133,9 @@ def collect_answers(
             span = replace(span, concepts=(NO_CONCEPT,))
         elif not span.concepts:
             span = replace(span, concepts=earlier)
+        # To say the same again neither makes a move nor undoes one.
+        if place not in latest or latest[place].is_right != is_right:
+            is_changed[place] = isinstance(answer, Change)
         latest[place] = answer._replace(span=span)
     names = sorted({span.group for span, _ in latest.values()})
     groups = SemanticGroups(names or None, as_spelt=True)
@@ -125,12 +144,16 @@ def collect_answers(
         [span for span, is_right in ordered if is_right],
         [span for span, is_right in ordered if not is_right],
         [answer.span for answer in ordered if isinstance(answer, Edit)],
+        sorted((latest[place].span for place in latest if is_changed[place]), key=lambda span: span.document),
     )
-    accepted, rejected, edited = (annotate(corpus, spans, groups=groups, documents=()) for spans in kinds)
+    accepted, rejected, edited, changed = (
+        annotate(corpus, spans, groups=groups, documents=()) for spans in kinds
+    )
     return Answers(
         equivalents.applied_to(accepted) if equivalents else accepted,
         rejected,
         edited=edited,
+        changed=changed,
         disputed=tuple(disputed.values()),
         concept_check=ConceptCheck(valid_ids, equivalents),
     )

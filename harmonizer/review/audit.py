@@ -2,6 +2,7 @@
 
 import hashlib
 import heapq
+import math
 from bisect import bisect_left
 from collections.abc import Collection, Iterator, Sequence
 from itertools import chain, compress, pairwise
@@ -193,7 +194,11 @@ class Auditing:
             changed = np.sum([part["changed"][group] for part in parts], axis=0) if others else np.zeros(0)
             counts[group] = _with_typical_counts(rows, changed, len(rows) / max(others, 1))
         counts[ALL_GROUPS] = sum(counts.values(), np.zeros((3, len(self._sentences), 3)))
-        estimates = [e for group, rows in counts.items() for e in _estimates(group, rows, self._total)]
+        found = {group for group, count in self._silver.counts.items() if count}
+        found |= {ALL_GROUPS} if found else set()
+        estimates = [
+            e for group, rows in counts.items() for e in _estimates(group, rows, self._total, group in found)
+        ]
         return {"sentences": len(self._sentences), "total": self._total, "estimates": estimates}
 
     def _check_apart(self, answered: int, answers: int) -> None:
@@ -239,7 +244,7 @@ def _with_typical_counts(rows: Floats, changed: Floats, ratio: float) -> Floats:
     return np.asarray(counts.clip(0))
 
 
-def _estimates(group: str, counts: Floats, total: int) -> Iterator[Estimate]:
+def _estimates(group: str, counts: Floats, total: int, has_spans: bool) -> Iterator[Estimate]:
     """The sample's own counts are known for certain. The typical ones speak for the other sentences."""
     right, typical_right, source_right = counts[:, :, 0]
     for measure, columns in (("precision", [0, 1]), ("recall", [0, 2]), ("f1", [0, 1, 2])):
@@ -253,7 +258,9 @@ def _estimates(group: str, counts: Floats, total: int) -> Iterator[Estimate]:
             "high": None,
             "more_sentences": None,
         }
-        if spans.any() and typical_spans.any():
+        # Mending may have taken all of a group's spans out of the sample, and none out of the rest.
+        if (spans.any() or has_spans) and typical_spans.any():
+            estimate["spans"] = estimate["spans"] or math.ceil(typical_spans.sum())
             share = Share(
                 typical_right,
                 typical_spans,

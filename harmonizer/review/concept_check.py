@@ -1,8 +1,8 @@
 """An expert's concept is released as certain, so a slip of the hand must not become one."""
 
 import re
-from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping, Sequence
 from difflib import get_close_matches
 from itertools import cycle
 
@@ -10,7 +10,7 @@ from harmonizer.core.annotations import Span
 from harmonizer.core.arrays import distinct_rows
 from harmonizer.core.composites import parts_of
 from harmonizer.core.concepts import Concept, decode, encode
-from harmonizer.core.namespaces import with_standard_concepts
+from harmonizer.core.namespaces import known_namespace, with_standard_concepts
 from harmonizer.core.problems import Problem, ProblemLog, printable, quoted
 from harmonizer.core.spans import Spans
 from harmonizer.io.concept_lists import ValidConcepts
@@ -23,7 +23,7 @@ _FORMS = {
     "Cellosaurus": r"CVCL_[A-Z0-9]{4}",
     "dbSNP": r"rs[0-9]+",
     "DrugBank": r"DB[A-Z]*[0-9]{5,6}",
-    "MESH": r"[CDMQ](?:[0-9]{6,7}|[0-9]{9})",
+    "MESH": r"[CDQ](?:[0-9]{6}|[0-9]{9})|M(?:[0-9]{7}|[0-9]{9})",
     "NCIT": r"C[0-9]+",
     "OMIM": r"(?:PS)?[0-9]{6}(?:\.[0-9]{4})?",
     "UMLS": r"C[0-9]{7}",
@@ -34,10 +34,14 @@ _FORMS = {
 }
 _NAMES = {name.casefold(): name for name in _FORMS}
 _MISSPELT = 0.75
+# Shorter prefixes resemble each other by chance, as CLO and CL do.
+_TELLING_LETTERS = 4
 _SHOWN_NAMESPACES = 5
+# Fewer of the distinct ids are strays, unless they are the majority.
+_COMMON_IDS, _COMMON_SHARE = 3, 0.05
 
-Usage = Mapping[str, Mapping[str, Concept]]
-"""A group's namespaces in lower case, each with an example of every shape that its ids have."""
+Usage = Mapping[str, Sequence[Concept]]
+"""A group's terminologies in lower case, each with its distinct ids. Strays have been left out."""
 
 
 class ConceptCheck:
@@ -87,9 +91,13 @@ def _shape(identifier: str) -> str:
     return re.sub(r"\d+", "9", re.sub(r"[^\W\d_]+", "A", identifier))
 
 
-def _example(shapes: Mapping[str, Concept]) -> str:
+def _is_common(count: int, among: int) -> bool:
+    return count > among / 2 or count >= max(_COMMON_IDS, _COMMON_SHARE * among)
+
+
+def _example(used: Sequence[Concept]) -> str:
     """With made-up digits, since the id may be from hidden gold."""
-    concept, digits = next(iter(shapes.values())), cycle("123456789")
+    concept, digits = used[0], cycle("123456789")
     return str(Concept(concept.namespace, re.sub(r"\d", lambda _: next(digits), concept.identifier)))
 
 
@@ -99,12 +107,30 @@ def _usage_by_group(tables: Iterable[Spans]) -> Mapping[str, Usage]:
         links, group = table.concepts, table.group[table.concepts.span]
         rows = distinct_rows(links.value, group)[0]
         named.update((table.groups[group[row]], links.names[links.value[row]]) for row in rows.tolist())
-    usage = defaultdict[str, defaultdict[str, dict[str, Concept]]](lambda: defaultdict(dict))
+    found = defaultdict[str, dict[Concept, None]](dict)
     for name, encoded in sorted(named):
         for concept in _parts(decode(encoded)):
             if any(map(str.isdigit, concept.identifier)) or (concept.namespace and concept.identifier):
-                usage[name][concept.namespace.casefold()].setdefault(_shape(concept.identifier), concept)
-    return usage
+                found[name][concept] = None
+    return {name: _without_strays(list(concepts)) for name, concepts in found.items()}
+
+
+def _without_strays(concepts: Sequence[Concept]) -> Usage:
+    """A well-known terminology is no slip, however seldom the runs use it."""
+    used = defaultdict[str, list[Concept]](list)
+    for concept in concepts:
+        used[concept.namespace.casefold()].append(concept)
+
+    def is_meant(namespace: str) -> bool:
+        is_misspelt = len(namespace) >= _TELLING_LETTERS and _near_miss_of(namespace) in used
+        return _is_common(len(used[namespace]), len(concepts)) and not is_misspelt
+
+    return {name: ids for name, ids in used.items() if known_namespace(name) or is_meant(name)}
+
+
+def _near_miss_of(namespace: str) -> str | None:
+    near = [] if known_namespace(namespace) else get_close_matches(namespace, _NAMES, 1, _MISSPELT)
+    return near[0] if near else None
 
 
 def _fault_of_namespace(concept: Concept, group: str, usage: Usage) -> str:
@@ -117,21 +143,29 @@ def _fault_of_namespace(concept: Concept, group: str, usage: Usage) -> str:
         return f"is not of a terminology that the runs use for {group}. Their ids look like {like}."
     if not namespace:
         return f"is not a concept id. {HOW_TO_WRITE}"
-    if namespace not in _NAMES and (near := get_close_matches(namespace, _NAMES, 1, _MISSPELT)):
-        return f"has an unknown prefix. Did you mean {_NAMES[near[0]]}?"
+    if near := _near_miss_of(namespace):
+        return f"has an unknown prefix. Did you mean {_NAMES[near]}?"
     return ""
+
+
+def _has_form(concept: Concept) -> bool:
+    name = _NAMES.get(concept.namespace.casefold())
+    return bool(name and re.fullmatch(_FORMS[name], concept.identifier))
 
 
 def _fault_of_form(concept: Concept, usage: Usage) -> str:
     namespace = concept.namespace.casefold()
-    shapes = usage.get(namespace, {})
-    if namespace in _NAMES:
-        is_good = bool(re.fullmatch(_FORMS[_NAMES[namespace]], concept.identifier))
-    elif len(shapes) == 1 or not namespace:
-        is_good = _shape(concept.identifier) in shapes
+    used = usage.get(namespace, ())
+    if _has_form(concept) or concept in used:
+        return ""
+    # A shape does not count digits, so that of well-formed ids would admit a digit too many.
+    shapes = Counter(_shape(other.identifier) for other in used if not _has_form(other))
+    common = {shape for shape, count in shapes.items() if _is_common(count, len(used))}
+    if namespace in _NAMES or len(common) == 1 or not namespace:
+        is_good = _shape(concept.identifier) in common
     else:
         is_good = len(concept.identifier.split()) == 1
     if is_good:
         return ""
-    example = f" The runs' ids look like {printable(_example(shapes))}." if shapes else ""
+    example = f" The runs' ids look like {printable(_example(used))}." if used else ""
     return f"is not a concept id{f' of {printable(concept.namespace)}' if namespace else ''}.{example}"

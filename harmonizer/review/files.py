@@ -16,12 +16,13 @@ from harmonizer.io.equivalents import Equivalents
 from harmonizer.io.labels import parse_columns
 from harmonizer.io.offsets import on_one_line
 from harmonizer.io.streams import StrPath, opened
-from harmonizer.review.answers import Answer, Answers, Edit, collect_answers
+from harmonizer.review.answers import Answer, Answers, Change, Edit, collect_answers
 from harmonizer.review.audit import Sample, Sentence, sentences_in
 from harmonizer.review.concepts import HOW_TO_WRITE, NO_CONCEPT
 from harmonizer.review.questions import Question, Reading
 
 _VERDICTS = {"yes": True, "y": True, "no": False, "n": False}
+_SOURCES: dict[str, type[Answer]] = {"change": Change, "edit": Edit, "question": Answer}
 _QUESTION_COLUMNS = (
     "document start end group text voted_concepts concepts answer in_silver chance context rivals"
 )
@@ -51,7 +52,7 @@ def _answer_cells(answer: Answer) -> Iterator[object]:
     yield from (span.document, *_edges(span.parts or [(span.start, span.end)]), span.group, span.text)
     yield "|".join(map(str, span.concepts))
     yield "yes" if answer.is_right else "no"
-    yield "edit" if isinstance(answer, Edit) else "question"
+    yield next(source for source, kind in _SOURCES.items() if isinstance(answer, kind))
 
 
 def _edges(parts: Sequence[Sequence[int]]) -> Iterator[str]:
@@ -105,8 +106,8 @@ def answers_in(path: StrPath, groups: SemanticGroups | None) -> list[Answer]:
             if "answer" not in row.headings:
                 raise refusal("bad-line", "The table needs a column “answer”, with yes or no.", line=row.line)
             if (word := row.cells.get("answer", "").casefold()) in _VERDICTS:
-                was_asked = "chance" in row.headings or row.cells.get("source", "").casefold() == "question"
-                kind = Answer if was_asked else Edit
+                source = "question" if "chance" in row.headings else row.cells.get("source", "")
+                kind = _SOURCES.get(source.casefold(), Edit)
                 answers += (kind(span, _VERDICTS[word]) for span in _spans(row, groups, log))
             elif word not in ("", "skip"):
                 log.error(Problem("bad-line", f"The answer {quoted(word)} is neither yes nor no.", row.line))

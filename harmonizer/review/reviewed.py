@@ -64,7 +64,8 @@ class Reviewed(Harmonization):
         new = accepted.where(~contained_rows(accepted, judged.decided))
         if len(new) and len(rejected) and self.answers.format > 1:
             before = self.model.link(given, judged.decided)
-            spans = with_moved_concepts(given, self.model, spans, new, rejected, before)
+            changes = self.answers.changes(given.shard, self.stop_words)
+            spans = with_moved_concepts(given, self.model, spans, new, rejected, before, changes)
         return as_experts_say(given.shard, spans, accepted, is_linked=self.model.method.concepts == "best")
 
 

@@ -113,3 +113,15 @@ def test_a_list_of_errors_teaches_nothing_about_other_names(small, kind):
     )
     assert lessons.names
     assert not lessons.regression.measure_weights.any()
+
+
+def test_a_group_that_was_mended_out_of_the_sample_keeps_its_estimate():
+    audited = documents_of(sample := sample_of(1))
+    wrong = [(id, *MICE, "CHED") for id in CORPUS.ids]
+
+    def precision(left):
+        silver, before = (layer(CORPUS, *sorted([*GOLD, *spans])) for spans in (left, wrong))
+        return run_locally(Auditing(silver, sample, TRUTH, before=[before]))["estimates"][0]["value"]
+
+    assert precision([place for place in wrong if place[0] not in audited]) == 0
+    assert precision([]) is None

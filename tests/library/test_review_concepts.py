@@ -149,3 +149,34 @@ def test_a_table_says_nil_in_any_case_and_cannot_lose_a_cell(folder):
 
     assert [span.concepts for span in read("nil").accepted] == [(NO_CONCEPT,)]
     assert codes_of(read, "NCBIGene:") == ["bad-concept"]
+
+
+def is_taken(typed, voted):
+    run = harmonizer.annotate(CORPUS, [span(IL2, voted)])
+    try:
+        collect_answers(CORPUS, [yes(IL2, typed)]).check_concepts([run])
+    except harmonizer.InputError:
+        return False
+    return True
+
+
+@pytest.mark.parametrize(
+    ("voted", "good", "bad"),
+    [
+        ("NCBIGene:3558|NCBIGen:1", "NCBIGene:3251", "NCBIGen:3251"),
+        ("NCBIGene:3558|NCBIGen:1|NCBIGen:2|NCBIGen:3", "NCBIGene:3251", "NCBIGen:3251"),
+        ("NCBIGene:3558|IL-2", "NCBIGene:3251", "HIV-1"),
+        ("NCBIGene:3558|NCBIGene:1y", "NCBIGene:3251", "NCBIGene:3251y"),
+        ("local:1|local:2|local:IL-2|stray:1", "local:3", "local:3y"),
+        ("local:1|local:2|local:IL-2|stray:1", "local:3", "stray:2"),
+        ("CL:0000001|CLO:1|CLO:2|CLO:3", "CLO:4", "CL:4"),
+        ("MESH:D001943", "MESH:D000086382", "MESH:D0019433"),
+        ("MESH:D001943", "MESH:M0002910", "MESH:C0006142"),
+        ("MESH:D001943|MESH:D001944|OMIM:114480", "OMIM:114500", "MESH:M002910"),
+        ("HGNC:IL2", "HGNC:IL4", "HGNC:6001y"),
+        ("HGNC:IL2|HGNC:6001|HGNC:6002", "HGNC:IL2", "HGNC:IL4"),
+    ],
+)
+def test_what_the_runs_commonly_use_is_taken_and_a_stray_admits_nothing(voted, good, bad):
+    assert is_taken(good, voted)
+    assert not is_taken(bad, voted)
