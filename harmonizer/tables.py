@@ -4,7 +4,7 @@ from harmonizer.core.annotations import Row, count_spans, in_shard
 from harmonizer.core.arrays import Floats, Ints, Mask
 from harmonizer.core.concepts import decode
 from harmonizer.core.corpus import SHARD_SIZE, Progress, Section, Shard, no_progress
-from harmonizer.core.excerpts import Excerpt, in_document, mask_of, within
+from harmonizer.core.excerpts import Excerpt, in_document, mask_of, only_documents, within
 from harmonizer.core.links import Links
 from harmonizer.core.notes import is_by_expert
 from harmonizer.core.parts import Parts, text_of, tidy_parts
@@ -38,6 +38,7 @@ __all__ = [
     "label_warnings",
     "mask_of",
     "no_progress",
+    "only_documents",
     "require_stated_documents",
     "text_of",
     "tidy_parts",

@@ -12,7 +12,7 @@ from assessment.jobs import forgetting
 from assessment.jobs.gold_standards import settle_gold_standard
 from assessment.jobs.queueing import enqueue_missing_checks, update
 from assessment.models import Gold, Round, Upload, User
-from assessment.policy.gold import competes_to_rank, current_gold, is_ranking
+from assessment.policy.gold import competes_to_rank, current_gold, is_ranking, shared_documents
 from assessment.refusals import Refused
 from harmonizer.problems import quoted
 
@@ -93,7 +93,12 @@ def remove_gold(gold: Gold, *, by: User | None, confirmed: Confirmation = None) 
     before = current_gold(round)
     round.gold.filter(pk=gold.pk).delete()
     effects = [f"The {gold.role} gold “{gold}” is deleted. What was built or measured with it stays."]
-    effects += [f"The earlier “{old}” is in use again." for old in current_gold(round) if old not in before]
+    for old in (after := current_gold(round)):
+        if old not in before:
+            effects.append(f"The earlier “{old}” is in use again.")
+            if any(other.role != old.role and shared_documents(round, old, other).any() for other in after):
+                message = f"The earlier “{old}” would be in use again, and shares documents with other gold."
+                raise Refused(f"{message} Remove that one first.", "gold-overlap")
     if round.groups_follow_gold and round.state == Round.State.DRAFT and stored in before:
         effects.append("The groups are taken from the gold that is left. If they change, builds are deleted.")
         _take_groups_again(round)

@@ -5,6 +5,7 @@ from django.db import transaction
 
 from assessment import tasks
 from assessment.actions import audit, handouts
+from assessment.actions.gold import add_gold, copy_of
 from assessment.actions.plans import Confirmation, require_confirmation
 from assessment.jobs.gold_standards import rank_against
 from assessment.jobs.queueing import announce_reports, update
@@ -47,6 +48,9 @@ def _take_over(round: Round, gold: Gold, standard: Release, by: User | None) -> 
             handouts.list_handout(round, *handouts.as_handout(gold), by=by)
         for handout in round.handouts.filter(sha256=old.sha256):
             handouts.remove_handout(handout, by=by)
+    for later in rescoring.later_rounds(round):
+        (same := copy_of(gold)).round = later
+        add_gold(same, by=by)
     rank_against(round, standard)
     audit.record(by, round, f"Chose {quoted(gold.name)} to rank the runs, as {standard.title.lower()}.")
     text = "The organisers have changed the gold, or how it is scored. Every run has a new report."

@@ -13,6 +13,7 @@ from assessment.actions.gold import add_gold, remove_gold
 from assessment.actions.plans import Confirmation, Unconfirmed, require_confirmation
 from assessment.actions.round_changes import checked_settings, update_settings
 from assessment.actions.round_toml import BAD_FILE, GoldTable, RoundToml, read_round_file
+from assessment.jobs.forgetting import locked_with_jobs
 from assessment.models import AuditEntry, Challenge, Corpus, Gold, Round, Submission, Upload, User
 from assessment.policy import round_effects
 from assessment.policy.gold import competes_to_rank, unstated_gold
@@ -64,6 +65,8 @@ class RoundFile:
     @transaction.atomic
     def update(self, round: Round, *, by: User | None, confirmed: Confirmation = None) -> Round:
         """Settings and files that the TOML file leaves out stay as they are."""
+        # Removing gold locks jobs, and that must come before the round's own lock.
+        locked_with_jobs(round)
         settings, effects = self._settings(round, by), list[str]()
         try:
             round = update_settings(round, settings, by=by, confirmed="")
@@ -138,12 +141,12 @@ class RoundFile:
         return uploads.described(gold, self._files[table.file])
 
     def _remove_earlier(self, round: Round, gold: Gold, by: User | None) -> None:
-        """A changed file takes the place of its namesake. An opened round keeps its earlier test gold."""
+        """A changed file takes the place of its namesake. An opened round keeps what it has accepted."""
         named = {file.sha256 for file in self._files.values()}
         earlier = round.gold.filter(role=gold.role, name=gold.name)
         earlier = earlier.filter(~Q(sha256__in=named) | Q(state=Upload.State.REJECTED))
-        if round.state != Round.State.DRAFT and round.ranks_by_gold:
-            earlier = earlier.exclude(role=Gold.Role.TEST, state=Upload.State.ACCEPTED)
+        if round.state != Round.State.DRAFT:
+            earlier = earlier.exclude(state=Upload.State.ACCEPTED)
         for old in earlier:
             remove_gold(old, by=by)
 

@@ -21,7 +21,7 @@ from assessment.jobs.reading import hide_half
 from assessment.models import Corpus, Entry, Round, Transfer, User
 from assessment.models.rounds import stop_words_of
 from assessment.policy import access, hiding, round_effects
-from assessment.policy.gold import current_gold, waiting_gold
+from assessment.policy.gold import current_gold, is_ranking, waiting_gold
 from assessment.refusals import Refused
 from harmonizer.problems import quoted
 
@@ -95,8 +95,7 @@ def change_settings(
     if not changes:
         return round
     if old.state == Round.State.DRAFT:
-        effects = [*drafts.effects_of_change(old, changes), *round_effects.of_draft_settings(old, round)]
-        require_confirmation(step, effects, confirmed)
+        require_confirmation(step, drafts.effects_of_change(old, changes), confirmed)
     else:
         require_confirmation(step, round_effects.of_settings(old, round), confirmed)
     if "groups" in changes:
@@ -270,11 +269,14 @@ def open_next_round(round: Round, *, by: User | None, confirmed: Confirmation = 
 
 
 def _carry_files(round: Round, following: Round) -> None:
-    waiting = waiting_gold(round)
-    for gold in current_gold(round):
-        if gold != waiting:
-            gold.pk, gold.round, gold.standard = None, following, None
-            gold.save(force_insert=True)
+    files = current_gold(round)
+    if (waiting := waiting_gold(round)) and round.gold_standard:
+        # The same file, read again, knows its documents. Any other has not been agreed to.
+        is_same = waiting.sha256 == round.gold_standard.sha256
+        files = [gold for gold in files if not (is_ranking(round, gold) if is_same else gold == waiting)]
+    for gold in files:
+        gold.pk, gold.round, gold.standard = None, following, None
+        gold.save(force_insert=True)
     settle_gold_standard(following)
     carried = following.gold.values("sha256")
     for handout in round.handouts.exclude(sha256__in=round.gold.exclude(sha256__in=carried).values("sha256")):

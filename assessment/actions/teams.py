@@ -14,6 +14,7 @@ from assessment.actions import audit
 from assessment.actions.plans import Confirmation, require_confirmation
 from assessment.models import Entry, Invitation, Round, Team, User
 from assessment.models.people import CONSENT
+from assessment.policy import access
 from assessment.refusals import Refused
 from harmonizer.problems import quoted
 
@@ -140,7 +141,7 @@ def share_approvals(round: Round) -> None:
 
 @transaction.atomic
 def ask_to_enter(round: Round, team: Team) -> None:
-    if not (round.needs_approval and (round.state == Round.State.OPEN or round.takes_late_uploads)):
+    if not (access.needs_approval(round) and (round.state == Round.State.OPEN or round.takes_late_uploads)):
         # The code is a general one, and stays because the API has sent it.
         raise Refused("This round takes no requests to join.", "refused")
     _lock_challenge(round)

@@ -13,7 +13,7 @@ from assessment.jobs.reading import read_and_store, reading_rules
 from assessment.models import Gold, Round
 from assessment.models.loading import open_annotations, open_corpus
 from assessment.models.read_as import ReadAs
-from assessment.policy.gold import competes_to_rank, not_replaced
+from assessment.policy.gold import competes_to_rank, current_gold, not_replaced, shared_documents
 from assessment.storage import store
 from harmonizer import InputError
 from harmonizer.files import parse_labels, read_document_ids
@@ -34,8 +34,10 @@ def load_gold(gold: Gold, progress: Progress) -> Commit:
     def commit() -> None:
         # Under the lock, or two files that are loaded at once would not see each other.
         round = forgetting.locked_with_jobs(gold.round) if taken else gold.round.locked()
-        if error := _overlap(gold, round):
+        replaced = _replaced_by(gold, round)
+        if error := _overlap(gold, round) or _loss_of_labels(gold, replaced):
             return _reject(gold, error)
+        _pass_on_handout(gold, replaced, round)
         for file in (gold, *read_too):
             update(file, state=ACCEPTED, stored=file.stored, receipt=file.receipt)
         if taken:
@@ -102,6 +104,34 @@ def _beside(gold: Gold, round: Round) -> list[Gold]:
     return [other for other in files if other != gold]
 
 
+def _replaced_by(gold: Gold, round: Round) -> list[Gold]:
+    """What it takes the place of at once. Gold that ranks waits for the organiser instead."""
+    if competes_to_rank(round, gold):
+        return []
+    staying = _beside(gold, round)
+    return [other for other in current_gold(round) if other != gold and other not in staying]
+
+
+def _loss_of_labels(gold: Gold, replaced: list[Gold]) -> InputError | None:
+    known = {label for old in replaced for label in old.receipt["left_out_labels"]}
+    if replaced and (lost := sorted(gold.receipt["left_out_labels"].keys() - known)):
+        message = (
+            f"It would replace {quoted(replaced[0].name)}, and lose its mentions labelled {quoted(lost[0])}."
+        )
+        return refusal("unknown-label", message)
+    return None
+
+
+def _pass_on_handout(gold: Gold, replaced: list[Gold], round: Round) -> None:
+    """Teams that were given the old file get its correction, and are told."""
+    old = round.handouts.filter(sha256__in=[file.sha256 for file in replaced]).first()
+    if old is None or round.handouts.filter(sha256=gold.sha256).exists():
+        return
+    round.handouts.create(name=old.name, file_name=gold.file_name, sha256=gold.sha256, size=gold.size)
+    if round.state != Round.State.DRAFT:
+        round.announcements.create(title=f"Corrected: {old.name}"[:200], text="Please download it again.")
+
+
 def _groups_of(files: list[Gold], round: Round) -> dict[str, Any]:
     """The settings that make the files' labels the round's groups."""
     labels = parse_labels(round.labels.splitlines())
@@ -128,13 +158,12 @@ def _groups_of(files: list[Gold], round: Round) -> dict[str, Any]:
 
 def _overlap(gold: Gold, round: Round) -> InputError | None:
     """No document is both learnt from and scored on, or in two files that would both count."""
-    corpus = open_corpus(round.corpus)
-    covered, others = open_annotations(gold.stored, corpus).covered, _beside(gold, round)
+    corpus, others = open_corpus(round.corpus), _beside(gold, round)
     if gold not in not_replaced(round, [gold, *others]):
         return None
     for other in others:
         is_rival = competes_to_rank(round, gold) and other.role == gold.role
-        if not is_rival and (shared := covered & open_annotations(other.stored, corpus).covered).any():
+        if not is_rival and (shared := shared_documents(round, gold, other)).any():
             message = f"{shared.sum():,} of its documents are also in {quoted(other.name)}."
             if other.role == gold.role:
                 message += " To correct that file, upload the whole of it again."

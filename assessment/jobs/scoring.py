@@ -64,11 +64,12 @@ def add_up(submission: Submission, release: Release, parts: Iterable[Any]) -> Co
     report = Report(submission=submission, release=release, **found)
     if previous:
         report.changes["previous"] = previous.pk
+    is_copy = copies.is_copy(report)
 
     def commit() -> None:
         current = round.locked()
         report.save()
-        if copies.is_copy(report):
+        if is_copy:
             Submission.objects.filter(pk=submission.pk, is_copy=None).update(is_copy=True)
         Standing.objects.bulk_create(standings(report))
         announce_reports(current)

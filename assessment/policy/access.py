@@ -48,23 +48,39 @@ def rounds(user: AnyUser) -> QuerySet[Round]:
     return found if is_organiser(user) else found.filter(_shown_rounds(user))
 
 
+def rounds_on_the_same_text(round: Round) -> QuerySet[Round]:
+    """In another language, a corpus has other sentences and so another digest."""
+    same = Q(corpus__sha256=round.corpus.sha256)
+    for name in ("digest", "keys_sha256"):
+        if value := getattr(round.corpus, name):
+            same |= Q(**{f"corpus__{name}": value})
+    return Round.objects.opened().filter(same)
+
+
 def rounds_withholding_text(round: Round) -> QuerySet[Round]:
-    """A text that one round may not share is withheld in every round on that corpus."""
-    same = Q(corpus=round.corpus_id) | Q(corpus__digest=round.corpus.digest or None)
-    return Round.objects.filter(same, share_text=False)
+    """A text that one round may not share is withheld in every round that has it."""
+    return rounds_on_the_same_text(round).filter(share_text=False)
 
 
 def shares_text(round: Round) -> bool:
     return round.share_text and not rounds_withholding_text(round).exists()
 
 
+def needs_approval(round: Round) -> bool:
+    """An upload's receipt quotes the text, so a withheld text also keeps teams from uploading."""
+    return round.needs_approval or not shares_text(round)
+
+
+def is_approved(team: int | None, round: Round) -> bool:
+    """Where only another round's text makes approval necessary, that round's approval will do."""
+    rounds = [] if round.needs_approval else rounds_withholding_text(round)
+    entries = Entry.objects.filter(Q(round=round) | Q(round__in=rounds), team=team or 0)
+    return entries.filter(state=Entry.State.APPROVED).exists()
+
+
 def may_read_text(user: AnyUser, round: Round) -> bool:
     """For a round that the user sees: its corpus, and everything that quotes it."""
-    if is_organiser(user) or shares_text(round):
-        return True
-    rounds = rounds_withholding_text(round) if round.share_text else []
-    entries = Entry.objects.filter(Q(round=round) | Q(round__in=rounds), team=team_id(user) or 0)
-    return entries.filter(state=Entry.State.APPROVED).exists()
+    return is_organiser(user) or shares_text(round) or is_approved(team_id(user), round)
 
 
 def competes_on(user: User, round: Round) -> bool:

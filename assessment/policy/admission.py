@@ -8,7 +8,7 @@ from django.utils import timezone
 
 from assessment import deadlines
 from assessment.models import Entry, Reviewer, Round, Team, Upload, User
-from assessment.policy import secrecy
+from assessment.policy import access, secrecy
 from assessment.refusals import Refused
 
 
@@ -89,7 +89,7 @@ class Admission:
     def _standing(self) -> Refused | None:
         if self.entry.state == Entry.State.DECLINED:
             return Refused("The organisers have not admitted your team to this round.", "not-approved")
-        if self.round.needs_approval and self.entry.state != Entry.State.APPROVED:
+        if access.needs_approval(self.round) and not access.is_approved(self.team.pk, self.round):
             if self.entry.state == Entry.State.REQUESTED:
                 return Refused("Your team is waiting for the organisers' approval.", "not-approved")
             return Refused(

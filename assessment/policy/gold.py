@@ -2,6 +2,9 @@
 
 from collections.abc import Iterable
 
+import numpy as np
+from numpy.typing import NDArray
+
 import harmonizer
 from assessment.models import Gold, Release, Round
 from assessment.models.loading import open_annotations, open_corpus
@@ -16,11 +19,14 @@ def competes_to_rank(round: Round, gold: Gold) -> bool:
     return round.ranks_by_gold and gold.role == Gold.Role.TEST
 
 
-def corrects(round: Round, newer: Gold, older: Gold) -> bool:
-    """A correction has at least half of the older file's documents: a table may have lost some."""
+def shared_documents(round: Round, one: Gold, other: Gold) -> NDArray[np.bool_]:
     corpus = open_corpus(round.corpus)
-    new, old = (open_annotations(gold.stored, corpus).covered for gold in (newer, older))
-    return newer.role == older.role and bool(2 * (new & old).sum() >= old.sum())
+    return open_annotations(one.stored, corpus).covered & open_annotations(other.stored, corpus).covered
+
+
+def _corrects(round: Round, newer: Gold, older: Gold) -> bool:
+    """A correction has at least half of the older file's documents: a table may have lost some."""
+    return bool(2 * shared_documents(round, newer, older).sum() >= older.receipt["documents"])
 
 
 def current_gold(round: Round) -> list[Gold]:
@@ -35,7 +41,7 @@ def not_replaced(round: Round, files: Iterable[Gold]) -> list[Gold]:
         if competes_to_rank(round, gold):
             is_replaced = bool(newer) and not is_ranking(round, gold)
         else:
-            is_replaced = any(corrects(round, other, gold) for other in newer)
+            is_replaced = any(_corrects(round, other, gold) for other in newer)
         if not is_replaced:
             current.insert(0, gold)
     return current
@@ -53,8 +59,13 @@ def gold_in_use(round: Round, *roles: str) -> list[Gold]:
 
 
 def unstated_gold(round: Round) -> Gold | None:
-    """Test gold of which the organiser has yet to say which documents are scored."""
-    tests = (gold for gold in current_gold(round) if gold.role == Gold.Role.TEST)
+    """Test gold of which the organiser has yet to say which documents are scored.
+
+    Gold that an earlier version let rank an opened round goes on ranking it.
+    """
+    tests = [gold for gold in current_gold(round) if gold.role == Gold.Role.TEST]
+    if round.state != Round.State.DRAFT:
+        tests = [gold for gold in tests if not is_ranking(round, gold)]
     return next((gold for gold in tests if gold.has_unstated_documents), None)
 
 

@@ -5,7 +5,7 @@ from functools import cached_property
 
 from assessment.models import Gold, Handout, Round, Submission, Upload
 from assessment.policy import secrecy
-from assessment.policy.gold import current_gold, gold_in_use
+from assessment.policy.gold import current_gold, gold_in_use, is_ranking
 from assessment.policy.secrecy import Documents, Secret
 
 BEING_CHECKED = "it is still being checked for annotations"
@@ -37,8 +37,11 @@ class Handouts:
         files = list(self._round.gold.filter(sha256=handout.sha256))
         if files and (reason := self._fault_of(files)):
             return reason
-        # Gold is handed out on purpose. Otherwise two closed tracks on one test set could release neither's.
-        if not (secrets := [secret for secret in self._secrets if not (files and secret.is_over)]):
+        # Gold is handed out on purpose. Otherwise two closed tracks on one test set could release neither's,
+        # and a correction that waits would take the gold in use off offer.
+        yielding = (s for s in self._secrets if s.is_over or (s.is_gold and s.round == self._round))
+        exempt = set(yielding) if files else set()
+        if not (secrets := [secret for secret in self._secrets if secret not in exempt]):
             return ""
         known = list(_annotated(handout))
         for secret in secrets:
@@ -50,7 +53,7 @@ class Handouts:
 
     def _fault_of(self, files: list[Gold]) -> str:
         """Gold that is not accepted may be another round's, or hold test documents."""
-        if any(gold in files for gold in gold_in_use(self._round)):
+        if any(is_ranking(self._round, gold) or gold in gold_in_use(self._round) for gold in files):
             return ""
         if any(gold in files for gold in current_gold(self._round)):
             return "it is test gold that does not rank the runs yet"

@@ -23,7 +23,18 @@ def effects(round: Round, gold: Gold, standard: Release) -> Iterator[str]:
     yield from _moves(round, old, standard)
     if old and old.sha256 != standard.sha256 and access.is_handed_out(old):
         yield "The old gold is handed out. The new one is handed out in its place."
+    for later in later_rounds(round):
+        yield f"“{later}” ranks against the old gold too. It gets the new one, for you to confirm there."
     yield f"The teams are told in an announcement{', and by mail' if settings.SENDS_MAIL else ''}."
+
+
+def later_rounds(round: Round) -> Iterator[Round]:
+    """Those that took its ranking gold over from it, and are still open."""
+    sha256 = round.gold_standard.sha256 if round.gold_standard else ""
+    later: Round | None = round
+    while later := Round.objects.filter(previous=later, gold_standard__sha256=sha256).first():
+        if later.state == Round.State.OPEN:
+            yield later
 
 
 def _size(standard: Release) -> str:

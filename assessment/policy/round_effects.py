@@ -5,8 +5,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from django.utils import timezone
 
 from assessment import deadlines
-from assessment.models import Gold, Handout, Release, Round, Upload
-from assessment.policy import access, handouts, hiding, publication
+from assessment.models import AuditEntry, Gold, Handout, Release, Round, Upload
+from assessment.policy import access, copies, handouts, hiding, publication
 from assessment.policy.gold import current_gold, unstated_gold
 from assessment.policy.manifests import shows_true_names
 from assessment.refusals import Refused
@@ -81,7 +81,10 @@ def of_opening(round: Round, public_before: PublicParts) -> Iterator[str]:
     yield from handout_warnings(round)
     yield from handouts.exposure_warnings(round)
     if round.share_text and (other := access.rounds_withholding_text(round).first()):
-        yield f"“{other}” may not share this corpus's text, so here too only approved teams get it."
+        yield f"“{other}” may not share this corpus's text, so here too teams need approval."
+    if not round.share_text:
+        for other in access.rounds_on_the_same_text(round).filter(share_text=True):
+            yield f"“{other}” has the same text, so there too teams need approval from now on."
     if has_stale_seed_standard(round):
         yield "Its reference was built from other seed runs than those that count now."
     if not round.deadline:
@@ -123,6 +126,11 @@ def _of_gold(round: Round) -> Iterator[str]:
         yield f"Runs are ranked against “{gold.note}”, which teams can download, and get full reports."
     else:
         yield f"Runs are ranked against “{gold.note}”. It stays hidden, and teams see scores alone."
+        log = AuditEntry.objects.filter(round__in=Round.objects.opened().exclude(pk=round.pk))
+        if earlier := log.filter(text__startswith="Handed out", text__contains=gold.sha256).first():
+            yield f"That file has been handed out in “{earlier.round}”, so teams may have copies."
+        if any(copies.public_releases(round)):
+            yield "Teams can download silver standards of this corpus. A near copy of one gets no rank."
         if not (round.blind or round.daily_limit or round.total_limit):
             yield "Uploads have no limit, so a team can work out the gold from its scores."
 
@@ -211,13 +219,6 @@ def of_settings(old: Round, new: Round) -> Iterator[str]:
         yield "No team can upload until you approve it."
     if new.public and not old.public:
         yield "Visitors without an account see the round, its leaderboard and its releases."
-
-
-def of_draft_settings(old: Round, new: Round) -> Iterator[str]:
-    """What a draft does to rounds that participants have seen."""
-    if old.share_text and not new.share_text:
-        for other in Round.objects.opened().filter(corpus__digest=new.corpus.digest, share_text=True):
-            yield f"“{other}” has the same corpus, so there too only approved teams get the text from now on."
 
 
 def _of_deadline(old: Round, new: Round) -> Iterator[str]:

@@ -13,7 +13,7 @@ from django.db.models import Exists, F, OuterRef, Q, QuerySet
 from django.utils import timezone
 from numpy.typing import NDArray
 
-from assessment.models import Corpus, Handout, Release, Round, Transfer, Upload
+from assessment.models import Corpus, Gold, Handout, Release, Round, Transfer, Upload
 from assessment.models.loading import open_annotations, open_corpus
 from assessment.policy.hiding import ensure_keys, load_keys
 from harmonizer.storage import AnnotationsRecord
@@ -69,18 +69,24 @@ def awaits_uploads(round: Round) -> bool:
 
 
 def secrets() -> Iterator[Secret]:
-    """A hidden part is secret until it is released, and gold until its round hands it out."""
-    handouts = Handout.objects.filter(round=OuterRef("pk"), sha256=OuterRef("gold_standard__sha256"))
-    has_gold = Q(gold_standard__isnull=False) & ~Q(Exists(handouts))
-    has_part = Q(public_documents__isnull=False, revealed_at=None) & ~Q(rank_against=Round.RankAgainst.GOLD)
-    rounds = Round.objects.filter(corpus__state=Upload.State.ACCEPTED).select_related("corpus").order_by("id")
-    for round in rounds.filter(has_part):
+    """A hidden part is secret until it is released, and test gold until its round hands it out."""
+    hiding = Round.objects.filter(public_documents__isnull=False, revealed_at=None).order_by("id")
+    hiding = hiding.filter(corpus__state=Upload.State.ACCEPTED).exclude(rank_against=Round.RankAgainst.GOLD)
+    for round in hiding.select_related("corpus"):
         yield Secret(round, Documents(ensure_keys(round.corpus), round.corpus, round.public_documents or 0))
     awaiting = set(_arriving().values_list("round", flat=True))
-    for round in rounds.filter(has_gold).select_related("gold_standard"):
-        if standard := round.gold_standard:
-            is_over = round.state == Round.State.CLOSED and round.pk not in awaiting
-            yield Secret(round, Documents.covered_by(standard.stored, round.corpus), True, is_over)
+    for gold in _hidden_gold():
+        is_over = gold.round.state == Round.State.CLOSED and gold.round_id not in awaiting
+        yield Secret(gold.round, Documents.covered_by(gold.stored, gold.round.corpus), True, is_over)
+
+
+def _hidden_gold() -> QuerySet[Gold]:
+    """What ranks a round, and the newest test gold, which is about to."""
+    tests = Gold.objects.filter(role=Gold.Role.TEST, state=Upload.State.ACCEPTED)
+    is_newest = ~Exists(tests.filter(round=OuterRef("round"), pk__gt=OuterRef("pk")))
+    is_handed_out = Exists(Handout.objects.filter(round=OuterRef("round"), sha256=OuterRef("sha256")))
+    current = tests.filter(Q(standard=F("round__gold_standard")) | Q(is_newest), ~is_handed_out)
+    return current.exclude(round__rank_against=Round.RankAgainst.SILVER).select_related("round__corpus")
 
 
 def is_scored_elsewhere(standard: Release) -> bool:

@@ -5,10 +5,10 @@ from django.core import mail
 
 from assessment.actions import analyses, handouts, rescoring, rounds, uploads
 from assessment.actions.gold import remove_gold
-from assessment.models import Release, Report, Round
-from assessment.policy.gold import gold_in_use
+from assessment.models import Gold, Release, Report, Round
+from assessment.policy.gold import gold_in_use, waiting_gold
 from tests.builders import IL2, IL2_GENE, MICE, STAT5, S, citation, iexml, tagged
-from tests.server.challenge import confirm, plan_of, refused, run_file, table_of, work
+from tests.server.challenge import confirm, next_step, plan_of, refused, run_file, table_of, work
 
 RESCORE = "/organise/rounds/r-1/steps/rescore/"
 
@@ -98,6 +98,51 @@ def test_a_correction_retires_any_gold_until_it_is_removed(challenge, role):
     assert gold_in_use(challenge.round) == [new]
     remove_gold(new, by=None)
     assert gold_in_use(challenge.round) == [old]
+
+
+def test_corrected_training_gold_is_handed_out_in_place_of_the_old_unless_it_loses_a_label(challenge):
+    handouts.hand_out(challenge.gold(run_file(IL2)), by=None)
+    mistyped = challenge.gold(iexml(*[tagged(IL2).replace("mice", '<e id="SPEE">mice</e>')] * 3))
+    assert "lose its mentions labelled “SPEE”" in mistyped.problems[0]["message"]
+    new, client = challenge.gold(run_file(IL2, STAT5)), challenge.client("alpha")
+    assert [handout["sha256"] for handout in client.get("/api/v1/rounds/r-1/handouts/").json()] == [
+        new.sha256
+    ]
+    assert "Corrected: Training gold" in client.get("/rounds/r-1/").text
+
+
+def test_removing_a_correction_does_not_bring_back_gold_that_has_test_documents(challenge):
+    challenge.gold(iexml(tagged(IL2), tagged(IL2)))
+    correction = challenge.gold(citation(tagged(STAT5), id="1"))
+    challenge.gold(citation(tagged(IL2), id="2"), "test")
+    with refused("gold-overlap"):
+        remove_gold(correction, by=None)
+
+
+def test_a_next_round_that_is_open_gets_the_corrected_gold_to_confirm(ranked):
+    ranked.step(rounds.close_round)
+    ranked.publish()
+    following = rounds.open_next_round(ranked.round, by=None)
+    new = ranked.gold(run_file(IL2_GENE), "test")
+    ranked.step(rescoring.rescore)
+    assert waiting_gold(following).sha256 == new.sha256
+
+
+def test_a_finished_round_of_an_earlier_version_keeps_its_table_of_gold(start):
+    challenge = start(rank_against="gold")
+    gold = challenge.gold("document,start,end,group\n2,0,4,PRGE\n", "test", documents="listed")
+    challenge.close_with_two_runs()
+    handouts.hand_out(gold, by=None)
+    challenge.publish()
+    Gold.objects.update(documents="", stored={**gold.stored, "spans_only": True})
+    organiser = challenge.client("organiser")
+    assert len(challenge.client("alpha").get("/api/v1/rounds/r-1/handouts/").json()) == 1
+    assert next_step(organiser, "r-1") == "Open the next round"
+    with refused("unstated-documents"):
+        challenge.step(rounds.open_next_round)
+    organiser.post(f"/organise/gold/{gold.pk}/", {"documents": "all"})
+    work()
+    assert challenge.step(rounds.open_next_round).gold.get().documents == "all"
 
 
 def test_gold_that_repeats_a_few_documents_of_another_is_rejected(challenge):

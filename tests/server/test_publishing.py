@@ -80,7 +80,8 @@ def test_a_public_part_as_large_as_the_corpus_is_caught_while_it_can_be_changed(
 
 
 def test_the_dashboard_says_if_another_round_withholds_the_text(challenge):
-    rounds.create_round(Round(title="T", slug="t", corpus=challenge.corpus, share_text=False), by=None)
+    other = Round(title="T", slug="t", corpus=challenge.corpus, share_text=False, needs_approval=True)
+    rounds.open_round(rounds.create_round(other, by=None), by=None)
     assert "may not share this corpus" in challenge.client("organiser").get("/organise/rounds/r-1/").text
 
 

@@ -10,8 +10,10 @@ from assessment.actions import handouts, rounds, teams, transfers, uploads
 from assessment.actions.gold import load_gold
 from assessment.actions.round_changes import update_settings
 from assessment.models import Corpus, Gold, Round, Submission
+from assessment.policy.admission import Admission
 from tests.builders import IL2, IL2_GENE, MICE, STAT5, S, citation, iexml, tagged
 from tests.server.challenge import (
+    CORPUS,
     agreed,
     confirm,
     plan_of,
@@ -111,6 +113,14 @@ def test_gold_is_not_released_while_an_upload_that_began_in_time_is_arriving(sta
         with refused("upload-arriving"):
             handouts.hand_out(challenge.test, by=None)
     assert handouts.hand_out(challenge.test, by=None)
+
+
+def test_test_gold_is_secret_before_it_ranks(start):
+    challenge = start(rank_against="gold")
+    challenge.gold(table := "document,start,end,group\n2,0,4,PRGE\n", "test")
+    handouts.hand_out_file(challenge.round, uploaded(gzip.compress(table.encode())), by=None)
+    work()
+    assert offered(challenge) == []
 
 
 def test_a_draft_cannot_hand_out_the_gold_of_another_open_round(start):
@@ -223,6 +233,19 @@ def test_a_copy_that_an_earlier_version_ranked_loses_its_rank_when_the_organiser
     assert board(copied)[-1] == ("", "copier", "copy of the answers")
 
 
+def test_a_copy_of_any_silver_standard_of_the_scored_documents_has_no_rank(start):
+    challenge = start(iexml(*[S] * MANY), rank_against="gold")
+    challenge.gold(iexml(*[tagged(IL2, STAT5, MICE)] * MANY), "test")
+    ranked, challenge.round = challenge.round, other_round(challenge)
+    challenge.seed("seed", silver := iexml(*[tagged(IL2, STAT5)] * MANY))
+    challenge.publish(is_seed=True, votes=1)
+    challenge.step(rounds.open_round)
+    challenge.round = ranked
+    challenge.submit("copier", silver)
+    challenge.submit("honest", iexml(*[tagged(IL2_GENE, STAT5)] * MANY))
+    assert board(challenge) == [("1", "honest", "40.00"), ("", "copier", "copy of the answers")]
+
+
 def test_a_run_that_finds_hidden_answers_is_no_copy(start):
     answers = iexml(*[tagged(IL2, STAT5)] * MANY)
     challenge = start(iexml(*[S] * MANY), seeds={"seed": answers}, public_documents=5)
@@ -253,7 +276,9 @@ def test_a_withheld_text_needs_approval_in_every_round_on_the_corpus(challenge):
     with refused("only if teams need approval"):
         update_settings(challenge.round, {"share_text": False, "needs_approval": False}, by=None)
     round = update_settings(challenge.round, {"share_text": False}, by=None)
-    rounds.open_round(other_round(challenge), by=None)
+    work(unsplit := uploads.load_corpus(Corpus(language="none"), uploaded(CORPUS), by=None))
+    other = rounds.open_round(other_round(challenge, corpus=unsplit), by=None)
+    assert Admission(other, challenge.member("alpha").team).may_ask
     client, urls = challenge.client("alpha"), [f"/api/v1/rounds/{slug}/corpus/" for slug in ("r-1", "other")]
     assert [client.get(url).status_code for url in urls] == [403, 403]
     teams.decide(round, challenge.member("alpha").team, True, by=None)

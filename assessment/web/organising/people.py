@@ -34,7 +34,8 @@ def teams_page(request: HttpRequest, slug: str) -> HttpResponse:
     )
     page = Paginator(listed, _PER_PAGE).get_page(request.GET.get("page"))
     rows = [(team, round.public_names(0, "", team)[0]) for team in page]
-    return render(request, "organise/teams.html", {"round": round, "page": page, "rows": rows})
+    context = {"round": round, "page": page, "rows": rows, "needs_approval": access.needs_approval(round)}
+    return render(request, "organise/teams.html", context)
 
 
 @asks_first
@@ -64,7 +65,7 @@ def team_page(request: HttpRequest, slug: str, pk: int) -> HttpResponse:
             return redirect(request.path)
         link = site_url(request) + accounts.password_reset_path(member, by=by)
     context = {"round": round, "team": team, "admission": admission, "form": form, "link": link}
-    return render(request, "organise/team.html", context)
+    return render(request, "organise/team.html", context | {"needs_approval": access.needs_approval(round)})
 
 
 def runs_page(request: HttpRequest, slug: str) -> HttpResponse:
