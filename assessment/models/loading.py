@@ -65,7 +65,9 @@ def open_runs(
 def _screened(run: BuildRun) -> Screened | None:
     if "screening" not in run:
         return Screened()
-    return Screened(outcome["reason"], tuple(outcome["groups"])) if (outcome := run["screening"]) else None
+    if not (outcome := run["screening"]):
+        return None
+    return Screened(outcome["reason"], tuple(outcome["groups"]), outcome.get("unseen_gap", 0))
 
 
 def open_model(release: Release, runs: Sequence[harmonizer.Run]) -> Model:

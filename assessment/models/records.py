@@ -42,6 +42,7 @@ class _Record(TypedDict):
 class ScreeningOutcome(_Record):
     reason: str
     groups: list[str]
+    unseen_gap: NotRequired[int]
 
 
 class BuildRun(_Record):

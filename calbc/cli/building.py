@@ -20,8 +20,10 @@ from harmonizer.pipeline import (
     Screening,
     Writing,
     build_warnings,
+    can_admit_any,
     screened,
     set_aside_notes,
+    taken_as_unseen,
     voters,
 )
 from harmonizer.plugins import DEFAULT_TRAINED_METHOD, METHODS, Method, Model, run_label
@@ -111,7 +113,7 @@ def _harmonize(
 
 def _set_aside(runs: list[harmonizer.Run]) -> list[str]:
     notes = set_aside_notes(runs)
-    return [*notes, "to let a flagged run vote, add --admit TEAM/RUN."] if notes else []
+    return [*notes, "to let a flagged run vote, add --admit TEAM/RUN."] if can_admit_any(runs) else notes
 
 
 def _warn(messages: list[str]) -> None:
@@ -144,7 +146,7 @@ def _train(
         return
     _print_counts(runs, truths, model.training["losses"])
     out.print(f"Trained {model.name} on {model.training['documents']:,} documents. Score it on others only.")
-    _warn(_set_aside(runs))
+    _warn([*_set_aside(runs), *(warning["reason"] for warning in taken_as_unseen(runs))])
 
 
 def _print_counts(

@@ -4,6 +4,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any
 
+import numpy as np
 import typer
 
 import harmonizer
@@ -121,11 +122,21 @@ def convert(
         return
     annotations, receipt = files.validate(file, provenance=True, as_spelt=True)
     print_warnings(file, receipt, skip=["missing-documents"])
+    is_filled = annotations.has_unstated_documents and Loss.EMPTY_DOCUMENTS not in written.lacks
+    if is_filled:
+        annotations = replace(annotations, covered=np.ones_like(annotations.covered))
     with step("Writing", output) as progress:
         losses = harmonizer.write(annotations, output, format=written, text=not no_text, progress=progress)
     print_losses(losses)
     spans = len(annotations) - losses.get(Loss.OVERLAPS, 0)
-    err.print(f"Wrote {spans:,} spans in {receipt.documents:,} documents.")
+    err.print(f"Wrote {spans:,} spans in {annotations.covered.sum():,} documents.")
+    if is_filled:
+        unnamed = receipt.corpus_documents - receipt.documents
+        err.print(
+            f"warning: {unnamed:,} document(s) that the file does not name were written as empty. "
+            "If nobody annotated them, --unlisted unseen leaves them out.",
+            style="yellow",
+        )
 
 
 def score_command() -> Any:

@@ -84,7 +84,8 @@ Unlisted = Annotated[
     typer.Option(
         "--unlisted",
         help="Whether a run found nothing in the documents that it does not name, or did not see them. "
-        "Default: empty for a list of spans, such as a table; unseen for a file that lists documents.",
+        "Default: empty for a list of spans, such as a table, unless a vote finds too many missing; "
+        "unseen for a file that lists documents.",
     ),
 ]
 OuterExtents = Annotated[

@@ -17,6 +17,7 @@ from harmonizer.core.corpus import Progress, Shard, no_progress
 from harmonizer.core.runs import Run, in_order, trimmed_tables
 from harmonizer.core.spans import Spans
 from harmonizer.core.trimming import STOP_WORDS
+from harmonizer.methods.screening.unseen import with_unseen_documents
 from harmonizer.methods.shared.candidates import Candidates
 from harmonizer.metrics.shared.scores import ratio
 
@@ -64,7 +65,7 @@ def contributions(
 
     Shares and means are over the documents that the run saw.
     """
-    runs = in_order(runs)
+    runs = with_unseen_documents(in_order(runs))
     team, teams = numbered(run.team for run in runs)
     parts, by_team = [_Contribution() for _ in runs], defaultdict[str, Counter[str]](Counter)
     for shard in common_corpus([run.annotations for run in runs]).shards(progress):

@@ -17,6 +17,7 @@ from harmonizer.core.trimming import STOP_WORDS
 from harmonizer.methods.screening.findings import Screening
 from harmonizer.methods.screening.sizes import Flag, Size
 from harmonizer.methods.shared.agreement import FEWEST_SPANS, Agreement, agreements
+from harmonizer.methods.shared.coverage import taken_as_unseen
 from harmonizer.metrics.shared.scores import ALL_GROUPS, ratio
 
 COPIES_REFERENCE = "copies-reference"
@@ -99,6 +100,7 @@ def _notes(runs: Sequence[Run], sizes: Mapping[str, Mapping[int, Size]]) -> tupl
     empty = (run for number, run in enumerate(runs) if not any(number in by_run for by_run in sizes.values()))
     return (
         *(f"{run} has no spans." for run in empty),
+        *(warning["reason"] for warning in taken_as_unseen(runs)),
         *(
             f"{group} was entered by {count} team(s): too few to tell which of them stands out."
             for group, count in teams.items()

@@ -98,6 +98,8 @@ class Uncovered(_Record):
 
     documents: int
     groups: list[str]
+    limiting_groups: NotRequired[list[str]]
+    """Those that lack documents which another group has."""
 
 
 class Manifest(_Record):

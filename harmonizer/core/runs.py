@@ -6,7 +6,10 @@ from collections.abc import Collection, Iterable, Sequence
 from dataclasses import KW_ONLY, dataclass, replace
 from typing import NamedTuple
 
+import numpy as np
+
 from harmonizer.core.annotations import Annotations
+from harmonizer.core.arrays import Ints, Mask
 from harmonizer.core.corpus import Shard
 from harmonizer.core.excerpts import without_groups
 from harmonizer.core.problems import InputError, Problem, quoted, refusal
@@ -23,10 +26,20 @@ def run_label(team: str, name: str) -> str:
 
 
 class Screened(NamedTuple):
-    """What screening decided. With a `reason`, the run has no vote in these `groups`, or else in any."""
+    """What screening decided. With a `reason`, the run has no vote in these `groups`, or else in any.
+
+    With an `unseen_gap`, it did not see the documents that its file lacks so many of in a row.
+    """
 
     reason: str = ""
     groups: tuple[str, ...] = ()
+    unseen_gap: int = 0
+
+
+def gap_lengths(named: Mask) -> Ints:
+    """For each document that is not `named`, how many such lie in a row there. For the others, 0."""
+    gap = np.cumsum(named)
+    return np.where(named, 0, np.bincount(gap[~named], minlength=len(named) + 1)[gap])
 
 
 @dataclass(frozen=True)
@@ -45,6 +58,11 @@ class Run:
     exclusion: str = ""
     admitted: bool = False
     screened: Screened | None = None
+
+    def __post_init__(self) -> None:
+        if self.screened and self.screened.unseen_gap and self.annotations.spans_only:
+            seen = gap_lengths(self.annotations.covered) < self.screened.unseen_gap
+            object.__setattr__(self, "annotations", replace(self.annotations, covered=seen, spans_only=False))
 
     def __str__(self) -> str:
         return run_label(self.team, self.name)

@@ -1,6 +1,7 @@
 """What Prodigy's `db-out` writes: a record for each answer that an annotator gave."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterable
 from typing import Any
 
@@ -9,7 +10,7 @@ from harmonizer.formats.shared.editors import EditorJson, id_paths, note_other_a
 from harmonizer.formats.shared.shapes import every, first
 from harmonizer.io.format import FORMATS
 from harmonizer.io.json_records import Record, objects, scalar
-from harmonizer.io.raw import RawDocument, ReadRequest
+from harmonizer.io.raw import RawDocument, RawMention, ReadRequest
 from harmonizer.io.unread_spans import skip_unread_spans
 
 _ANSWERS = "joined answers"
@@ -51,14 +52,39 @@ class Prodigy(EditorJson):
         document.is_excerpt, document.division = bool(document.id), 0
         if request.is_corpus:
             return
+        by_answer = []
         for answer in _of_last_annotator(_accepted(answers, "answers", log), document, log):
             spans = _accepted(objects(answer, "spans"), "spans", log)
-            document.mentions += (self.mention(span, document.line) for span in spans)
+            by_answer.append([self.mention(span, document.line) for span in spans])
             log.skip("relations", len(every(answer, ("relations.*",))))
             log.skip("document labels", len(every(answer, ("accept.*",))))
             if not answer.get("spans"):
                 # A reviewed answer lists the `versions` that it replaces.
                 skip_unread_spans(answer | {"versions": None, "relations": None}, log)
+        document.mentions += _uncorrected(by_answer, len(self.text_of(answers[0]) or ""), log)
+
+
+def _uncorrected(by_answer: list[list[RawMention]], length: int, log: ProblemLog) -> list[RawMention]:
+    """A span gives way to a later answer's that overlaps it with the same label. A mere repeat stays."""
+    kept, places = list[list[RawMention]](), set[tuple[int, int, object]]()
+    taken = defaultdict[object, bytearray](lambda: bytearray(length))
+    for mentions in reversed(by_answer):
+        kept.append([])
+        for mention in mentions:
+            start, end, label = _place(mention)
+            if (start, end, label) not in places and label in taken and 1 in taken[label][start:end]:
+                log.skip("mentions that a later answer corrects")
+            else:
+                kept[-1].append(mention)
+        for mention in kept[-1] if mentions is not by_answer[0] else ():
+            start, end, label = _place(mention)
+            places.add((start, end, label))
+            taken[label][start:end] = b"\1" * len(taken[label][start:end])
+    return [mention for mentions in reversed(kept) for mention in mentions]
+
+
+def _place(mention: RawMention) -> tuple[int, int, object]:
+    return mention.start, mention.end, frozenset(found.label for found in mention.label_set.alternatives)
 
 
 def _refusal(item: Record) -> str | None:

@@ -10,6 +10,8 @@ SAMPLED_MENTIONS = 200
 # Fewer wrong mentions than these are chance, even if they are most of a file.
 _FEWEST_MISPLACED, _FEWEST_EXPLAINED, _FEWEST_CUT, _FEWEST_SELF_NAMED = 2, 3, 5, 5
 _EXPLAINED_SHARE = 0.75
+# In a file of some size, part of the offsets may be wrong.
+_MANY_CUT, _SHARE_CUT = 20, 0.2
 _COUNTED = ("mentions", "doubtful", "misplaced", "cut", "cut-start", "self-named")
 
 
@@ -112,7 +114,8 @@ class OffsetEvidence:
                 f"The mention texts show that the offsets {self.counting}, so the file was read that way."
             )
             warnings.append(Problem("offsets-recounted", message))
-        if cut > max(mentions / 2, 1) or (likely and cut >= _FEWEST_EXPLAINED):
+        are_many = cut > max(mentions / 2, 1) or cut >= max(_MANY_CUT, _SHARE_CUT * mentions)
+        if are_many or (likely and cut >= _FEWEST_EXPLAINED):
             example = self.examples["cut"]
             cause = f" Most likely the offsets {likely}." if likely else ""
             message = f"{cut:,} of {mentions:,} spans cut through a word. {example.message}{cause}"

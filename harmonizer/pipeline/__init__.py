@@ -7,8 +7,9 @@ Each step has `plan`, `work` and `combine`; see `Step`. The command and the libr
 from harmonizer.analyses.shared.gold import MERGED, named_gold
 from harmonizer.analyses.shared.warnings import nearly_empty, worse_than_a_run
 from harmonizer.core.runs import Screened, voters
-from harmonizer.methods.screening import screened, set_aside_notes
+from harmonizer.methods.screening import can_admit_any, screened, set_aside_notes
 from harmonizer.methods.screening.findings import Screening
+from harmonizer.methods.shared.coverage import taken_as_unseen
 from harmonizer.methods.shared.model import restore_model
 from harmonizer.metrics.shared.errors import KINDS, classify
 from harmonizer.metrics.shared.scores import REPORT_FORMAT
@@ -82,6 +83,7 @@ __all__ = [
     "amended",
     "analyse",
     "build_warnings",
+    "can_admit_any",
     "changes",
     "classify",
     "corrected_as_in_format_1",
@@ -100,6 +102,7 @@ __all__ = [
     "scope_of",
     "screened",
     "set_aside_notes",
+    "taken_as_unseen",
     "typed_concepts",
     "unified_concept",
     "voters",

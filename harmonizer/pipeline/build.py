@@ -18,7 +18,7 @@ from harmonizer.core.spans import Spans
 from harmonizer.core.trimming import STOP_WORDS
 from harmonizer.io.stored import Store, StoredTables, save_spans
 from harmonizer.methods.screening import naming_runs_set_aside, screened
-from harmonizer.methods.shared.coverage import Coverage, not_covered
+from harmonizer.methods.shared.coverage import Coverage, not_covered, taken_as_unseen
 from harmonizer.methods.shared.harmonization import Harmonization, SilverStandard
 from harmonizer.methods.shared.method import DEFAULT_METHOD, DEFAULT_TRAINED_METHOD, METHODS, Method, Training
 from harmonizer.methods.shared.model import Model, prepared
@@ -108,9 +108,13 @@ class Build:
 
 def build_warnings(silver: SilverStandard, runs: Iterable[Run]) -> list[dict[str, str]]:
     """What it does not cover, and the groups in which it is nearly empty beside the `screened` runs."""
-    covered = silver.annotations.covered
-    within = [replace(run, annotations=only_documents(run.annotations, covered)) for run in voters(runs)]
-    return [*not_covered(silver.manifest), *nearly_empty(silver.annotations.counts, within)]
+    covered, runs = silver.annotations.covered, voters(runs)
+    within = [replace(run, annotations=only_documents(run.annotations, covered)) for run in runs]
+    return [
+        *taken_as_unseen(runs),
+        *not_covered(silver.manifest),
+        *nearly_empty(silver.annotations.counts, within),
+    ]
 
 
 def harmonize(

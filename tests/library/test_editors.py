@@ -367,3 +367,39 @@ def test_inceptions_grammar_is_no_mention(folder):
         "1", ("type", "de.tudarmstadt.ukp.dkpro.core.api.lexmorph.type.pos.POS"), ("PosValue", "NN")
     )
     assert folder.validate(content)[1].unread == {"spans of the layer “POS”": 1}
+
+
+@pytest.mark.parametrize("annotations", [[], [{"result": [], "was_cancelled": True}]])
+def test_a_prediction_does_not_stand_in_among_peoples_annotations(folder, annotations):
+    found = result("labels", IL2 | {"labels": ["Gene"]})
+    skipped = {
+        "data": {"text": "IL-2 too."},
+        "annotations": annotations,
+        "predictions": [{"result": [found]}],
+    }
+    assert folder.read(lines([skipped, task(found)]), corpus_of("IL-2 too.", TEXT)).documents == ["2"]
+
+
+@pytest.mark.parametrize(
+    ("newer", "older"),
+    [
+        ({"id": 1, "updated_at": "2024-05-02T08:00:00Z"}, {"id": 2, "updated_at": "2024-05-01T09:00:00Z"}),
+        ({"id": 10}, {"id": 9}),
+    ],
+)
+def test_label_studios_newest_annotation_is_read_wherever_it_is_listed(folder, newer, older):
+    annotations = [newer | {"result": [result("labels", IL2 | {"labels": ["Gene"]})]}, older | {"result": []}]
+    assert len(folder.read(lines([task() | {"annotations": annotations}]), CORPUS)) == 1
+
+
+def test_a_later_answer_in_prodigy_corrects_a_span_with_the_same_label(folder):
+    text = "severe asthma in mice"
+    passes = [[(0, 13, "DISO"), (17, 21, "SPE")], [(7, 13, "DISO"), (0, 21, "CHED")]]
+    answers = [
+        {"text": text, "answer": "accept", "_session_id": f"2024-05-0{day}_08-00-00"}
+        | {"spans": [{"start": start, "end": end, "label": label} for start, end, label in spans]}
+        for day, spans in enumerate(passes, 1)
+    ]
+    found, receipt = harmonizer.validate(folder.file(lines(answers), "answers.jsonl"), corpus_of(text))
+    assert described(found) == [(text, "CHED"), ("asthma", "DISO"), ("mice", "SPE")]
+    assert receipt.unread == {"mentions that a later answer corrects": 1}

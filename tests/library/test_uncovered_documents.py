@@ -67,6 +67,20 @@ def test_a_team_that_did_not_enter_a_group_is_no_witness_for_it():
     assert silver.counts == {"PRGE": 2, "SPE": 2}
 
 
+def test_the_warning_names_the_group_that_limits_the_documents():
+    runs = [team("a", "1234", EXTENTS), team("b", "1234"), team("c", "123", ["SPE"])]
+    assert "too few teams saw them in SPE." in build_warnings(harmonize(runs), runs)[0]["reason"]
+
+
+@pytest.mark.parametrize("method", ["consensus", "union", "weighted"])
+def test_a_stray_mention_costs_no_document(method):
+    stray = layer(CORPUS, ("1", *IL2, "PRGE"), ("1", *MICE, "SPE"))
+    runs = [team("a", "1234"), team("b", "1234"), Run("c", "run", on_documents(stray, "12"))]
+    if method == "consensus":
+        runs.append(Run("d", "run", on_documents(stray, "1234")))
+    assert harmonize(runs, method=method).manifest["uncovered"] == {"documents": 0, "groups": ["SPE"]}
+
+
 def test_a_group_that_few_documents_could_have_is_left_out_instead_of_the_documents():
     corpus = corpus_of(*[S] * 11)
     runs = [team("a", corpus.ids, corpus=corpus), team("b", ["1"], ["SPE"], corpus)]

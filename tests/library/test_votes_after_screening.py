@@ -148,3 +148,10 @@ def test_a_pile_of_spans_in_a_corner_of_the_corpus_is_never_paired(monkeypatch, 
     silver = harmonize([*runs, Run("pile", "run", pile, admitted=admitted)], method="weighted")
     assert "too thick" in without_a_vote(silver)["pile"]
     assert max(paired) == 1
+
+
+def test_nobody_is_told_to_admit_a_run_that_is_too_thick():
+    corpus = corpus_of(*["x" * 1000] * 10, *[S * 30] * 400)
+    pile = layer(corpus, *[(id, at, at + 14, "PRGE") for id in corpus.ids[:10] for at in range(980)])
+    (problem,) = problems_of(harmonize, [Run("a", "run", layer(corpus, IL2)), Run("pile", "run", pile)])
+    assert "Admit a run" not in problem.message

@@ -81,6 +81,18 @@ def test_documents_that_one_team_saw_are_in_no_download_and_no_score(partial, fo
     assert check_release(partial.release, lambda *_: None) == []
 
 
+def test_a_table_did_not_see_a_long_stretch_that_it_lacks(start):
+    challenge = start(iexml(*[S] * 50))
+    rows = "".join(f"{number}\t0\t4\tPRGE\n" for number in range(1, 26))
+    challenge.submit("a", iexml(*[tagged(IL2)] * 50))
+    challenge.submit("b", f"document\tstart\tend\tgroup\n{rows}")
+    challenge.step(rounds.close_round)
+    release = challenge.build()
+    assert release.manifest["uncovered"]["documents"] == 25
+    assert "--unlisted empty" in release.warnings[0]
+    assert check_release(release, lambda *_: None) == []
+
+
 def test_a_correction_covers_a_document_only_by_giving_all_its_spans(partial, folder):
     row = "document\tstart\tend\tgroup\n2\t29\t33\tSPE\n"
     whole, added = (

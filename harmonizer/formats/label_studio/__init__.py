@@ -24,7 +24,7 @@ _COUNTINGS = sorted(ALL, key=lambda counting: not counting.layout)
 
 @FORMATS.register("label-studio")
 class LabelStudio(EditorJson):
-    """Label Studio's tasks with their annotations or, where a task has none, its predictions."""
+    """Label Studio's tasks with their annotations or, in a file without any, their predictions."""
 
     label = "Label Studio"
     position = 220
@@ -34,6 +34,7 @@ class LabelStudio(EditorJson):
 
     # The fields that any task of the file has mentions in.
     _labelled: set[str] = PrivateAttr(default_factory=set)
+    _has_annotations: bool = PrivateAttr(default=False)
 
     def fit(self, record: Record) -> int:
         # JSON-MIN repeats the fields of the imported file, which may be those of another format.
@@ -52,7 +53,8 @@ class LabelStudio(EditorJson):
         return super().stated_ids(record) + (ids_in_link(link) if link else [])
 
     def task_of(self, record: Record, request: ReadRequest) -> str:
-        texts, by_field = texts_of(record), _mentions(record, RawDocument(""), ProblemLog())
+        self._has_annotations |= not all(map(_is_cancelled, _annotations(record)))
+        texts, by_field = texts_of(record), _mentions(record, _offered(record), RawDocument(""), ProblemLog())
         self._labelled.update(by_field)
         self.note_counting([(texts.get(key, ""), found) for key, found in by_field.items()], _COUNTINGS)
         if _is_task(record):
@@ -64,11 +66,12 @@ class LabelStudio(EditorJson):
         return {_ROWS: parts}
 
     def is_answered(self, record: Record) -> bool:
-        return bool(_offered(record))
+        return bool(_offered(record, predictions=not self._has_annotations))
 
     def fill(self, document: RawDocument, record: Record, log: ProblemLog, request: ReadRequest) -> None:
         task = record if _is_task(record) else record[_ROWS][0]
-        texts, by_field = texts_of(task), _mentions(record, document, log)
+        offered = _offered(record, predictions=not self._has_annotations)
+        texts, by_field = texts_of(task), _mentions(record, offered, document, log)
         fields = self._fields(texts)
         document.is_listed, document.other_ids = True, tuple(self.stated_ids(task))
         link = next((texts[key] for key in by_field or fields if is_link(texts.get(key, ""))), None)
@@ -101,10 +104,17 @@ def _is_task(record: Record) -> bool:
 def _annotations(record: Record) -> list[Record]:
     """From the oldest to the newest."""
     if _is_task(record):
-        return [*objects(record, "annotations"), *objects(record, "completions")]
+        return _by_age([*objects(record, "annotations"), *objects(record, "completions")], "id")
     # A row for a task that nobody has annotated has an empty id.
     rows = [row for row in record.get(_ROWS, [record]) if row.get("annotation_id", 0) not in ("", None)]
-    return sorted(rows, key=lambda row: whole_number(str(row.get("annotation_id"))) or 0)
+    return _by_age(rows, "annotation_id")
+
+
+def _by_age(annotations: list[Record], id_key: str) -> list[Record]:
+    def age(annotation: Record) -> tuple[str, int]:
+        return str(annotation.get("updated_at") or ""), whole_number(str(annotation.get(id_key))) or 0
+
+    return sorted(annotations, key=age)
 
 
 def _predictions(record: Record) -> list[Record]:
@@ -116,17 +126,18 @@ def _is_cancelled(annotation: Record) -> bool:
     return bool(annotation.get("was_cancelled") or annotation.get("skipped"))
 
 
-def _offered(record: Record) -> list[Record]:
+def _offered(record: Record, *, predictions: bool = True) -> list[Record]:
     """The annotations or predictions of which the last is read."""
     done = [annotation for annotation in _annotations(record) if not _is_cancelled(annotation)]
     ground_truth = [annotation for annotation in done if annotation.get("ground_truth")]
-    return ground_truth or done or _predictions(record)
+    return ground_truth or done or (_predictions(record) if predictions else [])
 
 
-def _mentions(record: Record, document: RawDocument, log: ProblemLog) -> dict[str, list[RawMention]]:
+def _mentions(
+    record: Record, offered: list[Record], document: RawDocument, log: ProblemLog
+) -> dict[str, list[RawMention]]:
     """By the field that they are in."""
-    offered, annotations = _offered(record), _annotations(record)
-    chosen = offered[-1] if offered else {}
+    annotations, chosen = _annotations(record), offered[-1] if offered else {}
     others = [other for other in annotations if other is not chosen and not _is_cancelled(other)]
     note_other_annotators(document, log, len(offered), sum(map(_size, others)))
     log.skip("cancelled annotations", sum(map(_is_cancelled, annotations)))

@@ -8,7 +8,7 @@ from harmonizer.core.corpus import Progress, no_progress
 from harmonizer.core.problems import InputError
 from harmonizer.core.runs import Run, in_order, voters
 from harmonizer.core.trimming import STOP_WORDS
-from harmonizer.methods.screening.findings import Screening
+from harmonizer.methods.screening.findings import TOO_THICK, Screening
 
 
 def screened(
@@ -27,6 +27,11 @@ def set_aside_notes(runs: Iterable[Run]) -> list[str]:
     return [f"{run}: {run.screened.reason}" for run in runs if run.screened and run.screened.reason]
 
 
+def can_admit_any(runs: Iterable[Run]) -> bool:
+    """Whether admitting some run would give it back a vote."""
+    return any(run.screened and run.screened.reason not in ("", TOO_THICK) for run in runs)
+
+
 @contextmanager
 def naming_runs_set_aside(runs: Sequence[Run]) -> Iterator[None]:
     """A refusal for want of runs would make no sense without those that screening took away."""
@@ -36,5 +41,6 @@ def naming_runs_set_aside(runs: Sequence[Run]) -> Iterator[None]:
         notes, first = set_aside_notes(runs), error.problems[0]
         if not notes or first.code not in ("too-few-teams", "missing-run"):
             raise
-        message = " ".join([first.message, *notes[:10], "Admit a run to let it vote."])
+        advice = ["Admit a run to let it vote: on its page, or with --admit TEAM/RUN."]
+        message = " ".join([first.message, *notes[:10], *(advice if can_admit_any(runs) else [])])
         raise InputError([replace(first, message=message), *error.problems[1:]]) from None

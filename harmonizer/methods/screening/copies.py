@@ -16,6 +16,8 @@ COPY = "copy"
 # be shared by chance, so they count only if the runs are all but equal over all groups.
 _PROOFS_IN_FLAGGED_GROUPS = ((100, 100, 0.92),)
 _PROOFS_IN_ALL_GROUPS = ((20, 20, 0.98), (200, 5, 0.98))
+# Where no other team saw the spans, nobody could reject them.
+_PROOFS_WITHOUT_OTHERS = ((200, 0, 0.98),)
 # Two runs that are copies in one group are copies wherever they have this F.
 _ALIKE_ELSEWHERE = 0.9
 # Copies of a poor run reject together what good runs share, and would make those look like copies. So the
@@ -75,12 +77,13 @@ def _redundant(
 
 
 def _evidence(agreement: Agreement, bloc: Ints, one: int, other: int) -> Ints:
-    """The spans of the smaller run, those in both, and those in both that most outside their bloc reject."""
+    """The smaller run's spans, those in both, and of these what most outside the bloc reject, and any saw."""
     outside = (bloc != bloc[one]) & (agreement.counts > 0)
     shared = agreement.spans * (agreement.patterns[:, one] & agreement.patterns[:, other])
     is_rejected = 2 * agreement.patterns[:, outside].sum(axis=1) < agreement.seen[:, outside].sum(axis=1)
     smaller = min(agreement.comparable[one, other], agreement.comparable[other, one])
-    return ints([int(smaller), shared.sum(), shared[is_rejected].sum()])
+    is_judged = agreement.seen[:, outside].any(axis=1)
+    return ints([int(smaller), shared.sum(), shared[is_rejected].sum(), shared[is_judged].sum()])
 
 
 def _is_proven(
@@ -91,8 +94,11 @@ def _is_proven(
     least_share: float,
 ) -> bool:
     evidence = {group: _evidence(agreement, blocs[group], *pair) for group, agreement in agreements.items()}
-    for groups, proofs in ((flagged_groups, _PROOFS_IN_FLAGGED_GROUPS), (evidence, _PROOFS_IN_ALL_GROUPS)):
-        smaller, shared, mistakes = np.sum([evidence[group] for group in groups], axis=0)
+    in_all = (
+        _PROOFS_IN_ALL_GROUPS if any(found[-1] for found in evidence.values()) else _PROOFS_WITHOUT_OTHERS
+    )
+    for groups, proofs in ((flagged_groups, _PROOFS_IN_FLAGGED_GROUPS), (evidence, in_all)):
+        smaller, shared, mistakes, _ = np.sum([evidence[group] for group in groups], axis=0)
         for fewest_shared, fewest_mistakes, share in proofs:
             if (
                 shared >= max(fewest_shared, max(share, least_share) * smaller)

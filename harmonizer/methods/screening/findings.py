@@ -13,6 +13,7 @@ from harmonizer.core.runs import Run, Screened, in_order
 from harmonizer.core.trimming import STOP_WORDS
 from harmonizer.methods.screening.copies import COPY, find_copies
 from harmonizer.methods.screening.sizes import TOO_MANY, Flag, blanket_flags, measure, outlier_flags
+from harmonizer.methods.screening.unseen import with_unseen_documents
 from harmonizer.methods.shared.agreement import FEWEST_SPANS, Agreement, agreements
 
 AGREES_WITH_NO_ONE = "agrees-with-no-one"
@@ -20,7 +21,7 @@ _LEAST_CONFIRMED = 0.2
 _VOUCHING_F1 = 0.6
 # A manifest may be public in a blind round with pseudonyms, so these name no other run and give no score.
 _SPAM, _COPY = "spam ({})", "a near copy of another team's run, which votes for both"
-_TOO_THICK = (
+TOO_THICK = (
     "Set aside by screening as spam (too-many): its spans lie too thick for any vote, even if admitted."
 )
 
@@ -31,7 +32,7 @@ class Screening:
     def __init__(
         self, runs: Iterable[Run], stop_words: Collection[str] = STOP_WORDS, progress: Progress = no_progress
     ) -> None:
-        self.runs = in_order(runs)
+        self.runs = with_unseen_documents(in_order(runs))
         self.sizes, self._too_thick = measure(self.runs, stop_words, progress)
         self.flags = [
             flag
@@ -58,10 +59,10 @@ class Screening:
 
     def decided(self, runs: Iterable[Run]) -> list[Run]:
         """These runs in order, with what was decided about those that were screened."""
-        outcomes = {
-            str(run): Screened() if run.admitted and number not in self._too_thick else self._outcome(number)
-            for number, run in enumerate(self.runs)
-        }
+        outcomes = {}
+        for number, run in enumerate(self.runs):
+            outcome = Screened() if run.admitted and number not in self._too_thick else self._outcome(number)
+            outcomes[str(run)] = outcome._replace(unseen_gap=run.screened.unseen_gap if run.screened else 0)
         return [replace(run, screened=outcomes.get(str(run))) for run in in_order(runs)]
 
     def rows(self, flags: Iterable[Flag]) -> list[dict[str, Any]]:
@@ -72,7 +73,7 @@ class Screening:
         ]
 
     def _is_set_aside(self, number: int, group: str) -> bool:
-        reason, groups = self._outcome(number)
+        reason, groups, _ = self._outcome(number)
         return bool(reason) and (not groups or group in groups)
 
     def _spam_groups(self, number: int) -> set[str]:
@@ -106,7 +107,7 @@ class Screening:
 
     def _outcome(self, number: int) -> Screened:
         if number in self._too_thick:
-            return Screened(_TOO_THICK)
+            return Screened(TOO_THICK)
         if not (lost := self._lost.get(number)):
             return Screened()
         # Such a run keeps its vote only in the groups where it has enough spans to be cleared.

@@ -1,5 +1,6 @@
 """Which documents a run saw, and which a silver standard covers. Silence votes only where a run looked."""
 
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
@@ -11,9 +12,7 @@ from harmonizer.core.runs import Run
 from harmonizer.core.spans import Spans
 from harmonizer.metrics.shared.scores import ALL_GROUPS
 
-NOT_COVERED = "not-covered"
-# A group that enough teams saw in less than this share of the best group's documents would cost all the rest.
-_LEAST_SHARE = 0.1
+NOT_COVERED, TAKEN_AS_UNSEEN = "not-covered", "taken-as-unseen"
 
 
 def seen_by_run(shard: Shard, runs: Sequence[Run]) -> Mask:
@@ -22,10 +21,14 @@ def seen_by_run(shard: Shard, runs: Sequence[Run]) -> Mask:
 
 
 class Coverage(NamedTuple):
-    """The `documents` in which each group of a silver standard could get its votes, and the other groups."""
+    """The `documents` in which each group of a silver standard could get its votes, and the other groups.
+
+    The `limiting_groups` lack documents that another of its groups has.
+    """
 
     documents: Mask
     groups_left_out: tuple[str, ...] = ()
+    limiting_groups: tuple[str, ...] = ()
 
     def applied_to(self, spans: Spans) -> Spans:
         return spans.where(self.documents[spans.document] & ~spans.is_in_groups(self.groups_left_out))
@@ -37,15 +40,36 @@ def coverage_of(runs: Sequence[Run], fewest_teams: Callable[[int], int]) -> Cove
     def seen_by_enough(entered: Sequence[Run]) -> Mask:
         return _teams_that_saw(entered) >= fewest_teams(len({run.team for run in entered}))
 
-    by_group = {
-        group: seen_by_enough([run for run in runs if group in run.annotations.counts])
-        for group in sorted({group for run in runs for group in run.annotations.counts})
-    }
-    most = max((documents.sum() for documents in by_group.values()), default=0)
-    if not most:
+    by_group, density = dict[str, Mask](), dict[str, float]()
+    for group in sorted({group for run in runs for group in run.annotations.counts}):
+        entered = [run for run in runs if group in run.annotations.counts]
+        by_group[group] = seen_by_enough(entered)
+        spans = sum(run.annotations.counts[group] for run in entered)
+        density[group] = spans / max(sum(int(run.annotations.seen.sum()) for run in entered), 1)
+    if not any(documents.any() for documents in by_group.values()):
         return Coverage(seen_by_enough(runs))
-    left_out = tuple(group for group, documents in by_group.items() if documents.sum() < _LEAST_SHARE * most)
-    return Coverage(np.all([by_group[group] for group in by_group.keys() - left_out], axis=0), left_out)
+    kept, covered = _worth_keeping(by_group, density)
+    widest = np.any([by_group[group] for group in kept], axis=0)
+    limiting = tuple(group for group in sorted(kept) if (widest & ~by_group[group]).any())
+    return Coverage(covered, tuple(group for group in by_group if group not in kept), limiting)
+
+
+def _worth_keeping(by_group: Mapping[str, Mask], density: Mapping[str, float]) -> tuple[list[str], Mask]:
+    """The groups that bring more spans than they cost the others, and the documents that all of them have."""
+
+    def spans(groups: list[str], documents: Mask) -> float:
+        return sum(density[group] for group in groups) * int(documents.sum())
+
+    alike = defaultdict[bytes, list[str]](list)
+    for group, documents in by_group.items():
+        alike[documents.tobytes()].append(group)
+    kept, *others = sorted(alike.values(), key=lambda groups: -spans(groups, by_group[groups[0]]))
+    covered = by_group[kept[0]]
+    for groups in others:
+        narrowed = covered & by_group[groups[0]]
+        if spans(kept + groups, narrowed) >= spans(kept, covered):
+            kept, covered = kept + groups, narrowed
+    return kept, covered
 
 
 def _teams_that_saw(runs: Sequence[Run]) -> Ints:
@@ -55,13 +79,26 @@ def _teams_that_saw(runs: Sequence[Run]) -> Ints:
     return teams
 
 
+def taken_as_unseen(runs: Sequence[Run]) -> Iterator[dict[str, str]]:
+    """Warnings about the runs that screening found to lack too many documents."""
+    for run in runs:
+        if run.screened and run.screened.unseen_gap:
+            reason = (
+                f"{run} lacks too many documents for chance, so it is taken not to have seen "
+                f"{(~run.annotations.seen).sum():,}, and has no vote there. If it saw them and found "
+                "nothing, say so with --unlisted empty, or on the upload form."
+            )
+            yield {"group": ALL_GROUPS, "code": TAKEN_AS_UNSEEN, "reason": reason}
+
+
 def not_covered(manifest: Mapping[str, Any]) -> Iterator[dict[str, str]]:
     """Warnings about the documents and the groups that too few teams saw."""
     uncovered, total = manifest.get("uncovered", {}), manifest["corpus"]["documents"]
     if count := uncovered.get("documents"):
+        limiting = ", ".join(uncovered.get("limiting_groups", ())) or "any group"
         reason = (
-            f"{count:,} of the {total:,} documents are not covered, because too few teams saw them in some "
-            "or all groups. They are left out of its files and of scores against it."
+            f"{count:,} of the {total:,} documents are not covered, because too few teams saw them in "
+            f"{limiting}. They are left out of its files and of scores against it."
         )
         yield {"group": ALL_GROUPS, "code": NOT_COVERED, "reason": reason}
     for group in uncovered.get("groups", ()):

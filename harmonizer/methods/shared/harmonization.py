@@ -106,6 +106,8 @@ class Harmonization:
             "spans": counts,
             "losses": dict(sorted(losses.items())),
         }
+        if self.coverage.limiting_groups:
+            manifest["uncovered"]["limiting_groups"] = list(self.coverage.limiting_groups)
         covered = self.coverage.documents
         annotations = Annotations(self.corpus, digest_of(manifest), counts, tables, covered, reading)
         return SilverStandard(as_silver(annotations, self.stop_words), manifest)

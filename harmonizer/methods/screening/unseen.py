@@ -1,0 +1,76 @@
+"""Tables that leave out so many documents that their systems cannot have seen them all."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from harmonizer.core.annotations import Annotations, bare_at
+from harmonizer.core.arrays import Ints, Mask
+from harmonizer.core.runs import Run, Screened, gap_lengths
+
+_FEWEST_DOCUMENTS = 20
+# A corpus has its topics in clumps, so a stretch must be long as well as unlikely.
+_CHANCE, _SHARE_OF_CORPUS = 1e-6, 0.01
+_FEW_MENTIONS, _MANY_MENTIONS = 2, 8
+
+
+def with_unseen_documents(runs: Sequence[Run]) -> list[Run]:
+    """Each run that did not say what it saw gets the `unseen_gap` that its spans and the others' show."""
+    return [
+        replace(run, screened=Screened(unseen_gap=gap)) if (gap := _unseen_gap(run, runs)) else run
+        for run in runs
+    ]
+
+
+def _unseen_gap(run: Run, runs: Sequence[Run]) -> int:
+    table, named = run.annotations, run.annotations.covered
+    if not table.spans_only or not len(table) or (~named).sum() < _FEWEST_DOCUMENTS:
+        return 0
+    gaps, mentions = gap_lengths(named), _mentions_by_document(table, table.counts)
+    chance = (named.sum() + 1) * (1 - gaps / len(named)) ** named.sum()
+    in_stretch = (chance < _CHANCE) & (gaps >= max(_FEWEST_DOCUMENTS, _SHARE_OF_CORPUS * len(named)))
+    is_scattered = _lacks_thin_documents(mentions[~in_stretch])
+    for other in runs:
+        if other.team != run.team and other.annotations.counts.keys() & table.counts.keys():
+            found, listed = _mentions_by_document(other.annotations, table.counts), other.annotations.covered
+            if _is_as_good_as_empty(found, listed, in_stretch):
+                in_stretch[:] = False
+            is_scattered &= not _is_as_good_as_empty(found, listed, ~named)
+            if _misses_rich_documents(mentions[~in_stretch], found[~in_stretch]):
+                return 1
+    return 1 if is_scattered else int(min(gaps[in_stretch], default=0))
+
+
+def _mentions_by_document(layer: Annotations, groups: Collection[str]) -> Ints:
+    mentions = np.zeros(len(layer.corpus), np.int64)
+    for index in range(len(layer.tables)):
+        spans = bare_at(layer.tables, index)
+        np.add.at(mentions, spans.document[spans.is_in_groups(groups)], 1)
+    return mentions
+
+
+def _count_thin(mentions: Ints) -> int:
+    return int(((mentions > 0) & (mentions <= _FEW_MENTIONS)).sum())
+
+
+def _lacks_thin_documents(mentions: Ints) -> bool:
+    """Where many documents are truly empty, many others have just a mention or two."""
+    empty, thin = (mentions == 0).sum(), _count_thin(mentions)
+    named = len(mentions) - empty
+    return bool(min(empty, named) >= _FEWEST_DOCUMENTS and 2 * empty > named > 20 * thin)
+
+
+def _is_as_good_as_empty(found: Ints, listed: Mask, documents: Mask) -> bool:
+    """Whether another team lists most of these documents, and finds next to nothing in them."""
+    there = found[listed & documents]
+    return bool(2 * len(there) > documents.sum() and 10 * there.mean() < found[listed].mean())
+
+
+def _misses_rich_documents(mentions: Ints, found: Ints) -> bool:
+    """Whether it lacks many documents that are full of mentions for a team that otherwise finds as many."""
+    in_both, is_rich = (mentions > 0) & (found > 0), found >= _MANY_MENTIONS
+    sizes, missed = (mentions[in_both].sum(), found[in_both].sum()), (is_rich & (mentions == 0)).sum()
+    # A system that merely knows fewer names leaves more documents thin than it leaves rich ones empty.
+    fewest = max(_FEWEST_DOCUMENTS, is_rich.sum() / 5, _count_thin(mentions))
+    return bool(3 * min(sizes) > 2 * max(sizes) and missed >= fewest)
