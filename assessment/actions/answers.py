@@ -133,7 +133,8 @@ def _outvoted(
     places = zip(gone.group.tolist(), gone.parts_of(np.arange(len(gone))), strict=True)
     rejected = [{"group": gone.groups[group], "parts": parts, "is_right": False} for group, parts in places]
     named = set(map(place_of, verdicts))
-    return _verdicts(round, document, [own for own in rejected if place_of(own) not in named])
+    found = _verdicts(round, document, [own for own in rejected if place_of(own) not in named])
+    return [{**verdict, "is_outvoted": True} for verdict in found]
 
 
 def _with_experts_ids(

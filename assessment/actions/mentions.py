@@ -1,5 +1,6 @@
 """Checking the spans that a person has marked, before anything is stored."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from functools import lru_cache
 from typing import Any
@@ -8,10 +9,10 @@ import numpy as np
 
 import harmonizer
 from assessment.actions.plugins import refusing_bad_input
-from assessment.models import Round
+from assessment.models import Answer, Round
 from assessment.models.loading import open_annotations, open_corpus, open_equivalents
 from assessment.models.records import Mention
-from assessment.models.verdicts import as_span, place_of
+from assessment.models.verdicts import as_span, collected, place_of
 from assessment.refusals import Refused
 from assessment.storage import store
 from harmonizer.files import read_concept_ids
@@ -20,6 +21,7 @@ from harmonizer.problems import quoted
 from harmonizer.tables import Shard, Spans, text_of, tidy_parts
 
 _LONGEST = 10_000
+_SHOWN_FAULTS = 10
 
 
 def checked_mentions(
@@ -77,6 +79,28 @@ def check_concepts(round: Round, number: int, document: str, mentions: Sequence[
     if spans := [as_span(document, mention) for mention in mentions if mention["concepts"]]:
         with refusing_bad_input():
             _concept_check(round.valid_ids, round.equivalents).check(spans, _tables_near(round, number))
+
+
+def check_standing_concepts(round: Round) -> None:
+    """The runs or the list may have changed since an id was given, or it was stored before any check."""
+    rows = list(Answer.objects.of(round))
+    numbers = {row.document: row.number for row in rows if any(v["concepts"] for v in row.verdicts)}
+    if not numbers:
+        return
+    corpus, by_shard = open_corpus(round.corpus), defaultdict[int, list[harmonizer.Span]](list)
+    linked = (row for row in rows if row.document in numbers)
+    for span in collected(linked, round, corpus, round.equivalents).accepted:
+        by_shard[numbers[span.document] // corpus.shard_size].append(span)
+    check, faults = _concept_check(round.valid_ids, round.equivalents), list[str]()
+    for spans in by_shard.values():
+        try:
+            check.check(spans, _tables_near(round, numbers[spans[0].document]))
+        except harmonizer.InputError as error:
+            faults += (f"In {quoted(str(p.document))}, {p.message}" for p in error.problems)
+    if faults:
+        advice = "Some experts' ids cannot be released. Take those answers back, or edit their spans."
+        more = ["There are more."] if faults[_SHOWN_FAULTS:] else []
+        raise Refused(" ".join([advice, *faults[:_SHOWN_FAULTS], *more]), "bad-concept")
 
 
 def _tables_near(round: Round, number: int) -> Iterator[Spans]:

@@ -11,6 +11,7 @@ from django.utils import timezone
 
 from assessment import tasks
 from assessment.actions import analyses, audit, transfers, uploads
+from assessment.actions.mentions import check_standing_concepts
 from assessment.actions.plans import Confirmation, require_confirmation
 from assessment.actions.plugins import chosen, refusing_bad_input
 from assessment.jobs.forgetting import locked_with_jobs
@@ -89,6 +90,7 @@ def build(
             )
     with refusing_bad_input():
         method.check_teams(teams)
+    check_standing_concepts(round)
     if earlier := _asked_before(release):
         return earlier
     release.screening = analyses.analyse(round, Analysis.SCREEN, by=by)
@@ -224,6 +226,7 @@ def apply_answers(release: Release, note: str = "", *, by: User | None) -> Relea
     round = release.round.locked()
     if not (answers := _snapshot(publication.newer_answers(release))):
         raise Refused("It has all the answers and edits already.", "no-new-answers")
+    check_standing_concepts(round)
     note = note or f"With {answers['count']:,} more expert decision(s)."
     return _start_correction(round, release, by, answers=answers, note=note)
 

@@ -123,6 +123,8 @@ class Mention(_Record):
 
 class Verdict(Mention):
     is_right: bool
+    is_outvoted: NotRequired[bool]
+    """Nobody gave it: an edit took this span's place, without moving it."""
 
 
 class AppliedAnswers(_Record):
@@ -133,6 +135,7 @@ class AppliedAnswers(_Record):
     accepted: NotRequired[AnnotationsRecord]
     rejected: NotRequired[AnnotationsRecord]
     edited: NotRequired[AnnotationsRecord]
+    changed: NotRequired[AnnotationsRecord]
     lessons: NotRequired[str]
     """The digest of the file with what they taught. A correction learns nothing."""
     format: NotRequired[int]

@@ -9,9 +9,9 @@ from typing import Any
 import harmonizer
 from assessment.models import Answer, Release, Round
 from assessment.models.loading import open_annotations, open_equivalents, open_model, open_runs
-from assessment.models.records import AppliedAnswers
+from assessment.models.records import AppliedAnswers, Verdict
 from assessment.storage import store
-from harmonizer.pipeline import Edit, Lessons, amended, parse_concepts
+from harmonizer.pipeline import Change, Edit, Lessons, amended, parse_concepts
 from harmonizer.plugins import METHODS
 from harmonizer.storage import save_annotations
 from harmonizer.tables import Parts, Shard, Spans, in_document
@@ -47,7 +47,7 @@ def verdicts_of(answers: Iterable[Answer], round: Round) -> Iterator[harmonizer.
     answers, groups, linked = list(answers), round.semantic_groups.names, set[tuple[int, Place]]()
     last = {answer.question_id: answer for answer in answers}
     for answer in answers:
-        verdicts, kind = answer.verdicts, harmonizer.Answer if answer.question_id else Edit
+        verdicts = answer.verdicts
         if answer.question_id and (final := last[answer.question_id]) is not answer:
             accepted = {place_of(verdict) for verdict in final.verdicts if verdict["is_right"]}
             verdicts = [
@@ -56,10 +56,18 @@ def verdicts_of(answers: Iterable[Answer], round: Round) -> Iterator[harmonizer.
         for verdict in (verdict for verdict in verdicts if verdict["group"] in groups):
             span, place = as_span(answer.document, verdict), (answer.number, place_of(verdict))
             if span.concepts:
-                if kind is Edit and place in linked:
+                if not answer.question_id and place in linked:
                     yield Edit(_bare(span), False)
                 linked.add(place)
-            yield kind(span, verdict["is_right"])
+            yield _kind_of(verdict, answer)(span, verdict["is_right"])
+
+
+def _kind_of(verdict: Verdict, answer: Answer) -> type[harmonizer.Answer]:
+    """A span is moved only by one edit that both rejects it and accepts another."""
+    if answer.question_id:
+        return harmonizer.Answer
+    accepts_any = any(other["is_right"] for other in answer.verdicts)
+    return Change if accepts_any and not verdict.get("is_outvoted") else Edit
 
 
 def collected(
@@ -95,6 +103,8 @@ def store_answers(release: Release, corpus: harmonizer.Corpus) -> AppliedAnswers
         stored["rejected"] = save_annotations(answers.rejected, files)
         if answers.edited:
             stored["edited"] = save_annotations(answers.edited, files)
+        if answers.changed:
+            stored["changed"] = save_annotations(answers.changed, files)
     return stored
 
 
@@ -103,6 +113,7 @@ def open_answers(stored: AppliedAnswers, corpus: harmonizer.Corpus) -> harmonize
         open_annotations(stored["accepted"], corpus),
         open_annotations(stored["rejected"], corpus),
         edited=open_annotations(stored["edited"], corpus) if "edited" in stored else None,
+        changed=open_annotations(stored["changed"], corpus) if "changed" in stored else None,
         format=stored.get("format", 1),
     )
 
@@ -129,7 +140,8 @@ def amended_document(release: Release, number: int, shard: Shard) -> Spans:
         table = replace(layer.tables[0], document=layer.tables[0].document + number)
         return replace(layer, corpus=corpus, tables=[table] * corpus.shard_count)
 
-    moved = harmonizer.Answers(in_corpus(answers.accepted), in_corpus(answers.rejected))
+    changed = in_corpus(answers.changed) if answers.changed else None
+    moved = harmonizer.Answers(in_corpus(answers.accepted), in_corpus(answers.rejected), changed=changed)
     return amender(release, moved)(shard, spans)
 
 

@@ -19,37 +19,50 @@ def asked_twice(answers: Sequence[Answer]) -> list[list[Answer]]:
 
 def differ(answers: Sequence[Answer], round: Round) -> bool:
     """Reviewers agree if they accept the same spans, and those who checked a span's ids gave the same."""
-    accepted = {frozenset(place_of(v) for v in answer.verdicts if v["is_right"]) for answer in answers}
-    return len(accepted) > 1 or bool(_with_different_ids(answers, round))
+    return bool(_accepted_by_some(answers) or _with_different_ids(answers, round))
 
 
-def _with_different_ids(answers: Sequence[Answer], round: Round) -> list[list[Answer]]:
-    """The answers on each such span. Two questions can lead to one span."""
+def _accepted_by_some(answers: Sequence[Answer]) -> set[Place]:
+    """And not by all."""
+    accepted = [{place_of(v) for v in answer.verdicts if v["is_right"]} for answer in answers]
+    return set.union(*accepted) - set.intersection(*accepted)
+
+
+def _with_different_ids(answers: Sequence[Answer], round: Round) -> dict[tuple[int, Place], list[Answer]]:
+    """The answers on each such span, by its document's number and place. Two questions can lead to one."""
     by_span = defaultdict[tuple[int, Place], dict[Answer, frozenset[Concept]]](dict)
     for answer in answers:
         for verdict in (verdict for verdict in answer.verdicts if verdict["concepts"]):
             span, equivalents = as_span(answer.document, verdict), open_equivalents(round.equivalents)
             ids = frozenset(unified_concept(concept, span.group, equivalents) for concept in span.concepts)
             by_span[answer.number, place_of(verdict)][answer] = ids
-    return [list(given) for given in by_span.values() if len(set(given.values())) > 1]
+    return {span: list(given) for span, given in by_span.items() if len(set(given.values())) > 1}
 
 
 def open_disagreements(round: Round) -> list[list[Answer]]:
-    """Newest first. Taking an answer back settles one, and so does a later edit of its spans."""
+    """Newest first. Taking an answer back settles one, and so do later edits of each disputed span."""
     answers, edits = list[Answer](), defaultdict[int, list[Answer]](list)
     for answer in Answer.objects.of(round):
         (answers if answer.question_id else edits[answer.number]).append(answer)
     found = [given for given in asked_twice(answers) if differ(given, round)]
-    found += [given for given in _with_different_ids(answers, round) if given not in found]
-    unsettled = (
-        given for given in found if not any(_settles(edit, given) for edit in edits[given[0].number])
-    )
+    found += [given for given in _with_different_ids(answers, round).values() if given not in found]
+    unsettled = (given for given in found if not _is_settled(given, edits[given[0].number], round))
     return sorted(unsettled, key=lambda given: -given[-1].pk)
 
 
-def _settles(edit: Answer, answers: Sequence[Answer]) -> bool:
-    places = {place_of(verdict) for answer in answers for verdict in answer.verdicts}
-    linked = {place_of(verdict) for answer in answers for verdict in answer.verdicts if verdict["concepts"]}
+def _is_settled(answers: Sequence[Answer], edits: Sequence[Answer], round: Round) -> bool:
+    later = [verdict for edit in edits if edit.pk > answers[-1].pk for verdict in edit.verdicts]
     # To confirm a span says nothing about its ids.
-    decided = (v for v in edit.verdicts if v["concepts"] or not v["is_right"] or place_of(v) not in linked)
-    return edit.pk > answers[-1].pk and not places.isdisjoint(map(place_of, decided))
+    decided = {place_of(verdict) for verdict in later if verdict["concepts"] or not verdict["is_right"]}
+    if any(place not in decided for _, place in _with_different_ids(answers, round)):
+        return False
+    is_one_question = len({answer.question_id for answer in answers}) == 1
+    disputed = _accepted_by_some(answers) if is_one_question else ()
+    return all(any(_is_same_mention(place, place_of(verdict)) for verdict in later) for place in disputed)
+
+
+def _is_same_mention(one: Place, other: Place) -> bool:
+    """To decide a span is to decide its rivals too."""
+    (group, parts), (other_group, other_parts) = one, other
+    overlap = any(start < until and since < end for start, end in parts for since, until in other_parts)
+    return parts == other_parts or (group == other_group and overlap)

@@ -5,8 +5,9 @@ import pytest
 from assessment.actions import concept_lists, releases, reviews, rounds, uploads
 from assessment.maintenance.verification import check_release
 from assessment.models import Answer
+from assessment.refusals import Refused
 from harmonizer.tables import no_progress
-from tests.server.challenge import plan_of, pressed, table_of, uploaded, work
+from tests.server.challenge import plan_of, pressed, refused, table_of, uploaded, work
 from tests.server.test_reviews import API, Expert, about, edit, spans_of
 
 
@@ -98,3 +99,50 @@ def test_different_ids_are_a_disagreement_until_an_organiser_settles_it(linked):
     assert organiser.get(API).json()["disagreements"] == []
     for version in (amend(second), linked.build()):
         assert ids_of(version, question["document"], "IL-2") == ["NCBIGene:1"]
+
+
+def test_an_id_that_a_later_list_lacks_stops_builds_until_it_is_edited(linked):
+    expert = Expert(linked.round, "ada")
+    expert.say(question := about(expert.take(20), "IL-2"), True, concepts=["NCBIGene:35588"])
+    concept_lists.set_valid_ids(linked.round, uploads.keep(uploaded("NCBIGene:3558\n")).sha256, by=None)
+    with pytest.raises(Refused, match=f"In “{question['document']}”, “NCBIGene:35588” for “IL-2”"):
+        linked.build()
+    with refused("bad-concept"):
+        amend(linked.release)
+    organiser = linked.client("organiser")
+    edit(organiser, linked.release, question["number"] + 1, place="0-4", group="PRGE", concepts="3558")
+    assert ids_of(amend(linked.release), question["document"], "IL-2") == ["NCBIGene:3558"]
+
+
+def test_ids_follow_a_span_that_is_moved_and_no_other(challenge):
+    for team, row in (
+        ("alpha", "0\t4\tPRGE\t3558"),
+        ("gamma", "0\t4\tPRGE\t3558"),
+        ("beta", "0\t9\tPRGE\t9"),
+    ):
+        challenge.submit(team, _run(row))
+    challenge.step(rounds.close_round)
+    client, release = challenge.client("organiser"), challenge.build(concepts="best")
+    kept = {"group": "PRGE", "was_concepts": "NCBIGene:3558", "concepts": "NCBIGene:3558"}
+    shown = edit(client, release, 1, **kept, was="PRGE 0-4", place="0-9")
+    assert table_of(shown, "votes")[0][3] == "NCBIGene:3558"
+    edit(client, release, 2, remove="PRGE 0-4")
+    edit(client, release, 2, place="0-19", group="PRGE")
+    edit(client, release, 3, **kept, was="PRGE 0-4", place="0-9")
+    edit(client, release, 3, **kept, was="PRGE 0-9", place="0-19")
+    for version in (amend(release), challenge.build(concepts="best")):
+        assert ids_of(version, "1", "IL-2 gene") == ["NCBIGene:3558"]
+        assert ids_of(version, "2", "IL-2 gene activates") == []
+        assert ids_of(version, "3", "IL-2 gene activates") == ["NCBIGene:3558"]
+        assert check_release(version, no_progress) == []
+
+
+def test_a_disagreement_is_open_until_each_disputed_span_is_edited(linked):
+    ada, ben, organiser = Expert(linked.round, "ada"), Expert(linked.round, "ben"), linked.client("organiser")
+    question = about(ada.take(20), "IL-2")
+    for expert, extents in ((ada, [(0, 4), (10, 19), (20, 25)]), (ben, [(0, 9), (20, 25)])):
+        verdicts = [{"start": start, "end": end, "group": "PRGE", "is_right": True} for start, end in extents]
+        expert.post("answers/", question=question["id"], verdicts=verdicts)
+    for place, still_open in (("20-25", 1), ("0-9", 1), ("10-19", 0)):
+        edit(organiser, linked.release, question["number"] + 1, place=place, group="PRGE")
+        assert len(organiser.get(API).json()["disagreements"]) == still_open
