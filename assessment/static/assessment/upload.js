@@ -138,9 +138,11 @@ document.addEventListener("input", ({ target: { form, name, type } }) => {
 });
 
 // Null if there is no room for it.
-async function findOrCreate(form, file, rounds, description) {
+async function findOrCreate(form, file, rounds, description, earlierUrl) {
   const begun = await findUpload(form, { ...identify(file), rounds: rounds.join(",") });
   if (begun) return begun;
+  // One that was cancelled meanwhile is not listed either, and must not start again.
+  if (earlierUrl) await tus(form, "GET", earlierUrl, { expected: [404] });
   const headers = { "Upload-Length": file.size, "Upload-Metadata": description };
   const reply = await tus(form, "POST", UPLOADS, { headers, expected: ["too-many-unfinished"] });
   return reply.status === 201 ? reply.response : null;
@@ -161,9 +163,7 @@ async function sendFile(form, file, rounds, show) {
   let url;
   for (;;) {
     try {
-      // One that was cancelled meanwhile is no longer listed, and must not start again.
-      if (url) await tus(form, "GET", url, { expected: [404] });
-      const upload = await findOrCreate(form, file, rounds, description);
+      const upload = await findOrCreate(form, file, rounds, description, url);
       if (!upload) return null;
       url = `${UPLOADS}${upload.id}/`;
       const doing = `${upload.offset ? "Resuming" : "Sending"} ${file.name}`;
