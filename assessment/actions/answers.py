@@ -73,7 +73,16 @@ def _verdicts(round: Round, document: harmonizer.Document, given: Given) -> list
     """A `no` is about the span, whatever its concepts."""
     plain = [own if own["is_right"] else {**own, "concepts": []} for own in given]
     mentions = checked_mentions(round, document, plain)
-    return [{**mention, "is_right": own["is_right"]} for mention, own in zip(mentions, given, strict=True)]
+    return [
+        Verdict(
+            parts=mention["parts"],
+            group=mention["group"],
+            text=mention["text"],
+            concepts=mention["concepts"],
+            is_right=answer["is_right"],
+        )
+        for mention, answer in zip(mentions, given, strict=True)
+    ]
 
 
 def _overturns(question: Question, verdicts: Sequence[Verdict]) -> bool:

@@ -30,7 +30,7 @@ from harmonizer.pipeline.steps import Step, run_locally
 from harmonizer.pipeline.validate import Validated, Validation, parts_for
 from harmonizer.pipeline.writing import Writing
 from harmonizer.review.amending import amended
-from harmonizer.review.answers import Edit
+from harmonizer.review.answers import Change, Edit
 from harmonizer.review.audit import Audit, Auditing, Estimate, Sample, Sampling, Sentence
 from harmonizer.review.concept_check import ConceptCheck
 from harmonizer.review.concepts import NO_CONCEPT, unified_concept
@@ -58,6 +58,7 @@ __all__ = [
     "Audit",
     "Auditing",
     "Build",
+    "Change",
     "ConceptCheck",
     "Correction",
     "Edit",

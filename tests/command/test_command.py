@@ -155,7 +155,7 @@ def test_a_team_with_a_slash_is_not_taken_for_a_run(calbc, name, excluded):
 def test_the_language_picks_what_is_trimmed(calbc, folder):
     folder.file(iexml('<e id="DISO">la fiebre</e>'), "wide.xml")
     folder.file(iexml('la <e id="DISO">fiebre</e>'), "narrow.xml")
-    line = "score wide.xml --corpus wide.xml --reference narrow.xml --trim --metric macro-exact --json --language"
-    rows = [json.loads(calbc(f"{line} {code}").stdout)["scores"][-1] for code in ("es", "en")]
+    line = "score wide.xml --corpus wide.xml --reference narrow.xml --trim --metric macro-exact --json"
+    rows = [json.loads(calbc(f"{line} --language {code}").stdout)["scores"][-1] for code in ("es", "en")]
     assert [(row["match"], row["f1"]) for row in rows] == [("macro-exact", 1), ("macro-exact", 0)]
     assert "Choose from en" in calbc(f"{line} xx", status=2).stderr

@@ -146,7 +146,9 @@ def test_documents_may_come_in_any_order(folder):
 
 def test_every_mention_is_kept_or_accounted_for(folder):
     odd = '<e id=":::ANAT">IL-2</e> <e id=":::prge:9"><w id="1">gene</w></e> activates STAT5 in mice.'
-    annotations, receipt = folder.validate(iexml(*[tagged(IL2)] * 11, odd), groups=harmonizer.SemanticGroups())
+    annotations, receipt = folder.validate(
+        iexml(*[tagged(IL2)] * 11, odd), groups=harmonizer.SemanticGroups()
+    )
     assert (receipt.mentions, receipt.kept, len(annotations)) == (13, 11, 11)
     assert receipt.left_out == {"unknown-label": 1, "missing-word": 1}
     assert receipt.left_out_labels == {"ANAT": 1}
