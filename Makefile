@@ -27,7 +27,7 @@ test: $(UV)
 ON_POSTGRESQL ?= deadlines drafts jobs maintenance names pruning_races quotas races smoke
 test-production: $(UV)
 	$(SYNC) --group test
-	CALBC_TEST_STACK=production $(PYTEST) -n 2 $(ON_POSTGRESQL:%=tests/server/test_%.py)
+	CALBC_TEST_STACK=production $(PYTEST) -n 2 $(ON_POSTGRESQL:%=tests/server/*/test_%.py)
 
 # A smoke test with warnings as errors, on the lowest and the newest versions that pyproject.toml admits.
 test-versions: versions-lowest-direct versions-highest
@@ -36,7 +36,7 @@ versions-%: $(UV)
 	$(UV) venv --quiet --clear --python .tools/bin/python .tools/$@
 	$(UV) pip install --quiet --no-compile-bytecode --python .tools/$@ --resolution $* -r pyproject.toml
 	$(UV) pip install --quiet --no-compile-bytecode --python .tools/$@ -e . hypothesis pytest pytest-django
-	.tools/$@/bin/pytest -q -W error -p no:cacheprovider tests/server/test_smoke.py
+	.tools/$@/bin/pytest -q -W error -p no:cacheprovider tests/server/site/test_smoke.py
 
 lint: $(UV)
 	$(UV) lock --check --python .tools/bin/python

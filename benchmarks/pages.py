@@ -24,9 +24,9 @@ def _play(round: RoundFolder) -> Any:
     """A report of a team in the finished round."""
     from django.core.management import call_command
 
-    from assessment.demo.walkthrough import Walkthrough
     from assessment.jobs import lifecycle
     from assessment.models import Job, Report
+    from assessment.site.demo.walkthrough import Walkthrough
 
     def work() -> None:
         for job in Job.objects.filter(state=Job.State.QUEUED):
@@ -41,8 +41,8 @@ def _grow(teams: int) -> None:
     """Until there are so many teams, each with ten runs."""
     from django.db import transaction
 
-    from assessment.jobs.scoring import standings
     from assessment.models import Report, Standing, Team
+    from assessment.results.scoring import standings
 
     originals = cycle(list(Report.objects.select_related("submission__round", "release").order_by("id")[:50]))
     with transaction.atomic():

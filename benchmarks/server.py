@@ -214,8 +214,8 @@ def _timed_build(workers: int) -> tuple[float, str]:
     """From the organiser's click until the release is listed. Its reports are not waited for."""
     from celery import current_app
 
-    from assessment.actions import releases
     from assessment.models import Job, Release, Round, Worker
+    from assessment.releases import actions as releases
 
     # The messages for the last build's reports would be worked off at this one's cost.
     with current_app.connection_for_write() as broker:
@@ -254,7 +254,7 @@ def _timed_validation(workers: int) -> tuple[float, int]:
     """The largest run again, from its job's start until it is accepted. Also gives the number of parts."""
     from django.db import transaction
 
-    from assessment import tasks
+    from assessment.jobs import tasks
     from assessment.jobs.queueing import enqueue_validation, update
     from assessment.models import Job, Submission, Upload, Worker
 

@@ -9,7 +9,7 @@ use_settings()
 os.environ.setdefault("CELERY_SKIP_CHECKS", "true")
 app = Celery("calbc")
 app.config_from_object("django.conf:settings", namespace="CELERY")
-app.autodiscover_tasks(["assessment"])
+app.autodiscover_tasks(["assessment.jobs"])
 
 # The embedded broker polls once a second, and has no option for it. With Redis, SQLAlchemy is not loaded.
 if not os.environ.get("CELERY_BROKER_URL", "").startswith("redis"):

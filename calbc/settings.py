@@ -118,12 +118,12 @@ INSTALLED_APPS = [
     "rest_framework",
 ]
 MIDDLEWARE = [
-    "assessment.http.middleware.note_arrival",
+    "assessment.common.middleware.note_arrival",
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "csp.middleware.CSPMiddleware",
-    "assessment.http.middleware.limit_request_size",
-    "assessment.http.middleware.UploadFaults",
+    "assessment.common.middleware.limit_request_size",
+    "assessment.common.middleware.UploadFaults",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
@@ -131,8 +131,8 @@ MIDDLEWARE = [
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "allauth.account.middleware.AccountMiddleware",
-    "assessment.http.signing_in.explain_lost_forms",
-    "assessment.api.dry_runs.DryRuns",
+    "assessment.accounts.signing_in.explain_lost_forms",
+    "assessment.common.dry_runs.DryRuns",
 ]
 ROOT_URLCONF = "calbc.urls"
 WSGI_APPLICATION = "calbc.wsgi.application"
@@ -159,15 +159,15 @@ WHITENOISE_USE_FINDERS = True
 TIME_ZONE = "UTC"
 
 FILE_UPLOAD_HANDLERS = [
-    "assessment.http.upload_handler.ResumedUploadHandler",
-    "assessment.http.upload_handler.GuardedUploadHandler",
+    "assessment.submissions.upload_handler.ResumedUploadHandler",
+    "assessment.submissions.upload_handler.GuardedUploadHandler",
 ]
 FILE_UPLOAD_TEMP_DIR = DATA_DIR / "tmp"
 
 AUTH_USER_MODEL = "assessment.User"
 # A session names the backend that opened it, so allauth's stays for those from before an upgrade.
 AUTHENTICATION_BACKENDS = [
-    "assessment.http.signing_in.Backend",
+    "assessment.accounts.signing_in.Backend",
     "allauth.account.auth_backends.AuthenticationBackend",
 ]
 AUTH_PASSWORD_VALIDATORS = [
@@ -177,22 +177,22 @@ AUTH_PASSWORD_VALIDATORS = [
 LOGIN_URL = "account_login"
 LOGIN_REDIRECT_URL = "home"
 ACCOUNT_EMAIL_VERIFICATION = "none"
-ACCOUNT_ADAPTER = "assessment.web.accounts.AccountAdapter"
+ACCOUNT_ADAPTER = "assessment.accounts.views.AccountAdapter"
 ACCOUNT_EMAIL_SUBJECT_PREFIX = ""
 ACCOUNT_EMAIL_UNKNOWN_ACCOUNTS = False
-ACCOUNT_FORMS = {"signup": "assessment.web.forms.TeamSignupForm"}
+ACCOUNT_FORMS = {"signup": "assessment.site.signup.TeamSignupForm"}
 ACCOUNT_SIGNUP_FIELDS = ["username*", "email", "password1*", "password2*"]
 
 REST_FRAMEWORK = {
     "DEFAULT_AUTHENTICATION_CLASSES": [
         "knox.auth.TokenAuthentication",
-        "assessment.api.authentication.SessionAuthentication",
+        "assessment.accounts.authentication.SessionAuthentication",
     ],
-    "DEFAULT_METADATA_CLASS": "assessment.api.metadata.Metadata",
+    "DEFAULT_METADATA_CLASS": "assessment.common.api_metadata.Metadata",
     "DEFAULT_PAGINATION_CLASS": "rest_framework.pagination.PageNumberPagination",
     "DEFAULT_RENDERER_CLASSES": ["rest_framework.renderers.JSONRenderer"],
     "DEFAULT_SCHEMA_CLASS": "drf_spectacular.openapi.AutoSchema",
-    "EXCEPTION_HANDLER": "assessment.api.replies.handle_exception",
+    "EXCEPTION_HANDLER": "assessment.common.replies.handle_exception",
     "PAGE_SIZE": 100,
 }
 REST_KNOX = {"TOKEN_TTL": None}
@@ -206,7 +206,7 @@ SPECTACULAR_SETTINGS = {
     },
     "POSTPROCESSING_HOOKS": [
         "drf_spectacular.hooks.postprocess_schema_enums",
-        "assessment.api.dry_runs.add_to_schema",
+        "assessment.common.dry_runs.add_to_schema",
     ],
     "SERVE_INCLUDE_SCHEMA": False,
     "SWAGGER_UI_DIST": "SIDECAR",

@@ -15,7 +15,7 @@ from wsgiref.types import InputStream, StartResponse, WSGIApplication, WSGIEnvir
 
 from django.db import connection
 
-from assessment.http.middleware import TAKE_TURN, TUS_BYTES, stamp_arrival
+from assessment.common.middleware import TAKE_TURN, TUS_BYTES, stamp_arrival
 from assessment.storage import store
 
 TURNS = 8

@@ -3,14 +3,14 @@ from allauth.account.decorators import secure_admin_login
 from django.contrib import admin
 from django.urls import include, path, re_path
 
-from assessment.web.accounts import password_reset
+from assessment.accounts.views import password_reset
 
 # The admin's own login form has no rate limit.
 admin.site.login = secure_admin_login(admin.site.login)  # type: ignore[method-assign]
 
 urlpatterns = [
-    path("", include("assessment.web.urls")),
-    path("api/v1/", include("assessment.api.urls")),
+    path("", include("assessment.site.urls")),
+    path("api/v1/", include("assessment.site.api_urls")),
     path("admin/", admin.site.urls),
     path("accounts/signup/", account.signup, name="account_signup"),
     path("accounts/login/", account.login, name="account_login"),

@@ -6,9 +6,9 @@ from django.http import HttpRequest
 from django.shortcuts import redirect
 from django.urls import reverse
 
-from assessment.actions import audit
+from assessment.common import log
 from assessment.models import Round, User
-from assessment.policy import access
+from assessment.visibility import access
 from harmonizer.problems import quoted
 
 
@@ -22,7 +22,7 @@ class AuditedAdmin(admin.ModelAdmin[Any]):
     def _record(self, request: HttpRequest, verb: str, row: Model, details: str = "") -> None:
         round = row if isinstance(row, Round) else getattr(row, "round", None)
         text = f"{verb} the {row._meta.verbose_name} {quoted(str(row), 200)} in the admin. {details}"
-        audit.record(cast(User, request.user), round, text.strip())
+        log.record(cast(User, request.user), round, text.strip())
 
     def log_addition(self, request: HttpRequest, obj: Any, message: Any) -> Any:
         self._record(request, "Added", obj)

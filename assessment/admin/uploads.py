@@ -7,7 +7,7 @@ from django.shortcuts import get_object_or_404
 from django.urls import URLPattern, path
 
 from assessment.admin.base import OrganiserAdmin
-from assessment.http.downloads import download
+from assessment.common.downloads import download
 from assessment.models import Corpus, Gold, Job, Submission, Upload
 
 

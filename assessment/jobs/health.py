@@ -1,7 +1,7 @@
 """Whether work is getting done: the queues, and the processes that serve them."""
 
 from datetime import datetime
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from django.db.models import Count, Min, Q, QuerySet, Sum
 
@@ -79,3 +79,12 @@ def _places() -> dict[int, int]:
     whole = Job.objects.filter(parent=None, state__in=Job.UNFINISHED)
     queues = (whole.in_queue(queue).values_list("pk", flat=True) for queue in Worker.QUEUES)
     return {pk: place for queue in queues for place, pk in enumerate(queue, start=1)}
+
+
+_LISTED_FAULTS = 20
+
+
+def faults(jobs: QuerySet[Job]) -> dict[str, Any]:
+    failed = jobs.filter(state=Job.State.FAILED, parent=None).order_by("-id")
+    related = failed.select_related(*Job.ABOUT)
+    return {"failed_jobs": related[:_LISTED_FAULTS], "fault_count": failed.count()}

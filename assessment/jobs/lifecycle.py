@@ -8,10 +8,11 @@ from django.db import transaction
 from django.db.models import F, Q, QuerySet
 from django.utils import timezone
 
-from assessment.jobs import scoring, work
+from assessment.jobs import work
 from assessment.jobs.heartbeat import beating, overdue_before
 from assessment.jobs.queueing import Commit, update, updating
 from assessment.models import Job, Upload
+from assessment.results import scoring
 from harmonizer import InputError
 
 logger = logging.getLogger(__name__)

@@ -14,7 +14,7 @@ from django.utils import timezone
 
 from assessment.jobs.heartbeat import overdue_before
 from assessment.models import Corpus, Job, Overlap, Release, Review, Round, Submission, Upload, Worker
-from assessment.policy import access
+from assessment.visibility import access
 from harmonizer.pipeline import parts_for
 
 Commit = Callable[[], None]

@@ -2,26 +2,17 @@
 
 from collections.abc import Sequence
 
-from assessment.jobs import (
-    analysing,
-    archiving,
-    audits,
-    baselines,
-    building,
-    converting,
-    correcting,
-    editions,
-    handouts,
-    notices,
-    questions,
-    rank_tests,
-    reading,
-    reading_gold,
-    scoring,
-    validating,
-)
+from assessment.analyses import jobs as analysing
+from assessment.gold import baselines
+from assessment.gold import reading as reading_gold
+from assessment.handouts import jobs as handouts
 from assessment.jobs.queueing import Commit, part_results, shards_of, updating
 from assessment.models import Job
+from assessment.releases import building, correcting, editions
+from assessment.results import archive, notices, rank_tests, scoring
+from assessment.review import audit_jobs, question_jobs
+from assessment.rounds import converting, reading
+from assessment.submissions import validating
 from harmonizer.tables import Progress
 
 
@@ -60,7 +51,7 @@ def do(job: Job, progress: Progress) -> Commit:
         case Job.Kind.EDITIONS if release:
             return editions.write_editions(release)
         case Job.Kind.ARCHIVE if release:
-            return archiving.write_archive(release)
+            return archive.write_archive(release)
         case Job.Kind.ANALYSE if job.analysis:
             return analysing.analyse(job.analysis, progress)
         case Job.Kind.NOTICE if submission and release:
@@ -76,9 +67,9 @@ def do(job: Job, progress: Progress) -> Commit:
         case Job.Kind.HANDOUTS if job.corpus:
             return handouts.check_handouts(job.options["round"], job.corpus)
         case Job.Kind.ASK if job.review:
-            return questions.rank_questions(job.review, progress)
+            return question_jobs.rank_questions(job.review, progress)
         case Job.Kind.SAMPLE if job.review:
-            return audits.draw_sentences(job.review, progress)
+            return audit_jobs.draw_sentences(job.review, progress)
         case Job.Kind.ESTIMATE if job.review:
-            return audits.estimate_quality(job.review, progress)
+            return audit_jobs.estimate_quality(job.review, progress)
     raise ValueError(f"Job {job.pk} lacks the rows that its kind needs.")

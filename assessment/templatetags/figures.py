@@ -9,8 +9,8 @@ from django.utils.html import escape, format_html
 from django.utils.safestring import SafeString, mark_safe
 
 from assessment import deadlines
+from assessment.common import advice
 from assessment.models.rounds import metric_name
-from assessment.rendering import advice
 from harmonizer.pipeline import CONTEXT
 from harmonizer.plugins import METHODS
 

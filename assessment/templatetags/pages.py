@@ -4,8 +4,7 @@ from django import template
 from django.utils.html import escape, format_html
 from django.utils.safestring import SafeString
 
-from assessment.http import links
-from assessment.rendering import markdown
+from assessment.common import links, markdown
 
 register = template.Library()
 register.filter("markdown", markdown.as_html)

@@ -1,6 +1,6 @@
 from django import template
 
-from assessment.actions import resumable
+from assessment.submissions import resumable
 
 register = template.Library()
 register.filter("unfinished_uploads", resumable.unfinished)

@@ -43,7 +43,7 @@ def _server() -> Iterator[None]:
 def backup(file: Annotated[Path, typer.Argument(dir_okay=False, help="The tar to write.")]) -> None:
     """Write the database and all stored files to one tar. The server may be running."""
     with _server(), step("Writing", file) as progress:
-        from assessment.maintenance.backups import back_up
+        from assessment.site.maintenance.backups import back_up
 
         files, faults = back_up(file, progress)
     _print_faults(faults)
@@ -60,7 +60,7 @@ def _print_faults(faults: list[str]) -> None:
 def restore(file: Annotated[Path, typer.Argument(exists=True, dir_okay=False)]) -> None:
     """Load a backup into a new server, whatever its database and file store."""
     with _server(), step("Reading", file) as progress:
-        from assessment.maintenance import backups
+        from assessment.site.maintenance import backups
 
         lost, warnings = backups.restore(file, progress)
     for warning in warnings:
@@ -78,8 +78,8 @@ def verify(
 ) -> None:
     """Check every stored file's digest, and rebuild releases from their manifests."""
     with _server(), ExitStack() as stack:
-        from assessment.maintenance import tables, verification
         from assessment.models import Release
+        from assessment.site.maintenance import tables, verification
         from assessment.storage import locks
 
         tables.require_up_to_date()
@@ -118,7 +118,7 @@ def prune(
 ) -> None:
     """Remove stored files that nothing refers to, and downloads that are written again on request."""
     with _server(), step("Pruning") as progress:
-        from assessment.maintenance import pruning
+        from assessment.site.maintenance import pruning
 
         removed, derived, too_recent = pruning.prune(timedelta(minutes=min_age), progress, dry_run=dry_run)
     for item in removed:

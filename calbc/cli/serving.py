@@ -130,7 +130,7 @@ def _prepare() -> list[str]:
     use_settings()
     django.setup()
 
-    from assessment import tasks
+    from assessment.jobs import tasks
     from assessment.storage import store
 
     _require_room(*store.folders())
@@ -141,9 +141,9 @@ def _prepare() -> list[str]:
 def _run(supervisor: Supervisor, address: str, demo: bool, folder: RoundFolder | None) -> NoReturn:
     from django.conf import settings
 
-    from assessment.actions import accounts
-    from assessment.demo.walkthrough import Walkthrough
+    from assessment.accounts import actions as accounts
     from assessment.refusals import Refused
+    from assessment.site.demo.walkthrough import Walkthrough
 
     def tick() -> None:
         supervisor.keep_running()

@@ -47,7 +47,9 @@ def _settled(row):
 def _review(round, organiser):
     from django.core.files.base import ContentFile
 
-    from assessment.actions import answers, audit_sentences, concept_lists, releases, uploads
+    from assessment.releases import actions as releases
+    from assessment.review import answers, audit_sentences
+    from assessment.rounds import concept_lists, uploads
 
     same = uploads.keep(ContentFile(b"NCBIGene:3558\tUniProt:P60568\n", "same.tsv"))
     concept_lists.set_equivalents(round, same.sha256, by=organiser)
@@ -63,10 +65,13 @@ def _review(round, organiser):
 def _rank_against_gold(earlier, organiser):
     from django.core.files.base import ContentFile
 
-    from assessment.actions import handouts, rounds, submissions, transfers
-    from assessment.actions.gold import load_gold
+    from assessment.gold.actions import load_gold
+    from assessment.handouts import actions as handouts
     from assessment.models import Challenge, Gold, Round
+    from assessment.organising import life
     from assessment.storage import store
+    from assessment.submissions import actions as submissions
+    from assessment.submissions import transfers
 
     def again(upload):
         with store.opened(upload.sha256) as file:
@@ -75,10 +80,10 @@ def _rank_against_gold(earlier, organiser):
     settings = {"rank_against": "gold", "metric": "concept", "more_metrics": "overlap", "track": "Linking"}
     challenge = Challenge.objects.create(title="A challenge", slug="challenge")
     round = Round(title="Against gold", slug="gold-1", corpus=earlier.corpus, challenge=challenge, **settings)
-    round = rounds.create_round(round, by=organiser)
+    round = life.create_round(round, by=organiser)
     _settled(load_gold(Gold(round=round, role="test"), again(earlier.gold.get(role="test")), by=organiser))
     handouts.hand_out_file(round, ContentFile(b"An example of guidelines.", "guidelines.txt"), by=organiser)
-    round = rounds.open_round(round, by=organiser)
+    round = life.open_round(round, by=organiser)
     handouts.announce(round, "An example of an announcement", by=organiser)
     run = earlier.submissions.last()
     with transfers.arriving(run.user, round) as transfer:
@@ -89,9 +94,11 @@ def _fill():
     """One of everything that is stored, on top of the demo."""
     from django.core.files.base import ContentFile
 
-    from assessment.actions import analyses, exclusions, releases
+    from assessment.analyses import actions as analyses
     from assessment.models import Release, Round, User
+    from assessment.releases import actions as releases
     from assessment.storage import store
+    from assessment.submissions import exclusions
 
     organiser, round = User.objects.get(username=ORGANISER), Round.objects.get(previous=None)
     organiser.set_password(PASSWORD)

@@ -11,12 +11,17 @@ from django.test import Client
 from django.utils.datastructures import MultiValueDict
 from lxml import html
 
-from assessment.actions import releases, rounds, submissions, teams, transfers, uploads
-from assessment.actions.gold import load_gold
+from assessment.accounts import teams
+from assessment.gold.actions import load_gold
 from assessment.jobs import lifecycle
 from assessment.models import Corpus, Gold, Job, Round, Submission, Team, User
+from assessment.organising import life
 from assessment.refusals import Refused
+from assessment.releases import actions as releases
+from assessment.rounds import uploads
 from assessment.storage import store
+from assessment.submissions import actions as submissions
+from assessment.submissions import transfers
 from tests.builders import IL2, IL2_GENE, STAT5, S, iexml, tagged
 
 DOCUMENTS = 3
@@ -127,13 +132,13 @@ class Challenge:
         self.corpus = uploads.load_corpus(Corpus(name="corpus"), uploaded(corpus), by=None)
         work(self.corpus)
         settings = {"title": "Round 1", "slug": "r-1", "corpus": self.corpus} | settings
-        self.round = rounds.create_round(Round(**settings), by=None)
+        self.round = life.create_round(Round(**settings), by=None)
         for system, content in (seeds or {}).items():
             self.seed(system, content)
         if seeds:
             self.reference = self.publish(is_seed=True, votes=len(seeds))
         if not draft:
-            self.step(rounds.open_round)
+            self.step(life.open_round)
 
     def step(self, action):
         self.round = action(self.round, by=None)
@@ -143,7 +148,7 @@ class Challenge:
     def change(self, **settings):
         for name, value in settings.items():
             setattr(self.round, name, value)
-        self.round = rounds.change_settings(self.round, settings, by=None)
+        self.round = life.change_settings(self.round, settings, by=None)
         work()
 
     def member(self, team):
@@ -181,7 +186,7 @@ class Challenge:
     def close_with_two_runs(self):
         """Their consensus is IL-2 in every document."""
         runs = self.submit("alpha", run_file(IL2, STAT5)), self.submit("beta", run_file(IL2_GENE))
-        self.step(rounds.close_round)
+        self.step(life.close_round)
         return runs
 
     def build(self, method="consensus", **options):

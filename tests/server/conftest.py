@@ -6,7 +6,7 @@ from django.apps import apps
 from django.core.management.color import no_style
 from django.db import connection
 
-from assessment.actions import reviews
+from assessment.review import actions as reviews
 from tests.builders import IL2, STAT5
 from tests.server.challenge import Challenge, run_file, work
 from tests.services import lasting_folder

@@ -8,9 +8,12 @@ from uuid import UUID
 from django.urls import URLResolver, get_resolver, reverse
 from django.utils import timezone
 
-from assessment.actions import analyses, handouts, reviews, uploads
+from assessment.analyses import actions as analyses
+from assessment.handouts import actions as handouts
 from assessment.models import Challenge, Gold, ResumableUpload, Round, Submission, Team
 from assessment.refusals import Refused
+from assessment.review import actions as reviews
+from assessment.rounds import uploads
 from tests.server.challenge import text_of, uploaded, work
 
 EVERYONE = frozenset({"alpha", "beta", "organiser", "visitor"})

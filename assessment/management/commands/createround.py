@@ -6,9 +6,9 @@ from django.core.files import File
 from django.core.management.base import BaseCommand, CommandError, CommandParser
 from django.urls import reverse
 
-from assessment.actions import drafts, round_file, round_toml
 from assessment.jobs import lifecycle, queueing
 from assessment.models import Job, Round
+from assessment.organising import drafts, round_file, round_toml
 from assessment.refusals import Refused
 
 

@@ -3,7 +3,7 @@ from typing import Any
 from django.core.exceptions import ValidationError
 from django.core.management.base import BaseCommand, CommandError, CommandParser
 
-from assessment.actions import accounts
+from assessment.accounts import actions as accounts
 from assessment.refusals import Refused
 
 

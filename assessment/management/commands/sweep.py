@@ -7,10 +7,10 @@ from django.core.management import call_command
 from django.core.management.base import BaseCommand
 from django.db import DatabaseError, connection
 
-from assessment import tasks
-from assessment.actions import resumable, rounds
-from assessment.jobs import heartbeat
+from assessment.jobs import heartbeat, tasks
+from assessment.organising import life
 from assessment.storage.store import Unavailable
+from assessment.submissions import resumable
 
 logger = logging.getLogger(__name__)
 
@@ -25,7 +25,7 @@ class Command(BaseCommand):
             while True:
                 try:
                     tasks.sweep()
-                    rounds.keep_time()
+                    life.keep_time()
                     tasks.dispatch()
                     call_command("clearsessions")
                     resumable.discard_expired()

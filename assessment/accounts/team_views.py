@@ -1,0 +1,86 @@
+"""A team's own page, and the page behind an invitation."""
+
+from django.contrib import messages
+from django.contrib.auth.decorators import login_required
+from django.db import IntegrityError, transaction
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.urls import reverse
+from django.utils import timezone
+from django.views.decorators.cache import never_cache
+
+from assessment.accounts import teams
+from assessment.accounts.forms import INVITATION_KEY, NewTeamForm, PseudonymForm
+from assessment.common.confirming import asks_first, confirmation
+from assessment.common.links import site_url
+from assessment.common.pages import showing_outcome, user_of, whole_number
+from assessment.common.repeats import is_repeat
+from assessment.models import Team
+from assessment.models.people import CONSENT, NAME_TAKEN
+
+
+@login_required
+@never_cache
+@asks_first
+def team_page(request: HttpRequest) -> HttpResponse:
+    team = user_of(request).team
+    try:
+        return _own_team(request, team) if team else _new_team(request)
+    except IntegrityError:
+        messages.error(request, NAME_TAKEN)
+        return redirect("team")
+
+
+def _new_team(request: HttpRequest) -> HttpResponse:
+    if (form := NewTeamForm(request.POST or None)).is_valid():
+        teams.start_team(user_of(request), form.cleaned_data["team"])
+        return redirect("team")
+    return render(request, "accounts/new_team.html", {"form": form})
+
+
+def _own_team(request: HttpRequest, team: Team) -> HttpResponse:
+    asked, link = request.POST, None
+    form = PseudonymForm(asked if "pseudonym" in asked else None, instance=Team.objects.get(pk=team.pk))
+    if form.is_valid():
+        with transaction.atomic():
+            form.instance.save(update_fields=["pseudonym"])
+        messages.success(request, "Saved.")
+    elif "invite" in asked and is_repeat(request):
+        messages.info(
+            request, "That invitation was made already. If you lost it, revoke it and make another."
+        )
+    elif "invite" in asked:
+        link = site_url(request) + reverse("invitation", args=[teams.invite(team, user_of(request))])
+    elif "revoke" in asked:
+        if invitation := team.invitations.filter(pk=whole_number(asked["revoke"]) or 0).first():
+            teams.revoke_invitation(invitation, confirmed=confirmation(request))
+        else:
+            messages.info(request, "That invitation had been used or revoked already. Check the members.")
+    elif "consent" in asked:
+        teams.consent(team, user_of(request), confirmed=confirmation(request))
+    if asked and not link and not form.errors:
+        return redirect("team")
+    context = {
+        "team": team,
+        "form": form,
+        "link": link,
+        "consent": CONSENT,
+        "days": teams.INVITATION_DAYS,
+        "invitations": team.invitations.filter(expires_at__gt=timezone.now()).select_related("made_by"),
+    }
+    return render(request, "accounts/team.html", context)
+
+
+@never_cache
+@asks_first
+def invitation_page(request: HttpRequest, secret: str) -> HttpResponse:
+    if (invitation := teams.find_invitation(secret)) is None:
+        message = "This invitation has been used, was revoked or has expired. Ask the team for another."
+        return render(request, "refused.html", {"message": message}, status=404)
+    if not request.user.is_authenticated:
+        request.session[INVITATION_KEY] = secret
+    elif request.method == "POST":
+        with showing_outcome(request, f"You are now in {invitation.team}."):
+            teams.join(user_of(request), invitation, confirmed=confirmation(request))
+        return redirect("team")
+    return render(request, "accounts/invitation.html", {"team": invitation.team})

@@ -1,0 +1,91 @@
+from typing import Any, cast
+
+from django.http import Http404
+from django.http.response import HttpResponseBase
+from drf_spectacular.types import OpenApiTypes
+from drf_spectacular.utils import extend_schema
+from rest_framework import serializers
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from assessment.analyses import actions as analyses
+from assessment.common.downloads import download
+from assessment.common.plugin_api import PluginField, options_field
+from assessment.common.plugins import chosen
+from assessment.common.replies import StartedViewSet, checked, download_action
+from assessment.common.serializers import (
+    ProblemSerializer,
+    RefusalSerializer,
+    round_field,
+)
+from assessment.models import Analysis, Release, User
+from assessment.refusals import Refused
+from harmonizer.plugins import ANALYSES
+from harmonizer.problems import quoted
+
+
+class NewAnalysisSerializer(serializers.Serializer[Any]):
+    round = round_field()
+    kind = PluginField(ANALYSES, ANALYSES)
+    options = options_field(ANALYSES)
+    inputs = serializers.DictField(
+        child=serializers.ListField(child=serializers.CharField()),
+        default=dict,
+        help_text='What you pick, as in {"first": ["Runs-7"], "reference": ["Gold-2"]}; or "Releases-3".',
+    )
+    release = serializers.PrimaryKeyRelatedField(
+        queryset=Release.objects.all(), default=None, help_text="For an analysis of a release's method."
+    )
+    phrases = serializers.ChoiceField(["corpus", "spacy"], default=None)
+
+
+class AnalysisSerializer(serializers.ModelSerializer[Analysis]):
+    url = serializers.HyperlinkedIdentityField(view_name="api:analysis-detail")
+    result_url = serializers.HyperlinkedIdentityField(view_name="api:analysis-result")
+    round = serializers.CharField(source="round.slug")
+    state = serializers.CharField(help_text="pending, done, rejected or failed.")
+    problems = ProblemSerializer(many=True)
+
+    class Meta:
+        model = Analysis
+        fields = ["id", "url", "round", "kind", "options", "subject", "state", "problems", "result_url"]
+
+
+class Analyses(StartedViewSet):
+    """For organisers."""
+
+    queryset = Analysis.objects.defer("inputs", "summary")
+    serializer_class = AnalysisSerializer
+
+    @extend_schema(request=NewAnalysisSerializer, responses={202: AnalysisSerializer, 409: RefusalSerializer})
+    def create(self, request: Request) -> Response:
+        """Start an analysis, then poll its `url` until `state` is no longer `pending`."""
+        given = checked(NewAnalysisSerializer, request.data)
+        round, analyser = given["round"], chosen(ANALYSES, given["kind"], **given["options"])
+        layers = {key: layer for own in analyses.pickable(round).values() for key, layer in own.items()}
+        names = [input.name for input in analyser.inputs if input.role in analyses.PICKED]
+        for name, keys in given["inputs"].items():
+            if name not in names or not layers.keys() >= set(keys):
+                raise Refused(
+                    f"The input {quoted(name)} is not one of this analysis, or not of this round.",
+                    "unknown-input",
+                )
+        if given["release"] and given["release"].round != round:
+            raise Refused("The release is not of this round.", "unknown-input")
+        started = analyses.analyse(
+            round,
+            analyser,
+            by=cast(User, request.user),
+            picked={name: [layers[key] for key in keys] for name, keys in given["inputs"].items()},
+            release=given["release"],
+            phrases=analyses.phrase_source(round, given["phrases"], None) if given["phrases"] else None,
+        )
+        return self._accepted(started)
+
+    @extend_schema(responses=OpenApiTypes.OBJECT)
+    @download_action
+    def result(self, request: Request, pk: str) -> HttpResponseBase:
+        """Its tables as JSON, or the gzipped file that it wrote."""
+        if (analysis := self.get_object()).state != Analysis.State.DONE:
+            raise Http404
+        return download(request._request, analysis.sha256, analysis.file_name, analysis.media_type)

@@ -1,0 +1,208 @@
+"""Asking for an analysis, and reading it."""
+
+import json
+from collections.abc import Iterable
+from functools import lru_cache
+from typing import Any
+
+from django.core.paginator import Paginator
+from django.http import Http404, HttpRequest, HttpResponse
+from django.http.response import HttpResponseBase
+from django.shortcuts import get_object_or_404, redirect, render
+from django.utils.http import urlencode
+from django.views.decorators.http import require_POST
+
+import harmonizer
+from assessment.analyses import actions
+from assessment.analyses.charts import chart_of
+from assessment.analyses.forms import AnalysisForm, has_choices
+from assessment.common.downloads import attachment, download
+from assessment.common.pages import (
+    chart_reply,
+    refusals_in,
+    serves_charts,
+    showing_outcome,
+    shown_round,
+    user_of,
+)
+from assessment.jobs import health
+from assessment.jobs.health import faults
+from assessment.models import Analysis, Round, Submission
+from assessment.results import exports
+from assessment.storage import store
+from assessment.submissions import exclusions
+from harmonizer.plugins import ANALYSES, METHODS, Sheet, sheets, title_of
+from harmonizer.tables import ALL_GROUPS
+
+_PER_PAGE = 25
+_MOST_CELLS = 20_000
+
+
+def analyses_page(request: HttpRequest, slug: str) -> HttpResponse:
+    round = shown_round(request, slug)
+    page = Paginator(round.analyses.defer("inputs", "summary"), _PER_PAGE).get_page(request.GET.get("page"))
+    offered = [
+        {
+            "name": name,
+            "label": kind.label,
+            "question": kind.question or kind.help(),
+            "has_choices": has_choices(kind),
+        }
+        for name, kind in ANALYSES.items()
+    ]
+    return render(request, "analyses/analyses.html", {"round": round, "page": page, "offered": offered})
+
+
+def start_page(request: HttpRequest, slug: str, kind: str) -> HttpResponse:
+    if (plugin := ANALYSES.get(kind)) is None:
+        raise Http404
+    round = shown_round(request, slug)
+    form = (
+        AnalysisForm(round, plugin, request.POST, request.FILES)
+        if request.method == "POST"
+        else AnalysisForm(round, plugin)
+    )
+    if form.is_valid():
+        with refusals_in(form):
+            return redirect(form.start(user_of(request)))
+    context = {
+        "round": round,
+        "form": form,
+        "label": plugin.label,
+        "question": plugin.question or plugin.help(),
+    }
+    return render(request, "analyses/start.html", context)
+
+
+@lru_cache(maxsize=2)
+def _result(digest: str) -> harmonizer.Analysis:
+    return harmonizer.Analysis.from_dict(json.loads(store.Files().get(digest)))
+
+
+def _with_tables() -> Any:
+    return Analysis.objects.filter(state=Analysis.State.DONE, is_file=False)
+
+
+def _chosen(request: HttpRequest, analysis: Analysis) -> tuple[list[Sheet], dict[str, Any]]:
+    """One sheet of each layout, and for each facet its values and the one that is shown."""
+    every, facets = list(sheets(_result(analysis.sha256))), {}
+    for name in dict.fromkeys(name for sheet in every for name in sheet.facets):
+        values = list(dict.fromkeys(sheet.facets[name] for sheet in every if name in sheet.facets))
+        wanted = (request.GET.get(name), ALL_GROUPS if name == "group" else analysis.round.metric, values[0])
+        facets[name] = {
+            "title": title_of(name),
+            "values": values,
+            "shown": next(w for w in wanted if w in values),
+        }
+    return [s for s in every if all(facets[name]["shown"] == v for name, v in s.facets.items())], facets
+
+
+def analysis_page(request: HttpRequest, pk: int) -> HttpResponse:
+    analysis = get_object_or_404(Analysis.objects.select_related("round"), pk=pk)
+    round, jobs = analysis.round, analysis.jobs.all()
+    context = {"round": round, "analysis": analysis, "jobs": health.under_way(jobs), **faults(jobs)}
+    if analysis.is_file:
+        context["figures"] = [(title_of(name), value) for name, value in analysis.summary.items()]
+    context["is_live"] = analysis.state == Analysis.State.PENDING
+    if analysis.kind in (Analysis.SCREEN, Analysis.COMPARE):
+        context["is_outdated"] = analysis != actions.current(round, analysis.kind)
+    if _with_tables().filter(pk=pk).exists():
+        shown, facets = _chosen(request, analysis)
+        may_build = analysis.kind == Analysis.COMPARE and round.state == Round.State.CLOSED
+        context |= {
+            "result": _result(analysis.sha256),
+            "facets": facets,
+            "query": urlencode({name: facet["shown"] for name, facet in facets.items()}),
+            "sheets": [
+                _laid_out(number, sheet, may_build, round.metric) for number, sheet in enumerate(shown)
+            ],
+        }
+        if analysis.kind == Analysis.SCREEN:
+            context["flagged"] = flagged_runs(analysis)
+    return render(request, "analyses/analysis.html", context)
+
+
+def flagged_runs(
+    screening: Analysis | None, among: Iterable[int] | None = None
+) -> list[tuple[Submission, Any]]:
+    flags = {
+        int(key.removeprefix("run")): rows for key, rows in (screening.summary if screening else {}).items()
+    }
+    runs = Submission.objects.filter(pk__in=flags.keys() & (flags if among is None else among))
+    return [(run, flags[run.pk]) for run in runs.select_related("team").order_by("team__name", "name")]
+
+
+def _laid_out(number: int, sheet: Sheet, may_build: bool, metric: str) -> dict[str, Any]:
+    labels, header, cells = len(sheet.labels), sheet.header, list(sheet.cells())
+    recipes = {row["name"]: row for row in sheet.rows if row.get("method") in METHODS}
+    scored = (
+        [row for row in sheet.rows if row["name"] in recipes and row.get("match") == metric]
+        if recipes
+        else []
+    )
+    best = max(scored, key=lambda row: row["f1"] or 0)["name"] if scored else None
+    rows = [
+        {
+            "labels": row[:labels],
+            "is_best": row[0] == best,
+            "figures": row[labels:],
+            "recipe": recipes.get(row[0]) if may_build else None,
+        }
+        for row in cells[: max(_MOST_CELLS // len(header), 1)]
+    ]
+    return {
+        "number": number,
+        "sheet": sheet,
+        "header": {"labels": header[:labels], "figures": header[labels:]},
+        "rows": rows,
+        "is_cut": len(rows) < len(cells),
+        "may_build": may_build and bool(recipes),
+        "has_chart": chart_of(sheet) is not None,
+    }
+
+
+@serves_charts
+def analysis_chart(request: HttpRequest, pk: int, number: int) -> HttpResponse:
+    shown = _chosen(request, get_object_or_404(_with_tables(), pk=pk))[0]
+    if number >= len(shown) or (chart := chart_of(shown[number])) is None:
+        raise Http404
+    return chart_reply(chart)
+
+
+def analysis_file(request: HttpRequest, pk: int) -> HttpResponseBase:
+    """All of it, or one `table` as CSV."""
+    analysis = get_object_or_404(Analysis, pk=pk, state=Analysis.State.DONE)
+    if (table := request.GET.get("table")) is None or analysis.is_file:
+        return download(request, analysis.sha256, analysis.file_name, analysis.media_type)
+    if (rows := _result(analysis.sha256).tables.get(table)) is None:
+        raise Http404
+    return attachment(
+        exports.as_csv(list(rows[0]) if rows else [], rows), f"{analysis.file_stem}-{table}.csv", "text/csv"
+    )
+
+
+@require_POST
+def exclude(request: HttpRequest, pk: int) -> HttpResponse:
+    run, is_undone = get_object_or_404(Submission, pk=pk), "restore" in request.POST
+    with showing_outcome(
+        request, f"{run} {'votes again' if is_undone else 'has no vote'} in builds from now on."
+    ):
+        if is_undone:
+            exclusions.restore_vote(run, by=user_of(request))
+        else:
+            exclusions.exclude(run, request.POST.get("reason", ""), by=user_of(request))
+    return _back_from(request, run)
+
+
+@require_POST
+def admit(request: HttpRequest, pk: int) -> HttpResponse:
+    run, admitted = get_object_or_404(Submission, pk=pk), "undo" not in request.POST
+    outcome = "votes whatever screening finds" if admitted else "is left to screening"
+    with showing_outcome(request, f"{run} {outcome} in builds from now on."):
+        exclusions.admit(run, by=user_of(request), admitted=admitted)
+    return _back_from(request, run)
+
+
+def _back_from(request: HttpRequest, run: Submission) -> HttpResponse:
+    screening = actions.current(run.round, Analysis.SCREEN) if "from_screening" in request.POST else None
+    return redirect(screening or run)

@@ -1,0 +1,88 @@
+"""Loading corpora and gold, which only organisers may do or see."""
+
+from typing import Any, cast
+
+from drf_spectacular.utils import extend_schema
+from rest_framework import serializers
+from rest_framework.decorators import action
+from rest_framework.parsers import FormParser, MultiPartParser
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from assessment.common.replies import checked
+from assessment.common.serializers import ProblemSerializer, RefusalSerializer
+from assessment.common.steps import step_schema, take_step
+from assessment.gold.actions import copy_of, load_gold, read_again, remove_gold, state_documents
+from assessment.handouts import actions as handouts
+from assessment.models import Gold, Round, User
+from assessment.rounds.corpus_api import (
+    UPLOAD_FIELDS,
+    CorpusUploadSerializer,
+    LoadingViewSet,
+)
+
+
+class DocumentsSerializer(serializers.Serializer[Any]):
+    documents = serializers.ChoiceField(
+        Gold.Documents.choices,
+        default="",
+        allow_blank=True,
+        help_text="Which documents it stands for. Test gold that cannot list empty documents needs this.",
+    )
+    ids = serializers.FileField(default=None, help_text="The list of those documents, one id a line.")
+
+
+class GoldUploadSerializer(CorpusUploadSerializer, DocumentsSerializer):
+    language = None  # type: ignore[assignment]
+    round = serializers.SlugRelatedField("slug", queryset=Round.objects.all())
+    role = serializers.ChoiceField(Gold.Role.choices)
+
+
+class GoldSerializer(serializers.ModelSerializer[Gold]):
+    url = serializers.HyperlinkedIdentityField(view_name="api:gold-detail")
+    round = serializers.CharField(source="round.slug")
+    problems = ProblemSerializer(many=True)
+
+    class Meta:
+        model = Gold
+        fields = [*UPLOAD_FIELDS, "round", "role", "documents", "receipt"]
+
+
+class GoldCorpora(LoadingViewSet):
+    """For organisers."""
+
+    queryset = Gold.objects.select_related("round")
+    serializer_class = GoldSerializer
+
+    @extend_schema(request=GoldUploadSerializer, responses={202: GoldSerializer})
+    def create(self, request: Request) -> Response:
+        """Add gold to a round, then poll its `url` until `state` is no longer `pending`."""
+        file = (given := checked(GoldUploadSerializer, request.data)).pop("file")
+        ids = given.pop("ids")
+        state_documents(gold := Gold(**given), gold.documents, ids)
+        return self._received(load_gold(gold, file, by=cast(User, request.user)))
+
+    @extend_schema(request=DocumentsSerializer, responses={202: GoldSerializer, 409: RefusalSerializer})
+    @action(
+        detail=True, methods=["post"], url_path="read-again", parser_classes=[MultiPartParser, FormParser]
+    )
+    def read_again(self, request: Request, pk: str) -> Response:
+        """Have the file read again, as new gold that takes its place, with any choice of documents."""
+        gold, given = self.get_object(), checked(DocumentsSerializer, request.data)
+        new = copy_of(gold)
+        if any(given.values()):
+            state_documents(new, **given)
+        return self._received(read_again(gold, new, by=cast(User, request.user)))
+
+    @step_schema()
+    def destroy(self, request: Request, pk: str) -> Response:
+        """Remove gold that does not rank an opened round."""
+        gold, by = self.get_object(), cast(User, request.user)
+        return take_step(request, lambda confirmed: remove_gold(gold, by=by, confirmed=confirmed))
+
+    @step_schema()
+    @action(detail=True, methods=["post"], url_path="hand-out")
+    def hand_out(self, request: Request, pk: str) -> Response:
+        """Let teams download it. If it ranks the runs, they also get their full reports."""
+        gold, by = self.get_object(), cast(User, request.user)
+        return take_step(request, lambda confirmed: handouts.hand_out(gold, by=by, confirmed=confirmed))

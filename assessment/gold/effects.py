@@ -1,0 +1,11 @@
+from collections.abc import Iterator
+
+from assessment.models import Gold
+
+
+def of_left_out(gold: Gold) -> Iterator[str]:
+    if left_out := gold.receipt["left_out"]:
+        labels = ", ".join(gold.receipt["left_out_labels"])
+        reasons = ", ".join(f"{count:,} {reason}" for reason, count in left_out.items())
+        lost = f"{sum(left_out.values()):,} of the {gold.receipt['mentions']:,} mentions"
+        yield f"{lost} of the gold “{gold}” were left out: {reasons}{f' ({labels})' if labels else ''}."

@@ -1,0 +1,173 @@
+"""The job that reads gold. In a draft that takes its groups from its gold, it reads all of it."""
+
+from contextlib import ExitStack
+from copy import copy
+from functools import partial
+from typing import Any
+
+import harmonizer
+from assessment.jobs.queueing import Commit, enqueue_missing_checks, update
+from assessment.models import Gold, Round
+from assessment.models.loading import open_annotations, open_corpus
+from assessment.models.read_as import ReadAs
+from assessment.rounds import forgetting
+from assessment.rounds.gold_standards import settle_gold_standard
+from assessment.rounds.reading import read_and_store, reading_rules
+from assessment.storage import store
+from assessment.visibility.gold import competes_to_rank, current_gold, not_replaced, shared_documents
+from harmonizer import InputError
+from harmonizer.files import parse_labels, read_document_ids
+from harmonizer.problems import quoted, refusal
+from harmonizer.storage import save_annotations
+from harmonizer.tables import Progress
+
+ACCEPTED = Gold.State.ACCEPTED
+_MISSING = "missing-documents"
+
+
+def load_gold(gold: Gold, progress: Progress) -> Commit:
+    try:
+        taken, read_too = _read_with_others(gold, progress)
+    except InputError as error:
+        return partial(_reject, gold, error)
+
+    def commit() -> None:
+        # Under the lock, or two files that are loaded at once would not see each other.
+        round = forgetting.locked_with_jobs(gold.round) if taken else gold.round.locked()
+        replaced = _replaced_by(gold, round)
+        if error := _overlap(gold, round) or _loss_of_labels(gold, replaced):
+            return _reject(gold, error)
+        _pass_on_handout(gold, replaced, round)
+        for file in (gold, *read_too):
+            update(file, state=ACCEPTED, stored=file.stored, receipt=file.receipt)
+        if taken:
+            if any(getattr(round, name) != taken[name] for name in ("groups", "labels")):
+                forgetting.forget_runs(round)
+            update(round, **taken)
+        settle_gold_standard(round := round.locked())
+        return enqueue_missing_checks(round)
+
+    return commit
+
+
+def _reject(gold: Gold, error: InputError) -> None:
+    """With any receipt, so that the organiser can be asked about the labels."""
+    found = {"problems": [problem.as_dict() for problem in error.problems], "receipt": gold.receipt}
+    update(gold, state=Gold.State.REJECTED, unlisted_problems=error.unlisted, **found)
+    enqueue_missing_checks(gold.round.locked())
+
+
+def _read_with_others(gold: Gold, progress: Progress) -> tuple[dict[str, Any], list[Gold]]:
+    """The settings that the round takes from its gold, if it does, and the other files read with them."""
+    round = gold.round
+    taken = _groups_of([gold], round) if round.takes_groups_from_gold else {}
+    _read(gold, _with(round, taken), progress)
+    if not gold.stored["counts"]:
+        raise refusal("empty-gold", "The file has no mentions in the round's groups.")
+    if others := _beside(gold, round) if taken else []:
+        taken = _groups_of([gold, *others], round)
+        for file in (gold, *others):
+            _read(file, _with(round, taken), progress)
+    return taken, others
+
+
+def _with(round: Round, settings: dict[str, Any]) -> Round:
+    changed = copy(round)
+    vars(changed).update(settings)
+    return changed
+
+
+def _read(gold: Gold, round: Round, progress: Progress) -> None:
+    """Fills in the row in hand."""
+    rules = reading_rules(round, format=gold.format)
+    gold.stored, gold.receipt = read_and_store(round, gold.sha256, rules, progress)
+    # Gold may cover any part of the corpus, so that is no warning.
+    gold.receipt["warning_counts"].pop(_MISSING, None)
+    gold.receipt["warnings"] = [found for found in gold.receipt["warnings"] if found["code"] != _MISSING]
+    if not gold.documents:
+        return
+    corpus = open_corpus(round.corpus)
+    documents: Any = gold.documents
+    if gold.ids_sha256:
+        with store.as_path(gold.ids_sha256) as path:
+            documents = read_document_ids(path, corpus)
+    whole = open_annotations(gold.stored, corpus)
+    stated = harmonizer.as_reference(whole, documents=documents)
+    gold.receipt["documents"] = int(stated.covered.sum())
+    with store.staged() as files:
+        gold.stored = save_annotations(stated, files)
+
+
+def _beside(gold: Gold, round: Round) -> list[Gold]:
+    """The other gold that is current once this one is accepted."""
+    files = not_replaced(round, [gold, *round.gold.filter(state=ACCEPTED).exclude(pk=gold.pk)])
+    return [other for other in files if other != gold]
+
+
+def _replaced_by(gold: Gold, round: Round) -> list[Gold]:
+    """What it takes the place of at once. Gold that ranks waits for the organiser instead."""
+    if competes_to_rank(round, gold):
+        return []
+    staying = _beside(gold, round)
+    return [other for other in current_gold(round) if other != gold and other not in staying]
+
+
+def _loss_of_labels(gold: Gold, replaced: list[Gold]) -> InputError | None:
+    known = {label for old in replaced for label in old.receipt["left_out_labels"]}
+    if replaced and (lost := sorted(gold.receipt["left_out_labels"].keys() - known)):
+        message = (
+            f"It would replace {quoted(replaced[0].name)}, and lose its mentions labelled {quoted(lost[0])}."
+        )
+        return refusal("unknown-label", message)
+    return None
+
+
+def _pass_on_handout(gold: Gold, replaced: list[Gold], round: Round) -> None:
+    """Teams that were given the old file get its correction, and are told."""
+    old = round.handouts.filter(sha256__in=[file.sha256 for file in replaced]).first()
+    if old is None or round.handouts.filter(sha256=gold.sha256).exists():
+        return
+    round.handouts.create(name=old.name, file_name=gold.file_name, sha256=gold.sha256, size=gold.size)
+    if round.state != Round.State.DRAFT:
+        round.announcements.create(title=f"Corrected: {old.name}"[:200], text="Please download it again.")
+
+
+def _groups_of(files: list[Gold], round: Round) -> dict[str, Any]:
+    """The settings that make the files' labels the round's groups."""
+    labels = parse_labels(round.labels.splitlines())
+    with ExitStack() as stack:
+        groups = harmonizer.groups_in(
+            {
+                stack.enter_context(store.as_path(file.sha256)): ReadAs.parse(file.format).format or None
+                for file in files
+            },
+            open_corpus(round.corpus),
+            as_spelt=True,
+            labels=labels,
+            default=round.default_group or None,
+        )
+    known, found = {label.casefold() for label in labels}, groups.settings["labels"]
+    added = [f"{label}={group}" for label, group in found.items() if label.casefold() not in known]
+    return {
+        "groups": ", ".join(sorted({*groups.names, *found.values()})),
+        "labels": "\n".join([*round.labels.splitlines(), *added]),
+        "groups_from_gold": True,
+        "groups_follow_gold": True,
+    }
+
+
+def _overlap(gold: Gold, round: Round) -> InputError | None:
+    """No document is both learnt from and scored on, or in two files that would both count."""
+    corpus, others = open_corpus(round.corpus), _beside(gold, round)
+    if gold not in not_replaced(round, [gold, *others]):
+        return None
+    for other in others:
+        is_rival = competes_to_rank(round, gold) and other.role == gold.role
+        if not is_rival and (shared := shared_documents(round, gold, other)).any():
+            message = f"{shared.sum():,} of its documents are also in {quoted(other.name)}."
+            if other.role == gold.role:
+                message += " To correct that file, upload the whole of it again."
+            elif Gold.Documents.ALL in (gold.documents, other.documents):
+                message += " One of the two stands for all documents: give it a list of ids instead."
+            return refusal("gold-overlap", message, document=corpus.id_of(int(shared.argmax())))
+    return None

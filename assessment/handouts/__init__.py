@@ -1,0 +1,1 @@
+"""What organisers give to teams: files and announcements."""

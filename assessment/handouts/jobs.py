@@ -1,0 +1,26 @@
+"""The job that finds out which documents the files that a round hands out annotate."""
+
+from assessment.jobs.queueing import Commit
+from assessment.models import Corpus, Handout
+from assessment.models.loading import open_corpus
+from assessment.storage import store
+from assessment.visibility.hiding import document_keys
+from harmonizer.files import annotated_documents
+
+
+def _keys_of(digest: str, corpus: Corpus) -> str:
+    with store.as_path(digest) as path, document_keys() as keys:
+        for id, text in annotated_documents(path, open_corpus(corpus)):
+            keys.add_text(id, text)
+        return keys.save()
+
+
+def check_handouts(round_id: int, corpus: Corpus) -> Commit:
+    unchecked = Handout.objects.filter(round=round_id, round__corpus=corpus, keys_sha256="")
+    found = {handout.pk: _keys_of(handout.sha256, corpus) for handout in unchecked}
+
+    def commit() -> None:
+        for pk, keys in found.items():
+            unchecked.filter(pk=pk).update(keys_sha256=keys)
+
+    return commit

@@ -1,1 +1,0 @@
-"""What pages, the API and the admin share: middleware, downloads and limits."""

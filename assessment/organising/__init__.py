@@ -1,0 +1,1 @@
+"""Running a round: creating it, opening and closing it, and the dashboard that says what comes next."""

@@ -1,0 +1,162 @@
+"""A round's corpus, seed runs and gold: adding, replacing and removing them."""
+
+from typing import Any
+
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.http import require_POST
+
+from assessment.common.confirming import confirmation
+from assessment.common.pages import (
+    one_of_several,
+    refusals_in,
+    showing_outcome,
+    shown_round,
+    user_of,
+    whole_number,
+)
+from assessment.gold.actions import load_gold
+from assessment.gold.forms import GoldForm
+from assessment.handouts import actions as handouts
+from assessment.handouts.forms import HandoutForm
+from assessment.models import Corpus, Gold, Handout, Job, Round, Submission, Upload, User
+from assessment.organising import drafts, life
+from assessment.organising.dashboard import ranking_notices
+from assessment.organising.forms import CorpusForm, EquivalentsForm, SeedForm, ValidIdsForm
+from assessment.rounds import concept_lists, uploads
+from assessment.visibility.gold import current_gold, is_ranking
+from assessment.visibility.handouts import BEING_CHECKED, Handouts
+
+
+def _add_seed(round: Round, by: User, *, system: str, file: Any, format: str) -> None:
+    uploads.load_seed(Submission(round=round, format=format), system, file, by=by)
+
+
+def _add_gold(round: Round, by: User, *, file: Any, **details: Any) -> None:
+    load_gold(Gold(round=round, **details), file, by=by)
+
+
+def _replace_corpus(round: Round, by: User, *, file: Any, format: str) -> str | None:
+    """Where that would cost builds, the file is read first, and the page then asks."""
+    corpus = uploads.load_corpus(Corpus(format=format, language=round.language), file, by=by)
+    if drafts.effects_of_change(round, ["corpus"]):
+        return f"?corpus={corpus.pk}"
+    life.replace_corpus(round, corpus, by=by)
+    return None
+
+
+def _add_handout(round: Round, by: User, *, file: Any, name: str) -> None:
+    handouts.hand_out_file(round, file, name, by=by)
+
+
+def _set_valid_ids(round: Round, by: User, *, file: Any) -> None:
+    concept_lists.set_valid_ids(round, uploads.keep(file).sha256, by=by)
+
+
+def _set_equivalents(round: Round, by: User, *, file: Any) -> None:
+    concept_lists.set_equivalents(round, uploads.keep(file).sha256, by=by)
+
+
+_FORMS: dict[str, Any] = {
+    "seed": (SeedForm, _add_seed),
+    "gold": (GoldForm, _add_gold),
+    "corpus": (CorpusForm, _replace_corpus),
+    "handout": (HandoutForm, _add_handout),
+    "ids": (ValidIdsForm, _set_valid_ids),
+    "equivalents": (EquivalentsForm, _set_equivalents),
+}
+_LISTS = {"ids": concept_lists.set_valid_ids, "equivalents": concept_lists.set_equivalents}
+
+
+def files_page(request: HttpRequest, slug: str) -> HttpResponse:
+    round, forms = shown_round(request, slug), {}
+    if remove := _LISTS.get(request.POST.get("remove_list", "")):
+        remove(round, "", by=user_of(request))
+        return redirect(request.path)
+    for name, (kind, act) in _FORMS.items():
+        form = forms[name] = one_of_several(request, kind, name)
+        if form.is_valid():
+            with refusals_in(form):
+                query = act(shown_round(request, slug), user_of(request), **form.cleaned_data)
+                return redirect(request.path + (query or ""))
+    waiting = (
+        Corpus.objects.filter(pk=whole_number(request.GET.get("corpus")) or 0)
+        .exclude(pk=round.corpus_id)
+        .first()
+    )
+    seeds = list(round.submissions.filter(team__is_seed=True).with_replacement().select_related("team"))
+    gold = list(round.gold.all())
+    # After the files, or the page could stop updating itself before it shows what their checks changed.
+    round = shown_round(request, slug)
+    files = [round.corpus, *seeds, *gold, *filter(None, [waiting])]
+    is_training = round.gold.filter(jobs__kind=Job.Kind.BASELINE, jobs__state__in=Job.UNFINISHED).exists()
+    withheld = Handouts(round).withheld
+    is_checking = BEING_CHECKED in withheld.values() or any(
+        file.state == Upload.State.PENDING for file in files
+    )
+    context = {
+        **ranking_notices(round),
+        "round": round,
+        "current": current_gold(round),
+        "handouts": [(handout, withheld.get(handout)) for handout in round.handouts.all()],
+        "forms": forms,
+        "seeds": seeds,
+        "gold": gold,
+        "rejected": [file for file in files if file.state == Upload.State.REJECTED],
+        "waiting": waiting,
+        "ranking": [row for row in gold if is_ranking(round, row)],
+        "handed_out": set(round.handouts.values_list("sha256", flat=True)),
+        "may_train": any(row.role == Gold.Role.TRAIN and row.state == Gold.State.ACCEPTED for row in gold),
+        "is_training": is_training,
+        "is_live": is_training or is_checking,
+    }
+    return render(request, "organising/files.html", context)
+
+
+@require_POST
+def remove_seed(request: HttpRequest, pk: int) -> HttpResponse:
+    run = get_object_or_404(Submission, pk=pk, team__is_seed=True)
+    with showing_outcome(request, f"The seed run {run} is removed."):
+        drafts.remove_seed(run, by=user_of(request), confirmed=confirmation(request))
+    return redirect("organise:files", run.round.slug)
+
+
+@require_POST
+def use_corpus(request: HttpRequest, slug: str, pk: int) -> HttpResponse:
+    corpus = get_object_or_404(Corpus, pk=pk, state=Upload.State.ACCEPTED)
+    with showing_outcome(request, "The corpus is replaced."):
+        life.replace_corpus(
+            shown_round(request, slug), corpus, by=user_of(request), confirmed=confirmation(request)
+        )
+    return redirect("organise:files", slug)
+
+
+@require_POST
+def add_baseline(request: HttpRequest, slug: str) -> HttpResponse:
+    with showing_outcome(request, "The baseline is being trained. Its output will appear as a seed run."):
+        uploads.add_baseline(shown_round(request, slug), by=user_of(request))
+    return redirect("organise:files", slug)
+
+
+def _hand_out(request: HttpRequest, upload: Gold | Submission) -> HttpResponse:
+    with showing_outcome(request, f"“{upload}” is handed out."):
+        handouts.hand_out(upload, by=user_of(request), confirmed=confirmation(request))
+    return redirect("organise:files", upload.round.slug)
+
+
+@require_POST
+def hand_out_gold(request: HttpRequest, pk: int) -> HttpResponse:
+    return _hand_out(request, get_object_or_404(Gold, pk=pk))
+
+
+@require_POST
+def hand_out_seed(request: HttpRequest, pk: int) -> HttpResponse:
+    return _hand_out(request, get_object_or_404(Submission, pk=pk, team__is_seed=True))
+
+
+@require_POST
+def remove_handout(request: HttpRequest, pk: int) -> HttpResponse:
+    handout = get_object_or_404(Handout, pk=pk)
+    with showing_outcome(request, f"“{handout}” is no longer handed out."):
+        handouts.remove_handout(handout, by=user_of(request), confirmed=confirmation(request))
+    return redirect("organise:files", handout.round.slug)

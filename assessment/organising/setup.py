@@ -1,0 +1,72 @@
+"""Creating a round, changing its settings, and deleting it while it is a draft."""
+
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.views.decorators.http import require_POST
+
+from assessment.common.confirming import confirmation
+from assessment.common.pages import one_of_several, refusals_in, showing_outcome, shown_round, user_of
+from assessment.models import Corpus, Round
+from assessment.organising import drafts, life, round_file, round_toml
+from assessment.organising.forms import NewRoundForm, RoundFileForm
+from assessment.organising.named_files import NamedFiles
+from assessment.rounds import uploads
+from assessment.rounds.settings import RoundSettings
+
+
+def new_round(request: HttpRequest) -> HttpResponse:
+    plain = one_of_several(request, NewRoundForm, "round")
+    described = one_of_several(request, RoundFileForm, "toml")
+    by = user_of(request)
+    if plain.is_valid():
+        title, file, corpus = (plain.cleaned_data[name] for name in ("title", "file", "corpus"))
+        corpus = corpus or uploads.load_corpus(
+            Corpus(format=plain.cleaned_data["format"], language=plain.cleaned_data["language"] or "en"),
+            file,
+            by=by,
+        )
+        round = life.start_draft(
+            title,
+            corpus,
+            by=by,
+            rank_against=plain.cleaned_data["rank_against"] or Round.RankAgainst.SILVER,
+            hides_half=plain.cleaned_data["hides_half"],
+            is_final_test=plain.cleaned_data["is_final_test"],
+        )
+        messages.success(request, "The round is created as a draft. Now set its rules.")
+        return redirect("organise:settings", round.slug)
+    if described.is_valid():
+        given = described.cleaned_data
+        files = NamedFiles(given["named"] or (), given["folder"] or (), given["paths"].splitlines())
+        with refusals_in(described):
+            round = round_file.create_from_toml(
+                given["toml"].read(round_toml.MAX_BYTES + 1), files.take, by=by
+            )
+            if files.guesses:
+                advice = "If that is wrong, delete the draft and send the files as a folder."
+                messages.warning(request, " ".join([*files.guesses, advice]))
+            return redirect("organise:round", round.slug)
+    return render(request, "organising/new.html", {"plain": plain, "described": described})
+
+
+def settings_page(request: HttpRequest, slug: str) -> HttpResponse:
+    round = shown_round(request, slug)
+    # A copy of its own, since a form writes even what it refuses into its instance.
+    form = RoundSettings(request.POST or None, instance=shown_round(request, slug))
+    if form.is_valid():
+        with refusals_in(form):
+            round = life.change_settings(
+                form.instance, form.edited, by=user_of(request), confirmed=confirmation(request)
+            )
+            messages.success(request, "The settings are saved.")
+            return redirect("organise:round", round.slug)
+    return render(request, "organising/settings.html", {"round": round, "form": form})
+
+
+@require_POST
+def delete_draft(request: HttpRequest, slug: str) -> HttpResponse:
+    round = shown_round(request, slug)
+    with showing_outcome(request, f"“{round}” is deleted."):
+        drafts.delete_draft(round, by=user_of(request), confirmed=confirmation(request))
+    return redirect("organise:home")

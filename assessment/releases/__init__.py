@@ -1,0 +1,1 @@
+"""Silver standards: building, correcting, publishing, viewing and downloading them."""

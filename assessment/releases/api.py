@@ -1,0 +1,75 @@
+from django.db.models import QuerySet
+from django.http.response import HttpResponseBase
+from drf_spectacular.types import OpenApiTypes
+from drf_spectacular.utils import extend_schema
+from rest_framework import serializers, viewsets
+from rest_framework.decorators import action
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from assessment.common.downloads import download
+from assessment.common.replies import GZIP, checked, download_action, no_text, query, refusal
+from assessment.models import Job, Release
+from assessment.releases import actions
+from assessment.releases.serializers import ReleaseSerializer
+from assessment.review.serializers import QualitySerializer
+from assessment.storage.formats import DOWNLOAD_FORMATS
+from assessment.visibility import access
+from assessment.visibility.downloads import downloads_of, manifest_for
+
+_PART = serializers.ChoiceField(
+    ["public"], required=False, help_text="For organisers: the file that participants get, and not the whole."
+)
+_FileQuery = query(DOWNLOAD_FORMATS, with_release=False, part=_PART)
+
+
+class Releases(viewsets.ReadOnlyModelViewSet[Release]):
+    """Published silver standards, newest first. Those of a public round need no login."""
+
+    serializer_class = ReleaseSerializer
+
+    def get_queryset(self) -> QuerySet[Release]:
+        return access.releases(self.request.user)
+
+    @extend_schema(parameters=[_FileQuery], responses=GZIP)
+    @download_action
+    def download(self, request: Request, pk: str) -> HttpResponseBase:
+        """The silver standard, without any part that is hidden now. Supports Range and ETag.
+
+        The first request for a format has it written. Until then, the answer is 404 with `file-pending`.
+        """
+        downloads = downloads_of(request.user, self.get_object(), public_part="part" in request.query_params)
+        if downloads.is_withheld:
+            return refusal(
+                "shows-true-name", "Its files have the true names of teams that now have codes.", 404
+            )
+        # A file that is written stays on offer after its plug-in is gone.
+        formats = [*DOWNLOAD_FORMATS, *(file["format"] for file in downloads.files)]
+        format = checked(query(formats, with_release=False, part=_PART), request.query_params).get("as")
+        if file := downloads.file(format):
+            return download(request._request, file["sha256"], file["name"], file["media_type"])
+        if format and DOWNLOAD_FORMATS[format].has_text and not downloads.has_text:
+            return no_text()
+        if (
+            format
+            and downloads.edition
+            and actions.prepare_download(downloads.edition, format).state == Job.State.FAILED
+        ):
+            return refusal(
+                "server-fault", "A fault of ours stopped this file. An organiser can retry it.", 404
+            )
+        reply = refusal("file-pending", "This file is being written. Ask again shortly.", 404)
+        reply["Retry-After"] = 5
+        return reply
+
+    @extend_schema(responses=OpenApiTypes.OBJECT)
+    @action(detail=True)
+    def manifest(self, request: Request, pk: str) -> Response:
+        """The input digests, settings and software version that decide the release's bytes."""
+        return Response(manifest_for(request.user, downloads_of(request.user, self.get_object())))
+
+    @extend_schema(responses=QualitySerializer)
+    @action(detail=True)
+    def quality(self, request: Request, pk: str) -> Response:
+        """Exact precision, recall and F with 95% intervals, from random sentences that experts annotated."""
+        return Response(QualitySerializer(self.get_object().quality).data)

@@ -1,0 +1,168 @@
+"""The jobs that build a silver standard: screen and train, build each shard, assemble."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from typing import Any
+
+import harmonizer
+from assessment.jobs.queueing import (
+    Commit,
+    enqueue_build,
+    enqueue_missing_editions,
+    enqueue_missing_scores,
+    update,
+)
+from assessment.models import Gold, Release
+from assessment.models.loading import has_learnt_from, open_annotations, open_corpus, open_model, open_runs
+from assessment.models.verdicts import open_answers, open_lessons, store_answers, store_lessons
+from assessment.releases.editions import Pieces, discard_pieces, missing_editions, save_editions
+from assessment.review.audit_jobs import enqueue_estimate
+from assessment.storage import store
+from assessment.visibility.gold import gold_in_use
+from harmonizer.pipeline import (
+    Build,
+    Learning,
+    build_warnings,
+    changes,
+    prepare,
+    run_locally,
+    screened,
+    voters,
+    worse_than_a_run,
+)
+from harmonizer.plugins import METHODS
+from harmonizer.problems import quoted
+from harmonizer.storage import save_annotations
+from harmonizer.tables import Progress
+
+
+def build_of(release: Release, files: store.Files) -> Build:
+    """Each shard's part also holds its share of the downloads, written while its text is at hand."""
+    corpus = open_corpus(release.round.corpus)
+    runs, answers, lessons = open_runs(release.runs, corpus, release.equivalents), None, None
+    if release.answers:
+        answers, lessons = open_answers(release.answers, corpus), open_lessons(release.answers["lessons"])
+    return Build(
+        runs,
+        open_model(release, runs),
+        stop_words=release.round.trimmed_words,
+        store=files,
+        extend=Pieces(release, corpus).stored,
+        answers=answers,
+        lessons=lessons,
+        whole_corpus=bool(release.manifest) and "uncovered" not in release.manifest,
+    )
+
+
+def train(release: Release, progress: Progress) -> Commit:
+    """Who votes, and what is learnt from the round and from experts' answers, before the shards fan out."""
+    corpus, method = open_corpus(release.round.corpus), METHODS.create(release.method, **release.options)
+    gold = [open_annotations(record, corpus, release.equivalents) for record in release.training_gold]
+    runs, words = open_runs(release.runs, corpus, release.equivalents), release.round.trimmed_words
+    runs = screened(runs, stop_words=words, progress=progress)
+    model = prepare(runs, method, gold=gold, stop_words=words, progress=progress)
+    outcomes = {(run.team, run.name): run.screened and run.screened._asdict() for run in runs}
+    listed = [{**run, "screening": outcomes[run["team"], run["name"]]} for run in release.runs]
+    learnt: dict[str, Any] = {"runs": listed}
+    if method.needs_gold:
+        with store.scratch() as folder:
+            model.save(folder / "model.json")
+            learnt["model_sha256"] = store.keep(folder / "model.json").sha256
+    elif method.prepares():
+        learnt["options"] = model.settings
+    if release.answers:
+        stored = store_answers(release, corpus)
+        lessons = run_locally(Learning(runs, model, open_answers(stored, corpus), stop_words=words), progress)
+        learnt["answers"] = {**stored, "lessons": store_lessons(lessons)}
+
+    def commit() -> None:
+        update(release, **learnt)
+        enqueue_build(release)
+
+    return commit
+
+
+def build_shards(release: Release, indices: range) -> Any:
+    with store.staged() as files:
+        return {"shards": list(map(build_of(release, files).work, indices))}
+
+
+def assemble(release: Release, results: Iterable[Any]) -> Commit:
+    # A part that an earlier version finished is the result of a single shard.
+    parts = [part for result in results for part in result.get("shards", [result])]
+    return finish(release, build_of(release, store.Files()).combine(parts), parts)
+
+
+def finish(
+    release: Release,
+    silver: harmonizer.SilverStandard,
+    parts: Sequence[Any] = (),
+    *,
+    notes: Sequence[str] = (),
+) -> Commit:
+    words, groups = release.round.trimmed_words, tuple(silver.annotations.counts)
+    recorded = replace(silver.annotations, trimmed_words=frozenset(words), scored_groups=groups)
+    # Here and not in a later job, so that a release is never listed without its downloads.
+    editions = missing_editions(release, recorded, parts)
+    download = editions[len(recorded.corpus)]["files"]["iexml"]
+    # Known by its file's digest, a release signs a report as a downloaded copy would.
+    annotations = replace(recorded, digest=download["sha256"])
+    with store.staged() as files:
+        record = save_annotations(annotations, files)
+    runs = voters(open_runs(release.runs, annotations.corpus))
+    warnings = [warning["reason"] for warning in build_warnings(silver, runs)]
+    built = {
+        "state": Release.State.BUILT,
+        "stored": record,
+        "answers": release.answers,
+        "options": release.options,
+        "manifest": {**silver.manifest, **download},
+        "gold_scores": _gold_scores(release, annotations),
+        "warnings": [*notes, *warnings, *_worse_than_a_run(release, annotations, runs)],
+        "changes": _changes(release, annotations),
+        **download,
+    }
+
+    def commit() -> None:
+        round = release.round.locked()
+        update(release, **built)
+        save_editions(release, editions)
+        discard_pieces(parts)
+        enqueue_missing_editions(round.corpus)
+        enqueue_missing_scores(round)
+        enqueue_estimate(round)
+
+    return commit
+
+
+def _changes(release: Release, silver: harmonizer.Annotations) -> dict[str, Any]:
+    earlier = filter(None, {release.corrects, release.published_versions.first()})
+    return {str(old.pk): changes(open_annotations(old.stored, silver.corpus), silver) for old in earlier}
+
+
+def _unseen_test_gold(release: Release, corpus: harmonizer.Corpus) -> dict[Gold, harmonizer.Annotations]:
+    """Training gold may have been deleted, and its documents loaded as test gold, during this build."""
+    tests = gold_in_use(release.round, Gold.Role.TEST)
+    layers = {gold: open_annotations(gold.stored, corpus, release.equivalents) for gold in tests}
+    return {gold: layer for gold, layer in layers.items() if not has_learnt_from(release, layer)}
+
+
+def _gold_scores(release: Release, silver: harmonizer.Annotations) -> list[dict[str, Any]]:
+    words = release.round.trimmed_words
+    return [
+        {"gold": gold.name, **harmonizer.score(silver, truth, stop_words=words).as_dict()}
+        for gold, truth in _unseen_test_gold(release, silver.corpus).items()
+    ]
+
+
+def _worse_than_a_run(
+    release: Release, silver: harmonizer.Annotations, runs: list[harmonizer.Run]
+) -> list[str]:
+    found, words = list[str](), release.round.trimmed_words
+    for gold, truth in _unseen_test_gold(release, silver.corpus).items():
+        own, others = (
+            harmonizer.gold_scores(layers, [truth], stop_words=words)["scores"]
+            for layers in ({"": silver}, runs)
+        )
+        found += [f"On {quoted(gold.name)}: {w['reason']}" for w in worse_than_a_run(own, others)]
+    return found

@@ -1,0 +1,139 @@
+from django.contrib import messages
+from django.http import Http404, HttpRequest, HttpResponse
+from django.http.response import HttpResponseBase
+from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.http import require_POST
+
+from assessment.analyses.views import flagged_runs
+from assessment.common.confirming import confirmation
+from assessment.common.downloads import download
+from assessment.common.pages import refusals_in, showing_outcome, shown_round, user_of
+from assessment.jobs import health
+from assessment.jobs.health import faults
+from assessment.models import Analysis, Answer, Job, Release, Submission
+from assessment.releases import actions, publication
+from assessment.releases.forms import BuildForm, CorrectionForm
+from assessment.results.archive import is_archive_outdated
+from assessment.results.leaderboard import Leaderboard
+from assessment.review.progress import quality_rows
+from assessment.review.unreleased import newer_answers, taken_back
+from assessment.visibility import access
+from assessment.visibility.downloads import downloads_of
+from harmonizer.plugins import DEFAULT_METHOD, METHODS
+from harmonizer.storage import Difference
+from harmonizer.tables import ALL_GROUPS
+
+_LISTED_RUNS = 25
+
+
+def build_page(request: HttpRequest, slug: str) -> HttpResponse:
+    round, is_seed = shown_round(request, slug), "seed" in request.GET
+    is_correction = round.releases.filter(is_seed=is_seed, published_at__isnull=False).exists()
+    method, reason = actions.recommended_method(round, is_seed=is_seed) or (DEFAULT_METHOD, "")
+    if (form := BuildForm(request.POST or None, is_correction=is_correction, preselected=method)).is_valid():
+        with refusals_in(form):
+            release = actions.build(round, by=user_of(request), is_seed=is_seed, **form.cleaned_data)
+            return redirect("organise:release", release.pk)
+    return render(
+        request,
+        "releases/build.html",
+        {
+            "round": round,
+            "form": form,
+            "is_seed": is_seed,
+            "recommended": reason and (METHODS.label(method), reason),
+            "answers": Answer.objects.of(round).count(),
+        },
+    )
+
+
+def _comparisons(release: Release) -> list[tuple[Release, str, Difference]]:
+    earlier = Release.objects.filter(pk__in=list(release.changes)).defer("runs", "manifest", "changes")
+    return [(old, publication.summary(found := release.changes[str(old.pk)]), found) for old in earlier]
+
+
+def _set_aside(release: Release) -> list[tuple[Submission, str]]:
+    reasons = {run["submission"]: found["reason"] for run in release.runs if (found := run.get("screening"))}
+    runs = Submission.objects.filter(pk__in=[pk for pk, reason in reasons.items() if reason])
+    return [(run, reasons[run.pk]) for run in runs.select_related("team").order_by("team__name", "name")]
+
+
+def review_page(request: HttpRequest, pk: int) -> HttpResponse:
+    release = get_object_or_404(Release, pk=pk)
+    jobs = release.jobs.filter(parent=None, state__in=Job.UNFINISHED)
+    voting = [run["submission"] for run in release.voting_runs]
+    context = {
+        "round": release.round,
+        "release": release,
+        "is_live": jobs.exists() or (release.screening and release.screening.state == Analysis.State.PENDING),
+        "jobs": health.under_way(jobs),
+        "flagged": flagged_runs(release.screening, voting),
+        "set_aside": _set_aside(release),
+        "scoring": jobs.filter(kind=Job.Kind.SCORE).count(),
+        "comparisons": _comparisons(release),
+        **faults(release.jobs.all()),
+    }
+    if release.state == Release.State.BUILT:
+        rows = Leaderboard(release.round, release, request.user).rows(ALL_GROUPS, slice(_LISTED_RUNS))
+        context |= {
+            "rows": rows,
+            "taken_back": taken_back(release),
+            "quality": quality_rows(release),
+            "newer": 0 if release.successor else newer_answers(release).count(),
+            "manifest": release.manifest,
+            "downloads": downloads_of(request.user, release),
+        }
+        if not release.published_at:
+            context["obstacle"] = publication.obstacle(release)
+            context["left_out"] = publication.corrections_left_out(release)
+    return render(request, "releases/organiser.html", context)
+
+
+@require_POST
+def publish(request: HttpRequest, pk: int) -> HttpResponse:
+    release = get_object_or_404(Release, pk=pk)
+    with showing_outcome(request):
+        release = actions.publish(release, by=user_of(request), confirmed=confirmation(request))
+        messages.success(request, f"{release.title} is published.")
+    return redirect("organise:round", release.round.slug)
+
+
+@require_POST
+def discard(request: HttpRequest, pk: int) -> HttpResponse:
+    release = get_object_or_404(Release, pk=pk)
+    with showing_outcome(request, f"{release.title} is discarded."):
+        actions.discard(release, by=user_of(request), confirmed=confirmation(request))
+    return redirect("organise:round", release.round.slug)
+
+
+def correct_page(request: HttpRequest, pk: int) -> HttpResponse:
+    release = get_object_or_404(access.releases(request.user), pk=pk)
+    if release.published_at and (later := release.successor):
+        messages.warning(
+            request, f"{later.title} has taken the place of {release.title.lower()}, so correct that one."
+        )
+        return redirect("organise:correct", later.pk)
+    if (form := CorrectionForm(request.POST or None, request.FILES or None)).is_valid():
+        with refusals_in(form):
+            corrected = actions.correct(release, **form.cleaned_data, by=user_of(request))
+            return redirect("organise:release", corrected.pk)
+    corrections = release.corrections.filter(state__in=(Release.State.PENDING, Release.State.BUILT))
+    context = {"round": release.round, "release": release, "form": form, "corrections": corrections}
+    return render(request, "releases/correct.html", context)
+
+
+def archive(request: HttpRequest, pk: int) -> HttpResponseBase:
+    """A POST makes it, and a GET fetches it."""
+    release = get_object_or_404(Release.with_gold, pk=pk)
+    if request.method == "POST":
+        with showing_outcome(request, "The archive is being written."):
+            actions.archive(release, by=user_of(request))
+        return redirect("organise:round", release.round.slug)
+    if not release.archive:
+        raise Http404
+    if is_archive_outdated(release):
+        messages.error(request, "The round has changed since its archive was made. Make the archive again.")
+        return redirect("organise:round", release.round.slug)
+    return download(
+        request, release.archive["sha256"], f"{release.round.slug}-archive.zip", "application/zip"
+    )

@@ -1,1 +1,0 @@
-"""Leaderboards, reports, documents and charts, laid out for pages and files."""

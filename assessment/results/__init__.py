@@ -1,0 +1,1 @@
+"""Scores: reports, leaderboards, their exports and a round's archive."""

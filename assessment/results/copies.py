@@ -1,0 +1,87 @@
+"""Runs that are nearly copies of answers which their teams could download. They get no rank."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any
+
+import numpy as np
+from django.db.models import QuerySet
+
+import harmonizer
+from assessment.models import Release, Report, Round, Submission
+from assessment.models.loading import open_annotations, open_corpus
+from assessment.visibility import access
+from assessment.visibility.gold import open_reference
+from harmonizer.tables import ALL_GROUPS, mask_of, only_documents
+
+# The thresholds are those of screening. A few spans can be the same by honest work.
+_FEWEST_SPANS = 20
+_F1_IN_ONE_GROUP, _F1_IN_SEVERAL = 0.985, 0.96
+_PART_F1, _PART_PRECISION = 0.85, 0.995
+_COMPARED_DOCUMENTS = 2000
+
+
+def public_releases(round: Round) -> QuerySet[Release]:
+    opened = Round.objects.opened().filter(corpus__digest=round.corpus.digest)
+    return Release.objects.filter(round__in=opened, published_at__isnull=False)
+
+
+def _is_near(scores: Iterable[Mapping[str, Any]]) -> bool:
+    by_group = {score["group"]: score for score in scores if score["match"] == "exact"}
+    total = by_group.pop(ALL_GROUPS)
+    f1, precision = total["f1"] or 0, total["precision"] or 0
+    is_one_group = sum(bool(score["reference"]) for score in by_group.values()) == 1
+    is_whole = f1 >= (_F1_IN_ONE_GROUP if is_one_group else _F1_IN_SEVERAL)
+    is_part = f1 >= _PART_F1 and precision >= _PART_PRECISION
+    return bool(total["submitted"] >= _FEWEST_SPANS and (is_whole or is_part))
+
+
+def _came_after(run: Submission, release: Release) -> bool:
+    """A team's file that voted in the release came before it, whenever it is sent again."""
+    voters = Submission.objects.filter(pk__in=[voter["submission"] for voter in release.runs])
+    is_later = release.published_at is not None and release.published_at <= run.received_at
+    return is_later and not voters.filter(sha256=run.sha256, team=run.team_id).exists()
+
+
+def _copies_its_reference(report: Report) -> bool:
+    run, release = report.submission, report.release
+    if not (run.sha256 == release.sha256 or _is_near(report.scores)):
+        return False
+    is_public = access.is_handed_out(release) if release.is_gold else not run.round.hidden_documents
+    return is_public and _came_after(run, release)
+
+
+def _scores_against_other_releases(report: Report) -> Iterator[list[dict[str, Any]]]:
+    """On some of the documents that are both scored and public."""
+    run, round = report.submission, report.submission.round
+    others = [r for r in public_releases(round).exclude(pk=report.release_id) if _came_after(run, r)]
+    if not others:
+        return
+    corpus = open_corpus(round.corpus)
+    chosen = mask_of(
+        corpus, range(round.scored_documents(report.release).start, access.public_documents(round))
+    )
+    chosen &= open_annotations(report.release.stored, corpus).covered
+    chosen[np.flatnonzero(chosen)[_COMPARED_DOCUMENTS:]] = False
+    for release in others if chosen.any() else ():
+        silver = only_documents(open_reference(release, corpus), chosen)
+        if len(silver):
+            scores = harmonizer.score(open_annotations(run.stored, corpus), silver, matches=["exact"])
+            yield [score.as_dict() for score in scores]
+
+
+def is_copy(report: Report) -> bool:
+    """Judged with the report that ranks the run while its round is open."""
+    run, round = report.submission, report.submission.round
+    if run.team.is_seed or report.release_id != (round.gold_standard_id or round.reference_id):
+        return False
+    return _copies_its_reference(report) or any(map(_is_near, _scores_against_other_releases(report)))
+
+
+def unmarked_copies(round: Round) -> list[Submission]:
+    """Those of an open round that an earlier version ranked. They lose their rank if an organiser agrees."""
+    if round.state != Round.State.OPEN or round.reference is None or round.hidden_documents:
+        return []
+    runs = round.submissions.counting().filter(is_copy=None, team__is_seed=False)
+    reports = Report.objects.in_brief().filter(release=round.reference, submission__in=runs)
+    related = reports.select_related("submission__team", "submission__round__corpus", "release__round")
+    return [report.submission for report in related if _copies_its_reference(report)]

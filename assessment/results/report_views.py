@@ -1,0 +1,33 @@
+from django.contrib.auth.decorators import login_required
+from django.http import Http404, HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, render
+
+from assessment.common.pages import chart_reply, serves_charts
+from assessment.models import Report
+from assessment.results.reports import ShownReport
+from assessment.visibility import access
+
+
+def _report(request: HttpRequest, pk: int) -> Report:
+    return get_object_or_404(access.reports(request.user), pk=pk)
+
+
+@login_required
+def report_page(request: HttpRequest, pk: int) -> HttpResponse:
+    report = _report(request, pk)
+    context = {
+        "report": report,
+        "round": report.submission.round,
+        "shown": ShownReport(report, request.user),
+        "images": {name: f"{request.path}{name}.svg" for name in ShownReport.CHARTS},
+        "is_outdated": report.release.successor is not None,
+    }
+    return render(request, "results/report.html", context)
+
+
+@serves_charts
+@login_required
+def report_chart(request: HttpRequest, pk: int, name: str) -> HttpResponse:
+    if name not in ShownReport.CHARTS:
+        raise Http404
+    return chart_reply(ShownReport(_report(request, pk), request.user).chart(name))

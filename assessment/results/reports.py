@@ -1,0 +1,173 @@
+"""A report as one user may see it, for its page and its downloads."""
+
+from functools import cached_property
+from typing import Any
+
+from django.template.loader import render_to_string
+
+from assessment.common import charts
+from assessment.models import Analysis, Report
+from assessment.results import exports
+from assessment.results.leaderboard import rounded
+from assessment.visibility import access
+from harmonizer.pipeline import KINDS
+from harmonizer.storage import ConceptScoreRecord, ErrorRecord, Examples
+from harmonizer.tables import ALL_GROUPS
+
+_ADVICE = {
+    "missed": "Reference spans with no partner in your run. Look for gaps in your vocabulary.",
+    "spurious": "Your spans where the reference has none. Look for common words and ambiguous abbreviations.",
+    "wrong group": "You found the place, and gave it another group. Check how your labels map to groups.",
+    "left boundary": "Your span starts elsewhere. Look at modifiers, such as species and adjectives.",
+    "right boundary": "Your span ends elsewhere. Look at head words, such as “gene” and “protein”.",
+    "both boundaries": "Your span overlaps the reference's, and both edges differ.",
+}
+_CHANGES = {
+    "new": "Added",
+    "removed": "Removed",
+    "add left": "Starts earlier",
+    "add right": "Ends later",
+    "remove left": "Starts later",
+    "remove right": "Ends earlier",
+}
+_SCORE_COLUMNS = (
+    *("group", "match", "reference", "submitted", "agreement", "disagreement", "covered"),
+    *("precision", "recall", "f1", "low", "high"),
+)
+
+
+class ShownReport:
+    CHARTS = ("scores", "errors")
+
+    def __init__(self, report: Report, user: access.AnyUser) -> None:
+        self.report, self._user, self.round = report, user, report.submission.round
+        self.has_counts = access.may_see_counts(user, report.release)
+        self.signature = report.signature if self.has_counts else ""
+        self.quotes = access.may_see_examples(user, report)
+        self.examples: Examples = (
+            report.examples if self.quotes else {"documents": 0, "missed": [], "extra": []}
+        )
+        self.changes = report.changes if self.quotes else {}
+
+    @cached_property
+    def rows(self) -> list[dict[str, Any]]:
+        """Without counts, a figure that does not exist is 0: its absence would tell what is not scored."""
+        if self.has_counts:
+            return self.report.rows
+        return [
+            rounded({name: row[name] for name in ("group", "match", "low", "high")})
+            | rounded({name: row[name] or 0.0 for name in ("precision", "recall", "f1")})
+            for row in self.report.rows
+        ]
+
+    @property
+    def headline(self) -> dict[str, Any]:
+        return next(
+            row for row in self.rows if (row["group"], row["match"]) == (ALL_GROUPS, self.round.metric)
+        )
+
+    @property
+    def error_counts(self) -> list[ErrorRecord]:
+        return self.report.errors if self.has_counts else []
+
+    @cached_property
+    def errors(self) -> list[dict[str, Any]]:
+        """Commonest kind first. With a hidden part, a kind can have public examples and a count of 0."""
+        counts = dict.fromkeys(KINDS, 0)
+        for row in self.error_counts:
+            if row["group"] != ALL_GROUPS and row not in self.unentered_misses:
+                counts[row["kind"]] += row["count"]
+        examples = self.examples.get("errors", {})
+        return [
+            {"kind": kind, "count": counts[kind], "advice": _ADVICE[kind], "examples": examples.get(kind, [])}
+            | {"look": "run" if kind == "spurious" else "reference"}
+            for kind in sorted(KINDS, key=lambda kind: -counts[kind])
+            if counts[kind] or examples.get(kind)
+        ]
+
+    @cached_property
+    def unentered_misses(self) -> list[ErrorRecord]:
+        """The misses in each group that the run did not enter. They lower its score, and have no examples."""
+        entered = (ALL_GROUPS, *self.report.submission.entered_groups)
+        misses = (row for row in self.error_counts if row["kind"] == "missed" and row["count"])
+        return [row for row in misses if row["group"] not in entered]
+
+    @cached_property
+    def previous(self) -> Report | None:
+        earlier = access.reports(self._user).in_brief().filter(release=self.report.release_id)
+        return earlier.filter(submission=pk).first() if (pk := self.report.changes.get("previous")) else None
+
+    @property
+    def gain(self) -> float | None:
+        if self.previous is None:
+            return None
+        return float((self.report.headline["f1"] or 0) - (self.previous.headline["f1"] or 0))
+
+    @property
+    def change_counts(self) -> list[dict[str, Any]]:
+        rows = self.changes.get("counts", ())
+        return [
+            row
+            | {
+                "label": label,
+                "examples": [e for e in self.changes["examples"] if e["change"] == row["change"]],
+            }
+            for row in rows
+            if row["group"] == ALL_GROUPS and row["count"] and (label := _CHANGES.get(row["change"]))
+        ]
+
+    @property
+    def concepts(self) -> list[ConceptScoreRecord]:
+        return [
+            row
+            for row in self.report.concepts
+            if self.has_counts and row["group"] == ALL_GROUPS and row["submitted"] and row["reference"]
+        ]
+
+    @cached_property
+    def own_vote(self) -> list[dict[str, Any]]:
+        """The run's F by group against the release, and against the same build without its team."""
+        done = self.report.release.origin.analyses.filter(kind=Analysis.OWN_VOTE, state=Analysis.State.DONE)
+        rows = done.values_list(f"summary__run{self.report.submission_id}", flat=True).first() or []
+        shown = (ALL_GROUPS, *self.report.submission.entered_groups)
+        figures = ("group", "match", "f1", "f1_without_own_vote", "difference")
+        return [{name: row[name] for name in figures} for row in rows if row["group"] in shown]
+
+    @property
+    def has_documents(self) -> bool:
+        """Whether the page that compares documents has any to show."""
+        if self.report.release.is_gold:
+            return self.quotes
+        may_read = access.may_read_text(self._user, self.round)
+        return may_read and access.shown_documents(self._user, self.round) > 0
+
+    @property
+    def is_on_hidden_part(self) -> bool:
+        return bool(self.round.hidden_documents) and not self.report.release.is_gold
+
+    def chart(self, name: str) -> charts.Chart:
+        if name == "errors":
+            kinds, counts = (tuple(error[key] for error in self.errors) for key in ("kind", "count"))
+            place = "in the hidden part" if self.is_on_hidden_part else "under exact matching"
+            return charts.Bars(f"Errors {place}", kinds, counts)
+        rows = [row for row in self.rows if row["match"] == self.round.metric]
+        return charts.Intervals(
+            f"{self.round.metric_label}, with its 95% interval",
+            tuple(row["group"] for row in rows),
+            tuple((row["f1"], row["low"], row["high"]) for row in rows),
+        )
+
+    def as_csv(self) -> str:
+        """A row for each group and match. Errors are counted under exact matching, and stand in its rows."""
+        rows = {(row["group"], row["match"]): dict(row) for row in self.rows}
+        for error in self.error_counts:
+            rows[error["group"], "exact"][error["kind"]] = error["count"]
+        about = {"team": self.report.submission.team.name, "run": self.report.submission.name}
+        about["signature"] = self.signature
+        columns = ["team", "run", *_SCORE_COLUMNS, *KINDS, "signature"]
+        return exports.as_csv(columns, (about | row for row in rows.values()))
+
+    def as_html(self) -> str:
+        images = {name: charts.as_data_url(self.chart(name)) for name in self.CHARTS}
+        context = {"shown": self, "report": self.report, "images": images, "stands_alone": True}
+        return render_to_string("results/report_file.html", context)

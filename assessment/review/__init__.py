@@ -1,0 +1,1 @@
+"""Expert review: the queue of questions, the answers, and audits."""

@@ -1,0 +1,215 @@
+"""Handing questions to reviewers, and taking their answers and organisers' edits."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from datetime import timedelta
+from typing import Any
+
+import numpy as np
+from django.db import transaction
+from django.db.models import Case, Count, Exists, OuterRef, QuerySet, Subquery, When
+from django.db.models.functions import Coalesce
+from django.utils import timezone
+
+import harmonizer
+from assessment.common import log
+from assessment.jobs import tasks
+from assessment.models import Answer, Hold, Question, Release, Review, Round, User
+from assessment.models.loading import open_annotations, open_corpus, open_document
+from assessment.models.records import Verdict
+from assessment.models.verdicts import as_span, collected, place_of
+from assessment.refusals import Refused
+from assessment.review.actions import locked_review
+from assessment.review.marked_spans import check_concepts, checked_mentions
+from assessment.review.question_jobs import rank_if_due
+from harmonizer.pipeline import amended
+from harmonizer.problems import quoted
+from harmonizer.tables import Shard, contained_rows
+
+HOLD = timedelta(minutes=15)
+Given = Sequence[Mapping[str, Any]]
+"""Spans as `checked_mentions` takes them, each with `is_right`."""
+
+
+def question_gone() -> Refused:
+    return Refused(
+        "This question has left the queue, perhaps since an organiser settled it.", "question-gone"
+    )
+
+
+def _how_many(rows: QuerySet[Any]) -> Coalesce:
+    own = rows.filter(question=OuterRef("pk")).order_by().values("question")
+    return Coalesce(Subquery(own.annotate(found=Count("pk")).values("found")), 0)
+
+
+def _hold(question: Question, user: User) -> None:
+    Hold.objects.update_or_create(question=question, user=user, defaults={"until": timezone.now() + HOLD})
+
+
+@transaction.atomic
+def next_questions(round: Round, user: User, count: int) -> list[Question]:
+    """Those that the user holds already come first, so asking again gives the same."""
+    review = locked_review(round)
+    by_others = Hold.objects.filter(until__gt=timezone.now()).exclude(user=user)
+    free = review.questions.alias(
+        taken=_how_many(Answer.objects.standing()) + _how_many(by_others),
+        is_held=Exists(Hold.objects.filter(question=OuterRef("pk"), user=user)),
+    ).filter(
+        ~Exists(Answer.objects.filter(question=OuterRef("pk"), user=user, undone_at=None)),
+        taken__lt=Case(When(lot__lt=review.overlap, then=2), default=1),
+    )
+    found = list[Question](free.order_by("-is_held", "-usefulness", "id")[:count])
+    for question in found:
+        _hold(question, user)
+    return found
+
+
+def last_answer(round: Round, user: User) -> Answer | None:
+    """The user's latest in the queue that can be taken back."""
+    return round.answers.filter(user=user, undone_at=None).exclude(question=None).last()
+
+
+def _verdicts(round: Round, document: harmonizer.Document, given: Given) -> list[Verdict]:
+    """A `no` is about the span, whatever its concepts."""
+    plain = [own if own["is_right"] else {**own, "concepts": []} for own in given]
+    mentions = checked_mentions(round, document, plain)
+    return [
+        Verdict(
+            parts=mention["parts"],
+            group=mention["group"],
+            text=mention["text"],
+            concepts=mention["concepts"],
+            is_right=answer["is_right"],
+        )
+        for mention, answer in zip(mentions, given, strict=True)
+    ]
+
+
+def _overturns(question: Question, verdicts: Sequence[Verdict]) -> bool:
+    shown = {place_of(own): own for own in (question.asked, *question.asked["rivals"]) if own["in_silver"]}
+    for verdict in verdicts:
+        was = shown.get(place_of(verdict))
+        if verdict["is_right"] != bool(was) or (was and verdict["concepts"] not in ([], was["concepts"])):
+            return True
+    return False
+
+
+def _note_change(review: Review) -> None:
+    review.unranked += 1
+    review.save(update_fields=["unranked"])
+    rank_if_due(review)
+    tasks.dispatch()
+
+
+def answer(question: Question, given: Given, *, by: User) -> Answer:
+    """Without verdicts it is a skip. Sent again it is one answer, and another takes the first one's place."""
+    round, number = question.review.round, question.asked["number"]
+    verdicts = _verdicts(round, document := open_document(round.corpus, number), given)
+    check_concepts(round, number, document.id, verdicts)
+    with transaction.atomic():
+        review = locked_review(round)
+        if not review.questions.filter(pk=question.pk).exists():
+            raise question_gone()
+        own = question.answers.filter(user=by, undone_at=None)
+        if (earlier := own.first()) and earlier.verdicts == verdicts:
+            return earlier
+        own.update(undone_at=timezone.now())
+        question.holds.filter(user=by).delete()
+        row = round.answers.create(
+            question=question,
+            user=by,
+            username=by.username,
+            document=document.id,
+            number=number,
+            verdicts=verdicts,
+            is_skip=not verdicts,
+            overturns=_overturns(question, verdicts),
+        )
+        _note_change(review)
+    return row
+
+
+def _outvoted(
+    round: Round, document: harmonizer.Document, earlier: Sequence[Answer], verdicts: list[Verdict]
+) -> list[Verdict]:
+    """A `no` for each accepted span whose place an edit takes. A build would otherwise keep both."""
+    alone, words = harmonizer.Corpus([document]), round.trimmed_words
+    before = collected(earlier, round, alone).tables(shard := Shard(alone, 0), words)[0]
+    accepted = Answer(document=document.id, verdicts=[own for own in verdicts if own["is_right"]])
+    gone = before.where(
+        ~contained_rows(before, amended(shard, before, collected([accepted], round, alone), words))
+    )
+    places = zip(gone.group.tolist(), gone.parts_of(np.arange(len(gone))), strict=True)
+    rejected = [{"group": gone.groups[group], "parts": parts, "is_right": False} for group, parts in places]
+    named = set(map(place_of, verdicts))
+    found = _verdicts(round, document, [own for own in rejected if place_of(own) not in named])
+    return [{**verdict, "is_outvoted": True} for verdict in found]
+
+
+def _with_experts_ids(
+    round: Round, document: harmonizer.Document, earlier: Sequence[Answer], verdicts: list[Verdict]
+) -> list[Verdict]:
+    """If the edit only moves a span's edges, the ids that an expert gave it go along."""
+    if [verdict["is_right"] for verdict in verdicts] != [False, True] or verdicts[1]["concepts"]:
+        return verdicts
+    old, new = (as_span(document.id, verdict) for verdict in verdicts)
+    if old.group == new.group and old.start < new.end and new.start < old.end:
+        for span in collected(earlier, round, harmonizer.Corpus([document])).accepted:
+            if replace(span, concepts=()) == old:
+                return [verdicts[0], {**verdicts[1], "concepts": list(map(str, span.concepts))}]
+    return verdicts
+
+
+def _require_covered(round: Round, number: int) -> None:
+    corpus, built = open_corpus(round.corpus), round.releases.filter(state=Release.State.BUILT)
+    records = list(built.values_list("stored", flat=True))
+    if records and not any(open_annotations(record, corpus).covered[number] for record in records):
+        message = "Too few teams saw this document, so no build covers it, and an edit would have no effect."
+        raise Refused(message, "not-covered")
+
+
+def _drop_settled_questions(review: Review, number: int, verdicts: Sequence[Verdict]) -> None:
+    """A later answer to one of them would overturn the edit unseen."""
+    edited = [(own["parts"][0][0], own["parts"][-1][1]) for own in verdicts]
+    for question in review.questions.filter(asked__number=number):
+        readings = (question.asked, *question.asked["rivals"])
+        overlaps = any(own["start"] < end and start < own["end"] for own in readings for start, end in edited)
+        wanted = 2 if question.lot < review.overlap else 1
+        if overlaps and question.answers.standing().count() < wanted:
+            question.delete()
+
+
+def edit(round: Round, number: int, given: Given, *, by: User) -> Answer:
+    """An organiser's verdicts anywhere in the corpus. The same again, as after a double click, is one."""
+    verdicts = _verdicts(round, document := open_document(round.corpus, number), given)
+    _require_covered(round, number)
+    check_concepts(round, number, document.id, verdicts)
+    with transaction.atomic():
+        review = locked_review(round)
+        earlier = list(Answer.objects.of(round).filter(number=number))
+        if earlier and not earlier[-1].question_id:
+            again = _with_experts_ids(round, document, earlier[:-1], verdicts)
+            if earlier[-1].verdicts[-len(verdicts) :] == again:
+                return earlier[-1]
+        verdicts = _with_experts_ids(round, document, earlier, verdicts)
+        verdicts = [*_outvoted(round, document, earlier, verdicts), *verdicts]
+        _drop_settled_questions(review, number, verdicts)
+        row = round.answers.create(
+            user=by, username=by.username, document=document.id, number=number, verdicts=verdicts
+        )
+        _note_change(review)
+    return row
+
+
+@transaction.atomic
+def undo(answer: Answer, *, by: User) -> None:
+    """Later builds leave it out. One who takes back their own gets its question again."""
+    review = locked_review(answer.round)
+    if not Answer.objects.filter(pk=answer.pk, undone_at=None).update(undone_at=timezone.now()):
+        return
+    if answer.user != by:
+        said = f"an answer of {quoted(answer.username, 150)} in {quoted(answer.document)}"
+        log.record(by, answer.round, f"Took back {said}.")
+    elif answer.question:
+        _hold(answer.question, by)
+    _note_change(review)

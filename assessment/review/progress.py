@@ -1,0 +1,89 @@
+"""How far a review has come, and what a release's audit says."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import accumulate
+from typing import Any
+
+from django.db.models import Count
+
+from assessment.common import charts
+from assessment.models import Answer, Release, Review
+from assessment.review import agreement
+
+_RECENT = 50
+_MOST_POINTS = 200
+
+
+@dataclass
+class ReviewProgress:
+    review: Review
+
+    @cached_property
+    def _overturns(self) -> list[bool]:
+        return list(Answer.objects.of(self.review.round).values_list("overturns", flat=True))
+
+    @property
+    def answers(self) -> int:
+        return len(self._overturns)
+
+    @property
+    def waiting(self) -> int:
+        return self.review.questions.exclude(answers__in=Answer.objects.standing()).count()
+
+    @property
+    def recent(self) -> dict[str, int]:
+        asked = self.review.round.answers.standing().exclude(question=None)
+        last = list(asked.order_by("-id").values_list("overturns", flat=True)[:_RECENT])
+        return {"answers": len(last), "overturned": sum(last)}
+
+    @property
+    def audited(self) -> int:
+        return self.review.sentences.exclude(done_at=None).count()
+
+    @cached_property
+    def _asked_twice(self) -> list[list[Answer]]:
+        return agreement.asked_twice(list(self.review.round.answers.standing()))
+
+    @property
+    def asked_twice(self) -> int:
+        return len(self._asked_twice)
+
+    @property
+    def agreed(self) -> int:
+        return sum(not agreement.differ(answers, self.review.round) for answers in self._asked_twice)
+
+    @cached_property
+    def disagreements(self) -> list[list[Answer]]:
+        return agreement.open_disagreements(self.review.round)
+
+    @property
+    def by_person(self) -> dict[str, int]:
+        counted = self.review.round.answers.standing().values("username").annotate(given=Count("pk"))
+        return dict(counted.order_by("username").values_list("username", "given"))
+
+    def chart(self) -> charts.Lines:
+        direct = list(enumerate(accumulate(self._overturns, initial=0)))
+        # From the end, so that the last point is always there.
+        thinned = direct[:: -(len(direct) // _MOST_POINTS + 1)][::-1]
+        taught = tuple((point["answers"], point["changed"]) for point in self.review.history)
+        series = (
+            ("Spans changed, with what the answers taught", taught),
+            ("Answers that changed a span", tuple(thinned)),
+        )
+        return charts.Lines("Answers", series)
+
+
+def main_group(release: Release) -> str:
+    """The one with most spans, which new spans are given until someone chooses another."""
+    names, counts = release.round.semantic_groups.names, release.stored.get("counts", {})
+    return max(names, key=lambda name: counts.get(name, 0))
+
+
+def quality_rows(release: Release) -> list[dict[str, Any]]:
+    """For each group, its estimates under the names of their measures."""
+    rows = defaultdict[str, dict[str, Any]](dict)
+    for estimate in release.quality.get("estimates", ()):
+        rows[estimate["group"]][estimate["measure"]] = estimate
+    return [{"group": group, **measures} for group, measures in rows.items()]

@@ -1,0 +1,55 @@
+from typing import Any, cast
+
+from drf_spectacular.utils import extend_schema
+from rest_framework import serializers, viewsets
+from rest_framework.parsers import MultiPartParser
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from assessment.common.replies import IsOrganiser, checked
+from assessment.common.serializers import FileUploadSerializer, ProblemSerializer
+from assessment.models import Corpus, Gold, User
+from assessment.models.rounds import LANGUAGE_CHOICES
+from assessment.rounds import uploads
+
+UPLOAD_FIELDS = ["id", "url", "name", "file_name", "sha256", "size", "format", "state", "problems"]
+
+
+class CorpusUploadSerializer(FileUploadSerializer):
+    language = serializers.ChoiceField(
+        LANGUAGE_CHOICES, default="en", help_text="It picks the sentence splitter."
+    )
+    name = serializers.CharField(
+        max_length=100, required=False, allow_blank=True, help_text="By default the file's."
+    )
+
+
+class CorpusSerializer(serializers.ModelSerializer[Corpus]):
+    url = serializers.HyperlinkedIdentityField(view_name="api:corpus-detail")
+    problems = ProblemSerializer(many=True)
+
+    class Meta:
+        model = Corpus
+        fields = [*UPLOAD_FIELDS, "documents"]
+
+
+class LoadingViewSet(viewsets.ReadOnlyModelViewSet[Any]):
+    permission_classes = [IsOrganiser]
+    parser_classes = [MultiPartParser]
+
+    def _received(self, upload: Corpus | Gold) -> Response:
+        body = self.get_serializer(upload).data
+        return Response(body, status=202, headers={"Location": body["url"]})
+
+
+class Corpora(LoadingViewSet):
+    """For organisers. A new round can take any corpus that is accepted."""
+
+    queryset = Corpus.objects.all()
+    serializer_class = CorpusSerializer
+
+    @extend_schema(request=CorpusUploadSerializer, responses={202: CorpusSerializer})
+    def create(self, request: Request) -> Response:
+        """Load a corpus, then poll its `url` until `state` is no longer `pending`."""
+        file = (given := checked(CorpusUploadSerializer, request.data)).pop("file")
+        return self._received(uploads.load_corpus(Corpus(**given), file, by=cast(User, request.user)))

@@ -1,0 +1,57 @@
+"""Dropping what a draft has worked out, so that it is worked out again with its present settings."""
+
+from collections.abc import Collection
+
+from django.db.models import QuerySet
+
+from assessment.jobs.queueing import jobs_of
+from assessment.models import Job, Release, Report, Round, Upload
+from assessment.rounds.gold_standards import delete_gold_standards
+
+UNREAD = {
+    "state": Upload.State.PENDING,
+    "stored": {},
+    "receipt": {},
+    "problems": [],
+    "unlisted_problems": 0,
+}
+
+
+def own_jobs(round: Round) -> QuerySet[Job]:
+    return jobs_of(round).filter(corpus=None)
+
+
+def locked_with_jobs(round: Round) -> Round:
+    """For steps that delete jobs. A worker locks its job and then the round, so we keep to that order."""
+    unfinished = own_jobs(round).filter(state__in=Job.UNFINISHED).values("pk")
+    list(Job.objects.select_for_update().filter(pk__in=unfinished).order_by("id").values_list("pk"))
+    return round.locked()
+
+
+def delete_releases(round: Round, releases: Collection[Release]) -> None:
+    if round.reference in releases:
+        round.reference = None
+        round.save(update_fields=["reference"])
+    Report.objects.filter(release__in=releases).delete()
+    Release.objects.filter(pk__in=[release.pk for release in releases]).delete()
+
+
+def forget_scores(round: Round) -> None:
+    own_jobs(round).filter(kind__in=(Job.Kind.SCORE, Job.Kind.RANK_TEST)).delete()
+    Report.objects.filter(submission__round=round).delete()
+
+
+def forget_runs(round: Round) -> None:
+    """The seed runs are read again, and all that was made from them goes."""
+    delete_releases(round, list(round.releases.all()))
+    delete_gold_standards(round)
+    forget_scores(round)
+    round.analyses.all().delete()
+    own_jobs(round).filter(gold=None).delete()
+    round.submissions.update(counts=False, displaced_by=None, **UNREAD)
+
+
+def forget_gold(round: Round, **which: object) -> None:
+    files = round.gold.filter(**which)
+    Job.objects.filter(gold__in=files).delete()
+    files.update(**UNREAD)

@@ -1,0 +1,35 @@
+from rest_framework import serializers
+
+from assessment.common.serializers import api_link
+from assessment.models import Round
+
+
+class RoundSerializer(serializers.ModelSerializer[Round]):
+    url = api_link("round-detail", "slug")
+    groups = serializers.ListField(child=serializers.CharField(), source="semantic_groups.names")
+    stop_words = serializers.SerializerMethodField()
+    challenge = serializers.CharField(source="challenge.slug", allow_null=True)
+    metrics = serializers.ListField(
+        child=serializers.CharField(), help_text="Those on the leaderboard. The first ranks."
+    )
+    documents = serializers.IntegerField(source="corpus.documents")
+    corpus_url = api_link("round-corpus", "slug")
+    corpus_sha256 = serializers.CharField(source="corpus.download_sha256")
+    corpus_size = serializers.IntegerField(source="corpus.download_size")
+    sample_url = api_link("round-sample", "slug")
+    submissions_url = api_link("round-submissions", "slug")
+    results_url = api_link("round-results", "slug")
+
+    class Meta:
+        model = Round
+        fields = [
+            *("url", "slug", "title", "description", "rules", "state", "public", "opened_at", "closed_at"),
+            *("deadline", "time_zone", "daily_limit", "total_limit", "counted_runs", "needs_approval"),
+            *("blind", "metric", "groups", "stop_words", "reference", "documents", "public_documents"),
+            *("corpus_url", "corpus_sha256", "corpus_size", "sample_url", "submissions_url", "results_url"),
+            *("challenge", "track", "phase", "rank_against", "metrics", "language", "keep_parts"),
+            "late_uploads",
+        ]
+
+    def get_stop_words(self, round: Round) -> list[str]:
+        return sorted(round.trimmed_words)

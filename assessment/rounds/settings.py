@@ -1,0 +1,179 @@
+"""The one form that checks a round's settings, whether they come from a page or from a TOML file."""
+
+from collections.abc import Collection
+from contextlib import suppress
+from copy import copy
+from datetime import datetime
+from typing import Any, cast
+
+from django import forms
+from django.db.models import Q
+
+from assessment import deadlines
+from assessment.common.plugin_fields import PluginChoice, PluginFields
+from assessment.models import Corpus, Release, Round, Upload
+from assessment.models.rounds import LANGUAGE_CHOICES, metric_name, stop_words_of
+from harmonizer import InputError
+from harmonizer.plugins import METRICS
+from harmonizer.problems import quoted
+
+SECTIONS = {
+    "The round": ("title", "slug", "description", "rules", "challenge", "track", "phase"),
+    "Deadline and limits": (
+        *("deadline", "time_zone", "daily_limit", "total_limit", "counted_runs", "late_uploads"),
+    ),
+    "Who takes part, and who sees what": (
+        *("public", "needs_approval", "needs_consent", "share_text", "blind", "pseudonyms"),
+    ),
+    "Scoring": ("corpus", "rank_against", "public_documents", "reference", "more_metrics", "metric"),
+    "How uploads are read": Round.READING_RULES,
+}
+FIELDS = [name for names in SECTIONS.values() for name in names]
+
+
+def _is_same(field: forms.BoundField, sent: Any) -> bool:
+    """Whether a value that a browser sent is the stored one. A browser ends lines in CRLF."""
+    stored, sent = (
+        " ".join(value.split()) if isinstance(value, str) else value for value in (field.initial, sent)
+    )
+    # A disabled field never calls itself changed.
+    enabled = copy(field.field)
+    enabled.disabled = False
+    return not enabled.has_changed(stored, sent)
+
+
+class CorpusChoice(forms.ModelChoiceField[Corpus]):
+    def label_from_instance(self, obj: Corpus) -> str:
+        return obj.label
+
+
+class RoundSettings(forms.ModelForm[Round]):
+    deadline = forms.CharField(
+        required=False,
+        help_text="2027-03-15 means the end of that day; or give a time, as in 2027-03-15 17:00. "
+        "Empty: you close the round yourself.",
+    )
+
+    metric = PluginChoice(
+        label="Headline metric", choices=[(name, metric_name(name) + " F") for name in METRICS]
+    )
+
+    language = forms.ChoiceField(
+        choices=LANGUAGE_CHOICES, help_text="It picks the stop words and the sentence splitter."
+    )
+
+    class Meta:
+        model = Round
+        fields = FIELDS
+        field_classes = {"corpus": CorpusChoice}
+        widgets = dict.fromkeys(("description", "rules", "labels", "stop_words"), forms.Textarea({"rows": 4}))
+
+    def __init__(self, *args: Any, stated: Collection[str] = (), **kwargs: Any) -> None:
+        """`stated` names the settings that a file gives, whether or not they differ."""
+        super().__init__(*args, **kwargs)
+        self.stated = stated
+        round, self._metrics, self._following = self.instance, None, set[str]()
+        if "metric" in round.fixed_fields or round.metric.partition("(")[0] not in METRICS:
+            choice = cast(PluginChoice, self.fields["metric"])
+            choice.choices = {name: f"{metric_name(name)} F" for name in (round.metric, *METRICS)}
+        if "metric" not in round.fixed_fields:
+            self._metrics = PluginFields(self, "metric", METRICS, METRICS)
+            with suppress(InputError):
+                self._metrics.show(METRICS.create(round.metric))
+        fields = dict[str, Any](self.fields)
+        fields["time_zone"].widget = forms.Select(choices=[(name, name) for name in deadlines.zone_names()])
+        fields["corpus"].queryset = Corpus.objects.filter(
+            state=Upload.State.ACCEPTED
+        ) | Corpus.objects.filter(pk=round.corpus_id)
+        is_shown = (
+            Q(round__in=Round.objects.opened()) | Q(round=round.pk or 0) | Q(pk=round.reference_id or 0)
+        )
+        published = Release.objects.filter(is_shown, published_at__isnull=False)
+        fields["reference"].queryset = published.select_related("round")
+        # The page sends back what it showed. A field counts as edited if it differs from that, and not from
+        # what is stored, which someone else may have changed meanwhile.
+        is_from_a_page = not self.is_bound or self["title"].html_initial_name in self.data
+        for field in fields.values():
+            field.show_hidden_initial = is_from_a_page
+        # A script that was written before these settings existed does not send them.
+        for name in ("rank_against", "language"):
+            fields[name].required = False
+        for name in round.fixed_fields:
+            fields[name].disabled, fields[name].help_text = True, "Fixed, since the round has been opened."
+        if round.deadline:
+            self.initial["deadline"] = deadlines.written(round.deadline, deadlines.zone(round.time_zone))
+
+    def clean_deadline(self) -> datetime | None:
+        text, zone_name = self.cleaned_data["deadline"], self.data.get("time_zone", "")
+        is_readable = text and zone_name in deadlines.zone_names()
+        return deadlines.parse(text, deadlines.zone(zone_name)) if is_readable else None
+
+    def clean(self) -> None:
+        super().clean()
+        if self._metrics and (metric := self._metrics.clean(self.cleaned_data.get("metric"))):
+            self.cleaned_data["metric"] = str(metric)
+        self._follow_choices()
+        for name in self.instance.fixed_fields:
+            # A browser leaves out a disabled field, so this page was loaded while the round was a draft.
+            field = self[name]
+            sent = field.field.widget.value_from_datadict(self.data, self.files, field.html_name)
+            if name in self.data and field.field.show_hidden_initial and not _is_same(field, sent):
+                self.add_error(name, "The round has been opened meanwhile, so this can no longer change.")
+        for name in sorted(self.edited - self._following):
+            if self._was_changed_meanwhile(field := self[name]):
+                now = self._in_words(field)
+                self.add_error(
+                    name, f"Someone has changed this to {now} meanwhile. Save again to overrule that."
+                )
+                self.data = copy(self.data)
+                self.data[field.html_initial_name] = field.field.prepare_value(field.initial)  # type: ignore[index]
+
+    def _follow_choices(self) -> None:
+        """Settings that go with a changed one, unless they were edited too."""
+        given, changed, round = self.cleaned_data, self.changed_data, self.instance
+        following: dict[str, Any] = {}
+        for name in ("rank_against", "language"):
+            given[name] = given.get(name) or getattr(round, name)
+        if given["language"] != round.language:
+            following["stop_words"] = stop_words_of(given["language"])
+        if given["rank_against"] != Round.RankAgainst.SILVER and not round.ranks_by_gold:
+            # So that its scores equal those of a task's official scorer.
+            following["trim"] = False
+            if not any(given.get(name) or name in self.stated for name in Round.GOLD_LIMITS):
+                following |= Round.GOLD_LIMITS
+        if round.share_text and not given.get("share_text"):
+            following["needs_approval"] = True
+        self._following = following.keys() - {*changed, *self.stated}
+        given.update({name: following[name] for name in self._following})
+
+    def _was_changed_meanwhile(self, field: forms.BoundField) -> bool:
+        if not field.field.show_hidden_initial:
+            return False
+        shown, sent = self.data.get(field.html_initial_name, ""), field.data
+        return not any(_is_same(field, value) for value in (shown, sent))
+
+    def _in_words(self, field: forms.BoundField) -> str:
+        value = (
+            getattr(self.instance, field.name)
+            if field.name in ("corpus", "reference", "challenge")
+            else field.initial
+        )
+        if isinstance(value, bool):
+            return "on" if value else "off"
+        return quoted(str(value), 200) if value else "nothing"
+
+    @property
+    def edited(self) -> set[str]:
+        edited = set(self.changed_data) | self._following
+        if edited.intersection(self._metric_options):
+            edited.add("metric")
+        # The same words are another instant in another zone.
+        return edited | {"deadline"} if "time_zone" in edited else edited
+
+    @property
+    def _metric_options(self) -> list[str]:
+        return list(self._metrics.names.values()) if self._metrics else []
+
+    def sections(self) -> list[tuple[str, list[forms.BoundField]]]:
+        sections = SECTIONS | {"Scoring": (*SECTIONS["Scoring"], *self._metric_options)}
+        return [(title, [self[name] for name in names]) for title, names in sections.items()]

@@ -1,0 +1,83 @@
+"""Checking that every stored file is there and whole, and that each release follows from its manifest."""
+
+import gzip
+import hashlib
+from collections.abc import Iterable, Iterator, Mapping
+from typing import cast
+
+from assessment.models import Release
+from assessment.models.loading import open_annotations, open_corpus
+from assessment.releases.building import build_of
+from assessment.releases.correcting import corrected_spans
+from assessment.site.maintenance import references
+from assessment.storage import store
+from harmonizer.plugins import FORMATS, METHODS, TextFormat
+from harmonizer.tables import Progress, Shard, Spans, in_shard
+
+
+def whole_files(
+    owners: Mapping[str, references.Owner], stored: Iterable[str], progress: Progress
+) -> tuple[list[str], list[str]]:
+    """The `stored` files that have their digest, and what is wrong with the rest of those with owners."""
+    listed, present, whole = sorted(stored), [], []
+    for done, digest in enumerate(listed):
+        progress(done, len(listed))
+        if file := store.opened_if_there(digest):
+            present.append(digest)
+            with file:
+                if _digest(file.chunks()) == digest:
+                    whole.append(digest)
+    faults = dict.fromkeys(owners.keys() - whole, "missing") | dict.fromkeys(
+        set(present) - set(whole), "damaged"
+    )
+    return whole, [
+        f"{owner}: the file {digest} is {faults[digest]}."
+        for digest, owner in owners.items()
+        if digest in faults
+    ]
+
+
+def check_files(progress: Progress) -> tuple[int, list[str]]:
+    """The number of files that rows name, and what is wrong with them."""
+    needed = references.owners()
+    return len(needed), whole_files(needed, needed.keys() & store.digests(), progress)[1]
+
+
+def _digest(chunks: Iterable[bytes]) -> str:
+    digest = hashlib.sha256()
+    for chunk in chunks:
+        digest.update(chunk)
+    return digest.hexdigest()
+
+
+def check_release(release: Release, progress: Progress) -> list[str]:
+    """The text is compared and not the gzip, whose bytes depend on the machine's zlib."""
+    corpus, iexml, faults = open_corpus(release.round.corpus), cast(TextFormat, FORMATS.create("iexml")), []
+    if release.method == Release.EDITED:
+        corrected = corrected_spans(release)
+
+        def spans_of(shard: Shard) -> Spans:
+            return corrected(shard.index)
+    elif release.method not in METHODS:
+        return [f"{release}: it cannot be built again, since the method {release.method} is not installed."]
+    else:
+        build = build_of(release, store.Files())
+        spans_of, manifest, stored = build.spans, build.combine([]).manifest, dict(release.manifest)
+        inputs = ("method", "settings", "stop_words", "corpus", "runs")
+        differing = (key for key in inputs if manifest[key] != stored[key])
+        faults += [f"{release}: the manifest's {key} is not what the server holds." for key in differing]
+
+    def text() -> Iterator[str]:
+        silver = open_annotations(release.stored, corpus)
+        yield (iexml if silver.scored_groups is None else iexml.with_trimming(silver.trimmed_words)).opening
+        for shard in corpus.shards(progress):
+            documents = in_shard(shard, spans_of(shard), silver.covered)
+            yield from (iexml.render(*document) for document in documents)
+        yield iexml.footer
+
+    with store.opened(release.sha256) as file, gzip.open(file) as unzipped:
+        if hashlib.file_digest(unzipped, "sha256").hexdigest() != _digest(map(str.encode, text())):
+            faults.append(
+                f"{release}: version {release.manifest['version']} built other text than this one does."
+            )
+    return faults

@@ -1,0 +1,1 @@
+"""Teams' runs: uploads, quotas, validation, and which runs count."""

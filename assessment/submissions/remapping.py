@@ -1,0 +1,60 @@
+"""Checking a stored file again, after its uploader has said which column or label is which."""
+
+from django.db import transaction
+
+from assessment.gold.actions import copy_of, read_again
+from assessment.jobs import tasks
+from assessment.jobs.queueing import enqueue_validation
+from assessment.models import Gold, Submission, Upload, User
+from assessment.models.read_as import ReadAs
+from assessment.refusals import Refused
+from assessment.rounds import uploads
+from assessment.rounds.forgetting import locked_with_jobs
+from assessment.submissions.admission import Admission
+
+_FILE_FIELDS = ("name", "file_name", "sha256", "size")
+
+
+def _same_file(upload: Upload, read_as: ReadAs) -> dict[str, object]:
+    if len(format := str(read_as)) > (Upload._meta.get_field("format").max_length or 0):
+        message = "These labels are too many to store. Leave out the rarest, or rename them in the file."
+        raise Refused(message, "too-many-labels")
+    return {name: getattr(upload, name) for name in _FILE_FIELDS} | {"format": format}
+
+
+@transaction.atomic
+def check_run_again(run: Submission, read_as: ReadAs, *, by: User) -> Submission:
+    """It is a new upload in all but the transfer: the deadline and the quotas apply as of now."""
+    round = locked_with_jobs(run.round) if run.team.is_seed else run.round.locked()
+    new = Submission(
+        round=round,
+        team=run.team,
+        user=by,
+        groups=run.groups,
+        unlisted=run.unlisted,
+        trained_on_silver=run.trained_on_silver,
+        **_same_file(run, read_as),
+    )
+    if run.team.is_seed:
+        new = uploads.add_seed(new, run.team.name, by=by)
+        # Or the organiser would still be told to replace it.
+        round.submissions.filter(pk=run.pk, state=Upload.State.REJECTED).delete()
+        return new
+    latest = round.submissions.filter(team=run.team, name=run.name).first()
+    is_alive = latest and latest.state != Upload.State.FAILED and not latest.withdrawn_at
+    # As after a double click.
+    if latest and is_alive and (latest.sha256, latest.format) == (new.sha256, new.format):
+        return latest
+    if refusal := Admission(round, run.team).refusal:
+        raise refusal
+    new.save()
+    enqueue_validation(new)
+    tasks.dispatch()
+    return new
+
+
+def check_gold_again(gold: Gold, read_as: ReadAs, *, by: User) -> Gold:
+    """The new reading takes the place of the old. Builds and analyses keep the gold that they used."""
+    new = copy_of(gold)
+    vars(new).update(_same_file(gold, read_as))
+    return read_again(gold, new, by=by)

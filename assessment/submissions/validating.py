@@ -1,0 +1,108 @@
+"""The job that checks a submission and stores its spans."""
+
+from contextlib import AbstractContextManager
+from typing import Any
+
+import numpy as np
+
+from assessment.jobs.queueing import Commit, enqueue_missing_scores, update, updating
+from assessment.models import ResumableUpload, Round, Submission, Upload
+from assessment.models.loading import open_annotations, open_corpus
+from assessment.rounds.reading import reading_rules, validation_of
+from assessment.storage import store
+from assessment.submissions import counting
+from harmonizer import Annotations
+from harmonizer.files import read_concept_ids
+from harmonizer.pipeline import Validation, run_locally
+from harmonizer.plugins import METRICS
+from harmonizer.storage import AnnotationsRecord, ProblemRecord, ReceiptRecord, ValidationPart
+from harmonizer.tables import Progress, decode
+
+
+def _concept_checks(round: Round) -> dict[str, Any]:
+    """They only add warnings, and those name no document of the reference."""
+    checks: dict[str, Any] = {}
+    if round.valid_ids:
+        with store.as_path(round.valid_ids) as path:
+            checks["valid_ids"] = read_concept_ids(path)
+    # With equivalent ids, another terminology can be right too.
+    if (reference := round.gold_standard or round.reference) and not reference.equivalents:
+        checks["reference"] = open_annotations(reference.stored, open_corpus(round.corpus))
+    return checks
+
+
+def _validation(submission: Submission, parts: int, progress: Progress) -> AbstractContextManager[Validation]:
+    rules = reading_rules(submission.round, only_groups=submission.groups, format=submission.format)
+    rules |= {"unlisted": submission.unlisted or None, "parts": parts, **_concept_checks(submission.round)}
+    return validation_of(submission.round, submission.sha256, rules, progress)
+
+
+def read_part(submission: Submission, index: int, parts: int, progress: Progress) -> ValidationPart:
+    with _validation(submission, parts, progress) as validation:
+        return validation.work(index)
+
+
+def validate_submission(submission: Submission, parts: list[ValidationPart], progress: Progress) -> Commit:
+    """Without `parts` that other jobs have read, it reads the file itself."""
+    with _validation(submission, len(parts) or 1, progress) as validation:
+        record, receipt = validation.combine(parts) if parts else run_locally(validation)
+    if problems := _reasons_for_zero(submission, record, receipt):
+        # Accepted, it would use a slot and take the place of a good run.
+        return updating(submission, state=Upload.State.REJECTED, problems=problems, receipt=receipt)
+
+    def commit() -> None:
+        round = submission.round.locked()
+        update(submission, state=Upload.State.ACCEPTED, stored=record, receipt=receipt)
+        if round.submissions.usable().filter(pk=submission.pk).exists():
+            counting.count_new(round, submission)
+            _cancel_replaced(submission)
+        enqueue_missing_scores(round, submission)
+
+    return commit
+
+
+def _cancel_replaced(run: Submission) -> None:
+    """The team's unfinished uploads of this run, if each of their rounds has accepted a newer one in time."""
+    timely = Submission.objects.usable().filter(team=run.team, name=run.name, is_late=False)
+    unfinished = ResumableUpload.objects.filter(transfers__round=run.round, user__team=run.team)
+    for upload in unfinished.order_by("pk").select_for_update(of=["self"]):
+        newer = [
+            timely.filter(round=transfer.round_id, received_at__gte=transfer.started_at)
+            for transfer in upload.transfers.all()
+        ]
+        if upload.is_for_run(run.name, run.file_name) and newer and all(runs.exists() for runs in newer):
+            upload.cancel()
+
+
+def _reasons_for_zero(
+    submission: Submission, record: AnnotationsRecord, receipt: ReceiptRecord
+) -> list[ProblemRecord]:
+    """Why the run is bound to score zero, if it is."""
+    round = submission.round
+    if not receipt["kept"]:
+        reasons = [warning for warning in receipt["warnings"] if warning["code"] in receipt["left_out"]]
+        return [_nothing_kept(submission, receipt), *reasons]
+    # A seed is there for its vote, which spans alone have too.
+    if submission.team.is_seed or not METRICS.create(round.metric).needs_concepts:
+        return []
+    if _has_concept_ids(open_annotations(record, open_corpus(round.corpus))):
+        return []
+    message = f"This round ranks by {round.metric_label}, and none of the file's mentions has a concept id."
+    advice = "Link the mentions to concepts. In a table, put the ids in a column with the heading concepts."
+    return [{"code": "no-concepts", "line": None, "document": None, "message": message, "advice": advice}]
+
+
+def _has_concept_ids(annotations: Annotations) -> bool:
+    links = (table.concepts for table in annotations.tables)
+    return any(decode(found.names[value]).identifier for found in links for value in np.unique(found.value))
+
+
+def _nothing_kept(submission: Submission, receipt: ReceiptRecord) -> ProblemRecord:
+    if receipt["mentions"]:
+        reasons = ", ".join(f"{count:,} {reason}" for reason, count in receipt["left_out"].items())
+        message = f"Every mention in the file was left out: {reasons}."
+    else:
+        message = "The file has no mentions."
+    groups = " or ".join(submission.groups or submission.round.semantic_groups.names)
+    advice = f"Upload your system's output, with its mentions labelled {groups}."
+    return {"code": "nothing-kept", "line": None, "document": None, "message": message, "advice": advice}

@@ -1,0 +1,78 @@
+"""An upload's receipt, and what its team can do with it."""
+
+from django.contrib import messages
+from django.contrib.auth.decorators import login_required
+from django.db.models import Prefetch
+from django.http import HttpRequest, HttpResponse
+from django.http.response import HttpResponseBase
+from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.http import require_POST
+
+from assessment.common.confirming import asks_first, confirmation
+from assessment.common.downloads import download
+from assessment.common.pages import showing_outcome, user_of, whole_number
+from assessment.jobs import health
+from assessment.models import Job, Upload
+from assessment.models.read_as import ReadAs
+from assessment.submissions import counting, runs
+from assessment.submissions.mapping_views import MappingForm
+from assessment.visibility import access
+
+
+@login_required
+def submission_page(request: HttpRequest, pk: int) -> HttpResponse:
+    submission = get_object_or_404(access.submissions(request.user), pk=pk)
+    # Jobs before reports: one that ends in between then shows twice for a moment, and is never missed.
+    scoring = [] if submission.withdrawn_at else list(access.unfinished_reports(request.user, submission))
+    is_own = access.own_submissions(request.user).filter(pk=pk).exists()
+    reports = access.reports(request.user).in_brief()
+    rivals = [] if submission.counts else counting.rivals(submission.round, submission)
+    may_change = is_own and not submission.withdrawn_at and not runs.frozen(submission, submission.round)
+    read_as = ReadAs.parse(submission.format)
+    context = {
+        "submission": submission,
+        "round": submission.round,
+        "scoring": scoring,
+        "jobs": health.under_way(submission.jobs.filter(kind=Job.Kind.VALIDATE)),
+        "reports": list(reports.filter(submission=submission)),
+        "displaced": submission.displaced.filter(withdrawn_at=None).prefetch_related(
+            Prefetch("reports", reports, to_attr="shown_reports")
+        ),
+        "rival": rivals[0] if rivals else None,
+        "may_change": may_change,
+        "mapping": MappingForm(submission) if may_change and not submission.displaced_by_id else None,
+        "format": read_as.format,
+        "labels": sorted(read_as.labels.items()),
+        "is_live": submission.state == Upload.State.PENDING
+        or any(job.state in Job.UNFINISHED for job in scoring),
+    }
+    return render(request, "submissions/submission.html", context)
+
+
+@login_required
+def submission_file(request: HttpRequest, pk: int) -> HttpResponseBase:
+    submission = get_object_or_404(access.submissions(request.user), pk=pk)
+    return download(request, submission.sha256, submission.file_name, "application/octet-stream")
+
+
+@login_required
+@require_POST
+@asks_first
+def withdraw(request: HttpRequest, pk: int) -> HttpResponse:
+    submission = get_object_or_404(access.own_submissions(request.user), pk=pk)
+    with showing_outcome(request):
+        effects = runs.withdraw(submission, by=user_of(request), confirmed=confirmation(request))
+        messages.success(request, " ".join(effects))
+    return redirect(submission)
+
+
+@login_required
+@require_POST
+def choose(request: HttpRequest, pk: int) -> HttpResponse:
+    submission = get_object_or_404(access.own_submissions(request.user), pk=pk)
+    instead_of = whole_number(request.POST.get("instead_of"))
+    counts = request.POST.get("counts") == "yes" or instead_of is not None
+    with showing_outcome(request):
+        effects = runs.choose(submission, counts, by=user_of(request), instead_of=instead_of)
+        messages.success(request, " ".join(effects))
+    return redirect(submission.round if "from_round" in request.POST else submission)

@@ -1,1 +1,0 @@
-"""The pages. They ask `access` what may be seen and `actions` to change anything."""
