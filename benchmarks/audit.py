@@ -9,21 +9,20 @@ from statistics import mean
 import harmonizer
 from benchmarks.real_round import RealRound, from_arguments
 from harmonizer import Annotations, Span
+from harmonizer.core.trimming import trim_spans
 from harmonizer.pipeline import (
     Auditing,
     Build,
     Edit,
-    Estimate,
     Learning,
     Sample,
     Sampling,
-    Sentence,
     amended,
     prepare,
     run_locally,
     screened,
 )
-from harmonizer.tables import trim_spans
+from harmonizer.review.audit import Estimate, Sentence
 
 SIZES, DRAWS = (50, 200, 500), 400
 MENDED_SIZE, MENDED_DRAWS, OTHER_SENTENCES = 200, 200, 700

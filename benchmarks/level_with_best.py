@@ -6,8 +6,10 @@ from collections.abc import Sequence
 import numpy as np
 
 import harmonizer
+from harmonizer.core.annotations import count_spans
+from harmonizer.core.corpus import Section
 from harmonizer.pipeline import against_best
-from harmonizer.tables import Section, Spans, count_spans
+from harmonizer.tables import Spans
 
 RUNS, PLACES, SKILL = 20, 12, 0.8
 DEFICITS = (0.03, 0.05, 0.08)

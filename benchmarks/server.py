@@ -21,8 +21,8 @@ from benchmarks.memory import MAX_MIB, peak_mib
 from benchmarks.timing import Figure
 from benchmarks.validation import parse_streaming
 from calbc.client import Client
+from harmonizer.core.corpus import no_progress
 from harmonizer.files import RoundFolder
-from harmonizer.tables import no_progress
 
 _MAX_GROWTH, _MIN_SPEED_UP = 12, 1.7
 _MAX_PARSES, _MAX_PARSES_AFTER_VALIDATION, _MAX_STORED = 4, 1.3, 1.6

@@ -12,8 +12,8 @@ import tenacity
 
 from calbc.replies import Failure, Passing, checked, failure_of, json_of
 from calbc.resumable import Part, Uploads, sha256_of
-from harmonizer.problems import quoted
-from harmonizer.tables import Progress, no_progress
+from harmonizer.core.corpus import Progress, no_progress
+from harmonizer.core.problems import quoted
 
 __all__ = ["Client", "Failure", "sha256_of"]
 

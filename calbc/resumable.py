@@ -15,8 +15,8 @@ from uuid import UUID
 import httpx2
 
 from calbc.replies import Failure, Passing, checked, json_of
-from harmonizer.problems import printable
-from harmonizer.tables import Progress
+from harmonizer.core.corpus import Progress
+from harmonizer.core.problems import printable
 
 Part = tuple[str, bytes, str]
 """What a multipart request holds in place of a file."""

@@ -1,25 +1,5 @@
 """Reporting bad input with a stable code, and quoting a user's text safely. Public."""
 
-from harmonizer.core.namespaces import namespace_warnings
-from harmonizer.core.problems import (
-    ADVICE,
-    InputError,
-    Problem,
-    ProblemLog,
-    located,
-    printable,
-    quoted,
-    refusal,
-)
+from harmonizer.core.problems import InputError, Problem, ProblemLog, quoted, refusal
 
-__all__ = [
-    "ADVICE",
-    "InputError",
-    "Problem",
-    "ProblemLog",
-    "located",
-    "namespace_warnings",
-    "printable",
-    "quoted",
-    "refusal",
-]
+__all__ = ["InputError", "Problem", "ProblemLog", "quoted", "refusal"]

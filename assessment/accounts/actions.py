@@ -10,7 +10,7 @@ from knox.models import AuthToken
 from assessment.common import log
 from assessment.models import Team, User
 from assessment.refusals import Refused
-from harmonizer.problems import quoted
+from harmonizer.core.problems import quoted
 
 
 class Login(NamedTuple):

@@ -16,7 +16,7 @@ from assessment.models import Entry, Invitation, Round, Team, User
 from assessment.models.people import CONSENT
 from assessment.refusals import Refused
 from assessment.visibility import access
-from harmonizer.problems import quoted
+from harmonizer.core.problems import quoted
 
 INVITATION_DAYS = 14
 

@@ -9,7 +9,7 @@ from django.urls import reverse
 from assessment.common import log
 from assessment.models import Round, User
 from assessment.visibility import access
-from harmonizer.problems import quoted
+from harmonizer.core.problems import quoted
 
 
 def admin_url(row: Model) -> str:

@@ -18,9 +18,10 @@ from assessment.rounds import uploads
 from assessment.storage import store
 from assessment.submissions.exclusions import marks_of
 from assessment.visibility.gold import gold_in_use
-from harmonizer.plugins import ANALYSES, Analyser, Role, run_label
-from harmonizer.problems import printable
-from harmonizer.storage import VERSION, digest_of
+from harmonizer.analyses.shared.analyser import ANALYSES, Analyser, Role
+from harmonizer.core.problems import printable
+from harmonizer.core.runs import run_label
+from harmonizer.core.signature import VERSION, digest_of
 
 Layer = Submission | Release | Gold
 # The roles whose input an organiser picks among the round's runs, releases and gold.

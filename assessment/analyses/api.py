@@ -20,8 +20,8 @@ from assessment.common.serializers import (
 )
 from assessment.models import Analysis, Release, User
 from assessment.refusals import Refused
-from harmonizer.plugins import ANALYSES
-from harmonizer.problems import quoted
+from harmonizer.analyses.shared.analyser import ANALYSES
+from harmonizer.core.problems import quoted
 
 
 class NewAnalysisSerializer(serializers.Serializer[Any]):

@@ -1,7 +1,7 @@
 """The chart that goes with a sheet of an analysis."""
 
 from assessment.common import charts
-from harmonizer.plugins import Sheet, title_of
+from harmonizer.analyses.shared.sheets import Sheet, title_of
 
 # Beyond these a chart is unreadable, and the table has everything.
 _MOST_BARS, _MOST_RUNS = 200, 30

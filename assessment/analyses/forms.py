@@ -8,7 +8,7 @@ from assessment.analyses import actions
 from assessment.analyses.actions import PICKED, Layer, layer_name
 from assessment.common.plugin_fields import PluginFields
 from assessment.models import Analysis, Release, Round, User
-from harmonizer.plugins import ANALYSES, Analyser, Input, Role
+from harmonizer.analyses.shared.analyser import ANALYSES, Analyser, Input, Role
 
 _PHRASE_SOURCES = {
     "file": "A file with <c> chunks, or with spans labelled NP",

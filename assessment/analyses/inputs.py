@@ -11,9 +11,12 @@ from assessment.models.records import AnalysisInput
 from assessment.rounds.reading import read_and_store, reading_rules
 from assessment.storage import store
 from harmonizer import Annotations
-from harmonizer.pipeline import MERGED, named_gold
-from harmonizer.plugins import Analyser, Input, Inputs, Role, by_label, run_label
-from harmonizer.tables import Progress, mask_of, within
+from harmonizer.analyses.shared.analyser import Analyser, Input, Inputs, Role
+from harmonizer.analyses.shared.gold import MERGED, named_gold
+from harmonizer.analyses.shared.result import by_label
+from harmonizer.core.corpus import Progress
+from harmonizer.core.excerpts import mask_of, within
+from harmonizer.core.runs import run_label
 
 
 class AnalysisInputs:

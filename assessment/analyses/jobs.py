@@ -11,9 +11,10 @@ from assessment.analyses.inputs import AnalysisInputs
 from assessment.jobs.queueing import Commit, updating
 from assessment.models import Analysis
 from assessment.storage import store
-from harmonizer import pipeline
-from harmonizer.plugins import ANALYSES, DEFAULT_METRICS, Analyser
-from harmonizer.tables import Progress
+from harmonizer.analyses.shared.analyser import ANALYSES, Analyser
+from harmonizer.core.corpus import Progress
+from harmonizer.metrics.shared.metric import DEFAULT_METRICS
+from harmonizer.pipeline.analysing import analyse as run_analysis
 
 
 def analyse(analysis: Analysis, progress: Progress) -> Commit:
@@ -22,9 +23,9 @@ def analyse(analysis: Analysis, progress: Progress) -> Commit:
     with store.scratch() as folder:
         if analyser.writes_file:
             with gzip.open(folder / "result", "wb", compresslevel=6) as file:
-                result = pipeline.analyse(analyser, replace(inputs.given, output=cast(IO[bytes], file)))
+                result = run_analysis(analyser, replace(inputs.given, output=cast(IO[bytes], file)))
         else:
-            result = inputs.without_flattery(pipeline.analyse(analyser, inputs.given))
+            result = inputs.without_flattery(run_analysis(analyser, inputs.given))
             (folder / "result").write_text(json.dumps(result.as_dict()))
         digest = store.keep(folder / "result").sha256
     summary = result["summary"][0] if analyser.writes_file else _rows_by_run(analysis, analyser, result)

@@ -31,8 +31,10 @@ from assessment.models import Analysis, Round, Submission
 from assessment.results import exports
 from assessment.storage import store
 from assessment.submissions import exclusions
-from harmonizer.plugins import ANALYSES, METHODS, Sheet, sheets, title_of
-from harmonizer.tables import ALL_GROUPS
+from harmonizer.analyses.shared.analyser import ANALYSES
+from harmonizer.analyses.shared.sheets import Sheet, sheets, title_of
+from harmonizer.methods.shared.method import METHODS
+from harmonizer.metrics.shared.scores import ALL_GROUPS
 
 _PER_PAGE = 25
 _MOST_CELLS = 20_000

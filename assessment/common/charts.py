@@ -11,8 +11,8 @@ from typing import TYPE_CHECKING, Protocol
 
 import numpy as np
 
-from harmonizer.problems import printable
-from harmonizer.tables import Floats
+from harmonizer.core.arrays import Floats
+from harmonizer.core.problems import printable
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -24,7 +24,7 @@ from assessment.common.replies import BadRequest, is_dry_run_name
 from assessment.common.steps import changes_since, last_change
 from assessment.models import Job
 from assessment.storage import store
-from harmonizer.problems import quoted
+from harmonizer.core.problems import quoted
 
 _FLAG = "dry_run"
 

@@ -7,7 +7,7 @@ An action that cannot be undone takes `confirmed`. Under its lock it works out i
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from harmonizer.storage import digest_of
+from harmonizer.core.signature import digest_of
 
 Confirmation = str | None
 """The digest of the plan that a person agreed to, or "" if they have seen none yet.

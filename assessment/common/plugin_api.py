@@ -9,7 +9,9 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from harmonizer import InputError
-from harmonizer.plugins import REGISTRIES, Plugin, Registry
+from harmonizer.core.plugin import Plugin
+from harmonizer.core.registry import Registry
+from harmonizer.registries import REGISTRIES
 
 
 def options_schema(plugin: type[Plugin]) -> dict[str, Any]:

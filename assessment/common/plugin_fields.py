@@ -7,7 +7,8 @@ from typing import Any, Generic, TypeVar
 from django import forms
 
 from harmonizer import InputError
-from harmonizer.plugins import Option, OptionError, Plugin, Registry
+from harmonizer.core.plugin import Option, OptionError, Plugin
+from harmonizer.core.registry import Registry
 
 P = TypeVar("P", bound=Plugin)
 

@@ -6,7 +6,8 @@ from typing import Any, TypeVar
 
 from assessment.refusals import Refused
 from harmonizer import InputError
-from harmonizer.plugins import Plugin, Registry
+from harmonizer.core.plugin import Plugin
+from harmonizer.core.registry import Registry
 
 P = TypeVar("P", bound=Plugin)
 

@@ -14,7 +14,7 @@ from assessment.refusals import Refused
 from assessment.rounds import forgetting, uploads
 from assessment.rounds.gold_standards import settle_gold_standard
 from assessment.visibility.gold import competes_to_rank, current_gold, is_ranking, shared_documents
-from harmonizer.problems import quoted
+from harmonizer.core.problems import quoted
 
 _SAME = ("role", "name", "file_name", "sha256", "size", "format", "documents", "ids_sha256")
 

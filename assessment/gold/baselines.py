@@ -5,7 +5,7 @@ from assessment.jobs.queueing import Commit, enqueue_missing_checks
 from assessment.models import Gold, Round, Submission, Team
 from assessment.models.loading import open_annotations, open_corpus
 from assessment.storage import store
-from harmonizer.tables import Progress
+from harmonizer.core.corpus import Progress
 
 _FILE_NAME = "baseline.jsonl.gz"
 

@@ -16,10 +16,11 @@ from assessment.rounds.reading import read_and_store, reading_rules
 from assessment.storage import store
 from assessment.visibility.gold import competes_to_rank, current_gold, not_replaced, shared_documents
 from harmonizer import InputError
-from harmonizer.files import parse_labels, read_document_ids
-from harmonizer.problems import quoted, refusal
-from harmonizer.storage import save_annotations
-from harmonizer.tables import Progress
+from harmonizer.core.corpus import Progress
+from harmonizer.core.groups import parse_labels
+from harmonizer.core.problems import quoted, refusal
+from harmonizer.io.document_lists import read_document_ids
+from harmonizer.io.stored import save_annotations
 
 ACCEPTED = Gold.State.ACCEPTED
 _MISSING = "missing-documents"

@@ -16,7 +16,7 @@ from assessment.refusals import Refused
 from assessment.rounds import uploads
 from assessment.visibility import secrecy
 from assessment.visibility.handouts import BEING_CHECKED, Handouts
-from harmonizer.problems import quoted
+from harmonizer.core.problems import quoted
 
 
 @transaction.atomic

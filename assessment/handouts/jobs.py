@@ -5,7 +5,7 @@ from assessment.models import Corpus, Handout
 from assessment.models.loading import open_corpus
 from assessment.storage import store
 from assessment.visibility.hiding import document_keys
-from harmonizer.files import annotated_documents
+from harmonizer.io.annotated_documents import annotated_documents
 
 
 def _keys_of(digest: str, corpus: Corpus) -> str:

@@ -15,7 +15,7 @@ from django.utils import timezone
 from assessment.jobs.heartbeat import overdue_before
 from assessment.models import Corpus, Job, Overlap, Release, Review, Round, Submission, Upload, Worker
 from assessment.visibility import access
-from harmonizer.pipeline import parts_for
+from harmonizer.pipeline.validate import parts_for
 
 Commit = Callable[[], None]
 """A job's changes to the database, made in the transaction that marks it done."""

@@ -13,7 +13,7 @@ from assessment.results import archive, notices, rank_tests, scoring
 from assessment.review import audit_jobs, question_jobs
 from assessment.rounds import converting, reading
 from assessment.submissions import validating
-from harmonizer.tables import Progress
+from harmonizer.core.corpus import Progress
 
 
 def do_together(jobs: Sequence[Job], progress: Progress) -> list[Commit]:

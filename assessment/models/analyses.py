@@ -15,10 +15,8 @@ from assessment.models.records import (
 )
 from assessment.models.releases import Release
 from assessment.models.rounds import Round
-from harmonizer.plugins import ANALYSES
-from harmonizer.storage import (
-    ProblemRecord,
-)
+from harmonizer.analyses.shared.analyser import ANALYSES
+from harmonizer.core.records import ProblemRecord
 
 
 class Analysis(models.Model):

@@ -8,10 +8,11 @@ import harmonizer
 from assessment.models import Corpus, Release, Submission
 from assessment.models.records import BuildRun
 from assessment.storage import store
-from harmonizer.pipeline import Screened, restore_model
-from harmonizer.plugins import Model
-from harmonizer.storage import AnnotationsRecord, StoredCorpus, load_annotations
-from harmonizer.tables import Shard
+from harmonizer.core.corpus import Shard
+from harmonizer.core.records import AnnotationsRecord
+from harmonizer.core.runs import Screened
+from harmonizer.io.stored import StoredCorpus, load_annotations
+from harmonizer.methods.shared.model import Model, restore_model
 
 
 def open_corpus(corpus: Corpus) -> harmonizer.Corpus:

@@ -7,8 +7,8 @@ from django.db.models.expressions import Col
 from pydantic import ConfigDict, with_config
 from typing_extensions import TypedDict
 
-from harmonizer.pipeline import Estimate
-from harmonizer.storage import AnnotationsRecord, Changes, Difference, Manifest, ScoreReport, read_record
+from harmonizer.core.records import AnnotationsRecord, Changes, Difference, Manifest, ScoreReport, read_record
+from harmonizer.review.audit import Estimate
 
 Shape = TypeVar("Shape")
 

@@ -16,8 +16,8 @@ from assessment.models.records import (
     record_field,
 )
 from assessment.models.rounds import Round
-from harmonizer.plugins import METHODS
-from harmonizer.storage import AnnotationsRecord, DisputedSpan, ProblemRecord
+from harmonizer.core.records import AnnotationsRecord, DisputedSpan, ProblemRecord
+from harmonizer.methods.shared.method import METHODS
 
 
 def _has_a_vote(run: BuildRun) -> bool:

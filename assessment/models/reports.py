@@ -12,15 +12,8 @@ from assessment.models.records import (
 from assessment.models.releases import Release
 from assessment.models.rounds import Round
 from assessment.models.submissions import Submission
-from harmonizer.pipeline import REPORT_FORMAT
-from harmonizer.storage import (
-    ConceptScoreRecord,
-    ErrorRecord,
-    Examples,
-    IntervalRecord,
-    ScoreRecord,
-)
-from harmonizer.tables import ALL_GROUPS
+from harmonizer.core.records import ConceptScoreRecord, ErrorRecord, Examples, IntervalRecord, ScoreRecord
+from harmonizer.metrics.shared.scores import ALL_GROUPS, REPORT_FORMAT
 
 
 class ReportQuerySet(models.QuerySet["Report"]):

@@ -7,7 +7,7 @@ from assessment.models.people import User
 from assessment.models.records import Mention, Ranking, Verdict, record_field
 from assessment.models.releases import Release
 from assessment.models.rounds import Round
-from harmonizer import pipeline
+from harmonizer.review import audit, questions
 
 MOST_AUDIT_SENTENCES = 20_000
 
@@ -61,7 +61,7 @@ class Question(models.Model):
     key = models.CharField(max_length=64)
     lot = models.PositiveSmallIntegerField()
     usefulness = models.FloatField()
-    asked = record_field(pipeline.Question)
+    asked = record_field(questions.Question)
 
     class Meta:
         ordering = ["-usefulness", "id"]
@@ -138,7 +138,7 @@ class AuditSentence(models.Model):
     review = models.ForeignKey(Review, models.CASCADE, related_name="sentences")
     # Its turn in the draw.
     place = models.PositiveIntegerField()
-    sentence = record_field(pipeline.Sentence)
+    sentence = record_field(audit.Sentence)
     user = models.ForeignKey(User, models.SET_NULL, null=True, related_name="+")
     username = models.CharField(max_length=150, blank=True)
     held_until = models.DateTimeField(null=True)

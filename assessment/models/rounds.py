@@ -15,8 +15,8 @@ from assessment.models.overlaps import Overlap
 from assessment.models.people import Team
 from assessment.models.uploads import Corpus
 from harmonizer import STOP_WORDS, InputError, SemanticGroups
-from harmonizer.files import parse_labels
-from harmonizer.plugins import METRICS
+from harmonizer.core.groups import parse_labels
+from harmonizer.metrics.shared.metric import METRICS
 
 if TYPE_CHECKING:
     from assessment.models.releases import Release

@@ -6,7 +6,7 @@ from django.urls import reverse
 from assessment.models.people import Team, User
 from assessment.models.records import record_field
 from assessment.models.uploads import Upload
-from harmonizer.storage import AnnotationsRecord, ReceiptRecord
+from harmonizer.core.records import AnnotationsRecord, ReceiptRecord
 
 
 def _has_replacement() -> models.Exists:

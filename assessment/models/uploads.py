@@ -4,7 +4,7 @@ from django.db import models
 from django.utils import timezone
 
 from assessment.models.records import EditionFile, record_field
-from harmonizer.storage import AnnotationsRecord, CorpusRecord, ProblemRecord, ReceiptRecord
+from harmonizer.core.records import AnnotationsRecord, CorpusRecord, ProblemRecord, ReceiptRecord
 
 
 class Upload(models.Model):

@@ -11,10 +11,16 @@ from assessment.models import Answer, Release, Round
 from assessment.models.loading import open_annotations, open_equivalents, open_model, open_runs
 from assessment.models.records import AppliedAnswers, Verdict
 from assessment.storage import store
-from harmonizer.pipeline import Change, Edit, Lessons, amended, parse_concepts
-from harmonizer.plugins import METHODS
-from harmonizer.storage import save_annotations
-from harmonizer.tables import Parts, Shard, Spans, in_document
+from harmonizer.core.corpus import Shard
+from harmonizer.core.excerpts import in_document
+from harmonizer.core.parts import Parts
+from harmonizer.core.spans import Spans
+from harmonizer.io.stored import save_annotations
+from harmonizer.methods.shared.method import METHODS
+from harmonizer.review.amending import amended
+from harmonizer.review.answers import Change, Edit
+from harmonizer.review.files import parse_concepts
+from harmonizer.review.lessons import Lessons
 
 Place = tuple[str, Parts]
 

@@ -32,7 +32,7 @@ from assessment.results import rescoring
 from assessment.results.archive import archived_release, is_archive_outdated
 from assessment.rounds import uploads
 from assessment.visibility.gold import is_ranking, outdated_gold, waiting_gold
-from harmonizer.problems import quoted
+from harmonizer.core.problems import quoted
 
 
 class RoundFileSerializer(serializers.Serializer[Any]):

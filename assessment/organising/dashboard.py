@@ -22,7 +22,7 @@ from assessment.results import copies, rescoring
 from assessment.results.archive import archived_release, is_archive_outdated
 from assessment.visibility import access, handouts, hiding
 from assessment.visibility.gold import outdated_gold, unstated_gold, waiting_gold
-from harmonizer.plugins import broken_plugins
+from harmonizer.core.registry import broken_plugins
 
 _LOG_PER_PAGE = 100
 

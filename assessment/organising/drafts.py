@@ -14,7 +14,7 @@ from assessment.refusals import Refused
 from assessment.rounds import forgetting
 from assessment.rounds.gold_standards import delete_gold_standards
 from assessment.submissions import counting
-from harmonizer.problems import quoted
+from harmonizer.core.problems import quoted
 
 
 def _locked_draft(round: Round) -> Round:

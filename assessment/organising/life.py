@@ -27,7 +27,7 @@ from assessment.rounds.reading import hide_half
 from assessment.submissions import transfers
 from assessment.visibility import access, hiding
 from assessment.visibility.gold import current_gold, is_ranking, waiting_gold
-from harmonizer.problems import quoted
+from harmonizer.core.problems import quoted
 
 _NOT_CARRIED_OVER = (
     *("id", "title", "slug", "deadline", "reference", "gold_standard", "groups_follow_gold"),

@@ -8,7 +8,7 @@ from typing import Any
 
 from django.core.files import File
 
-from harmonizer.problems import quoted
+from harmonizer.core.problems import quoted
 
 
 def _parts(path: str) -> tuple[str, ...]:

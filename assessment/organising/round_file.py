@@ -22,7 +22,7 @@ from assessment.refusals import Refused
 from assessment.rounds import challenges, concept_lists, uploads
 from assessment.rounds.forgetting import locked_with_jobs
 from assessment.visibility.gold import competes_to_rank, unstated_gold
-from harmonizer.problems import quoted
+from harmonizer.core.problems import quoted
 
 _FROM_A_FILE = "Set the round up from a TOML file."
 Opener = Callable[[str], "File[Any] | None"]

@@ -21,8 +21,8 @@ from assessment.refusals import Refused
 from assessment.rounds.settings import FIELDS
 from assessment.storage.formats import UPLOAD_FORMATS
 from harmonizer import InputError
-from harmonizer.plugins import FORMATS
-from harmonizer.problems import quoted
+from harmonizer.core.problems import quoted
+from harmonizer.io.format import FORMATS
 
 MAX_BYTES = 2**20
 BAD_FILE = "bad-round-file"

@@ -42,10 +42,10 @@ from assessment.submissions import transfers
 from assessment.submissions.exclusions import marks_of
 from assessment.visibility.gold import gold_in_use
 from harmonizer import InputError, recommend_method
-from harmonizer.pipeline import Scope
-from harmonizer.plugins import DEFAULT_METHOD, METHODS, Method
-from harmonizer.problems import quoted
-from harmonizer.storage import VERSION, digest_of
+from harmonizer.core.problems import quoted
+from harmonizer.core.signature import VERSION, digest_of
+from harmonizer.methods.shared.method import DEFAULT_METHOD, METHODS, Method
+from harmonizer.pipeline.corrections import Scope
 
 # It takes a build for each team, so with more teams it waits until an organiser asks for it.
 _OWN_VOTE_TEAMS = 20

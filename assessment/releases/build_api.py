@@ -25,8 +25,8 @@ from assessment.common.steps import step_schema, take_step
 from assessment.models import Release, User
 from assessment.releases import actions
 from assessment.results.archive import is_archive_outdated
-from harmonizer.pipeline import Scope
-from harmonizer.plugins import DEFAULT_METHOD, METHODS
+from harmonizer.methods.shared.method import DEFAULT_METHOD, METHODS
+from harmonizer.pipeline.corrections import Scope
 
 
 class NewBuildSerializer(serializers.Serializer[Any]):

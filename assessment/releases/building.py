@@ -19,21 +19,17 @@ from assessment.releases.editions import Pieces, discard_pieces, missing_edition
 from assessment.review.audit_jobs import enqueue_estimate
 from assessment.storage import store
 from assessment.visibility.gold import gold_in_use
-from harmonizer.pipeline import (
-    Build,
-    Learning,
-    build_warnings,
-    changes,
-    prepare,
-    run_locally,
-    screened,
-    voters,
-    worse_than_a_run,
-)
-from harmonizer.plugins import METHODS
-from harmonizer.problems import quoted
-from harmonizer.storage import save_annotations
-from harmonizer.tables import Progress
+from harmonizer.analyses.shared.warnings import worse_than_a_run
+from harmonizer.core.corpus import Progress
+from harmonizer.core.problems import quoted
+from harmonizer.core.runs import voters
+from harmonizer.io.stored import save_annotations
+from harmonizer.methods.screening import screened
+from harmonizer.methods.shared.method import METHODS
+from harmonizer.pipeline.build import Build, build_warnings, prepare
+from harmonizer.pipeline.corrections import changes
+from harmonizer.pipeline.steps import run_locally
+from harmonizer.review.reviewed import Learning
 
 
 def build_of(release: Release, files: store.Files) -> Build:

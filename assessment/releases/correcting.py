@@ -13,9 +13,12 @@ from assessment.models.verdicts import amender, open_answers, store_answers
 from assessment.releases.building import finish
 from assessment.rounds.reading import reading_rules
 from assessment.storage import store
-from harmonizer.pipeline import Correction, Scope, corrected_as_in_format_1, scope_of
-from harmonizer.storage import StoredTables, save_spans
-from harmonizer.tables import Mask, Shard, Spans, count_spans
+from harmonizer.core.annotations import count_spans
+from harmonizer.core.arrays import Mask
+from harmonizer.core.corpus import Shard
+from harmonizer.core.spans import Spans
+from harmonizer.io.stored import StoredTables, save_spans
+from harmonizer.pipeline.corrections import Correction, Scope, corrected_as_in_format_1, scope_of
 
 
 class CorrectedRelease:

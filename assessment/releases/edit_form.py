@@ -6,7 +6,7 @@ from typing import Any
 from django import forms
 
 from assessment.models import Round
-from harmonizer.pipeline import NO_CONCEPT
+from harmonizer.review.concepts import NO_CONCEPT
 
 _STRETCH = re.compile(r"([0-9]{1,9}) *(?:-|\u2013|\.\.) *([0-9]{1,9})")
 

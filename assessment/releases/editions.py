@@ -18,9 +18,13 @@ from assessment.models.loading import open_annotations, open_corpus, open_runs
 from assessment.models.records import EditionFile
 from assessment.storage import store
 from assessment.storage.formats import ALWAYS_WRITTEN, DOWNLOAD_FORMATS
-from harmonizer.pipeline import disputed, most_disputed
-from harmonizer.plugins import FORMATS, TextFormat
-from harmonizer.tables import Mask, Progress, Shard, Spans, in_shard, within, without_text
+from harmonizer.core.annotations import in_shard
+from harmonizer.core.arrays import Mask
+from harmonizer.core.corpus import Progress, Shard
+from harmonizer.core.excerpts import within
+from harmonizer.core.spans import Spans
+from harmonizer.io.format import FORMATS, TextFormat, without_text
+from harmonizer.pipeline.examples import disputed, most_disputed
 
 Voters = Mapping[str, Sequence[str]]
 Editions = dict[int, dict[str, Any]]

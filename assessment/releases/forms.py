@@ -4,8 +4,8 @@ from django import forms
 
 from assessment.common.forms import FileForm
 from assessment.common.plugin_fields import PluginChoice, PluginFields
-from harmonizer.pipeline import Scope
-from harmonizer.plugins import METHODS
+from harmonizer.methods.shared.method import METHODS
+from harmonizer.pipeline.corrections import Scope
 
 
 def _note(*, required: bool) -> forms.CharField:

@@ -19,9 +19,9 @@ from assessment.review.progress import quality_rows
 from assessment.review.unreleased import newer_answers, taken_back
 from assessment.visibility import access
 from assessment.visibility.downloads import downloads_of
-from harmonizer.plugins import DEFAULT_METHOD, METHODS
-from harmonizer.storage import Difference
-from harmonizer.tables import ALL_GROUPS
+from harmonizer.core.records import Difference
+from harmonizer.methods.shared.method import DEFAULT_METHOD, METHODS
+from harmonizer.metrics.shared.scores import ALL_GROUPS
 
 _LISTED_RUNS = 25
 

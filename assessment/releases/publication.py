@@ -12,9 +12,9 @@ from assessment.review.agreement import open_disagreements
 from assessment.review.unreleased import newer_answers, taken_back
 from assessment.submissions.exclusions import exclusion_of
 from assessment.visibility import access
-from harmonizer.pipeline import holds_changes
-from harmonizer.plugins import run_label
-from harmonizer.storage import Difference
+from harmonizer.core.records import Difference
+from harmonizer.core.runs import run_label
+from harmonizer.pipeline.corrections import holds_changes
 
 
 def _runs_now(release: Release) -> SubmissionQuerySet:

@@ -16,7 +16,7 @@ from assessment.results.leaderboard import Leaderboard
 from assessment.storage import store
 from assessment.visibility.access import public_documents, shares_text
 from assessment.visibility.downloads import downloads_of, manifest_for
-from harmonizer.storage import digest_of
+from harmonizer.core.signature import digest_of
 
 _SHOWN_SETTINGS = (
     *("title", "description", "rules", "deadline", "time_zone", "daily_limit", "total_limit"),

@@ -4,7 +4,7 @@ import shlex
 
 from assessment.models import Gold, Release, Round
 from harmonizer import stop_words_of
-from harmonizer.plugins import DEFAULT_METRICS
+from harmonizer.metrics.shared.metric import DEFAULT_METRICS
 
 STOP_WORDS_FILE = "stop-words.txt"
 

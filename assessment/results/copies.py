@@ -11,7 +11,8 @@ from assessment.models import Release, Report, Round, Submission
 from assessment.models.loading import open_annotations, open_corpus
 from assessment.visibility import access
 from assessment.visibility.gold import open_reference
-from harmonizer.tables import ALL_GROUPS, mask_of, only_documents
+from harmonizer.core.excerpts import mask_of, only_documents
+from harmonizer.metrics.shared.scores import ALL_GROUPS
 
 # The thresholds are those of screening. A few spans can be the same by honest work.
 _FEWEST_SPANS = 20

@@ -12,7 +12,7 @@ from pylatexenc.latexencode import unicode_to_latex
 
 from assessment.models import Standing
 from assessment.results.leaderboard import Leaderboard, Row
-from harmonizer.tables import ALL_GROUPS
+from harmonizer.metrics.shared.scores import ALL_GROUPS
 
 _COLUMNS = (
     "rank",

@@ -13,7 +13,7 @@ from assessment.common import charts
 from assessment.models import Job, Release, Round, Standing, Submission, Team
 from assessment.models.reports import StandingQuerySet
 from assessment.visibility import access
-from harmonizer.tables import ALL_GROUPS
+from harmonizer.metrics.shared.scores import ALL_GROUPS
 
 CHARTED_ROWS = 15
 _SHOWN_DIGITS = 4

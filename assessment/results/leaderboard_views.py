@@ -10,7 +10,7 @@ from assessment.models import Round, Submission
 from assessment.results import rescoring
 from assessment.results.leaderboard import CHARTED_ROWS, Leaderboard, default_release
 from assessment.visibility import access
-from harmonizer.tables import ALL_GROUPS
+from harmonizer.metrics.shared.scores import ALL_GROUPS
 
 _ROWS_PER_PAGE = 25
 

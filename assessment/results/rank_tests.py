@@ -6,8 +6,8 @@ from assessment.jobs.queueing import Commit, enqueue
 from assessment.models import Job, Release, Round, Standing
 from assessment.models.loading import open_annotations, open_corpus
 from assessment.visibility.gold import open_reference
-from harmonizer.pipeline import against_best
-from harmonizer.tables import ALL_GROUPS
+from harmonizer.metrics.shared.scores import ALL_GROUPS
+from harmonizer.pipeline.ranking import against_best
 
 
 def _board(round_id: int, release: Release) -> QuerySet[Standing]:

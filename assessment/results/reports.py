@@ -10,9 +10,9 @@ from assessment.models import Analysis, Report
 from assessment.results import exports
 from assessment.results.leaderboard import rounded
 from assessment.visibility import access
-from harmonizer.pipeline import KINDS
-from harmonizer.storage import ConceptScoreRecord, ErrorRecord, Examples
-from harmonizer.tables import ALL_GROUPS
+from harmonizer.core.records import ConceptScoreRecord, ErrorRecord, Examples
+from harmonizer.metrics.shared.errors import KINDS
+from harmonizer.metrics.shared.scores import ALL_GROUPS
 
 _ADVICE = {
     "missed": "Reference spans with no partner in your run. Look for gaps in your vocabulary.",

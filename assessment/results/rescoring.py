@@ -16,7 +16,7 @@ from assessment.results.rank_tests import enqueue_rank_test
 from assessment.rounds.gold_standards import rank_against
 from assessment.visibility import access
 from assessment.visibility.gold import waiting_gold
-from harmonizer.problems import quoted
+from harmonizer.core.problems import quoted
 
 
 @transaction.atomic

@@ -8,7 +8,7 @@ from assessment.gold.effects import of_left_out
 from assessment.models import Gold, Release, Round, Standing
 from assessment.models.loading import open_annotations, open_corpus
 from assessment.visibility import access
-from harmonizer.tables import ALL_GROUPS
+from harmonizer.metrics.shared.scores import ALL_GROUPS
 
 _LISTED_RUNS = 20
 

@@ -10,9 +10,9 @@ from assessment.results import copies
 from assessment.results.rank_tests import enqueue_rank_test
 from assessment.visibility import access
 from assessment.visibility.gold import open_reference
-from harmonizer.pipeline import QUOTED_DOCUMENTS, Reporting
-from harmonizer.plugins import DEFAULT_METRICS
-from harmonizer.tables import ALL_GROUPS
+from harmonizer.metrics.shared.metric import DEFAULT_METRICS
+from harmonizer.metrics.shared.scores import ALL_GROUPS
+from harmonizer.pipeline.report import QUOTED_DOCUMENTS, Reporting
 
 _MOST_RUNS_AT_ONCE = 16
 

@@ -4,8 +4,8 @@ from rest_framework import serializers
 
 from assessment.common.plugin_api import PluginField
 from assessment.models import Report
-from harmonizer.pipeline import KINDS
-from harmonizer.plugins import METRICS
+from harmonizer.metrics.shared.errors import KINDS
+from harmonizer.metrics.shared.metric import METRICS
 
 
 def _ratio() -> serializers.FloatField:

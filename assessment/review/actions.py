@@ -14,8 +14,8 @@ from assessment.jobs.queueing import enqueue_once
 from assessment.models import Hold, Job, Release, Review, Reviewer, Round, User
 from assessment.refusals import Refused
 from assessment.visibility import access
-from harmonizer.plugins import METHODS
-from harmonizer.problems import quoted
+from harmonizer.core.problems import quoted
+from harmonizer.methods.shared.method import METHODS
 
 
 def locked_review(round: Round) -> Review:

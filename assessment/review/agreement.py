@@ -7,7 +7,7 @@ from assessment.models import Answer, Round
 from assessment.models.loading import open_equivalents
 from assessment.models.verdicts import Place, as_span, place_of
 from harmonizer import Concept
-from harmonizer.pipeline import unified_concept
+from harmonizer.review.concepts import unified_concept
 
 
 def asked_twice(answers: Sequence[Answer]) -> list[list[Answer]]:

@@ -22,9 +22,10 @@ from assessment.refusals import Refused
 from assessment.review.actions import locked_review
 from assessment.review.marked_spans import check_concepts, checked_mentions
 from assessment.review.question_jobs import rank_if_due
-from harmonizer.pipeline import amended
-from harmonizer.problems import quoted
-from harmonizer.tables import Shard, contained_rows
+from harmonizer.core.corpus import Shard
+from harmonizer.core.problems import quoted
+from harmonizer.core.spans import contained_rows
+from harmonizer.review.amending import amended
 
 HOLD = timedelta(minutes=15)
 Given = Sequence[Mapping[str, Any]]

@@ -26,7 +26,7 @@ from assessment.review import serializers as shapes
 from assessment.review.progress import ReviewProgress
 from assessment.rounds.document_view import PART_LENGTH, number_of, spans_between
 from assessment.visibility import access
-from harmonizer.problems import quoted
+from harmonizer.core.problems import quoted
 
 _FINISHED_SHOWN = 10
 

@@ -10,9 +10,14 @@ from assessment.models import Answer, AuditSentence, Job, Release, Review, Round
 from assessment.models.loading import open_annotations, open_corpus, open_model, open_runs
 from assessment.models.records import Quality
 from assessment.models.verdicts import as_span, collected, open_lessons
-from harmonizer.pipeline import Auditing, Build, Learning, Sample, Sampling, amended, run_locally
-from harmonizer.plugins import METHODS
-from harmonizer.tables import Progress, Shard, Spans
+from harmonizer.core.corpus import Progress, Shard
+from harmonizer.core.spans import Spans
+from harmonizer.methods.shared.method import METHODS
+from harmonizer.pipeline.build import Build
+from harmonizer.pipeline.steps import run_locally
+from harmonizer.review.amending import amended
+from harmonizer.review.audit import Auditing, Sample, Sampling
+from harmonizer.review.reviewed import Learning
 
 _NEWEST_BUILDS = 5
 

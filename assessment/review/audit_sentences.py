@@ -20,7 +20,7 @@ from assessment.review.actions import locked_review
 from assessment.review.answers import HOLD
 from assessment.review.audit_jobs import enqueue_estimate
 from assessment.review.marked_spans import checked_mentions
-from harmonizer.problems import quoted
+from harmonizer.core.problems import quoted
 
 
 @transaction.atomic

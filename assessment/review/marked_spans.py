@@ -15,10 +15,14 @@ from assessment.models.records import Mention
 from assessment.models.verdicts import as_span, collected, place_of
 from assessment.refusals import Refused
 from assessment.storage import store
-from harmonizer.files import read_concept_ids
-from harmonizer.pipeline import ConceptCheck, typed_concepts, unified_concept
-from harmonizer.problems import quoted
-from harmonizer.tables import Shard, Spans, text_of, tidy_parts
+from harmonizer.core.corpus import Shard
+from harmonizer.core.parts import text_of, tidy_parts
+from harmonizer.core.problems import quoted
+from harmonizer.core.spans import Spans
+from harmonizer.io.concept_lists import read_concept_ids
+from harmonizer.review.concept_check import ConceptCheck
+from harmonizer.review.concepts import unified_concept
+from harmonizer.review.files import typed_concepts
 
 _LONGEST = 10_000
 _SHOWN_FAULTS = 10

@@ -35,7 +35,7 @@ from assessment.review.progress import ReviewProgress, quality_rows
 from assessment.review.question_jobs import SAMPLED_DOCUMENTS
 from assessment.review.unreleased import newer_answers, taken_back
 from assessment.storage import store
-from harmonizer.pipeline import write_answers
+from harmonizer.review.files import write_answers
 
 _ANSWERS_A_PAGE = 100
 

@@ -10,9 +10,12 @@ from assessment.jobs.queueing import Commit, enqueue_once, update
 from assessment.models import Answer, Hold, Job, Question, Review
 from assessment.models.loading import open_corpus, open_model, open_runs
 from assessment.models.verdicts import as_span, collected, open_lessons, place_of, store_lessons
-from harmonizer import pipeline
-from harmonizer.storage import digest_of
-from harmonizer.tables import Progress
+from harmonizer.core.corpus import Progress
+from harmonizer.core.signature import digest_of
+from harmonizer.pipeline.steps import run_locally
+from harmonizer.review import questions as queue
+from harmonizer.review.questions import Asking
+from harmonizer.review.reviewed import Learning
 
 _QUEUE = 200
 _FEWEST_LEFT = 20
@@ -47,7 +50,7 @@ def _staying(review: Review, corpus: harmonizer.Corpus) -> harmonizer.Annotation
     return harmonizer.collect_answers(corpus, (harmonizer.Answer(span, True) for span in spans)).accepted
 
 
-def _as_row(review: Review, asked: pipeline.Question) -> Question:
+def _as_row(review: Review, asked: queue.Question) -> Question:
     key = digest_of([asked["number"], place_of(asked)])
     return Question(
         review=review, key=key, lot=int(key[:8], 16) % 100, usefulness=asked["usefulness"], asked=asked
@@ -62,9 +65,9 @@ def rank_questions(review: Review, progress: Progress) -> Commit:
     runs = open_runs(build.runs, corpus, build.equivalents)
     model, answers = open_model(build, runs), collected(rows, round, corpus, build.equivalents)
     earlier = open_lessons(review.lessons) if review.lessons else None
-    learning = pipeline.Learning(runs, model, answers, earlier=earlier, stop_words=words)
-    lessons, staying = pipeline.run_locally(learning), _staying(review, corpus)
-    asking = pipeline.Asking(
+    learning = Learning(runs, model, answers, earlier=earlier, stop_words=words)
+    lessons, staying = run_locally(learning), _staying(review, corpus)
+    asking = Asking(
         runs, model, count=_QUEUE, answers=answers, lessons=lessons, skipped=staying, stop_words=words
     )
     shards, parts = _sampled_shards(corpus), []

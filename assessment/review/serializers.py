@@ -4,7 +4,7 @@ from rest_framework import serializers
 
 from assessment.models import Answer, AuditSentence, Reviewer
 from assessment.models.reviews import MOST_AUDIT_SENTENCES
-from harmonizer.problems import quoted
+from harmonizer.core.problems import quoted
 
 _MOST_SPANS = 100
 _LARGEST = 2**31 - 1

@@ -2,7 +2,7 @@ from django.db import transaction
 
 from assessment.common import log
 from assessment.models import Challenge, User
-from harmonizer.problems import quoted
+from harmonizer.core.problems import quoted
 
 
 @transaction.atomic

@@ -9,9 +9,9 @@ from assessment.models.loading import open_corpus
 from assessment.models.records import EditionFile
 from assessment.storage import store
 from assessment.storage.formats import AS_UPLOADED
-from harmonizer.files import write_corpus
-from harmonizer.plugins import FORMATS
-from harmonizer.tables import Progress
+from harmonizer.core.corpus import Progress
+from harmonizer.io.format import FORMATS
+from harmonizer.io.writing import write_corpus
 
 
 def _may_have_annotations(corpus: Corpus, progress: Progress) -> bool:

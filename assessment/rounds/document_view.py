@@ -15,17 +15,14 @@ import harmonizer
 from assessment.models import Corpus, Release, Report
 from assessment.models.loading import open_annotations, open_corpus, open_runs
 from assessment.models.verdicts import amended_document
-from harmonizer.pipeline import classify
-from harmonizer.tables import (
-    Mask,
-    Shard,
-    Spans,
-    contained_rows,
-    decode,
-    in_document,
-    is_by_expert,
-    trim_spans,
-)
+from harmonizer.core.arrays import Mask
+from harmonizer.core.concepts import decode
+from harmonizer.core.corpus import Shard
+from harmonizer.core.excerpts import in_document
+from harmonizer.core.notes import is_by_expert
+from harmonizer.core.spans import Spans, contained_rows
+from harmonizer.core.trimming import trim_spans
+from harmonizer.metrics.shared.errors import classify
 
 PART_LENGTH = 10_000
 _LONGEST_WORD = 100

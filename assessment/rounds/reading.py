@@ -13,10 +13,12 @@ from assessment.models.loading import open_corpus
 from assessment.models.read_as import NO_LABEL, ReadAs
 from assessment.storage import store
 from assessment.visibility.hiding import document_keys
-from harmonizer.files import corpus_documents, write_corpus
-from harmonizer.pipeline import Validated, Validation, run_locally
-from harmonizer.storage import StoredCorpus, save_corpus
-from harmonizer.tables import Progress, no_progress
+from harmonizer.core.corpus import Progress, no_progress
+from harmonizer.io.corpus_reader import corpus_documents
+from harmonizer.io.stored import StoredCorpus, save_corpus
+from harmonizer.io.writing import write_corpus
+from harmonizer.pipeline.steps import run_locally
+from harmonizer.pipeline.validate import Validated, Validation
 
 ACCEPTED = Upload.State.ACCEPTED
 

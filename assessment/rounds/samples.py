@@ -10,8 +10,8 @@ from assessment.models import Release, Round
 from assessment.models.loading import open_annotations, open_corpus
 from assessment.storage import store
 from harmonizer import Span
-from harmonizer.plugins import METRICS
-from harmonizer.tables import Section
+from harmonizer.core.corpus import Section
+from harmonizer.metrics.shared.metric import METRICS
 
 _SAMPLE_DOCUMENTS = 3
 _SENTENCE = "The IL-2 gene activates STAT5 and JAK3 in mice."

@@ -14,8 +14,8 @@ from assessment.common.plugin_fields import PluginChoice, PluginFields
 from assessment.models import Corpus, Release, Round, Upload
 from assessment.models.rounds import LANGUAGE_CHOICES, metric_name, stop_words_of
 from harmonizer import InputError
-from harmonizer.plugins import METRICS
-from harmonizer.problems import quoted
+from harmonizer.core.problems import quoted
+from harmonizer.metrics.shared.metric import METRICS
 
 SECTIONS = {
     "The round": ("title", "slug", "description", "rules", "challenge", "track", "phase"),

@@ -21,8 +21,8 @@ from assessment.storage import store
 from assessment.storage.formats import AS_UPLOADED
 from assessment.visibility import access
 from assessment.visibility.gold import gold_in_use
-from harmonizer.files import run_name
-from harmonizer.problems import printable, quoted
+from harmonizer.core.problems import printable, quoted
+from harmonizer.io.round_folder import run_name
 
 _Upload = TypeVar("_Upload", bound=Upload)
 

@@ -21,7 +21,7 @@ from assessment.submissions import actions as submissions
 from assessment.submissions import transfers
 from assessment.submissions.serializers import SubmissionSerializer, UploadSerializer
 from assessment.visibility import access
-from harmonizer.problems import quoted
+from harmonizer.core.problems import quoted
 
 
 class ChallengeSerializer(serializers.ModelSerializer[Challenge]):

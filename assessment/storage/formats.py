@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple, TypeVar
 
-from harmonizer.plugins import FORMATS
+from harmonizer.io.format import FORMATS
 
 File = TypeVar("File", bound=Mapping[str, Any])
 

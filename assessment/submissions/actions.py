@@ -17,7 +17,7 @@ from assessment.submissions.admission import Admission, team_of
 from assessment.submissions.pace import excusing_outages
 from assessment.submissions.resumable import ResumedFile
 from assessment.submissions.transfers import naming, of_resumed, too_slow, transfers_in_progress
-from harmonizer.problems import quoted
+from harmonizer.core.problems import quoted
 
 
 def submit(user: User, transfer: Transfer, file: "File[Any]", name: str = "", **details: Any) -> Submission:

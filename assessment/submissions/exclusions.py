@@ -7,7 +7,7 @@ from django.db import transaction
 from assessment.common import log
 from assessment.models import Submission, User
 from assessment.refusals import Refused
-from harmonizer.problems import printable, quoted
+from harmonizer.core.problems import printable, quoted
 
 
 def exclude(run: Submission, reason: str, *, by: User | None) -> None:

@@ -19,9 +19,9 @@ from assessment.submissions import remapping
 from assessment.submissions.mapping import columns_are_in_doubt, unknown_labels
 from assessment.visibility import access
 from harmonizer import InputError
-from harmonizer.files import FirstRows, first_rows
-from harmonizer.plugins import FORMATS
-from harmonizer.problems import printable
+from harmonizer.core.problems import printable
+from harmonizer.formats.shared.columns import FirstRows, first_rows
+from harmonizer.io.format import FORMATS
 
 _ROLES = {
     "document": "Document id",

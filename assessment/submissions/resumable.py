@@ -23,7 +23,7 @@ from assessment.submissions import transfers
 from assessment.submissions.admission import Admission, team_of
 from assessment.submissions.pace import Meter, excusing_outages, grace, longest_break
 from assessment.visibility import access
-from harmonizer.problems import quoted
+from harmonizer.core.problems import quoted
 
 _LIFETIME = timedelta(days=1)
 _UPLOADS_A_TEAM = 20

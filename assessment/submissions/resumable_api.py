@@ -26,7 +26,7 @@ from assessment.storage import store
 from assessment.submissions import resumable
 from assessment.submissions.pace import Meter, excusing_outages
 from assessment.visibility import access
-from harmonizer.problems import quoted
+from harmonizer.core.problems import quoted
 
 # A longer request is stored as several parts, so that a process that is killed loses no more than this.
 _PART_BYTES = 8 * 2**20

@@ -13,7 +13,7 @@ from assessment.models import Round, Submission, Upload, User
 from assessment.refusals import Refused
 from assessment.submissions import counting
 from assessment.submissions.admission import Admission
-from harmonizer.problems import quoted
+from harmonizer.core.problems import quoted
 
 _NONE_COUNTS = "The team has no run that counts, so it is off the leaderboard and has no vote."
 

@@ -12,11 +12,13 @@ from assessment.rounds.reading import reading_rules, validation_of
 from assessment.storage import store
 from assessment.submissions import counting
 from harmonizer import Annotations
-from harmonizer.files import read_concept_ids
-from harmonizer.pipeline import Validation, run_locally
-from harmonizer.plugins import METRICS
-from harmonizer.storage import AnnotationsRecord, ProblemRecord, ReceiptRecord, ValidationPart
-from harmonizer.tables import Progress, decode
+from harmonizer.core.concepts import decode
+from harmonizer.core.corpus import Progress
+from harmonizer.core.records import AnnotationsRecord, ProblemRecord, ReceiptRecord, ValidationPart
+from harmonizer.io.concept_lists import read_concept_ids
+from harmonizer.metrics.shared.metric import METRICS
+from harmonizer.pipeline.steps import run_locally
+from harmonizer.pipeline.validate import Validation
 
 
 def _concept_checks(round: Round) -> dict[str, Any]:

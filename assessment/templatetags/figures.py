@@ -11,8 +11,8 @@ from django.utils.safestring import SafeString, mark_safe
 from assessment import deadlines
 from assessment.common import advice
 from assessment.models.rounds import metric_name
-from harmonizer.pipeline import CONTEXT
-from harmonizer.plugins import METHODS
+from harmonizer.methods.shared.method import METHODS
+from harmonizer.pipeline.examples import CONTEXT
 
 register = template.Library()
 

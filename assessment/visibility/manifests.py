@@ -5,7 +5,7 @@ from typing import Any
 
 from assessment.models import Release, Round, Team
 from assessment.visibility.access import AnyUser, is_organiser
-from harmonizer.plugins import METHODS
+from harmonizer.methods.shared.method import METHODS
 
 _READING = {"model", "training", "trim", "groups", "labels", "default_group", "offsets"}
 _DIGESTS = {"answers", "lessons", "equivalents"}

@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 from assessment.models import Corpus, Gold, Handout, Release, Round, Transfer, Upload
 from assessment.models.loading import open_annotations, open_corpus
 from assessment.visibility.hiding import ensure_keys, load_keys
-from harmonizer.storage import AnnotationsRecord
+from harmonizer.core.records import AnnotationsRecord
 
 
 @dataclass(frozen=True)

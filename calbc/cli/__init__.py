@@ -20,8 +20,9 @@ from calbc.cli import (
 from calbc.cli.analysing import analysis_command
 from calbc.cli.console import err
 from calbc.cli.workspace import at_exit
-from harmonizer.plugins import ANALYSES, broken_plugins
-from harmonizer.storage import VERSION
+from harmonizer.analyses.shared.analyser import ANALYSES
+from harmonizer.core.registry import broken_plugins
+from harmonizer.core.signature import VERSION
 
 _BUILT_ON_DEMAND = {
     "score": checking.score_command,

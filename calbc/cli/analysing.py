@@ -17,10 +17,12 @@ from calbc.cli.option_sets import Reading, ReadingOptions, Runs, Voters, short_n
 from calbc.cli.scored_documents import ScoredDocuments
 from calbc.cli.sheets import print_analysis
 from calbc.cli.signatures import Parameters, PluginFlags, Values, call, command, parameter, parameters_of
-from harmonizer.files import SPACY_MODEL, replacing
-from harmonizer.pipeline import analyse
-from harmonizer.plugins import Analyser, Input, Inputs, Role, by_label
-from harmonizer.problems import printable
+from harmonizer.analyses.phrases import SPACY_MODEL
+from harmonizer.analyses.shared.analyser import Analyser, Input, Inputs, Role
+from harmonizer.analyses.shared.result import by_label
+from harmonizer.core.problems import printable
+from harmonizer.io.atomic import replacing
+from harmonizer.pipeline.analysing import analyse
 
 _OWN_TEXT = Annotated[Path | None, typer.Option("--corpus", help="Default: each file's own text.")]
 

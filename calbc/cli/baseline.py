@@ -10,8 +10,8 @@ from calbc.cli import inputs as option
 from calbc.cli.console import checked_usage, err, out, print_json, print_table, step
 from calbc.cli.file_reader import FileReader
 from calbc.cli.inputs import print_losses, semantic_groups
-from harmonizer.files import output_format
-from harmonizer.problems import refusal
+from harmonizer.core.problems import refusal
+from harmonizer.io.writing import output_format
 
 app = typer.Typer(
     help="Train a simple tagger on gold or a silver standard, and run it.",

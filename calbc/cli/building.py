@@ -14,20 +14,17 @@ from calbc.cli.inputs import print_losses
 from calbc.cli.method_choice import MethodChoice
 from calbc.cli.option_sets import AnswerFiles, Reading, Voters
 from calbc.cli.signatures import PluginFlags, Values, call, command, listed, parameter, parameters_of
-from harmonizer.files import output_format, replacing
-from harmonizer.pipeline import (
-    Build,
-    Screening,
-    Writing,
-    build_warnings,
-    can_admit_any,
-    screened,
-    set_aside_notes,
-    taken_as_unseen,
-    voters,
-)
-from harmonizer.plugins import DEFAULT_TRAINED_METHOD, METHODS, Method, Model, run_label
-from harmonizer.problems import printable, refusal
+from harmonizer.core.problems import printable, refusal
+from harmonizer.core.runs import run_label, voters
+from harmonizer.io.atomic import replacing
+from harmonizer.io.writing import output_format
+from harmonizer.methods.screening import can_admit_any, screened, set_aside_notes
+from harmonizer.methods.screening.findings import Screening
+from harmonizer.methods.shared.coverage import taken_as_unseen
+from harmonizer.methods.shared.method import DEFAULT_TRAINED_METHOD, METHODS, Method
+from harmonizer.methods.shared.model import Model
+from harmonizer.pipeline.build import Build, build_warnings
+from harmonizer.pipeline.writing import Writing
 
 
 def harmonize_command() -> Any:

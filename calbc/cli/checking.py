@@ -15,10 +15,14 @@ from calbc.cli.inputs import chosen_format, chosen_stop_words, print_losses, sem
 from calbc.cli.option_sets import Reading
 from calbc.cli.scored_documents import ScoredDocuments
 from calbc.cli.signatures import call, command, parameters_of
-from harmonizer.files import output_format, read_concept_ids, write_corpus
-from harmonizer.pipeline import Scoring
-from harmonizer.plugins import DEFAULT_METRICS, METRICS, Loss
-from harmonizer.tables import ALL_GROUPS, require_stated_documents, with_shared_groups
+from harmonizer.core.references import require_stated_documents
+from harmonizer.core.renaming import with_shared_groups
+from harmonizer.io.concept_lists import read_concept_ids
+from harmonizer.io.format import Loss
+from harmonizer.io.writing import output_format, write_corpus
+from harmonizer.metrics.shared.metric import DEFAULT_METRICS, METRICS
+from harmonizer.metrics.shared.scores import ALL_GROUPS
+from harmonizer.pipeline.report import Scoring
 
 
 def validate(

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from calbc.cli.console import err
-from harmonizer.problems import printable
+from harmonizer.core.problems import printable
 
 if TYPE_CHECKING:
     from calbc.client import Client

@@ -11,8 +11,9 @@ from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn
 from rich.table import Table
 
-from harmonizer import InputError, Receipt, tables
-from harmonizer.problems import located, printable, refusal
+from harmonizer import InputError, Receipt
+from harmonizer.core import corpus
+from harmonizer.core.problems import located, printable, refusal
 
 # Without markup, so that brackets in a user's text stay text.
 out = Console(markup=False, highlight=False, emoji=False, soft_wrap=True)
@@ -65,7 +66,7 @@ def _name(path: Path) -> str:
 
 
 @contextmanager
-def step(doing: str, path: Path | None = None, *, as_json: bool = False) -> Iterator[tables.Progress]:
+def step(doing: str, path: Path | None = None, *, as_json: bool = False) -> Iterator[corpus.Progress]:
     """Show a progress bar, and end the command with a message if the input is bad."""
     columns = (
         TextColumn("{task.description}", markup=False),

@@ -10,10 +10,14 @@ import harmonizer
 from calbc.cli.console import err, print_warnings, step
 from calbc.cli.processes import Calls
 from calbc.cli.workspace import Workspace
-from harmonizer.files import RunFile, corpus_documents, joined_groups, read_all_labels
-from harmonizer.pipeline import Validation, parts_for
-from harmonizer.problems import namespace_warnings, printable
-from harmonizer.tables import Progress, label_warnings, with_shared_groups
+from harmonizer.core.corpus import Progress
+from harmonizer.core.namespaces import namespace_warnings
+from harmonizer.core.problems import printable
+from harmonizer.core.renaming import label_warnings, with_shared_groups
+from harmonizer.io.corpus_reader import corpus_documents
+from harmonizer.io.found_groups import joined_groups, read_all_labels
+from harmonizer.io.round_folder import RunFile
+from harmonizer.pipeline.validate import Validation, parts_for
 
 
 class _Begun(NamedTuple):

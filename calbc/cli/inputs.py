@@ -10,9 +10,11 @@ import typer
 import harmonizer
 from calbc.cli.console import checked_usage, err, step
 from calbc.cli.workspace import MOST_JOBS_BY_DEFAULT
-from harmonizer.files import RunFile, opened, parse_labels, run_files, run_name
-from harmonizer.plugins import FORMATS
-from harmonizer.problems import refusal
+from harmonizer.core.groups import parse_labels
+from harmonizer.core.problems import refusal
+from harmonizer.io.format import FORMATS
+from harmonizer.io.round_folder import RunFile, run_files, run_name
+from harmonizer.io.streams import opened
 
 
 def _installed_format(format: str | None) -> str | None:

@@ -2,7 +2,8 @@
 
 from calbc.cli import inputs as option
 from calbc.cli.console import print_json, print_table
-from harmonizer.plugins import REGISTRIES, broken_plugins
+from harmonizer.core.registry import broken_plugins
+from harmonizer.registries import REGISTRIES
 
 
 def plugins(as_json: option.AsJson = False) -> None:

@@ -11,7 +11,7 @@ import typer
 from calbc.cli.console import err, out, step
 from calbc.cli.serving import fail
 from calbc.management import use_settings
-from harmonizer.problems import printable
+from harmonizer.core.problems import printable
 
 if TYPE_CHECKING:
     from assessment.storage.inventory import Item

@@ -8,8 +8,9 @@ import typer
 import harmonizer
 from calbc.cli.console import checked_usage, step
 from calbc.cli.signatures import Parameters, PluginFlags, Values, listed, parameter
-from harmonizer.plugins import DEFAULT_METHOD, METHODS, Method, Model
-from harmonizer.problems import refusal
+from harmonizer.core.problems import refusal
+from harmonizer.methods.shared.method import DEFAULT_METHOD, METHODS, Method
+from harmonizer.methods.shared.model import Model
 
 _MODEL = parameter("model", Annotated[Path | None, typer.Option(help="A model from `calbc train`.")])
 

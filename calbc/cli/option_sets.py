@@ -13,9 +13,10 @@ from calbc.cli import inputs as option
 from calbc.cli.console import err, step
 from calbc.cli.file_reader import FileReader
 from calbc.cli.inputs import chosen_format, chosen_stop_words, named_runs, semantic_groups, stated_stop_words
-from harmonizer.files import RunFile, read_concept_ids, run_name
-from harmonizer.plugins import run_label
-from harmonizer.problems import printable, quoted
+from harmonizer.core.problems import printable, quoted
+from harmonizer.core.runs import run_label
+from harmonizer.io.concept_lists import read_concept_ids
+from harmonizer.io.round_folder import RunFile, run_name
 
 
 @dataclass(kw_only=True)

@@ -14,8 +14,8 @@ import typer
 
 from calbc.cli.connection import RETRIES, Json, Server, Token, checked_slug, connected
 from calbc.cli.console import err, out, print_json, print_table, step
-from harmonizer.files import replacing
-from harmonizer.problems import printable
+from harmonizer.core.problems import printable
+from harmonizer.io.atomic import replacing
 
 if TYPE_CHECKING:
     from calbc.client import Client

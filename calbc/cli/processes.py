@@ -18,9 +18,11 @@ from typing import Any
 import typer
 
 from calbc.cli.console import err
-from harmonizer.plugins import FORMATS, METHODS, METRICS
-from harmonizer.storage import FolderStore
-from harmonizer.tables import Progress, no_progress
+from harmonizer.core.corpus import Progress, no_progress
+from harmonizer.io.folder_store import FolderStore
+from harmonizer.io.format import FORMATS
+from harmonizer.methods.shared.method import METHODS
+from harmonizer.metrics.shared.metric import METRICS
 
 
 class Calls:

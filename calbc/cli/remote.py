@@ -10,8 +10,9 @@ import typer
 from calbc.cli.connection import RETRIES, Json, Retries, Server, Token, checked_slug, connected, warn
 from calbc.cli.console import out, print_json, print_table, step
 from harmonizer import Problem
-from harmonizer.files import replacing, run_name
-from harmonizer.problems import located, printable
+from harmonizer.core.problems import located, printable
+from harmonizer.io.atomic import replacing
+from harmonizer.io.round_folder import run_name
 
 if TYPE_CHECKING:
     from calbc.client import Client

@@ -12,16 +12,12 @@ from calbc.cli.console import out, print_json, print_table, step
 from calbc.cli.method_choice import MethodChoice
 from calbc.cli.option_sets import AnswerFiles, Reading, Voters
 from calbc.cli.signatures import Values, call, command, parameters_of
-from harmonizer.pipeline import (
-    Asking,
-    Auditing,
-    Sampling,
-    read_sample,
-    run_locally,
-    write_questions,
-    write_sample,
-)
-from harmonizer.plugins import Method, Model
+from harmonizer.methods.shared.method import Method
+from harmonizer.methods.shared.model import Model
+from harmonizer.pipeline.steps import run_locally
+from harmonizer.review.audit import Auditing, Sampling
+from harmonizer.review.files import read_sample, write_questions, write_sample
+from harmonizer.review.questions import Asking
 
 
 def review_command() -> Any:

@@ -2,8 +2,9 @@
 
 from calbc.cli.console import out, print_json, print_table
 from harmonizer import Analysis
-from harmonizer.plugins import DEFAULT_METRICS, Sheet, sheets
-from harmonizer.problems import printable
+from harmonizer.analyses.shared.sheets import Sheet, sheets
+from harmonizer.core.problems import printable
+from harmonizer.metrics.shared.metric import DEFAULT_METRICS
 
 _LONGEST_TEXT = 1000
 

@@ -8,7 +8,7 @@ from typing import Annotated, Any
 
 import typer
 
-from harmonizer.plugins import Option, Plugin
+from harmonizer.core.plugin import Option, Plugin
 
 Parameters = list[inspect.Parameter]
 Values = Mapping[str, Any]

@@ -12,9 +12,10 @@ from typing import Any, TypeVar
 
 import harmonizer
 from calbc.cli.processes import Calls, Processes
-from harmonizer.pipeline import Step, run_locally
-from harmonizer.storage import FolderStore, StoredCorpus, save_corpus
-from harmonizer.tables import SHARD_SIZE, Progress
+from harmonizer.core.corpus import SHARD_SIZE, Progress
+from harmonizer.io.folder_store import FolderStore
+from harmonizer.io.stored import StoredCorpus, save_corpus
+from harmonizer.pipeline.steps import Step, run_locally
 
 Result = TypeVar("Result")
 

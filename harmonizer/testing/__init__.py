@@ -10,7 +10,9 @@ With pytest, the whole of a package's contract test is:
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from harmonizer.plugins import REGISTRIES, Plugin, broken_plugins
+from harmonizer.core.plugin import Plugin
+from harmonizer.core.registry import broken_plugins
+from harmonizer.registries import REGISTRIES
 from harmonizer.testing import contracts
 from harmonizer.testing.sample import SampleRound, sample_round
 

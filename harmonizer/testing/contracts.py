@@ -13,23 +13,18 @@ from typing import Any
 
 import harmonizer
 from harmonizer import Analysis, Annotations, Concept, Corpus, Document, InputError, Run, Span
-from harmonizer.pipeline import Analysing, prepare, restore_model
-from harmonizer.plugins import (
-    REGISTRIES,
-    Analyser,
-    Format,
-    Inputs,
-    Loss,
-    Method,
-    Metric,
-    Model,
-    Plugin,
-    Role,
-    TextFormat,
-    by_label,
-    sheets,
-)
-from harmonizer.tables import SHARD_SIZE, Section
+from harmonizer.analyses.shared.analyser import Analyser, Inputs, Role
+from harmonizer.analyses.shared.result import by_label
+from harmonizer.analyses.shared.sheets import sheets
+from harmonizer.core.corpus import SHARD_SIZE, Section
+from harmonizer.core.plugin import Plugin
+from harmonizer.io.format import Format, Loss, TextFormat
+from harmonizer.methods.shared.method import Method
+from harmonizer.methods.shared.model import Model, restore_model
+from harmonizer.metrics.shared.metric import Metric
+from harmonizer.pipeline.analysing import Analysing
+from harmonizer.pipeline.build import prepare
+from harmonizer.registries import REGISTRIES
 from harmonizer.testing.sample import SampleRound, sample_round
 
 _SMALL_SHARDS = 7

@@ -8,7 +8,7 @@ import pytest
 
 import harmonizer
 from harmonizer import Answer, Span, collect_answers, harmonize
-from harmonizer.pipeline import Auditing, Edit, Sampling, run_locally
+from harmonizer.pipeline import Auditing, Edit, Learning, Sampling, run_locally
 from tests.builders import ACTIVATES, IL2, MICE, STAT5, S, codes_of, corpus_of, layer, places
 
 CORPUS = corpus_of(*[S] * 300)
@@ -106,11 +106,7 @@ def test_a_list_of_errors_teaches_nothing_about_other_names(small, kind):
     gold = places(small.train) | places(small.test)
     before = places(harmonize(small.runs, method="weighted").annotations)
     answers = [kind(Span(*place), place in gold) for place in sorted(before ^ gold)]
-    lessons = run_locally(
-        harmonizer.pipeline.Learning(
-            small.runs, harmonizer.Weighted(), collect_answers(small.corpus, answers)
-        )
-    )
+    lessons = run_locally(Learning(small.runs, harmonizer.Weighted(), collect_answers(small.corpus, answers)))
     assert lessons.names
     assert not lessons.regression.measure_weights.any()
 

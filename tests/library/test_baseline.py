@@ -6,7 +6,7 @@ import pytest
 
 import harmonizer
 from harmonizer import Concept, SemanticGroups, Span
-from harmonizer.storage import digest_of
+from harmonizer.core.signature import digest_of
 from tests.builders import codes_of, corpus_of, described, layer, problems_of
 from tests.library.test_parts import BREAST, CORPUS, LUNG, parted
 

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from harmonizer.pipeline import Correction, Scope, changes, scope_of
+from harmonizer.pipeline.corrections import Correction, Scope, changes, scope_of
 from tests.builders import IL2, IL2_GENE, MICE, STAT5, S, corpus_of, layer, places, problems_of
 from tests.made_up_round import on_documents
 

@@ -13,10 +13,13 @@ import pytest
 
 import harmonizer
 from harmonizer import storage
+from harmonizer.core import records
 from harmonizer.core.frequencies import Frequencies
+from harmonizer.core.trimming import trim_spans
 from harmonizer.io.stored import load_spans, save_spans
-from harmonizer.pipeline import Build, Reporting, Validation, disputed, prepare, restore_model, run_locally
-from harmonizer.tables import Shard, Spans, trim_spans
+from harmonizer.pipeline import Build, Reporting, Validation, prepare, restore_model, run_locally
+from harmonizer.pipeline.examples import disputed
+from harmonizer.tables import Shard, Spans
 from harmonizer.testing import sample_round
 from tests.builders import corpus_of, layer
 from tests.needs import CHECKOUT
@@ -106,21 +109,21 @@ def test_a_shard_that_comes_in_many_batches_is_merged_seldom(folder, monkeypatch
 
 
 SHAPES = {
-    "corpus": {"stored": storage.CorpusRecord},
+    "corpus": {"stored": records.CorpusRecord},
     "submission": {
-        "stored": storage.AnnotationsRecord,
-        "receipt": storage.ReceiptRecord,
-        "problems": list[storage.ProblemRecord],
+        "stored": records.AnnotationsRecord,
+        "receipt": records.ReceiptRecord,
+        "problems": list[records.ProblemRecord],
     },
-    "release": {"manifest": storage.Manifest, "gold_scores": list[storage.ScoreReport]},
-    "edition": {"disputed": list[storage.DisputedSpan]},
+    "release": {"manifest": records.Manifest, "gold_scores": list[records.ScoreReport]},
+    "edition": {"disputed": list[records.DisputedSpan]},
     "report": {
-        "scores": list[storage.ScoreRecord],
-        "intervals": list[storage.IntervalRecord],
-        "errors": list[storage.ErrorRecord],
-        "concepts": list[storage.ConceptScoreRecord],
-        "examples": storage.Examples,
-        "changes": storage.Changes,
+        "scores": list[records.ScoreRecord],
+        "intervals": list[records.IntervalRecord],
+        "errors": list[records.ErrorRecord],
+        "concepts": list[records.ConceptScoreRecord],
+        "examples": records.Examples,
+        "changes": records.Changes,
     },
 }
 
@@ -142,7 +145,7 @@ def test_the_records_read_what_the_first_release_stored(tmp_path):
 
 def test_a_record_of_another_shape_is_refused():
     with pytest.raises(ValueError, match="count"):
-        storage.read_record(list[storage.ErrorRecord], [{"group": "all", "kind": "missed"}])
+        storage.read_record(list[records.ErrorRecord], [{"group": "all", "kind": "missed"}])
 
 
 def test_reports_that_are_made_together_load_each_table_once_and_equal_those_made_apart(stored, store):

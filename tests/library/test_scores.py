@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import harmonizer
-from harmonizer.plugins import DEFAULT_METRICS
+from harmonizer.metrics.shared.metric import DEFAULT_METRICS
 from tests.builders import GENE, IL2, IL2_GENE, MICE, STAT5, S, codes_of, corpus_of, iexml, layer, tagged
 from tests.library import brute_force, strategies
 

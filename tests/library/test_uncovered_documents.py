@@ -8,7 +8,8 @@ from hypothesis import strategies as st
 
 import harmonizer
 from harmonizer import Consensus, Run, harmonize
-from harmonizer.pipeline import Build, build_warnings, prepare, run_locally
+from harmonizer.pipeline import Build, prepare, run_locally
+from harmonizer.pipeline.build import build_warnings
 from harmonizer.plugins import METHODS
 from tests.builders import IL2, MICE, S, corpus_of, layer, places
 from tests.made_up_round import on_documents

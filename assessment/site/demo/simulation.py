@@ -10,8 +10,9 @@ from typing import NamedTuple
 
 import harmonizer
 from harmonizer import Concept, Document, Span
-from harmonizer.files import RoundFolder, round_folder, write_corpus
-from harmonizer.tables import Section
+from harmonizer.core.corpus import Section
+from harmonizer.io.round_folder import RoundFolder, round_folder
+from harmonizer.io.writing import write_corpus
 
 _MARKED = re.compile(r"\[([^]]+)\]\((\w+)(?: (\w+):(\w+))?\)")
 _WORD_BEFORE = re.compile(r"\w+ $")

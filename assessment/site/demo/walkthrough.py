@@ -21,8 +21,8 @@ from assessment.storage import store
 from assessment.submissions import actions as submissions
 from assessment.submissions import transfers
 from harmonizer import Problem
-from harmonizer.files import RoundFolder
-from harmonizer.problems import printable
+from harmonizer.core.problems import printable
+from harmonizer.io.round_folder import RoundFolder
 
 _SIMULATED = (
     "This is a demonstration. The abstracts are invented, their gold annotations are model-labelled, "

@@ -21,8 +21,8 @@ from assessment.models import Corpus, ResumableUpload, User
 from assessment.refusals import Refused
 from assessment.site.maintenance import references, tables, verification
 from assessment.storage import locks, store
-from harmonizer.storage import VERSION
-from harmonizer.tables import Progress
+from harmonizer.core.corpus import Progress
+from harmonizer.core.signature import VERSION
 
 FORMAT = 1
 _INDEX = "backup.json"

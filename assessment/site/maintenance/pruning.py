@@ -21,7 +21,7 @@ from assessment.site.maintenance import references, tables
 from assessment.site.maintenance.derived import Derived, derived_files, forget
 from assessment.storage import inventory, locks
 from assessment.storage.inventory import Item, Kind
-from harmonizer.tables import Progress
+from harmonizer.core.corpus import Progress
 
 # For a request that has just read a row to open its file, or to copy its digest to a new row.
 _SETTLING_SECONDS = 3.0

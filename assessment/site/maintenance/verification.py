@@ -11,8 +11,11 @@ from assessment.releases.building import build_of
 from assessment.releases.correcting import corrected_spans
 from assessment.site.maintenance import references
 from assessment.storage import store
-from harmonizer.plugins import FORMATS, METHODS, TextFormat
-from harmonizer.tables import Progress, Shard, Spans, in_shard
+from harmonizer.core.annotations import in_shard
+from harmonizer.core.corpus import Progress, Shard
+from harmonizer.core.spans import Spans
+from harmonizer.io.format import FORMATS, TextFormat
+from harmonizer.methods.shared.method import METHODS
 
 
 def whole_files(

@@ -8,7 +8,7 @@ from assessment.jobs import work as jobs
 from assessment.models import Corpus, Job, Report
 from assessment.releases import actions as releases
 from assessment.storage import store
-from harmonizer.tables import no_progress
+from harmonizer.core.corpus import no_progress
 from tests.builders import IL2, STAT5
 from tests.server.challenge import run_file, stored_path, work
 

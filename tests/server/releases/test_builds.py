@@ -9,7 +9,7 @@ from assessment.models import Analysis, Job, Release, Submission, Worker
 from assessment.organising import life
 from assessment.releases import actions as releases
 from assessment.site.maintenance.verification import check_release
-from harmonizer.pipeline import Scope
+from harmonizer.pipeline.corrections import Scope
 from tests.builders import IL2, MICE, STAT5, S, iexml, tagged
 from tests.server.challenge import form_on, refused, run_file, text_of
 

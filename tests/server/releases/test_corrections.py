@@ -8,7 +8,7 @@ from assessment.organising import life
 from assessment.releases import actions as releases
 from assessment.site.maintenance.verification import check_release
 from assessment.submissions import exclusions
-from harmonizer.pipeline import Scope
+from harmonizer.pipeline.corrections import Scope
 from tests.builders import IL2, MICE, STAT5, citation, tagged
 from tests.server.challenge import (
     agreed,

@@ -10,7 +10,7 @@ from assessment.organising import life
 from assessment.refusals import Refused
 from assessment.releases import actions as releases
 from calbc.cli import app
-from harmonizer.tables import SHARD_SIZE
+from harmonizer.core.corpus import SHARD_SIZE
 from tests.builders import IL2, IL2_GENE, STAT5, article_set, citation, tagged
 from tests.server.challenge import ANY_RUN, run_file, work
 

@@ -5,7 +5,7 @@ from lxml import html
 
 import harmonizer
 from assessment.models import Round
-from harmonizer.pipeline import KINDS
+from harmonizer.metrics.shared.errors import KINDS
 from tests.builders import ACTIVATES, IL2, IL2_GENE, MICE, STAT5, S, iexml, tagged
 from tests.server.challenge import run_file, table_of, text_of
 

@@ -9,7 +9,7 @@ from assessment.releases import actions as releases
 from assessment.review import actions as reviews
 from assessment.rounds import concept_lists, uploads
 from assessment.site.maintenance.verification import check_release
-from harmonizer.tables import no_progress
+from harmonizer.core.corpus import no_progress
 from tests.server.challenge import plan_of, pressed, refused, table_of, uploaded, work
 from tests.server.review.test_reviews import API, Expert, about, edit, spans_of
 

@@ -9,7 +9,7 @@ from assessment.releases.publication import corrections_left_out
 from assessment.review import actions as reviews
 from assessment.review import audit_sentences
 from assessment.site.maintenance.verification import check_release
-from harmonizer.tables import no_progress
+from harmonizer.core.corpus import no_progress
 from tests.builders import IL2, IL2_GENE, STAT5, S, citation, iexml, tagged
 from tests.server.challenge import run_file, work
 from tests.server.review.test_reviews import API, Expert, about, edit

@@ -14,7 +14,7 @@ from assessment.organising import life
 from assessment.releases import actions as releases
 from assessment.review import actions as reviews
 from assessment.site.maintenance.verification import check_files, check_release
-from harmonizer.tables import no_progress
+from harmonizer.core.corpus import no_progress
 from tests.builders import IL2, IL2_GENE, STAT5, S, iexml
 from tests.server.challenge import (
     agreed,

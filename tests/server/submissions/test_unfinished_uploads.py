@@ -14,7 +14,7 @@ from assessment.storage import parts, store
 from assessment.submissions import resumable, transfers
 from calbc.client import Client
 from calbc.replies import Failure
-from harmonizer.tables import no_progress
+from harmonizer.core.corpus import no_progress
 from tests.server.challenge import ANY_RUN, agreed, pressed, refused, uploaded, work
 from tests.server.submissions.test_resumable import (
     MIDNIGHT,

@@ -6,7 +6,8 @@ from django.template.loader import render_to_string
 
 from assessment.models import Submission
 from assessment.organising import life
-from harmonizer.problems import ADVICE, Problem
+from harmonizer.core.problems import ADVICE
+from harmonizer.problems import Problem
 from tests.builders import IL2, STAT5
 from tests.server.challenge import ANY_RUN, CORPUS, run_file, table_of, uploaded, work
 

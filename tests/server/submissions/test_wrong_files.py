@@ -4,7 +4,7 @@ import pytest
 
 from assessment.common.advice import for_upload
 from assessment.models import Submission
-from harmonizer.problems import ADVICE
+from harmonizer.core.problems import ADVICE
 from tests.server.challenge import text_of
 from tests.server.submissions.test_mapping import answer
 

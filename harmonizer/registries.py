@@ -1,0 +1,11 @@
+"""The registries of all kinds of plug-in, for those who list every one."""
+
+from typing import Any
+
+from harmonizer.analyses.shared.analyser import ANALYSES
+from harmonizer.core.registry import Registry
+from harmonizer.io.format import FORMATS
+from harmonizer.methods.shared.method import METHODS
+from harmonizer.metrics.shared.metric import METRICS
+
+REGISTRIES: tuple[Registry[Any], ...] = (FORMATS, METRICS, METHODS, ANALYSES)
