@@ -18,11 +18,11 @@ from benchmarks.timing import Figure
 from harmonizer import storage
 from harmonizer.core.annotations import by_document
 from harmonizer.core.problems import ProblemLog
+from harmonizer.disk.collector import collector_paused
 from harmonizer.files import RoundFolder
-from harmonizer.io.collector import collector_paused
-from harmonizer.io.corpus_reader import corpus_documents
-from harmonizer.io.input_reader import InputReader
-from harmonizer.io.raw import ReadRequest
+from harmonizer.formats.base.raw import ReadRequest
+from harmonizer.ingest.corpus_reader import corpus_documents
+from harmonizer.ingest.input_reader import InputReader
 from harmonizer.pipeline import Validation, run_locally
 from harmonizer.plugins import FORMATS, Loss
 from harmonizer.storage import FolderStore

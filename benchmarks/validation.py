@@ -12,8 +12,8 @@ from lxml import etree
 from benchmarks.timing import Figure, best_in_turns
 from harmonizer import storage
 from harmonizer.files import RoundFolder
-from harmonizer.io import inline_reader
-from harmonizer.io.corpus_reader import corpus_documents
+from harmonizer.formats.shared import inline_reader
+from harmonizer.ingest.corpus_reader import corpus_documents
 from harmonizer.pipeline import Validation, run_locally
 from harmonizer.storage import FolderStore
 

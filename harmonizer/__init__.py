@@ -35,12 +35,12 @@ if TYPE_CHECKING:
     from harmonizer.core.references import as_reference
     from harmonizer.core.runs import Run
     from harmonizer.core.trimming import STOP_WORDS
-    from harmonizer.io.corpus_reader import read_corpus
-    from harmonizer.io.equivalents import Equivalents, read_equivalents
-    from harmonizer.io.found_groups import groups_in
-    from harmonizer.io.reading import annotate, read, validate
-    from harmonizer.io.receipts import Receipt
-    from harmonizer.io.writing import write
+    from harmonizer.export.writing import write
+    from harmonizer.ingest.corpus_reader import read_corpus
+    from harmonizer.ingest.found_groups import groups_in
+    from harmonizer.ingest.lists.equivalents import Equivalents, read_equivalents
+    from harmonizer.ingest.reading import annotate, read, validate
+    from harmonizer.ingest.receipts import Receipt
     from harmonizer.methods.consensus import Consensus
     from harmonizer.methods.shared.harmonization import SilverStandard
     from harmonizer.methods.shared.model import load_model

@@ -1,11 +1,11 @@
 """Finding, opening and writing files, beyond what `read` and `write` do. Public."""
 
-from harmonizer.io.atomic import replacing
-from harmonizer.io.concept_lists import read_concept_ids
-from harmonizer.io.corpus_reader import corpus_documents
-from harmonizer.io.document_lists import read_document_ids
-from harmonizer.io.round_folder import RoundFolder, RunFile, round_folder
-from harmonizer.io.writing import write_corpus
+from harmonizer.disk.atomic import replacing
+from harmonizer.export.writing import write_corpus
+from harmonizer.ingest.corpus_reader import corpus_documents
+from harmonizer.ingest.lists.concepts import read_concept_ids
+from harmonizer.ingest.lists.documents import read_document_ids
+from harmonizer.ingest.round_folder import RoundFolder, RunFile, round_folder
 
 __all__ = [
     "RoundFolder",

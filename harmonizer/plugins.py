@@ -14,11 +14,19 @@ from harmonizer.analyses.shared.analyser import (
 )
 from harmonizer.analyses.shared.result import bare_table
 from harmonizer.core.plugin import Choices, OptionError
-from harmonizer.io.format import FORMATS, PROVENANCE, Documents, FileSetFormat, Format, Loss, TextFormat
-from harmonizer.io.json_format import JsonFormat
-from harmonizer.io.labels import parse_columns
-from harmonizer.io.raw import RawDocument, RawMention, ReadRequest
-from harmonizer.io.streams import Stream
+from harmonizer.disk.streams import Stream
+from harmonizer.formats.base.format import (
+    FORMATS,
+    PROVENANCE,
+    Documents,
+    FileSetFormat,
+    Format,
+    Loss,
+    TextFormat,
+)
+from harmonizer.formats.base.labels import parse_columns
+from harmonizer.formats.base.raw import RawDocument, RawMention, ReadRequest
+from harmonizer.formats.shared.json.format import JsonFormat
 from harmonizer.methods.shared.candidates import Candidates
 from harmonizer.methods.shared.method import METHODS, Method, ShardRuns, Training
 from harmonizer.methods.shared.model import Model

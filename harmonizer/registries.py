@@ -4,7 +4,7 @@ from typing import Any
 
 from harmonizer.analyses.shared.analyser import ANALYSES
 from harmonizer.core.registry import Registry
-from harmonizer.io.format import FORMATS
+from harmonizer.formats.base.format import FORMATS
 from harmonizer.methods.shared.method import METHODS
 from harmonizer.metrics.shared.metric import METRICS
 

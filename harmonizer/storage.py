@@ -10,8 +10,8 @@ from harmonizer.core.records import (
     ScoreReport,
     read_record,
 )
-from harmonizer.io.folder_store import FolderStore
-from harmonizer.io.stored import Store, StoredCorpus, load_annotations, save_annotations, save_corpus
+from harmonizer.store.folder import FolderStore
+from harmonizer.store.parquet import Store, StoredCorpus, load_annotations, save_annotations, save_corpus
 
 __all__ = [
     "AnalysisRecord",

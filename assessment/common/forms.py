@@ -4,7 +4,7 @@ from django import forms
 
 from assessment.common.plugin_fields import PluginChoice, PluginFields
 from assessment.storage.formats import UPLOAD_FORMATS
-from harmonizer.io.format import FORMATS
+from harmonizer.formats.base.format import FORMATS
 
 
 class FileForm(forms.Form):

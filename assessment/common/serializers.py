@@ -6,7 +6,7 @@ from assessment.common import advice
 from assessment.common.plugin_api import PluginField
 from assessment.models import Round
 from assessment.storage.formats import UPLOAD_FORMATS, UPLOAD_HELP
-from harmonizer.io.format import FORMATS
+from harmonizer.formats.base.format import FORMATS
 
 
 def api_link(view: str, lookup: str = "pk") -> serializers.HyperlinkedIdentityField:

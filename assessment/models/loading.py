@@ -11,8 +11,8 @@ from assessment.storage import store
 from harmonizer.core.corpus import Shard
 from harmonizer.core.records import AnnotationsRecord
 from harmonizer.core.runs import Screened
-from harmonizer.io.stored import StoredCorpus, load_annotations
 from harmonizer.methods.shared.model import Model, restore_model
+from harmonizer.store.parquet import StoredCorpus, load_annotations
 
 
 def open_corpus(corpus: Corpus) -> harmonizer.Corpus:

@@ -7,7 +7,7 @@ from django.db import models
 
 from assessment.models.people import User
 from assessment.models.records import record_field
-from harmonizer.io.round_folder import run_name
+from harmonizer.ingest.round_folder import run_name
 
 
 def parse_metadata(header: str) -> dict[str, str]:

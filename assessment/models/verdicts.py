@@ -15,12 +15,12 @@ from harmonizer.core.corpus import Shard
 from harmonizer.core.excerpts import in_document
 from harmonizer.core.parts import Parts
 from harmonizer.core.spans import Spans
-from harmonizer.io.stored import save_annotations
 from harmonizer.methods.shared.method import METHODS
 from harmonizer.review.amending import amended
 from harmonizer.review.answers import Change, Edit
 from harmonizer.review.files import parse_concepts
 from harmonizer.review.lessons import Lessons
+from harmonizer.store.parquet import save_annotations
 
 Place = tuple[str, Parts]
 

@@ -22,7 +22,7 @@ from assessment.rounds.settings import FIELDS
 from assessment.storage.formats import UPLOAD_FORMATS
 from harmonizer import InputError
 from harmonizer.core.problems import quoted
-from harmonizer.io.format import FORMATS
+from harmonizer.formats.base.format import FORMATS
 
 MAX_BYTES = 2**20
 BAD_FILE = "bad-round-file"

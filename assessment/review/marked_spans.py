@@ -19,7 +19,7 @@ from harmonizer.core.corpus import Shard
 from harmonizer.core.parts import text_of, tidy_parts
 from harmonizer.core.problems import quoted
 from harmonizer.core.spans import Spans
-from harmonizer.io.concept_lists import read_concept_ids
+from harmonizer.ingest.lists.concepts import read_concept_ids
 from harmonizer.review.concept_check import ConceptCheck
 from harmonizer.review.concepts import unified_concept
 from harmonizer.review.files import typed_concepts

@@ -12,7 +12,7 @@ from assessment.jobs import tasks
 from assessment.models import Round, User
 from assessment.rounds.gold_standards import settle_gold_standard
 from assessment.storage import store
-from harmonizer.io.concept_lists import read_concept_ids
+from harmonizer.ingest.lists.concepts import read_concept_ids
 
 
 def _record(round: Round, name: str, sha256: str, by: User | None) -> None:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple, TypeVar
 
-from harmonizer.io.format import FORMATS
+from harmonizer.formats.base.format import FORMATS
 
 File = TypeVar("File", bound=Mapping[str, Any])
 

@@ -20,8 +20,8 @@ from assessment.submissions.mapping import columns_are_in_doubt, unknown_labels
 from assessment.visibility import access
 from harmonizer import InputError
 from harmonizer.core.problems import printable
-from harmonizer.formats.shared.columns import FirstRows, first_rows
-from harmonizer.io.format import FORMATS
+from harmonizer.formats.base.format import FORMATS
+from harmonizer.formats.table.columns import FirstRows, first_rows
 
 _ROLES = {
     "document": "Document id",

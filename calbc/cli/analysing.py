@@ -21,7 +21,7 @@ from harmonizer.analyses.phrases import SPACY_MODEL
 from harmonizer.analyses.shared.analyser import Analyser, Input, Inputs, Role
 from harmonizer.analyses.shared.result import by_label
 from harmonizer.core.problems import printable
-from harmonizer.io.atomic import replacing
+from harmonizer.disk.atomic import replacing
 from harmonizer.pipeline.analysing import analyse
 
 _OWN_TEXT = Annotated[Path | None, typer.Option("--corpus", help="Default: each file's own text.")]

@@ -11,7 +11,7 @@ from calbc.cli.console import checked_usage, err, out, print_json, print_table, 
 from calbc.cli.file_reader import FileReader
 from calbc.cli.inputs import print_losses, semantic_groups
 from harmonizer.core.problems import refusal
-from harmonizer.io.writing import output_format
+from harmonizer.export.writing import output_format
 
 app = typer.Typer(
     help="Train a simple tagger on gold or a silver standard, and run it.",

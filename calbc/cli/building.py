@@ -16,8 +16,8 @@ from calbc.cli.option_sets import AnswerFiles, Reading, Voters
 from calbc.cli.signatures import PluginFlags, Values, call, command, listed, parameter, parameters_of
 from harmonizer.core.problems import printable, refusal
 from harmonizer.core.runs import run_label, voters
-from harmonizer.io.atomic import replacing
-from harmonizer.io.writing import output_format
+from harmonizer.disk.atomic import replacing
+from harmonizer.export.writing import output_format
 from harmonizer.methods.screening import can_admit_any, screened, set_aside_notes
 from harmonizer.methods.screening.findings import Screening
 from harmonizer.methods.shared.coverage import taken_as_unseen

@@ -17,9 +17,9 @@ from calbc.cli.scored_documents import ScoredDocuments
 from calbc.cli.signatures import call, command, parameters_of
 from harmonizer.core.references import require_stated_documents
 from harmonizer.core.renaming import with_shared_groups
-from harmonizer.io.concept_lists import read_concept_ids
-from harmonizer.io.format import Loss
-from harmonizer.io.writing import output_format, write_corpus
+from harmonizer.export.writing import output_format, write_corpus
+from harmonizer.formats.base.format import Loss
+from harmonizer.ingest.lists.concepts import read_concept_ids
 from harmonizer.metrics.shared.metric import DEFAULT_METRICS, METRICS
 from harmonizer.metrics.shared.scores import ALL_GROUPS
 from harmonizer.pipeline.report import Scoring

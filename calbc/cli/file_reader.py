@@ -14,9 +14,9 @@ from harmonizer.core.corpus import Progress
 from harmonizer.core.namespaces import namespace_warnings
 from harmonizer.core.problems import printable
 from harmonizer.core.renaming import label_warnings, with_shared_groups
-from harmonizer.io.corpus_reader import corpus_documents
-from harmonizer.io.found_groups import joined_groups, read_all_labels
-from harmonizer.io.round_folder import RunFile
+from harmonizer.ingest.corpus_reader import corpus_documents
+from harmonizer.ingest.found_groups import joined_groups, read_all_labels
+from harmonizer.ingest.round_folder import RunFile
 from harmonizer.pipeline.validate import Validation, parts_for
 
 

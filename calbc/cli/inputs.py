@@ -12,9 +12,9 @@ from calbc.cli.console import checked_usage, err, step
 from calbc.cli.workspace import MOST_JOBS_BY_DEFAULT
 from harmonizer.core.groups import parse_labels
 from harmonizer.core.problems import refusal
-from harmonizer.io.format import FORMATS
-from harmonizer.io.round_folder import RunFile, run_files, run_name
-from harmonizer.io.streams import opened
+from harmonizer.disk.streams import opened
+from harmonizer.formats.base.format import FORMATS
+from harmonizer.ingest.round_folder import RunFile, run_files, run_name
 
 
 def _installed_format(format: str | None) -> str | None:

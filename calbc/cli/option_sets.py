@@ -15,8 +15,8 @@ from calbc.cli.file_reader import FileReader
 from calbc.cli.inputs import chosen_format, chosen_stop_words, named_runs, semantic_groups, stated_stop_words
 from harmonizer.core.problems import printable, quoted
 from harmonizer.core.runs import run_label
-from harmonizer.io.concept_lists import read_concept_ids
-from harmonizer.io.round_folder import RunFile, run_name
+from harmonizer.ingest.lists.concepts import read_concept_ids
+from harmonizer.ingest.round_folder import RunFile, run_name
 
 
 @dataclass(kw_only=True)

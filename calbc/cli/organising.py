@@ -15,7 +15,7 @@ import typer
 from calbc.cli.connection import RETRIES, Json, Server, Token, checked_slug, connected
 from calbc.cli.console import err, out, print_json, print_table, step
 from harmonizer.core.problems import printable
-from harmonizer.io.atomic import replacing
+from harmonizer.disk.atomic import replacing
 
 if TYPE_CHECKING:
     from calbc.client import Client

@@ -19,10 +19,10 @@ import typer
 
 from calbc.cli.console import err
 from harmonizer.core.corpus import Progress, no_progress
-from harmonizer.io.folder_store import FolderStore
-from harmonizer.io.format import FORMATS
+from harmonizer.formats.base.format import FORMATS
 from harmonizer.methods.shared.method import METHODS
 from harmonizer.metrics.shared.metric import METRICS
+from harmonizer.store.folder import FolderStore
 
 
 class Calls:

@@ -11,8 +11,8 @@ from calbc.cli.connection import RETRIES, Json, Retries, Server, Token, checked_
 from calbc.cli.console import out, print_json, print_table, step
 from harmonizer import Problem
 from harmonizer.core.problems import located, printable
-from harmonizer.io.atomic import replacing
-from harmonizer.io.round_folder import run_name
+from harmonizer.disk.atomic import replacing
+from harmonizer.ingest.round_folder import run_name
 
 if TYPE_CHECKING:
     from calbc.client import Client

@@ -8,7 +8,7 @@ import typer
 
 import harmonizer
 from calbc.cli.console import err, step
-from harmonizer.io.document_lists import read_document_ids
+from harmonizer.ingest.lists.documents import read_document_ids
 
 
 @dataclass(kw_only=True)

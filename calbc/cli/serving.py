@@ -17,7 +17,7 @@ from calbc import data_folder
 from calbc.cli.console import err, out, print_table, step
 from calbc.management import run_django_command, use_settings
 from calbc.supervisor import Supervisor
-from harmonizer.io.round_folder import RoundFolder, round_folder
+from harmonizer.ingest.round_folder import RoundFolder, round_folder
 
 _TICK_SECONDS = 0.2
 _LOCK_ATTEMPTS = 10

@@ -13,9 +13,9 @@ from typing import Any, TypeVar
 import harmonizer
 from calbc.cli.processes import Calls, Processes
 from harmonizer.core.corpus import SHARD_SIZE, Progress
-from harmonizer.io.folder_store import FolderStore
-from harmonizer.io.stored import StoredCorpus, save_corpus
 from harmonizer.pipeline.steps import Step, run_locally
+from harmonizer.store.folder import FolderStore
+from harmonizer.store.parquet import StoredCorpus, save_corpus
 
 Result = TypeVar("Result")
 

@@ -18,8 +18,8 @@ from harmonizer.core.signature import digest_of
 from harmonizer.core.spans import Spans
 from harmonizer.core.tokens import without_edge_spaces
 from harmonizer.core.trimming import STOP_WORDS
-from harmonizer.io.reading import read
-from harmonizer.io.streams import StrPath
+from harmonizer.disk.streams import StrPath
+from harmonizer.ingest.reading import read
 from harmonizer.metrics.shared.scores import Score, count_matches, totals
 
 SPACY_MODEL = "en_core_web_sm"

@@ -13,8 +13,8 @@ from harmonizer.core.problems import printable, refusal
 from harmonizer.core.runs import Run, in_order
 from harmonizer.core.spans import Spans
 from harmonizer.core.trimming import STOP_WORDS
-from harmonizer.io.atomic import replacing
-from harmonizer.io.streams import StrPath
+from harmonizer.disk.atomic import replacing
+from harmonizer.disk.streams import StrPath
 from harmonizer.methods.totum.sequences import TAGS, Sequences
 
 _UNKNOWN = len(TAGS)

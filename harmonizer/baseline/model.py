@@ -18,8 +18,8 @@ from harmonizer.core.groups import SemanticGroups
 from harmonizer.core.problems import refusal
 from harmonizer.core.signature import VERSION, digest_of
 from harmonizer.core.spans import Spans
-from harmonizer.io.atomic import replacing
-from harmonizer.io.streams import StrPath, opened
+from harmonizer.disk.atomic import replacing
+from harmonizer.disk.streams import StrPath, opened
 
 FORMAT = 1
 _KIND = "baseline"

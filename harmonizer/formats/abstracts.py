@@ -7,10 +7,10 @@ from operator import itemgetter
 
 from harmonizer.core.corpus import Section
 from harmonizer.core.problems import Problem, ProblemLog, quoted
+from harmonizer.disk.streams import Stream
+from harmonizer.formats.base.format import FORMATS, Format
+from harmonizer.formats.base.raw import RawDocument, ReadRequest
 from harmonizer.formats.shared.cells import exact_cells, first_lines, rows_of
-from harmonizer.io.format import FORMATS, Format
-from harmonizer.io.raw import RawDocument, ReadRequest
-from harmonizer.io.streams import Stream
 
 _HEADER = re.compile(
     r'[\s"]*(?:id|pmid|pmcid|doc(?:ument)?(?:[ _]?id)?)[ "]*([\t,;])[ "]*'

@@ -6,11 +6,11 @@ from collections.abc import Iterator, Mapping, Sequence
 import numpy as np
 
 from harmonizer.core.problems import Problem, ProblemLog, quoted
-from harmonizer.io.archives import stem_and_ending
-from harmonizer.io.format import FORMATS, Format, Sign
-from harmonizer.io.labels import parse_columns
-from harmonizer.io.raw import RawDocument, RawMention, ReadRequest
-from harmonizer.io.streams import Stream
+from harmonizer.disk.archives import stem_and_ending
+from harmonizer.disk.streams import Stream
+from harmonizer.formats.base.format import FORMATS, Format, Sign
+from harmonizer.formats.base.labels import parse_columns
+from harmonizer.formats.base.raw import RawDocument, RawMention, ReadRequest
 
 _MENTION = re.compile(r"\s*([^\s|]+) *\| *([0-9]{1,12}) +([0-9]{1,12}) *(?:\|(.*))?$")
 _SENTENCE = re.compile(r"\s*([^\s|]+)[ \t]+(\S.*)")

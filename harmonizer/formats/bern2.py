@@ -1,8 +1,8 @@
 """The replies of BERN2."""
 
-from harmonizer.formats.shared.shapes import DOCUMENT_KEYS, ShapedJson
-from harmonizer.io.format import FORMATS
-from harmonizer.io.json_records import Record
+from harmonizer.formats.base.format import FORMATS
+from harmonizer.formats.shared.json.records import Record
+from harmonizer.formats.shared.json.shapes import DOCUMENT_KEYS, ShapedJson
 
 
 @FORMATS.register("bern2")

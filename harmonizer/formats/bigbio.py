@@ -5,10 +5,10 @@ from typing import Any
 
 from harmonizer.core.corpus import Section
 from harmonizer.core.problems import refusal
-from harmonizer.formats.shared.shapes import ShapedJson, every, first, offset_at
-from harmonizer.io.format import FORMATS
-from harmonizer.io.json_records import Record, objects, scalar
-from harmonizer.io.raw import RawDocument, RawMention
+from harmonizer.formats.base.format import FORMATS
+from harmonizer.formats.base.raw import RawDocument, RawMention
+from harmonizer.formats.shared.json.records import Record, objects, scalar
+from harmonizer.formats.shared.json.shapes import ShapedJson, every, first, offset_at
 
 _MAX_GAP = 1000
 

@@ -10,13 +10,19 @@ from harmonizer.core.concepts import shortened
 from harmonizer.core.corpus import Document
 from harmonizer.core.parts import text_of
 from harmonizer.core.problems import Problem, ProblemLog, quoted
-from harmonizer.io.format import FORMATS, FileSetFormat
-from harmonizer.io.labels import parse_columns, parse_label
-from harmonizer.io.offsets import as_counted, on_one_line
-from harmonizer.io.provenance import FIELDS, NOTE_FIELDS, note_fields, provenance_fields, with_provenance
-from harmonizer.io.raw import LabelSet, RawDocument, RawMention, ReadRequest
-from harmonizer.io.streams import Stream, within_limit
-from harmonizer.io.trimming_record import TRIMMING_KEY, record_after
+from harmonizer.disk.streams import Stream, within_limit
+from harmonizer.formats.base.format import FORMATS, FileSetFormat
+from harmonizer.formats.base.labels import parse_columns, parse_label
+from harmonizer.formats.base.provenance import (
+    FIELDS,
+    NOTE_FIELDS,
+    note_fields,
+    provenance_fields,
+    with_provenance,
+)
+from harmonizer.formats.base.raw import LabelSet, RawDocument, RawMention, ReadRequest
+from harmonizer.formats.base.trimming_record import TRIMMING_KEY, record_after
+from harmonizer.formats.base.values import on_one_line
 
 # brat demands a database in every reference.
 _NO_NAMESPACE = "none:"
@@ -106,7 +112,7 @@ class Brat(FileSetFormat):
         # What is left belongs to events and relations.
         log.skip("notes", sum(map(len, notes.values())))
         log.skip("references", sum(map(len, concepts.values())))
-        if document.text and (counted := as_counted(document.text, document.mentions)) is not document.text:
+        if document.text and (counted := _as_counted(document.text, document.mentions)) is not document.text:
             document.set_plain_text(counted)
 
     def files(self, documents: Iterable[tuple[Document, list[Row]]]) -> Iterator[tuple[str, str]]:
@@ -161,3 +167,17 @@ def _lines(text: str, rows: list[Row]) -> Iterator[str]:
             f"{key}={value}" for key, value in (provenance_fields(row) | note_fields(row)).items() if value
         ):
             yield f"#{number}\tAnnotatorNotes T{number}\t{note}\n"
+
+
+def _as_counted(text: str, mentions: list[RawMention]) -> str:
+    """The text, with line feeds for its CRLFs if more of the mentions then fit.
+
+    Windows tools add carriage returns after offsets were counted, and Python's `open` drops them before.
+    """
+    if "\r\n" not in text:
+        return text
+
+    def fitting(text: str) -> int:
+        return sum(text.startswith(own.text.strip(), own.start) for own in mentions if own.text.strip())
+
+    return max(text, text.replace("\r\n", "\n"), key=fitting)

@@ -5,13 +5,13 @@ from typing import Any, Literal
 from pydantic import Field
 
 from harmonizer.core.problems import ProblemLog
-from harmonizer.formats.shared.browser_offsets import ALL
-from harmonizer.formats.shared.editors import EditorJson, id_paths, note_other_annotators
-from harmonizer.formats.shared.shapes import every, first
-from harmonizer.io.counting import Counting
-from harmonizer.io.format import FORMATS
-from harmonizer.io.json_records import Record, scalar
-from harmonizer.io.raw import RawDocument, RawMention, ReadRequest
+from harmonizer.formats.base.counting import Counting
+from harmonizer.formats.base.format import FORMATS
+from harmonizer.formats.base.raw import RawDocument, RawMention, ReadRequest
+from harmonizer.formats.shared.json.browser_offsets import ALL
+from harmonizer.formats.shared.json.editors import EditorJson, id_paths, note_other_annotators
+from harmonizer.formats.shared.json.records import Record, scalar
+from harmonizer.formats.shared.json.shapes import every, first
 
 # What an export has, by doccano's version, and a script has no reason to write.
 _EXPORT_KEYS = ("Comments", "annotation_approver", "username")

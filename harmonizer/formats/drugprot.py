@@ -4,12 +4,12 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 
 from harmonizer.core.problems import ProblemLog
+from harmonizer.disk.archives import stem_and_ending
+from harmonizer.disk.streams import Stream
+from harmonizer.formats.base.format import FORMATS, Format
+from harmonizer.formats.base.raw import RawDocument, ReadRequest
 from harmonizer.formats.shared.cells import first_lines
 from harmonizer.formats.table import read_table
-from harmonizer.io.archives import stem_and_ending
-from harmonizer.io.format import FORMATS, Format
-from harmonizer.io.raw import RawDocument, ReadRequest
-from harmonizer.io.streams import Stream
 
 _ROW = re.compile(r'[^\t,;]+([\t,;]) *"?T\d+"? *\1[^\t,;]+\1[ "]*\d[\d.]*[ "]*\1[ "]*\d[\d.]*[ "]*\1')
 

@@ -13,15 +13,15 @@ from pydantic import Field
 from harmonizer.core.corpus import SHARD_SIZE, Corpus
 from harmonizer.core.groups import SemanticGroups
 from harmonizer.core.problems import Problem, ProblemLog, quoted, refusal
-from harmonizer.formats.shared.shapes import DOCUMENT_KEYS, first
+from harmonizer.disk.archive_writer import Files
+from harmonizer.disk.streams import Stream
+from harmonizer.formats.base.format import FORMATS, PROVENANCE, Documents, FileSetFormat, Format, Loss
+from harmonizer.formats.base.raw import RawDocument, ReadRequest
+from harmonizer.formats.base.trimming_record import TRIMMING_KEY
+from harmonizer.formats.shared.json.format import JsonFormat
+from harmonizer.formats.shared.json.records import Record, field, scalar
+from harmonizer.formats.shared.json.shapes import DOCUMENT_KEYS, first
 from harmonizer.formats.shared.tags import TokenText, tagged_sentences
-from harmonizer.io.archive_writer import Files
-from harmonizer.io.format import FORMATS, PROVENANCE, Documents, FileSetFormat, Format, Loss
-from harmonizer.io.json_format import JsonFormat
-from harmonizer.io.json_records import Record, field, scalar
-from harmonizer.io.raw import RawDocument, ReadRequest
-from harmonizer.io.streams import Stream
-from harmonizer.io.trimming_record import TRIMMING_KEY
 
 _TOKEN_KEYS = ("tokens", "words")
 # A record with predictions often still has the gold tags beside them.

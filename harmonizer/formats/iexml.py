@@ -6,16 +6,16 @@ from typing import Any
 from harmonizer.core.annotations import Row
 from harmonizer.core.corpus import Document, Shard
 from harmonizer.core.spans import Spans
+from harmonizer.disk.streams import Stream
+from harmonizer.formats.base.format import FORMATS, TextFormat
+from harmonizer.formats.base.layout import XML_DECLARATION
 from harmonizer.formats.pubmed import Pubmed
 from harmonizer.formats.shared.iexml_shards import citations
 from harmonizer.formats.shared.iexml_writer import citation
+from harmonizer.formats.shared.inline_reader import InlineReader, local_name
+from harmonizer.formats.shared.xml.format import Adder, XmlFormat
+from harmonizer.formats.shared.xml.frame import split_trimming_instruction, with_trimming_instruction
 from harmonizer.formats.standoff import standoff_adder
-from harmonizer.io.format import FORMATS, TextFormat
-from harmonizer.io.inline_reader import InlineReader, local_name
-from harmonizer.io.layout import XML_DECLARATION
-from harmonizer.io.streams import Stream
-from harmonizer.io.xml_format import Adder, XmlFormat
-from harmonizer.io.xml_frame import split_trimming_instruction, with_trimming_instruction
 
 _OWN_CITATION = re.compile(r"<PubmedArticle><MedlineCitation><PMID>[^<]*</PMID><Article>\n<ArticleTitle")
 

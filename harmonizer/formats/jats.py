@@ -6,10 +6,10 @@ from typing import Any
 from lxml import etree
 
 from harmonizer.core.corpus import Section
-from harmonizer.io.format import FORMATS
-from harmonizer.io.inline_reader import InlineReader, line_of, local_name
-from harmonizer.io.raw import RawDocument
-from harmonizer.io.xml_format import Adder, XmlFormat
+from harmonizer.formats.base.format import FORMATS
+from harmonizer.formats.base.raw import RawDocument
+from harmonizer.formats.shared.inline_reader import InlineReader, line_of, local_name
+from harmonizer.formats.shared.xml.format import Adder, XmlFormat
 
 _META = "{*}front/{*}article-meta"
 _PARTS = (f"{_META}/{{*}}abstract", "{*}body", "{*}back/{*}app-group", "{*}floats-group")

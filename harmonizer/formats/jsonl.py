@@ -10,13 +10,13 @@ from harmonizer.core.corpus import Document, Section
 from harmonizer.core.notes import concept_confidence, is_by_expert, other_concepts
 from harmonizer.core.parts import text_of
 from harmonizer.core.problems import ProblemLog, quoted, refusal
-from harmonizer.io.format import FORMATS, TextFormat
-from harmonizer.io.json_format import JsonFormat
-from harmonizer.io.json_records import Record, field, objects, offset, scalar
-from harmonizer.io.labels import parse_columns
-from harmonizer.io.provenance import FIELDS, with_provenance
-from harmonizer.io.raw import RawDocument, RawMention, ReadRequest
-from harmonizer.io.trimming_record import TRIMMING_KEY
+from harmonizer.formats.base.format import FORMATS, TextFormat
+from harmonizer.formats.base.labels import parse_columns
+from harmonizer.formats.base.provenance import FIELDS, with_provenance
+from harmonizer.formats.base.raw import RawDocument, RawMention, ReadRequest
+from harmonizer.formats.base.trimming_record import TRIMMING_KEY
+from harmonizer.formats.shared.json.format import JsonFormat
+from harmonizer.formats.shared.json.records import Record, field, objects, offset, scalar
 
 _LABEL_KEYS = ("group", "label", "type", "entity_group")
 # What is read of a span, and what only repeats that.

@@ -6,12 +6,12 @@ from collections.abc import Iterable
 from typing import Any
 
 from harmonizer.core.problems import ProblemLog
-from harmonizer.formats.shared.editors import EditorJson, id_paths, note_other_annotators
-from harmonizer.formats.shared.shapes import every, first
-from harmonizer.io.format import FORMATS
-from harmonizer.io.json_records import Record, objects, scalar
-from harmonizer.io.raw import RawDocument, RawMention, ReadRequest
-from harmonizer.io.unread_spans import skip_unread_spans
+from harmonizer.formats.base.format import FORMATS
+from harmonizer.formats.base.raw import RawDocument, RawMention, ReadRequest
+from harmonizer.formats.shared.json.editors import EditorJson, id_paths, note_other_annotators
+from harmonizer.formats.shared.json.records import Record, objects, scalar
+from harmonizer.formats.shared.json.shapes import every, first
+from harmonizer.formats.shared.json.unread_spans import skip_unread_spans
 
 _ANSWERS = "joined answers"
 _REFUSALS = {"reject": "rejected", "ignore": "ignored"}

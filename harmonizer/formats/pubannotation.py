@@ -6,14 +6,14 @@ from collections.abc import Mapping
 from typing import ClassVar
 
 from harmonizer.core.problems import Problem, ProblemLog, quoted, refusal
+from harmonizer.formats.base.divisions import set_pieces
+from harmonizer.formats.base.format import FORMATS
+from harmonizer.formats.base.labels import concepts_among, parse_label
+from harmonizer.formats.base.raw import RawDocument, RawMention, ReadRequest
+from harmonizer.formats.base.values import whole_number
 from harmonizer.formats.shared.features import is_concept_id
-from harmonizer.io.divisions import set_pieces
-from harmonizer.io.format import FORMATS
-from harmonizer.io.json_format import JsonFormat
-from harmonizer.io.json_records import Record, field, objects, offset, scalar
-from harmonizer.io.labels import concepts_among, parse_label
-from harmonizer.io.offsets import whole_number
-from harmonizer.io.raw import RawDocument, RawMention, ReadRequest
+from harmonizer.formats.shared.json.format import JsonFormat
+from harmonizer.formats.shared.json.records import Record, field, objects, offset, scalar
 
 _FRAGMENT = "_FRAGMENT"
 _CHAINED = "_lexicallyChainedTo"

@@ -2,9 +2,9 @@
 
 from typing import Any
 
-from harmonizer.io.format import FORMATS
-from harmonizer.io.inline_reader import InlineReader, local_name
-from harmonizer.io.xml_format import Adder, XmlFormat
+from harmonizer.formats.base.format import FORMATS
+from harmonizer.formats.shared.inline_reader import InlineReader, local_name
+from harmonizer.formats.shared.xml.format import Adder, XmlFormat
 
 
 @FORMATS.register("pubmed")

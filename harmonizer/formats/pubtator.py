@@ -10,13 +10,13 @@ from operator import attrgetter
 from harmonizer.core.annotations import Row
 from harmonizer.core.corpus import Document, Section
 from harmonizer.core.problems import Problem, ProblemLog, quoted
-from harmonizer.io.cutting import Cuts
-from harmonizer.io.format import FORMATS, PROVENANCE, Sign, TextFormat
-from harmonizer.io.labels import VARIANT_CONTEXT, listed_concepts, parse_columns
-from harmonizer.io.offsets import on_one_line, whole_number
-from harmonizer.io.passage_offsets import Stated, fitting_offset
-from harmonizer.io.raw import RawDocument, RawMention, ReadRequest
-from harmonizer.io.streams import MAX_DOCUMENT_BYTES, Stream, oversized
+from harmonizer.disk.cutting import Cuts
+from harmonizer.disk.streams import MAX_DOCUMENT_BYTES, Stream, oversized
+from harmonizer.formats.base.format import FORMATS, PROVENANCE, Sign, TextFormat
+from harmonizer.formats.base.labels import VARIANT_CONTEXT, listed_concepts, parse_columns
+from harmonizer.formats.base.raw import RawDocument, RawMention, ReadRequest
+from harmonizer.formats.base.values import on_one_line, whole_number
+from harmonizer.formats.shared.passage_offsets import Stated, fitting_offset
 
 _TITLE_OR_ABSTRACT = re.compile(r"\s*[^\s|]+\|[taTA]\|")
 # For a full text, NCBI's tools name each passage by its type in BioC, and bconv by that type's first letter.

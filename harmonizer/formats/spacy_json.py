@@ -1,8 +1,8 @@
 """What spaCy's `Doc.to_json()` gives."""
 
-from harmonizer.formats.shared.shapes import DOCUMENT_KEYS, ShapedJson, first
-from harmonizer.io.format import FORMATS
-from harmonizer.io.json_records import Record
+from harmonizer.formats.base.format import FORMATS
+from harmonizer.formats.shared.json.records import Record
+from harmonizer.formats.shared.json.shapes import DOCUMENT_KEYS, ShapedJson, first
 
 _ID_KEYS = (*DOCUMENT_KEYS, "id")
 _WITHOUT_ENTITIES = {*_ID_KEYS, "text", "tokens", "sents", "cats", "_"}

@@ -10,10 +10,10 @@ from harmonizer.core.corpus import Corpus, Document, Section
 from harmonizer.core.groups import SemanticGroups
 from harmonizer.core.problems import Problem
 from harmonizer.core.spans import MAX_DOCUMENT_LENGTH
-from harmonizer.io.format import FORMATS, PROVENANCE, Format, TextFormat
-from harmonizer.io.inline_reader import InlineReader, line_of
-from harmonizer.io.labels import parse_standoff
-from harmonizer.io.layout import (
+from harmonizer.disk.streams import Stream
+from harmonizer.formats.base.format import FORMATS, PROVENANCE, Format, TextFormat
+from harmonizer.formats.base.labels import parse_standoff
+from harmonizer.formats.base.layout import (
     XML_DECLARATION,
     clusters,
     is_indented,
@@ -22,11 +22,11 @@ from harmonizer.io.layout import (
     xml_attribute,
     xml_text,
 )
-from harmonizer.io.offsets import whole_number
-from harmonizer.io.raw import Joint, RawDocument, RawMention
-from harmonizer.io.streams import Stream
-from harmonizer.io.xml_format import Adder, XmlFormat, is_document_in
-from harmonizer.io.xml_frame import split_trimming_instruction, with_trimming_instruction
+from harmonizer.formats.base.raw import Joint, RawDocument, RawMention
+from harmonizer.formats.base.values import whole_number
+from harmonizer.formats.shared.inline_reader import InlineReader, line_of
+from harmonizer.formats.shared.xml.format import Adder, XmlFormat, is_document_in
+from harmonizer.formats.shared.xml.frame import split_trimming_instruction, with_trimming_instruction
 
 _SCHEMA_NAMES = {"CHED": "CHEM", "SPE": "LIVB"}
 _OUR_NAMES = {theirs: ours for ours, theirs in _SCHEMA_NAMES.items()}

@@ -4,12 +4,12 @@ from collections.abc import Iterator
 from typing import Any
 
 from harmonizer.core.problems import ProblemLog, quoted
+from harmonizer.formats.base.format import FORMATS
+from harmonizer.formats.base.raw import RawDocument, RawMention
+from harmonizer.formats.base.values import whole_number
+from harmonizer.formats.shared.json.records import Record, scalar
+from harmonizer.formats.shared.json.shapes import ShapedJson, every, first, offset_at
 from harmonizer.formats.shared.predictions import Prediction, mentions_of
-from harmonizer.formats.shared.shapes import ShapedJson, every, first, offset_at
-from harmonizer.io.format import FORMATS
-from harmonizer.io.json_records import Record, scalar
-from harmonizer.io.offsets import whole_number
-from harmonizer.io.raw import RawDocument, RawMention
 
 
 @FORMATS.register("transformers")

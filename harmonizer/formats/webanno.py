@@ -7,12 +7,12 @@ from itertools import accumulate
 from typing import NamedTuple
 
 from harmonizer.core.problems import ProblemLog, quoted, refusal
+from harmonizer.disk.streams import MAX_DOCUMENT_BYTES, Stream, oversized
+from harmonizer.formats.base.format import FORMATS, Format
+from harmonizer.formats.base.labels import parse_columns
+from harmonizer.formats.base.raw import RawDocument, ReadRequest
 from harmonizer.formats.shared.features import holds_mentions, label_and_concept, layer_label
 from harmonizer.formats.shared.tags import TokenText
-from harmonizer.io.format import FORMATS, Format
-from harmonizer.io.labels import parse_columns
-from harmonizer.io.raw import RawDocument, ReadRequest
-from harmonizer.io.streams import MAX_DOCUMENT_BYTES, Stream, oversized
 
 _FORMAT_LINE = re.compile(r'\s*"?#FORMAT=WebAnno TSV 3')
 _LAYER = re.compile(r'"?#T_(SP|CH|RL)=([^"\t]*)')

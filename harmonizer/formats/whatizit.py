@@ -3,11 +3,11 @@
 from typing import Any
 
 from harmonizer.core.problems import Problem
+from harmonizer.formats.base.format import FORMATS
+from harmonizer.formats.base.raw import RawDocument
 from harmonizer.formats.pubmed import Pubmed
-from harmonizer.io.format import FORMATS
-from harmonizer.io.inline_reader import InlineReader, line_of, local_name
-from harmonizer.io.raw import RawDocument
-from harmonizer.io.xml_format import Adder, XmlFormat, is_document_in
+from harmonizer.formats.shared.inline_reader import InlineReader, line_of, local_name
+from harmonizer.formats.shared.xml.format import Adder, XmlFormat, is_document_in
 
 
 @FORMATS.register("whatizit")

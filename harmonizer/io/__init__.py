@@ -1,1 +1,1 @@
-"""What all formats share: files, archives, detection, alignment and stored tables. Private."""
+"""Forwards to the new places, until the job handlers import from there."""

@@ -16,7 +16,6 @@ from harmonizer.core.records import BuildPart, read_record
 from harmonizer.core.runs import Run, match_labels, voters
 from harmonizer.core.spans import Spans
 from harmonizer.core.trimming import STOP_WORDS
-from harmonizer.io.stored import Store, StoredTables, save_spans
 from harmonizer.methods.screening import naming_runs_set_aside, screened
 from harmonizer.methods.shared.coverage import Coverage, not_covered, taken_as_unseen
 from harmonizer.methods.shared.harmonization import Harmonization, SilverStandard
@@ -26,6 +25,7 @@ from harmonizer.pipeline.steps import run_locally
 from harmonizer.review.answers import Answers
 from harmonizer.review.lessons import Lessons
 from harmonizer.review.reviewed import Reviewed
+from harmonizer.store.parquet import Store, StoredTables, save_spans
 
 
 def prepare(

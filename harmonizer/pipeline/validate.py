@@ -10,15 +10,15 @@ from harmonizer.core.corpus import Corpus, Progress, no_progress
 from harmonizer.core.records import AnnotationsRecord, ReceiptRecord, ValidationPart, read_record
 from harmonizer.core.signature import digest_of
 from harmonizer.core.spans import Spans
-from harmonizer.io.findings import Findings, add_up_exactly
-from harmonizer.io.part_reading import Part, can_be_cut, read_part
-from harmonizer.io.reading import read_whole
-from harmonizer.io.receipts import Receipt, conclude
-from harmonizer.io.rules import ReadingRules
-from harmonizer.io.scratch import Spill
-from harmonizer.io.shard_tables import ShardTables
-from harmonizer.io.stored import Store, StoredTables, save_annotations, save_spans
-from harmonizer.io.streams import StrPath
+from harmonizer.disk.scratch import Spill
+from harmonizer.disk.streams import StrPath
+from harmonizer.ingest.findings import Findings, add_up_exactly
+from harmonizer.ingest.pieces import Part, can_be_cut, read_part
+from harmonizer.ingest.reading import read_whole
+from harmonizer.ingest.receipts import Receipt, conclude
+from harmonizer.ingest.rules import ReadingRules
+from harmonizer.ingest.shard_tables import ShardTables
+from harmonizer.store.parquet import Store, StoredTables, save_annotations, save_spans
 
 # A smaller part is read in about the time that it takes to hand it to another process.
 _SMALLEST_PART_BYTES = 4 * 2**20

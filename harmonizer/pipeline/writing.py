@@ -8,11 +8,11 @@ from typing import Any
 from harmonizer.core.annotations import Annotations, in_shard
 from harmonizer.core.corpus import Shard
 from harmonizer.core.plugin import blaming
-from harmonizer.io.atomic import replacing
-from harmonizer.io.format import Format, TextFormat
-from harmonizer.io.stored import Store
-from harmonizer.io.streams import StrPath
-from harmonizer.io.writing import fitted, format_for, is_gzip, lost_trimming, write
+from harmonizer.disk.atomic import replacing
+from harmonizer.disk.streams import StrPath
+from harmonizer.export.writing import fitted, format_for, is_gzip, lost_trimming, write
+from harmonizer.formats.base.format import Format, TextFormat
+from harmonizer.store.parquet import Store
 
 
 class Writing:

@@ -12,8 +12,8 @@ from harmonizer.core.groups import SemanticGroups
 from harmonizer.core.signature import digest_of
 from harmonizer.core.spans import Spans, contained_rows
 from harmonizer.core.trimming import trim_spans
-from harmonizer.io.equivalents import Equivalents
-from harmonizer.io.reading import annotate
+from harmonizer.ingest.lists.equivalents import Equivalents
+from harmonizer.ingest.reading import annotate
 from harmonizer.review.concept_check import ConceptCheck
 from harmonizer.review.concepts import NO_CONCEPT, unified_concept
 

@@ -13,9 +13,9 @@ from harmonizer.core.concepts import Concept, decode, encode
 from harmonizer.core.namespaces import known_namespace, with_standard_concepts
 from harmonizer.core.problems import Problem, ProblemLog, printable, quoted
 from harmonizer.core.spans import Spans
-from harmonizer.io.concept_lists import ValidConcepts
-from harmonizer.io.equivalents import Equivalents
-from harmonizer.io.labels import standard_concept
+from harmonizer.formats.base.labels import standard_concept
+from harmonizer.ingest.lists.concepts import ValidConcepts
+from harmonizer.ingest.lists.equivalents import Equivalents
 from harmonizer.review.concepts import HOW_TO_WRITE, NO_CONCEPT, unified_concept
 
 _NUMBER, _SEVEN_DIGITS = r"[1-9][0-9]*", r"[0-9]{7}"

@@ -13,7 +13,7 @@ from harmonizer.core.links import Links
 from harmonizer.core.namespaces import standard
 from harmonizer.core.notes import concept_confidence_note, other_concept_note, other_concepts
 from harmonizer.core.spans import Spans
-from harmonizer.io.equivalents import Equivalents
+from harmonizer.ingest.lists.equivalents import Equivalents
 
 # The confidence in an expert's concept for another mention of the name in that document.
 _SAME_NAME = 0.95

@@ -9,13 +9,13 @@ from harmonizer.core.concepts import Concept
 from harmonizer.core.corpus import Corpus
 from harmonizer.core.groups import SemanticGroups, is_narrow
 from harmonizer.core.problems import Problem, ProblemLog, quoted, refusal
+from harmonizer.disk.atomic import replacing
+from harmonizer.disk.streams import StrPath, opened
+from harmonizer.formats.base.labels import parse_columns
+from harmonizer.formats.base.values import on_one_line
 from harmonizer.formats.shared.cells import FORMULA
 from harmonizer.formats.table import PART_SEPARATOR, TableRow, table_rows
-from harmonizer.io.atomic import replacing
-from harmonizer.io.equivalents import Equivalents
-from harmonizer.io.labels import parse_columns
-from harmonizer.io.offsets import on_one_line
-from harmonizer.io.streams import StrPath, opened
+from harmonizer.ingest.lists.equivalents import Equivalents
 from harmonizer.review.answers import Answer, Answers, Change, Edit, collect_answers
 from harmonizer.review.audit import Sample, Sentence, sentences_in
 from harmonizer.review.concepts import HOW_TO_WRITE, NO_CONCEPT

@@ -18,7 +18,7 @@ from harmonizer.analyses.shared.result import by_label
 from harmonizer.analyses.shared.sheets import sheets
 from harmonizer.core.corpus import SHARD_SIZE, Section
 from harmonizer.core.plugin import Plugin
-from harmonizer.io.format import Format, Loss, TextFormat
+from harmonizer.formats.base.format import Format, Loss, TextFormat
 from harmonizer.methods.shared.method import Method
 from harmonizer.methods.shared.model import Model, restore_model
 from harmonizer.metrics.shared.metric import Metric

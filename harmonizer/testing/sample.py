@@ -9,7 +9,7 @@ from harmonizer.core.concepts import Concept
 from harmonizer.core.corpus import SHARD_SIZE, Corpus, Document, Section
 from harmonizer.core.excerpts import mask_of, only_documents
 from harmonizer.core.runs import Run
-from harmonizer.io.reading import annotate
+from harmonizer.ingest.reading import annotate
 
 _NAMES = {
     "PRGE": ["IL-2", "STAT5", "p53", "BRCA1", "protein kinase C", "tumor necrosis factor", "EGFR"],

@@ -3,7 +3,7 @@ from types import SimpleNamespace
 import pytest
 
 import harmonizer
-from harmonizer.io.round_folder import run_files
+from harmonizer.ingest.round_folder import run_files
 from harmonizer.testing import sample_round
 
 

@@ -6,8 +6,8 @@ import zipfile
 import pytest
 
 import harmonizer
-from harmonizer.io import archives as bundles
-from harmonizer.io.round_folder import run_files
+from harmonizer.disk import archives as bundles
+from harmonizer.ingest.round_folder import run_files
 from tests.builders import IL2, STAT5, S, citation, codes_of, corpus_of, places, problems_of, tagged
 from tests.library.format_samples import BRAT, CORPUS, FILES, tarred, zipped
 

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 import harmonizer
 from harmonizer.core import problems
-from harmonizer.io import streams
+from harmonizer.disk import streams
 from tests.builders import IL2, STAT5, S, citation, codes_of, corpus_of, iexml, layer, problems_of, tagged
 
 GOOD = iexml(tagged(IL2, STAT5))

@@ -63,7 +63,7 @@ def test_a_parquet_footer_that_contradicts_itself_does_not_abort_the_process(fol
 
 
 def test_parquet_that_expands_too_far_is_refused(folder, monkeypatch):
-    monkeypatch.setattr("harmonizer.io.streams.MAX_EXPANDED_BYTES", 10**5)
+    monkeypatch.setattr("harmonizer.disk.streams.MAX_EXPANDED_BYTES", 10**5)
     spans = pa.ListArray.from_arrays([0, 10**6], pa.nulls(10**6, pa.int8()))
     pq.write_table(pa.table({"id": ["7"], "spans": spans}), path := folder.path / "small.parquet")
     assert codes_of(harmonizer.read, path, CORPUS) == ["too-large"]

@@ -4,7 +4,7 @@ import random
 
 import pytest
 
-from harmonizer.io import batches
+from harmonizer.ingest.alignment import batches
 from tests.builders import codes_of, corpus_of, places
 
 WORDS = 300

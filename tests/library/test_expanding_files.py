@@ -69,7 +69,7 @@ def test_parquet_may_have_unused_columns_of_any_type(folder):
 def test_a_decoder_that_is_killed_is_not_blamed_on_the_file(folder, monkeypatch):
     path, start = parquet(folder, pa.array([1])), subprocess.Popen
     killed = [sys.executable, "-c", "import os; os.kill(os.getpid(), 9)"]
-    monkeypatch.setattr("harmonizer.io.parquet_rows._waiting", [])
+    monkeypatch.setattr("harmonizer.formats.parquet.rows._waiting", [])
     monkeypatch.setattr(subprocess, "Popen", lambda _, **options: start(killed, **options))
     with pytest.raises(OSError, match="status -9"):
         harmonizer.read(path, CORPUS)

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 
 import harmonizer
-from harmonizer.io.sentences import with_sentences
+from harmonizer.core.sentences import with_sentences
 from tests.builders import codes_of, corpus_of, iexml
 from tests.library import strategies
 

@@ -13,7 +13,7 @@ from harmonizer import storage
 from harmonizer.core.corpus import Shard
 from harmonizer.core.intervals import depth
 from harmonizer.core.spans import Spans
-from harmonizer.io import plain_citations
+from harmonizer.formats.shared import plain_citations
 from harmonizer.pipeline import Validation, Writing, parts_for, run_locally
 from harmonizer.testing import sample_round
 from tests.builders import S, article_set, citation, corpus_of, iexml, problems_of
@@ -177,7 +177,7 @@ def test_parts_that_were_read_under_other_rules_are_not_used(folder, stored):
 
 def test_an_archive_is_refused_before_it_fills_the_disk(folder, stored, monkeypatch):
     harmonizer.write(stored[2], path := folder.path / "run.tar.gz", format="brat")
-    monkeypatch.setattr("harmonizer.io.streams.MAX_SPOOLED_BYTES", path.stat().st_size)
+    monkeypatch.setattr("harmonizer.disk.streams.MAX_SPOOLED_BYTES", path.stat().st_size)
     assert [own.code for own in problems_of(harmonizer.read, path, stored[0])] == ["too-large"]
 
 
@@ -220,7 +220,7 @@ def test_words_are_counted_alike_in_memory_and_on_disk(monkeypatch):
     corpus, store, expected = corpus_of(*texts, shard_size=3), CountingStore(), Counter()
     for text in texts:
         expected.update(Shard(corpus_of(text), 0).tokens.words)
-    monkeypatch.setattr("harmonizer.io.word_counts._WORDS_IN_MEMORY", 4)
+    monkeypatch.setattr("harmonizer.store.word_counts._WORDS_IN_MEMORY", 4)
     on_disk = storage.StoredCorpus(storage.save_corpus(corpus, store, shard_size=3), store)
     for own in (corpus, on_disk):
         assert [tuple(row.values()) for row in own.frequencies.table.to_pylist()] == sorted(expected.items())

@@ -9,7 +9,7 @@ import pytest
 import harmonizer
 from harmonizer import storage
 from harmonizer.core.corpus import Section
-from harmonizer.io import offset_evidence
+from harmonizer.ingest.alignment import offset_evidence
 from tests.builders import codes_of, corpus_of, extents, places, problems_of
 from tests.library.test_large_files import in_parts
 from tests.library.test_pipeline import CountingStore

@@ -13,11 +13,11 @@ from harmonizer.core.corpus import Shard
 from harmonizer.core.links import Links
 from harmonizer.core.parts import tidy_parts
 from harmonizer.core.trimming import trim_spans
-from harmonizer.io.stored import load_spans, save_spans
 from harmonizer.metrics.shared.errors import count_errors
 from harmonizer.metrics.shared.overlaps import Overlaps
 from harmonizer.pipeline import Reporting, run_locally
 from harmonizer.pipeline.corrections import changes
+from harmonizer.store.parquet import load_spans, save_spans
 from harmonizer.tables import Spans
 from tests.builders import corpus_of
 from tests.library import brute_force, strategies

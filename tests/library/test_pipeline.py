@@ -16,9 +16,9 @@ from harmonizer import storage
 from harmonizer.core import records
 from harmonizer.core.frequencies import Frequencies
 from harmonizer.core.trimming import trim_spans
-from harmonizer.io.stored import load_spans, save_spans
 from harmonizer.pipeline import Build, Reporting, Validation, prepare, restore_model, run_locally
 from harmonizer.pipeline.examples import disputed
+from harmonizer.store.parquet import load_spans, save_spans
 from harmonizer.tables import Shard, Spans
 from harmonizer.testing import sample_round
 from tests.builders import corpus_of, layer

@@ -12,9 +12,9 @@ from pydantic import Field
 import harmonizer
 from harmonizer.analyses.shared.sheets import sheets
 from harmonizer.core.plugin import Option, blaming
-from harmonizer.io.stored import load_spans
 from harmonizer.pipeline import restore_model
 from harmonizer.plugins import ALL_RUNS, ANALYSES, FORMATS, METHODS, METRICS, Method, OptionError, SpanMatch
+from harmonizer.store.parquet import load_spans
 from tests.builders import codes_of, problems_of
 
 

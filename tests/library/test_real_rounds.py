@@ -4,7 +4,7 @@ import gzip
 import pytest
 
 import harmonizer
-from harmonizer.io.round_folder import run_files
+from harmonizer.ingest.round_folder import run_files
 from tests.builders import places
 
 

@@ -5,8 +5,8 @@ import pytest
 import harmonizer
 from harmonizer.core.problems import ProblemLog, Warnings
 from harmonizer.core.records import ReceiptRecord, read_record
-from harmonizer.io.raw import Alternative, LabelSet, RawDocument, RawMention
-from harmonizer.io.unread_spans import skip_unread_spans
+from harmonizer.formats.base.raw import Alternative, LabelSet, RawDocument, RawMention
+from harmonizer.formats.shared.json.unread_spans import skip_unread_spans
 from harmonizer.plugins import FORMATS
 from tests.builders import iexml
 

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 import harmonizer
 from harmonizer import Concept, Run, Span
-from harmonizer.io.writing import write_corpus
+from harmonizer.export.writing import write_corpus
 from harmonizer.plugins import FORMATS, Loss
 from tests.builders import GENE, IL2, IL2_GENE, STAT5, S, codes_of, corpus_of, extents, iexml, layer, places
 from tests.library import strategies

@@ -11,8 +11,8 @@ from typing import NamedTuple
 import harmonizer
 from harmonizer import Concept, Document, Span
 from harmonizer.core.corpus import Section
-from harmonizer.io.round_folder import RoundFolder, round_folder
-from harmonizer.io.writing import write_corpus
+from harmonizer.export.writing import write_corpus
+from harmonizer.ingest.round_folder import RoundFolder, round_folder
 
 _MARKED = re.compile(r"\[([^]]+)\]\((\w+)(?: (\w+):(\w+))?\)")
 _WORD_BEFORE = re.compile(r"\w+ $")

@@ -22,7 +22,7 @@ from assessment.submissions import actions as submissions
 from assessment.submissions import transfers
 from harmonizer import Problem
 from harmonizer.core.problems import printable
-from harmonizer.io.round_folder import RoundFolder
+from harmonizer.ingest.round_folder import RoundFolder
 
 _SIMULATED = (
     "This is a demonstration. The abstracts are invented, their gold annotations are model-labelled, "

@@ -6,14 +6,14 @@ from itertools import count
 from harmonizer.core.annotations import Row
 from harmonizer.core.corpus import Document
 from harmonizer.core.problems import ProblemLog, quoted, refusal
+from harmonizer.disk.streams import Stream
+from harmonizer.formats.base.format import FORMATS
+from harmonizer.formats.base.raw import RawDocument, ReadRequest
+from harmonizer.formats.base.trimming_record import TRIMMING_KEY, record_after
 from harmonizer.formats.bioc import passages as bioc
 from harmonizer.formats.bioc.reader import fill
-from harmonizer.io.format import FORMATS
-from harmonizer.io.json_format import JsonFormat
-from harmonizer.io.json_records import Record, field, objects, offset, scalar
-from harmonizer.io.raw import RawDocument, ReadRequest
-from harmonizer.io.streams import Stream
-from harmonizer.io.trimming_record import TRIMMING_KEY, record_after
+from harmonizer.formats.shared.json.format import JsonFormat
+from harmonizer.formats.shared.json.records import Record, field, objects, offset, scalar
 
 _START = '{"source": "calbc", "date": "", "key": "", '
 

@@ -7,16 +7,16 @@ from typing import Any
 from harmonizer.core.annotations import Row
 from harmonizer.core.corpus import Document
 from harmonizer.core.problems import InputError, Problem, quoted, refusal
+from harmonizer.disk.streams import Stream
+from harmonizer.formats.base.format import FORMATS
+from harmonizer.formats.base.layout import XML_DECLARATION, xml_attribute, xml_text
+from harmonizer.formats.base.raw import RawDocument
+from harmonizer.formats.base.trimming_record import TRIMMING_KEY, record_after
+from harmonizer.formats.base.values import whole_number
 from harmonizer.formats.bioc import passages as bioc
 from harmonizer.formats.bioc.reader import fill
-from harmonizer.io.format import FORMATS
-from harmonizer.io.inline_reader import InlineReader, line_of
-from harmonizer.io.layout import XML_DECLARATION, xml_attribute, xml_text
-from harmonizer.io.offsets import whole_number
-from harmonizer.io.raw import RawDocument
-from harmonizer.io.streams import Stream
-from harmonizer.io.trimming_record import TRIMMING_KEY, record_after
-from harmonizer.io.xml_format import Adder, XmlFormat, is_document_in
+from harmonizer.formats.shared.inline_reader import InlineReader, line_of
+from harmonizer.formats.shared.xml.format import Adder, XmlFormat, is_document_in
 
 # The DTD demands a date. An empty one keeps the same input giving the same bytes.
 _START = (

@@ -5,6 +5,9 @@ from collections.abc import Sequence
 from functools import lru_cache
 
 from harmonizer.core.problems import ProblemLog, quoted
+from harmonizer.formats.base.labels import CACHED_LABELS, VARIANT_CONTEXT, concepts_among, parse_label
+from harmonizer.formats.base.provenance import FIELDS, NOTE_FIELDS
+from harmonizer.formats.base.raw import LabelSet
 from harmonizer.formats.bioc.passages import Infons, Passage
 from harmonizer.formats.shared.features import (
     LABEL_FEATURES,
@@ -12,9 +15,6 @@ from harmonizer.formats.shared.features import (
     label_and_concept,
     layer_label,
 )
-from harmonizer.io.labels import CACHED_LABELS, VARIANT_CONTEXT, concepts_among, parse_label
-from harmonizer.io.provenance import FIELDS, NOTE_FIELDS
-from harmonizer.io.raw import LabelSet
 
 # INCEpTION gives the full name of a layer as the type, and the layer's features as further infons.
 _LAYER = re.compile(r"(?:de\.tudarmstadt\.ukp|org\.dkpro|webanno\.custom|custom)(?:\.\w+)+")

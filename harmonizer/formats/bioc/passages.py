@@ -10,11 +10,11 @@ from pydantic import Field
 from harmonizer.core.annotations import Row
 from harmonizer.core.corpus import Document
 from harmonizer.core.parts import text_of
-from harmonizer.io.format import TextFormat
-from harmonizer.io.labels import listed_concepts
-from harmonizer.io.layout import clusters, passages_around
-from harmonizer.io.provenance import note_fields, provenance_fields
-from harmonizer.io.trimming_record import TRIMMING_KEY
+from harmonizer.formats.base.format import TextFormat
+from harmonizer.formats.base.labels import listed_concepts
+from harmonizer.formats.base.layout import clusters, passages_around
+from harmonizer.formats.base.provenance import note_fields, provenance_fields
+from harmonizer.formats.base.trimming_record import TRIMMING_KEY
 
 Infons = dict[str, str]
 UNIT_KEY = "offset_unit"

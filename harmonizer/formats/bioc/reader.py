@@ -7,12 +7,12 @@ import numpy as np
 
 from harmonizer.core import corpus
 from harmonizer.core.problems import Problem, ProblemLog, quoted
+from harmonizer.formats.base.layout import is_indented
+from harmonizer.formats.base.provenance import with_provenance
+from harmonizer.formats.base.raw import RawDocument, RawMention, ReadRequest
 from harmonizer.formats.bioc.infons import article_ids, is_from_inception, labels_of
 from harmonizer.formats.bioc.passages import UNIT_KEY, Annotation, Infons, Passage
-from harmonizer.io.layout import is_indented
-from harmonizer.io.passage_offsets import Stated, fitting_offset
-from harmonizer.io.provenance import with_provenance
-from harmonizer.io.raw import RawDocument, RawMention, ReadRequest
+from harmonizer.formats.shared.passage_offsets import Stated, fitting_offset
 
 # A file may hold only some passages of an article. The spaces that stand for the rest must not fill memory.
 _FREE_PADDING, _PADDING_PER_CHARACTER = 1000, 200

@@ -8,11 +8,11 @@ from pydantic import Field
 from harmonizer.core.annotations import Row
 from harmonizer.core.corpus import Document
 from harmonizer.core.problems import ProblemLog
+from harmonizer.disk.streams import Stream
+from harmonizer.formats.base.format import FORMATS, PROVENANCE, Loss, TextFormat
+from harmonizer.formats.base.raw import RawDocument, ReadRequest
 from harmonizer.formats.conll import layout, reader
 from harmonizer.formats.shared.tags import tagged_sentences
-from harmonizer.io.format import FORMATS, PROVENANCE, Loss, TextFormat
-from harmonizer.io.raw import RawDocument, ReadRequest
-from harmonizer.io.streams import Stream
 
 # spaCy knows a document's start only by exactly this line, and takes a comment for a token.
 _DOCUMENT_START = "-DOCSTART- -X- O O\n\n"

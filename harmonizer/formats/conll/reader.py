@@ -4,11 +4,11 @@ from collections.abc import Iterator
 from itertools import chain, islice
 
 from harmonizer.core.problems import LISTED_WARNINGS_PER_CODE, Problem, ProblemLog, quoted, refusal
+from harmonizer.disk.streams import Stream
+from harmonizer.formats.base.raw import RawDocument, ReadRequest
 from harmonizer.formats.conll.layout import DOCUMENT_LINE, ID_PREFIX, Layout, cells_of, layout_of
 from harmonizer.formats.conll.tag_columns import columns_to_read, link_concepts, sparse_columns
 from harmonizer.formats.shared.tags import TAG, TokenText, parse_tag
-from harmonizer.io.raw import RawDocument, ReadRequest
-from harmonizer.io.streams import Stream
 
 _TOKEN_HEADINGS = ("token", "tokens", "word", "words", "form", "text")
 _MAX_GAP = 1000

@@ -7,8 +7,8 @@ in CoNLL-2003, or the gold beside a tagger's output, as for conlleval.
 import re
 from collections.abc import Sequence
 
+from harmonizer.formats.base.raw import LabelSet, RawDocument
 from harmonizer.formats.shared.tags import TAG, TokenText
-from harmonizer.io.raw import LabelSet, RawDocument
 
 _CHUNKS = frozenset(["NP", "VP", "PP", "ADJP", "ADVP", "SBAR", "PRT", "CONJP", "INTJ", "LST", "UCP"])
 _RIVAL_HEADING = re.compile(r"gold|true|truth|pred|guess", re.IGNORECASE)

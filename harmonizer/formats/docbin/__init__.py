@@ -6,9 +6,9 @@ from importlib.util import find_spec
 from typing import IO
 
 from harmonizer.core.problems import ProblemLog, refusal
-from harmonizer.io.format import FORMATS, PROVENANCE, Documents, Format
-from harmonizer.io.raw import RawDocument, ReadRequest
-from harmonizer.io.streams import Stream
+from harmonizer.disk.streams import Stream
+from harmonizer.formats.base.format import FORMATS, PROVENANCE, Documents, Format
+from harmonizer.formats.base.raw import RawDocument, ReadRequest
 
 # A msgpack map, and its first key.
 _FIRST_KEYS = (b"\xa7version", b"\xa5attrs")

@@ -20,12 +20,12 @@ from srsly import msgpack
 
 from harmonizer.core.arrays import Ints, ints
 from harmonizer.core.problems import InputError, ProblemLog, quoted, refusal
+from harmonizer.disk.streams import CHUNK, MAX_DOCUMENT_BYTES, Allowance, Stream, oversized
+from harmonizer.formats.base.labels import parse_columns
+from harmonizer.formats.base.raw import RawDocument
+from harmonizer.formats.base.trimming_record import TRIMMING_KEY
 from harmonizer.formats.docbin.strings import Strings
-from harmonizer.formats.shared.shapes import DOCUMENT_KEYS
-from harmonizer.io.labels import parse_columns
-from harmonizer.io.raw import RawDocument
-from harmonizer.io.streams import CHUNK, MAX_DOCUMENT_BYTES, Allowance, Stream, oversized
-from harmonizer.io.trimming_record import TRIMMING_KEY
+from harmonizer.formats.shared.json.shapes import DOCUMENT_KEYS
 
 # How many bytes state the size of a msgpack binary, by its first byte.
 _SIZE_BYTES = {0xC4: 1, 0xC5: 2, 0xC6: 4}

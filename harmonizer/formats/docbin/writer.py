@@ -15,11 +15,11 @@ from srsly import msgpack
 from harmonizer.core.annotations import Row
 from harmonizer.core.corpus import SHARD_SIZE, Document
 from harmonizer.core.problems import refusal
+from harmonizer.disk.streams import CHUNK
+from harmonizer.formats.base.format import Documents
+from harmonizer.formats.base.labels import listed_concepts
+from harmonizer.formats.base.layout import without_overlaps
 from harmonizer.formats.shared.tags import tagged_sentences
-from harmonizer.io.format import Documents
-from harmonizer.io.labels import listed_concepts
-from harmonizer.io.layout import without_overlaps
-from harmonizer.io.streams import CHUNK
 
 _ATTRIBUTES = ("ORTH", "ENT_IOB", "ENT_TYPE", "ENT_KB_ID", "SENT_START")
 _BINARIES = ("tokens", "spaces", "lengths")

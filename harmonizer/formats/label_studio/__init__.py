@@ -5,17 +5,17 @@ from collections import defaultdict
 from pydantic import PrivateAttr
 
 from harmonizer.core.problems import ProblemLog, quoted, refusal
+from harmonizer.formats.base.divisions import set_pieces
+from harmonizer.formats.base.format import FORMATS
+from harmonizer.formats.base.raw import RawDocument, RawMention, ReadRequest
+from harmonizer.formats.base.values import whole_number
 from harmonizer.formats.label_studio import regions
 from harmonizer.formats.label_studio.texts import TITLE, field_of, ids_in_link, is_link, main_field, texts_of
-from harmonizer.formats.shared.browser_offsets import ALL
-from harmonizer.formats.shared.editors import EditorJson, id_paths, note_other_annotators
-from harmonizer.formats.shared.shapes import every
-from harmonizer.io.divisions import set_pieces
-from harmonizer.io.format import FORMATS
-from harmonizer.io.json_records import Record, objects
-from harmonizer.io.offsets import whole_number
-from harmonizer.io.raw import RawDocument, RawMention, ReadRequest
-from harmonizer.io.unread_spans import skip_unread_spans
+from harmonizer.formats.shared.json.browser_offsets import ALL
+from harmonizer.formats.shared.json.editors import EditorJson, id_paths, note_other_annotators
+from harmonizer.formats.shared.json.records import Record, objects
+from harmonizer.formats.shared.json.shapes import every
+from harmonizer.formats.shared.json.unread_spans import skip_unread_spans
 
 _ROWS = "joined rows"
 # Today's versions count code points, older ones UTF-16 units, and all of them count CRLF once.

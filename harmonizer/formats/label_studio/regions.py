@@ -8,11 +8,11 @@ from functools import lru_cache
 from typing import Any, NamedTuple
 
 from harmonizer.core.problems import ProblemLog, quoted, refusal
+from harmonizer.formats.base.labels import CACHED_LABELS, parse_columns
+from harmonizer.formats.base.raw import LabelSet, RawMention
 from harmonizer.formats.shared.features import concepts_in, is_concept_id
-from harmonizer.formats.shared.shapes import every, first
-from harmonizer.io.json_records import Record, field, objects, offset, scalar
-from harmonizer.io.labels import CACHED_LABELS, parse_columns
-from harmonizer.io.raw import LabelSet, RawMention
+from harmonizer.formats.shared.json.records import Record, field, objects, offset, scalar
+from harmonizer.formats.shared.json.shapes import every, first
 
 _MAX_DEPTH = 16
 Path = tuple[str, ...]

@@ -5,10 +5,10 @@ from collections.abc import Mapping
 from pathlib import PurePosixPath
 from urllib.parse import unquote
 
-from harmonizer.formats.shared.browser_offsets import support
-from harmonizer.formats.shared.shapes import DOCUMENT_KEYS
-from harmonizer.io.json_records import Record
-from harmonizer.io.raw import RawMention
+from harmonizer.formats.base.raw import RawMention
+from harmonizer.formats.shared.json.browser_offsets import support
+from harmonizer.formats.shared.json.records import Record
+from harmonizer.formats.shared.json.shapes import DOCUMENT_KEYS
 
 TITLE = "title"
 _NO_TEXT_KEYS = (*DOCUMENT_KEYS, "id", "created_at", "updated_at", "annotator", "annotation_id", "lead_time")

@@ -1,1 +1,1 @@
-"""What several formats share: tags on tokens, cells of tables, and shapes of JSON."""
+"""What several formats share: tags on tokens, cells of tables, and the parsers of JSON and XML."""

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from itertools import chain
 
-from harmonizer.io.streams import CHUNK, Stream
+from harmonizer.disk.streams import CHUNK, Stream
 
 SEPARATORS = "\t,;|"
 # A spreadsheet runs a cell that starts like this as a formula, unless an apostrophe comes first.

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from harmonizer.io.labels import concepts_among
+from harmonizer.formats.base.labels import concepts_among
 
 NAMED_ENTITY = "NamedEntity"
 LABEL_FEATURES = ("value", "values", "label", "type", "entitytype", "entity", "category", "tag", "class")

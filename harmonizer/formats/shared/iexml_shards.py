@@ -16,6 +16,7 @@ from harmonizer.core.arrays import Ints, Mask, distinct, expand_ranges, first_of
 from harmonizer.core.corpus import Shard
 from harmonizer.core.intervals import Intervals
 from harmonizer.core.spans import Spans
+from harmonizer.formats.base.layout import Cluster, xml_attribute, xml_text
 from harmonizer.formats.shared.iexml_writer import NO_CONCEPT, citation, element, frame
 from harmonizer.formats.shared.text_columns import (
     column,
@@ -26,7 +27,6 @@ from harmonizer.formats.shared.text_columns import (
     spelt,
     team_lists,
 )
-from harmonizer.io.layout import Cluster, xml_attribute, xml_text
 
 
 class _Splices(NamedTuple):

@@ -7,7 +7,7 @@ from itertools import pairwise
 
 from harmonizer.core.annotations import Row
 from harmonizer.core.corpus import Document, Infons, Section
-from harmonizer.io.layout import (
+from harmonizer.formats.base.layout import (
     Cluster,
     clusters,
     sections_around,
@@ -16,7 +16,7 @@ from harmonizer.io.layout import (
     xml_attribute,
     xml_text,
 )
-from harmonizer.io.provenance import NOTE_FIELDS, listed_teams, note_fields
+from harmonizer.formats.base.provenance import NOTE_FIELDS, listed_teams, note_fields
 
 _WORD = re.compile(r"\S+")
 NO_CONCEPT = "::"

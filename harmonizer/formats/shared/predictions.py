@@ -3,9 +3,9 @@
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
+from harmonizer.formats.base.labels import parse_columns
+from harmonizer.formats.base.raw import LabelSet, RawMention
 from harmonizer.formats.shared.tags import parse_tag, same_labels
-from harmonizer.io.labels import parse_columns
-from harmonizer.io.raw import LabelSet, RawMention
 
 _WORD_PIECE = "##"
 # SentencePiece and byte-level tokenisers put one of these for the space before a word.

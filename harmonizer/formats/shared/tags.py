@@ -9,9 +9,9 @@ import numpy as np
 
 from harmonizer.core.annotations import Row
 from harmonizer.core.corpus import Document, Section
-from harmonizer.io.labels import CACHED_LABELS, parse_label
-from harmonizer.io.raw import LabelSet, RawDocument
-from harmonizer.io.streams import MAX_DOCUMENT_BYTES, oversized
+from harmonizer.disk.streams import MAX_DOCUMENT_BYTES, oversized
+from harmonizer.formats.base.labels import CACHED_LABELS, parse_label
+from harmonizer.formats.base.raw import LabelSet, RawDocument
 
 TAG = re.compile(r"O|([BIESLUM])(?:[-_](.+))?", re.IGNORECASE)
 _SAME_PREFIX = {"L": "E", "U": "S", "M": "I"}

@@ -14,7 +14,7 @@ from harmonizer.core.runs import Run, as_trained, in_order, trimmed_tables, vote
 from harmonizer.core.signature import VERSION, digest_of, trim_setting
 from harmonizer.core.spans import Spans
 from harmonizer.core.trimming import trim_spans
-from harmonizer.io.trimming_record import as_silver
+from harmonizer.formats.base.trimming_record import as_silver
 from harmonizer.methods.screening import naming_runs_set_aside, screened
 from harmonizer.methods.shared.coverage import coverage_of
 from harmonizer.methods.shared.method import Method, ShardRuns, Training

@@ -14,8 +14,8 @@ from harmonizer.core.problems import InputError, quoted, refusal
 from harmonizer.core.runs import Run, voters
 from harmonizer.core.signature import VERSION, digest_of, trim_setting
 from harmonizer.core.spans import Spans
-from harmonizer.io.atomic import replacing
-from harmonizer.io.streams import StrPath, opened
+from harmonizer.disk.atomic import replacing
+from harmonizer.disk.streams import StrPath, opened
 from harmonizer.methods.linking.learning import learn_linker
 from harmonizer.methods.linking.linker import Linker
 from harmonizer.methods.shared.method import METHODS, Method, ShardRuns, Training

@@ -1,0 +1,169 @@
+"""Writing annotations in any format. The same annotations always give the same bytes."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable
+from contextlib import nullcontext
+from itertools import chain, count
+from pathlib import Path
+
+from harmonizer.core.annotations import Annotations, Row, by_shard
+from harmonizer.core.corpus import Corpus, Progress, no_progress
+from harmonizer.core.groups import STANDARD_GROUPS
+from harmonizer.core.notes import concept_confidence, is_by_expert, other_concepts
+from harmonizer.core.plugin import blaming
+from harmonizer.core.problems import quoted, refusal
+from harmonizer.core.sentences import with_sentences
+from harmonizer.disk.archive_writer import save_zip
+from harmonizer.disk.atomic import replacing, write_folder
+from harmonizer.disk.streams import StrPath
+from harmonizer.formats.base.format import (
+    FORMATS,
+    Documents,
+    FileSetFormat,
+    Format,
+    Loss,
+    TextFormat,
+    compressed,
+    without_text,
+)
+from harmonizer.formats.base.layout import without_overlaps
+from harmonizer.formats.base.trimming_record import is_silver
+
+# For each thing that a format may lack, how many of it a document's spans have.
+_AMOUNTS: dict[Loss, Callable[[list[Row]], int]] = {
+    Loss.CONCEPTS: lambda rows: sum(len(row[3]) for row in rows),
+    Loss.TEAMS: lambda rows: sum(1 for row in rows if row[4]),
+    Loss.VOTES: lambda rows: sum(1 for row in rows for _, votes in row[3] if votes),
+    Loss.CONFIDENCES: lambda rows: sum(1 for row in rows if row[5] is not None),
+    Loss.EXPERT_MARKS: lambda rows: sum(is_by_expert(row[7]) for row in rows if row[7]),
+    Loss.CONCEPT_CONFIDENCES: lambda rows: sum(
+        concept_confidence(row[7]) is not None for row in rows if row[7]
+    ),
+    Loss.OTHER_CONCEPTS: lambda rows: sum(len(other_concepts(row[7])) for row in rows if row[7]),
+    Loss.TRIMMING: lambda rows: 0,
+    Loss.PARTS: lambda rows: sum(1 for row in rows if row[6]),
+    Loss.EMPTY_DOCUMENTS: lambda rows: 0 if rows else 1,
+}
+
+
+def output_format(path: StrPath, format: str | Format | None = None, *, text: bool = True) -> Format:
+    """The format that `write` would use. Raises `InputError` if it would refuse these arguments."""
+    writers = {name: own for name, own in FORMATS.items() if own.writes()}
+    endings: dict[str, str] = {}
+    for name, own in writers.items():
+        endings |= {ending: name for ending in own.endings if ending not in endings}
+    name = Path(path).name
+    fitting = [ending for ending in endings if name.lower().removesuffix(".gz").endswith(ending)]
+    format = format or endings.get(max(fitting, key=len, default=""))
+    if format is None or not (chosen := FORMATS.create(format)).writes():
+        message = f"Give {quoted(name)} one of the endings {', '.join(endings)}, or name one of the formats"
+        raise refusal("bad-setting", f"{message} {', '.join(writers)}.")
+    if is_gzip(path) and chosen.is_compressed:
+        raise refusal("bad-setting", f"Drop the ending .gz, because {chosen.label} is compressed already.")
+    if is_gzip(path) and isinstance(chosen, FileSetFormat) and not _is_tar(path):
+        raise refusal("bad-setting", f"Drop the ending .gz, or use .tar.gz: {chosen.label} is many files.")
+    if not text and not chosen.can_omit_text:
+        able = " and ".join(name for name, own in writers.items() if own.can_omit_text)
+        raise refusal("bad-setting", f"Only {able} can be written without text.")
+    return chosen
+
+
+def write(
+    annotations: Annotations,
+    path: StrPath,
+    *,
+    format: str | Format | None = None,
+    text: bool = True,
+    progress: Progress = no_progress,
+) -> dict[str, int]:
+    """Write the covered documents, whole or not at all, and count by reason what the format could not hold.
+
+    By default the name's ending picks the `format`. A name that ends in `.gz` is gzipped. A format of many
+    files, such as brat, is an archive if the name ends in `.zip`, `.tar` or `.tar.gz`, and otherwise a new
+    folder. Without `text`, neither documents nor mentions are written as text, but only their offsets.
+    """
+    format, shards = format_for(annotations, path, format, text=text), by_shard(annotations)
+    shards = shards if text else map(without_text, shards)
+    losses = _write(shards, int(annotations.covered.sum()), path, format, progress)
+    return losses | lost_trimming(annotations, format)
+
+
+def format_for(
+    annotations: Annotations, path: StrPath, format: str | Format | None, *, text: bool = True
+) -> Format:
+    """The `output_format`, with their record of trimming, and room for notes if these spans have any."""
+    fuller = (chosen := output_format(path, format, text=text)).with_notes()
+    if fuller is not chosen and any(len(table.notes.span) for table in annotations.tables):
+        chosen = fuller
+    # Reading adds the standard groups unasked, so those count only if they have spans.
+    stated = set(annotations.settings.get("groups", ())) - set(STANDARD_GROUPS)
+    chosen = chosen.adapted(annotations.corpus, {*stated, *annotations.counts})
+    if not is_silver(annotations):
+        return chosen
+    first = annotations.corpus.id_of(int(annotations.covered.argmax()))
+    return chosen.with_trimming(annotations.trimmed_words, first_document=first)
+
+
+def lost_trimming(annotations: Annotations, format: Format) -> dict[str, int]:
+    """`format` is the `format_for` them."""
+    return {Loss.TRIMMING.value: 1} if annotations.trimmed_words and not format.trimming else {}
+
+
+def write_corpus(
+    corpus: Corpus, path: StrPath, *, format: str | Format | None = None, progress: Progress = no_progress
+) -> None:
+    """Write the texts alone, split into sentences if they are not yet. `format` is as for `write`."""
+    if not (chosen := output_format(path, format)).writes_corpus():
+        able = ", ".join(name for name, own in FORMATS.items() if own.writes_corpus())
+        raise refusal("bad-setting", f"{chosen.label} cannot hold a corpus. Use one of {able}.")
+    shards: Iterable[Documents] = ([(with_sentences(d), []) for d in s.documents] for s in corpus.shards())
+    _write(shards, len(corpus), path, chosen.adapted(corpus, ()), progress)
+
+
+def _write(
+    shards: Iterable[Documents], total: int, path: StrPath, format: Format, progress: Progress
+) -> dict[str, int]:
+    losses, done = Counter[str](), count(1)
+
+    def counted(documents: Documents) -> Documents:
+        for document in fitted(documents, format, losses):
+            yield document
+            progress(next(done), total)
+
+    with blaming(format):
+        _save(map(counted, shards), path, format)
+    return dict(+losses)
+
+
+def fitted(documents: Documents, format: Format, losses: Counter[str]) -> Documents:
+    """With the spans that the format can hold. What it cannot is added to the `losses`."""
+    lacks = format.lacks if format.holds_parts else dict.fromkeys([*format.lacks, Loss.PARTS])
+    for document, rows in documents:
+        kept = without_overlaps(rows) if Loss.OVERLAPS in format.lacks else rows
+        for loss in lacks:
+            losses[loss.value] += len(rows) - len(kept) if loss == Loss.OVERLAPS else _AMOUNTS[loss](kept)
+        yield document, kept
+
+
+def _save(shards: Iterable[Documents], path: StrPath, format: Format) -> None:
+    documents = chain.from_iterable(shards)
+    if isinstance(format, FileSetFormat) and Path(path).suffix.lower() == ".zip":
+        with replacing(path) as file:
+            save_zip(format.files(documents), file)
+    elif isinstance(format, FileSetFormat) and not _is_tar(path):
+        write_folder(format.files(documents), Path(path))
+    elif is_gzip(path) and isinstance(format, TextFormat) and not format.separator:
+        # In pieces, so that the bytes equal those of a server that writes each shard in another process.
+        with replacing(path) as file:
+            file.writelines(format.framed(map(format.piece, shards)))
+    else:
+        with replacing(path) as file, compressed(file) if is_gzip(path) else nullcontext(file) as out:
+            format.write(documents, out)
+
+
+def is_gzip(path: StrPath) -> bool:
+    return str(path).lower().endswith(".gz")
+
+
+def _is_tar(path: StrPath) -> bool:
+    return str(path).lower().endswith((".tar", ".tar.gz"))

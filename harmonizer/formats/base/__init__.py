@@ -1,0 +1,1 @@
+"""What a format is, and what it takes and gives. Ingest and export know formats only through this."""

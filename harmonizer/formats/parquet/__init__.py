@@ -1,0 +1,81 @@
+"""Parquet, with the records of JSON Lines as its rows."""
+
+from collections.abc import Iterable, Iterator
+from itertools import islice
+from typing import IO
+
+import pyarrow as pa
+
+from harmonizer.core.annotations import Row
+from harmonizer.core.corpus import SHARD_SIZE, Document
+from harmonizer.core.problems import ProblemLog
+from harmonizer.disk.streams import Stream
+from harmonizer.formats.base.format import FORMATS, Format
+from harmonizer.formats.base.raw import RawDocument, ReadRequest
+from harmonizer.formats.base.trimming_record import TRIMMING_KEY
+from harmonizer.formats.huggingface import with_tag_names
+from harmonizer.formats.jsonl import as_record
+from harmonizer.formats.parquet.rows import opened_parquet
+from harmonizer.formats.shared.json.format import documents_of
+
+_EXTENT = [("start", pa.int32()), ("end", pa.int32())]
+_SPAN = [
+    *_EXTENT,
+    ("group", pa.string()),
+    ("text", pa.string()),
+    ("concepts", pa.list_(pa.string())),
+    ("teams", pa.list_(pa.string())),
+    ("votes", pa.list_(pa.int32())),
+    ("confidence", pa.float64()),
+    ("parts", pa.list_(pa.struct(_EXTENT))),
+    ("decided_by", pa.string()),
+    ("concept_confidence", pa.float64()),
+    ("other_concepts", pa.list_(pa.struct([("concept", pa.string()), ("votes", pa.int32())]))),
+]
+_SCHEMA = pa.schema(
+    {
+        "document": pa.string(),
+        "text": pa.string(),
+        "sections": pa.list_(pa.struct([*_EXTENT, ("label", pa.string())])),
+        "sentences": pa.list_(pa.struct(_EXTENT)),
+        "spans": pa.list_(pa.struct(_SPAN)),
+    }
+)
+# Arrow ends a page only after this many values, and a reader holds a whole page of texts.
+_VALUES_AT_ONCE = 64
+
+
+@FORMATS.register("parquet")
+class Parquet(Format):
+    """A document with its spans in each row, for data frames and Hugging Face datasets."""
+
+    label = "Parquet"
+    position = 90
+    priority = 95
+    endings = (".parquet",)
+    is_compressed = True
+    holds_parts = True
+    holds_trimming = True
+
+    @classmethod
+    def recognises(cls, stream: Stream) -> bool:
+        # A text file may start with the gene PAR1 too. In Parquet the next byte starts a page's header or the
+        # footer.
+        return stream.start.startswith(b"PAR1\x15")
+
+    def read(self, stream: Stream, log: ProblemLog, request: ReadRequest) -> Iterator[RawDocument]:
+        with opened_parquet(stream) as (metadata, rows):
+            trimming = metadata.get(TRIMMING_KEY.encode(), b"").decode(errors="replace")
+            records = ((row, None) for row in with_tag_names(rows, metadata))
+            for document in documents_of(records, log, request):
+                document.trimming = document.trimming or trimming
+                yield document
+
+    def write(self, documents: Iterable[tuple[Document, list[Row]]], file: IO[bytes]) -> None:
+        import pyarrow.parquet as pq
+
+        records = (as_record(document, rows) for document, rows in documents)
+        schema = _SCHEMA.with_metadata({TRIMMING_KEY: self.trimming}) if self.trimming else _SCHEMA
+        with pq.ParquetWriter(file, schema, compression="zstd", write_batch_size=_VALUES_AT_ONCE) as writer:
+            while batch := list(islice(records, SHARD_SIZE)):
+                writer.write_table(pa.Table.from_pylist(batch, _SCHEMA))

@@ -1,0 +1,181 @@
+"""The formats that are XML. They share one parser, which holds one document's tree at a time."""
+
+import re
+from abc import abstractmethod
+from collections.abc import Callable, Iterator, Sequence
+from itertools import chain
+from typing import Any, ClassVar
+
+from lxml import etree
+
+from harmonizer.core.plugin import BUILT_IN
+from harmonizer.core.problems import InputError, ProblemLog, quoted, refusal
+from harmonizer.disk.cutting import Cuts
+from harmonizer.disk.streams import CHUNK, MAX_DOCUMENT_BYTES, Stream
+from harmonizer.formats.base.format import Format, formats_of
+from harmonizer.formats.base.raw import RawDocument, ReadRequest
+from harmonizer.formats.shared.inline_reader import InlineReader, line_of, local_name
+from harmonizer.formats.shared.plain_citations import Passed, blocks
+from harmonizer.formats.shared.xml.entities import StandardEntities
+from harmonizer.formats.shared.xml.frame import frame_of
+
+_BATCH_BYTES = 2**20
+_PARSER_POSITION = re.compile(r",? line \d+, column \d+$")
+# libxml2 ends these messages with advice that only a programmer can follow.
+_PARSER_LIMIT = re.compile(r"(.*?),? (?:try|use|see) (?:XML_PARSE_HUGE|xmlCtxtSetMaxAmplification)")
+_UNDEFINED_ENTITY = re.compile(r"Entity '(.*)' not defined")
+# A lone < is a token in CoNLL's first column, and prose may start with "<5%".
+_XML = re.compile(r"\s*<(?![ \t\d=.-])")
+Adder = Callable[[InlineReader, Any], None]
+
+
+class XmlFormat(Format):
+    """Unless a format is named, each of a file's documents is offered to every XML format in turn."""
+
+    priority = 90
+    elements: ClassVar[tuple[str, ...]] = ("document",)
+    """The names of the elements that can be a document."""
+
+    @abstractmethod
+    def adder(self, element: Any, *, is_named: bool) -> Adder | None:
+        """The function that reads this element, if it is a document of this format."""
+
+    @classmethod
+    def recognises(cls, stream: Stream) -> bool:
+        return bool(_XML.match(stream.head))
+
+    def cuts(self, stream: Stream) -> Cuts | None:
+        if (frame := frame_of(stream)) is None or not frame.record_end:
+            return None
+        # A root that can be a document itself would be read as one in every piece.
+        if any(frame.root in own.elements for own in formats_of(XmlFormat)):  # type: ignore[type-abstract]
+            return None
+        return Cuts(re.compile(frame.record_end + rb"[ \t]*\r?\n"), frame.opening, frame.closing)
+
+    def read(self, stream: Stream, log: ProblemLog, request: ReadRequest) -> Iterator[RawDocument]:
+        reader = InlineReader(log, request)
+        is_named = request.format is not None
+        formats = [self] if is_named else formats_of(XmlFormat)  # type: ignore[type-abstract]
+        for record, add in _records(_blocks(stream, formats, request), formats, is_named=is_named):
+            add(reader, record)
+            if reader.pending_bytes > _BATCH_BYTES:
+                reader.finish()
+            if reader.finished:
+                yield from reader.finished
+                reader.finished.clear()
+        reader.finish()
+        yield from reader.finished
+
+
+def _blocks(stream: Stream, formats: Sequence[XmlFormat], request: ReadRequest) -> Iterator[bytes | Passed]:
+    chunks = stream.chunks()
+    if (frame := frame_of(stream)) is None:
+        return chunks
+    chunks = chain(filter(None, [next(chunks).removeprefix(frame.opening)]), chunks)
+    start: list[bytes | Passed] = [frame.opening, Passed(stream.skipped_lines)]
+    elements = {name for own in formats for name in own.elements}
+    # Another package's format may read a citation in a way of its own.
+    readers = [own.package for own in formats if "MedlineCitation" in own.elements]
+    if set(readers) != {BUILT_IN} or frame.root in elements or frame.record_end in (b"", b"</document>"):
+        return chain(start, chunks)
+    line = 1 + frame.opening.count(b"\n") + stream.skipped_lines
+    return chain(start, blocks(chunks, frame, line, elements, is_corpus=request.is_corpus))
+
+
+def _records(
+    source: Iterator[bytes | Passed], formats: Sequence[XmlFormat], *, is_named: bool
+) -> Iterator[tuple[Any, Adder]]:
+    parser = etree.XMLPullParser(
+        events=("end",),
+        tag=[f"{{*}}{name}" for name in {name for own in formats for name in own.elements}],
+        # Not False, which would silently drop an entity that stands inside an attribute.
+        resolve_entities="internal",
+        no_network=True,
+        # Otherwise a text of 10 MB is an error. Before 2.11 this also turned off the check on entity bombs.
+        huge_tree=etree.LIBXML_VERSION >= (2, 11),
+        load_dtd=True,
+        remove_comments=True,
+        remove_pis=True,
+    )
+    parser.resolvers.add(StandardEntities())
+    pending, line, root = 0, None, None
+    try:
+        for chunk in source:
+            if isinstance(chunk, Passed):
+                _count_lines(parser, chunk.lines)
+                if chunk.citations:
+                    yield chunk.citations, InlineReader.add_scanned
+                    pending, line = 0, chunk.citations.documents[-1].line
+                continue
+            pending += len(chunk)
+            if pending > MAX_DOCUMENT_BYTES:
+                message = f"The next {MAX_DOCUMENT_BYTES >> 20} MiB hold no complete document."
+                raise refusal("too-large", message, line=line)
+            parser.feed(chunk)
+            last = None
+            for _, element in parser.read_events():
+                if add := _adder(element, formats, is_named):
+                    yield element, add
+                    last = element
+            if last is not None:
+                pending, line = 0, line_of(last)
+                _free_up_to(last)
+        root = parser.close()
+    except etree.XMLSyntaxError as error:
+        raise _syntax_error(error, parser) from None
+    if line is None:
+        wanted = f"document in the format {formats[0].name}" if is_named else "IeXML, PubMed or BioC document"
+        raise refusal(
+            "no-documents", f"The XML's root is {quoted(local_name(root))}, with no {wanted} inside."
+        )
+
+
+def _count_lines(parser: Any, lines: int) -> None:
+    """Keep the parser's line numbers right. It drops comments, so these take no memory."""
+    for done in range(0, lines, CHUNK):
+        parser.feed(b"<!--%s-->" % (b"\n" * min(CHUNK, lines - done)))
+
+
+def _adder(element: Any, formats: Sequence[XmlFormat], is_named: bool) -> Adder | None:
+    for format in formats:
+        if add := format.adder(element, is_named=is_named):
+            return add
+    return None
+
+
+def is_document_in(element: Any, *, parent: str, child: str) -> bool:
+    """Whether a `<document>` lies in `parent` or, if it is the root, holds `child`.
+
+    Several formats have an element of this name, and inline IeXML has one that only wraps sentences.
+    """
+    if local_name(element) != "document":
+        return False
+    if (holder := element.getparent()) is None:
+        return element.find(f"{{*}}{child}") is not None
+    return local_name(holder).lower() == parent
+
+
+def _free_up_to(element: Any) -> None:
+    """Drop all that the parser has finished with, whatever its tag, so that memory stays flat."""
+    while (parent := element.getparent()) is not None:
+        del parent[: parent.index(element)]
+        element = parent
+
+
+def _syntax_error(error: etree.XMLSyntaxError, parser: Any) -> InputError:
+    first = next(iter(parser.feed_error_log.filter_from_errors()), None)
+    reason, line = (first.message, first.line) if first else (error.msg, error.lineno)
+    reason = _PARSER_POSITION.sub("", reason or "")
+    if error.code == etree.ErrorTypes.ERR_INVALID_ENCODING:
+        return refusal("bad-encoding", "The bytes are not in the encoding that the file declares.", line=line)
+    if limit := _PARSER_LIMIT.match(reason):
+        message = f"The XML's entities or nesting go past a safety limit: {quoted(limit[1], 160)}."
+        return refusal("bad-xml", message, line=line)
+    if entity := _UNDEFINED_ENTITY.match(reason):
+        message = (
+            f"The entity {quoted(f'&{entity[1]};')} is not defined. Write the character itself. Standard "
+            "entities are known only if a DOCTYPE names a DTD, and other files are never loaded."
+        )
+        return refusal("bad-xml", message, line=line)
+    message = f"The XML is not well-formed: {quoted(reason, 160)}. In text, write & as &amp; and < as &lt;."
+    return refusal("bad-xml", message, line=line)

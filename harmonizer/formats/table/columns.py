@@ -1,0 +1,130 @@
+"""Which column of a span table holds what: by its heading, or as the user says."""
+
+import re
+from typing import NamedTuple
+
+from harmonizer.core.problems import quoted, refusal
+from harmonizer.disk.archives import is_archive
+from harmonizer.disk.streams import Allowance, Read, Stream
+from harmonizer.formats.shared.cells import SEPARATORS, first_lines, rows_of, separator_of
+
+ROLES = ("document", "start", "end", "group", "text", "concepts")
+REQUIRED = ROLES[:3]
+# What other programs call the columns, without spaces, hyphens and underscores. The first one present counts.
+_OTHER_NAMES = {
+    "document": ("documentid", "docid", "pmid", "doc", "pmcid", "filename", "file"),
+    "start": ("begin", "startoffset", "startchar", "startspan", "off0"),
+    "end": ("stop", "endoffset", "endchar", "endspan", "off1"),
+    "group": ("semanticgroup", "label", "entitytype", "type", "entitygroup"),
+    "text": ("mention", "span"),
+    "concepts": ("concept", "conceptid", "identifier", "cui", "code"),
+}
+_NAME_FILLER = re.compile(r'[\s"#_-]')
+_MAX_COLUMNS = 1000
+
+
+class Columns(NamedTuple):
+    """`names` has each column's role or, if it has none, its heading in `headings`."""
+
+    separator: str
+    names: list[str]
+    headings: list[str]
+
+    @property
+    def has_predictions(self) -> bool:
+        """Whether it is the output of a Hugging Face pipeline."""
+        return "word" in self.headings and ("entitygroup" in self.headings or "entity" in self.headings)
+
+    def heading_of(self, role: str) -> str:
+        return self.headings[self.names.index(role)] if self.headings and role in self.names else ""
+
+
+def _plain(heading: str) -> str:
+    return _NAME_FILLER.sub("", heading.lower())
+
+
+def _named(separator: str, cells: list[str]) -> Columns:
+    names = headings = list(map(_plain, cells))
+    for role, others in _OTHER_NAMES.items():
+        chosen = next((name for name in (role, *others) if name in names), None)
+        names = [role if name == chosen else name for name in names]
+    columns = Columns(separator, names, headings)
+    # In other tables an `id` may well number the rows, and so would name the wrong documents.
+    if columns.has_predictions and "document" not in names:
+        return columns._replace(names=["document" if name == "id" else name for name in names])
+    return columns
+
+
+def header(line: str) -> Columns | None:
+    if "start" not in (line := line.lower()) and "begin" not in line and "off0" not in line:
+        return None
+    for separator in SEPARATORS:
+        columns = _named(separator, line.split(separator))
+        # The predictions for one document may have its id in their file's name.
+        if set(REQUIRED[1:] if columns.has_predictions else REQUIRED) <= set(columns.names):
+            return columns
+    return None
+
+
+def parse_choice(text: str) -> dict[str, str]:
+    """`ROLE=COLUMN,...` as a mapping. Raises `ValueError`."""
+    choice = {}
+    for pair in filter(str.strip, text.split(",")):
+        role, _, column = (part.strip() for part in pair.partition("="))
+        if (role := role.lower()) not in ROLES or not _plain(column) or role in choice:
+            raise ValueError(
+                f"{quoted(pair)} is not ROLE=COLUMN. Name each of {', '.join(ROLES)} at most once."
+            )
+        if column.isdecimal() and not (len(column) < 5 and 1 <= int(column) <= _MAX_COLUMNS):
+            raise ValueError(f"Columns count from 1 to {_MAX_COLUMNS:,}, so there is no {quoted(column)}.")
+        choice[role] = column
+    return choice
+
+
+def chosen_columns(stream: Stream, text: str) -> Columns:
+    """With a heading among the choices, the header's known names count too. Numbers alone say it all."""
+    choice, lines = parse_choice(text), first_lines(stream)
+    separator = separator_of(lines) or "\t"
+    wanted = {_plain(column) for column in choice.values() if not column.isdecimal()}
+    columns = Columns(separator, [], [])
+    if wanted:
+        headers = (_named(separator, row) for row in rows_of(lines, separator))
+        if not (found := next((own for own in headers if wanted <= set(own.headings)), None)):
+            listed = ", ".join(quoted(column) for column in choice.values() if not column.isdecimal())
+            raise refusal("bad-setting", f"No row at the top of the table has the headings {listed}.")
+        columns = found
+    places = {
+        int(column) - 1 if column.isdecimal() else columns.headings.index(_plain(column)): role
+        for role, column in choice.items()
+    }
+    if len(places) < len(choice):
+        raise refusal("bad-setting", "One column is given two roles.")
+    others = {place: name for place, name in enumerate(columns.names) if name not in choice}
+    names = [(others | places).get(place, "") for place in range(max([*others, *places]) + 1)]
+    if missing := [role for role in REQUIRED if role not in names]:
+        raise refusal("bad-setting", f"Say which column is the {missing[0]}, as in {missing[0]}=1.")
+    return Columns(separator, names, [*columns.headings, *[""] * len(names)][: len(names)])
+
+
+class FirstRows(NamedTuple):
+    """The start of a file. Unless it `is_table`, each row is one line. `roles` are a guess, by column."""
+
+    rows: list[list[str]]
+    is_table: bool
+    roles: list[str]
+
+
+def first_rows(read: Read) -> FirstRows:
+    """A look at the file that `read(size)` gives. It reads only its start. Raises `InputError`."""
+    stream = Stream(read, Allowance())
+    if is_archive(stream) or "\0" in stream.head or stream.head.count("\ufffd") > len(stream.head) / 10:
+        return FirstRows([], False, [])
+    lines = first_lines(stream)
+    separator = None if stream.head.lstrip().startswith(("<", "{", "[")) else separator_of(lines)
+    if separator is None:
+        return FirstRows([[line] for line in lines], False, [])
+    rows = rows_of(lines, separator)
+    width = max(map(len, rows))
+    rows = [[*row, *[""] * (width - len(row))] for row in rows]
+    guesses = ([name if name in ROLES else "" for name in _named(separator, row).names] for row in rows[:5])
+    return FirstRows(rows, True, max(guesses, key=lambda roles: sum(map(bool, roles))))

@@ -1,0 +1,1 @@
+"""From a file to a corpus, or to annotations on one: detect, align, label. Private."""

@@ -1,0 +1,89 @@
+"""What reading a file, or a part of one, has found beside its spans. Those of parts add up."""
+
+import json
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import asdict, dataclass
+from itertools import combinations
+
+import numpy as np
+
+from harmonizer.core.arrays import Mask
+from harmonizer.core.problems import TALLIED, Warnings
+from harmonizer.core.records import read_record
+from harmonizer.ingest.alignment.offset_evidence import OffsetEvidence
+
+
+@dataclass(frozen=True, kw_only=True)
+class Findings:
+    """`covered` has a bit for each document of the corpus, in hexadecimal, from the byte `covered_from` on.
+
+    A part has two `logs`, the reader's and the aligner's, and a whole file has one for both.
+    `namespaces` are by group, and are looked for only if there is a reference to compare them with.
+    """
+
+    digest: str
+    covered: str
+    covered_from: int
+    counts: dict[str, int]
+    read: int
+    shortened: int
+    dropped: int
+    logs: list[Warnings]
+    offsets: OffsetEvidence
+    left_out_labels: dict[str, int]
+    unknown_concepts: dict[str, int]
+    labels: list[str]
+    namespaces: dict[str, list[str]]
+    lists_documents: bool
+    is_own: bool
+    trimming: str = ""
+
+    def dumped(self) -> str:
+        """As one string, because a database may sort the keys of an object."""
+        return json.dumps(asdict(self))
+
+    @staticmethod
+    def loaded(dumped: str) -> "Findings":
+        return read_record(Findings, json.loads(dumped))
+
+
+def packed_mask(mask: Mask) -> tuple[str, int]:
+    """As `Findings` has it."""
+    bits = np.packbits(mask).tobytes()
+    return bits.strip(b"\0").hex(), len(bits) - len(bits.lstrip(b"\0"))
+
+
+def covered_by(parts: Iterable[Findings], documents: int) -> Mask:
+    bits = np.zeros(-(-documents // 8), np.uint8)
+    for part in parts:
+        own = np.frombuffer(bytes.fromhex(part.covered), np.uint8)
+        bits[part.covered_from : part.covered_from + len(own)] |= own
+    return np.unpackbits(bits, count=documents).view(bool)
+
+
+def added(tallies: Iterable[Mapping[str, int]]) -> Counter[str]:
+    """In the order in which the keys first come."""
+    return sum(map(Counter, tallies), Counter[str]())
+
+
+def warnings_of(parts: Sequence[Findings]) -> list[Warnings]:
+    """Each of the logs, over all parts."""
+    return [Warnings.joined(logs) for logs in zip(*(part.logs for part in parts), strict=True)]
+
+
+def add_up_exactly(parts: Sequence[Findings]) -> bool:
+    """Whether these parts of a file give just the receipt that reading it in one piece would."""
+    return (
+        all(
+            len(tally) <= TALLIED
+            for part in parts
+            for tally in (part.left_out_labels, part.unknown_concepts, *(log.unread for log in part.logs))
+        )
+        # The first warnings of a code that both logs have would depend on how far the reader was ahead.
+        and all(
+            one.counts.keys().isdisjoint(other.counts) for one, other in combinations(warnings_of(parts), 2)
+        )
+        # Otherwise the file is to be read again, counting in that way.
+        and OffsetEvidence.joined([part.offsets for part in parts]).better_counting() is None
+    )

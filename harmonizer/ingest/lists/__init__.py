@@ -1,0 +1,1 @@
+"""The lists that an organiser gives: valid concepts, equivalent concepts and scored documents."""

@@ -1,0 +1,268 @@
+"""Reading annotations: validating a file against a corpus, and saying what became of each mention."""
+
+from collections import Counter
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import closing
+from dataclasses import replace
+from itertools import groupby
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from harmonizer.core.annotations import Annotations, Span
+from harmonizer.core.arrays import ints
+from harmonizer.core.corpus import Corpus, Progress, Shard, no_progress
+from harmonizer.core.groups import SemanticGroups
+from harmonizer.core.label_groups import Stated, groups_for_labels, synonyms_used
+from harmonizer.core.namespaces import namespaces_of, pooled_namespaces
+from harmonizer.core.problems import InputError, ProblemLog, quoted, refusal
+from harmonizer.core.signature import digest_of
+from harmonizer.core.trimming import STOP_WORDS, trim_edges
+from harmonizer.disk.collector import collector_paused
+from harmonizer.disk.scratch import NoSpill, Spill
+from harmonizer.disk.streams import StrPath
+from harmonizer.formats.base.counting import AS_STATED, CODE_POINTS, Counting
+from harmonizer.formats.base.format import Format
+from harmonizer.formats.base.raw import Alternative, LabelSet, RawDocument, RawMention, cleaned_alternative
+from harmonizer.ingest.alignment.batches import Numbered, by_shard
+from harmonizer.ingest.alignment.document_finder import DocumentFinder
+from harmonizer.ingest.alignment.offset_evidence import OffsetEvidence
+from harmonizer.ingest.findings import Findings, packed_mask
+from harmonizer.ingest.found_groups import read_all_labels
+from harmonizer.ingest.input_reader import InputReader
+from harmonizer.ingest.receipts import Receipt, conclude
+from harmonizer.ingest.rules import ReadingRules
+from harmonizer.ingest.shard_tables import Batch, ShardTables
+
+# The first documents may show only a part of how a file counts, as that it starts from 1, but not the unit.
+_MOST_RECOUNTS = 3
+
+
+def validate(
+    path: StrPath,
+    corpus: Corpus,
+    *,
+    groups: SemanticGroups | None = None,
+    stop_words: Collection[str] = STOP_WORDS,
+    offsets: str = CODE_POINTS,
+    format: str | Format | None = None,
+    provenance: bool = False,
+    unlisted: str | None = None,
+    outer_extents: bool = False,
+    standard_concepts: bool = True,
+    valid_ids: Iterable[str] | None = None,
+    reference: Annotations | None = None,
+    progress: Progress = no_progress,
+) -> tuple[Annotations, Receipt]:
+    """Check a file, folder or archive against the corpus and trim its spans, as the server does.
+
+    Unless `groups` name those that count, no label is dropped, and no two of the file are merged.
+    `offsets` is the unit of stand-off offsets: `code-points`, `bytes` or `utf-16`. `format` overrides what
+    the content tells. With `provenance`, spans keep the teams, votes and confidence that the file states.
+
+    `unlisted` says what a document that the file does not name is: `empty`, or `unseen` by the system. See
+    `Annotations.seen` for the default. With `outer_extents`, a discontinuous mention is read as the whole
+    stretch. Without `standard_concepts`, prefixes stay as they are spelt. The receipt names concepts that are
+    not among `valid_ids`, and groups whose concepts share no namespace with those of the `reference`.
+    Raises `InputError`.
+    """
+    rules = ReadingRules(
+        groups=groups,
+        stop_words=stop_words,
+        offsets=offsets,
+        format=format,
+        provenance=provenance,
+        unlisted=unlisted,
+        outer_extents=outer_extents,
+        standard_concepts=standard_concepts,
+        valid_ids=None if valid_ids is None else list(valid_ids),
+        reference=reference,
+    )
+
+    def read_with(groups: SemanticGroups) -> tuple[Annotations, Receipt]:
+        chosen = replace(rules, groups=groups)
+        findings, tables = read_whole(path, corpus, chosen, NoSpill, progress)
+        return conclude([findings], list(map(tables.table, range(corpus.shard_count))), corpus, chosen)
+
+    if groups is not None:
+        return read_with(groups)
+    return read_all_labels(read_with, path, corpus, SemanticGroups(), format=format)[:2]
+
+
+def read_whole(
+    path: StrPath, corpus: Corpus, rules: ReadingRules, spill: type[Spill], progress: Progress
+) -> tuple[Findings, ShardTables]:
+    """If the mention texts show that offsets count in another way, it reads again. Raises `InputError`."""
+
+    def read_with(counting: Counting) -> tuple[Findings, ShardTables]:
+        tables = ShardTables(corpus, spill(), rules.stop_words)
+        return _read_once(path, corpus, rules, Reading(corpus, rules, tables, counting), progress), tables
+
+    findings, tables = read_with(AS_STATED)
+    worse: list[OffsetEvidence] = []
+    for _ in range(_MOST_RECOUNTS):
+        if (counting := findings.offsets.better_counting(worse)) is None:
+            break
+        if not (Path(path).is_file() or Path(path).is_dir()):
+            if findings.offsets.counts["misplaced"]:
+                raise refusal(
+                    "offset-unit", f"The offsets seem to {counting}, and a pipe cannot be read again."
+                )
+            break
+        recounted = read_with(counting)
+        if recounted[0].offsets.is_better_than(findings.offsets):
+            worse.append(findings.offsets)
+            findings, tables = recounted
+        else:
+            worse.append(recounted[0].offsets)
+    return findings, tables
+
+
+def _read_once(
+    path: StrPath, corpus: Corpus, rules: ReadingRules, reading: "Reading", progress: Progress
+) -> Findings:
+    finder = DocumentFinder(corpus)
+    sources = InputReader(path, rules.request(), reading.log, progress, ids=finder.ids)
+    try:
+        with collector_paused(), closing(sources.documents()) as documents:
+            reading.take(finder.numbered(documents, reading.log))
+    except InputError as error:
+        reading.log.raise_errors(error)
+    return reading.finish(sources.digest, is_own=sources.is_own)
+
+
+def read(
+    path: StrPath,
+    corpus: Corpus,
+    *,
+    groups: SemanticGroups | None = None,
+    offsets: str = CODE_POINTS,
+    format: str | Format | None = None,
+    unlisted: str | None = None,
+    outer_extents: bool = False,
+) -> Annotations:
+    """A file's spans, untrimmed. Raises `InputError`; `validate` also tells what was left out."""
+    return validate(
+        path,
+        corpus,
+        groups=groups,
+        stop_words=(),
+        offsets=offsets,
+        format=format,
+        unlisted=unlisted,
+        outer_extents=outer_extents,
+    )[0]
+
+
+def annotate(
+    corpus: Corpus,
+    spans: Iterable[Span],
+    *,
+    groups: SemanticGroups | None = None,
+    documents: Iterable[str] | None = None,
+) -> Annotations:
+    """Annotations from spans in memory. Raises `InputError` if one is unusable.
+
+    They cover the whole corpus, or else the `documents` with these ids and any that have a span.
+    """
+    spans, synonyms = list(spans), dict[str, str]()
+    if groups is None:
+        labels = dict.fromkeys(span.group for span in spans)
+        groups = groups_for_labels([map(Stated, labels)])
+        synonyms = synonyms_used(groups, labels)
+    rules = ReadingRules(groups=groups, stop_words=(), unlisted="empty" if documents is None else "unseen")
+    tables, finder = ShardTables(corpus, NoSpill()), DocumentFinder(corpus)
+    reading, by_document = Reading(corpus, rules, tables), groupby(spans, lambda span: span.document)
+    with_spans = (RawDocument(id, None, mentions=list(map(_as_mention, own))) for id, own in by_document)
+    listed = map(RawDocument, [documents] if isinstance(documents, str) else documents or ())
+    for sources in (with_spans, listed):
+        reading.take(finder.numbered(sources, reading.log))
+    # A program states its spans on purpose, also those inside words.
+    findings = replace(reading.finish(""), offsets=OffsetEvidence())
+    annotations = conclude([findings], list(map(tables.table, range(corpus.shard_count))), corpus, rules)[0]
+    if left_out := reading.log.left_out:
+        raise InputError(problem for problem in reading.log.warnings if problem.code in left_out)
+    content: list[Any] = [
+        (s.document, s.start, s.end, s.group, list(map(str, s.concepts)), *s.parts) for s in annotations
+    ]
+    if not annotations.covered.all():
+        content.append(annotations.documents)
+    return replace(annotations, digest=digest_of(content), settings=groups.settings, labels=synonyms)
+
+
+def _as_mention(span: Span) -> RawMention:
+    alternatives = [
+        cleaned_alternative(span.group, c.namespace, c.identifier, c.semantic_types) for c in span.concepts
+    ]
+    label_set = LabelSet(tuple(alternatives or [Alternative(span.group)]))
+    return RawMention.in_parts(span.parts or [(span.start, span.end)], span.text, label_set)
+
+
+class Reading:
+    """Aligns and trims the documents of a file or a part, and notes what its receipt needs."""
+
+    def __init__(
+        self, corpus: Corpus, rules: ReadingRules, tables: ShardTables, counting: Counting = AS_STATED
+    ) -> None:
+        self.log = ProblemLog()
+        self._corpus, self._tables, self._has_reference = corpus, tables, rules.reference is not None
+        self._aligner, self._stop_words = rules.aligner(self.log, counting), rules.stop_words
+        self._lists_documents = self._is_own = False
+        self._covered = np.zeros(len(corpus), dtype=bool)
+        self._tally: Counter[str] = Counter()
+        self._trimming = ""
+
+    def take(self, documents: Iterable[Numbered]) -> None:
+        for index, batch in by_shard(self._noted(documents), self._corpus.shard_size):
+            shard = Shard(self._corpus, index)
+            spans = self._aligner.align(shard, batch)
+            trimmed = trim_edges(shard, spans, self._stop_words)
+            self._tally.update(read=len(spans), shortened=trimmed.shortened, dropped=trimmed.dropped)
+            lines = {number: source.line for number, source in reversed(batch)}
+            self._tables.add(index, Batch(trimmed.spans, lines, ints(map(len, shard.texts))), self.log)
+        self._tables.finish(self.log)
+
+    def _noted(self, documents: Iterable[Numbered]) -> Iterator[Numbered]:
+        # For each document, the place in `files` of the first that had mentions in it.
+        files, first_file = [""], np.zeros(len(self._corpus), np.int32)
+        for number, source in documents:
+            if source.file and (source.mentions or source.label_sets):
+                if source.file != files[-1]:
+                    files.append(source.file)
+                first_file[number] = first_file[number] or len(files) - 1
+                if (other := files[first_file[number]]) != source.file:
+                    message = (
+                        f"{quoted(other, 120)} has mentions in this document too; those of both are kept."
+                    )
+                    self.log.warn(source.problem("pooled-files", message, source.line))
+            self._covered[number] = True
+            self._lists_documents |= source.text is not None or source.is_listed
+            self._is_own |= source.is_own
+            self._trimming = self._trimming or source.trimming
+            yield number, source
+
+    def finish(self, digest: str, *, is_own: bool = False, reader_log: ProblemLog | None = None) -> Findings:
+        """Only a part has a `reader_log`."""
+        aligner, (covered, covered_from) = self._aligner, packed_mask(self._covered)
+        self.log.raise_errors()
+        tables = map(self._tables.table, self._tables.indices if self._has_reference else ())
+        namespaces = pooled_namespaces(map(namespaces_of, tables))
+        return Findings(
+            digest=digest,
+            covered=covered,
+            covered_from=covered_from,
+            counts=dict(self._tables.counts),
+            read=self._tally["read"],
+            shortened=self._tally["shortened"],
+            dropped=self._tally["dropped"],
+            logs=[log.found for log in (reader_log, self.log) if log],
+            offsets=aligner.offsets.evidence,
+            left_out_labels=dict(aligner.left_out_labels),
+            unknown_concepts=dict(aligner.unknown_concepts),
+            labels=sorted(aligner.labels),
+            namespaces={group: sorted(own) for group, own in namespaces.items()},
+            lists_documents=self._lists_documents,
+            is_own=is_own or self._is_own,
+            trimming=self._trimming,
+        )

@@ -1,0 +1,70 @@
+"""The options with which a file of annotations is read."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from harmonizer.core.annotations import Annotations
+from harmonizer.core.groups import NOUN_PHRASE, SemanticGroups
+from harmonizer.core.problems import ProblemLog, quoted, refusal
+from harmonizer.core.trimming import STOP_WORDS
+from harmonizer.formats.base.counting import CODE_POINTS, Counting
+from harmonizer.formats.base.format import FORMATS, Format
+from harmonizer.formats.base.raw import ReadRequest
+from harmonizer.ingest.alignment.aligner import Aligner
+
+UNLISTED = ("empty", "unseen")
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class ReadingRules:
+    """Those that `validate` explains."""
+
+    groups: SemanticGroups | None = None
+    stop_words: Collection[str] = STOP_WORDS
+    offsets: str = CODE_POINTS
+    format: str | Format | None = None
+    provenance: bool = False
+    unlisted: str | None = None
+    outer_extents: bool = False
+    standard_concepts: bool = True
+    valid_ids: Collection[str] | None = None
+    reference: Annotations | None = None
+
+    def __post_init__(self) -> None:
+        if self.unlisted not in (None, *UNLISTED):
+            message = f"Unlisted documents are empty or unseen, not {quoted(str(self.unlisted))}."
+            raise refusal("bad-setting", message)
+
+    @cached_property
+    def _groups(self) -> SemanticGroups:
+        return self.groups or SemanticGroups()
+
+    def named_format(self) -> Format | None:
+        return None if self.format is None else FORMATS.create(self.format)
+
+    def request(self) -> ReadRequest:
+        named, chunks = self.named_format(), NOUN_PHRASE in self._groups.names
+        return ReadRequest(None if named is None else str(named), chunks=chunks, provenance=self.provenance)
+
+    def aligner(self, log: ProblemLog, counting: Counting) -> Aligner:
+        return Aligner(
+            self._groups,
+            self.offsets,
+            log,
+            counting=counting,
+            outer_extents=self.outer_extents,
+            standard_concepts=self.standard_concepts,
+            valid_ids=self.valid_ids,
+        )
+
+    def settings(self, *, has_gaps: bool) -> dict[str, Any]:
+        """These change what is read from the same bytes, so signatures have to show them."""
+        named = self.named_format()
+        options = {
+            "format": str(named) if named is not None and str(named) != named.name else None,
+            "unlisted": self.unlisted,
+            "outer_extents": self.outer_extents and has_gaps,
+        }
+        return self._groups.settings | {name: value for name, value in options.items() if value}

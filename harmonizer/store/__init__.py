@@ -1,0 +1,1 @@
+"""Corpora and annotations as Parquet tables, kept under their digests. Private."""

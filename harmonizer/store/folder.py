@@ -1,0 +1,24 @@
+"""The simplest store."""
+
+import hashlib
+from pathlib import Path
+
+from harmonizer.disk.atomic import replacing
+from harmonizer.disk.scratch import writing_in
+from harmonizer.disk.streams import StrPath
+
+
+class FolderStore:
+    """Keeps each file under its SHA-256 in a folder that exists. Several processes may share it."""
+
+    def __init__(self, folder: StrPath) -> None:
+        self._folder = Path(folder)
+
+    def put(self, content: bytes) -> str:
+        digest = hashlib.sha256(content).hexdigest()
+        with writing_in(self._folder), replacing(self._folder / digest) as file:
+            file.write(content)
+        return digest
+
+    def get(self, digest: str) -> bytes:
+        return (self._folder / digest).read_bytes()

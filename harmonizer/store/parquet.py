@@ -1,0 +1,275 @@
+"""Corpora and annotations as Parquet files, a shard each, kept under their digests."""
+
+import hashlib
+import json
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cached_property
+from itertools import islice, pairwise
+from typing import Any, Protocol, overload
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from harmonizer.core.annotations import Annotations
+from harmonizer.core.corpus import (
+    SHARD_SIZE,
+    Corpus,
+    Document,
+    Section,
+    dump_metadata,
+    fingerprint,
+    load_metadata,
+)
+from harmonizer.core.frequencies import Frequencies, count_documents
+from harmonizer.core.links import Links
+from harmonizer.core.parts import PartsColumn, parts_column
+from harmonizer.core.records import AnnotationsRecord, CorpusRecord, read_record
+from harmonizer.core.spans import Spans
+from harmonizer.disk.collector import collector_paused
+from harmonizer.store.word_counts import WordCounts
+
+FORMAT = 1
+# Only a span table with discontinuous spans has this format, so that a version that would drop their parts
+# refuses it.
+_FORMAT_WITH_PARTS = 2
+
+# Offsets and texts seldom repeat, so without dictionaries the file is smaller and sooner written.
+_WRITING = {"compression": "zstd", "use_dictionary": False, "write_statistics": False}
+_SPAN_COLUMNS = ("document", "group", "start", "end")
+_RANGE = [("start", pa.int32()), ("end", pa.int32())]
+_DOCUMENTS = pa.schema(
+    {
+        "id": pa.string(),
+        "text": pa.large_string(),
+        "sections": pa.list_(pa.struct([*_RANGE, ("label", pa.string())])),
+        "sentences": pa.list_(pa.struct(_RANGE)),
+    }
+)
+_IDS = pa.schema({"id": pa.string()}, {"calbc": json.dumps({"format": FORMAT})})
+
+
+class Store(Protocol):
+    """Where files are kept. `put` returns the digest under which `get` finds the content again."""
+
+    def put(self, content: bytes) -> str: ...
+
+    def get(self, digest: str) -> bytes: ...
+
+
+def _put(store: Store, table: pa.Table) -> str:
+    sink = pa.BufferOutputStream()
+    pq.write_table(table.replace_schema_metadata(_described({})), sink, **_WRITING)
+    return store.put(sink.getvalue().to_pybytes())
+
+
+def _put_spans(store: Store, table: pa.Table, **metadata: Any) -> str:
+    sink, offsets = pa.BufferOutputStream(), dict.fromkeys(("start", "end"), "BYTE_STREAM_SPLIT")
+    # Arrow's own copy of the schema would repeat the metadata, whose names are a good part of the file.
+    with pq.ParquetWriter(
+        sink, table.schema, **_WRITING, column_encoding=offsets, store_schema=False
+    ) as writer:
+        writer.write_table(table)
+        writer.add_key_value_metadata(_described(metadata))
+    return store.put(sink.getvalue().to_pybytes())
+
+
+def _described(metadata: dict[str, Any]) -> dict[str, str]:
+    return {"calbc": json.dumps({"format": FORMAT, **metadata}, separators=(",", ":"))}
+
+
+def _get(store: Store, digest: str, columns: list[str] | None = None) -> pa.Table:
+    table = pq.ParquetFile(pa.BufferReader(store.get(digest))).read(columns, use_threads=False)
+    if _metadata(table)["format"] not in (FORMAT, _FORMAT_WITH_PARTS):
+        raise RuntimeError(f"The stored file {digest} was written by a newer version of calbc.")
+    return table
+
+
+def _metadata(table: pa.Table) -> Any:
+    return json.loads(table.schema.metadata[b"calbc"])
+
+
+def save_corpus(documents: Iterable[Document], store: Store, *, shard_size: int = SHARD_SIZE) -> CorpusRecord:
+    """It holds one shard at a time."""
+    size, shards, counts, digest = 0, [], WordCounts(), hashlib.sha256()
+    documents, ids = iter(documents), pa.BufferOutputStream()
+    with collector_paused(), pq.ParquetWriter(ids, _IDS, compression="zstd", use_dictionary=False) as writer:
+        while batch := list(islice(documents, shard_size)):
+            table = _documents_table(batch)
+            shards.append(_put(store, table))
+            writer.write_table(table.select(["id"]))
+            counts.add(count_documents(table["text"].combine_chunks()))
+            digest.update(b"".join(map(fingerprint, batch)))
+            size += len(batch)
+    return {
+        "format": FORMAT,
+        "digest": digest.hexdigest(),
+        "documents": size,
+        "shard_size": shard_size,
+        "shards": shards,
+        "ids": store.put(ids.getvalue().to_pybytes()),
+        "frequencies": _put(store, counts.frequencies(size).table),
+    }
+
+
+def _documents_table(batch: list[Document]) -> pa.Table:
+    columns = [[getattr(document, name) for document in batch] for name in _DOCUMENTS.names]
+    table = pa.table(columns, schema=_DOCUMENTS)
+    if any(document.infons or document.passages for document in batch):
+        return table.append_column("metadata", pa.array(map(dump_metadata, batch), pa.large_string()))
+    return table
+
+
+class StoredCorpus(Corpus):
+    """Holds no text itself: each shard is loaded when it is needed."""
+
+    def __init__(self, record: CorpusRecord, store: Store) -> None:
+        self._record, self._store = read_record(CorpusRecord, record), store
+        self._size, self.shard_size, self.digest = record["documents"], record["shard_size"], record["digest"]
+
+    @cached_property
+    def ids(self) -> list[str]:
+        return list(_get(self._store, self._record["ids"])["id"].to_pylist())
+
+    def ids_by_shard(self) -> Iterator[list[str]]:
+        file = pq.ParquetFile(pa.BufferReader(self._store.get(self._record["ids"])))
+        batches = file.iter_batches(self.shard_size, use_threads=False)
+        # Arrow may cut a batch short.
+        ids = (id for batch in batches for id in batch["id"].to_pylist())
+        return iter(lambda: list(islice(ids, self.shard_size)), [])
+
+    @cached_property
+    def frequencies(self) -> Frequencies:
+        return Frequencies(_get(self._store, self._record["frequencies"]), len(self))
+
+    def shard_texts(self, index: int) -> list[str]:
+        return list(_get(self._store, self._record["shards"][index], ["text"])["text"].to_pylist())
+
+    def shard_documents(self, index: int) -> list[Document]:
+        table = _get(self._store, self._record["shards"][index])
+        columns = [
+            table["id"].to_pylist(),
+            table["text"].to_pylist(),
+            _tuples(table["sections"].combine_chunks(), Section._make),
+            _tuples(table["sentences"].combine_chunks(), tuple),
+        ]
+        if "metadata" in table.column_names:
+            columns += zip(*map(load_metadata, table["metadata"].to_pylist()), strict=True)
+        return list(map(Document, *columns))
+
+
+def _tuples(lists: pa.ListArray, make: Callable[[Any], Any]) -> list[tuple[Any, ...]]:
+    """Each list of structs as a tuple of what `make` makes of their fields. Arrow's own dicts are slow."""
+    fields = (field.to_numpy(zero_copy_only=False).tolist() for field in lists.flatten().flatten())
+    items = tuple(map(make, zip(*fields, strict=True)))
+    return [items[low:high] for low, high in pairwise(lists.offsets.to_numpy().tolist())]
+
+
+def save_spans(spans: Spans, store: Store) -> str:
+    columns = {
+        name: pa.array(column, pa.int32()) for name, column in zip(_SPAN_COLUMNS, spans.columns, strict=True)
+    }
+    listed = {"concepts": spans.concepts, "teams": spans.teams}
+    if len(spans.notes.span):
+        listed["notes"] = spans.notes
+    for name, links in listed.items():
+        offsets = pa.array(links.span.searchsorted(np.arange(len(spans) + 1)), pa.int32())
+        values = pa.StructArray.from_arrays(
+            [pa.array(links.value, pa.int32()), pa.array(links.votes, pa.int32())], ["name", "votes"]
+        )
+        columns[name] = pa.ListArray.from_arrays(offsets, values)
+    if spans.confidence is not None:
+        columns["confidence"] = pa.array(spans.confidence)
+    names = {"groups": spans.groups, "trimmed_by": spans.trimmed_by}
+    names |= {name: links.names for name, links in listed.items()}
+    if spans.parts is None:
+        return _put_spans(store, pa.table(columns), **names)
+    columns["parts"] = pa.array(spans.parts.tolist(), pa.list_(pa.struct(_RANGE)))
+    return _put_spans(store, pa.table(columns), **names, format=_FORMAT_WITH_PARTS)
+
+
+def load_spans(digest: str, store: Store, *, bare: bool = False) -> Spans:
+    table = _get(store, digest, [*_SPAN_COLUMNS, "parts"] if bare else None)
+    names = _metadata(table)
+
+    def links(column: str) -> Links:
+        if column not in table.column_names:
+            return Links()
+        lists = table[column].combine_chunks()
+        span = np.repeat(np.arange(len(lists)), np.diff(lists.offsets.to_numpy()))
+        value, votes = (field.to_numpy() for field in lists.flatten().flatten())
+        return Links(span, value, votes, tuple(names[column]))
+
+    document, group, start, end = (table[name].to_numpy() for name in _SPAN_COLUMNS)
+    confidence = table["confidence"].to_numpy() if "confidence" in table.column_names else None
+    groups = tuple(names["groups"])
+    parts = _loaded_parts(table["parts"].combine_chunks()) if "parts" in table.column_names else None
+    concepts, teams, notes = map(links, ("concepts", "teams", "notes"))
+    spans = Spans(document, group, start, end, groups, concepts, teams, confidence, parts, notes)
+    return spans.marked(names.get("trimmed_by", ""))
+
+
+def _loaded_parts(lists: pa.ListArray) -> PartsColumn:
+    rows = np.flatnonzero(np.diff(lists.offsets.to_numpy()))
+    parts = [tuple((part["start"], part["end"]) for part in own) for own in lists.take(rows).to_pylist()]
+    return parts_column(len(lists), rows, parts)
+
+
+class StoredTables(Sequence[Spans]):
+    def __init__(self, digests: Sequence[str], store: Store) -> None:
+        self.digests, self._store = digests, store
+
+    def __len__(self) -> int:
+        return len(self.digests)
+
+    @overload
+    def __getitem__(self, index: int) -> Spans: ...
+    @overload
+    def __getitem__(self, index: slice) -> "StoredTables": ...
+    def __getitem__(self, index: int | slice) -> "Spans | StoredTables":
+        if isinstance(index, slice):
+            return StoredTables(self.digests[index], self._store)
+        return load_spans(self.digests[index], self._store)
+
+    def bare(self, index: int) -> Spans:
+        return load_spans(self.digests[index], self._store, bare=True)
+
+
+def save_annotations(annotations: Annotations, store: Store) -> AnnotationsRecord:
+    tables = annotations.tables
+    record: AnnotationsRecord = {
+        "format": FORMAT,
+        "digest": annotations.digest,
+        "counts": dict(annotations.counts),
+        "shards": list(tables.digests)
+        if isinstance(tables, StoredTables)
+        else [save_spans(t, store) for t in tables],
+        "covered": _put(store, pa.table({"covered": annotations.covered})),
+        "settings": dict(annotations.settings),
+        "spans_only": annotations.spans_only,
+    }
+    if annotations.trimmed_words:
+        record["trimmed_words"] = sorted(annotations.trimmed_words)
+    if annotations.scored_groups is not None:
+        record["scored_groups"] = list(annotations.scored_groups)
+    return record
+
+
+def load_annotations(record: AnnotationsRecord, corpus: Corpus, store: Store) -> Annotations:
+    record = read_record(AnnotationsRecord, record)
+    tables, covered = (
+        StoredTables(record["shards"], store),
+        _get(store, record["covered"])["covered"].to_numpy(),
+    )
+    counts = dict(sorted(record["counts"].items()))
+    return Annotations(
+        corpus,
+        record["digest"],
+        counts,
+        tables,
+        covered,
+        record["settings"],
+        record["spans_only"],
+        trimmed_words=frozenset(record.get("trimmed_words", ())),
+        scored_groups=tuple(record["scored_groups"]) if "scored_groups" in record else None,
+    )
