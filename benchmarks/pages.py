@@ -42,7 +42,7 @@ def _grow(teams: int) -> None:
     from django.db import transaction
 
     from assessment.models import Report, Standing, Team
-    from assessment.results.scoring import standings
+    from assessment.results.jobs.score_run import standings
 
     originals = cycle(list(Report.objects.select_related("submission__round", "release").order_by("id")[:50]))
     with transaction.atomic():

@@ -8,7 +8,7 @@ import harmonizer
 from assessment.models import Analysis, Gold, Release, Submission
 from assessment.models.loading import has_learnt_from, open_annotations, open_corpus, open_model, open_runs
 from assessment.models.records import AnalysisInput
-from assessment.rounds.reading import read_and_store, reading_rules
+from assessment.rounds.validation import read_and_store, reading_rules
 from assessment.storage import store
 from harmonizer import Annotations
 from harmonizer.analyses.shared.analyser import Analyser, Input, Inputs, Role

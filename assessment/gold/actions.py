@@ -8,10 +8,11 @@ from django.db import transaction
 from assessment.common import log
 from assessment.common.plans import Confirmation, require_confirmation
 from assessment.jobs import tasks
-from assessment.jobs.queueing import enqueue_missing_checks, update
+from assessment.jobs.queueing import update
 from assessment.models import Gold, Round, Upload, User
 from assessment.refusals import Refused
-from assessment.rounds import forgetting, uploads
+from assessment.rounds import reset, uploads
+from assessment.rounds.follow_up import enqueue_missing_checks
 from assessment.rounds.gold_standards import settle_gold_standard
 from assessment.visibility.gold import competes_to_rank, current_gold, is_ranking, shared_documents
 from harmonizer.core.problems import quoted
@@ -67,7 +68,7 @@ def copy_of(gold: Gold) -> Gold:
 @transaction.atomic
 def read_again(gold: Gold, new: Gold, *, by: User | None) -> Gold:
     """`new` is a changed `copy_of` it, and takes its place. What ranks an opened round stays for now."""
-    round = forgetting.locked_with_jobs(gold.round)
+    round = reset.locked_with_jobs(gold.round)
     if pending := round.gold.filter(
         state=Upload.State.PENDING, **{n: getattr(new, n) for n in _SAME}
     ).first():
@@ -85,7 +86,7 @@ def read_again(gold: Gold, new: Gold, *, by: User | None) -> Gold:
 @transaction.atomic
 def remove_gold(gold: Gold, *, by: User | None, confirmed: Confirmation = None) -> None:
     """Also after the round has opened, since builds and analyses keep a copy of the gold that they used."""
-    round = forgetting.locked_with_jobs(gold.round)
+    round = reset.locked_with_jobs(gold.round)
     if (stored := round.gold.filter(pk=gold.pk).first()) is None:
         return
     if round.state != Round.State.DRAFT and is_ranking(round, stored):
@@ -112,11 +113,11 @@ def remove_gold(gold: Gold, *, by: User | None, confirmed: Confirmation = None) 
 
 def _take_groups_again(round: Round) -> None:
     if left := current_gold(round):
-        forgetting.forget_gold(round, pk=left[-1].pk)
+        reset.forget_gold(round, pk=left[-1].pk)
     else:
         round.groups = ""
         update(round, groups="")
-        forgetting.forget_runs(round)
+        reset.forget_runs(round)
 
 
 def _catch_up(round: Round) -> None:

@@ -10,10 +10,11 @@ from assessment.common import log
 from assessment.common.plans import Confirmation, require_confirmation
 from assessment.handouts.effects import of_handing_out
 from assessment.jobs import tasks
-from assessment.jobs.queueing import enqueue, enqueue_missing_checks
+from assessment.jobs.queueing import enqueue
 from assessment.models import Announcement, Gold, Handout, Job, Round, Submission, User
 from assessment.refusals import Refused
 from assessment.rounds import uploads
+from assessment.rounds.follow_up import enqueue_missing_checks
 from assessment.visibility import secrecy
 from assessment.visibility.handouts import BEING_CHECKED, Handouts
 from harmonizer.core.problems import quoted

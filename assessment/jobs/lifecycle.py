@@ -12,7 +12,7 @@ from assessment.jobs import work
 from assessment.jobs.heartbeat import beating, overdue_before
 from assessment.jobs.queueing import Commit, update, updating
 from assessment.models import Job, Upload
-from assessment.results import scoring
+from assessment.results.jobs import score_run
 from harmonizer import InputError
 
 logger = logging.getLogger(__name__)
@@ -43,7 +43,7 @@ def run(job_id: int) -> None:
     name = job.analysis.kind if job.analysis else job.kind
     start, jobs = time.process_time(), [job]
     try:
-        jobs.extend(filter(None, map(claim, scoring.companions(job))))
+        jobs.extend(filter(None, map(claim, score_run.companions(job))))
         with beating(beat):
             try:
                 for own, commit in zip(jobs, work.do_together(jobs, note), strict=True):

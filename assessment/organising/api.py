@@ -29,7 +29,7 @@ from assessment.organising.settings_changes import update_settings
 from assessment.refusals import Refused
 from assessment.releases import actions as releases
 from assessment.results import rescoring
-from assessment.results.archive import archived_release, is_archive_outdated
+from assessment.results.jobs.write_archive import archived_release, is_archive_outdated
 from assessment.rounds import uploads
 from assessment.visibility.gold import is_ranking, outdated_gold, waiting_gold
 from harmonizer.core.problems import quoted

@@ -19,7 +19,7 @@ from assessment.organising import effects, life
 from assessment.organising.next_step import next_step, trouble
 from assessment.releases import actions as releases
 from assessment.results import copies, rescoring
-from assessment.results.archive import archived_release, is_archive_outdated
+from assessment.results.jobs.write_archive import archived_release, is_archive_outdated
 from assessment.visibility import access, handouts, hiding
 from assessment.visibility.gold import outdated_gold, unstated_gold, waiting_gold
 from harmonizer.core.registry import broken_plugins

@@ -8,17 +8,17 @@ from django.db.models import QuerySet
 from assessment.common import log
 from assessment.common.plans import Confirmation, require_confirmation
 from assessment.jobs import tasks
-from assessment.jobs.queueing import enqueue_missing_scores
 from assessment.models import Corpus, Release, Report, Round, Submission, Team, Upload, User
 from assessment.refusals import Refused
-from assessment.rounds import forgetting
+from assessment.rounds import reset
+from assessment.rounds.follow_up import enqueue_missing_scores
 from assessment.rounds.gold_standards import delete_gold_standards
 from assessment.submissions import counting
 from harmonizer.core.problems import quoted
 
 
 def _locked_draft(round: Round) -> Round:
-    if (round := forgetting.locked_with_jobs(round)).state != Round.State.DRAFT:
+    if (round := reset.locked_with_jobs(round)).state != Round.State.DRAFT:
         raise Refused("The round has been opened, so this can no longer be done.", "not-a-draft")
     return round
 
@@ -36,7 +36,7 @@ def _require_unused(round: Round, releases: Collection[Release]) -> None:
 
 def _delete_releases(round: Round, releases: Collection[Release]) -> None:
     _require_unused(round, releases)
-    forgetting.delete_releases(round, releases)
+    reset.delete_releases(round, releases)
 
 
 def _changes_reading(changed: Collection[str]) -> bool:
@@ -59,10 +59,10 @@ def forget_results(round: Round, changed: Collection[str]) -> None:
         round.handouts.update(keys_sha256="")
     if _changes_reading(changed):
         _require_unused(round, list(round.releases.all()))
-        forgetting.forget_runs(round)
-        forgetting.forget_gold(round)
+        reset.forget_runs(round)
+        reset.forget_gold(round)
     elif not set(Round.SCORING_RULES).isdisjoint(changed):
-        forgetting.forget_scores(round)
+        reset.forget_scores(round)
 
 
 def _delete_runs(runs: QuerySet[Submission]) -> None:

@@ -13,17 +13,19 @@ from django.utils.text import slugify
 from assessment.accounts import teams
 from assessment.common import log
 from assessment.common.plans import Confirmation, require_confirmation
-from assessment.jobs import heartbeat, queueing, tasks
+from assessment.jobs import heartbeat, tasks
 from assessment.models import Corpus, Entry, Round, Transfer, User
 from assessment.models.rounds import stop_words_of
 from assessment.organising import drafts
 from assessment.organising import effects as round_effects
 from assessment.refusals import Refused
-from assessment.results.rank_tests import enqueue_rank_test
+from assessment.releases.jobs.write_editions import enqueue_missing_editions
+from assessment.results.jobs.compare_with_best import enqueue_rank_test
 from assessment.rounds import uploads
-from assessment.rounds.forgetting import locked_with_jobs
+from assessment.rounds.follow_up import announce_reports, enqueue_missing_checks, enqueue_missing_scores
 from assessment.rounds.gold_standards import settle_gold_standard
-from assessment.rounds.reading import hide_half
+from assessment.rounds.jobs.load_corpus import hide_half
+from assessment.rounds.reset import locked_with_jobs
 from assessment.submissions import transfers
 from assessment.visibility import access, hiding
 from assessment.visibility.gold import current_gold, is_ranking, waiting_gold
@@ -143,10 +145,10 @@ def _catch_up(round: Round) -> None:
     teams.share_approvals(round)
     hide_half(round)
     settle_gold_standard(round)
-    queueing.enqueue_missing_checks(round)
-    queueing.enqueue_missing_scores(round)
-    queueing.enqueue_missing_editions(round.corpus)
-    queueing.announce_reports(round)
+    enqueue_missing_checks(round)
+    enqueue_missing_scores(round)
+    enqueue_missing_editions(round.corpus)
+    announce_reports(round)
     tasks.dispatch()
 
 
@@ -172,13 +174,13 @@ def open_round(
     log.record(by, round, "Opened the round.")
     _catch_up(round)
     for other in Round.objects.filter(reference__round=round).exclude(pk=round.pk).order_by("id"):
-        queueing.announce_reports(other.locked())
+        announce_reports(other.locked())
     return round
 
 
 def _hide_in_other_corpora() -> None:
     for corpus in {overlap.corpus for overlap in hiding.record_missing_overlaps()}:
-        queueing.enqueue_missing_editions(corpus)
+        enqueue_missing_editions(corpus)
 
 
 @transaction.atomic
@@ -210,7 +212,7 @@ def keep_time() -> None:
     # Files that were added in the moment in which their corpus finished loading, or before an upgrade.
     for round in Round.objects.filter(Q(state=Round.State.DRAFT) | Q(handouts__keys_sha256="")).distinct():
         with suppress(Round.DoesNotExist), transaction.atomic():
-            queueing.enqueue_missing_checks(round.locked())
+            enqueue_missing_checks(round.locked())
     # Rounds that were opened in format 1.
     if hiding.prepare_missing_overlaps():
         with transaction.atomic():

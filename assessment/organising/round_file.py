@@ -20,7 +20,7 @@ from assessment.organising.round_toml import BAD_FILE, GoldTable, RoundToml, rea
 from assessment.organising.settings_changes import checked_settings, update_settings
 from assessment.refusals import Refused
 from assessment.rounds import challenges, concept_lists, uploads
-from assessment.rounds.forgetting import locked_with_jobs
+from assessment.rounds.reset import locked_with_jobs
 from assessment.visibility.gold import competes_to_rank, unstated_gold
 from harmonizer.core.problems import quoted
 

@@ -14,7 +14,7 @@ from assessment.common import log
 from assessment.common.plans import Confirmation, require_confirmation
 from assessment.common.plugins import chosen, refusing_bad_input
 from assessment.jobs import tasks
-from assessment.jobs.queueing import announce_reports, enqueue, enqueue_missing_scores, update
+from assessment.jobs.queueing import enqueue, update
 from assessment.models import (
     Analysis,
     Answer,
@@ -36,7 +36,8 @@ from assessment.releases import publication
 from assessment.review.marked_spans import check_standing_concepts
 from assessment.review.unreleased import newer_answers
 from assessment.rounds import uploads
-from assessment.rounds.forgetting import locked_with_jobs
+from assessment.rounds.follow_up import announce_reports, enqueue_missing_scores
+from assessment.rounds.reset import locked_with_jobs
 from assessment.storage import store
 from assessment.submissions import transfers
 from assessment.submissions.exclusions import marks_of

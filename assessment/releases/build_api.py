@@ -24,7 +24,7 @@ from assessment.common.serializers import (
 from assessment.common.steps import step_schema, take_step
 from assessment.models import Release, User
 from assessment.releases import actions
-from assessment.results.archive import is_archive_outdated
+from assessment.results.jobs.write_archive import is_archive_outdated
 from harmonizer.methods.shared.method import DEFAULT_METHOD, METHODS
 from harmonizer.pipeline.corrections import Scope
 

@@ -13,7 +13,7 @@ from assessment.jobs.health import faults
 from assessment.models import Analysis, Answer, Job, Release, Submission
 from assessment.releases import actions, publication
 from assessment.releases.forms import BuildForm, CorrectionForm
-from assessment.results.archive import is_archive_outdated
+from assessment.results.jobs.write_archive import is_archive_outdated
 from assessment.results.leaderboard import Leaderboard
 from assessment.review.progress import quality_rows
 from assessment.review.unreleased import newer_answers, taken_back

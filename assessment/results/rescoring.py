@@ -8,11 +8,12 @@ from assessment.common.plans import Confirmation, require_confirmation
 from assessment.gold.actions import add_gold, copy_of
 from assessment.handouts import actions as handouts
 from assessment.jobs import tasks
-from assessment.jobs.queueing import announce_reports, update
+from assessment.jobs.queueing import update
 from assessment.models import Gold, Job, Release, Round, Submission, Upload, User
 from assessment.refusals import Refused
 from assessment.results import copies, rescoring_effects
-from assessment.results.rank_tests import enqueue_rank_test
+from assessment.results.jobs.compare_with_best import enqueue_rank_test
+from assessment.rounds.follow_up import announce_reports
 from assessment.rounds.gold_standards import rank_against
 from assessment.visibility import access
 from assessment.visibility.gold import waiting_gold

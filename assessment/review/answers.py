@@ -20,8 +20,8 @@ from assessment.models.records import Verdict
 from assessment.models.verdicts import as_span, collected, place_of
 from assessment.refusals import Refused
 from assessment.review.actions import locked_review
+from assessment.review.jobs.rank_questions import rank_if_due
 from assessment.review.marked_spans import check_concepts, checked_mentions
-from assessment.review.question_jobs import rank_if_due
 from harmonizer.core.corpus import Shard
 from harmonizer.core.problems import quoted
 from harmonizer.core.spans import contained_rows

@@ -18,7 +18,7 @@ from assessment.models.loading import open_document
 from assessment.refusals import Refused
 from assessment.review.actions import locked_review
 from assessment.review.answers import HOLD
-from assessment.review.audit_jobs import enqueue_estimate
+from assessment.review.jobs.estimate_quality import enqueue_estimate
 from assessment.review.marked_spans import checked_mentions
 from harmonizer.core.problems import quoted
 

@@ -31,8 +31,8 @@ from assessment.models import Answer, Job, Release, Review, Reviewer, Round
 from assessment.models.reviews import MOST_AUDIT_SENTENCES
 from assessment.models.verdicts import verdicts_of
 from assessment.review import actions, audit_sentences
+from assessment.review.jobs.rank_questions import SAMPLED_DOCUMENTS
 from assessment.review.progress import ReviewProgress, quality_rows
-from assessment.review.question_jobs import SAMPLED_DOCUMENTS
 from assessment.review.unreleased import newer_answers, taken_back
 from assessment.storage import store
 from harmonizer.review.files import write_answers

@@ -3,8 +3,9 @@
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from assessment.jobs.queueing import enqueue_missing_scores, update
+from assessment.jobs.queueing import update
 from assessment.models import Gold, Release, Report, Round
+from assessment.rounds.follow_up import enqueue_missing_scores
 from assessment.visibility.gold import is_outdated
 
 

@@ -13,10 +13,11 @@ from django.db.models import Q, QuerySet
 
 from assessment.common import log
 from assessment.jobs import tasks
-from assessment.jobs.queueing import enqueue, enqueue_missing_checks
+from assessment.jobs.queueing import enqueue
 from assessment.models import Corpus, Gold, Job, Round, Submission, Team, Upload, User
 from assessment.models.records import EditionFile, JobOptions
 from assessment.refusals import Refused
+from assessment.rounds.follow_up import enqueue_missing_checks
 from assessment.storage import store
 from assessment.storage.formats import AS_UPLOADED
 from assessment.visibility import access

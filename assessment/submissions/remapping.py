@@ -9,7 +9,7 @@ from assessment.models import Gold, Submission, Upload, User
 from assessment.models.read_as import ReadAs
 from assessment.refusals import Refused
 from assessment.rounds import uploads
-from assessment.rounds.forgetting import locked_with_jobs
+from assessment.rounds.reset import locked_with_jobs
 from assessment.submissions.admission import Admission
 
 _FILE_FIELDS = ("name", "file_name", "sha256", "size")

@@ -8,9 +8,9 @@ from django.utils import timezone
 from assessment.common import log
 from assessment.common.plans import Confirmation, require_confirmation
 from assessment.jobs import tasks
-from assessment.jobs.queueing import announce_reports, enqueue_missing_scores
 from assessment.models import Round, Submission, Upload, User
 from assessment.refusals import Refused
+from assessment.rounds.follow_up import announce_reports, enqueue_missing_scores
 from assessment.submissions import counting
 from assessment.submissions.admission import Admission
 from harmonizer.core.problems import quoted

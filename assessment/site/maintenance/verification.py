@@ -7,8 +7,8 @@ from typing import cast
 
 from assessment.models import Release
 from assessment.models.loading import open_annotations, open_corpus
-from assessment.releases.building import build_of
-from assessment.releases.correcting import corrected_spans
+from assessment.releases.jobs.build_release import build_of
+from assessment.releases.jobs.correct_release import corrected_spans
 from assessment.site.maintenance import references
 from assessment.storage import store
 from harmonizer.core.annotations import in_shard

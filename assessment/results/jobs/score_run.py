@@ -3,11 +3,12 @@
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from assessment.jobs.queueing import Commit, announce_reports, shards_of, updating
+from assessment.jobs.queueing import Commit, shards_of, updating
 from assessment.models import Job, Release, Report, Standing, Submission
 from assessment.models.loading import open_annotations, open_corpus
 from assessment.results import copies
-from assessment.results.rank_tests import enqueue_rank_test
+from assessment.results.jobs.compare_with_best import enqueue_rank_test
+from assessment.rounds.follow_up import announce_reports
 from assessment.visibility import access
 from assessment.visibility.gold import open_reference
 from harmonizer.metrics.shared.metric import DEFAULT_METRICS

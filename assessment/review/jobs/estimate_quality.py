@@ -6,7 +6,7 @@ from typing import Any, cast
 
 import harmonizer
 from assessment.jobs.queueing import Commit, enqueue_once, update
-from assessment.models import Answer, AuditSentence, Job, Release, Review, Round
+from assessment.models import Answer, Job, Release, Review, Round
 from assessment.models.loading import open_annotations, open_corpus, open_model, open_runs
 from assessment.models.records import Quality
 from assessment.models.verdicts import as_span, collected, open_lessons
@@ -16,29 +16,10 @@ from harmonizer.methods.shared.method import METHODS
 from harmonizer.pipeline.build import Build
 from harmonizer.pipeline.steps import run_locally
 from harmonizer.review.amending import amended
-from harmonizer.review.audit import Auditing, Sample, Sampling
+from harmonizer.review.audit import Auditing, Sample
 from harmonizer.review.reviewed import Learning
 
 _NEWEST_BUILDS = 5
-
-
-def draw_sentences(review: Review, progress: Progress) -> Commit:
-    step = Sampling(corpus := open_corpus(review.round.corpus), count=review.audit_size)
-    sample = step.combine([])
-    # A shard at a time, or every shard's draw would be held at once.
-    for shard in corpus.shards(progress):
-        sample = step.combine([sample, step.work(shard.index)])
-    rows = [AuditSentence(review=review, place=n, sentence=own) for n, own in enumerate(sample["sentences"])]
-
-    def commit() -> None:
-        review.round.locked()
-        # A larger draw begins with the smaller one, whose sentences are there already.
-        AuditSentence.objects.bulk_create(rows, ignore_conflicts=True, batch_size=500)
-        update(review, corpus_sentences=sample["total"])
-        if Review.objects.get(pk=review.pk).audit_size > review.audit_size:
-            enqueue_once(Job.Kind.SAMPLE, review)
-
-    return commit
 
 
 def _outdated(review: Review) -> list[Release]:

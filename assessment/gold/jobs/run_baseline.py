@@ -1,9 +1,10 @@
 """The job that trains a tagger on training gold, and enters its output as a seed run."""
 
 import harmonizer
-from assessment.jobs.queueing import Commit, enqueue_missing_checks
+from assessment.jobs.queueing import Commit
 from assessment.models import Gold, Round, Submission, Team
 from assessment.models.loading import open_annotations, open_corpus
+from assessment.rounds.follow_up import enqueue_missing_checks
 from assessment.storage import store
 from harmonizer.core.corpus import Progress
 

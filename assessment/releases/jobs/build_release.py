@@ -5,18 +5,19 @@ from dataclasses import replace
 from typing import Any
 
 import harmonizer
-from assessment.jobs.queueing import (
-    Commit,
-    enqueue_build,
-    enqueue_missing_editions,
-    enqueue_missing_scores,
-    update,
-)
+from assessment.jobs.queueing import Commit, enqueue_build, update
 from assessment.models import Gold, Release
 from assessment.models.loading import has_learnt_from, open_annotations, open_corpus, open_model, open_runs
 from assessment.models.verdicts import open_answers, open_lessons, store_answers, store_lessons
-from assessment.releases.editions import Pieces, discard_pieces, missing_editions, save_editions
-from assessment.review.audit_jobs import enqueue_estimate
+from assessment.releases.jobs.write_editions import (
+    Pieces,
+    discard_pieces,
+    enqueue_missing_editions,
+    missing_editions,
+    save_editions,
+)
+from assessment.review.jobs.estimate_quality import enqueue_estimate
+from assessment.rounds.follow_up import enqueue_missing_scores
 from assessment.storage import store
 from assessment.visibility.gold import gold_in_use
 from harmonizer.analyses.shared.warnings import worse_than_a_run

@@ -5,10 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from assessment.jobs.queueing import Commit, enqueue_missing_scores, update, updating
+from assessment.jobs.queueing import Commit, update, updating
 from assessment.models import ResumableUpload, Round, Submission, Upload
 from assessment.models.loading import open_annotations, open_corpus
-from assessment.rounds.reading import reading_rules, validation_of
+from assessment.rounds.follow_up import enqueue_missing_scores
+from assessment.rounds.validation import reading_rules, validation_of
 from assessment.storage import store
 from assessment.submissions import counting
 from harmonizer import Annotations

@@ -12,8 +12,16 @@ import numpy as np
 from django.db import transaction
 
 import harmonizer
-from assessment.jobs.queueing import Commit, edition_sizes, update
-from assessment.models import Edition, Release, Submission
+from assessment.jobs.queueing import Commit, enqueue, update
+from assessment.models import (
+    Corpus,
+    Edition,
+    Job,
+    Overlap,
+    Release,
+    Round,
+    Submission,
+)
 from assessment.models.loading import open_annotations, open_corpus, open_runs
 from assessment.models.records import EditionFile
 from assessment.storage import store
@@ -175,3 +183,19 @@ def write_format(release: Release, documents: int, format: str, progress: Progre
         edition.save(update_fields=["files"])
 
     return commit
+
+
+def edition_sizes(corpus: Corpus) -> set[int]:
+    """The whole, and each public part that a round on these documents has or will have."""
+    smaller = {"corpus__digest": corpus.digest, "public_documents__lt": corpus.documents}
+    own, others = (
+        model.objects.filter(**smaller).values_list("public_documents") for model in (Round, Overlap)
+    )
+    return {corpus.documents, *(size for (size,) in (*own, *others) if size is not None)}
+
+
+def enqueue_missing_editions(corpus: Corpus) -> None:
+    sizes = edition_sizes(corpus)
+    for release in Release.objects.filter(round__corpus__digest=corpus.digest, state=Release.State.BUILT):
+        if not sizes <= set(release.editions.values_list("documents", flat=True)):
+            enqueue(Job.Kind.EDITIONS, release=release)

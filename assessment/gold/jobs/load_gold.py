@@ -6,13 +6,14 @@ from functools import partial
 from typing import Any
 
 import harmonizer
-from assessment.jobs.queueing import Commit, enqueue_missing_checks, update
+from assessment.jobs.queueing import Commit, update
 from assessment.models import Gold, Round
 from assessment.models.loading import open_annotations, open_corpus
 from assessment.models.read_as import ReadAs
-from assessment.rounds import forgetting
+from assessment.rounds import reset
+from assessment.rounds.follow_up import enqueue_missing_checks
 from assessment.rounds.gold_standards import settle_gold_standard
-from assessment.rounds.reading import read_and_store, reading_rules
+from assessment.rounds.validation import read_and_store, reading_rules
 from assessment.storage import store
 from assessment.visibility.gold import competes_to_rank, current_gold, not_replaced, shared_documents
 from harmonizer import InputError
@@ -34,7 +35,7 @@ def load_gold(gold: Gold, progress: Progress) -> Commit:
 
     def commit() -> None:
         # Under the lock, or two files that are loaded at once would not see each other.
-        round = forgetting.locked_with_jobs(gold.round) if taken else gold.round.locked()
+        round = reset.locked_with_jobs(gold.round) if taken else gold.round.locked()
         replaced = _replaced_by(gold, round)
         if error := _overlap(gold, round) or _loss_of_labels(gold, replaced):
             return _reject(gold, error)
@@ -43,7 +44,7 @@ def load_gold(gold: Gold, progress: Progress) -> Commit:
             update(file, state=ACCEPTED, stored=file.stored, receipt=file.receipt)
         if taken:
             if any(getattr(round, name) != taken[name] for name in ("groups", "labels")):
-                forgetting.forget_runs(round)
+                reset.forget_runs(round)
             update(round, **taken)
         settle_gold_standard(round := round.locked())
         return enqueue_missing_checks(round)

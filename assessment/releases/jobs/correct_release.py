@@ -10,8 +10,8 @@ from assessment.jobs.queueing import Commit
 from assessment.models import Release
 from assessment.models.loading import open_annotations, open_corpus
 from assessment.models.verdicts import amender, open_answers, store_answers
-from assessment.releases.building import finish
-from assessment.rounds.reading import reading_rules
+from assessment.releases.jobs.build_release import finish
+from assessment.rounds.validation import reading_rules
 from assessment.storage import store
 from harmonizer.core.annotations import count_spans
 from harmonizer.core.arrays import Mask

@@ -1,0 +1,1 @@
+"""The jobs that read gold and learn from it."""

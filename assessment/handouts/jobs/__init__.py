@@ -1,0 +1,1 @@
+"""The jobs that check hand-outs and mail announcements."""

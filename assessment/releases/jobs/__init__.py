@@ -1,0 +1,1 @@
+"""The jobs that build and correct releases, and write their downloads."""

@@ -1,0 +1,1 @@
+"""The jobs that load a corpus and write its downloads."""
