@@ -11,8 +11,8 @@ from harmonizer import storage
 from harmonizer.core.corpus import Section
 from harmonizer.ingest.alignment import offset_evidence
 from tests.builders import codes_of, corpus_of, extents, places, problems_of
-from tests.library.test_large_files import in_parts
-from tests.library.test_pipeline import CountingStore
+from tests.library.ingest.test_large_files import in_parts
+from tests.library.pipeline.test_pipeline import CountingStore
 
 NAMES = ["STAT5", "Interleukin 12", "TNF-β", "BRCA1", "NF-κB", "insulin"]
 WORDS = ["binds", "naïve", "cells", "with", "𝛽", "after", "treatment", "and\r\nthen"]

@@ -9,7 +9,7 @@ from bioc import biocjson, biocxml, brat, pubtator
 import harmonizer
 from harmonizer import Concept, Span
 from tests.builders import S, citation, layer
-from tests.library.test_writing import two_sections
+from tests.library.export.test_writing import two_sections
 
 CORPUS = harmonizer.Corpus(
     [two_sections("10", "Nothing.", "At all."), two_sections("11", 'β <b> & "🧬" p53.', S)]

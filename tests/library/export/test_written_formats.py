@@ -11,7 +11,7 @@ from harmonizer.export.writing import write_corpus
 from harmonizer.plugins import FORMATS, Loss
 from tests.builders import GENE, IL2, IL2_GENE, STAT5, S, codes_of, corpus_of, extents, iexml, layer, places
 from tests.library import strategies
-from tests.library.test_writing import concepts, two_sections
+from tests.library.export.test_writing import concepts, two_sections
 
 WITH_PROVENANCE = ["iexml", "tsv", "bioc", "bioc-json", "brat", "jsonl", "parquet"]
 

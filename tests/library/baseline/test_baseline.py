@@ -8,7 +8,7 @@ import harmonizer
 from harmonizer import Concept, SemanticGroups, Span
 from harmonizer.core.signature import digest_of
 from tests.builders import codes_of, corpus_of, described, layer, problems_of
-from tests.library.test_parts import BREAST, CORPUS, LUNG, parted
+from tests.library.core.test_parts import BREAST, CORPUS, LUNG, parted
 
 
 @pytest.fixture(scope="module")

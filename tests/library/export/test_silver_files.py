@@ -14,7 +14,7 @@ from harmonizer.pipeline import Validation, Writing, run_locally
 from harmonizer.plugins import Loss
 from harmonizer.storage import FolderStore, load_annotations, save_annotations
 from tests.builders import IL2, STAT5, S, corpus_of, layer
-from tests.library.test_written_formats import WITH_PROVENANCE, WRITERS, written
+from tests.library.export.test_written_formats import WITH_PROVENANCE, WRITERS, written
 
 WITHOUT_RECORD = ["pubtator", "conll"]
 ODD_WORDS = frozenset(["l'", "für", "a,b;c|d", '"--?>', "100%", "<&", "calbc:en", "и"])

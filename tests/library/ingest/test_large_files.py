@@ -17,7 +17,7 @@ from harmonizer.formats.shared import plain_citations
 from harmonizer.pipeline import Validation, Writing, parts_for, run_locally
 from harmonizer.testing import sample_round
 from tests.builders import S, article_set, citation, corpus_of, iexml, problems_of
-from tests.library.test_pipeline import CountingStore
+from tests.library.pipeline.test_pipeline import CountingStore
 
 GENE = '<e id="NCBIGene:3558::PRGE">IL-2</e>'
 PLAIN = {
