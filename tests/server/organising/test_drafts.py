@@ -1,11 +1,10 @@
 """Until a round opens, everything in it can be replaced, and the draft deleted."""
 
 import pytest
-from django.core.management import CommandError, call_command
 
 from assessment.jobs import heartbeat
 from assessment.models import Corpus, Gold, Release, Round, Submission, Team
-from assessment.organising import drafts, life
+from assessment.organising import drafts, life, round_file
 from assessment.releases import actions as releases
 from assessment.rounds import uploads
 from assessment.submissions import runs
@@ -163,17 +162,12 @@ def from_toml(client, toml, files, **more):
 
 
 @pytest.mark.parametrize("fault", FAULTS)
-def test_a_toml_file_whose_files_are_at_fault_does_not_hold_the_slug(challenge, folder, fault):
+def test_a_toml_file_whose_files_are_at_fault_does_not_hold_the_slug(challenge, fault):
     more, files, message = FAULTS[fault]
     files = {"c.xml": CORPUS} | files
-    for name, content in files.items():
-        folder.file(content, name)
-    with pytest.raises(CommandError, match=message):
-        call_command("createround", folder.file(HEAD + more))
-    assert Round.objects.count() == 1
-
     client = challenge.client("organiser")
     from_toml(client, HEAD + more, files.items())
+    assert message in "\n".join(round_file.faults(Round.objects.get(slug="new")))
     from_toml(client, HEAD, [("c.xml", CORPUS)])
     assert next_step(client, "new") == "Open the round"
 

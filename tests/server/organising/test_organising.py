@@ -4,12 +4,13 @@ import re
 from datetime import UTC, datetime, timedelta
 
 import pytest
-from django.core.management import CommandError, call_command
 from django.utils import timezone
 from lxml import html
 
 from assessment.jobs import heartbeat
 from assessment.models import AuditEntry, Corpus, Round, User, Worker
+from assessment.organising.round_file import create_from_toml
+from assessment.refusals import Refused
 from tests.builders import IL2, IL2_GENE, STAT5, citation, tagged
 from tests.needs import CHECKOUT
 from tests.server.challenge import CORPUS, agreed, form_on, next_step, run_file, stored_path, uploaded, work
@@ -21,19 +22,22 @@ def filled_in(client, url, **changes):
     return client.post(url, form_on(client, url) | changes)
 
 
-def test_the_manuals_toml_file_makes_a_round_with_its_seeds_and_gold(start, folder):
+def test_the_manuals_toml_file_makes_a_round_with_its_seeds_and_gold(start):
     toml = re.search("```toml\n(.*?)```", (CHECKOUT / "docs" / "organiser.md").read_text(), re.DOTALL)[1]
     files = {"corpus.xml.gz": CORPUS, "gold.xml.gz": citation(tagged(IL2))}
     files |= {"seeds/dictionary.xml.gz": run_file(IL2), "seeds/crf.xml.gz": run_file(IL2, STAT5)}
-    for name, content in files.items():
-        folder.file(content, name)
-    call_command("createround", folder.file("\ufeff" + toml.replace("= 500", "= 1"), "round.toml"))
+
+    def create():
+        content = ("\ufeff" + toml.replace("= 500", "= 1")).encode()
+        create_from_toml(content, lambda name: uploaded(files[name], name), by=None)
+
+    create()
     work()
     round = Round.objects.get()
     assert (round.deadline, round.daily_limit) == (datetime(2027, 3, 16, 12, tzinfo=UTC), 2)
     assert (round.submissions.counting().count(), round.gold.get().state) == (2, "accepted")
-    with pytest.raises(CommandError, match="already exists"):
-        call_command("createround", folder.path / "round.toml")
+    with pytest.raises(Refused, match="already exists"):
+        create()
     assert Corpus.objects.count() == 1
 
 
