@@ -1,5 +1,7 @@
 """`calbc prune`, and the references that it shares with backups."""
 
+import gzip
+import hashlib
 import os
 import re
 import time
@@ -108,6 +110,36 @@ def test_pruning_removes_what_it_says_and_downloads_come_back_the_same(challenge
     assert ("no fault" in calbc("verify"), foreign.exists()) == (True, True)
     assert downloads() == ([404, 404, 200, 200, 404, 200], contents)
     assert "of-a-lost-plug-in" in Edition.objects.get().files
+
+
+def test_with_another_compressor_a_release_verifies_and_keeps_its_file(challenge, settings, monkeypatch):
+    challenge.close_with_two_runs()
+    release, client = challenge.publish(), challenge.client("alpha")
+    url = f"/api/v1/releases/{release.pk}/"
+
+    def download(format):
+        client.get(f"{url}download/?as={format}").getvalue()
+        work()
+        content = client.get(f"{url}download/?as={format}").getvalue()
+        listed = {file["format"]: file["sha256"] for file in client.get(url).json()["files"]}
+        assert hashlib.sha256(content).hexdigest() == listed[format]
+        return content
+
+    stored, on_request = download("iexml"), download("pubtator")
+
+    class Uncompressed(gzip.GzipFile):
+        def __init__(self, filename=None, mode=None, compresslevel=None, fileobj=None, mtime=None):
+            super().__init__(filename, mode, 0, fileobj, mtime)
+
+    monkeypatch.setattr(gzip, "GzipFile", Uncompressed)
+    two_hours_pass(settings)
+    assert "Written again on request: 1 " in calbc("prune")
+    written_again = download("pubtator")
+    assert written_again != on_request
+    assert gzip.decompress(written_again) == gzip.decompress(on_request)
+    assert "rebuilt 1 release(s): no fault" in calbc("verify")
+    assert download("iexml") == stored
+    assert hashlib.sha256(stored).hexdigest() == client.get(f"{url}manifest/").json()["sha256"]
 
 
 def test_work_that_is_under_way_keeps_its_files(challenge, settings, tmp_path):
