@@ -1,10 +1,9 @@
 """The folder that holds all of a server's state."""
 
+import fcntl
 import os
 import secrets
 from pathlib import Path
-
-from filelock import FileLock
 
 VARIABLE = "CALBC_DATA_DIR"
 
@@ -19,7 +18,8 @@ def data_folder() -> Path:
 def stored_secret_key(folder: Path) -> str:
     """Made on first use, so that no two servers share a key."""
     path = folder / "secret-key"
-    with FileLock(folder / "secret-key.lock"):
+    with (folder / "secret-key.lock").open("a") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
         if not path.exists():
             path.touch(mode=0o600)
         if not path.read_text():

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable
+from importlib.util import find_spec
 from typing import TypeVar
 
 import environ
@@ -27,3 +28,11 @@ def flag(name: str) -> bool:
     if given not in (*environ.Env.BOOLEAN_TRUE_STRINGS, *_NO):
         raise ImproperlyConfigured(f"Set {name} to true or false.")
     return given not in _NO
+
+
+def require_extra(extra: str, *modules: str, setting: str) -> None:
+    if not all(map(find_spec, modules)):
+        raise ImproperlyConfigured(
+            f"This {setting} needs the extra calbc[{extra}]. "
+            f"Install it with: pip install 'path/to/clone[{extra}]'"
+        )

@@ -11,7 +11,7 @@ from django.conf import global_settings
 from django.core.exceptions import ImproperlyConfigured
 
 from calbc.data_folder import data_folder, stored_secret_key
-from calbc.environment import flag, number, text
+from calbc.environment import flag, number, require_extra, text
 from calbc.storage_url import storage_settings
 
 django_stubs_ext.monkeypatch()
@@ -69,6 +69,8 @@ if DATABASES["default"]["ENGINE"] == _SQLITE["ENGINE"]:
         "timeout": 60,
         "init_command": "PRAGMA journal_mode=WAL",
     }
+elif DATABASES["default"]["ENGINE"] == "django.db.backends.postgresql":
+    require_extra("postgres", "psycopg", setting="DATABASE_URL")
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 # Rate limits count here, so every web process must see the same cache, and it must not drop live counts.
 CACHES = {

@@ -6,6 +6,8 @@ from urllib.parse import parse_qsl, unquote, urlsplit
 
 from django.core.exceptions import ImproperlyConfigured
 
+from calbc.environment import require_extra
+
 _S3_OPTIONS = {"endpoint": "endpoint_url", "region": "region_name"}
 
 
@@ -16,18 +18,15 @@ def _is_mounted(folder: Path) -> bool:
 
 def storage_settings(url: str, *, in_container: bool = False) -> dict[str, Any]:
     """Empty for the data folder, a folder's path or `file://` URL, or `s3://BUCKET/PREFIX?endpoint=URL`."""
-    parts = urlsplit(url)
-    query = dict(parse_qsl(parts.query))
-    if (
-        parts.scheme == "s3"
-        and parts.netloc
-        and "@" not in parts.netloc
-        and query.keys() <= _S3_OPTIONS.keys()
-    ):
-        options = {"bucket_name": parts.netloc, "location": unquote(parts.path).strip("/")}
+    address = urlsplit(url)
+    query = dict(parse_qsl(address.query))
+    names_bucket = address.scheme == "s3" and address.netloc and "@" not in address.netloc
+    if names_bucket and query.keys() <= _S3_OPTIONS.keys():
+        require_extra("s3", "storages", "boto3", "smart_open", setting="CALBC_STORAGE_URL")
+        options = {"bucket_name": address.netloc, "location": unquote(address.path).strip("/")}
         options |= {_S3_OPTIONS[name]: value for name, value in query.items()}
         return {"BACKEND": "assessment.storage.s3.StreamingS3Storage", "OPTIONS": options}
-    folder = unquote(parts.path) if parts.scheme == "file" and not parts.netloc else url
+    folder = unquote(address.path) if address.scheme == "file" and not address.netloc else url
     if folder and not Path(folder).is_absolute():
         raise ImproperlyConfigured(
             "CALBC_STORAGE_URL is a folder's absolute path, or s3://BUCKET/PREFIX?endpoint=URL&region=NAME. "

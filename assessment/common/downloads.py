@@ -1,40 +1,70 @@
 """Sending files. A stored one goes with its SHA-256, an ETag and Range, which `FileResponse` ignores."""
 
 import base64
-from typing import IO, cast
+import re
+from collections.abc import Iterator
 
+from django.core.files import File
 from django.http import HttpRequest, HttpResponse, StreamingHttpResponse
 from django.http.response import HttpResponseBase
+from django.utils.cache import get_conditional_response
 from django.utils.http import content_disposition_header
-from werkzeug.exceptions import RequestedRangeNotSatisfiable
-from werkzeug.utils import send_file
 
 from assessment.storage import store
+
+_ONE_RANGE = re.compile(r"bytes=(?:([0-9]{1,20})-([0-9]{0,20})|-([0-9]{1,20}))", re.IGNORECASE)
 
 
 def download(
     request: HttpRequest, digest: str, name: str, media_type: str = "application/gzip"
 ) -> HttpResponseBase:
-    file = store.opened(digest)
-    # Without the server's file wrapper, which cannot seek, a late range costs no more than an early one.
-    environ = {key: value for key, value in request.META.items() if key != "wsgi.file_wrapper"}
-    sent = send_file(cast(IO[bytes], file), environ, media_type, True, name, conditional=False, etag=digest)
-    sent.content_length = size = file.size
-    try:
-        sent.make_conditional(environ, accept_ranges=True, complete_length=size)
-    except RequestedRangeNotSatisfiable:
-        sent.close()
-        return HttpResponse(status=416, headers={"Content-Range": f"bytes */{size}"})
-    headers = dict(sent.get_wsgi_headers(environ)) | {
+    etag = f'"{digest}"'
+    headers = {
+        "ETag": etag,
+        "Accept-Ranges": "bytes",
         "Cache-Control": "private, no-cache",
+        "Content-Disposition": content_disposition_header(True, name),
         "Repr-Digest": f"sha-256=:{base64.b64encode(bytes.fromhex(digest)).decode()}:",
         "X-Checksum-SHA256": digest,
     }
-    headers.pop("Date", None)
-    if sent.status_code == 412:
-        sent.close()
-        return HttpResponse(status=412)
-    return StreamingHttpResponse(sent.get_app_iter(environ), status=sent.status_code, headers=headers)
+    unconditional = HttpResponse(headers=headers)
+    reply = get_conditional_response(request, etag, response=unconditional)
+    if reply and reply is not unconditional:
+        return reply
+    file = store.opened(digest)
+    wanted, status = range(file.size), 200
+    if wanted and "Range" in request.headers and request.headers.get("If-Range", etag) == etag:
+        if not (wanted := _parse_range(request.headers["Range"], file.size)):
+            file.close()
+            return HttpResponse(status=416, headers={"Content-Range": f"bytes */{file.size}"})
+        headers["Content-Range"], status = f"bytes {wanted[0]}-{wanted[-1]}/{file.size}", 206
+    headers["Content-Length"] = str(len(wanted))
+    body = _Body(file, range(0) if request.method == "HEAD" else wanted)
+    return StreamingHttpResponse(body, content_type=media_type, status=status, headers=headers)
+
+
+def _parse_range(header: str, size: int) -> range:
+    """Empty unless the header names one range, and the file has some of it."""
+    if not (found := _ONE_RANGE.fullmatch(header)):
+        return range(0)
+    first, last, from_end = found.groups()
+    if from_end:
+        return range(max(size - int(from_end), 0), size)
+    return range(int(first), min(int(last or size) + 1, size))
+
+
+class _Body:
+    """Not a generator, which would leave the file open if the reply is never read."""
+
+    def __init__(self, file: "File[bytes]", wanted: range) -> None:
+        self._file, self._wanted, self.close = file, wanted, file.close
+
+    def __iter__(self) -> Iterator[bytes]:
+        self._file.seek(self._wanted.start)
+        left = len(self._wanted)
+        while left and (chunk := self._file.read(min(left, File.DEFAULT_CHUNK_SIZE))):
+            left -= len(chunk)
+            yield chunk
 
 
 def attachment(text: str, name: str, media_type: str) -> HttpResponse:
