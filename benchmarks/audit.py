@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from random import Random
 from statistics import mean
 
@@ -59,7 +58,7 @@ class Simulation:
         self.round, self.words, gold = round, round.stop_words, round.all_gold()
         tables = [trim_spans(shard, gold.tables[shard.index], self.words) for shard in round.corpus.shards()]
         self.gold, self.model = (
-            replace(gold, tables=tables),
+            gold.with_mentions(tables),
             prepare(round.runs, "weighted", stop_words=self.words),
         )
         self.silver = harmonizer.harmonize(round.runs, method=self.model, stop_words=self.words).annotations
@@ -115,7 +114,7 @@ class Simulation:
                 silver = run_locally(build).annotations
             else:
                 tables = [amended(s, self.silver.tables[s.index], edits, words) for s in corpus.shards()]
-                silver = replace(self.silver, tables=tables)
+                silver = self.silver.with_mentions(tables)
             sample: Sample = {**self.every, "sentences": drawn}
             audit = run_locally(Auditing(silver, sample, self.gold, before=[self.silver], stop_words=words))
             coverage.add(audit["estimates"], self.true_scores(silver))

@@ -6,7 +6,6 @@ from collections.abc import Sequence
 import numpy as np
 
 import harmonizer
-from harmonizer.core.annotations import count_spans
 from harmonizer.core.corpus import Section
 from harmonizer.pipeline import against_best
 from harmonizer.tables import Spans
@@ -27,7 +26,7 @@ def simulated_board(
     def layer(has_span: np.ndarray) -> harmonizer.Annotations:
         document, place = np.nonzero(has_span)
         tables = [Spans(document, np.zeros_like(place), 2 * place, 2 * place + 1, ("PRGE",))]
-        return harmonizer.Annotations(corpus, "", count_spans(tables), tables, np.ones(documents, bool))
+        return harmonizer.Annotations.of_mentions(corpus, "", tables)
 
     is_gold = np.arange(PLACES) < chance.integers(0, PLACES + 1, (documents, 1))
     ease = chance.uniform(-0.15, 0.15, (documents, 1))

@@ -261,4 +261,4 @@ def _out_of_fold(
     """Each document as harmonised by the model that has not seen its gold."""
     parts = [only_documents(silver([only_documents(layer, ~fold) for layer in gold]), fold) for fold in folds]
     tables = [Spans.stacked(shard).merged() for shard in zip(*(part.tables for part in parts), strict=True)]
-    return replace(parts[0], counts=count_spans(tables), tables=tables, covered=np.any(folds, axis=0))
+    return parts[0].with_mentions(tables, count_spans(tables), covered=np.any(folds, axis=0))

@@ -21,7 +21,7 @@ from harmonizer.core.annotations import Annotations
 from harmonizer.core.arrays import Ints, distinct, first_of_each, ints, is_among, numbered
 from harmonizer.core.concepts import has_identifier, identity
 from harmonizer.core.corpus import Progress, Shard, no_progress
-from harmonizer.core.links import Links
+from harmonizer.core.name_lists import NameLists
 from harmonizer.core.records import CountsRecord
 from harmonizer.core.spans import Spans
 from harmonizer.metrics.shared.overlaps import Overlaps, paired_references
@@ -110,16 +110,16 @@ def concept_totals(counts: Sequence[Score], reference: Annotations) -> Rows:
     ]
 
 
-def _real(links: Links) -> Links:
+def _real(links: NameLists) -> NameLists:
     """A bare semantic type or namespace is no concept."""
     real = ints(map(has_identifier, links.names))[links.value] > 0
-    return Links(links.span[real], links.value[real], links.votes[real], links.names)
+    return NameLists(links.span[real], links.value[real], links.votes[real], links.names)
 
 
 def with_concepts(spans: Spans) -> Spans:
     """The spans that name a concept."""
     links = _real(spans.concepts)
-    return replace(spans, concepts=links, teams=Links()).where(
+    return replace(spans, concepts=links, teams=NameLists()).where(
         np.bincount(links.span, minlength=len(spans)) > 0
     )
 

@@ -9,7 +9,7 @@ import numpy as np
 from harmonizer.analyses.shared.analyser import ALL_RUNS, ANALYSES, Analyser, Input, Inputs, Layout, Role
 from harmonizer.analyses.shared.pairs import BOUNDARIES, EDGE_MATCHES, with_share
 from harmonizer.analyses.shared.result import Analysis, Layers, Rows, bare_table, named, signed
-from harmonizer.core.annotations import Annotations, common_corpus, count_spans
+from harmonizer.core.annotations import Annotations, common_corpus
 from harmonizer.core.arrays import ints
 from harmonizer.core.corpus import Corpus, Progress, Shard, no_progress
 from harmonizer.core.groups import NOUN_PHRASE, SemanticGroups
@@ -85,7 +85,7 @@ def find_phrases(
         raise refusal("no-spacy", f"{quoted(str(model), 200)} has no parser, which noun chunks need.")
     tables = [_chunks(pipeline, shard) for shard in corpus.shards(progress)]
     digest = digest_of([corpus.digest, *(pipeline.meta[key] for key in ("lang", "name", "version"))])
-    return Annotations(corpus, digest, count_spans(tables), tables, np.ones(len(corpus), dtype=bool))
+    return Annotations.of_mentions(corpus, digest, tables)
 
 
 def _chunks(pipeline: Any, shard: Shard) -> Spans:

@@ -11,7 +11,7 @@ from harmonizer.baseline.features import text_columns
 from harmonizer.baseline.tagger import Tagger
 from harmonizer.baseline.text import Text
 from harmonizer.baseline.training import train_tagger
-from harmonizer.core.annotations import Annotations, count_spans
+from harmonizer.core.annotations import Annotations
 from harmonizer.core.corpus import Corpus, Progress, Shard, no_progress
 from harmonizer.core.excerpts import Excerpt
 from harmonizer.core.groups import SemanticGroups
@@ -47,7 +47,7 @@ class Baseline:
         """Its spans in every document of any corpus."""
         tables = [self.tag_shard(shard) for shard in corpus.shards(progress)]
         digest = digest_of([self._content(), corpus.digest])
-        return Annotations(corpus, digest, count_spans(tables), tables, np.ones(len(corpus), dtype=bool))
+        return Annotations.of_mentions(corpus, digest, tables)
 
     def tag_shard(self, shard: Shard) -> Spans:
         """One shard of `tag`, for a caller that spreads the work."""

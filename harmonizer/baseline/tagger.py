@@ -11,7 +11,7 @@ from harmonizer.baseline.features import TAGS, Column, extents_of, known_column
 from harmonizer.baseline.names import NameFinder, abbreviations
 from harmonizer.baseline.text import Extent, Name, Text
 from harmonizer.core.arrays import Floats, ints
-from harmonizer.core.links import Links
+from harmonizer.core.name_lists import NameLists
 from harmonizer.core.spans import Spans
 from harmonizer.methods.totum.crf import viterbi
 
@@ -40,7 +40,7 @@ class Tagger(BaseModel):
             defined = list(abbreviations(text, document))
             extents += (own := _consistent(text, document, own, defined))
             concepts += self._concepts(text, own, defined)
-        return replace(text.spans(extents, group), concepts=Links.from_lists(concepts))
+        return replace(text.spans(extents, group), concepts=NameLists.from_lists(concepts))
 
     def _scores(self, column: Column) -> Floats:
         by_kind = np.zeros((len(column.features), len(TAGS)))

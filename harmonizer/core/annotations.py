@@ -1,9 +1,8 @@
 """A set of annotations on a corpus: a run, a gold corpus or a silver standard."""
 
 import math
-from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import chain, compress
 from operator import itemgetter
@@ -14,6 +13,7 @@ import numpy as np
 from harmonizer.core.arrays import Mask
 from harmonizer.core.concepts import Concept, decode
 from harmonizer.core.corpus import Corpus, Document, Shard
+from harmonizer.core.layers import Layer, count_items
 from harmonizer.core.notes import concept_confidence, is_by_expert, other_concepts
 from harmonizer.core.parts import Parts, text_of
 from harmonizer.core.problems import refusal
@@ -83,6 +83,30 @@ class Annotations:
     scored_groups: tuple[str, ...] | None = None
     labels: Mapping[str, str] = field(default_factory=dict)
 
+    @staticmethod
+    def of_mentions(
+        corpus: Corpus,
+        digest: str,
+        tables: Sequence[Spans],
+        counts: Mapping[str, int] | None = None,
+        covered: Mask | None = None,
+        **fields: Any,
+    ) -> "Annotations":
+        """Unless told otherwise, it counts the spans, and covers the whole corpus."""
+        counts = count_items(tables) if counts is None else counts
+        covered = np.ones(len(corpus), dtype=bool) if covered is None else covered
+        return Annotations(corpus, digest, counts, tables, covered, **fields)
+
+    def with_mentions(
+        self, tables: Sequence[Spans], counts: Mapping[str, int] | None = None, **fields: Any
+    ) -> "Annotations":
+        """With these tables, and any other fields. The counts stay, unless they are given."""
+        return replace(self, tables=tables, counts=self.counts if counts is None else counts, **fields)
+
+    @property
+    def mentions(self) -> Layer[Spans]:
+        return Layer(self.tables, self.counts)
+
     def __len__(self) -> int:
         return sum(self.counts.values())
 
@@ -130,15 +154,8 @@ class Annotations:
         return pd.DataFrame(map(vars, self), columns=list(Span.__annotations__))
 
 
-def bare_at(tables: Sequence[Spans], index: int) -> Spans:
-    """`tables[index].bare()`. Tables that are loaded on access may have a `bare` that loads less."""
-    load: Callable[[int], Spans] | None = getattr(tables, "bare", None)
-    return load(index) if load else tables[index].bare()
-
-
 def count_spans(tables: Iterable[Spans]) -> dict[str, int]:
-    counts = sum((Counter(table.count_by_group()) for table in tables), Counter[str]())
-    return dict(sorted(counts.items()))
+    return count_items(tables)
 
 
 def common_corpus(layers: Sequence[Annotations]) -> Corpus:

@@ -34,7 +34,7 @@ def join_ids(ids: Iterable[Id]) -> Id:
 
 
 @lru_cache(_CACHED)
-def parts_of(encoded: str) -> tuple[str, ...]:
+def members_of(encoded: str) -> tuple[str, ...]:
     """The encoded parts of a concept in its standard spelling. Any but a composite is its only part."""
     if "+" not in encoded:
         return (encoded,)
@@ -44,7 +44,7 @@ def parts_of(encoded: str) -> tuple[str, ...]:
 
 
 def composite_of(parts: Iterable[str]) -> str:
-    """The reverse of `parts_of`."""
+    """The reverse of `members_of`."""
     concepts = list(map(decode, parts))
     ids = ((concept.namespace, concept.identifier) for concept in concepts)
     return encode(*join_ids(ids), concepts[0].semantic_types)

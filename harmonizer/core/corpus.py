@@ -10,7 +10,6 @@ from itertools import groupby
 from typing import NamedTuple
 
 import numpy as np
-import pyarrow as pa
 
 from harmonizer.core.arrays import Floats, Ints, Mask, ints
 from harmonizer.core.frequencies import Frequencies, count_documents
@@ -137,8 +136,8 @@ class Corpus:
     def frequencies(self) -> Frequencies:
         counts: Counter[str] = Counter()
         for shard in self.shards():
-            counts.update(shard.document_frequencies())
-        return Frequencies.of(counts, len(self))
+            counts.update(count_documents(shard.texts))
+        return Frequencies(counts, len(self))
 
     def shards(self, progress: Progress = no_progress) -> Iterator["Shard"]:
         """Each shard in turn. `progress` is told when the caller has finished with one."""
@@ -202,9 +201,6 @@ class Shard:
         """How rare in the corpus the word of each of these tokens is."""
         word, words = self.tokens.words_of(rows)
         return self.corpus.frequencies.weights(words)[word]
-
-    def document_frequencies(self) -> Counter[str]:
-        return count_documents(pa.array(self.texts, pa.large_string()))
 
     @cached_property
     def section_starts(self) -> Ints:

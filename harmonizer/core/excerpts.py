@@ -1,45 +1,17 @@
 """Annotations on some of their documents: within the same corpus, or in a small corpus of their own."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
 from dataclasses import replace
+from functools import partial
 from itertools import pairwise
-from typing import overload
 
 import numpy as np
 
-from harmonizer.core.annotations import Annotations, bare_at, count_spans
+from harmonizer.core.annotations import Annotations, count_spans
 from harmonizer.core.arrays import Mask
 from harmonizer.core.corpus import Corpus
 from harmonizer.core.signature import digest_of
 from harmonizer.core.spans import Spans
-
-
-class _FilteredTables(Sequence[Spans]):
-    """Filters each table as it is loaded, so that stored annotations stay out of memory."""
-
-    def __init__(
-        self, tables: Sequence[Spans], documents: Mask, dropped_groups: Collection[str] = ()
-    ) -> None:
-        self._tables, self._documents, self._dropped_groups = tables, documents, dropped_groups
-
-    def __len__(self) -> int:
-        return len(self._tables)
-
-    @overload
-    def __getitem__(self, index: int) -> Spans: ...
-    @overload
-    def __getitem__(self, index: slice) -> "_FilteredTables": ...
-    def __getitem__(self, index: int | slice) -> "Spans | _FilteredTables":
-        if isinstance(index, slice):
-            return _FilteredTables(self._tables[index], self._documents, self._dropped_groups)
-        return self._filtered(self._tables[index])
-
-    def bare(self, index: int) -> Spans:
-        return self._filtered(bare_at(self._tables, index))
-
-    def _filtered(self, table: Spans) -> Spans:
-        keep = self._documents[table.document]
-        return table.where(keep & ~table.is_in_groups(self._dropped_groups) if self._dropped_groups else keep)
 
 
 def without_groups(layer: Annotations, groups: Collection[str]) -> Annotations:
@@ -47,14 +19,20 @@ def without_groups(layer: Annotations, groups: Collection[str]) -> Annotations:
     counts = {group: count for group, count in layer.counts.items() if group not in groups}
     if len(counts) == len(layer.counts):
         return layer
-    return replace(layer, counts=counts, tables=_FilteredTables(layer.tables, layer.covered, groups))
+    return layer.with_mentions(
+        layer.mentions.changed(partial(_without_groups, layer.covered, groups)), counts
+    )
+
+
+def _without_groups(documents: Mask, groups: Collection[str], spans: Spans) -> Spans:
+    return spans.where(documents[spans.document] & ~spans.is_in_groups(groups))
 
 
 def only_documents(layer: Annotations, documents: Mask) -> Annotations:
     if not (layer.covered & ~documents).any():
         return layer
     tables, digest = (
-        _FilteredTables(layer.tables, documents),
+        layer.mentions.changed(partial(Spans.in_documents, documents=documents)),
         digest_of([layer.digest, np.packbits(documents).data.hex()]),
     )
     return replace(
@@ -81,7 +59,7 @@ class Excerpt(Corpus):
 
     def of(self, layer: Annotations) -> Annotations:
         """The layer here. It keeps the `counts` of the whole, which say what groups it entered."""
-        tables = _FilteredTables(layer.tables, self._chosen)
+        tables = layer.mentions.changed(partial(Spans.in_documents, documents=self._chosen))
         spans = Spans.stacked([tables[index] for index in self._indices])
         spans = replace(spans, document=(np.cumsum(self._chosen) - 1)[spans.document])
         edges = spans.document.searchsorted(np.arange(self.shard_count + 1) * self.shard_size).tolist()
@@ -103,7 +81,7 @@ def within(layer: Annotations, numbers: range) -> Annotations:
     return replace(
         layer,
         digest=digest,
-        tables=_FilteredTables(layer.tables, mask),
+        tables=layer.mentions.changed(partial(Spans.in_documents, documents=mask)),
         covered=layer.covered & mask,
         spans_only=layer.has_unstated_documents,
     )

@@ -1,22 +1,26 @@
 """In how many documents each word stands, which is what the cosine matches weigh tokens by."""
 
 from collections import Counter
-from collections.abc import Sequence
-from dataclasses import dataclass
-from functools import cached_property
+from collections.abc import Mapping, Sequence
 
 import numpy as np
-import pyarrow as pa
-import pyarrow.compute as pc
 
-from harmonizer.core.arrays import Floats, Ints, expand_ranges, first_of_each
+from harmonizer.core.arrays import Floats, Ints, expand_ranges, first_of_each, ints
 from harmonizer.core.tokens import code_points, tokenise
 
+# Arrow counts three times as fast, but a small file should not wait for it to load.
+_MANY_TEXTS = 200
 
-def count_documents(texts: pa.Array) -> Counter[str]:
+
+def count_documents(texts: Sequence[str]) -> Counter[str]:
     """One shard's document frequencies. They add up over shards."""
+    if len(texts) < _MANY_TEXTS:
+        return Counter(word for text in texts for word in tokenise(code_points(text)).words)
+    import pyarrow as pa
+    import pyarrow.compute as pc
+
     # No token has a space, so it is enough to tokenise each distinct string between spaces once.
-    strings = pc.split_pattern(texts, " ")
+    strings = pc.split_pattern(pa.array(texts, pa.large_string()), " ")
     distinct = strings.flatten().dictionary_encode()
     tokens = tokenise(code_points(" ".join(distinct.dictionary.to_pylist())))
     edges = tokens.start.searchsorted(
@@ -30,33 +34,16 @@ def count_documents(texts: pa.Array) -> Counter[str]:
     return Counter(dict(zip(tokens.words, counts.tolist(), strict=True)))
 
 
-@dataclass(frozen=True, eq=False)
 class Frequencies:
-    """A table of `word` and `documents`, sorted by word, for a corpus of `corpus_size` documents."""
+    """In how many of a corpus's `corpus_size` documents each word stands."""
 
-    table: pa.Table
-    corpus_size: int
+    def __init__(self, counts: Mapping[str, int], corpus_size: int) -> None:
+        self._counts, self._corpus_size = counts, corpus_size
 
-    @staticmethod
-    def of(counts: Counter[str], corpus_size: int) -> "Frequencies":
-        words = pa.array(list(counts), pa.large_string())
-        table = pa.table({"word": words, "documents": pa.array(list(counts.values()), pa.int64())})
-        return Frequencies(table.sort_by("word"), corpus_size)
+    def documents_with(self, words: Sequence[str]) -> Ints:
+        """A word that the corpus lacks counts as in one document."""
+        return ints(self._counts.get(word, 1) for word in words)
 
     def weights(self, words: Sequence[str]) -> Floats:
-        """ln((N + 1) / df) for distinct words of the corpus."""
-        (known, counts), wanted = self._columns, pa.array(words, pa.large_string())
-        if not len(known):
-            return np.full(len(words), np.log(self.corpus_size + 1))
-        # A binary search for all words at once. Hashing would take as long as the vocabulary is large.
-        place, size = np.zeros(len(words), np.int64), len(known)
-        while half := size // 2:
-            is_later = pc.less_equal(known.take(place + half), wanted).to_numpy(zero_copy_only=False)
-            place[is_later] += half
-            size -= half
-        is_found = pc.equal(known.take(place), wanted).to_numpy(zero_copy_only=False)
-        return np.asarray(np.log((self.corpus_size + 1) / np.where(is_found, counts[place], 1)))
-
-    @cached_property
-    def _columns(self) -> tuple[pa.Array, Ints]:
-        return self.table["word"].combine_chunks(), self.table["documents"].to_numpy()
+        """ln((N + 1) / df) for distinct words."""
+        return np.asarray(np.log((self._corpus_size + 1) / self.documents_with(words)))

@@ -16,7 +16,7 @@ from harmonizer.core.arrays import Ints, distinct_rows, ints
 from harmonizer.core.composites import join_ids, split_ids
 from harmonizer.core.concepts import decode, encode, identity
 from harmonizer.core.groups import SemanticGroups
-from harmonizer.core.links import Links
+from harmonizer.core.name_lists import NameLists
 from harmonizer.core.problems import Problem, quoted
 from harmonizer.core.spans import Spans
 
@@ -140,7 +140,7 @@ def with_standard_concepts(spans: Spans) -> Spans:
     if names == [old for old, _ in pairs]:
         return spans
     codes = {name: code for code, name in enumerate(dict.fromkeys(names))}
-    links = Links(
+    links = NameLists(
         spans.concepts.span, ints(map(codes.__getitem__, names))[pair], spans.concepts.votes, (*codes,)
     )
     return replace(spans, concepts=links.pooled(identity)).marked(spans.trimmed_by)

@@ -1,10 +1,10 @@
 """One name for each group, among files that were each read with their own labels."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
-from typing import overload
+from functools import partial
 
-from harmonizer.core.annotations import Annotations, bare_at
+from harmonizer.core.annotations import Annotations
 from harmonizer.core.arrays import ints
 from harmonizer.core.groups import STANDARD_GROUPS, SemanticGroups, label_key, stand_ins
 from harmonizer.core.problems import Problem
@@ -38,10 +38,9 @@ def _renamed(layer: Annotations, spellings: Mapping[str, str], synonyms: Mapping
     if not changed:
         return layer
     scored = layer.scored_groups and tuple(sorted(changed.get(name, name) for name in layer.scored_groups))
-    return replace(
-        layer,
-        counts=dict(sorted((changed.get(group, group), count) for group, count in layer.counts.items())),
-        tables=_RenamedTables(layer.tables, changed),
+    return layer.with_mentions(
+        layer.mentions.changed(partial(_rename_groups, changed)),
+        dict(sorted((changed.get(group, group), count) for group, count in layer.counts.items())),
         scored_groups=scored,
         labels={group: label for group, label in layer.labels.items() if group not in changed},
     )
@@ -63,29 +62,8 @@ def label_warnings(run: Annotations, reference: Annotations) -> list[Problem]:
     return problems
 
 
-class _RenamedTables(Sequence[Spans]):
-    """Changes each table as it is loaded, so that stored annotations stay out of memory."""
-
-    def __init__(self, tables: Sequence[Spans], names: Mapping[str, str]) -> None:
-        self._tables, self._names = tables, names
-
-    def __len__(self) -> int:
-        return len(self._tables)
-
-    @overload
-    def __getitem__(self, index: int) -> Spans: ...
-    @overload
-    def __getitem__(self, index: slice) -> "_RenamedTables": ...
-    def __getitem__(self, index: int | slice) -> "Spans | _RenamedTables":
-        if isinstance(index, slice):
-            return _RenamedTables(self._tables[index], self._names)
-        return self._renamed(self._tables[index])
-
-    def bare(self, index: int) -> Spans:
-        return self._renamed(bare_at(self._tables, index))
-
-    def _renamed(self, table: Spans) -> Spans:
-        names = [self._names.get(name, name) for name in table.groups]
-        groups = tuple(sorted(set(names)))
-        renamed = replace(table, group=ints(map(groups.index, names))[table.group], groups=groups)
-        return renamed.merged().marked(table.trimmed_by)
+def _rename_groups(new_names: Mapping[str, str], table: Spans) -> Spans:
+    names = [new_names.get(name, name) for name in table.groups]
+    groups = tuple(sorted(set(names)))
+    renamed = replace(table, group=ints(map(groups.index, names))[table.group], groups=groups)
+    return renamed.merged().marked(table.trimmed_by)

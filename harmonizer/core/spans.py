@@ -1,25 +1,18 @@
-"""The span table that goes in and out of every step."""
+"""The table of the layer of mentions, which goes in and out of every step."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from copy import copy
 from dataclasses import dataclass, field, replace
 from itertools import accumulate
+from typing import final
 
 import numpy as np
 
-from harmonizer.core.arrays import (
-    Floats,
-    Ints,
-    Mask,
-    distinct_rows,
-    ints,
-    joined,
-    kinds_of_rows,
-    largest_at,
-)
+from harmonizer.core.arrays import Floats, Ints, Mask, distinct_rows, ints, joined, largest_at
 from harmonizer.core.concepts import identity
 from harmonizer.core.intervals import Intervals
-from harmonizer.core.links import Links
+from harmonizer.core.layers import Items
+from harmonizer.core.name_lists import NameLists
 from harmonizer.core.parts import Parts, PartsColumn, if_any, parts_column, ranks
 
 OFFSET_BITS = 24
@@ -28,8 +21,9 @@ MAX_DOCUMENT_LENGTH = 2**OFFSET_BITS - 1
 MAX_GROUPS = 2**GROUP_BITS
 
 
+@final
 @dataclass(frozen=True, eq=False)
-class Spans:
+class Spans(Items):
     """Columns of spans. `document` is a position in the corpus; `group` indexes the sorted `groups`.
 
     Between steps a table is `merged`: sorted by document, group, start, end and parts, with no repeats.
@@ -42,26 +36,22 @@ class Spans:
     start: Ints
     end: Ints
     groups: tuple[str, ...]
-    concepts: Links = field(default_factory=Links)
-    teams: Links = field(default_factory=Links)
+    concepts: NameLists = field(default_factory=NameLists)
+    teams: NameLists = field(default_factory=NameLists)
     confidence: Floats | None = None
     parts: PartsColumn | None = None
-    notes: Links = field(default_factory=Links)
+    notes: NameLists = field(default_factory=NameLists)
     # The `trim_setting` of stop words that are known to be off the edges, which saves trimming again. It is
     # no argument, so that `replace`, which may move the edges, drops it.
     trimmed_by: str = field(default="", init=False)
-
-    def __len__(self) -> int:
-        return len(self.document)
 
     def marked(self, trimmed_by: str) -> "Spans":
         spans = copy(self)
         object.__setattr__(spans, "trimmed_by", trimmed_by)
         return spans
 
-    @staticmethod
-    def stacked(tables: Sequence["Spans"]) -> "Spans":
-        """The tables end to end, neither sorted nor merged."""
+    @classmethod
+    def stacked(cls, tables: Sequence["Spans"]) -> "Spans":
         tables = with_common_groups(tables)
         first_rows = list(accumulate(map(len, tables), initial=0))[:-1]
         return Spans(
@@ -70,9 +60,9 @@ class Spans:
             start=joined(table.start for table in tables),
             end=joined(table.end for table in tables),
             groups=tables[0].groups if tables else (),
-            concepts=Links.stacked([table.concepts for table in tables], first_rows),
-            teams=Links.stacked([table.teams for table in tables], first_rows),
-            notes=Links.stacked([table.notes for table in tables], first_rows),
+            concepts=NameLists.stacked([table.concepts for table in tables], first_rows),
+            teams=NameLists.stacked([table.teams for table in tables], first_rows),
+            notes=NameLists.stacked([table.notes for table in tables], first_rows),
             confidence=np.concatenate([table.confidences for table in tables])
             if any(table.confidence is not None for table in tables)
             else None,
@@ -89,9 +79,6 @@ class Spans:
         notes = self.notes.of_rows(rows)
         taken = Spans(document, group, start, end, self.groups, concepts, teams, confidence, parts, notes)
         return taken.marked(self.trimmed_by)
-
-    def where(self, keep: Mask) -> "Spans":
-        return self if keep.all() else self.take(np.flatnonzero(keep))
 
     def bare(self) -> "Spans":
         """Only the places and groups, which is all that matching needs."""
@@ -155,7 +142,6 @@ class Spans:
         return self.where(self.is_in_groups(names))
 
     def count_by_group(self, rows: Ints | None = None) -> dict[str, int]:
-        """The groups that have spans, among `rows` if given, and how many."""
         counts = np.bincount(self.group if rows is None else self.group[rows], minlength=len(self.groups))
         return {name: count for name, count in zip(self.groups, counts.tolist(), strict=True) if count}
 
@@ -192,5 +178,4 @@ def with_common_groups(tables: Sequence[Spans]) -> list[Spans]:
 
 def contained_rows(spans: Spans, others: Spans) -> Mask:
     """Which of `spans` are also among `others`."""
-    kind = kinds_of_rows(*Spans.stacked([spans.bare(), others.bare()]).keys)
-    return np.bincount(kind[len(spans) :], minlength=len(kind))[kind[: len(spans)]] > 0
+    return spans.is_among(others)

@@ -5,13 +5,14 @@ from dataclasses import dataclass
 from functools import cache, cached_property
 
 import numpy as np
-import pyarrow as pa
 from numpy.typing import NDArray
 
 from harmonizer.core.arrays import Ints, Mask, expand_ranges, numbered
 from harmonizer.core.intervals import Intervals
 
 CodePoints = NDArray[np.uint32]
+# Arrow numbers words almost four times as fast, but a small file should not wait for it to load.
+_MANY_TOKENS = 5000
 
 
 def code_points(text: str) -> CodePoints:
@@ -90,11 +91,19 @@ def tokenise(characters: CodePoints, *, cuts: Ints | None = None) -> Tokens:
 
 def _numbered_words(characters: CodePoints, lengths: Ints) -> tuple[Ints, list[str]]:
     """From tokens' characters end to end: each token's place among the distinct words, and those."""
+    if len(lengths) < _MANY_TOKENS:
+        word, words = _numbered_lines(np.insert(characters, np.cumsum(lengths), ord("\n")).tobytes())
+        return word.astype(np.int32), words
+    import pyarrow as pa
+
     # Arrow numbers the distinct tokens without making a Python string of each.
     byte_offsets = np.concatenate([[0], np.cumsum(lengths)]) * characters.itemsize
     buffers = [None, pa.py_buffer(byte_offsets), pa.py_buffer(characters)]
     distinct = pa.Array.from_buffers(pa.large_binary(), len(lengths), buffers).dictionary_encode()
-    # All are decoded at once, with line breaks between them, which no token has.
-    spellings = "\n".encode("utf-32-le").join([*distinct.dictionary.to_pylist(), b""]).decode("utf-32-le")
-    word, words = numbered(spellings.lower().split("\n")[:-1])
+    word, words = _numbered_lines("\n".encode("utf-32-le").join([*distinct.dictionary.to_pylist(), b""]))
     return word.astype(np.int32)[distinct.indices.to_numpy()], words
+
+
+def _numbered_lines(spellings: bytes) -> tuple[Ints, list[str]]:
+    """All are decoded at once. Each ends in a line break, which no token has."""
+    return numbered(spellings.decode("utf-32-le").lower().split("\n")[:-1])

@@ -71,7 +71,9 @@ def conclude(
         last.warn(Problem("missing-documents", message, None, corpus.id_of(int(covered.argmin()))), missing)
     counts = dict(sorted(added(part.counts for part in parts).items()))
     spans_only = rules.unlisted is None and not any(part.lists_documents for part in parts)
-    annotations = Annotations(corpus, parts[-1].digest, counts, tables, covered, spans_only=spans_only)
+    annotations = Annotations.of_mentions(
+        corpus, parts[-1].digest, tables, counts, covered, spans_only=spans_only
+    )
     namespaces = pooled_namespaces(part.namespaces for part in parts)
     for problem in [] if rules.reference is None else foreign_namespaces(namespaces, rules.reference):
         last.warn(problem)

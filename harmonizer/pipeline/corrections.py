@@ -13,7 +13,7 @@ from harmonizer.core.annotations import Annotations
 from harmonizer.core.arrays import Mask, ints, kinds_of_rows
 from harmonizer.core.concepts import identity
 from harmonizer.core.corpus import Shard
-from harmonizer.core.links import Links
+from harmonizer.core.name_lists import NameLists
 from harmonizer.core.notes import EXPERT
 from harmonizer.core.problems import refusal
 from harmonizer.core.records import Difference, read_record
@@ -97,7 +97,7 @@ class Correction:
             is_kept = ~self._is_replaced[old.document[old.concepts.span]] | _has_concept_too(old, new)
             old = replace(old, concepts=_only(old.concepts, is_kept))
         added = _only(new.concepts, ~_has_concept_too(new, old))
-        new = replace(new.bare(), concepts=Links.of(added.span, added.value, added.names))
+        new = replace(new.bare(), concepts=NameLists.of(added.span, added.value, added.names))
         corrected = Spans.stacked([old, new]).merged()
         return (
             _without_outdated_notes(self._silver.tables[index], corrected)
@@ -122,8 +122,8 @@ def corrected_as_in_format_1(silver: Annotations, file: Annotations, index: int)
     ).merged()
 
 
-def _only(links: Links, keep: Mask) -> Links:
-    return Links(links.span[keep], links.value[keep], links.votes[keep], links.names)
+def _only(links: NameLists, keep: Mask) -> NameLists:
+    return NameLists(links.span[keep], links.value[keep], links.votes[keep], links.names)
 
 
 def _has_concept_too(spans: Spans, others: Spans) -> Mask:

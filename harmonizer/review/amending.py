@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from harmonizer.core.corpus import Shard
-from harmonizer.core.links import Links
+from harmonizer.core.name_lists import NameLists
 from harmonizer.core.notes import EXPERT
 from harmonizer.core.runs import Run
 from harmonizer.core.spans import Spans, contained_rows
@@ -104,5 +104,5 @@ def as_experts_say(shard: Shard, spans: Spans, accepted: Spans, *, is_linked: bo
     """Marks the `accepted`, which must all be among the `spans`, and gives them the experts' concepts."""
     rows = np.flatnonzero(contained_rows(spans, accepted))
     spans = with_experts_concepts(shard, spans, accepted, rows, is_linked)
-    marks = Links.of(rows, np.zeros_like(rows), [EXPERT])
-    return replace(spans, notes=Links.stacked([spans.notes, marks], [0, 0]).pooled())
+    marks = NameLists.of(rows, np.zeros_like(rows), [EXPERT])
+    return replace(spans, notes=NameLists.stacked([spans.notes, marks], [0, 0]).pooled())

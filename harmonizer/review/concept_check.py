@@ -8,7 +8,7 @@ from itertools import cycle
 
 from harmonizer.core.annotations import Span
 from harmonizer.core.arrays import distinct_rows
-from harmonizer.core.composites import parts_of
+from harmonizer.core.composites import members_of
 from harmonizer.core.concepts import Concept, decode, encode
 from harmonizer.core.namespaces import known_namespace, with_standard_concepts
 from harmonizer.core.problems import Problem, ProblemLog, printable, quoted
@@ -84,7 +84,7 @@ class ConceptCheck:
 
 
 def _parts(concept: Concept) -> list[Concept]:
-    return list(map(decode, parts_of(encode(concept.namespace, concept.identifier, ()))))
+    return list(map(decode, members_of(encode(concept.namespace, concept.identifier, ()))))
 
 
 def _shape(identifier: str) -> str:

@@ -9,7 +9,7 @@ from harmonizer.core.annotations import Named
 from harmonizer.core.arrays import Ints, Mask, distinct_rows, ints, kinds_of_rows, numbered
 from harmonizer.core.concepts import Concept, decode, encode, has_identifier, identity
 from harmonizer.core.corpus import Shard
-from harmonizer.core.links import Links
+from harmonizer.core.name_lists import NameLists
 from harmonizer.core.namespaces import standard
 from harmonizer.core.notes import concept_confidence_note, other_concept_note, other_concepts
 from harmonizer.core.spans import Spans
@@ -85,10 +85,10 @@ def _identities(concepts: Named) -> set[str]:
     return {identity(name) for name, _ in concepts}
 
 
-def _only(links: Links, keep: Mask) -> Links:
-    return Links(links.span[keep], links.value[keep], links.votes[keep], links.names)
+def _only(links: NameLists, keep: Mask) -> NameLists:
+    return NameLists(links.span[keep], links.value[keep], links.votes[keep], links.names)
 
 
-def _links(by_span: Sequence[Named]) -> Links:
-    links = Links.from_lists([[name for name, _ in own] for own in by_span])
+def _links(by_span: Sequence[Named]) -> NameLists:
+    links = NameLists.from_lists([[name for name, _ in own] for own in by_span])
     return replace(links, votes=ints(votes for own in by_span for _, votes in own))

@@ -5,7 +5,7 @@ import json
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property
 from itertools import islice, pairwise
-from typing import Any, Protocol, overload
+from typing import Any, Protocol
 
 import numpy as np
 import pyarrow as pa
@@ -22,12 +22,13 @@ from harmonizer.core.corpus import (
     load_metadata,
 )
 from harmonizer.core.frequencies import Frequencies, count_documents
-from harmonizer.core.links import Links
+from harmonizer.core.layers import LazyTables
+from harmonizer.core.name_lists import NameLists
 from harmonizer.core.parts import PartsColumn, parts_column
 from harmonizer.core.records import AnnotationsRecord, CorpusRecord, read_record
 from harmonizer.core.spans import Spans
 from harmonizer.disk.collector import collector_paused
-from harmonizer.store.word_counts import WordCounts
+from harmonizer.store.word_counts import StoredFrequencies, WordCounts
 
 FORMAT = 1
 # Only a span table with discontinuous spans has this format, so that a version that would drop their parts
@@ -98,7 +99,7 @@ def save_corpus(documents: Iterable[Document], store: Store, *, shard_size: int 
             table = _documents_table(batch)
             shards.append(_put(store, table))
             writer.write_table(table.select(["id"]))
-            counts.add(count_documents(table["text"].combine_chunks()))
+            counts.add(count_documents([document.text for document in batch]))
             digest.update(b"".join(map(fingerprint, batch)))
             size += len(batch)
     return {
@@ -108,7 +109,7 @@ def save_corpus(documents: Iterable[Document], store: Store, *, shard_size: int 
         "shard_size": shard_size,
         "shards": shards,
         "ids": store.put(ids.getvalue().to_pybytes()),
-        "frequencies": _put(store, counts.frequencies(size).table),
+        "frequencies": _put(store, counts.table()),
     }
 
 
@@ -140,7 +141,7 @@ class StoredCorpus(Corpus):
 
     @cached_property
     def frequencies(self) -> Frequencies:
-        return Frequencies(_get(self._store, self._record["frequencies"]), len(self))
+        return StoredFrequencies(_get(self._store, self._record["frequencies"]), len(self))
 
     def shard_texts(self, index: int) -> list[str]:
         return list(_get(self._store, self._record["shards"][index], ["text"])["text"].to_pylist())
@@ -192,13 +193,13 @@ def load_spans(digest: str, store: Store, *, bare: bool = False) -> Spans:
     table = _get(store, digest, [*_SPAN_COLUMNS, "parts"] if bare else None)
     names = _metadata(table)
 
-    def links(column: str) -> Links:
+    def links(column: str) -> NameLists:
         if column not in table.column_names:
-            return Links()
+            return NameLists()
         lists = table[column].combine_chunks()
         span = np.repeat(np.arange(len(lists)), np.diff(lists.offsets.to_numpy()))
         value, votes = (field.to_numpy() for field in lists.flatten().flatten())
-        return Links(span, value, votes, tuple(names[column]))
+        return NameLists(span, value, votes, tuple(names[column]))
 
     document, group, start, end = (table[name].to_numpy() for name in _SPAN_COLUMNS)
     confidence = table["confidence"].to_numpy() if "confidence" in table.column_names else None
@@ -215,24 +216,13 @@ def _loaded_parts(lists: pa.ListArray) -> PartsColumn:
     return parts_column(len(lists), rows, parts)
 
 
-class StoredTables(Sequence[Spans]):
+class StoredTables(LazyTables[Spans]):
     def __init__(self, digests: Sequence[str], store: Store) -> None:
+        super().__init__(len(digests), self._load)
         self.digests, self._store = digests, store
 
-    def __len__(self) -> int:
-        return len(self.digests)
-
-    @overload
-    def __getitem__(self, index: int) -> Spans: ...
-    @overload
-    def __getitem__(self, index: slice) -> "StoredTables": ...
-    def __getitem__(self, index: int | slice) -> "Spans | StoredTables":
-        if isinstance(index, slice):
-            return StoredTables(self.digests[index], self._store)
-        return load_spans(self.digests[index], self._store)
-
-    def bare(self, index: int) -> Spans:
-        return load_spans(self.digests[index], self._store, bare=True)
+    def _load(self, index: int, bare: bool) -> Spans:
+        return load_spans(self.digests[index], self._store, bare=bare)
 
 
 def save_annotations(annotations: Annotations, store: Store) -> AnnotationsRecord:
@@ -262,14 +252,14 @@ def load_annotations(record: AnnotationsRecord, corpus: Corpus, store: Store) ->
         _get(store, record["covered"])["covered"].to_numpy(),
     )
     counts = dict(sorted(record["counts"].items()))
-    return Annotations(
+    return Annotations.of_mentions(
         corpus,
         record["digest"],
-        counts,
         tables,
+        counts,
         covered,
-        record["settings"],
-        record["spans_only"],
+        settings=record["settings"],
+        spans_only=record["spans_only"],
         trimmed_words=frozenset(record.get("trimmed_words", ())),
         scored_groups=tuple(record["scored_groups"]) if "scored_groups" in record else None,
     )

@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
-from harmonizer.core.annotations import Annotations, bare_at
+from harmonizer.core.annotations import Annotations
 from harmonizer.core.corpus import Shard
 from harmonizer.core.problems import refusal
 from harmonizer.core.records import AnalysisRecord, read_record
@@ -77,4 +77,4 @@ def signed(inputs: Iterable[Annotations], stop_words: Collection[str], /, **sett
 
 def bare_table(shard: Shard, layer: Annotations, stop_words: Collection[str]) -> Spans:
     """The layer's spans in the shard, trimmed, without their concepts and teams."""
-    return trim_spans(shard, bare_at(layer.tables, shard.index), stop_words)
+    return trim_spans(shard, layer.mentions.bare(shard.index), stop_words)

@@ -13,7 +13,7 @@ from harmonizer.core.arrays import Ints, Mask, expand_ranges, ints
 from harmonizer.core.concepts import encode, shortened
 from harmonizer.core.corpus import Shard
 from harmonizer.core.groups import SemanticGroups
-from harmonizer.core.links import Links
+from harmonizer.core.name_lists import NameLists
 from harmonizer.core.namespaces import standard
 from harmonizer.core.parts import Parts, tidy_parts
 from harmonizer.core.problems import Problem, ProblemLog, add_to_tally, printable, quoted
@@ -219,7 +219,7 @@ class Aligner:
         rows, outcome = expand_ranges(edges[mentions.label_set], edges[mentions.label_set + 1])
         document, start, end, *_ = mentions.where(rows)
         group = ints(group for group, _ in outcomes)[outcome]
-        concepts = Links.from_lists([listed for _, listed in outcomes])
+        concepts = NameLists.from_lists([listed for _, listed in outcomes])
         spans = Spans(document, group, start, end, self.groups.names, concepts.of_rows(outcome))
         if any(label_set.provenance for label_set in resolved):
             spans = _with_provenance(spans, resolved, concepts, outcome)
@@ -243,7 +243,7 @@ def _moved(alignment: Alignment, parts: Parts) -> Parts:
     return tuple(zip(starts.tolist(), ends.tolist(), strict=True))
 
 
-def _with_provenance(spans: Spans, resolved: list[_Resolved], concepts: Links, outcome: Ints) -> Spans:
+def _with_provenance(spans: Spans, resolved: list[_Resolved], concepts: NameLists, outcome: Ints) -> Spans:
     """`concepts` has a row for each group of each label set, and `outcome` is each span's row there."""
     teams, votes, confidences = list[list[str]](), list[int](), list[float]()
     notes: list[list[tuple[str, int]]] = []
@@ -256,12 +256,12 @@ def _with_provenance(spans: Spans, resolved: list[_Resolved], concepts: Links, o
             confidences.append(
                 max((p.confidence for _, p in pairs if p.confidence is not None), default=np.nan)
             )
-    noted = Links.from_lists([[name for name, _ in listed] for listed in notes])
+    noted = NameLists.from_lists([[name for name, _ in listed] for listed in notes])
     note_votes = np.array([count for listed in notes for _, count in listed], np.int32)
     return replace(
         spans,
         notes=replace(noted, votes=note_votes).of_rows(outcome),
         concepts=replace(concepts, votes=np.array(votes, np.int32)).of_rows(outcome),
-        teams=Links.from_lists(teams).of_rows(outcome),
+        teams=NameLists.from_lists(teams).of_rows(outcome),
         confidence=np.array(confidences, np.float64)[outcome],
     )

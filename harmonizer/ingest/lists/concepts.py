@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 from functools import cached_property
 
-from harmonizer.core.composites import parts_of
+from harmonizer.core.composites import members_of
 from harmonizer.core.concepts import escape_variants, identity
 from harmonizer.core.problems import refusal
 from harmonizer.disk import archives
@@ -61,7 +61,7 @@ class ValidConcepts:
         return identity(encoded) in self._listed
 
     def __contains__(self, encoded: str) -> bool:
-        return self._has(encoded) or all(map(self._has, parts_of(encoded)))
+        return self._has(encoded) or all(map(self._has, members_of(encoded)))
 
     def _has(self, encoded: str) -> bool:
         namespace, _, identifier = (own := identity(encoded)).partition(":")

@@ -3,13 +3,12 @@
 import csv
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from functools import cached_property
-from typing import overload
 
-from harmonizer.core.annotations import Annotations, bare_at
-from harmonizer.core.composites import composite_of, parts_of
+from harmonizer.core.annotations import Annotations
+from harmonizer.core.composites import composite_of, members_of
 from harmonizer.core.concepts import identity
 from harmonizer.core.namespaces import with_standard_concepts
 from harmonizer.core.problems import quoted, refusal
@@ -50,40 +49,17 @@ class Equivalents:
     def applied_to(self, layer: Annotations) -> Annotations:
         """The layer with one id for each set. Apply it to every run and reference that are to meet."""
         settings = {**layer.settings, "equivalents": self.digest}
-        return replace(layer, tables=_Tables(layer.tables, self), settings=settings)
+        return layer.with_mentions(layer.mentions.changed(self.in_table), settings=settings)
 
     def standing_for(self, encoded: str) -> str:
-        if len(parts := parts_of(encoded)) > 1 and identity(encoded) not in self._standing_for:
+        if len(parts := members_of(encoded)) > 1 and identity(encoded) not in self._standing_for:
             return composite_of(map(self.standing_for, parts))
         return self._standing_for.get(identity(encoded), encoded)
 
     def in_table(self, spans: Spans) -> Spans:
-        links = (spans := with_standard_concepts(spans)).concepts
+        links = with_standard_concepts(spans).concepts
         names = tuple(map(self.standing_for, links.names))
-        return replace(spans, concepts=replace(links, names=names).pooled(identity))
-
-
-class _Tables(Sequence[Spans]):
-    """Changes each table as it is loaded, so that stored annotations stay out of memory."""
-
-    def __init__(self, tables: Sequence[Spans], equivalents: Equivalents) -> None:
-        self._tables, self._equivalents = tables, equivalents
-
-    def __len__(self) -> int:
-        return len(self._tables)
-
-    @overload
-    def __getitem__(self, index: int) -> Spans: ...
-    @overload
-    def __getitem__(self, index: slice) -> "_Tables": ...
-    def __getitem__(self, index: int | slice) -> "Spans | _Tables":
-        if isinstance(index, slice):
-            return _Tables(self._tables[index], self._equivalents)
-        table = self._tables[index]
-        return self._equivalents.in_table(table).marked(table.trimmed_by)
-
-    def bare(self, index: int) -> Spans:
-        return bare_at(self._tables, index)
+        return replace(spans, concepts=replace(links, names=names).pooled(identity)).marked(spans.trimmed_by)
 
 
 def read_equivalents(path: StrPath) -> Equivalents:

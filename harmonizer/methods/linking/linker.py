@@ -8,7 +8,7 @@ import numpy as np
 
 from harmonizer.core.arrays import Floats, Ints, Mask, distinct_rows, first_of_each, numbered, order_by
 from harmonizer.core.concepts import decode, identity
-from harmonizer.core.links import Links
+from harmonizer.core.name_lists import NameLists
 from harmonizer.core.notes import concept_confidence_note, other_concept_note
 from harmonizer.core.records import read_record
 from harmonizer.core.spans import Spans
@@ -83,8 +83,8 @@ class Linker:
         counts = np.append(np.zeros(len(best), np.int32), teams[others])
         return replace(
             spans,
-            concepts=Links(span[chosen], concept[chosen], teams[chosen], tuple(names)).pooled(identity),
-            notes=Links(np.append(span[best], span[others]), note, counts, tuple(notes)).pooled(),
+            concepts=NameLists(span[chosen], concept[chosen], teams[chosen], tuple(names)).pooled(identity),
+            notes=NameLists(np.append(span[best], span[others]), note, counts, tuple(notes)).pooled(),
         )
 
     def _chances(self, evidence: Evidence, runs: int) -> Floats:

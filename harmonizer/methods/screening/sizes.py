@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from harmonizer.core.annotations import bare_at, common_corpus
+from harmonizer.core.annotations import common_corpus
 from harmonizer.core.arrays import Floats, ints
 from harmonizer.core.corpus import Progress
 from harmonizer.core.load import load_by_document
@@ -62,7 +62,7 @@ def measure(
     for shard in common_corpus([run.annotations for run in runs]).shards(progress):
         lengths = ints(map(len, shard.texts))
         for number, run in enumerate(runs):
-            spans = trim_spans(shard, bare_at(run.annotations.tables, shard.index), stop_words)
+            spans = trim_spans(shard, run.annotations.mentions.bare(shard.index), stop_words)
             text[number] += int(lengths[run.annotations.seen[shard.numbers]].sum())
             # By document, so that a large corpus cannot hide a pile.
             load = load_by_document(spans, range(shard.first, shard.numbers.stop))

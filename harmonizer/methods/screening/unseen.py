@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from harmonizer.core.annotations import Annotations, bare_at
+from harmonizer.core.annotations import Annotations
 from harmonizer.core.arrays import Ints, Mask
 from harmonizer.core.runs import Run, Screened, gap_lengths
 
@@ -45,7 +45,7 @@ def _unseen_gap(run: Run, runs: Sequence[Run]) -> int:
 def _mentions_by_document(layer: Annotations, groups: Collection[str]) -> Ints:
     mentions = np.zeros(len(layer.corpus), np.int64)
     for index in range(len(layer.tables)):
-        spans = bare_at(layer.tables, index)
+        spans = layer.mentions.bare(index)
         np.add.at(mentions, spans.document[spans.is_in_groups(groups)], 1)
     return mentions
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from harmonizer.core.annotations import bare_at, common_corpus
+from harmonizer.core.annotations import common_corpus
 from harmonizer.core.arrays import Floats, Ints, Mask, ints, numbered
 from harmonizer.core.corpus import Corpus, Progress, no_progress
 from harmonizer.core.runs import Run
@@ -127,7 +127,7 @@ def agreements(
     corpus = common_corpus([run.annotations for run in runs])
     sample, tallies = sampled_documents(corpus), defaultdict[str, Counter[bytes]](Counter)
     for shard in corpus.shards(progress):
-        tables = [bare_at(run.annotations.tables, shard.index) for run in runs]
+        tables = [run.annotations.mentions.bare(shard.index) for run in runs]
         tables = [trim_spans(shard, table.where(sample[table.document]), stop_words) for table in tables]
         candidates = Candidates(shard, runs, tables)
         # Each of the three implies the one before, so their sum is the stance.

@@ -109,7 +109,9 @@ class Harmonization:
         if self.coverage.limiting_groups:
             manifest["uncovered"]["limiting_groups"] = list(self.coverage.limiting_groups)
         covered = self.coverage.documents
-        annotations = Annotations(self.corpus, digest_of(manifest), counts, tables, covered, reading)
+        annotations = Annotations.of_mentions(
+            self.corpus, digest_of(manifest), tables, counts, covered, settings=reading
+        )
         return SilverStandard(as_silver(annotations, self.stop_words), manifest)
 
 

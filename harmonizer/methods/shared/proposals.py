@@ -7,7 +7,7 @@ import numpy as np
 
 from harmonizer.core.arrays import Ints, Mask, distinct_rows, expand_ranges, ints, order_by
 from harmonizer.core.concepts import identity
-from harmonizer.core.links import Links
+from harmonizer.core.name_lists import NameLists
 from harmonizer.core.runs import Run
 from harmonizer.core.spans import Spans
 
@@ -48,14 +48,14 @@ class Proposals:
             supports[supported.compress(proposes[source])] = True
         return found
 
-    def team_links(self, support: Mask) -> Links:
+    def team_links(self, support: Mask) -> NameLists:
         span, team = np.divmod(np.flatnonzero(support.T), len(self.teams))
-        return Links.of(span.astype(np.int32), team.astype(np.int32), self.teams)
+        return NameLists.of(span.astype(np.int32), team.astype(np.int32), self.teams)
 
-    def concepts(self, supported: Ints, source: Ints) -> Links:
+    def concepts(self, supported: Ints, source: Ints) -> NameLists:
         """The concepts that the same kind of pairs carries over, each with its number of teams."""
         links, counts = self._concepts, np.bincount(source, minlength=len(self.spans))
         ends, origin = np.cumsum(counts), self._span[links.span]
         link, pair = expand_ranges((ends - counts)[origin], ends[origin])
-        carried = Links.of(supported[order_by(source)][pair], links.value[link], links.names)
+        carried = NameLists.of(supported[order_by(source)][pair], links.value[link], links.names)
         return carried.pooled(identity, voter=self._team_of_run[self._run_of(links.span[link])])

@@ -6,9 +6,9 @@ import numpy as np
 
 from harmonizer.core.annotations import Named
 from harmonizer.core.arrays import kinds_of_rows
-from harmonizer.core.composites import parts_of
+from harmonizer.core.composites import members_of
 from harmonizer.core.concepts import identity
-from harmonizer.core.links import Links
+from harmonizer.core.name_lists import NameLists
 from harmonizer.core.spans import Spans
 
 
@@ -25,9 +25,9 @@ def with_composites_of(reference: Spans, run: Spans) -> Spans:
     for reference_row, run_row in zip(wanted.tolist(), given.tolist(), strict=True):
         if _ids(truth[reference_row]) == _ids(concepts[run_row]):
             concepts[run_row] = truth[reference_row]
-    links = Links.from_lists([[name for name, _ in listed] for listed in concepts])
+    links = NameLists.from_lists([[name for name, _ in listed] for listed in concepts])
     return replace(run, concepts=links)
 
 
 def _ids(concepts: Named) -> set[str]:
-    return {identity(part) for name, _ in concepts for part in parts_of(name)}
+    return {identity(part) for name, _ in concepts for part in members_of(name)}

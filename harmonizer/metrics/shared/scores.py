@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, fields
 from typing import TYPE_CHECKING, Any, TypeVar, cast
 
-from harmonizer.core.annotations import Annotations, bare_at, common_corpus
+from harmonizer.core.annotations import Annotations, common_corpus
 from harmonizer.core.corpus import Progress, Shard, no_progress
 from harmonizer.core.excerpts import mask_of, within
 from harmonizer.core.load import require_few_pairs
@@ -243,7 +243,7 @@ class Comparison:
     @staticmethod
     def _loaded(layer: Annotations, shard: Shard, bare: bool) -> Spans:
         if bare:
-            return bare_at(layer.tables, shard.index)
+            return layer.mentions.bare(shard.index)
         return with_standard_concepts(layer.tables[shard.index])
 
     def match(self, shard: Shard) -> Matched:

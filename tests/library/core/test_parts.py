@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 import harmonizer
 from harmonizer.core.annotations import count_spans
 from harmonizer.core.corpus import Shard
-from harmonizer.core.links import Links
+from harmonizer.core.name_lists import NameLists
 from harmonizer.core.parts import tidy_parts
 from harmonizer.core.trimming import trim_spans
 from harmonizer.metrics.shared.errors import count_errors
@@ -33,7 +33,7 @@ def parted(corpus, mentions):
     parts = [own for own in parts if own]
     zeros = np.zeros(len(parts), np.int32)
     table = Spans(zeros, zeros, zeros, zeros, ("DISO",)).with_parts(dict(enumerate(parts))).merged()
-    return replace(harmonizer.annotate(corpus, []), tables=[table], counts=count_spans([table]))
+    return harmonizer.annotate(corpus, []).with_mentions([table], counts=count_spans([table]))
 
 
 def mentions(text):
@@ -85,7 +85,7 @@ def test_examples_show_the_gap():
 def test_the_concept_must_be_on_the_same_parts():
     def linked(ranges):
         layer = parted(CORPUS, [ranges])
-        return replace(layer, tables=[replace(layer.tables[0], concepts=Links.from_lists([["DB:1:"]]))])
+        return layer.with_mentions([replace(layer.tables[0], concepts=NameLists.from_lists([["DB:1:"]]))])
 
     scores = (harmonizer.score(linked(own), linked(BREAST), matches=["concept"]) for own in (BREAST, WHOLE))
     assert [report["all", "concept"].f1 for report in scores] == [1, 0]

@@ -7,7 +7,7 @@ import pytest
 
 import harmonizer
 from harmonizer import Concept, Run, Span
-from harmonizer.core.links import Links
+from harmonizer.core.name_lists import NameLists
 from harmonizer.core.signature import trim_setting
 from harmonizer.core.trimming import STOP_WORDS
 from harmonizer.pipeline import Validation, Writing, run_locally
@@ -116,9 +116,9 @@ def noted():
             ("other_concept=UMLS:C0000001:T116,T126", 3),
         ],
     ]
-    links = Links.from_lists([[name for name, _ in listed] for listed in notes])
+    links = NameLists.from_lists([[name for name, _ in listed] for listed in notes])
     links.votes[:] = [votes for listed in notes for _, votes in listed]
-    return replace(annotations, tables=[replace(annotations.tables[0], notes=links)])
+    return annotations.with_mentions([replace(annotations.tables[0], notes=links)])
 
 
 @pytest.mark.parametrize("format", WITH_PROVENANCE)

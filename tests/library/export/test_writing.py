@@ -10,7 +10,7 @@ from lxml import etree
 import harmonizer
 from harmonizer import Concept, Document, Run, Span, plugins
 from harmonizer.core.corpus import Section, Shard
-from harmonizer.core.links import Links
+from harmonizer.core.name_lists import NameLists
 from harmonizer.core.notes import concept_confidence_note
 from harmonizer.core.parts import tidy_parts
 from tests.builders import IL2, STAT5, S, codes_of, corpus_of, layer, places
@@ -133,7 +133,7 @@ def test_a_shard_at_once_has_the_parts_and_notes_of_its_spans():
     corpus, iexml = corpus_of(S, S), plugins.FORMATS.create("iexml")
     spans = [Span("1", 0, 25, "PRGE", parts=(IL2, STAT5)), Span("2", *IL2, "PRGE"), Span("2", *STAT5, "PRGE")]
     table = harmonizer.annotate(corpus, spans).tables[0]
-    table = replace(table, notes=Links.from_lists([[], [], [concept_confidence_note(0.5)]]))
+    table = replace(table, notes=NameLists.from_lists([[], [], [concept_confidence_note(0.5)]]))
     written = iexml.render_shard(shard := Shard(corpus, 0), table)
     assert written == plugins.TextFormat.render_shard(iexml, shard, table)
     assert '<w id="4">STAT5</w>' in written and 'concept_confidence="0.5">STAT5' in written

@@ -222,8 +222,8 @@ def test_words_are_counted_alike_in_memory_and_on_disk(monkeypatch):
         expected.update(Shard(corpus_of(text), 0).tokens.words)
     monkeypatch.setattr("harmonizer.store.word_counts._WORDS_IN_MEMORY", 4)
     on_disk = storage.StoredCorpus(storage.save_corpus(corpus, store, shard_size=3), store)
-    for own in (corpus, on_disk):
-        assert [tuple(row.values()) for row in own.frequencies.table.to_pylist()] == sorted(expected.items())
+    assert corpus.frequencies.documents_with(list(expected)).tolist() == list(expected.values())
+    assert on_disk.frequencies.documents_with(list(expected)).tolist() == list(expected.values())
 
 
 @pytest.mark.parametrize("name", ["xml", "xml.gz", "pubtator", "bioc.json", "parquet"])

@@ -134,7 +134,7 @@ def test_the_recommendation_follows_the_teams_and_the_gold():
 def test_a_discontinuous_span_keeps_its_parts_and_stays_beside_one_that_shares_a_word(method):
     corpus = corpus_of("breast and lung cancer")
     whole = layer(corpus, (0, 22), (11, 22))
-    parted = replace(whole, tables=[whole.tables[0].with_parts({0: ((0, 6), (16, 22))}).merged()])
+    parted = whole.with_mentions([whole.tables[0].with_parts({0: ((0, 6), (16, 22))}).merged()])
     runs = [Run(team, "run", parted) for team in "abc"] + [Run("d", "run", layer(corpus, (0, 22)))]
     silver = harmonize(runs, method=method).annotations
     assert [span.text for span in silver] == ["breast cancer", "lung cancer"]

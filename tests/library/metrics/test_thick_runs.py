@@ -1,7 +1,5 @@
 """Runs whose spans lie in piles, as earlier releases accepted them."""
 
-from dataclasses import replace
-
 import numpy as np
 
 import harmonizer
@@ -15,7 +13,7 @@ CORPUS = corpus_of(*["x" * 1000] * 12)
 def pile(sizes):
     document, start, size = np.mgrid[:12, :980, sizes].reshape(3, -1)
     spans = Spans(document, np.zeros_like(start), start, start + size, ("PRGE",)).merged()
-    return replace(layer(CORPUS), tables=[spans], counts=spans.count_by_group())
+    return layer(CORPUS).with_mentions([spans], counts=spans.count_by_group())
 
 
 def test_a_report_scores_all_of_a_pile_but_does_not_quote_it_all():

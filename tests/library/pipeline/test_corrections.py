@@ -28,7 +28,7 @@ def test_a_correction_changes_what_its_scope_says_and_counts_it(old, new, scope)
     replaced = {Scope.DOCUMENTS: set(file.documents), Scope.WHOLE: set("123"), Scope.ADDITIONS: set()}[scope]
     expected = {span for span in old if span[0] not in replaced} | new
     correction = Correction(silver, file, scope)
-    corrected = replace(silver, tables=[correction.spans(index) for index in range(2)])
+    corrected = silver.with_mentions([correction.spans(index) for index in range(2)])
     assert places(corrected) == expected
     found = changes(silver, corrected)
     assert (found["added"], found["removed"]) == (len(expected - old), len(old - expected))

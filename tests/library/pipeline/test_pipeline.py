@@ -19,6 +19,7 @@ from harmonizer.core.trimming import trim_spans
 from harmonizer.pipeline import Build, Reporting, Validation, prepare, restore_model, run_locally
 from harmonizer.pipeline.examples import disputed
 from harmonizer.store.parquet import load_spans, save_spans
+from harmonizer.store.word_counts import StoredFrequencies, WordCounts
 from harmonizer.tables import Shard, Spans
 from harmonizer.testing import sample_round
 from tests.builders import corpus_of, layer
@@ -195,4 +196,6 @@ def test_a_word_is_weighed_by_its_own_count_in_a_vocabulary_of_any_size(size):
     counts = Counter(dict(zip(["é", "b", "😀", "ba", "\uffee", "a"][:size], range(2, 8), strict=False)))
     words = ["", "a", "b", "ba", "c", "é", "\uffee", "😀", "😎"]
     expected = [np.log(10 / counts.get(word, 1)) for word in words]
-    assert Frequencies.of(counts, 9).weights(words).tolist() == pytest.approx(expected)
+    (stored := WordCounts()).add(counts)
+    assert Frequencies(counts, 9).weights(words).tolist() == pytest.approx(expected)
+    assert StoredFrequencies(stored.table(), 9).weights(words).tolist() == pytest.approx(expected)

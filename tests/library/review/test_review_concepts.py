@@ -43,7 +43,7 @@ def edited(answers, concepts):
     model = prepare(RUNS, harmonizer.Consensus(concepts=concepts))
     silver = harmonize(RUNS, method=model).annotations
     table = amended(Shard(CORPUS, 0), silver.tables[0], answers, runs=RUNS, model=model)
-    return harmonizer.Annotations(CORPUS, "", {}, [table], silver.covered)
+    return harmonizer.Annotations.of_mentions(CORPUS, "", [table], {}, silver.covered)
 
 
 def spans_after(*answers, apply=rebuilt, concepts="best", **options):

@@ -1,15 +1,14 @@
-"""The list-valued columns of a span table: each span's concepts, and the teams behind it."""
+"""The list-valued columns of a span table: each span's concepts, its teams and its notes."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import chain, pairwise
 
 import numpy as np
-import pyarrow as pa
-import pyarrow.compute as pc
 
 from harmonizer.core.arrays import (
     Ints,
+    Mask,
     distinct_rows,
     expand_ranges,
     first_of_each,
@@ -25,13 +24,16 @@ def _no_rows() -> Ints:
 
 
 def _sorted_ranks(texts: Sequence[str]) -> Ints:
-    # Arrow orders by UTF-8 bytes, which is Python's order of code points, several times faster.
-    return np.asarray(pc.rank(pa.array(texts, pa.large_string()), tiebreaker="dense"), np.int64)
+    rank = {text: number for number, text in enumerate(sorted(set(texts)))}
+    return ints(map(rank.__getitem__, texts))
 
 
 @dataclass(frozen=True, eq=False)
-class Links:
-    """Rows of (span, value, votes) sorted by span. `value` indexes `names`; 0 votes means not voted on."""
+class NameLists:
+    """A list of names for each span, as links: rows of (span, value, votes), sorted by span.
+
+    `value` indexes `names`, and 0 votes means not voted on.
+    """
 
     span: Ints = field(default_factory=_no_rows)
     value: Ints = field(default_factory=_no_rows)
@@ -39,44 +41,51 @@ class Links:
     names: tuple[str, ...] = ()
 
     @staticmethod
-    def of(span: Ints, value: Ints, names: Sequence[str]) -> "Links":
-        return Links(span, value, np.zeros(len(span), np.int32), tuple(names))
+    def of(span: Ints, value: Ints, names: Sequence[str]) -> "NameLists":
+        return NameLists(span, value, np.zeros(len(span), np.int32), tuple(names))
 
     @staticmethod
-    def from_lists(lists: Sequence[Sequence[str]]) -> "Links":
+    def from_lists(lists: Sequence[Sequence[str]]) -> "NameLists":
         codes: dict[str, int] = {}
         value = ints(codes.setdefault(name, len(codes)) for names in lists for name in names)
-        return Links.of(np.repeat(np.arange(len(lists)), ints(map(len, lists))), value, list(codes))
+        return NameLists.of(np.repeat(np.arange(len(lists)), ints(map(len, lists))), value, list(codes))
 
     @staticmethod
-    def stacked(tables: Sequence["Links"], first_rows: Sequence[int]) -> "Links":
+    def stacked(tables: Sequence["NameLists"], first_rows: Sequence[int]) -> "NameLists":
         """The links of span tables that are put end to end, each starting at its first row."""
         names = tuple(dict.fromkeys(chain.from_iterable(table.names for table in tables)))
         code = dict(zip(names, range(len(names)), strict=True))
         values = [ints(map(code.__getitem__, table.names))[table.value] for table in tables]
         spans = joined(table.span + first for table, first in zip(tables, first_rows, strict=True))
-        return Links(spans, joined(values), joined(table.votes for table in tables), names)
+        return NameLists(spans, joined(values), joined(table.votes for table in tables), names)
 
-    def of_rows(self, rows: Ints) -> "Links":
+    def of_rows(self, rows: Ints) -> "NameLists":
         """The links of a new table whose row i is this table's `rows[i]`."""
         if not len(self.span) or not len(rows):
-            return Links()
+            return NameLists()
         counts = np.bincount(self.span, minlength=int(rows.max()) + 1)
         ends = np.cumsum(counts)[rows]
         span, link = expand_ranges(ends - counts[rows], ends)
-        return Links(span, self.value[link], self.votes[link], self.names)
+        return NameLists(span, self.value[link], self.votes[link], self.names)
 
-    def moved(self, into: Ints) -> "Links":
+    def where(self, keep: Mask) -> "NameLists":
+        return NameLists(self.span[keep], self.value[keep], self.votes[keep], self.names)
+
+    def whose_name(self, test: Callable[[str], bool]) -> "NameLists":
+        """The links whose name passes the test."""
+        return self.where(np.array(list(map(test, self.names)), dtype=bool)[self.value])
+
+    def moved(self, into: Ints) -> "NameLists":
         """With row i's links in row `into[i]`. They need to be `pooled` before any other use."""
         return replace(self, span=into[self.span])
 
-    def pooled(self, identity: Callable[[str], str] = str, *, voter: Ints | None = None) -> "Links":
+    def pooled(self, identity: Callable[[str], str] = str, *, voter: Ints | None = None) -> "NameLists":
         """Sorted, with one link of each identity in a row.
 
         Given each link's `voter`, its votes become the number of voters who gave it.
         """
         if not len(self.span):
-            return Links()
+            return NameLists()
         kind, spelling = self._ranks(identity)
         key = packed(self.span, kind[self.value])
         order = order_by(key, spelling[self.value])
@@ -88,7 +97,9 @@ class Links:
             voted = np.zeros((voter.max() + 1, len(kept)), dtype=bool)
             voted.put(voter[order] * len(kept) + np.cumsum(is_first) - 1, True)
             votes = voted.sum(axis=0, dtype=np.int32)
-        return Links(self.span[kept].astype(np.int32), self.value[kept].astype(np.int32), votes, self.names)
+        return NameLists(
+            self.span[kept].astype(np.int32), self.value[kept].astype(np.int32), votes, self.names
+        )
 
     def _ranks(self, identity: Callable[[str], str]) -> tuple[Ints, Ints]:
         """Ranks that depend on the names alone, so the spelling kept is the same for any order of input."""
