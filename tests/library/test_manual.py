@@ -37,17 +37,28 @@ def test_the_format_examples_read_as_shown(tmp_path):
     assert list(harmonizer.read(record, harmonizer.read_corpus(record))) == spans[:1]
 
 
+def anchors_of(page):
+    prose = re.sub("```.*?```", "", page.read_text(), flags=re.DOTALL)
+    headings = re.findall("^#+ (.*)", prose, re.MULTILINE)
+    return [re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings]
+
+
 @pytest.mark.parametrize(
     "page",
-    [CHECKOUT / "README.md", CHECKOUT / "benchmarks/README.md", *sorted(DOCS.glob("*.md"))],
-    ids=lambda p: p.name,
+    [*sorted(CHECKOUT.glob("*.md")), CHECKOUT / "benchmarks/README.md", *sorted(DOCS.glob("*.md"))],
+    ids=lambda page: str(page.relative_to(CHECKOUT)),
 )
 def test_links_lead_somewhere(page):
-    for name, anchor in re.findall(r"\]\((?!https:)([^)#]+)#?([^)]*)\)", page.read_text()):
-        target = page.parent / name
+    for name, anchor in re.findall(r"\]\((?!https:)([^)#]*)#?([^)]*)\)", page.read_text()):
+        target = page.parent / name if name else page
         assert target.exists()
-        headings = re.findall("^#+ (.*)", target.read_text() if anchor else "", re.MULTILINE)
-        assert not anchor or anchor in [heading.lower().replace(" ", "-") for heading in headings]
+        if anchor:
+            assert anchor in anchors_of(target)
+
+
+def test_the_readme_links_to_every_page():
+    readme = (CHECKOUT / "README.md").read_text()
+    assert [page.name for page in DOCS.glob("*.md") if f"(docs/{page.name})" not in readme] == []
 
 
 def test_the_metric_in_the_manual_is_the_example():
