@@ -14,7 +14,7 @@ from assessment.accounts.forms import INVITATION_KEY, NewTeamForm, PseudonymForm
 from assessment.common.confirming import asks_first, confirmation
 from assessment.common.links import site_url
 from assessment.common.pages import showing_outcome, user_of, whole_number
-from assessment.common.repeats import is_repeat
+from assessment.common.resent_forms import is_repeat
 from assessment.models import Team
 from assessment.models.people import CONSENT, NAME_TAKEN
 

@@ -1,16 +1,10 @@
 """A person's own page: tokens and mail."""
 
-import logging
-from typing import Any
-from urllib.parse import urlsplit
-
 from allauth.account import views as account_views
-from allauth.account.adapter import DefaultAccountAdapter
-from allauth.core import context, ratelimit
+from allauth.core import ratelimit
 from django.conf import settings
 from django.contrib import messages
 from django.contrib.auth.decorators import login_required
-from django.core.exceptions import ValidationError
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.cache import never_cache
@@ -20,38 +14,8 @@ from assessment.accounts.forms import MailForm
 from assessment.common.confirming import asks_first, confirmation
 from assessment.common.pages import user_of
 from assessment.common.plans import require_confirmation
-from assessment.common.repeats import is_repeat
+from assessment.common.resent_forms import is_repeat
 from assessment.models import User
-from assessment.models.names import name_key
-from assessment.models.people import USERNAME_TAKEN
-
-logger = logging.getLogger(__name__)
-
-
-class AccountAdapter(DefaultAccountAdapter):
-    """allauth takes the site's name from the Host header, which whoever sends a request chooses."""
-
-    def clean_username(self, username: str, shallow: bool = False) -> str:
-        if not shallow and User.objects.named(username).exists():
-            raise ValidationError(USERNAME_TAKEN)
-        return str(super().clean_username(username, shallow))
-
-    def _get_login_attempts_cache_key(self, request: HttpRequest, **credentials: Any) -> str:
-        return name_key(credentials.get("username") or credentials.get("email", ""))
-
-    def get_reset_password_from_key_url(self, key: str) -> str:
-        path = urlsplit(super().get_reset_password_from_key_url(key)).path
-        return f"{settings.SITE_URL}{path}"
-
-    def send_mail(self, template_prefix: str, email: str, details: dict[str, Any]) -> None:
-        site = dict.fromkeys(("name", "domain"), urlsplit(settings.SITE_URL).netloc)
-        try:
-            super().send_mail(template_prefix, email, details | {"current_site": site})
-        except OSError:
-            logger.exception("A mail could not be sent")
-            messages.error(
-                context.request, "No mail can be sent just now. Ask an organiser for a reset link."
-            )
 
 
 def password_reset(request: HttpRequest) -> HttpResponse:

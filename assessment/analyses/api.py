@@ -9,10 +9,10 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from assessment.analyses import actions as analyses
+from assessment.common.api import StartedViewSet, checked, download_action
 from assessment.common.downloads import download
 from assessment.common.plugin_api import PluginField, options_field
 from assessment.common.plugins import chosen
-from assessment.common.replies import StartedViewSet, checked, download_action
 from assessment.common.serializers import (
     ProblemSerializer,
     RefusalSerializer,

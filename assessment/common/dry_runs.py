@@ -18,10 +18,10 @@ from rest_framework.permissions import SAFE_METHODS
 from rest_framework.serializers import BooleanField
 from rest_framework.views import APIView
 
-from assessment.common.bodies import check_body
+from assessment.common.api import BadRequest, is_dry_run_name
 from assessment.common.middleware import UploadFaults, refusal_reply
-from assessment.common.replies import BadRequest, is_dry_run_name
-from assessment.common.steps import changes_since, last_change
+from assessment.common.request_bodies import check_body
+from assessment.common.steps.api import changes_since, last_change
 from assessment.models import Job
 from assessment.storage import store
 from harmonizer.core.problems import quoted

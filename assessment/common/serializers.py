@@ -2,7 +2,7 @@ from typing import Any
 
 from rest_framework import serializers
 
-from assessment.common import advice
+from assessment.common import upload_advice as advice
 from assessment.common.plugin_api import PluginField
 from assessment.models import Round
 from assessment.storage.formats import UPLOAD_FORMATS, UPLOAD_HELP

@@ -9,9 +9,9 @@ from rest_framework.parsers import FormParser, MultiPartParser
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from assessment.common.replies import checked
+from assessment.common.api import checked
 from assessment.common.serializers import ProblemSerializer, RefusalSerializer
-from assessment.common.steps import step_schema, take_step
+from assessment.common.steps.api import step_schema, take_step
 from assessment.gold.actions import copy_of, load_gold, read_again, remove_gold, state_documents
 from assessment.handouts import actions as handouts
 from assessment.models import Gold, Round, User

@@ -10,10 +10,10 @@ from rest_framework.generics import get_object_or_404
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from assessment.common.api import IsOrganiser, download_action, no_text
 from assessment.common.downloads import download
-from assessment.common.replies import IsOrganiser, download_action, no_text
 from assessment.common.serializers import RefusalSerializer
-from assessment.common.steps import step_schema, take_step
+from assessment.common.steps.api import step_schema, take_step
 from assessment.handouts import actions as handouts
 from assessment.models import Handout, User
 from assessment.visibility import access

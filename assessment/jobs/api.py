@@ -5,8 +5,8 @@ from rest_framework.decorators import action
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from assessment.common.replies import IsOrganiser
-from assessment.common.steps import step_schema, take_step
+from assessment.common.api import IsOrganiser
+from assessment.common.steps.api import step_schema, take_step
 from assessment.jobs import recovery
 from assessment.models import Job, User
 

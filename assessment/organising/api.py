@@ -15,16 +15,17 @@ from rest_framework.response import Response
 
 from assessment import deadlines
 from assessment.accounts import teams
+from assessment.common.api import IsOrganiser, checked, download_action, refusal
 from assessment.common.downloads import download
 from assessment.common.plans import Confirmation
-from assessment.common.replies import IsOrganiser, checked, download_action, refusal
 from assessment.common.serializers import FileUploadSerializer, RefusalSerializer
-from assessment.common.steps import step_schema, take_step
+from assessment.common.steps.api import step_schema, take_step
 from assessment.handouts import actions as handouts
 from assessment.handouts.effects import handout_warnings
 from assessment.jobs.queueing import jobs_of
 from assessment.models import Entry, Job, Round, Submission, Team, User
-from assessment.organising import drafts, effects, life, round_file, round_toml
+from assessment.organising import actions, drafts, effects, round_file, round_toml
+from assessment.organising.next_round import open_next_round
 from assessment.organising.settings_changes import update_settings
 from assessment.refusals import Refused
 from assessment.releases import actions as releases
@@ -176,25 +177,25 @@ class OrganisedRounds(viewsets.GenericViewSet[Round]):
     @action(detail=True, methods=["post"])
     def open(self, request: Request, slug: str) -> Response:
         """Open the round, or open it again."""
-        return self._step(life.open_round)
+        return self._step(actions.open_round)
 
     @step_schema()
     @action(detail=True, methods=["post"])
     def close(self, request: Request, slug: str) -> Response:
         """Close the round. Uploads that have begun still count."""
-        return self._step(life.close_round)
+        return self._step(actions.close_round)
 
     @step_schema()
     @action(detail=True, methods=["post"])
     def next(self, request: Request, slug: str) -> Response:
         """Open the next round, with this one's silver standard as its reference."""
-        return self._step(life.open_next_round)
+        return self._step(open_next_round)
 
     @step_schema()
     @action(detail=True, methods=["post"])
     def reveal(self, request: Request, slug: str) -> Response:
         """Release the hidden part of the corpus's silver standards."""
-        return self._step(life.reveal)
+        return self._step(actions.reveal)
 
     @step_schema()
     @action(detail=True, methods=["post"])

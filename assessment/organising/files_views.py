@@ -20,9 +20,9 @@ from assessment.gold.forms import GoldForm
 from assessment.handouts import actions as handouts
 from assessment.handouts.forms import HandoutForm
 from assessment.models import Corpus, Gold, Handout, Job, Round, Submission, Upload, User
-from assessment.organising import drafts, life
-from assessment.organising.dashboard import ranking_notices
+from assessment.organising import actions, drafts
 from assessment.organising.forms import CorpusForm, EquivalentsForm, SeedForm, ValidIdsForm
+from assessment.organising.views import ranking_notices
 from assessment.rounds import concept_lists, uploads
 from assessment.visibility.gold import current_gold, is_ranking
 from assessment.visibility.handouts import BEING_CHECKED, Handouts
@@ -41,7 +41,7 @@ def _replace_corpus(round: Round, by: User, *, file: Any, format: str) -> str | 
     corpus = uploads.load_corpus(Corpus(format=format, language=round.language), file, by=by)
     if drafts.effects_of_change(round, ["corpus"]):
         return f"?corpus={corpus.pk}"
-    life.replace_corpus(round, corpus, by=by)
+    actions.replace_corpus(round, corpus, by=by)
     return None
 
 
@@ -125,7 +125,7 @@ def remove_seed(request: HttpRequest, pk: int) -> HttpResponse:
 def use_corpus(request: HttpRequest, slug: str, pk: int) -> HttpResponse:
     corpus = get_object_or_404(Corpus, pk=pk, state=Upload.State.ACCEPTED)
     with showing_outcome(request, "The corpus is replaced."):
-        life.replace_corpus(
+        actions.replace_corpus(
             shown_round(request, slug), corpus, by=user_of(request), confirmed=confirmation(request)
         )
     return redirect("organise:files", slug)

@@ -14,7 +14,7 @@ from assessment.gold.actions import add_gold, remove_gold
 from assessment.handouts import actions as handouts
 from assessment.handouts.effects import of_handing_out
 from assessment.models import AuditEntry, Challenge, Corpus, Gold, Round, Submission, Upload, User
-from assessment.organising import drafts, life
+from assessment.organising import actions, drafts
 from assessment.organising import effects as round_effects
 from assessment.organising.round_toml import BAD_FILE, GoldTable, RoundToml, read_round_file
 from assessment.organising.settings_changes import checked_settings, update_settings
@@ -59,7 +59,7 @@ class RoundFile:
         if settings.get("rank_against", Round.RankAgainst.SILVER) != Round.RankAgainst.SILVER:
             settings.setdefault("groups", "")
         settings["slug"] = settings.get("slug") or _slug(settings["title"], self.existing_round())
-        round = life.create_round(
+        round = actions.create_round(
             checked_settings(Round(corpus=settings["corpus"]), settings).instance, by=by
         )
         self._add_files(round, by)
@@ -184,7 +184,7 @@ def _slug(title: str, same: Round | None) -> str:
     if same:
         message = f"A round with this title already exists, at {same.slug}. Give the new one a slug."
         raise Refused(message, "round-exists")
-    return life.free_slug(title)
+    return actions.free_slug(title)
 
 
 def faults(round: Round) -> list[str]:

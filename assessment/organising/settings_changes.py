@@ -9,7 +9,7 @@ from django.forms import model_to_dict
 from assessment import deadlines
 from assessment.common.plans import Confirmation
 from assessment.models import Round, User
-from assessment.organising import life
+from assessment.organising import actions
 from assessment.refusals import Refused
 from assessment.rounds.settings import FIELDS, RoundSettings
 
@@ -48,4 +48,4 @@ def update_settings(
             stated.pop("labels", None)
     form = checked_settings(edited, stated)
     form.instance.state = state
-    return life.change_settings(form.instance, form.edited | stated.keys(), by=by, confirmed=confirmed)
+    return actions.change_settings(form.instance, form.edited | stated.keys(), by=by, confirmed=confirmed)

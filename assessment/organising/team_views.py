@@ -11,7 +11,7 @@ from assessment.accounts import teams
 from assessment.common.confirming import asks_first, confirmation
 from assessment.common.links import site_url
 from assessment.common.pages import refusals_in, showing_outcome, shown_round, user_of, whole_number
-from assessment.common.repeats import is_repeat
+from assessment.common.resent_forms import is_repeat
 from assessment.models import Entry, Team
 from assessment.organising.forms import ExtensionForm
 from assessment.submissions.admission import Admission

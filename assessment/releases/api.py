@@ -7,8 +7,8 @@ from rest_framework.decorators import action
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from assessment.common.api import GZIP, checked, download_action, no_text, query, refusal
 from assessment.common.downloads import download
-from assessment.common.replies import GZIP, checked, download_action, no_text, query, refusal
 from assessment.models import Job, Release
 from assessment.releases import actions
 from assessment.releases.serializers import ReleaseSerializer

@@ -11,17 +11,17 @@ from rest_framework.parsers import MultiPartParser
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from assessment.common.api import StartedViewSet, checked, download_action, refusal
 from assessment.common.downloads import download
 from assessment.common.plugin_api import PluginField, options_field
 from assessment.common.plugins import chosen
-from assessment.common.replies import StartedViewSet, checked, download_action, refusal
 from assessment.common.serializers import (
     FileUploadSerializer,
     ProblemSerializer,
     RefusalSerializer,
     round_field,
 )
-from assessment.common.steps import step_schema, take_step
+from assessment.common.steps.api import step_schema, take_step
 from assessment.models import Release, User
 from assessment.releases import actions
 from assessment.results.jobs.write_archive import is_archive_outdated

@@ -9,10 +9,10 @@ from django.shortcuts import get_object_or_404, render
 
 from assessment.common.pages import or_sign_in, whole_number
 from assessment.models import Release, Round
-from assessment.releases.edit_form import EditForm
+from assessment.releases.forms import EditForm
 from assessment.review.progress import main_group
 from assessment.review.unreleased import newer_answers
-from assessment.rounds import document_view
+from assessment.rounds import document_layout
 from assessment.visibility import access
 from assessment.visibility.downloads import downloads_of
 from assessment.visibility.manifests import renamed_teams
@@ -25,11 +25,11 @@ def report_documents(request: HttpRequest, pk: int) -> HttpResponse:
     if not report.release.is_gold:
         number, context = asked_document(request, round)
     elif access.may_see_examples(request.user, report):
-        number, context = asked_document(request, round, document_view.covered_by(report.release))
+        number, context = asked_document(request, round, document_layout.covered_by(report.release))
     else:
         raise Http404
-    context |= {"report": report, "page": document_view.compared(report, number, _asked_offset(request))}
-    return render(request, "releases/report_documents.html", context)
+    context |= {"report": report, "page": document_layout.compared(report, number, _asked_offset(request))}
+    return render(request, "results/report_documents.html", context)
 
 
 @or_sign_in
@@ -43,7 +43,7 @@ def release_documents(request: HttpRequest, pk: int) -> HttpResponse:
         newer = newer_answers(release)
         form = EditForm(release.round, initial={"group": main_group(release)} | request.GET.dict())
         context |= {"form": form, "newer": newer.count(), "answers": list(newer.filter(number=number))}
-    page = document_view.voted(
+    page = document_layout.voted(
         release,
         edition.voters,
         number,
@@ -62,7 +62,7 @@ def _may_edit(request: HttpRequest, release: Release) -> bool:
 def _asked_offset(request: HttpRequest) -> int:
     """A long document opens at the part with this number, or with the character `at`."""
     if part := whole_number(request.GET.get("part")):
-        return (part - 1) * document_view.PART_LENGTH
+        return (part - 1) * document_layout.PART_LENGTH
     return whole_number(request.GET.get("at")) or 0
 
 
@@ -78,7 +78,7 @@ def asked_document(
     shown = range(access.shown_documents(request.user, round)) if among is None else among
     asked, missing = whole_number(request.GET.get("n")), ""
     if id := request.GET.get("id", "").strip():
-        number = document_view.number_of(round.corpus, id)
+        number = document_layout.number_of(round.corpus, id)
         asked, missing = (number + 1, "") if number is not None and number in shown else (asked, id)
     if not shown or (asked and asked - 1 not in shown):
         raise Http404

@@ -14,7 +14,7 @@ from assessment.common.pages import showing_outcome, user_of, whole_number
 from assessment.models import Answer
 from assessment.refusals import Refused
 from assessment.releases import actions
-from assessment.releases.edit_form import EditForm, named_span
+from assessment.releases.forms import EditForm, named_span
 from assessment.review import answers
 from assessment.visibility import access
 

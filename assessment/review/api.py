@@ -14,17 +14,17 @@ from rest_framework.permissions import IsAuthenticated
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from assessment.common.api import IsOrganiser, checked
 from assessment.common.links import site_url
-from assessment.common.replies import IsOrganiser, checked
 from assessment.common.serializers import RefusalSerializer
-from assessment.common.steps import step_schema, take_step
+from assessment.common.steps.api import step_schema, take_step
 from assessment.models import Answer, AuditSentence, Job, Question, Review, Reviewer, Round, User
 from assessment.models.loading import open_document
 from assessment.refusals import Refused
 from assessment.review import actions, answers, audit_sentences
 from assessment.review import serializers as shapes
 from assessment.review.progress import ReviewProgress
-from assessment.rounds.document_view import PART_LENGTH, number_of, spans_between
+from assessment.rounds.document_layout import PART_LENGTH, number_of, spans_between
 from assessment.visibility import access
 from harmonizer.core.problems import quoted
 

@@ -2,7 +2,6 @@
 
 from typing import Any
 
-from django import forms
 from django.contrib import messages
 from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse
@@ -24,13 +23,13 @@ from assessment.common.pages import (
     user_of,
     whole_number,
 )
-from assessment.common.repeats import is_repeat
+from assessment.common.resent_forms import is_repeat
 from assessment.jobs import health
 from assessment.jobs.health import faults
 from assessment.models import Answer, Job, Release, Review, Reviewer, Round
-from assessment.models.reviews import MOST_AUDIT_SENTENCES
 from assessment.models.verdicts import verdicts_of
 from assessment.review import actions, audit_sentences
+from assessment.review.forms import AuditForm, InviteForm, QueueForm
 from assessment.review.jobs.rank_questions import SAMPLED_DOCUMENTS
 from assessment.review.progress import ReviewProgress, quality_rows
 from assessment.review.unreleased import newer_answers, taken_back
@@ -38,33 +37,6 @@ from assessment.storage import store
 from harmonizer.review.files import write_answers
 
 _ANSWERS_A_PAGE = 100
-
-
-class _BuildField(forms.ModelChoiceField[Release]):
-    def label_from_instance(self, obj: Release) -> str:
-        return f"{obj.title}: {obj.method_label}"
-
-
-class QueueForm(forms.Form):
-    build = _BuildField(
-        None, empty_label=None, help_text="The questions are the doubts of its runs and method."
-    )
-    overlap = forms.IntegerField(
-        label="Percentage asked twice",
-        min_value=0,
-        max_value=100,
-        help_text="Two reviewers get these, to measure how far they agree. You settle where they differ.",
-    )
-
-
-class AuditForm(forms.Form):
-    sentences = forms.IntegerField(
-        min_value=0, max_value=MOST_AUDIT_SENTENCES, help_text="You can add more later."
-    )
-
-
-class InviteForm(forms.Form):
-    note = forms.CharField(label="Whom it is for", max_length=100, required=False)
 
 
 def _review_of(round: Round) -> Review:

@@ -6,7 +6,7 @@ from rest_framework.parsers import MultiPartParser
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from assessment.common.replies import IsOrganiser, checked
+from assessment.common.api import IsOrganiser, checked
 from assessment.common.serializers import FileUploadSerializer, ProblemSerializer
 from assessment.models import Corpus, Gold, User
 from assessment.models.rounds import LANGUAGE_CHOICES

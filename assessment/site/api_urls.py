@@ -11,7 +11,7 @@ from assessment.jobs.api import FailedJobs
 from assessment.organising import api as round_steps
 from assessment.releases import api as releases
 from assessment.releases import build_api
-from assessment.results import run_api
+from assessment.results import api as run_api
 from assessment.review import api as reviews
 from assessment.rounds.corpus_api import Corpora
 from assessment.site import challenge_api, round_api

@@ -13,11 +13,12 @@ from assessment.common.pages import View
 from assessment.gold import views as gold
 from assessment.handouts.views import announcements_page, remove_announcement
 from assessment.models import Round
-from assessment.organising import dashboard, files_views, setup, team_views
+from assessment.organising import files_views, setup_views, team_views
+from assessment.organising import views as dashboard
 from assessment.releases import edit_views, organiser_views
 from assessment.results.leaderboard_views import rank_run
 from assessment.review import organiser_views as reviews
-from assessment.rounds import challenge_views
+from assessment.rounds import organiser_views as challenge_views
 from assessment.submissions.mapping_views import map_gold
 from assessment.visibility import access
 
@@ -42,11 +43,11 @@ def _for_organisers(view: View) -> View:
 
 _ROUTES: list[tuple[str, View, str]] = [
     ("", dashboard.overview, "home"),
-    ("new/", setup.new_round, "new"),
+    ("new/", setup_views.new_round, "new"),
     ("log/", dashboard.log_page, "log"),
     ("rounds/<slug:slug>/", dashboard.round_dashboard, "round"),
     ("rounds/<slug:slug>/steps/<slug:step>/", dashboard.take_step, "step"),
-    ("rounds/<slug:slug>/settings/", setup.settings_page, "settings"),
+    ("rounds/<slug:slug>/settings/", setup_views.settings_page, "settings"),
     ("rounds/<slug:slug>/files/", files_views.files_page, "files"),
     ("seeds/<int:pk>/remove/", files_views.remove_seed, "remove-seed"),
     ("gold/<int:pk>/map/", map_gold, "map-gold"),
@@ -62,7 +63,7 @@ _ROUTES: list[tuple[str, View, str]] = [
     ("announcements/<int:pk>/remove/", remove_announcement, "remove-announcement"),
     ("challenges/", challenge_views.challenge_page, "new-challenge"),
     ("challenges/<slug:slug>/", challenge_views.challenge_page, "challenge"),
-    ("rounds/<slug:slug>/delete/", setup.delete_draft, "delete"),
+    ("rounds/<slug:slug>/delete/", setup_views.delete_draft, "delete"),
     ("rounds/<slug:slug>/teams/", team_views.teams_page, "teams"),
     ("rounds/<slug:slug>/teams/<int:pk>/", team_views.team_page, "team"),
     ("rounds/<slug:slug>/runs/", team_views.runs_page, "runs"),

@@ -12,8 +12,8 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from assessment.accounts import teams
+from assessment.common.api import GZIP, checked, download_action, file_refusal, no_text, query, refusal
 from assessment.common.downloads import attachment, download
-from assessment.common.replies import GZIP, checked, download_action, file_refusal, no_text, query, refusal
 from assessment.common.serializers import RefusalSerializer
 from assessment.handouts.serializers import AnnouncementSerializer, HandoutSerializer
 from assessment.models import Round, Upload, User

@@ -18,7 +18,7 @@ from assessment.common.middleware import arrival_of
 from assessment.common.pages import or_sign_in, showing_outcome, shown_round, too_many_uploads, user_of
 from assessment.models import Round, Transfer, Upload
 from assessment.refusals import Refused
-from assessment.results import commands
+from assessment.results import local_commands
 from assessment.results.leaderboard import default_release
 from assessment.rounds import samples, uploads
 from assessment.storage.formats import CORPUS_FORMATS
@@ -99,7 +99,7 @@ def _page(request: HttpRequest, round: Round, form: UploadForm) -> HttpResponse:
         "announcements": access.announcements(user, round.siblings),
         "handouts": access.handouts(user, round),
         "corpus_formats": CORPUS_FORMATS,
-        "validate_command": commands.validate_command(round),
+        "validate_command": local_commands.validate_command(round),
         "score_command": _score_command(request, round),
         "max_upload": settings.MAX_UPLOAD_BYTES,
     }
@@ -109,7 +109,7 @@ def _page(request: HttpRequest, round: Round, form: UploadForm) -> HttpResponse:
 def _score_command(request: HttpRequest, round: Round) -> str:
     release = round.gold_standard or default_release(round, access.rankings(request.user, round))
     names_gold = release is not None and access.may_see_counts(request.user, release)
-    return commands.score_command(round, release, names_gold=names_gold)
+    return local_commands.score_command(round, release, names_gold=names_gold)
 
 
 @login_required

@@ -7,9 +7,9 @@ from assessment.releases import views as releases
 from assessment.results import leaderboard_views, report_views
 from assessment.review import views as reviewing
 from assessment.site import challenge_views, health, round_views
-from assessment.submissions import unfinished_views
 from assessment.submissions import views as runs
 from assessment.submissions.mapping_views import map_run
+from assessment.submissions.views import cancel
 
 urlpatterns = [
     path("", round_views.home, name="home"),
@@ -17,7 +17,7 @@ urlpatterns = [
     path("challenges/<slug:slug>/", challenge_views.challenge_page, name="challenge"),
     path("rounds/<slug:slug>/corpus/", round_views.corpus_page, name="round-corpus"),
     path("rounds/<slug:slug>/enter/", round_views.ask_to_enter, name="round-enter"),
-    path("rounds/<slug:slug>/uploads/<uuid:pk>/cancel/", unfinished_views.cancel, name="upload-cancel"),
+    path("rounds/<slug:slug>/uploads/<uuid:pk>/cancel/", cancel, name="upload-cancel"),
     path("rounds/<slug:slug>/leaderboard/", leaderboard_views.leaderboard_page, name="leaderboard"),
     path(
         "rounds/<slug:slug>/leaderboard/chart.svg",

@@ -8,8 +8,8 @@ from rest_framework.permissions import IsAuthenticated
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from assessment.common.api import checked, too_many_uploads
 from assessment.common.middleware import arrival_of
-from assessment.common.replies import checked, too_many_uploads
 from assessment.common.serializers import RefusalSerializer
 from assessment.models import Round, Submission, User
 from assessment.submissions import actions as submissions

@@ -1,115 +1,18 @@
 """Showing the first rows of a file that was not understood, and asking which column or label is which."""
 
-from contextlib import suppress
 from typing import Any
 
-from django import forms
 from django.contrib.auth.decorators import login_required
-from django.core.files.storage import FileSystemStorage, storages
-from django.http import HttpRequest, HttpResponse, QueryDict
+from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
 from assessment.common.pages import user_of
-from assessment.models import Gold, Submission, Upload
-from assessment.models.read_as import ReadAs
+from assessment.models import Gold, Submission
 from assessment.refusals import Refused
-from assessment.storage import store
 from assessment.submissions import remapping
-from assessment.submissions.mapping import columns_are_in_doubt, unknown_labels
+from assessment.submissions.mapping_form import MappingForm
 from assessment.visibility import access
-from harmonizer import InputError
-from harmonizer.core.problems import printable
-from harmonizer.formats.base.format import FORMATS
-from harmonizer.formats.table.columns import FirstRows, first_rows
-
-_ROLES = {
-    "document": "Document id",
-    "start": "Start",
-    "end": "End",
-    "group": "Label",
-    "text": "Mention text",
-    "concepts": "Concepts",
-}
-_NEEDED = ("document", "start", "end")
-_SHOWN_ROWS, _SHOWN_COLUMNS = 6, 40
-# From S3, reading any part of a file fetches all of it.
-_MAX_FETCHED_BYTES = 256 * 2**20
-
-
-def _first_rows(upload: Upload) -> FirstRows:
-    if isinstance(storages["default"], FileSystemStorage) or upload.size <= _MAX_FETCHED_BYTES:
-        with suppress(InputError, OSError), store.opened(upload.sha256) as file:
-            return first_rows(file.read)
-    return FirstRows([], False, [])
-
-
-class MappingForm(forms.Form):
-    """It has no fields if there is nothing to ask."""
-
-    def __init__(self, upload: Submission | Gold, data: QueryDict | None = None) -> None:
-        super().__init__(data)
-        self._upload, self._read_as = upload, ReadAs.parse(upload.format)
-        self._labels, is_in_doubt = unknown_labels(upload), columns_are_in_doubt(upload)
-        shown = _first_rows(upload) if self._labels or is_in_doubt else FirstRows([], False, [])
-        length = 60 if shown.is_table else 200
-        self.rows = [
-            [printable(cell, length) for cell in row[:_SHOWN_COLUMNS]] for row in shown.rows[:_SHOWN_ROWS]
-        ]
-        self._roles = self._chosen_before(shown.roles)[:_SHOWN_COLUMNS] if is_in_doubt else []
-        for number, role in enumerate(self._roles, start=1):
-            self.fields[f"column-{number}"] = forms.ChoiceField(
-                choices={"": "Nothing"} | _ROLES, initial=role, required=False
-            )
-        entered = upload.groups if isinstance(upload, Submission) else []
-        groups = {"": "Leave out"} | {name: name for name in entered or upload.round.semantic_groups.names}
-        for number, (label, count) in enumerate(self._labels.items(), start=1):
-            self.fields[f"label-{number}"] = forms.ChoiceField(
-                label=f"{label or 'No label'} ({count:,})", choices=groups, required=False
-            )
-
-    def _chosen_before(self, guessed: list[str]) -> list[str]:
-        """Each column's role, as an earlier answer gave it or else as its heading suggests."""
-        with suppress(InputError):
-            if self._read_as.format and (
-                text := FORMATS.create(self._read_as.format).settings.get("columns")
-            ):
-                roles = {
-                    column: role for role, _, column in (pair.partition("=") for pair in text.split(","))
-                }
-                if all(map(str.isdecimal, roles)):
-                    return [roles.get(str(number), "") for number in range(1, len(guessed) + 1)]
-        return guessed
-
-    @property
-    def column_fields(self) -> list[forms.BoundField]:
-        return [field for field in self if field.name.startswith("column-")]
-
-    @property
-    def label_fields(self) -> list[forms.BoundField]:
-        return [field for field in self if field.name.startswith("label-")]
-
-    def clean(self) -> None:
-        if self.errors:
-            return
-        groups = [self.cleaned_data[field.name] for field in self.label_fields]
-        labels = {label: group for label, group in zip(self._labels, groups, strict=True) if group}
-        self.read_as = ReadAs(self._format(), {**self._read_as.labels, **labels})
-        if self.read_as == self._read_as:
-            raise forms.ValidationError("Nothing was changed, so the result would be the same.")
-
-    def _format(self) -> str:
-        roles = [self.cleaned_data[field.name] for field in self.column_fields]
-        # With a receipt the file has been read, and may be of a format that only looks like a table.
-        if not roles or (self._upload.receipt and roles == self._roles):
-            return self._read_as.format
-        for role, title in _ROLES.items():
-            if roles.count(role) > 1:
-                raise forms.ValidationError(f"Only one column can be “{title}”.")
-            if role in _NEEDED and role not in roles:
-                raise forms.ValidationError(f"Say which column is “{title}”.")
-        columns = ",".join(f"{role}={number}" for number, role in enumerate(roles, start=1) if role)
-        return str(FORMATS.create("csv", columns=columns))
 
 
 def _page(request: HttpRequest, upload: Submission | Gold, form: MappingForm) -> HttpResponse:

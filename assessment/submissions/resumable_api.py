@@ -16,8 +16,8 @@ from rest_framework.permissions import IsAuthenticated
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from assessment.common.api import BadRequest, refusal, too_many_uploads
 from assessment.common.middleware import TUS_BYTES, TUS_VERSION, arrival_of, is_chunked, take_turn, too_large
-from assessment.common.replies import BadRequest, refusal, too_many_uploads
 from assessment.common.serializers import RefusalSerializer
 from assessment.models import ResumableUpload, Round, User
 from assessment.models.resumable import parse_metadata

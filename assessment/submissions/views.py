@@ -1,5 +1,7 @@
 """An upload's receipt, and what its team can do with it."""
 
+from uuid import UUID
+
 from django.contrib import messages
 from django.contrib.auth.decorators import login_required
 from django.db.models import Prefetch
@@ -8,14 +10,14 @@ from django.http.response import HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
-from assessment.common.confirming import asks_first, confirmation
+from assessment.common.confirming import asks_first, confirmation, way_back
 from assessment.common.downloads import download
-from assessment.common.pages import showing_outcome, user_of, whole_number
+from assessment.common.pages import showing_outcome, shown_round, user_of, whole_number
 from assessment.jobs import health
 from assessment.models import Job, Upload
 from assessment.models.read_as import ReadAs
-from assessment.submissions import counting, runs
-from assessment.submissions.mapping_views import MappingForm
+from assessment.submissions import counting, resumable, runs
+from assessment.submissions.mapping_form import MappingForm
 from assessment.visibility import access
 
 
@@ -76,3 +78,15 @@ def choose(request: HttpRequest, pk: int) -> HttpResponse:
         effects = runs.choose(submission, counts, by=user_of(request), instead_of=instead_of)
         messages.success(request, " ".join(effects))
     return redirect(submission.round if "from_round" in request.POST else submission)
+
+
+@login_required
+@require_POST
+@asks_first
+def cancel(request: HttpRequest, slug: str, pk: UUID) -> HttpResponse:
+    round = shown_round(request, slug)
+    if resumable.cancel(round, pk, by=user_of(request), confirmed=confirmation(request)):
+        messages.success(request, "The upload is cancelled.")
+    else:
+        messages.info(request, "That upload has been submitted or cancelled already.")
+    return redirect(way_back(request))

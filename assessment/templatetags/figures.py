@@ -9,7 +9,7 @@ from django.utils.html import escape, format_html
 from django.utils.safestring import SafeString, mark_safe
 
 from assessment import deadlines
-from assessment.common import advice
+from assessment.common import upload_advice
 from assessment.models.rounds import metric_name
 from harmonizer.methods.shared.method import METHODS
 from harmonizer.pipeline.examples import CONTEXT
@@ -84,7 +84,7 @@ def moment(at: datetime) -> SafeString:
 
 register.filter("match_name", metric_name)
 register.filter("spoken", deadlines.spoken)
-register.filter("advice", advice.for_upload)
+register.filter("advice", upload_advice.for_upload)
 
 
 @register.simple_tag

@@ -68,7 +68,7 @@ def _rank_against_gold(earlier, organiser):
     from assessment.gold.actions import load_gold
     from assessment.handouts import actions as handouts
     from assessment.models import Challenge, Gold, Round
-    from assessment.organising import life
+    from assessment.organising import actions as organising
     from assessment.storage import store
     from assessment.submissions import actions as submissions
     from assessment.submissions import transfers
@@ -80,10 +80,10 @@ def _rank_against_gold(earlier, organiser):
     settings = {"rank_against": "gold", "metric": "concept", "more_metrics": "overlap", "track": "Linking"}
     challenge = Challenge.objects.create(title="A challenge", slug="challenge")
     round = Round(title="Against gold", slug="gold-1", corpus=earlier.corpus, challenge=challenge, **settings)
-    round = life.create_round(round, by=organiser)
+    round = organising.create_round(round, by=organiser)
     _settled(load_gold(Gold(round=round, role="test"), again(earlier.gold.get(role="test")), by=organiser))
     handouts.hand_out_file(round, ContentFile(b"An example of guidelines.", "guidelines.txt"), by=organiser)
-    round = life.open_round(round, by=organiser)
+    round = organising.open_round(round, by=organiser)
     handouts.announce(round, "An example of an announcement", by=organiser)
     run = earlier.submissions.last()
     with transfers.arriving(run.user, round) as transfer:

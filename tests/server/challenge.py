@@ -15,7 +15,7 @@ from assessment.accounts import teams
 from assessment.gold.actions import load_gold
 from assessment.jobs import lifecycle
 from assessment.models import Corpus, Gold, Job, Round, Submission, Team, User
-from assessment.organising import life
+from assessment.organising import actions as organising
 from assessment.refusals import Refused
 from assessment.releases import actions as releases
 from assessment.rounds import uploads
@@ -132,13 +132,13 @@ class Challenge:
         self.corpus = uploads.load_corpus(Corpus(name="corpus"), uploaded(corpus), by=None)
         work(self.corpus)
         settings = {"title": "Round 1", "slug": "r-1", "corpus": self.corpus} | settings
-        self.round = life.create_round(Round(**settings), by=None)
+        self.round = organising.create_round(Round(**settings), by=None)
         for system, content in (seeds or {}).items():
             self.seed(system, content)
         if seeds:
             self.reference = self.publish(is_seed=True, votes=len(seeds))
         if not draft:
-            self.step(life.open_round)
+            self.step(organising.open_round)
 
     def step(self, action):
         self.round = action(self.round, by=None)
@@ -148,7 +148,7 @@ class Challenge:
     def change(self, **settings):
         for name, value in settings.items():
             setattr(self.round, name, value)
-        self.round = life.change_settings(self.round, settings, by=None)
+        self.round = organising.change_settings(self.round, settings, by=None)
         work()
 
     def member(self, team):
@@ -186,7 +186,7 @@ class Challenge:
     def close_with_two_runs(self):
         """Their consensus is IL-2 in every document."""
         runs = self.submit("alpha", run_file(IL2, STAT5)), self.submit("beta", run_file(IL2_GENE))
-        self.step(life.close_round)
+        self.step(organising.close_round)
         return runs
 
     def build(self, method="consensus", **options):

@@ -8,7 +8,7 @@ from django.core.management.base import BaseCommand
 from django.db import DatabaseError, connection
 
 from assessment.jobs import heartbeat, tasks
-from assessment.organising import life
+from assessment.organising import actions as organising
 from assessment.storage.store import Unavailable
 from assessment.submissions import resumable
 
@@ -25,7 +25,7 @@ class Command(BaseCommand):
             while True:
                 try:
                     tasks.sweep()
-                    life.keep_time()
+                    organising.keep_time()
                     tasks.dispatch()
                     call_command("clearsessions")
                     resumable.discard_expired()

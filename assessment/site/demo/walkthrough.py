@@ -11,7 +11,8 @@ from assessment.accounts import teams
 from assessment.accounts.actions import Login, account_with_new_password
 from assessment.gold import actions as gold
 from assessment.models import Corpus, Gold, Job, Release, Review, Round, Team, Upload, User
-from assessment.organising import life
+from assessment.organising import actions as organising
+from assessment.organising.next_round import open_next_round
 from assessment.refusals import Refused
 from assessment.releases import actions as releases
 from assessment.review import actions as reviews
@@ -80,13 +81,13 @@ class Walkthrough:
         self._check(corpus, is_essential=True)
         description = _REPLAYED if self._folder else _SIMULATED
         title = f"{printable(self._name)}, round 1"
-        return life.create_round(
+        return organising.create_round(
             Round(title=title, slug=slug, corpus=corpus, description=description), by=None
         )
 
     def _upload(self, round: Round, folder: RoundFolder, users: dict[str, User]) -> None:
         if round.state == Round.State.DRAFT:
-            round = life.open_round(round, by=None)
+            round = organising.open_round(round, by=None)
         self._say(f"Uploading {len(folder.runs)} runs from {len(users)} teams")
         sent: list[Upload] = []
         for role, paths in ((Gold.Role.TRAIN, folder.gold_train), (Gold.Role.TEST, folder.gold_test)):
@@ -100,7 +101,7 @@ class Walkthrough:
         self._settle()
         for upload in sent:
             self._check(upload)
-        life.close_round(round, by=None)
+        organising.close_round(round, by=None)
 
     def _release(self, round: Round) -> None:
         if Round.objects.filter(previous=round).exists():
@@ -109,7 +110,7 @@ class Walkthrough:
         release = round.releases.exclude(state=Release.State.FAILED).first() or releases.build(round, by=None)
         self._settle()
         release = releases.publish(release, by=None)
-        life.open_next_round(round, by=None)
+        open_next_round(round, by=None)
         self._say(
             f"Published {release.spans:,} spans with {release.reports.count()} reports; opened the next round"
         )

@@ -16,7 +16,7 @@ from lxml import html
 
 from assessment.jobs import lifecycle
 from assessment.models import Invitation, Job, Team, User
-from assessment.organising import life
+from assessment.organising.next_round import open_next_round
 from tests.builders import IL2
 from tests.server.challenge import ANY_RUN, agreed, confirm, plan_of, refused, run_file, uploaded, work
 
@@ -157,7 +157,7 @@ def test_approval_is_asked_for_given_and_carried_to_the_next_round(challenge):
     assert challenge.client("gamma").post("/api/v1/rounds/r-1/entry/").json()["approval"] == "declined"
     challenge.close_with_two_runs()
     challenge.publish()
-    challenge.step(life.open_next_round)
+    challenge.step(open_next_round)
     assert challenge.submit("alpha", ANY_RUN).counts
     with refused("not-approved"):
         challenge.send("gamma", ANY_RUN)

@@ -9,7 +9,7 @@ from lxml import etree, html
 import harmonizer
 from assessment.analyses import actions as analyses
 from assessment.models import Analysis, AuditEntry, Gold, Job, Release
-from assessment.organising import life
+from assessment.organising import actions as organising
 from assessment.submissions import exclusions
 from harmonizer.plugins import ANALYSES
 from harmonizer.testing import sample_round
@@ -37,7 +37,7 @@ def closed(start, settings, folder):
     challenge.train, challenge.test = (
         challenge.gold(table(getattr(made, r)), r, documents="listed") for r in Gold.Role.values
     )
-    challenge.step(life.close_round)
+    challenge.step(organising.close_round)
     return challenge
 
 
@@ -156,7 +156,7 @@ def test_a_team_sees_its_score_without_its_own_vote(start):
             "IL-2", '<e id=":::PRGE">IL-2</e>'
         ),
     )
-    challenge.step(life.close_round)
+    challenge.step(organising.close_round)
     challenge.publish()
     page = challenge.client("alpha").get(run.reports.get().get_absolute_url())
     assert table_of(page, "own-vote") == [["PRGE", "100.0", "66.7"], ["All", "100.0", "66.7"]]
@@ -171,7 +171,7 @@ def test_trimming_is_measured_on_the_files_as_they_were_sent(challenge):
 def test_runs_trained_on_silver_vote_only_if_the_organiser_says_so(challenge):
     challenge.submit("alpha", run_file(IL2))
     challenge.submit("beta", run_file(IL2), trained_on_silver=True)
-    challenge.step(life.close_round)
+    challenge.step(organising.close_round)
     with refused("two teams or more"):
         challenge.build("weighted")
     assert challenge.build(silver_trained_vote=True).spans == 3

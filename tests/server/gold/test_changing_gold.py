@@ -7,7 +7,8 @@ from assessment.analyses import actions as analyses
 from assessment.gold.actions import remove_gold
 from assessment.handouts import actions as handouts
 from assessment.models import Gold, Release, Report, Round
-from assessment.organising import life
+from assessment.organising import actions as organising
+from assessment.organising.next_round import open_next_round
 from assessment.results import rescoring
 from assessment.rounds import uploads
 from assessment.visibility.gold import gold_in_use, waiting_gold
@@ -21,7 +22,7 @@ RESCORE = "/organise/rounds/r-1/steps/rescore/"
 def ranked(start):
     challenge = start(rank_against="gold", groups="PRGE, SPE", draft=True)
     challenge.test = challenge.gold(run_file(IL2, STAT5), "test")
-    challenge.step(life.open_round)
+    challenge.step(organising.open_round)
     challenge.submit("alpha", run_file(IL2, STAT5))
     challenge.submit("beta", run_file(IL2_GENE, STAT5))
     return challenge
@@ -87,11 +88,11 @@ def test_replaced_gold_is_retired_in_analyses_hand_outs_and_the_next_round(ranke
     assert [handout["sha256"] for handout in offered] == [new.sha256]
     with refused("newer gold has replaced it"):
         handouts.hand_out(ranked.test, by=None)
-    ranked.step(life.close_round)
+    ranked.step(organising.close_round)
     compared = analyses.analyse(ranked.round, "compare", by=None)
     assert [layer["stored"] for layer in compared.inputs["test"]] == [new.stored]
     ranked.publish()
-    following = ranked.step(life.open_next_round)
+    following = ranked.step(open_next_round)
     assert [gold.sha256 for gold in following.gold.all()] == [new.sha256]
     assert following.gold_standard.sha256 == new.sha256
 
@@ -124,9 +125,9 @@ def test_removing_a_correction_does_not_bring_back_gold_that_has_test_documents(
 
 
 def test_a_next_round_that_is_open_gets_the_corrected_gold_to_confirm(ranked):
-    ranked.step(life.close_round)
+    ranked.step(organising.close_round)
     ranked.publish()
-    following = life.open_next_round(ranked.round, by=None)
+    following = open_next_round(ranked.round, by=None)
     new = ranked.gold(run_file(IL2_GENE), "test")
     ranked.step(rescoring.rescore)
     assert waiting_gold(following).sha256 == new.sha256
@@ -143,10 +144,10 @@ def test_a_finished_round_of_an_earlier_version_keeps_its_table_of_gold(start):
     assert len(challenge.client("alpha").get("/api/v1/rounds/r-1/handouts/").json()) == 1
     assert next_step(organiser, "r-1") == "Open the next round"
     with refused("unstated-documents"):
-        challenge.step(life.open_next_round)
+        challenge.step(open_next_round)
     organiser.post(f"/organise/gold/{gold.pk}/", {"documents": "all"})
     work()
-    assert challenge.step(life.open_next_round).gold.get().documents == "all"
+    assert challenge.step(open_next_round).gold.get().documents == "all"
 
 
 def test_gold_that_repeats_a_few_documents_of_another_is_rejected(challenge):

@@ -7,7 +7,8 @@ import pytest
 from assessment.gold.actions import remove_gold
 from assessment.handouts import actions as handouts
 from assessment.models import Gold, Release, Round
-from assessment.organising import drafts, life
+from assessment.organising import actions as organising
+from assessment.organising import drafts
 from assessment.rounds import uploads
 from tests.builders import IL2, IL2_GENE, MICE, STAT5, S, citation, iexml, tagged
 from tests.server.challenge import (
@@ -39,7 +40,7 @@ def gold_file(*extents):
 def ranked(start):
     challenge = start(in_secret(), rank_against="gold", more_metrics="overlap", draft=True)
     challenge.test = challenge.gold(gold_file(ZYXIN, ACTIN), "test")
-    challenge.step(life.open_round)
+    challenge.step(organising.open_round)
     return challenge
 
 
@@ -53,7 +54,7 @@ def test_runs_are_ranked_by_gold_and_publishing_does_not_switch_the_board(ranked
     ranked.submit("beta", in_secret((0, 11), elsewhere=[IL2]))
     expected = [("alpha", "66.67", "66.67"), ("beta", "0.00", "66.67")]
     assert board(ranked) == expected
-    ranked.step(life.close_round)
+    ranked.step(organising.close_round)
     release = ranked.publish()
     assert board(ranked) == expected
     client = ranked.client("alpha")
@@ -194,7 +195,7 @@ def test_a_baseline_learns_from_the_training_gold_and_is_ranked_as_a_seed(start)
     challenge.gold(citation(tagged(IL2, STAT5), id="6"), Gold.Role.TEST)
     challenge.client("organiser").post("/organise/rounds/r-1/baseline/")
     work()
-    challenge.step(life.open_round)
+    challenge.step(organising.open_round)
     assert board(challenge)[0][:2] == ("baseline Seed", "100.00")
     with refused("ranks the runs in secret"):
         handouts.hand_out(challenge.round.submissions.get(), by=None)

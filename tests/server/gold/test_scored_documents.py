@@ -11,7 +11,7 @@ from typer.testing import CliRunner
 from assessment.gold.actions import remove_gold
 from assessment.handouts import actions as handouts
 from assessment.models import Gold
-from assessment.organising import life
+from assessment.organising import actions as organising
 from calbc.cli import app
 from tests.builders import S, iexml
 from tests.server.challenge import next_step, refused, table_of, text_of, uploaded, work
@@ -54,7 +54,7 @@ def board(challenge, **query):
 
 def test_a_round_does_not_open_while_its_gold_leaves_the_documents_open(draft):
     with refused("unstated-documents"):
-        draft.step(life.open_round)
+        draft.step(organising.open_round)
     assert next_step(draft.client("organiser"), "r-1") == "Say which documents are scored"
 
 
@@ -67,7 +67,7 @@ def test_a_round_does_not_open_while_its_gold_leaves_the_documents_open(draft):
 )
 def test_the_stated_documents_and_all_of_the_rounds_groups_are_scored(draft, documents, ids, expected):
     state(draft, documents, ids)
-    draft.step(life.open_round)
+    draft.step(organising.open_round)
     draft.submit("false", WITH_THREE_FALSE)
     draft.submit("missed", WITH_ONE_MISSED)
     assert board(draft) == expected
@@ -78,7 +78,7 @@ def test_all_documents_can_be_scored_unless_some_are_for_training(draft):
     assert "give it a list of ids" in draft.round.gold.get(role="test").problems[0]["message"]
     remove_gold(draft.round.gold.get(role="train"), by=None)
     state(draft, "all")
-    draft.step(life.open_round)
+    draft.step(organising.open_round)
     draft.submit("false", table([*TEST, (3, 0, 4), (5, 0, 4)]))
     assert board(draft) == [("1", "false", "87.50")]
 
@@ -95,14 +95,14 @@ def test_the_choice_of_documents_outlasts_a_new_reading(draft):
     state(draft, "ids", "1\n2\n3\n4\n")
     draft.change(keep_parts=False)
     work(draft.round)
-    draft.step(life.open_round)
+    draft.step(organising.open_round)
     draft.submit("false", WITH_THREE_FALSE)
     assert board(draft) == [("1", "false", "82.35")]
 
 
 def test_the_boards_tabs_are_the_rounds_groups(draft):
     state(draft, "listed")
-    draft.step(life.open_round)
+    draft.step(organising.open_round)
     draft.submit("false", WITH_THREE_FALSE)
     page = html.fromstring(draft.client("visitor").get("/rounds/r-1/leaderboard/").text)
     assert page.xpath("//nav[@aria-label='Groups']/a/text()") == ["Overall", "animal", "gene"]
@@ -145,7 +145,7 @@ def test_the_command_on_the_rounds_page_gives_the_rounds_score(start, tmp_path, 
     challenge = start(CORPUS, rank_against="gold", groups="gene, animal", trim=trim, draft=True)
     gold = challenge.gold(table([*TEST, (4, 29, 33, "animal")]), "test", documents=Gold.Documents.ALL)
     handouts.hand_out(gold, by=None)
-    challenge.step(life.open_round)
+    challenge.step(organising.open_round)
     content = table([*TEST[1:], (3, 0, 4), (3, 26, 28), (4, 26, 33, "animal"), (5, 0, 4, "other")])
     run, client = challenge.submit("alpha", content), challenge.client("alpha")
     command = html.fromstring(client.get("/rounds/r-1/").text).xpath("string(//*[@id='score-command'])")

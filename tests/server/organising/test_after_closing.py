@@ -6,7 +6,9 @@ import pytest
 
 from assessment.handouts import actions as handouts
 from assessment.models import AuditEntry
-from assessment.organising import drafts, life
+from assessment.organising import actions as organising
+from assessment.organising import drafts
+from assessment.organising.next_round import open_next_round
 from assessment.rounds.settings import FIELDS
 from assessment.submissions import runs
 from tests.builders import IL2, IL2_GENE, MICE, STAT5
@@ -17,7 +19,7 @@ from tests.server.challenge import agreed, refused, run_file, table_of, unzipped
 def closed(start):
     challenge = start(rank_against="gold", total_limit=1, draft=True)
     challenge.gold(run_file(IL2, STAT5), "test")
-    challenge.step(life.open_round)
+    challenge.step(organising.open_round)
     challenge.runs = challenge.close_with_two_runs()
     return challenge
 
@@ -44,7 +46,7 @@ def test_a_closed_gold_round_scores_late_runs_beside_the_official_board(closed):
     assert {run["submission"] for run in closed.build().runs} == {run.pk for run in closed.runs}
     with refused("total-quota"):
         closed.submit("beta", run_file(MICE))
-    closed.step(life.open_round)
+    closed.step(organising.open_round)
     with refused("not-usable"):
         runs.choose(late, True, by=None)
 
@@ -60,7 +62,7 @@ def test_a_late_run_can_be_sent_again_and_withdrawn(closed):
 def test_late_runs_wait_while_the_next_round_ranks_on_the_same_gold(closed):
     closed.change(late_uploads=True)
     closed.publish()
-    life.open_next_round(closed.round, by=None)
+    open_next_round(closed.round, by=None)
     with refused("another round ranks on the same gold"):
         closed.submit("gamma", run_file(IL2))
 
@@ -82,7 +84,7 @@ def test_the_next_round_keeps_every_setting_and_the_hand_outs(start):
     handouts.hand_out(challenge.gold(run_file(IL2)), by=None)
     challenge.close_with_two_runs()
     challenge.publish()
-    old, new = challenge.round, challenge.step(life.open_next_round)
+    old, new = challenge.round, challenge.step(open_next_round)
     assert [name for name in FIELDS if getattr(old, name) != getattr(new, name)] == [
         "title",
         "slug",

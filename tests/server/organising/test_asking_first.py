@@ -6,7 +6,7 @@ import pytest
 from django.utils import timezone
 
 from assessment.models import AuditEntry, Round, User
-from assessment.organising import life
+from assessment.organising import actions as organising
 from assessment.submissions import exclusions
 from tests.builders import IL2
 from tests.server.challenge import agreed, confirm, form_on, plan_of, pressed, run_file, work
@@ -36,7 +36,7 @@ def test_each_step_that_cannot_be_undone_changes_nothing_until_it_is_confirmed(s
     )
     asks(f"{BASE}/steps/unblind/", "Teams see their scores")
     asks(f"{BASE}/steps/next/", "can see “Round 2”")
-    life.close_round(Round.objects.first(), by=None)
+    organising.close_round(Round.objects.first(), by=None)
     asks(f"{BASE}/steps/reveal/", "download with 3 documents, and not 1 as now")
 
 
@@ -63,7 +63,7 @@ def test_a_deadline_in_the_past_asks_and_putting_it_right_opens_the_round_again(
     asked = client.post(url, form_on(client, url) | {"deadline": "2020-03-15"})
     assert "the round closes at once" in plan_of(asked) and Round.objects.get().deadline is None
     confirm(client, asked)
-    life.keep_time()
+    organising.keep_time()
     assert Round.objects.get().state == "closed"
     asked = client.post(url, form_on(client, url) | {"deadline": "2120-03-15"})
     assert "It opens again now" in plan_of(asked)

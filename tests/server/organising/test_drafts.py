@@ -4,7 +4,8 @@ import pytest
 
 from assessment.jobs import heartbeat
 from assessment.models import Corpus, Gold, Release, Round, Submission, Team
-from assessment.organising import drafts, life, round_file
+from assessment.organising import actions as organising
+from assessment.organising import drafts, round_file
 from assessment.releases import actions as releases
 from assessment.rounds import uploads
 from assessment.submissions import runs
@@ -63,7 +64,7 @@ def test_the_hidden_part_and_the_metric_can_change_after_the_seed_standard_is_pu
     work()
     report = draft.reference.reports.get()
     assert (report.documents, report.headline["match"]) == (2, "nested")
-    draft.step(life.open_round)
+    draft.step(organising.open_round)
     assert draft.client("alpha").get(f"/api/v1/releases/{draft.reference.pk}/").json()["documents"] == 1
 
 
@@ -94,7 +95,7 @@ def test_a_seed_standard_that_was_replaced_in_the_draft_never_reaches_participan
     draft.seed("right", run_file(IL2))
     assert next_step(draft.client("organiser"), "r-1") == "Build the seed standard"
     new = draft.publish(is_seed=True, votes=1)
-    assert draft.step(life.open_round).reference == new
+    assert draft.step(organising.open_round).reference == new
     listed = draft.client("visitor").get("/api/v1/releases/").json()["results"]
     assert [(release["id"], release["version"]) for release in listed] == [(new.pk, 1)]
 

@@ -10,7 +10,7 @@ from django.urls import resolve
 from django.utils import timezone
 
 from assessment.models import AuditEntry, Job, Release, Report, Round
-from assessment.organising import life
+from assessment.organising import actions as organising
 from assessment.organising.next_step import next_step
 from assessment.refusals import Refused
 from assessment.releases import actions as releases
@@ -35,7 +35,7 @@ def _steps(challenge, chance):
 
     def pass_the_deadline():
         Round.objects.update(deadline=timezone.now() - timedelta(hours=1))
-        life.keep_time()
+        organising.keep_time()
 
     builds, counting = challenge.round.releases, challenge.round.submissions.counting()
     either_state = [
@@ -47,7 +47,7 @@ def _steps(challenge, chance):
         return [
             *either_state,
             *[upload] * 4,
-            *[lambda: challenge.step(life.close_round)] * 3,
+            *[lambda: challenge.step(organising.close_round)] * 3,
             lambda: runs.withdraw(run := any_of(counting), by=run.user),
             pass_the_deadline,
         ]
@@ -57,7 +57,7 @@ def _steps(challenge, chance):
         *[lambda: releases.publish(any_of(builds), by=None)] * 3,
         lambda: releases.discard(any_of(builds), by=None),
         lambda: challenge.correct(any_of(builds), run_file(IL2_GENE)),
-        lambda: challenge.step(life.open_round),
+        lambda: challenge.step(organising.open_round),
     ]
 
 
@@ -83,7 +83,7 @@ def _take(challenge, client, step):
 def test_no_state_is_a_dead_end(start, rank_against, seed):
     chance, challenge = Random(f"{rank_against}{seed}"), start(rank_against=rank_against, draft=True)
     challenge.gold(run_file(IL2), "test")
-    challenge.step(life.open_round)
+    challenge.step(organising.open_round)
     client = challenge.client("organiser")
     for _ in range(chance.randint(3, 14)):
         with suppress(Refused), transaction.atomic():

@@ -6,7 +6,7 @@ from lxml import html
 import harmonizer
 from assessment.jobs import heartbeat, lifecycle, tasks
 from assessment.models import Analysis, Job, Release, Submission, Worker
-from assessment.organising import life
+from assessment.organising import actions as organising
 from assessment.releases import actions as releases
 from assessment.site.maintenance.verification import check_release
 from harmonizer.pipeline.corrections import Scope
@@ -21,7 +21,7 @@ def spammed(start):
     challenge = start(iexml(*[S] * 20))
     for team, extents in {"a": [IL2, STAT5], "b": [IL2], "spam": [(0, len(S))]}.items():
         challenge.spam = challenge.submit(team, iexml(*[tagged(*extents)] * 20))
-    challenge.step(life.close_round)
+    challenge.step(organising.close_round)
     return challenge
 
 
@@ -29,7 +29,7 @@ def spammed(start):
 def partial(challenge):
     challenge.full = challenge.submit("alpha", run_file(IL2))
     challenge.submit("beta", iexml(tagged(IL2)))
-    challenge.step(life.close_round)
+    challenge.step(organising.close_round)
     challenge.release = challenge.build()
     return challenge
 
@@ -86,7 +86,7 @@ def test_a_table_did_not_see_a_long_stretch_that_it_lacks(start):
     rows = "".join(f"{number}\t0\t4\tPRGE\n" for number in range(1, 26))
     challenge.submit("a", iexml(*[tagged(IL2)] * 50))
     challenge.submit("b", f"document\tstart\tend\tgroup\n{rows}")
-    challenge.step(life.close_round)
+    challenge.step(organising.close_round)
     release = challenge.build()
     assert release.manifest["uncovered"]["documents"] == 25
     assert "--unlisted empty" in release.warnings[0]
@@ -118,7 +118,7 @@ def test_the_page_preselects_its_recommendation_and_a_comparisons_row_builds_the
 def test_every_link_of_a_gold_rounds_silver_release_leads_somewhere(start):
     challenge = start(rank_against="gold", draft=True)
     challenge.gold(run_file(MICE), "test")
-    challenge.step(life.open_round)
+    challenge.step(organising.open_round)
     challenge.close_with_two_runs()
     release = challenge.publish()
     for client in map(challenge.client, ("visitor", "alpha", "organiser")):

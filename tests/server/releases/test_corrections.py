@@ -4,7 +4,8 @@ import pytest
 from lxml import html
 
 from assessment.models import Release
-from assessment.organising import life
+from assessment.organising import actions as organising
+from assessment.organising.next_round import open_next_round
 from assessment.releases import actions as releases
 from assessment.site.maintenance.verification import check_release
 from assessment.submissions import exclusions
@@ -54,7 +55,7 @@ def test_a_correction_reaches_the_round_that_uses_the_release(challenge):
     older = challenge.build(votes=1)
     challenge.publish()
     first = challenge.round
-    challenge.step(life.open_next_round)
+    challenge.step(open_next_round)
     run = challenge.submit("gamma", run_file(IL2))
     work(new := releases.build(first, votes=1, by=None))
     work(releases.publish(new, by=None), challenge.round)
@@ -83,7 +84,7 @@ def linked(challenge):
     """A published release in which two teams gave IL-2 and STAT5 a concept."""
     for team in ("alpha", "beta"):
         challenge.submit(team, run_file(IL2, STAT5).replace(":::PRGE", "NCBIGene:1::PRGE"))
-    challenge.step(life.close_round)
+    challenge.step(organising.close_round)
     return challenge.publish()
 
 
@@ -189,7 +190,7 @@ def test_the_browser_shows_who_voted_and_the_most_disputed_spans_first(challenge
     }.items():
         challenge.submit(team, run_file(*spans))
     challenge.submit("copycat", run_file(MICE), trained_on_silver=True)
-    challenge.step(life.close_round)
+    challenge.step(organising.close_round)
     release, client = challenge.publish(), challenge.client("visitor")
     assert [run["team"] for run in release.manifest["not_voting"]] == ["copycat"]
     disputed = table_of(client.get(release.get_absolute_url()), "examples")

@@ -3,7 +3,7 @@
 import pytest
 
 from assessment.models import Round
-from assessment.organising import life
+from assessment.organising import actions as organising
 from assessment.organising.round_file import create_from_toml
 from assessment.releases import actions as releases
 from assessment.submissions import exclusions, runs, transfers
@@ -26,14 +26,14 @@ from tests.server.challenge import (
 def test_an_outdated_build_is_not_published(challenge, change):
     alpha, _ = challenge.close_with_two_runs()
     release = challenge.build()
-    challenge.step(life.open_round)
+    challenge.step(organising.open_round)
     {
         "withdrawal": lambda: runs.withdraw(alpha, by=alpha.user),
         "upload": lambda: challenge.submit("gamma", run_file(STAT5)),
         "exclusion": lambda: exclusions.exclude(alpha, "Spam", by=None),
         "pseudonyms": lambda: challenge.change(pseudonyms=True),
     }[change]()
-    challenge.step(life.close_round)
+    challenge.step(organising.close_round)
     page = challenge.client("organiser").get(f"/organise/releases/{release.pk}/").text
     assert "Build it again" in page and "/publish/" not in page
     with refused("Build it again"):
@@ -44,12 +44,12 @@ def test_an_outdated_build_is_not_published(challenge, change):
 def test_the_hidden_part_is_not_released_to_an_upload_that_can_still_count(start):
     challenge = start(public_documents=1)
     with transfers.arriving(challenge.member("alpha"), challenge.round):
-        challenge.step(life.close_round)
+        challenge.step(organising.close_round)
         with refused("still arriving"):
-            challenge.step(life.reveal)
-    challenge.step(life.reveal)
+            challenge.step(organising.reveal)
+    challenge.step(organising.reveal)
     with refused("cannot open again"):
-        challenge.step(life.open_round)
+        challenge.step(organising.open_round)
 
 
 @pytest.mark.parametrize("setting", ["pseudonyms", "blind"])
@@ -83,7 +83,7 @@ def test_a_public_part_as_large_as_the_corpus_is_caught_while_it_can_be_changed(
 
 def test_the_dashboard_says_if_another_round_withholds_the_text(challenge):
     other = Round(title="T", slug="t", corpus=challenge.corpus, share_text=False, needs_approval=True)
-    life.open_round(life.create_round(other, by=None), by=None)
+    organising.open_round(organising.create_round(other, by=None), by=None)
     assert "may not share this corpus" in challenge.client("organiser").get("/organise/rounds/r-1/").text
 
 

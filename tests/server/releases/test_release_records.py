@@ -4,7 +4,7 @@ import pytest
 
 import harmonizer
 from assessment.models.loading import open_corpus
-from assessment.organising import life
+from assessment.organising import actions as organising
 from assessment.releases import actions as releases
 from assessment.storage import store
 from tests.builders import IL2, S, article_set, citation, iexml, tagged
@@ -18,7 +18,7 @@ def test_each_edition_has_the_rounds_words_and_only_the_covered_documents(start,
     challenge = start(iexml(*[S] * 5), public_documents=3, stop_words="the of")
     challenge.submit("a", iexml(*[tagged(IL2)] * 5))
     challenge.submit("b", article_set(*(citation(tagged(IL2), id=id) for id in "134")))
-    challenge.step(life.close_round)
+    challenge.step(organising.close_round)
     edition = challenge.publish().editions.get(documents=documents)
     for format in FORMATS:
         releases.prepare_download(edition, format)

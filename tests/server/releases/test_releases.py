@@ -6,7 +6,8 @@ import pytest
 from typer.testing import CliRunner
 
 from assessment.models import Gold, Release
-from assessment.organising import life
+from assessment.organising import actions as organising
+from assessment.organising.next_round import open_next_round
 from assessment.refusals import Refused
 from assessment.releases import actions as releases
 from calbc.cli import app
@@ -31,7 +32,7 @@ def test_the_next_round_scores_uploads_without_anyone_acting(challenge):
     challenge.gold(run_file(IL2))
     challenge.close_with_two_runs()
     release = challenge.publish()
-    challenge.round = life.open_next_round(challenge.round, by=None)
+    challenge.round = open_next_round(challenge.round, by=None)
     assert (challenge.round.slug, challenge.round.title, challenge.round.gold.count()) == (
         "r-2",
         "Round 2",
@@ -44,7 +45,7 @@ def test_the_next_round_scores_uploads_without_anyone_acting(challenge):
 def test_a_new_release_adds_reports_and_the_old_ones_stay(challenge):
     run = challenge.submit("alpha", run_file(STAT5))
     challenge.submit("beta", run_file(IL2, STAT5))
-    life.close_round(challenge.round, by=None)
+    organising.close_round(challenge.round, by=None)
     first, second = challenge.publish(), challenge.publish("union")
     client, url = challenge.client("alpha"), f"/api/v1/submissions/{run.pk}/report/"
     assert (first.version, second.version) == (1, 2)
@@ -102,23 +103,23 @@ def test_steps_out_of_order_are_refused(challenge):
 
     round = challenge.round
     refused("Close the round", releases.build, round)
-    refused("Publish", life.open_next_round, round)
+    refused("Publish", open_next_round, round)
     challenge.send("alpha", ANY_RUN)
-    life.close_round(round, by=None)
+    organising.close_round(round, by=None)
     refused("still being checked", releases.build, round)
     work()
     refused("No span can get 2 votes", releases.build, round)
-    life.open_round(round, by=None)
+    organising.open_round(round, by=None)
     challenge.submit("beta", run_file(IL2))
-    life.close_round(round, by=None)
+    organising.close_round(round, by=None)
     refused("no spans", releases.publish, challenge.build())
-    life.open_round(round, by=None)
+    organising.open_round(round, by=None)
     challenge.close_with_two_runs()
     refused("not built", releases.publish, releases.build(round, by=None))
     challenge.publish()
-    refused("next round instead", life.open_round, round)
-    life.open_next_round(round, by=None)
-    refused("exists already", life.open_next_round, round)
+    refused("next round instead", organising.open_round, round)
+    open_next_round(round, by=None)
+    refused("exists already", open_next_round, round)
     assert Release.objects.filter(published_at__isnull=False).count() == 1
 
 

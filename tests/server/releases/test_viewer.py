@@ -6,7 +6,7 @@ from collections import Counter
 import pytest
 from lxml import html
 
-from assessment.rounds import document_view
+from assessment.rounds import document_layout
 from tests.builders import IL2, STAT5, iexml
 from tests.server.challenge import run_file, table_of
 from tests.server.releases.test_corrections import corrected
@@ -50,7 +50,7 @@ def test_the_parts_of_a_document_show_what_the_whole_does(start, monkeypatch, ki
     report, client = challenge.submit("alpha", random_run(2)).reports.get(), challenge.client("alpha")
     url = (report if kind == "verdicts" else challenge.reference).get_absolute_url() + "documents/"
     whole = parts_of(client, url)
-    monkeypatch.setattr(document_view, "PART_LENGTH", 150)
+    monkeypatch.setattr(document_layout, "PART_LENGTH", 150)
     parts = parts_of(client, url)
     assert (len(whole), len(parts)) == (1, 13)
     assert letters(parts) == letters(whole)

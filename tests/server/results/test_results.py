@@ -8,7 +8,7 @@ from django.utils.html import escape
 from lxml import etree, html
 
 from assessment.models import Team
-from assessment.organising import life
+from assessment.organising import actions as organising
 from assessment.releases import actions as releases
 from tests.builders import ACTIVATES, IL2, IL2_GENE, MICE, STAT5
 from tests.server.challenge import refused, run_file, stored_path, table_of, text_of, unzipped, work
@@ -68,7 +68,7 @@ def test_a_pseudonym_hides_the_team_and_its_runs_name_everywhere(challenge, chos
     if chosen_by == "team":
         challenge.client("alpha").post("/team/", {"pseudonym": "Kestrel"})
     challenge.change(pseudonyms=chosen_by == "organiser")
-    challenge.step(life.close_round)
+    challenge.step(organising.close_round)
     work(release := releases.archive(challenge.publish(), by=None))
     seen = read_everything(challenge.client("beta"), rows_of(run, release))
     seen |= unzipped(challenge.client("organiser").get(f"/organise/releases/{release.pk}/archive/"))
@@ -82,7 +82,7 @@ def test_a_pseudonym_hides_the_team_and_its_runs_name_everywhere(challenge, chos
 def odd(challenge):
     challenge.change(title=NAMES[2], description=NAMES[2], rules=NAMES[2])
     sent = [challenge.submit(name, run_file(IL2), name) for name in NAMES]
-    challenge.step(life.close_round)
+    challenge.step(organising.close_round)
     work(release := releases.archive(challenge.publish(note=NAMES[2]), by=None))
     return challenge, sent, release
 

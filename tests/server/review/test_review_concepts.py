@@ -3,7 +3,7 @@
 import pytest
 
 from assessment.models import Answer
-from assessment.organising import life
+from assessment.organising import actions as organising
 from assessment.refusals import Refused
 from assessment.releases import actions as releases
 from assessment.review import actions as reviews
@@ -25,7 +25,7 @@ def linked(challenge):
     """Its release has IL-2 as NCBIGene:3558, and each question goes to two reviewers."""
     challenge.submit("alpha", _run("0\t4\tPRGE\tNCBIGene:3558", "20\t25\tPRGE\tNCBIGene:6776"))
     challenge.submit("beta", _run("0\t9\tPRGE\tNCBIGene:3558"))
-    challenge.step(life.close_round)
+    challenge.step(organising.close_round)
     challenge.release = challenge.build(concepts="best")
     work(reviews.ask_from(challenge.release, overlap=100, by=None))
     return challenge
@@ -124,7 +124,7 @@ def test_ids_follow_a_span_that_is_moved_and_no_other(challenge):
         ("beta", "0\t9\tPRGE\t9"),
     ):
         challenge.submit(team, _run(row))
-    challenge.step(life.close_round)
+    challenge.step(organising.close_round)
     client, release = challenge.client("organiser"), challenge.build(concepts="all")
     kept = {"group": "PRGE", "was_concepts": "NCBIGene:3558", "concepts": "NCBIGene:3558"}
     shown = edit(client, release, 1, **kept, was="PRGE 0-4", place="0-9")

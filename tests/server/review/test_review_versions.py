@@ -3,7 +3,7 @@
 import pytest
 
 from assessment.models import User
-from assessment.organising import life
+from assessment.organising import actions as organising
 from assessment.releases import actions as releases
 from assessment.releases.publication import corrections_left_out
 from assessment.review import actions as reviews
@@ -37,7 +37,7 @@ def test_mending_the_audited_sentences_counts_for_them_alone(start):
     texts = [S.replace("STAT5", name) for name in names]
     challenge = start(iexml(*texts))
     challenge.submit("alpha", iexml(*(tagged(IL2, text=text) for text in texts)))
-    challenge.step(life.close_round)
+    challenge.step(organising.close_round)
     release, client = challenge.build(votes=1), challenge.client("organiser")
     work(review := reviews.set_audit_size(challenge.round, 14, by=None))
     for row in review.sentences.all():
@@ -69,7 +69,7 @@ def test_new_spans_start_in_the_releases_main_group(built):
 def test_a_document_that_is_not_covered_has_no_questions_edits_or_estimate(challenge):
     challenge.submit("alpha", run_file(IL2, STAT5))
     challenge.submit("beta", iexml(tagged(IL2_GENE), tagged(IL2_GENE)))
-    challenge.step(life.close_round)
+    challenge.step(organising.close_round)
     release, client = challenge.build(), challenge.client("organiser")
     work(reviews.ask_from(release, by=None))
     assert {question["document"] for question in Expert(challenge.round, "ada").take(20)} == {"1", "2"}

@@ -10,7 +10,8 @@ import harmonizer
 from assessment.handouts import actions as handouts
 from assessment.models import Answer, Job, Release, Round, User
 from assessment.models.loading import open_annotations, open_corpus
-from assessment.organising import life
+from assessment.organising import actions as organising
+from assessment.organising.next_round import open_next_round
 from assessment.releases import actions as releases
 from assessment.review import actions as reviews
 from assessment.site.maintenance.verification import check_files, check_release
@@ -86,7 +87,7 @@ def test_the_next_round_on_the_corpus_keeps_the_answers(built):
     expert = Expert(built.round, "ada")
     expert.say(missed := about(expert.take(20), "STAT5"), True)
     built.publish()
-    built.step(life.open_next_round)
+    built.step(open_next_round)
     built.close_with_two_runs()
     assert spans_of(built.build())[missed["document"], "STAT5"].by_expert
 
@@ -338,7 +339,7 @@ def _load_equivalents(challenge, content):
 def test_equivalent_ids_vote_together_in_later_builds(challenge):
     challenge.submit("alpha", _linked("NCBIGene:3558"))
     challenge.submit("beta", _linked("UniProt:P60568"))
-    challenge.step(life.close_round)
+    challenge.step(organising.close_round)
     before = challenge.build()
     assert "is not two ids" in _load_equivalents(challenge, "a:1\tb:2\tc:3\n").text
     _load_equivalents(challenge, "NCBIGene:3558\tUniProt:P60568\n")
@@ -351,7 +352,7 @@ def test_equivalent_ids_count_against_gold_if_they_are_loaded_before_the_round_o
     challenge = start(iexml(S), draft=True, rank_against="gold", metric="concept")
     challenge.gold(_linked("NCBIGene:3558"), "test")
     _load_equivalents(challenge, "NCBIGene:3558\tUniProt:P60568\n")
-    challenge.step(life.open_round)
+    challenge.step(organising.open_round)
     challenge.client("organiser").post("/organise/rounds/r-1/files/", {"remove_list": "equivalents"})
     assert challenge.submit("alpha", _linked("UniProt:P60568")).reports.get().headline["f1"] == 1
     assert challenge.submit("beta", _linked("NCBIGene:1")).reports.get().headline["f1"] == 0

@@ -9,7 +9,7 @@ from django.utils import timezone
 
 from assessment.accounts import teams
 from assessment.models import Challenge, Round
-from assessment.organising import life
+from assessment.organising.next_round import open_next_round
 from assessment.releases import actions as releases
 from tests.builders import IL2, STAT5, S
 from tests.server.challenge import agreed, run_file, text_of, work
@@ -161,6 +161,6 @@ def test_text_that_may_not_be_redistributed_reaches_only_teams_in_the_round(chal
     assert [who for who in sorted(EVERYONE) if has_text(who)] == ["alpha", "organiser"]
     table = text_of(challenge.client("visitor").get(f"/api/v1/releases/{release.pk}/download/"))
     assert table.splitlines()[1].split("\t")[:5] == ["1", "0", "4", "PRGE", ""]
-    challenge.step(life.open_next_round)
+    challenge.step(open_next_round)
     assert challenge.submit("alpha", table).reports.get().headline["f1"] == 1
     assert S in text_of(challenge.client("alpha").get("/api/v1/rounds/r-2/corpus/"))

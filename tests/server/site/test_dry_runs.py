@@ -13,7 +13,7 @@ from django.urls import get_resolver, reverse
 from assessment.accounts import teams
 from assessment.jobs import tasks
 from assessment.models import Answer, AuditEntry, Release, Round, Submission, User
-from assessment.organising import life
+from assessment.organising import actions as organising
 from assessment.review import actions as reviews
 from assessment.review import audit_sentences
 from assessment.storage import store
@@ -102,7 +102,7 @@ def test_no_route_changes_anything(built, state, settings, django_capture_on_com
     rows = rows_of(Submission.objects.get(team__name="alpha"), built.release)
     closed = Round.objects.get()
     later = Round(title="Round 2", slug="r-2", corpus=built.corpus, challenge=closed.challenge)
-    built.round = life.open_round(life.create_round(later, by=None), by=None)
+    built.round = organising.open_round(organising.create_round(later, by=None), by=None)
     rows |= {"open round": "r-2", "open run": built.submit("alpha", ANY_RUN).pk}
     Round.objects.filter(slug="r-2").update(needs_approval=True)
     teams.decide(built.round, built.member("alpha").team, True, by=None)

@@ -6,7 +6,7 @@ import pytest
 from django.db import connection, transaction
 
 from assessment.models import Release, Round
-from assessment.organising import life
+from assessment.organising import actions as organising
 from assessment.refusals import Refused
 from assessment.releases import actions as releases
 from assessment.submissions import exclusions
@@ -59,8 +59,8 @@ def steps(challenge):
         "correct older": lambda: releases.correct(older, uploaded(run_file(MICE)), "Mice.", by=None),
         "exclude": lambda: exclusions.exclude(alpha, "Spam", by=None),
         "build": lambda: releases.build(round, "union", by=None),
-        "open": lambda: life.open_round(round, by=None),
-        "close": lambda: life.close_round(round, by=None),
+        "open": lambda: organising.open_round(round, by=None),
+        "close": lambda: organising.close_round(round, by=None),
     }
 
 

@@ -10,7 +10,7 @@ from django.test import Client
 from django.test.utils import CaptureQueriesContext
 
 from assessment.models import Release, Submission
-from assessment.organising import life
+from assessment.organising import actions as organising
 from tests.builders import IL2, STAT5, iexml
 from tests.live.server import outside_environment
 from tests.server.challenge import ANY_RUN, run_file, table_of, text_of, uploaded, work
@@ -95,9 +95,9 @@ def test_no_pages_query_count_grows_with_teams_runs_or_releases(seeded):
         for team in teams:
             seeded.submit(team, run_file(IL2), team)
             seeded.submit("alpha", run_file(STAT5), team)
-        seeded.step(life.close_round)
+        seeded.step(organising.close_round)
         seeded.build()
-        seeded.step(life.open_round)
+        seeded.step(organising.open_round)
 
     run = seeded.submit("alpha", run_file(IL2))
     add(["beta"])

@@ -3,7 +3,7 @@
 import pytest
 
 from assessment.models import Corpus, Gold, Release, Round, Submission
-from assessment.organising import life
+from assessment.organising import actions as organising
 from tests.builders import IL2, STAT5
 from tests.server.challenge import CORPUS, form_in, form_on, run_file, uploaded, work
 
@@ -78,7 +78,7 @@ def test_a_page_from_before_the_round_opened_is_told_that_its_edit_is_too_late(s
     draft = start(draft=True)
     client = draft.client("organiser")
     form = form_on(client, SETTINGS)
-    draft.step(life.open_round)
+    draft.step(organising.open_round)
     assert "opened meanwhile" in client.post(SETTINGS, form | {"public_documents": 1}).text
     assert client.post(SETTINGS, form | {"description": "New words."}).status_code == 302
 

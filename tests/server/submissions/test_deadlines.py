@@ -8,7 +8,7 @@ from django.db import connection
 from assessment import deadlines
 from assessment.accounts import teams
 from assessment.models import Round, Submission, Transfer
-from assessment.organising import life
+from assessment.organising import actions as organising
 from assessment.releases import actions as releases
 from assessment.submissions import actions as submissions
 from assessment.submissions import transfers
@@ -39,7 +39,7 @@ def test_the_last_second_counts_even_if_checked_later_and_the_next_does_not(chal
     assert client.post(URL, {"file": uploaded(ANY_RUN)}).json()["id"] == first["id"], (
         "a retry is no new upload"
     )
-    life.keep_time()
+    organising.keep_time()
     work()
     assert (Round.objects.get().state, Submission.objects.get().counts) == ("closed", True)
 
@@ -64,15 +64,15 @@ def test_an_extension_is_for_one_team_and_keeps_the_round_open(challenge, clock)
     form = {"until": "2127-03-16"}
     challenge.client("organiser").post(f"/organise/rounds/r-1/teams/{late.pk}/", form)
     clock.move_to(NOON + timedelta(days=1) - SECOND)
-    life.keep_time()
+    organising.keep_time()
     assert challenge.submit("late", ANY_RUN).counts
     with refused("deadline-passed"):
         challenge.send("alpha", ANY_RUN)
     clock.shift(SECOND)
-    life.keep_time()
+    organising.keep_time()
     assert Round.objects.get().state == "closed"
     with refused("deadline has passed"):
-        challenge.step(life.open_round)
+        challenge.step(organising.open_round)
 
 
 @pytest.mark.parametrize("until", ["", "2127-03-16 01:00"])
@@ -87,7 +87,7 @@ def test_ending_an_extension_that_is_in_use_asks_first_and_says_if_the_round_clo
         assert ("cannot upload" in plan_of(asked), "round closes" in plan_of(asked)) == (True, is_last)
         assert challenge.submit(team.name, ANY_RUN).counts
         confirm(organiser, asked)
-        life.keep_time()
+        organising.keep_time()
         assert Round.objects.get().state == ("closed" if is_last else "open")
 
 
@@ -97,7 +97,7 @@ def test_closing_waits_for_an_upload_that_began_in_time(challenge, clock, ending
     challenge.submit("beta", run_file(IL2))
     with transfers.arriving(user := challenge.member("alpha"), challenge.round) as transfer:
         clock.shift(SECOND if ending == "organiser" else 20 * SECOND)
-        challenge.step(life.close_round) if ending == "organiser" else life.keep_time()
+        challenge.step(organising.close_round) if ending == "organiser" else organising.keep_time()
         with refused("still arriving"):
             challenge.build()
         assert "Closing waits for 1 upload" in challenge.client("organiser").get("/organise/rounds/r-1/").text
@@ -111,7 +111,7 @@ def test_an_upload_cannot_be_drawn_out_past_the_deadline_for_ever(challenge, clo
     with transfers.arriving(user := challenge.member("alpha"), challenge.round) as transfer:
         clock.shift(settings.UPLOAD_GRACE_SECONDS + 1)
         Transfer.objects.update(heartbeat_at=datetime.now(UTC))
-        life.keep_time()
+        organising.keep_time()
         releases.build(challenge.round, votes=1, by=None)
         with refused("took too long"):
             submissions.submit(user, transfer, uploaded(ANY_RUN))

@@ -8,7 +8,7 @@ from django.db import connection
 from django.test import Client
 
 from assessment.models import Submission, Transfer, User
-from assessment.organising import life
+from assessment.organising import actions as organising
 from tests.server.challenge import ANY_RUN, uploaded
 
 API, FORM = "/api/v1/rounds/r-1/submissions/", "/rounds/r-1/"
@@ -40,7 +40,7 @@ def test_a_large_upload_that_cannot_count_is_refused_unread(challenge, written, 
     teamless = Client()
     teamless.force_login(User.objects.create(username="alone"))
     assert "in no team" in teamless.post(url, {"file": uploaded(LARGE)}).text
-    challenge.step(life.close_round)
+    challenge.step(organising.close_round)
     reply = challenge.client("alpha").post(url, {"file": uploaded(LARGE)})
     assert (reply.status_code, "not open for uploads" in reply.text) == (409, True)
     assert challenge.client("visitor").post(url, {"file": uploaded(LARGE)}).status_code != 202
@@ -49,7 +49,7 @@ def test_a_large_upload_that_cannot_count_is_refused_unread(challenge, written, 
 
 def test_a_large_upload_can_be_sent_again_after_the_round_has_closed(challenge, written):
     first = challenge.client("alpha").post(API, {"file": uploaded(LARGE)}).json()
-    challenge.step(life.close_round)
+    challenge.step(organising.close_round)
     assert challenge.client("alpha").post(API, {"file": uploaded(LARGE)}).json()["id"] == first["id"]
     assert written == [1, 0]
 

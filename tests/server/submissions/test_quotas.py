@@ -7,7 +7,7 @@ from lxml import html
 
 from assessment.jobs import lifecycle
 from assessment.models import Submission
-from assessment.organising import life
+from assessment.organising import actions as organising
 from assessment.submissions import actions as submissions
 from assessment.submissions import runs, transfers
 from tests.builders import IL2, MICE, STAT5
@@ -114,7 +114,7 @@ def test_the_newest_runs_count_until_the_team_chooses_others(seeded):
         "a",
         "b",
     ]
-    seeded.step(life.close_round)
+    seeded.step(organising.close_round)
     with refused("round-not-open"):
         runs.withdraw(a, by=None)
     assert {run["submission"] for run in seeded.build().runs if run["team"] == "alpha"} == {a.pk, b.pk}
@@ -203,7 +203,7 @@ def test_the_same_file_again_makes_a_run_that_was_set_aside_count_until_the_dead
     reply = client.post("/rounds/r-1/", {"file": uploaded(ANY_RUN)}, follow=True)
     assert ("it is the same upload" in reply.text, counting()) == (True, {run})
     runs.choose(run, False, by=None)
-    seeded.step(life.close_round)
+    seeded.step(organising.close_round)
     with refused("round-not-open"):
         seeded.send("alpha", ANY_RUN)
     assert counting() == set()

@@ -9,7 +9,7 @@ import time_machine
 from django.core.files.uploadedfile import SimpleUploadedFile
 
 from assessment.models import Gold, ResumableUpload, Submission, User
-from assessment.organising import life as rounds
+from assessment.organising import actions as organising
 from assessment.submissions import resumable
 from tests.builders import IL2
 from tests.server.challenge import ANY_RUN, refused, run_file, work
@@ -107,7 +107,7 @@ def test_refusals_come_before_any_byte_is_sent(challenge, alpha, settings):
     challenge.change(total_limit=1)
     challenge.send("alpha", ANY_RUN)
     assert outcome(create(alpha)) == (409, "quota-held")
-    challenge.step(rounds.close_round)
+    challenge.step(organising.close_round)
     assert outcome(create(alpha)) == (409, "round-not-open")
     settings.UPLOADS_PER_HOUR = 1
     assert outcome(create(alpha)) == (429, "too-many-attempts")
@@ -120,7 +120,7 @@ def test_a_round_waits_for_a_broken_upload_for_a_short_break_and_no_longer(chall
     for url in (resumed, abandoned):
         patch(alpha, url, 0, 100)
     clock.shift(4 * MINUTE)
-    rounds.keep_time()
+    organising.keep_time()
     assert outcome(create(alpha)) == (409, "deadline-passed")
     assert all(
         words in alpha.get("/rounds/r-1/").text for words in ("run.xml is not submitted", "Upload for")

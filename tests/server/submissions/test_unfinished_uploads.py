@@ -9,7 +9,7 @@ import time_machine
 from django.test.client import BOUNDARY, MULTIPART_CONTENT, encode_multipart
 
 from assessment.models import AuditEntry, ResumableUpload, Round, Submission, User
-from assessment.organising import life
+from assessment.organising import actions as organising
 from assessment.storage import parts, store
 from assessment.submissions import resumable, transfers
 from calbc.client import Client
@@ -68,7 +68,7 @@ def test_an_idle_upload_neither_counts_nor_holds_up_a_build(challenge, alpha, cl
     challenge.submit("beta", ANY_RUN)
     patch(alpha, url := create(alpha)["Location"], 0, sent)
     clock.shift(5 * MINUTE + timedelta(seconds=1))
-    life.keep_time()
+    organising.keep_time()
     if sent < len(RUN):
         assert "stopped for more than 5 minutes" in patch(alpha, url, sent).json()["detail"]
     assert submit(alpha, url).status_code == 409
@@ -91,7 +91,7 @@ def test_where_late_runs_are_scored_an_idle_upload_becomes_one_and_nothing_waits
     Round.objects.update(late_uploads=True)
     idle = create(alpha)["Location"]
     clock.shift(10 * MINUTE)
-    life.keep_time()
+    organising.keep_time()
     late = create(alpha, file="late.xml")["Location"]
     for url in (idle, late):
         assert patch(alpha, url, 0, 100).status_code == 204
@@ -144,7 +144,7 @@ def test_the_team_and_the_organiser_can_cancel_and_nobody_else(challenge, alpha,
     pressed(colleague, cancel_first)
     assert list(settings.MEDIA_ROOT.glob("parts/*")) == []
 
-    challenge.step(life.close_round)
+    challenge.step(organising.close_round)
     with refused("upload-arriving"):
         challenge.build(votes=1)
     assert "does not count" in pressed(organiser, cancel_second).text
@@ -217,7 +217,7 @@ def test_a_file_that_cannot_count_replaces_no_upload(alpha, clock, newer, minute
     Round.objects.update(late_uploads=True)
     patch(alpha, url := create(alpha, size=len(RUN) + 1)["Location"], 0, 100)
     clock.shift(minutes * MINUTE)
-    life.keep_time()
+    organising.keep_time()
     alpha.post(RUNS, {"file": uploaded(newer)})
     work()
     patch(alpha, url, 100, content=RUN + b" ")
@@ -229,7 +229,7 @@ def test_a_file_that_cannot_count_replaces_no_upload(alpha, clock, newer, minute
 def test_a_late_run_counts_if_it_is_sent_again_in_the_reopened_round(alpha, clock):
     Round.objects.update(late_uploads=True)
     clock.shift(2 * MINUTE)
-    life.keep_time()
+    organising.keep_time()
     late = alpha.post(RUNS, {"file": uploaded(ANY_RUN)}).json()["id"]
     work()
     assert alpha.post(RUNS, {"file": uploaded(ANY_RUN)}).json()["id"] == late

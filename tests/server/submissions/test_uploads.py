@@ -5,7 +5,7 @@ import pytest
 from django.template.loader import render_to_string
 
 from assessment.models import Submission
-from assessment.organising import life
+from assessment.organising import actions as organising
 from harmonizer.core.problems import ADVICE
 from harmonizer.problems import Problem
 from tests.builders import IL2, STAT5
@@ -79,7 +79,7 @@ def test_only_a_later_accepted_upload_replaces_a_run(challenge):
 
 
 def test_a_closed_round_refuses_by_form_and_by_api(challenge):
-    life.close_round(challenge.round, by=None)
+    organising.close_round(challenge.round, by=None)
     client = challenge.client("alpha")
     reply = client.post(URL, {"file": uploaded(ANY_RUN)})
     assert (reply.status_code, reply.json()["code"]) == (409, "round-not-open")

@@ -2,7 +2,7 @@
 
 import pytest
 
-from assessment.common.advice import for_upload
+from assessment.common.upload_advice import for_upload
 from assessment.models import Submission
 from harmonizer.core.problems import ADVICE
 from tests.server.challenge import text_of

@@ -5,7 +5,8 @@ import hashlib
 import pytest
 
 from assessment.models import Report, Round
-from assessment.organising import life
+from assessment.organising import actions as organising
+from assessment.organising.next_round import open_next_round
 from assessment.releases import actions as releases
 from tests.builders import IL2, STAT5, S, iexml, tagged
 from tests.server.challenge import agreed, plan_of, refused, run_file, table_of, text_of, unzipped, work
@@ -59,14 +60,14 @@ def test_no_download_example_or_viewer_shows_the_hidden_part(hiding):
 def test_it_stays_hidden_for_the_next_round_until_the_organisers_release_it(hiding):
     run = hiding.submit("alpha", MISSING)
     hiding.submit("beta", ANSWERS)
-    first = hiding.step(life.close_round)
+    first = hiding.step(organising.close_round)
     release = hiding.publish()
-    hiding.step(life.open_next_round)
+    hiding.step(open_next_round)
     assert leaks(hiding, run, release) == set()
     with refused("is open"):
-        life.reveal(first, by=None)
-    hiding.step(life.close_round)
-    life.reveal(first, by=None)
+        organising.reveal(first, by=None)
+    hiding.step(organising.close_round)
+    organising.reveal(first, by=None)
     shown = {f"/api/v1/releases/{release.pk}/download/", f"/releases/{release.pk}/documents/?id=3"}
     assert shown <= leaks(hiding, run, release)
 
@@ -85,7 +86,7 @@ def test_a_later_round_hides_what_earlier_releases_and_reports_showed(start):
 
 def test_an_archive_of_a_round_that_still_hides_has_only_the_public_part(hiding):
     hiding.submit("beta", ANSWERS)
-    hiding.step(life.close_round)
+    hiding.step(organising.close_round)
     work(release := releases.archive(hiding.publish(), by=None))
     files = unzipped(hiding.client("organiser").get(f"/organise/releases/{release.pk}/archive/"))
     assert [name for name, text in files.items() if "Zyxin" in text] == ["r-1/r-1-corpus.xml.gz"]
@@ -94,9 +95,11 @@ def test_an_archive_of_a_round_that_still_hides_has_only_the_public_part(hiding)
 def test_the_hidden_part_cannot_be_empty_or_change_once_open(hiding):
     with refused("can no longer be changed"):
         hiding.change(public_documents=2)
-    draft = life.create_round(Round(title="x", slug="x", corpus=hiding.corpus, public_documents=3), by=None)
+    draft = organising.create_round(
+        Round(title="x", slug="x", corpus=hiding.corpus, public_documents=3), by=None
+    )
     with refused("Make fewer public"):
-        life.open_round(draft, by=None)
+        organising.open_round(draft, by=None)
 
 
 def test_hiding_follows_the_documents_into_a_corpus_with_other_sentence_breaks(start):
@@ -110,7 +113,7 @@ def test_hiding_follows_the_documents_into_a_corpus_with_other_sentence_breaks(s
     assert warning in client.get("/organise/rounds/r-2/").text
     assert warning in plan_of(client.post("/organise/rounds/r-2/steps/open/"))
     assert leaks(earlier, run, earlier.reference), "asking changes nothing"
-    later.step(life.open_round)
+    later.step(organising.open_round)
     assert leaks(earlier, run, earlier.reference) == set()
     assert "STAT5" in text_of(
         earlier.client("alpha").get(f"/api/v1/releases/{earlier.reference.pk}/download/")
@@ -142,7 +145,7 @@ def test_a_reference_in_a_draft_is_refused_and_one_stored_earlier_costs_no_slot(
     other = start(draft=True, total_limit=1)
     other.change(reference=draft.reference)
     with refused("belongs to a draft"):
-        other.step(life.open_round)
+        other.step(organising.open_round)
     Round.objects.filter(pk=other.round.pk).update(state="open")
     work(other.round)
     run = other.submit("alpha", run_file(IL2))

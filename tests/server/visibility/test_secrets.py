@@ -10,7 +10,7 @@ from assessment.accounts import teams
 from assessment.gold.actions import load_gold
 from assessment.handouts import actions as handouts
 from assessment.models import Corpus, Gold, Round, Submission
-from assessment.organising import life
+from assessment.organising import actions as organising
 from assessment.organising.settings_changes import update_settings
 from assessment.rounds import uploads
 from assessment.submissions import transfers
@@ -42,13 +42,13 @@ def offered(challenge, slug="r-1"):
 
 def other_round(challenge, **settings):
     settings = {"title": "Other", "slug": "other", "corpus": challenge.corpus} | settings
-    return life.create_round(Round(**settings), by=None)
+    return organising.create_round(Round(**settings), by=None)
 
 
 def ranked_on_the_second(start):
     challenge = start(rank_against="gold", draft=True)
     challenge.test = challenge.gold(SECOND, "test")
-    challenge.step(life.open_round)
+    challenge.step(organising.open_round)
     return challenge
 
 
@@ -113,7 +113,7 @@ def test_the_test_gold_is_not_handed_out_as_guidelines_by_mistake(start):
 def test_gold_is_not_released_while_an_upload_that_began_in_time_is_arriving(start):
     challenge = ranked_on_the_second(start)
     with transfers.arriving(challenge.member("alpha"), challenge.round):
-        challenge.step(life.close_round)
+        challenge.step(organising.close_round)
         with refused("upload-arriving"):
             handouts.hand_out(challenge.test, by=None)
     assert handouts.hand_out(challenge.test, by=None)
@@ -132,7 +132,7 @@ def test_a_draft_cannot_hand_out_the_gold_of_another_open_round(start):
     work(gold := load_gold(Gold(round=other_round(challenge)), uploaded(SECOND), by=None))
     with refused("“Round 1” ranks the runs in secret"):
         handouts.hand_out(gold, by=None)
-    challenge.step(life.close_round)
+    challenge.step(organising.close_round)
     assert handouts.hand_out(gold, by=None)
 
 
@@ -243,7 +243,7 @@ def test_a_copy_of_any_silver_standard_of_the_scored_documents_has_no_rank(start
     ranked, challenge.round = challenge.round, other_round(challenge)
     challenge.seed("seed", silver := iexml(*[tagged(IL2, STAT5)] * MANY))
     challenge.publish(is_seed=True, votes=1)
-    challenge.step(life.open_round)
+    challenge.step(organising.open_round)
     challenge.round = ranked
     challenge.submit("copier", silver)
     challenge.submit("honest", iexml(*[tagged(IL2_GENE, STAT5)] * MANY))
@@ -281,7 +281,7 @@ def test_a_withheld_text_needs_approval_in_every_round_on_the_corpus(challenge):
         update_settings(challenge.round, {"share_text": False, "needs_approval": False}, by=None)
     round = update_settings(challenge.round, {"share_text": False}, by=None)
     work(unsplit := uploads.load_corpus(Corpus(language="none"), uploaded(CORPUS), by=None))
-    other = life.open_round(other_round(challenge, corpus=unsplit), by=None)
+    other = organising.open_round(other_round(challenge, corpus=unsplit), by=None)
     assert Admission(other, challenge.member("alpha").team).may_ask
     client, urls = challenge.client("alpha"), [f"/api/v1/rounds/{slug}/corpus/" for slug in ("r-1", "other")]
     assert [client.get(url).status_code for url in urls] == [403, 403]

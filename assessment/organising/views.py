@@ -15,7 +15,8 @@ from assessment.jobs import health, recovery
 from assessment.jobs.health import faults
 from assessment.jobs.queueing import jobs_of
 from assessment.models import AuditEntry, Entry, Job, Round, Upload, User
-from assessment.organising import effects, life
+from assessment.organising import actions, effects
+from assessment.organising.next_round import open_next_round
 from assessment.organising.next_step import next_step, trouble
 from assessment.releases import actions as releases
 from assessment.results import copies, rescoring
@@ -30,16 +31,16 @@ _LOG_PER_PAGE = 100
 def _switch(name: str, value: bool, step: str) -> Callable[..., Round]:
     def switch(round: Round, *, by: User, confirmed: Confirmation) -> Round:
         setattr(round, name, value)
-        return life.change_settings(round, [name], by=by, confirmed=confirmed, step=step)
+        return actions.change_settings(round, [name], by=by, confirmed=confirmed, step=step)
 
     return switch
 
 
 _STEPS: dict[str, tuple[Callable[..., Round], str]] = {
-    "open": (life.open_round, "The round is open."),
-    "close": (life.close_round, "The round is closed."),
-    "next": (life.open_next_round, "The next round is open. Give it a deadline in its settings."),
-    "reveal": (life.reveal, "The hidden part is released."),
+    "open": (actions.open_round, "The round is open."),
+    "close": (actions.close_round, "The round is closed."),
+    "next": (open_next_round, "The next round is open. Give it a deadline in its settings."),
+    "reveal": (actions.reveal, "The hidden part is released."),
     "blind": (_switch("blind", True, "Make it blind"), "The round is blind."),
     "unblind": (
         _switch("blind", False, "Show the results"),

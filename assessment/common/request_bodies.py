@@ -9,7 +9,7 @@ from django.http import HttpRequest, QueryDict
 from django.http.multipartparser import MultiPartParserError
 from rest_framework.parsers import MultiPartParser
 
-from assessment.common.replies import BadRequest, refuse_dry_run_field
+from assessment.common.api import BadRequest, refuse_dry_run_field
 
 _DEEPEST = 32
 _SMALL_BYTES = 2**16

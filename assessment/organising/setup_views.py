@@ -8,7 +8,7 @@ from django.views.decorators.http import require_POST
 from assessment.common.confirming import confirmation
 from assessment.common.pages import one_of_several, refusals_in, showing_outcome, shown_round, user_of
 from assessment.models import Corpus, Round
-from assessment.organising import drafts, life, round_file, round_toml
+from assessment.organising import actions, drafts, round_file, round_toml
 from assessment.organising.forms import NewRoundForm, RoundFileForm
 from assessment.organising.named_files import NamedFiles
 from assessment.rounds import uploads
@@ -26,7 +26,7 @@ def new_round(request: HttpRequest) -> HttpResponse:
             file,
             by=by,
         )
-        round = life.start_draft(
+        round = actions.start_draft(
             title,
             corpus,
             by=by,
@@ -56,7 +56,7 @@ def settings_page(request: HttpRequest, slug: str) -> HttpResponse:
     form = RoundSettings(request.POST or None, instance=shown_round(request, slug))
     if form.is_valid():
         with refusals_in(form):
-            round = life.change_settings(
+            round = actions.change_settings(
                 form.instance, form.edited, by=user_of(request), confirmed=confirmation(request)
             )
             messages.success(request, "The settings are saved.")

@@ -9,10 +9,10 @@ from rest_framework.permissions import IsAuthenticated
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from assessment.common.api import IsOrganiser, checked, download_action, query, refusal
 from assessment.common.downloads import attachment
-from assessment.common.replies import IsOrganiser, checked, download_action, query, refusal
 from assessment.common.serializers import RefusalSerializer
-from assessment.common.steps import step_schema, take_step
+from assessment.common.steps.api import step_schema, take_step
 from assessment.handouts import actions as handouts
 from assessment.models import Job, Submission, Upload, User
 from assessment.results import rescoring

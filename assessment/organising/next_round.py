@@ -1,0 +1,73 @@
+"""Opening the round that follows a finished one."""
+
+import re
+from itertools import count
+
+from django.db import transaction
+
+from assessment.common.plans import Confirmation
+from assessment.models import Entry, Round, User
+from assessment.organising.actions import create_round, open_round
+from assessment.refusals import Refused
+from assessment.rounds.gold_standards import settle_gold_standard
+from assessment.visibility.gold import current_gold, is_ranking, waiting_gold
+
+_NOT_CARRIED_OVER = (
+    *("id", "title", "slug", "deadline", "reference", "gold_standard", "groups_follow_gold"),
+    *("state", "previous", "opened_at", "closed_at", "revealed_at"),
+)
+
+
+# So a new setting is carried over without being listed.
+_CARRIED_OVER = [field.name for field in Round._meta.fields if field.name not in _NOT_CARRIED_OVER]
+
+
+@transaction.atomic
+def open_next_round(round: Round, *, by: User | None, confirmed: Confirmation = None) -> Round:
+    """The same corpus, settings, files and approvals, with the latest silver standard as the reference."""
+    round = round.locked()
+    if Round.objects.filter(previous=round).exists():
+        raise Refused("The next round exists already.", "next-round-exists")
+    reference = round.releases.filter(is_seed=False, published_at__isnull=False).first()
+    if reference is None:
+        raise Refused(
+            "Publish a silver standard first: it becomes the next round's reference.", "not-published"
+        )
+    slugs = (_numbered(round.slug, "-", step) for step in count(1))
+    following = Round(
+        title=_numbered(round.title, ", round ", 1),
+        slug=next(slug for slug in slugs if not Round.objects.filter(slug=slug).exists()),
+        previous=round,
+        reference=reference,
+        **{name: getattr(round, name) for name in _CARRIED_OVER},
+    )
+    create_round(following, by=by)
+    _carry_files(round, following)
+    Entry.objects.bulk_create(
+        Entry(round=following, team_id=entry.team_id, state=entry.state)
+        for entry in round.entries.exclude(team__in=following.entries.values("team"))
+    )
+    return open_round(following, by=by, confirmed=confirmed, step="Open the next round")
+
+
+def _carry_files(round: Round, following: Round) -> None:
+    files = current_gold(round)
+    if (waiting := waiting_gold(round)) and round.gold_standard:
+        # The same file, read again, knows its documents. Any other has not been agreed to.
+        is_same = waiting.sha256 == round.gold_standard.sha256
+        files = [gold for gold in files if not (is_ranking(round, gold) if is_same else gold == waiting)]
+    for gold in files:
+        gold.pk, gold.round, gold.standard = None, following, None
+        gold.save(force_insert=True)
+    settle_gold_standard(following)
+    carried = following.gold.values("sha256")
+    for handout in round.handouts.exclude(sha256__in=round.gold.exclude(sha256__in=carried).values("sha256")):
+        handout.pk, handout.round = None, following
+        handout.save(force_insert=True)
+
+
+def _numbered(name: str, separator: str, step: int) -> str:
+    """`genes-1` is followed by `genes-2`, and so is `genes`. A year, as in `ner-2027`, is no round number."""
+    found = re.fullmatch(r"(.*[- ])(\d{1,2})", name)
+    stem, number = (found[1], int(found[2])) if found else (name + separator, 1)
+    return f"{stem[: 76 if separator == '-' else 196]}{number + step}"
