@@ -10,12 +10,12 @@ from typing import Any, TypeVar
 import httpx2
 import tenacity
 
-from calbc.replies import Failure, Passing, checked, failure_of, json_of
-from calbc.resumable import Part, Uploads, sha256_of
+from calbc.replies import Failure, TemporaryFailure, failure_of, json_of, require_success
+from calbc.resumable import FormFile, Uploads, sha256_of
 from harmonizer.core.corpus import Progress, no_progress
 from harmonizer.core.problems import quoted
 
-__all__ = ["Client", "Failure", "sha256_of"]
+__all__ = ["Client", "Failure"]
 
 T = TypeVar("T")
 _LONGEST_PAUSE = 60
@@ -23,7 +23,7 @@ _POLL_SECONDS = 1
 _ONE_BYTE = {"Range": "bytes=0-0"}
 
 
-class _Watched(io.FileIO):
+class _FileWithProgress(io.FileIO):
     def __init__(self, path: Path, progress: Progress) -> None:
         super().__init__(path)
         self._size, self._progress = path.stat().st_size, progress
@@ -52,7 +52,7 @@ class Client:
             raise Failure(f"The server's address is amiss: {error}") from None
         self._warn = warn
         self._retrying = tenacity.Retrying(
-            retry=tenacity.retry_if_exception_type(Passing),
+            retry=tenacity.retry_if_exception_type(TemporaryFailure),
             stop=tenacity.stop_after_attempt(retries + 1),
             wait=tenacity.wait_exponential(max=_LONGEST_PAUSE),
             before_sleep=lambda state: warn(f"{state.outcome and state.outcome.exception()} Trying again."),
@@ -62,31 +62,33 @@ class Client:
     def close(self) -> None:
         self._http.close()
 
-    def _patiently(self, attempt: Callable[[], T]) -> T:
-        def guarded() -> T:
+    def _retry(self, attempt: Callable[[], T]) -> T:
+        def attempt_once() -> T:
             try:
                 return attempt()
             except httpx2.TransportError as error:
-                raise Passing(f"The connection failed: {str(error).rstrip('.') or 'no answer'}.") from None
+                raise TemporaryFailure(
+                    f"The connection failed: {str(error).rstrip('.') or 'no answer'}."
+                ) from None
 
         try:
-            return self._retrying(guarded)
-        except Passing as failure:
+            return self._retrying(attempt_once)
+        except TemporaryFailure as failure:
             # An attempt that is made of attempts must not start them all over again.
             raise Failure(str(failure), failure.code) from None
 
     def _uploads(self, progress: Progress = no_progress, run: str = "") -> Uploads:
-        return Uploads(self._http, self._patiently, progress, self._warn, run)
+        return Uploads(self._http, self._retry, progress, self._warn, run)
 
     def fetch(self, path: str, **query: Any) -> httpx2.Response:
         given = {name: value for name, value in query.items() if value is not None}
-        return self._patiently(lambda: checked(self._http.get(path, params=given)))
+        return self._retry(lambda: require_success(self._http.get(path, params=given)))
 
     def get(self, path: str, **query: Any) -> Any:
         return json_of(self.fetch(path, **query))
 
     def post(self, path: str, **body: Any) -> Any:
-        return json_of(self._patiently(lambda: checked(self._http.post(path, json=body))))
+        return json_of(self._retry(lambda: require_success(self._http.post(path, json=body))))
 
     def send(
         self,
@@ -104,14 +106,14 @@ class Client:
         def attempt() -> httpx2.Response:
             with ExitStack() as stack:
                 opened: Any = [
-                    (name, uploads.part(file) or (file.name, stack.enter_context(file.open("rb"))))
+                    (name, uploads.send(file) or (file.name, stack.enter_context(file.open("rb"))))
                     for name, file in files
                 ]
-                return checked(
+                return require_success(
                     self._http.request(method, path, params=query, json=body, data=form, files=opened or None)
                 )
 
-        reply = json_of(self._patiently(attempt))
+        reply = json_of(self._retry(attempt))
         # After a dry run they stay, so that the real one need not send them again.
         if not (query and query.get("dry_run")):
             uploads.discard()
@@ -134,24 +136,25 @@ class Client:
         form = details | {"groups": ",".join(details["groups"])}
 
         def attempt() -> Any:
-            earlier, refusal = self._standing(round, details | {"sha256": uploads.digest(file)})
+            earlier, refusal = self._repeat_and_refusal(round, details | {"sha256": uploads.digest(file)})
             if earlier:
                 return earlier
             # One that began in time may still go on.
             if refusal and not uploads.has_begun(file, [round]):
                 raise failure_of(refusal, 409)
             return self._post_run(
-                f"rounds/{round}/submissions/", form, file, uploads.part(file, [round]), progress
+                f"rounds/{round}/submissions/", form, file, uploads.send(file, [round]), progress
             )
 
-        submission = self._patiently(attempt)
+        submission = self._retry(attempt)
         uploads.discard()
         return submission
 
-    def _standing(self, round: str, wanted: dict[str, Any]) -> tuple[Any, Any]:
+    def _repeat_and_refusal(self, round: str, wanted: dict[str, Any]) -> tuple[Any, Any]:
         """The submission that an upload would only repeat, and the refusal that a new one would get."""
         entry, runs = (
-            json_of(checked(self._http.get(f"rounds/{round}/{path}/"))) for path in ("entry", "submissions")
+            json_of(require_success(self._http.get(f"rounds/{round}/{path}/")))
+            for path in ("entry", "submissions")
         )
         same = (
             run for run in runs["results"] if (run["team"], run["name"]) == (entry["team"], wanted["name"])
@@ -165,11 +168,11 @@ class Client:
         return latest if is_repeat and (refusal or not is_set_aside) else None, refusal
 
     def _post_run(
-        self, path: str, form: dict[str, Any], file: Path, part: Part | None, progress: Progress
+        self, path: str, form: dict[str, Any], file: Path, sent: FormFile | None, progress: Progress
     ) -> Any:
-        with _Watched(file, progress) as content:
-            files: Any = {"file": part or (file.name, content)}
-            return json_of(checked(self._http.post(path, data=form, files=files)))
+        with _FileWithProgress(file, progress) as content:
+            files: Any = {"file": sent or (file.name, content)}
+            return json_of(require_success(self._http.post(path, data=form, files=files)))
 
     def submit_to_each(
         self, rounds: Sequence[str], file: Path, details: dict[str, Any], progress: Progress
@@ -187,13 +190,15 @@ class Client:
 
         def attempt() -> Any:
             wanted = details | {"sha256": uploads.digest(file)}
-            earlier = {round: self._standing(round, wanted)[0] for round in known if round in rounds}
+            earlier = {
+                round: self._repeat_and_refusal(round, wanted)[0] for round in known if round in rounds
+            }
             # A round that has the file already needs no slot for it.
             if not (lacking := [round for round, run in earlier.items() if not run]):
                 return list(earlier.values())
-            return self._post_run(path, form, file, uploads.part(file, lacking), progress)
+            return self._post_run(path, form, file, uploads.send(file, lacking), progress)
 
-        entered = self._patiently(attempt)
+        entered = self._retry(attempt)
         uploads.discard()
         return entered
 
@@ -215,9 +220,9 @@ class Client:
         The reply has the file's headers, and its first byte.
         """
         while True:
-            reply = self._patiently(lambda: self._http.get(path, params={"as": format}, headers=_ONE_BYTE))
+            reply = self._retry(lambda: self._http.get(path, params={"as": format}, headers=_ONE_BYTE))
             if reply.status_code != 404 or json_of(reply).get("code") != "file-pending":
-                return checked(reply)
+                return require_success(reply)
             time.sleep(_POLL_SECONDS)
 
     def download(self, path: str, target: Path, sha256: str, size: int, progress: Progress) -> None:
@@ -230,18 +235,18 @@ class Client:
                 resuming = {"Range": f"bytes={start}-", "If-Range": f'"{sha256}"'} if start else {}
                 with (
                     self._http.stream("GET", path, headers=resuming) as reply,
-                    partial.open("ab" if checked(reply).status_code == 206 else "wb") as file,
+                    partial.open("ab" if require_success(reply).status_code == 206 else "wb") as file,
                 ):
                     for chunk in reply.iter_bytes():
                         file.write(chunk)
                         progress(file.tell(), size)
             if sha256_of(partial) != sha256:
                 partial.unlink()
-                raise Passing("What arrived does not have the digest that the server lists.")
+                raise TemporaryFailure("What arrived does not have the digest that the server lists.")
             partial.replace(target)
 
         try:
-            self._patiently(attempt)
+            self._retry(attempt)
         finally:
             if partial.exists() and not partial.stat().st_size:
                 partial.unlink()

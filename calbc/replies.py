@@ -1,11 +1,12 @@
 """What the client makes of a server's replies."""
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-import httpx2
+if TYPE_CHECKING:
+    from httpx2 import Response
 
 # Refusals that a later try need not meet.
-_PASSING = ("quota-held", "file-pending", "upload-gone", "wrong-offset")
+_TEMPORARY = ("quota-held", "file-pending", "upload-gone", "wrong-offset")
 
 
 class Failure(Exception):
@@ -16,18 +17,18 @@ class Failure(Exception):
         self.code = code
 
 
-class Passing(Failure):
+class TemporaryFailure(Failure):
     """Trying again may help."""
 
 
-def json_of(reply: httpx2.Response) -> Any:
+def json_of(reply: "Response") -> Any:
     try:
         return reply.json()
     except ValueError:
         raise Failure("The answer is not that of a calbc server. Check the address.") from None
 
 
-def checked(reply: httpx2.Response) -> httpx2.Response:
+def require_success(reply: "Response") -> "Response":
     if reply.is_success:
         return reply
     if reply.is_redirect:
@@ -41,9 +42,9 @@ def failure_of(body: Any, status: int) -> Failure:
     body = body if isinstance(body, dict) else {}
     code = str(body.get("code", ""))
     message = body.get("detail") or " ".join(
-        f"{name}: {' '.join(map(str, said))}" for name, said in body.items()
+        f"{name}: {' '.join(map(str, errors))}" for name, errors in body.items()
     )
     message = message or f"The server answered {status}."
     if status == 401:
         message += " Put a token from your account page in CALBC_TOKEN."
-    return (Passing if status >= 500 or code in _PASSING else Failure)(message, code)
+    return (TemporaryFailure if status >= 500 or code in _TEMPORARY else Failure)(message, code)

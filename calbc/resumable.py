@@ -14,11 +14,11 @@ from uuid import UUID
 
 import httpx2
 
-from calbc.replies import Failure, Passing, checked, json_of
+from calbc.replies import Failure, TemporaryFailure, json_of, require_success
 from harmonizer.core.corpus import Progress
 from harmonizer.core.problems import printable
 
-Part = tuple[str, bytes, str]
+FormFile = tuple[str, bytes, str]
 """What a multipart request holds in place of a file."""
 
 _TUS = {"Tus-Resumable": "1.0.0"}
@@ -33,7 +33,7 @@ def sha256_of(path: Path) -> str:
 
 
 class Uploads:
-    """The files of one request. `patiently` repeats a step whose connection fails.
+    """The files of one request. `retry` repeats a step whose connection fails.
 
     The name of the `run` tells the server which later upload replaces an abandoned one.
     """
@@ -41,19 +41,19 @@ class Uploads:
     def __init__(
         self,
         http: httpx2.Client,
-        patiently: Callable[[Callable[[], Any]], Any],
+        retry: Callable[[Callable[[], Any]], Any],
         progress: Progress,
         warn: Callable[[str], None],
         run: str = "",
     ) -> None:
-        self._http, self._patiently, self._progress, self._warn = http, patiently, progress, warn
+        self._http, self._retry, self._progress, self._warn = http, retry, progress, warn
         self._used, self._run = set[str](), run
         self.digest = cache(sha256_of)
 
     def has_begun(self, file: Path, rounds: Sequence[str]) -> bool:
-        return self._find(self._listed() or (), file, rounds) is not None
+        return self._find(file, rounds) is not None
 
-    def part(self, file: Path, rounds: Sequence[str] = ()) -> Part | None:
+    def send(self, file: Path, rounds: Sequence[str] = ()) -> FormFile | None:
         """Send what the server lacks of the file. None if it must go the plain way."""
         size = file.stat().st_size
         if size < _SMALLEST_BYTES or not (upload := self._find_or_create(file, rounds)):
@@ -61,12 +61,12 @@ class Uploads:
         path, offset = f"uploads/{UUID(upload['id'])}/", upload["offset"]
         self._used.add(path)
         if 0 < offset < size:
-            self._resuming(file, offset)
+            self._say_resuming(file, offset)
         while offset is not None and offset < size:
             # Each step has tries of its own, so an upload goes on for as long as it gets further.
-            offset = self._patiently(partial(self._advance, path, file, offset, tries=[]))
+            offset = self._retry(partial(self._advance, path, file, offset, tries=[]))
         if offset is None:
-            raise Passing("The server no longer has the unfinished upload.", "upload-gone")
+            raise TemporaryFailure("The server no longer has the unfinished upload.", "upload-gone")
         return file.name, path.encode(), "application/vnd.calbc.upload"
 
     def discard(self) -> None:
@@ -79,19 +79,13 @@ class Uploads:
         name = printable(file.name, 255)
         return {"filename": name, "fingerprint": self.digest(file), "rounds": ",".join(sorted(rounds))}
 
-    def _listed(self) -> Any:
-        """None from an older server, which takes plain uploads only."""
-        reply = self._http.get("uploads/")
-        return None if reply.status_code == 404 else json_of(checked(reply))
-
-    def _find(self, listed: Any, file: Path, rounds: Sequence[str]) -> Any:
+    def _find(self, file: Path, rounds: Sequence[str]) -> Any:
+        listed = json_of(require_success(self._http.get("uploads/")))
         wanted = self._metadata(file, rounds).items()
         return next((upload for upload in listed if wanted <= upload["metadata"].items()), None)
 
     def _find_or_create(self, file: Path, rounds: Sequence[str]) -> Any:
-        if (listed := self._listed()) is None:
-            return None
-        if begun := self._find(listed, file, rounds):
+        if begun := self._find(file, rounds):
             return begun
         # One that was cancelled meanwhile is not listed either, and must not start again.
         for path in self._used:
@@ -102,7 +96,7 @@ class Uploads:
         )
         headers = {"Upload-Length": str(file.stat().st_size), "Upload-Metadata": ",".join(pairs)}
         try:
-            return json_of(checked(self._http.post("uploads/", headers=_TUS | headers)))
+            return json_of(require_success(self._http.post("uploads/", headers=_TUS | headers)))
         except Failure as failure:
             if failure.code != "too-many-unfinished":
                 raise
@@ -115,7 +109,7 @@ class Uploads:
         if len(tries) > 1:
             if (arrived := _offset_in(self._http.head(path, headers=_TUS))) is None:
                 return None
-            self._resuming(file, arrived)
+            self._say_resuming(file, arrived)
             if arrived > offset:
                 return arrived
         with file.open("rb") as source:
@@ -138,7 +132,7 @@ class Uploads:
         # Sooner than for other requests, since a line that has gone dead gives no error.
         return _offset_in(self._http.patch(path, content=chunks(), headers=_TUS | headers, timeout=120))
 
-    def _resuming(self, file: Path, offset: int) -> None:
+    def _say_resuming(self, file: Path, offset: int) -> None:
         self._warn(f"Resuming {file.name} after {offset:,} of {file.stat().st_size:,} bytes.")
 
 
@@ -150,5 +144,5 @@ def _offset_in(reply: httpx2.Response) -> int | None:
         message = "The upload was cancelled, or a newer upload of the run has replaced it."
         raise Failure(message, "upload-cancelled")
     if reply.request.method == "HEAD" and not reply.is_success:
-        raise Passing(f"The server answered {reply.status_code}.")
-    return int(checked(reply).headers["Upload-Offset"])
+        raise TemporaryFailure(f"The server answered {reply.status_code}.")
+    return int(require_success(reply).headers["Upload-Offset"])

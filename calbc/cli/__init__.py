@@ -1,49 +1,47 @@
-"""The `calbc` command. Exit status: 0 fine, 1 bad input, 2 bad usage."""
+"""The `calbc` command. Exit status: 0 fine, 1 bad input, 2 bad usage.
 
+A command's code is imported when it runs, since NumPy, pydantic or Django would each slow every start.
+"""
+
+from contextlib import ExitStack
+from importlib import import_module, metadata
 from typing import Annotated, Any
 
 import typer
-from typer.core import TyperGroup
+from typer.core import TyperCommand, TyperGroup
 
-from calbc.cli import (
-    baseline,
-    building,
-    checking,
-    listing,
-    maintenance,
-    organising,
-    organising_reviews,
-    remote,
-    review,
-    serving,
-)
-from calbc.cli.analysing import analysis_command
-from calbc.cli.console import err
-from calbc.cli.workspace import at_exit
-from harmonizer.analyses.shared.analyser import ANALYSES
-from harmonizer.core.registry import broken_plugins
-from harmonizer.core.signature import VERSION
+from calbc.cli.commands import COMMANDS
+from calbc.cli.installed import analysis_summaries, broken_plugins
 
-_BUILT_ON_DEMAND = {
-    "score": checking.score_command,
-    "train": building.train_command,
-    "harmonize": building.harmonize_command,
-    "review": review.review_command,
-}
+at_exit = ExitStack()
+"""Closed when the command ends, in whatever way."""
 
 
 class _Commands(TyperGroup):
-    """Adds the commands that depend on the installed plug-ins. Each is put together only if it is needed."""
+    def __init__(self, **settings: Any) -> None:
+        # Typer suggests these names after a slip of the keyboard.
+        super().__init__(**settings | {"commands": [TyperCommand(name) for name in COMMANDS]})
+
+    def get_help_option(self, ctx: Any) -> Any:
+        # Its default is None, which Typer would load pydantic to check.
+        if option := super().get_help_option(ctx):
+            option.default = False
+        return option
 
     def list_commands(self, ctx: Any) -> list[str]:
-        return list(dict.fromkeys([*super().list_commands(ctx), *_BUILT_ON_DEMAND, *ANALYSES]))
+        return list(_summaries())
+
+    def format_commands(self, ctx: Any, formatter: Any) -> None:
+        stand_ins = [TyperCommand(name, help=help) for name, help in _summaries().items()]
+        TyperGroup(commands=stand_ins).format_commands(ctx, formatter)
 
     def get_command(self, ctx: Any, cmd_name: str) -> Any:
-        if cmd_name in self.commands:
-            return self.commands[cmd_name]
-        if cmd_name in _BUILT_ON_DEMAND:
-            return _BUILT_ON_DEMAND[cmd_name]()
-        return analysis_command(ANALYSES[cmd_name]) if cmd_name in ANALYSES else None
+        from calbc.cli.signatures import command_of
+
+        if cmd_name not in COMMANDS:
+            return import_module("calbc.cli.commands.analyses").analysis_command(cmd_name)
+        module, help = COMMANDS[cmd_name]
+        return command_of(getattr(import_module(f"calbc.cli.commands.{module}"), cmd_name), cmd_name, help)
 
     def invoke(self, ctx: Any) -> Any:
         try:
@@ -52,7 +50,12 @@ class _Commands(TyperGroup):
         finally:
             # At the end, because a format may turn out to be broken only when it is shown a file.
             for broken in broken_plugins():
-                err.print(f"warning: {broken}", style="yellow")
+                typer.secho(f"warning: {broken}", fg="yellow", err=True)
+
+
+def _summaries() -> dict[str, str]:
+    built_in = {name: help for name, (_, help) in COMMANDS.items()}
+    return built_in | {name: help for name, help in analysis_summaries().items() if name not in COMMANDS}
 
 
 app = typer.Typer(
@@ -66,7 +69,7 @@ app = typer.Typer(
 
 def _show_version(wanted: bool) -> None:
     if wanted:
-        typer.echo(f"calbc {VERSION}")
+        typer.echo(f"calbc {metadata.version('calbc')}")
         raise typer.Exit
 
 
@@ -77,23 +80,6 @@ def _options(
     ] = False,
 ) -> None:
     """Run a named-entity annotation challenge, or validate, score and harmonise annotations locally."""
-
-
-for _command in (
-    serving.serve,
-    *(maintenance.backup, maintenance.restore, maintenance.verify, maintenance.prune),
-    *(remote.submit, remote.download, remote.runs),
-    checking.validate,
-    checking.convert,
-    listing.plugins,
-):
-    app.command()(_command)
-app.add_typer(baseline.app, name="baseline")
-organising.app.add_typer(organising_reviews.app)
-app.add_typer(organising.app, name="organise")
-app.command(
-    context_settings={"allow_extra_args": True, "ignore_unknown_options": True}, add_help_option=False
-)(serving.manage)
 
 
 def main() -> None:

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from calbc.cli.console import err
+from calbc.replies import Failure
 from harmonizer.core.problems import printable
 
 if TYPE_CHECKING:
@@ -25,15 +26,18 @@ Token = Annotated[str, typer.Option(envvar="CALBC_TOKEN", help="From your accoun
 Retries = Annotated[int, typer.Option(min=0, help="How often to try again after a broken connection.")]
 Json = Annotated[bool, typer.Option("--json", help="Print what the server answers.")]
 RETRIES = 6
+ROUND = typer.Option(
+    "--round", envvar="CALBC_ROUND", callback=checked_slug, help="The round's name in addresses."
+)
 
 
 @contextmanager
 def connected(server: str, token: str, retries: int) -> Iterator["Client"]:
     # Only here, so that the other commands start without an HTTP client.
-    from calbc.client import Client, Failure
+    from calbc.client import Client
 
     try:
-        with closing(Client(server, token, retries=retries, warn=warn)) as client:
+        with closing(Client(server, token, retries=retries, warn=print_notice)) as client:
             yield client
     except Failure as failure:
         code = f" [{failure.code}]" if failure.code else ""
@@ -41,5 +45,5 @@ def connected(server: str, token: str, retries: int) -> Iterator["Client"]:
         raise typer.Exit(1) from None
 
 
-def warn(message: str) -> None:
+def print_notice(message: str) -> None:
     err.print(printable(message, 1000), style="yellow")

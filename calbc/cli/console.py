@@ -1,9 +1,10 @@
 """The terminal: tables and JSON on standard output; progress, warnings and errors on standard error."""
 
 import json
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
+from typing import NoReturn
 
 import typer
 from rich import box
@@ -11,9 +12,7 @@ from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn
 from rich.table import Table
 
-from harmonizer import InputError, Receipt
-from harmonizer.core import corpus
-from harmonizer.core.problems import located, printable, refusal
+from harmonizer.core.problems import InputError, printable, refusal
 
 # Without markup, so that brackets in a user's text stay text.
 out = Console(markup=False, highlight=False, emoji=False, soft_wrap=True)
@@ -46,27 +45,37 @@ def _cell(value: object) -> str:
     return f"{value:,}" if isinstance(value, int) else printable(str(value), 80)
 
 
-def print_warnings(path: Path, receipt: Receipt, *, skip: Iterable[str] = ()) -> None:
-    counts = {code: count for code, count in receipt.warning_counts.items() if code not in skip}
-    for code, count in counts.items():
-        examples = [warning for warning in receipt.warnings if warning.code == code]
-        err.print(f"{_name(path)}: warning [{code}], {count:,} in all. {examples[0].advice}", style="yellow")
-        for example in examples:
-            err.print(f"  {located(example)}")
-    if receipt.left_out_labels:
-        labels = ", ".join(f"{label} {count:,}" for label, count in receipt.left_out_labels.items())
-        err.print(f"{_name(path)}: left out by label: {labels}", style="yellow")
-    if receipt.unread:
-        kinds = ", ".join(f"{kind} {count:,}" for kind, count in receipt.unread.items())
-        err.print(f"{_name(path)}: not read: {kinds}", style="yellow")
+def warn(message: str) -> None:
+    err.print(f"warning: {printable(message, 1000)}", style="yellow")
 
 
-def _name(path: Path) -> str:
+def warn_of_losses(losses: Mapping[str, int]) -> None:
+    """What `harmonizer.write` had no room for."""
+    if losses:
+        listed = ", ".join(f"{reason} {count:,}" for reason, count in losses.items())
+        warn(f"left out, because the format cannot hold them: {listed}.")
+
+
+def fail(message: str) -> NoReturn:
+    err.print(f"error: {message}", style="red")
+    raise typer.Exit(1)
+
+
+def shown_path(path: Path) -> str:
     return printable(str(path), 300)
 
 
+class BadInput(typer.Exit):
+    """The problems have been printed. With --json, the `record` is printed too."""
+
+    def __init__(self, error: InputError, path: Path | None) -> None:
+        super().__init__(1)
+        file, problems = path and str(path), [problem.as_dict() for problem in error.problems]
+        self.record = {"valid": False, "file": file, "problems": problems, "unlisted": error.unlisted}
+
+
 @contextmanager
-def step(doing: str, path: Path | None = None, *, as_json: bool = False) -> Iterator[corpus.Progress]:
+def step(doing: str, path: Path | None = None) -> Iterator[Callable[[int, int], None]]:
     """Show a progress bar, and end the command with a message if the input is bad."""
     columns = (
         TextColumn("{task.description}", markup=False),
@@ -82,16 +91,11 @@ def step(doing: str, path: Path | None = None, *, as_json: bool = False) -> Iter
         error = (
             caught if isinstance(caught, InputError) else refusal("unreadable-file", f"{caught.strerror}.")
         )
-        if as_json:
-            problems = [problem.as_dict() for problem in error.problems]
-            print_json(
-                {"valid": False, "file": path and str(path), "problems": problems, "unlisted": error.unlisted}
-            )
         for problem in error.problems:
-            err.print(f"{_name(path) + ': ' if path else ''}error {problem}", style="red")
+            err.print(f"{shown_path(path) + ': ' if path else ''}error {problem}", style="red")
         if error.unlisted:
             err.print(f"At least {error.unlisted:,} more problems are not listed.", style="red")
-        raise typer.Exit(1) from None
+        raise BadInput(error, path) from None
 
 
 @contextmanager

@@ -1,18 +1,19 @@
 """Reading a command's corpus and its files of annotations."""
 
-from collections.abc import Collection
-from dataclasses import dataclass, field, replace
+from collections.abc import Collection, Iterable
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import harmonizer
-from calbc.cli.console import err, print_warnings, step
+from calbc.cli.console import err, shown_path, step
+from calbc.cli.options import Grouping, RunLayout
 from calbc.cli.processes import Calls
 from calbc.cli.workspace import Workspace
 from harmonizer.core.corpus import Progress
 from harmonizer.core.namespaces import namespace_warnings
-from harmonizer.core.problems import printable
+from harmonizer.core.problems import located
 from harmonizer.core.renaming import label_warnings, with_shared_groups
 from harmonizer.ingest.corpus_reader import corpus_documents
 from harmonizer.ingest.found_groups import joined_groups, read_all_labels
@@ -26,43 +27,56 @@ class _Begun(NamedTuple):
 
 
 def _warn(path: Path, problem: harmonizer.Problem) -> None:
-    err.print(f"{printable(str(path), 300)}: warning {problem}", style="yellow")
+    err.print(f"{shown_path(path)}: warning {problem}", style="yellow")
 
 
-@dataclass
+def print_warnings(path: Path, receipt: harmonizer.Receipt, *, skip: Iterable[str] = ()) -> None:
+    counts = {code: count for code, count in receipt.warning_counts.items() if code not in skip}
+    for code, count in counts.items():
+        examples = [warning for warning in receipt.warnings if warning.code == code]
+        err.print(
+            f"{shown_path(path)}: warning [{code}], {count:,} in all. {examples[0].advice}", style="yellow"
+        )
+        for example in examples:
+            err.print(f"  {located(example)}")
+    if receipt.left_out_labels:
+        labels = ", ".join(f"{label} {count:,}" for label, count in receipt.left_out_labels.items())
+        err.print(f"{shown_path(path)}: left out by label: {labels}", style="yellow")
+    if receipt.unread:
+        kinds = ", ".join(f"{kind} {count:,}" for kind, count in receipt.unread.items())
+        err.print(f"{shown_path(path)}: not read: {kinds}", style="yellow")
+
+
 class FileReader:
-    """Reads files against one corpus, with one set of options. `offsets` and `format` are those of runs.
+    """Reads files against one corpus, with one set of options.
 
-    Unless the `groups` are named, each file adds its own. Read references first: runs start from their
+    Unless the groups are named, each file adds its own. Read references first: runs start from their
     groups, which mostly saves reading them twice.
     """
 
-    corpus_file: Path
-    groups: harmonizer.SemanticGroups
-    offsets: str = "code-points"
-    as_json: bool = False
-    language: str = field(default="en", kw_only=True)
-    corpus_format: str | None = field(default=None, kw_only=True)
-    format: str | None = None
-    unlisted: str | None = field(default=None, kw_only=True)
-    outer_extents: bool = field(default=False, kw_only=True)
-    valid_ids: Collection[str] | None = field(default=None, kw_only=True)
-    equivalents: Path | None = field(default=None, kw_only=True)
-    jobs: int | None = field(default=1, kw_only=True)
-
-    def __post_init__(self) -> None:
-        with step("Reading", self.equivalents, as_json=self.as_json):
-            self._equivalents = self.equivalents and harmonizer.read_equivalents(self.equivalents)
+    def __init__(
+        self,
+        corpus_file: Path,
+        grouping: Grouping,
+        layout: RunLayout,
+        *,
+        language: str,
+        corpus_format: str | None = None,
+        valid_ids: Collection[str] | None = None,
+        equivalents: Path | None = None,
+        jobs: int | None = 1,
+    ) -> None:
+        self.groups = self._first_groups = grouping.semantic_groups()
+        self._is_open = not self.groups.are_named
+        self._layout, self._format, self._valid_ids = layout, layout.chosen_format(), valid_ids
+        with step("Reading", equivalents):
+            self.equivalents = harmonizer.read_equivalents(equivalents) if equivalents else None
         self._references: list[harmonizer.Annotations] = []
-        self._is_open, self._first_groups = not self.groups.are_named, self.groups
-        self.workspace, self._runs_begun = Workspace(self.jobs), dict[Path, _Begun]()
-        with step("Reading", self.corpus_file, as_json=self.as_json) as progress:
+        self.workspace, self._runs_begun = Workspace(jobs), dict[Path, _Begun]()
+        with step("Reading", corpus_file) as progress:
+            warn = partial(_warn, corpus_file)
             documents = corpus_documents(
-                self.corpus_file,
-                format=self.corpus_format,
-                progress=progress,
-                on_warning=partial(_warn, self.corpus_file),
-                language=self.language,
+                corpus_file, format=corpus_format, progress=progress, on_warning=warn, language=language
             )
             self.corpus = self.workspace.corpus(documents)
 
@@ -77,7 +91,7 @@ class FileReader:
     ) -> tuple[harmonizer.Annotations, harmonizer.Receipt]:
         """With `as_spelt`, a file that has groups of its own keeps the spelling of every label."""
         options = self._options(stop_words, is_reference=is_reference, provenance=provenance)
-        with step("Reading", path, as_json=self.as_json) as progress:
+        with step("Reading", path) as progress:
             if self._is_open:
                 annotations, receipt, groups = read_all_labels(
                     lambda groups: self._validated(path, options | {"groups": groups}, progress),
@@ -90,7 +104,8 @@ class FileReader:
                 self._add_groups(path, groups, is_reference=is_reference)
             else:
                 annotations, receipt = self._validated(path, options, progress)
-        annotations = self.unified(annotations)
+        if self.equivalents:
+            annotations = self.equivalents.applied_to(annotations)
         if is_reference:
             self._references.append(annotations)
         else:
@@ -108,12 +123,12 @@ class FileReader:
         return {
             "groups": self._first_groups,
             "stop_words": stop_words,
-            "offsets": "code-points" if is_reference else self.offsets,
-            "format": None if is_reference else self.format,
+            "offsets": "code-points" if is_reference else self._layout.offsets,
+            "format": None if is_reference else self._format,
             "provenance": provenance,
-            "unlisted": None if is_reference else self.unlisted,
-            "outer_extents": self.outer_extents,
-            "valid_ids": self.valid_ids,
+            "unlisted": None if is_reference else self._layout.unlisted,
+            "outer_extents": self._layout.outer_extents,
+            "valid_ids": self._valid_ids,
         }
 
     def _validated(
@@ -122,8 +137,8 @@ class FileReader:
         if self.workspace.store is None:
             return harmonizer.validate(path, self.corpus, **options, progress=progress)
         if begun := self._runs_begun.pop(path, None) or self._begin(path, options, alone=True):
-            parts = begun.calls.results(progress)
-            return replace(begun.validation, progress=progress).annotations_and_receipt(parts)
+            pieces = begun.calls.results(progress)
+            return replace(begun.validation, progress=progress).annotations_and_receipt(pieces)
         whole = Validation(path, self.corpus, self.workspace.store, **options, progress=progress)
         return whole.annotations_and_receipt([whole.work(0)])
 
@@ -141,16 +156,13 @@ class FileReader:
         calls = self.workspace.begin(validation.work, validation.plan())
         return _Begun(validation, calls) if calls else None
 
-    def unified(self, layer: harmonizer.Annotations) -> harmonizer.Annotations:
-        return self._equivalents.applied_to(layer) if self._equivalents else layer
-
     def _add_groups(self, path: Path, groups: harmonizer.SemanticGroups, *, is_reference: bool) -> None:
         if groups is self._first_groups:
             return
         earlier = self.groups.names
         self.groups = joined_groups(self.groups, groups)
         if added := [name for name in self.groups.names if name not in earlier]:
-            err.print(f"{printable(str(path), 300)}: its groups {', '.join(added)} count too (see --groups).")
+            err.print(f"{shown_path(path)}: its groups {', '.join(added)} count too (see --groups).")
         # Not after a run, or what a run is read with would depend on the order of the runs.
         if is_reference:
             self._first_groups = groups
@@ -169,7 +181,7 @@ class FileReader:
 
     def runs(self, files: list[RunFile]) -> list[harmonizer.Run]:
         """All are begun at once, on the guess that none of them brings groups of its own."""
-        with step("Reading", as_json=self.as_json):
+        with step("Reading"):
             for path in dict.fromkeys(file.path for file in files):
                 if begun := self._begin(path, self._options(), alone=False):
                     self._runs_begun[path] = begun

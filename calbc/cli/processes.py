@@ -15,14 +15,14 @@ from multiprocessing.connection import Connection
 from pathlib import Path
 from typing import Any
 
-import typer
-
-from calbc.cli.console import err
+from calbc.cli.console import fail
 from harmonizer.core.corpus import Progress, no_progress
 from harmonizer.formats.base.format import FORMATS
 from harmonizer.methods.shared.method import METHODS
 from harmonizer.metrics.shared.metric import METRICS
 from harmonizer.store.folder import FolderStore
+
+_KILLED = "A worker process was killed, perhaps for lack of memory. Try fewer --jobs."
 
 
 class Calls:
@@ -37,7 +37,7 @@ class Calls:
             try:
                 results.append(pickle.loads(self._store.get(future.result())))
             except BrokenProcessPool:
-                raise _killed() from None
+                fail(_KILLED)
             progress(len(results), len(self._futures))
         return results
 
@@ -69,9 +69,11 @@ class Processes:
         store = FolderStore(self._folder)
         digest = store.put(pickled)
         try:
-            return Calls([self._pool.submit(_call, self._folder, digest, own) for own in arguments], store)
+            return Calls(
+                [self._pool.submit(_call, self._folder, digest, argument) for argument in arguments], store
+            )
         except BrokenProcessPool:
-            raise _killed() from None
+            fail(_KILLED)
 
     def close(self) -> None:
         """It does not wait for their work."""
@@ -92,13 +94,6 @@ def _inherited_settings() -> Iterator[None]:
     finally:
         signal.signal(signal.SIGINT, handler)
         os.environ["PYTHONSAFEPATH"] = safe_path
-
-
-def _killed() -> typer.Exit:
-    err.print(
-        "error: A worker process was killed, perhaps for lack of memory. Try fewer --jobs.", style="red"
-    )
-    return typer.Exit(1)
 
 
 def _set_up(lifeline: Connection) -> None:

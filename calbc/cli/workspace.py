@@ -5,12 +5,12 @@ import signal
 import sys
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import ExitStack
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, TypeVar
 
 import harmonizer
+from calbc.cli import at_exit
 from calbc.cli.processes import Calls, Processes
 from harmonizer.core.corpus import SHARD_SIZE, Progress
 from harmonizer.pipeline.steps import Step, run_locally
@@ -25,9 +25,6 @@ _LARGEST_IN_ONE_PROCESS = 40_000_000
 _ADDED_FOR_A_DOCUMENT = 500
 # Each process takes a few hundred MiB.
 MOST_JOBS_BY_DEFAULT = 8
-
-at_exit = ExitStack()
-"""Closed when the command ends, in whatever way."""
 
 
 def _cores() -> int:
@@ -84,7 +81,7 @@ class Workspace:
 
 def _temporary_folder() -> Path:
     # By default these signals would end the process without any cleaning up.
-    for number in (own for own in signal.Signals if own.name in ("SIGTERM", "SIGHUP")):
+    for number in (known for known in signal.Signals if known.name in ("SIGTERM", "SIGHUP")):
         if signal.getsignal(number) == signal.SIG_DFL:
             signal.signal(number, lambda received, _: sys.exit(128 + received))
             at_exit.callback(signal.signal, number, signal.SIG_DFL)

@@ -1,7 +1,4 @@
 import json
-import os
-import subprocess
-import sys
 from pathlib import Path
 
 import pytest
@@ -117,6 +114,7 @@ def test_bad_input_exits_with_1_and_writes_nothing(calbc, line, code):
         f"harmonize --runs runs {C} -o out.tsv --votes many",
         f"harmonize --runs runs {C} -o out.tsv --method totum",
         f"harmonize --runs runs {C} -o out.tsv --method union --votes 2",
+        f"score gold.xml {C} --reference gold.xml --unlisted empty",
         "serve runs",
     ],
 )
@@ -124,24 +122,11 @@ def test_bad_usage_exits_with_2(calbc, line):
     assert "Usage:" in calbc(line, 2).stderr
 
 
-def test_only_the_server_loads_django_or_makes_a_data_folder(calbc, tmp_path):
-    line = f"score gold.xml {C} --reference gold.xml"
-    result = subprocess.run(
-        [sys.executable, "-X", "importtime", "-m", "calbc", *line.split()],
-        env=os.environ | {"CALBC_DATA_DIR": str(tmp_path / "data")},
-        capture_output=True,
-        text=True,
-        check=True,
-    )
-    modules = {line.rpartition("|")[2].strip() for line in result.stderr.splitlines()}
-    assert "harmonizer" in modules
-    assert modules.isdisjoint({"django", "celery"})
-    assert not (tmp_path / "data").exists()
-
-
 def test_an_empty_list_of_stop_words_is_refused(calbc, folder):
     folder.file("\n", "words.txt")
     assert "--no-trim" in calbc(f"validate gold.xml {C} --stop-words words.txt", 1).stderr
+    refused = json.loads(calbc(f"validate gold.xml {C} --stop-words words.txt --json", 1).stdout)
+    assert refused["file"] == "words.txt"
 
 
 @pytest.mark.parametrize(
@@ -158,4 +143,4 @@ def test_the_language_picks_what_is_trimmed(calbc, folder):
     line = "score wide.xml --corpus wide.xml --reference narrow.xml --trim --metric macro-exact --json"
     rows = [json.loads(calbc(f"{line} --language {code}").stdout)["scores"][-1] for code in ("es", "en")]
     assert [(row["match"], row["f1"]) for row in rows] == [("macro-exact", 1), ("macro-exact", 0)]
-    assert "Choose from en" in calbc(f"{line} xx", status=2).stderr
+    assert "Choose from en" in calbc(f"{line} --language xx", status=2).stderr

@@ -54,7 +54,7 @@ def test_the_output_is_the_same_however_the_work_is_done(calbc, scratch, monkeyp
     for name, value in SMALL_LIMITS.items():
         monkeypatch.setattr(name, value)
     dumps, make = pickle.dumps, tempfile.mkdtemp
-    monkeypatch.setattr("calbc.cli.processes.pickle.dumps", lambda own: (dumps(own), begun.append(own))[0])
+    monkeypatch.setattr(pickle, "dumps", lambda work: (dumps(work), begun.append(work))[0])
     monkeypatch.setattr(tempfile, "mkdtemp", lambda *given: made.append(given) or make(*given))
     assert outputs(jobs) == in_memory
     assert len(made) == 1
@@ -69,7 +69,7 @@ def started(line, scratch, first="pass"):
     script = [
         # The installed command does not import from the current folder either.
         "import sys; del sys.path[0]",
-        "import resource, signal; from calbc.cli import main",
+        "import resource, signal; import calbc.cli.workspace; from calbc.cli import main",
         # A test run in the background inherits an ignored Ctrl-C.
         "signal.signal(signal.SIGINT, signal.default_int_handler)",
         "resolved = lambda name: (sys.modules[name.rpartition('.')[0]], name.rpartition('.')[2])",

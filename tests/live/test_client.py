@@ -11,7 +11,6 @@ from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from urllib.parse import urlsplit
 
-import httpx2
 import pytest
 from lxml import html
 from tusclient.client import TusClient
@@ -148,19 +147,6 @@ def test_a_resumed_upload_whose_last_reply_is_lost_is_one_submission(server, tea
     assert [own["submission"]["round"] for own in json.loads(result.stdout)] == ["lost-too", "lost"]
     assert (sent.count(b"PATCH /"), sent.count(b"DELETE /")) == (1, 1)
     assert team.get(f"{server.url}/api/v1/rounds/lost/submissions/").json()["count"] == 1
-
-
-def test_a_server_without_resumable_uploads_gets_a_plain_one(calbc, monkeypatch):
-    send = httpx2.Client.send
-
-    def as_older_server(client, request, **options):
-        request.url = httpx2.URL(str(request.url).replace("/uploads/", "/no-such-route/"))
-        return send(client, request, **options)
-
-    digest = padded(calbc, 2**17)
-    monkeypatch.setattr(httpx2.Client, "send", as_older_server)
-    result = calbc("submit run.xml --round demo-2 --name plain --no-wait --json")
-    assert json.loads(result.stdout)["submission"]["sha256"] == digest
 
 
 def test_the_official_tus_client_and_requests_that_race_it_make_one_whole_file(

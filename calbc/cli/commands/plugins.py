@@ -1,17 +1,19 @@
-"""The command that lists the installed plug-ins."""
+"""`calbc plugins`."""
 
-from calbc.cli import inputs as option
+from calbc.cli import options
 from calbc.cli.console import print_json, print_table
 from harmonizer.core.registry import broken_plugins
 from harmonizer.registries import REGISTRIES
 
 
-def plugins(as_json: option.AsJson = False) -> None:
-    """List the installed formats, metrics, methods and analyses."""
+def plugins(as_json: options.AsJson = False) -> None:
     found = [plugin for registry in REGISTRIES for plugin in registry.values()]
     if as_json:
-        listed = [{"kind": own.kind, "name": own.name, "package": own.package} for own in found]
+        listed = [{"kind": plugin.kind, "name": plugin.name, "package": plugin.package} for plugin in found]
         print_json({"plugins": listed, "broken": [broken._asdict() for broken in broken_plugins()]})
     else:
-        rows = [(own.kind, own.name, own.package, ", ".join(own.model_fields), own.help()) for own in found]
+        rows = [
+            (plugin.kind, plugin.name, plugin.package, ", ".join(plugin.model_fields), plugin.help())
+            for plugin in found
+        ]
         print_table(["Kind", "Name", "Package", "Options", "About"], rows, labels=5)

@@ -1,7 +1,8 @@
 """A command for each installed analysis, derived from the inputs and options that it declares."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterable
 from contextlib import nullcontext
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import Annotated, Any, NamedTuple
@@ -9,22 +10,23 @@ from typing import Annotated, Any, NamedTuple
 import typer
 
 import harmonizer
-from calbc.cli import inputs as option
+from calbc.cli import options
 from calbc.cli.console import checked_usage, out, print_json, step
-from calbc.cli.inputs import named_runs
 from calbc.cli.method_choice import MethodChoice
-from calbc.cli.option_sets import Reading, ReadingOptions, Runs, Voters, short_names
-from calbc.cli.scored_documents import ScoredDocuments
+from calbc.cli.options import ScoredDocuments
+from calbc.cli.plugin_flags import PluginFlags
+from calbc.cli.reading import Reading, Runs, Voters
 from calbc.cli.sheets import print_analysis
-from calbc.cli.signatures import Parameters, PluginFlags, Values, call, command, parameter, parameters_of
+from calbc.cli.signatures import Parameters, Values, call, command, parameter, parameters_of
 from harmonizer.analyses.phrases import SPACY_MODEL
-from harmonizer.analyses.shared.analyser import Analyser, Input, Inputs, Role
+from harmonizer.analyses.shared.analyser import ANALYSES, Analyser, Input, Inputs, Role
 from harmonizer.analyses.shared.result import by_label
 from harmonizer.core.problems import printable
 from harmonizer.disk.atomic import replacing
+from harmonizer.ingest.round_folder import run_name
 from harmonizer.pipeline.analysing import analyse
 
-_OWN_TEXT = Annotated[Path | None, typer.Option("--corpus", help="Default: each file's own text.")]
+_OPTIONAL_CORPUS = Annotated[Path | None, typer.Option("--corpus", help="Default: each file's own text.")]
 
 
 class _Source(NamedTuple):
@@ -38,23 +40,25 @@ _REFERENCES = (Role.REFERENCE, Role.PUBLIC_REFERENCE, Role.GOLD, Role.TRAINING_G
 _READ_FIRST = (Role.METHOD, *_REFERENCES)
 
 
-def analysis_command(kind: type[Analyser]) -> Any:
+def analysis_command(name: str) -> Any:
+    """None if no analysis has the name."""
+    if not (kind := ANALYSES.get(name)):
+        return None
     sources = {input.name: _source(kind, input) for input in kind.inputs if input.role != Role.METHOD}
     needs_corpus = any(input.role != Role.SEVERAL_OF_ANY_CORPUS for input in kind.inputs)
-    parameters = [own for source in sources.values() for own in source.parameters]
-    parameters.append(
-        parameter("corpus", option.CorpusFile if needs_corpus else _OWN_TEXT, required=needs_corpus)
-    )
-    parameters += parameters_of(ReadingOptions)
+    parameters = [declared for source in sources.values() for declared in source.parameters]
+    parameters += parameters_of(Reading)
+    if not needs_corpus:
+        parameters.append(parameter("corpus", _OPTIONAL_CORPUS))
     references = [input.name for input in kind.inputs if input.role in _REFERENCES]
     if references:
         parameters += parameters_of(ScoredDocuments)
     if kind.is_scoring:
-        parameters.append(parameter("trim", option.Trim).replace(default=False))
+        parameters.append(parameter("trim", options.Trim).replace(default=False))
     if kind.writes_file:
-        parameters.append(parameter("output", option.Output, required=True))
-    # Two inputs may be read from the same arguments, such as the runs with and without their stop words.
-    parameters = list({own.name: own for own in parameters}.values())
+        parameters.append(parameter("output", options.Output, required=True))
+    # The last of a name counts. Two inputs may share arguments, as the runs with and without stop words do.
+    parameters = list({declared.name: declared for declared in parameters}.values())
     # The command's own --whole-corpus does what an analysis's option of that name does.
     offered = [
         declared for declared in kind.options() if not (references and declared.name == "whole_corpus")
@@ -70,21 +74,19 @@ def analysis_command(kind: type[Analyser]) -> Any:
     def run(values: Values) -> None:
         with checked_usage():
             analyser = kind(**flags.options_for(kind, values))
-        reading, scored = (
-            call(Reading, values),
-            call(ScoredDocuments, values) if references else ScoredDocuments(),
-        )
+        reading = call(Reading, values)
+        scored = call(ScoredDocuments, values) if references else ScoredDocuments()
         # References come first, because the runs are read with their groups.
         order = sorted(sources, key=lambda name: name not in first)
         loaded = {name: sources[name].load(values, reading) for name in order}
         truths = [layer for name in references for layer in _layers(loaded[name])]
-        state = partial(scored.apply, is_one_of_several=len(truths) > 1, as_json=reading.as_json)
+        state = partial(scored.apply, is_one_of_several=len(truths) > 1)
         for name in references:
             if isinstance(value := loaded[name], dict):
                 loaded[name] = {file: state(layer) for file, layer in value.items()}
             elif value is not None:
                 loaded[name] = state(value)
-        words = reading.scoring_words(truths, trim=values.get("trim", False))
+        words = reading.trimming.for_scoring(truths, trim=values.get("trim", False))
         _run(analyser, {name: loaded[name] for name in sources}, reading, words, values.get("output"))
 
     return command(kind.name, kind.help(), parameters, run)
@@ -102,9 +104,9 @@ def _run(
     analyser: Analyser, given: Values, reading: Reading, words: Collection[str] | None, output: Path | None
 ) -> None:
     is_stated = words is not None
-    words = harmonizer.stop_words_of(reading.language) if words is None else words
+    words = reading.trimming.words if words is None else words
     with (
-        step("Writing" if output else "Analysing", output, as_json=reading.as_json) as progress,
+        step("Writing" if output else "Analysing", output) as progress,
         replacing(output) if output else nullcontext() as file,
     ):
         analysis = analyse(analyser, Inputs(given, words, progress, output=file, trims_scores=is_stated))
@@ -140,10 +142,10 @@ def _source(kind: type[Analyser], input: Input) -> _Source:
             one = named(Path, typer.Option(*flags, help=input.help))
             return _Source(one, lambda values, reading: values[key] and reading.reference(values[key]))
         case Role.GOLD | Role.TRAINING_GOLD | Role.TEST_GOLD:
-            return _Source(several, lambda values, reading: reading.gold(values[key]) or None)
+            return _Source(several, lambda values, reading: _gold(values[key] or (), reading))
         case _:
             return _Source(
-                parameters_of(_phrases)[1:], lambda values, reading: call(_phrases, values, reading=reading)
+                parameters_of(_Phrases), lambda values, reading: call(_Phrases, values).load(reading)
             )
 
 
@@ -160,29 +162,44 @@ def _runs_by_name(values: Values, reading: Reading) -> dict[str, harmonizer.Anno
     given = call(Runs, values)
     if values["corpus"]:
         return by_label(given.load(reading))
-    options = call(ReadingOptions, values)
-    files = named_runs(given.files, given.runs)
-    return by_label(harmonizer.Run(team, name, options.against(path).run(path)) for team, name, path in files)
+    return by_label(
+        harmonizer.Run(team, name, replace(reading, corpus=path).run(path))
+        for team, name, path in given.named_files()
+    )
 
 
 def _several(
     kind: type[Analyser], input: Input, values: Values, reading: Reading
 ) -> dict[str, harmonizer.Annotations] | None:
     """Names are chosen over all such inputs together, so that two files never get the same one."""
-    every = [path for own in kind.inputs if own.role == Role.SEVERAL for path in values[_key(own)] or ()]
+    every = [
+        path for other in kind.inputs if other.role == Role.SEVERAL for path in values[_key(other)] or ()
+    ]
     chosen = values[_key(input)] or ()
-    return {name: reading.run(path) for name, path in short_names(every).items() if path in chosen} or None
+    return {name: reading.run(path) for name, path in _short_names(every).items() if path in chosen} or None
 
 
-def _phrases(
-    reading: Any,
+def _gold(paths: Iterable[Path], reading: Reading) -> dict[str, harmonizer.Annotations] | None:
+    return {name: reading.reference(path) for name, path in _short_names(paths).items()} or None
+
+
+def _short_names(paths: Iterable[Path]) -> dict[str, Path]:
+    """Each file's name without its endings, or its whole path where that would be ambiguous."""
+    paths = list(dict.fromkeys(paths))
+    short = {run_name(path.name): path for path in paths}
+    return short if len(short) == len(paths) else {str(path): path for path in paths}
+
+
+@dataclass
+class _Phrases:
     phrases: Annotated[
         Path | None, typer.Option(help="A file with <c> chunks or NP spans. Without it, spaCy finds them.")
-    ] = None,
-    spacy_model: Annotated[str, typer.Option(help="The name or folder of spaCy's model.")] = SPACY_MODEL,
-) -> harmonizer.Annotations:
-    corpus = reading.files.corpus
-    with step("Finding noun phrases", phrases, as_json=reading.as_json) as progress:
-        if phrases:
-            return harmonizer.read_phrases(phrases, corpus)
-        return harmonizer.find_phrases(corpus, model=spacy_model, progress=progress)
+    ] = None
+    spacy_model: Annotated[str, typer.Option(help="The name or folder of spaCy's model.")] = SPACY_MODEL
+
+    def load(self, reading: Reading) -> harmonizer.Annotations:
+        corpus = reading.files.corpus
+        with step("Finding noun phrases", self.phrases) as progress:
+            if self.phrases:
+                return harmonizer.read_phrases(self.phrases, corpus)
+            return harmonizer.find_phrases(corpus, model=self.spacy_model, progress=progress)

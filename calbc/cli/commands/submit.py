@@ -1,40 +1,22 @@
-"""The commands that talk to a challenge server."""
+"""`calbc submit`, and `calbc runs` for what a team has submitted."""
 
-from email.message import Message
-from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from calbc.cli.connection import RETRIES, Json, Retries, Server, Token, checked_slug, connected, warn
+from calbc.cli.connection import RETRIES, ROUND, Json, Retries, Server, Token, connected, print_notice
 from calbc.cli.console import out, print_json, print_table, step
-from harmonizer import Problem
-from harmonizer.core.problems import located, printable
-from harmonizer.disk.atomic import replacing
-from harmonizer.ingest.round_folder import run_name
+from calbc.replies import Failure
+from harmonizer.core.problems import Problem, located, printable
 
 if TYPE_CHECKING:
     from calbc.client import Client
 
 
-_ROUND = typer.Option(
-    "--round", envvar="CALBC_ROUND", callback=checked_slug, help="The round's name in addresses."
-)
-
-
-class Item(StrEnum):
-    CORPUS = "corpus"
-    SAMPLE = "sample"
-    REFERENCE = "reference"
-    RELEASE = "release"
-    RESULTS = "results"
-    REPORT = "report"
-
-
 def submit(
     file: Annotated[Path, typer.Argument(exists=True, dir_okay=False)],
-    round: Annotated[str, _ROUND],
+    round: Annotated[str, ROUND],
     server: Server,
     token: Token = "",
     also: Annotated[
@@ -56,7 +38,8 @@ def submit(
     retries: Retries = RETRIES,
     as_json: Json = False,
 ) -> None:
-    """Upload a run. Giving the command again goes on where it stopped, and never uses a second slot."""
+    from harmonizer.ingest.round_folder import run_name  # Only here, because it loads every format.
+
     if also and groups:
         raise typer.BadParameter("Each round takes its own groups, so --groups does not go with --also.")
     details = {
@@ -99,8 +82,6 @@ def submit(
 
 
 def _report(client: "Client", id: int) -> tuple[Any, str]:
-    from calbc.client import Failure
-
     try:
         return client.report(id), ""
     except Failure as failure:
@@ -123,7 +104,7 @@ def _print_receipt(submission: Any) -> None:
             out.print(f"Not read: {', '.join(counts)}")
     for found in submission["problems"] or receipt.get("warnings", ()):
         place = located(Problem(found["code"], found["message"], found["line"], found["document"]))
-        warn(f"[{found['code']}] {place} {found['advice']}")
+        print_notice(f"[{found['code']}] {place} {found['advice']}")
 
 
 def _print_scores(report: Any) -> None:
@@ -136,7 +117,7 @@ def _print_scores(report: Any) -> None:
 
 
 def runs(
-    round: Annotated[str, _ROUND],
+    round: Annotated[str, ROUND],
     server: Server,
     token: Token = "",
     count: Annotated[int | None, typer.Option(metavar="ID", help="Let this run count.")] = None,
@@ -145,7 +126,6 @@ def runs(
     retries: Retries = RETRIES,
     as_json: Json = False,
 ) -> None:
-    """List your team's runs and the uploads that it has left; choose or withdraw a run."""
     with connected(server, token, retries) as client:
         if withdraw is not None:
             client.post(f"submissions/{withdraw}/withdraw/")
@@ -154,7 +134,8 @@ def runs(
                 client.post(f"submissions/{id}/choose/", counts=counts)
         entry, listed = client.get(f"rounds/{round}/entry/"), client.listed(f"rounds/{round}/submissions/")
     if as_json:
-        return print_json({"entry": entry, "submissions": listed})
+        print_json({"entry": entry, "submissions": listed})
+        return
     rows = []
     for run in listed:
         state = "withdrawn" if run["withdrawn_at"] else run["state"]
@@ -165,95 +146,4 @@ def runs(
     today, in_all = (
         "no limit" if entry[key] is None else entry[key] for key in ("left_today", "left_in_all")
     )
-    return out.print(
-        f"Uploads left today: {today}. In all: {in_all}. Deadline: {entry['deadline'] or 'none'}."
-    )
-
-
-def download(
-    item: Item,
-    server: Server,
-    round: Annotated[str | None, _ROUND] = None,
-    id: Annotated[int | None, typer.Option(help="The upload of a report, or a release.")] = None,
-    format: Annotated[
-        str | None,
-        typer.Option(
-            "--as",
-            help="Releases and corpora: iexml, brat, etc. Reports: json, csv, html. Results: json, csv, tex.",
-        ),
-    ] = None,
-    output: Annotated[
-        Path | None, typer.Option("--output", "-o", dir_okay=False, help="Replaced if it exists.")
-    ] = None,
-    token: Token = "",
-    retries: Retries = RETRIES,
-) -> None:
-    """Fetch a file from the server. Giving the command again goes on where it stopped."""
-    if item == Item.REPORT and id is None:
-        raise typer.BadParameter("A report needs the --id of its upload.")
-    if round is None and (id is None or item not in (Item.REPORT, Item.RELEASE)):
-        raise typer.BadParameter("Name the --round.")
-    if format and item == Item.SAMPLE:
-        raise typer.BadParameter(f"The {item} comes in one format only.")
-    with connected(server, token, retries) as client, step("Downloading") as progress:
-        from calbc.client import Failure, sha256_of
-
-        path, file = _locate(client, item, round, id, format)
-        target = output or Path(Path(file["name"]).name)
-        is_there = "sha256" in file and target.is_file() and sha256_of(target) == file["sha256"]
-        if target.exists() and not is_there and not (output and (target.is_file() or "sha256" not in file)):
-            raise Failure(f"{target} exists already. Move it, or name a file to replace with -o.")
-        if "sha256" not in file:
-            content = client.fetch(path, **file["query"]).content
-            with replacing(target) as saved:
-                saved.write(content)
-        elif not is_there:
-            client.download(path, target, file["sha256"], file["size"], progress)
-    out.print(printable(str(target), 500))
-
-
-def _locate(
-    client: "Client", item: Item, round: str | None, id: int | None, format: str | None
-) -> tuple[str, Any]:
-    """The address and the file's name, with its digest and size if it is a stored file."""
-    from calbc.client import Failure
-
-    kind = format or "json"
-    if item == Item.REPORT:
-        return f"submissions/{id}/report/", {"name": f"report-{id}.{kind}", "query": {"as": kind}}
-    if item == Item.RESULTS:
-        return f"rounds/{round}/results/", {
-            "name": f"{round}-results.{kind}",
-            "query": {"as": kind, "release": id},
-        }
-    if item == Item.SAMPLE:
-        return f"rounds/{round}/sample/", {"name": f"{round}-sample.xml", "query": {}}
-    found = client.get(f"rounds/{round}/") if round else {}
-    if item == Item.CORPUS and format:
-        headers = client.wait_for_file(path := f"rounds/{round}/corpus/", format).headers
-        disposition = Message()
-        disposition["Content-Disposition"] = headers["Content-Disposition"]
-        size = int(headers["Content-Range"].rpartition("/")[2])
-        return f"{path}?as={format}", {
-            "name": disposition.get_filename(),
-            "sha256": headers["X-Checksum-SHA256"],
-            "size": size,
-        }
-    if item == Item.CORPUS:
-        stored = {"sha256": found["corpus_sha256"], "size": found["corpus_size"]}
-        return f"rounds/{round}/corpus/", {"name": f"{round}-corpus.xml.gz", **stored}
-    if item == Item.REFERENCE:
-        id = found["reference"]
-    elif id is None:
-        own = (r for r in client.listed("releases/") if r["round"] == round and r["published_at"])
-        id = next((release["id"] for release in own if not release["is_seed"]), None)
-    if id is None:
-        raise Failure(f"The round has no {item} yet.")
-    if format:
-        client.wait_for_file(f"releases/{id}/download/", format)
-    files = client.get(f"releases/{id}/")["files"]
-    if (file := next((file for file in files if format in (None, file["format"])), None)) is None:
-        raise Failure(
-            f"You can have this release as: {', '.join(f['format'] for f in files) or 'nothing yet'}."
-        )
-    return f"releases/{id}/download/?as={file['format']}", file
+    out.print(f"Uploads left today: {today}. In all: {in_all}. Deadline: {entry['deadline'] or 'none'}.")

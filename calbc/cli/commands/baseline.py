@@ -1,4 +1,4 @@
-"""The commands that train and run the baseline tagger."""
+"""`calbc baseline train` and `calbc baseline tag`."""
 
 from pathlib import Path
 from typing import Annotated
@@ -6,42 +6,32 @@ from typing import Annotated
 import typer
 
 import harmonizer
-from calbc.cli import inputs as option
-from calbc.cli.console import checked_usage, err, out, print_json, print_table, step
+from calbc.cli import options
+from calbc.cli.console import checked_usage, err, out, print_json, print_table, step, warn_of_losses
 from calbc.cli.file_reader import FileReader
-from calbc.cli.inputs import print_losses, semantic_groups
-from harmonizer.core.problems import refusal
+from calbc.cli.options import Grouping, RunLayout
 from harmonizer.export.writing import output_format
 
-app = typer.Typer(
-    help="Train a simple tagger on gold or a silver standard, and run it.",
-    no_args_is_help=True,
-    rich_markup_mode=None,
-)
 
-
-@app.command()
 def train(
-    corpus: option.CorpusFile,
+    *,
+    corpus: options.CorpusFile,
     gold: Annotated[Path, typer.Option(help="Gold or a silver standard, on all or part of the corpus.")],
-    output: option.Output,
+    output: options.Output,
     max_documents: Annotated[
         int, typer.Option(min=1, help="Of more annotated documents, use this many, evenly spaced.")
     ] = harmonizer.Baseline.MAX_DOCUMENTS,
-    as_json: option.AsJson = False,
-    language: option.Language = "en",
-    groups: option.Groups = None,
-    labels: option.Labels = None,
-    default_group: option.DefaultGroup = None,
+    as_json: options.AsJson = False,
+    language: options.Language = "en",
+    grouping: Grouping,
 ) -> None:
     """Learn to find the gold's mentions and their concepts. Without --groups, all its labels count."""
-    _check_folder(output, as_json=as_json)
-    counted = semantic_groups(groups, labels, default_group)
-    files = FileReader(corpus, counted, as_json=as_json, language=language)
+    options.require_folder_of(output)
+    files = FileReader(corpus, grouping, RunLayout(), language=language)
     truth = files.read(gold, is_reference=True, provenance=True)
-    with step("Training", as_json=as_json) as progress:
+    with step("Training") as progress:
         model = harmonizer.train_baseline(truth, max_documents=max_documents, progress=progress)
-    with step("Writing", output, as_json=as_json):
+    with step("Writing", output):
         model.save(output)
     if as_json:
         print_json({"method": "baseline", "training": model.training})
@@ -53,30 +43,25 @@ def train(
     out.print(f"Trained on {used:,} of the {given:,} annotated documents. Score it on others only.")
 
 
-@app.command()
 def tag(
     model: Annotated[Path, typer.Argument(metavar="MODEL", help="A file from `calbc baseline train`.")],
     corpus: Annotated[Path, typer.Option(help="The corpus to tag.")],
-    output: option.Output,
-    to: option.To = None,
-    language: option.Language = "en",
+    output: options.Output,
+    to: options.To = None,
+    language: options.Language = "en",
 ) -> None:
     """Tag every document of a corpus, and write the result as a run."""
     with checked_usage():
         written = output_format(output, to)
-    _check_folder(output)
+    options.require_folder_of(output)
     with step("Reading", model):
-        baseline = harmonizer.load_baseline(model)
-    files = FileReader(corpus, harmonizer.SemanticGroups(), language=language)
+        tagger = harmonizer.load_baseline(model)
+    files = FileReader(corpus, Grouping(), RunLayout(), language=language)
     with step("Tagging") as progress:
-        run = baseline.tag(files.corpus, progress=progress)
+        run = tagger.tag(files.corpus, progress=progress)
     with step("Writing", output) as progress:
-        print_losses(harmonizer.write(run, output, format=written, progress=progress))
+        warn_of_losses(harmonizer.write(run, output, format=written, progress=progress))
     err.print(f"Found {len(run):,} spans in {len(files.corpus):,} documents.")
 
 
-def _check_folder(output: Path, *, as_json: bool = False) -> None:
-    """Before the work, which takes minutes, and not after it."""
-    with step("Writing", output, as_json=as_json):
-        if not output.absolute().parent.is_dir():
-            raise refusal("unreadable-file", "Its folder does not exist.")
+baseline = [train, tag]

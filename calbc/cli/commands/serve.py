@@ -1,5 +1,6 @@
-"""The commands that need the server's database. Django loads only when one of them runs."""
+"""`calbc serve`, and `calbc manage` for Django's own commands."""
 
+import fcntl
 import os
 import signal
 import socket
@@ -10,11 +11,17 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Annotated, NoReturn
 
+import django
 import typer
+from django.conf import settings
+from django.core.exceptions import ImproperlyConfigured
+from django.core.management import call_command
 
-from assessment.storage import disk
+from assessment.refusals import Refused
+from assessment.storage import disk, store
 from calbc import data_folder
-from calbc.cli.console import err, out, print_table, step
+from calbc.cli.console import fail, out, print_table, step
+from calbc.cli.server_faults import explain_faults
 from calbc.management import run_django_command, use_settings
 from calbc.supervisor import Supervisor
 from harmonizer.ingest.round_folder import RoundFolder, round_folder
@@ -42,7 +49,6 @@ def serve(
         ),
     ] = 1,
 ) -> None:
-    """Run the web server and its workers. All state is kept under $CALBC_DATA_DIR."""
     if round_dir and not demo:
         raise typer.BadParameter("ROUND_DIR goes with --demo.")
     with step("Reading", round_dir):
@@ -52,7 +58,7 @@ def serve(
     with suppress(KeyboardInterrupt), ExitStack() as stack:
         if demo and not os.environ.get(data_folder.VARIABLE):
             os.environ[data_folder.VARIABLE] = stack.enter_context(TemporaryDirectory(prefix="calbc-demo-"))
-        with step("Preparing the data folder"), _explaining_faults():
+        with step("Preparing the data folder"), explain_faults():
             # Before the port, or a second server would be advised to pick another.
             lock = stack.enter_context(_only_server_in(data_folder.data_folder()))
             listener = stack.enter_context(_listen(host, port))
@@ -62,14 +68,17 @@ def serve(
         _run(supervisor, f"http://{shown_host}:{listener.getsockname()[1]}/", demo, folder)
 
 
-def manage(context: typer.Context) -> None:
-    """Run one of Django's commands, such as changepassword."""
-    run_django_command(["calbc manage", *context.args])
+def _manage(context: typer.Context) -> None:
+    try:
+        run_django_command(["calbc manage", *context.args])
+    except ImproperlyConfigured as error:
+        fail(str(error))
 
 
-def fail(message: str) -> NoReturn:
-    err.print(f"error: {message}", style="red")
-    raise typer.Exit(1)
+_django = typer.Typer(add_completion=False, rich_markup_mode=None)
+_UNPARSED = {"allow_extra_args": True, "ignore_unknown_options": True}
+_django.command(context_settings=_UNPARSED, add_help_option=False)(_manage)
+manage = typer.main.get_command(_django)
 
 
 def _listen(host: str, port: int) -> socket.socket:
@@ -81,22 +90,6 @@ def _listen(host: str, port: int) -> socket.socket:
         )
 
 
-@contextmanager
-def _explaining_faults() -> Iterator[None]:
-    from django.core.exceptions import ImproperlyConfigured
-    from django.db import DatabaseError
-
-    try:
-        yield
-    except ImproperlyConfigured as error:
-        fail(str(error))
-    except (OSError, DatabaseError) as error:
-        if disk.is_out_of_space(error):
-            fail("The disk is full. Free some space, and start again.")
-        what = "database" if isinstance(error, DatabaseError) else "data folder"
-        fail(f"The {what} cannot be used: {error}")
-
-
 def _require_room(*folders: Path) -> None:
     for folder in folders:
         if disk.is_full(folder):
@@ -106,8 +99,6 @@ def _require_room(*folders: Path) -> None:
 @contextmanager
 def _only_server_in(folder: Path) -> Iterator[int]:
     """Yields the lock's descriptor. The lock holds until every process that inherits it has ended."""
-    import fcntl  # Only here, so that the other commands still load on Windows.
-
     with (folder / "serve.lock").open("a") as lock:
         # The processes of a server that was just killed take a moment to end.
         for _ in range(_LOCK_ATTEMPTS):
@@ -123,15 +114,11 @@ def _only_server_in(folder: Path) -> Iterator[int]:
 
 def _prepare() -> list[str]:
     """Bring the database up to date and create the queues, before several processes race to."""
-    import django
-    from django.core.management import call_command
-
     _require_room(data_folder.data_folder())
     use_settings()
     django.setup()
 
     from assessment.jobs import tasks
-    from assessment.storage import store
 
     _require_room(*store.folders())
     call_command("migrate", verbosity=0)
@@ -139,10 +126,7 @@ def _prepare() -> list[str]:
 
 
 def _run(supervisor: Supervisor, address: str, demo: bool, folder: RoundFolder | None) -> NoReturn:
-    from django.conf import settings
-
     from assessment.accounts import actions as accounts
-    from assessment.refusals import Refused
     from assessment.site.demo.walkthrough import Walkthrough
 
     def tick() -> None:

@@ -1,47 +1,31 @@
-"""The commands that keep a server's data: backup, restore, verify and prune."""
+"""`calbc backup`, `restore`, `verify` and `prune`, which keep a server's data."""
 
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from datetime import timedelta
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
+import django
 import typer
 
-from calbc.cli.console import err, out, step
-from calbc.cli.serving import fail
+from assessment.storage.inventory import Item
+from calbc.cli.console import err, fail, out, step, warn
+from calbc.cli.server_faults import explain_faults
 from calbc.management import use_settings
 from harmonizer.core.problems import printable
-
-if TYPE_CHECKING:
-    from assessment.storage.inventory import Item
 
 
 @contextmanager
 def _server() -> Iterator[None]:
-    import django
-    from django.core.exceptions import ImproperlyConfigured
-    from django.db import DatabaseError
-
-    use_settings()
-    try:
+    """The app's modules can be imported only inside."""
+    with explain_faults():
+        use_settings()
         django.setup()
-    except (ImproperlyConfigured, OSError) as error:
-        fail(str(error))
-
-    from assessment.refusals import Refused
-    from assessment.storage.store import Unavailable
-
-    try:
         yield
-    except (Refused, Unavailable) as error:
-        fail(printable(str(error.__cause__ or error), 1000))
-    except DatabaseError as error:
-        fail(f"The database cannot be used: {printable(str(error), 1000)}")
 
 
 def backup(file: Annotated[Path, typer.Argument(dir_okay=False, help="The tar to write.")]) -> None:
-    """Write the database and all stored files to one tar. The server may be running."""
     with _server(), step("Writing", file) as progress:
         from assessment.site.maintenance.backups import back_up
 
@@ -58,13 +42,12 @@ def _print_faults(faults: list[str]) -> None:
 
 
 def restore(file: Annotated[Path, typer.Argument(exists=True, dir_okay=False)]) -> None:
-    """Load a backup into a new server, whatever its database and file store."""
     with _server(), step("Reading", file) as progress:
         from assessment.site.maintenance import backups
 
         lost, warnings = backups.restore(file, progress)
     for warning in warnings:
-        err.print(f"warning: {warning}", style="yellow")
+        warn(warning)
     if lost:
         fail(f"Restored all but {lost:,} damaged file(s). To see whose they are, run: calbc verify")
     out.print("Restored. Check it with: calbc verify")
@@ -76,7 +59,6 @@ def verify(
     ] = None,
     rebuild: Annotated[bool, typer.Option(help="Also build each release again.")] = True,
 ) -> None:
-    """Check every stored file's digest, and rebuild releases from their manifests."""
     with _server(), ExitStack() as stack:
         from assessment.models import Release
         from assessment.site.maintenance import tables, verification
@@ -116,7 +98,6 @@ def prune(
     ] = 60,
     as_list: Annotated[bool, typer.Option("--list", help="Also name each unused file.")] = False,
 ) -> None:
-    """Remove stored files that nothing refers to, and downloads that are written again on request."""
     with _server(), step("Pruning") as progress:
         from assessment.site.maintenance import pruning
 
@@ -132,5 +113,5 @@ def prune(
     out.print(f"{'Would remove' if dry_run else 'Removed'} {_amount(removed)}.")
 
 
-def _amount(items: "list[Item]") -> str:
+def _amount(items: list[Item]) -> str:
     return f"{len(items):,} file(s), {sum(item.size for item in items):,} bytes"

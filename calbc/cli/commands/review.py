@@ -1,17 +1,15 @@
-"""The commands of an expert review without a server: review ask and review audit."""
+"""`calbc review ask` and `calbc review audit`: an expert review without a server."""
 
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
-from typer.core import TyperGroup
 
 import harmonizer
-from calbc.cli import inputs as option
+from calbc.cli import options
 from calbc.cli.console import out, print_json, print_table, step
 from calbc.cli.method_choice import MethodChoice
-from calbc.cli.option_sets import AnswerFiles, Reading, Voters
-from calbc.cli.signatures import Values, call, command, parameters_of
+from calbc.cli.reading import AnswerFiles, Reading, Voters
 from harmonizer.methods.shared.method import Method
 from harmonizer.methods.shared.model import Model
 from harmonizer.pipeline.steps import run_locally
@@ -20,38 +18,21 @@ from harmonizer.review.files import read_sample, write_questions, write_sample
 from harmonizer.review.questions import Asking
 
 
-def review_command() -> Any:
-    own = parameters_of(_ask)[1:]
-    choice = MethodChoice(beside=own)
-
-    def ask(values: Values) -> None:
-        call(_ask, values, method=choice.chosen(values))
-
-    commands = [
-        command("ask", _ask.__doc__, [*own, *choice.parameters], ask),
-        command("audit", _audit.__doc__, parameters_of(_audit), lambda values: call(_audit, values)),
-    ]
-    help = "Ask experts about the doubtful spans, and estimate a silver standard's quality."
-    return TyperGroup(
-        name="review", commands=commands, help=help, no_args_is_help=True, rich_markup_mode=None
-    )
-
-
-def _ask(
-    method: Method[Any] | Model,
+def ask(
+    method: Annotated[Method[Any] | Model, MethodChoice],
     given: Voters,
     reading: Reading,
     answered: AnswerFiles,
-    output: option.Output,
+    output: options.Output,
     count: Annotated[int, typer.Option(min=1, help="How many questions to write.")] = 100,
 ) -> None:
     """Write the most useful questions as a span table, whose column `answer` takes yes or no."""
     runs = given.load(reading)
     answers = answered.load(reading)
-    with step("Choosing questions", as_json=reading.as_json) as progress:
-        asking = Asking(runs, method, count=count, answers=answers, stop_words=reading.words)
+    with step("Choosing questions") as progress:
+        asking = Asking(runs, method, count=count, answers=answers, stop_words=reading.trimming.words)
         questions = run_locally(asking, progress)
-    with step("Writing", output, as_json=reading.as_json):
+    with step("Writing", output):
         write_questions(questions, output)
     if reading.as_json:
         print_json({"questions": questions})
@@ -59,7 +40,7 @@ def _ask(
         out.print(f"Wrote {len(questions):,} questions. Fill in yes or no, and pass the file as --answers.")
 
 
-def _audit(
+def audit(
     reading: Reading,
     answered: AnswerFiles,
     silver: Annotated[Path | None, typer.Argument(metavar="[SILVER]", help="The silver standard.")] = None,
@@ -77,9 +58,9 @@ def _audit(
 ) -> None:
     """Draw random sentences to annotate (-o), or estimate precision, recall and F from them."""
     if output and not (sentences or annotations):
-        with step("Drawing sentences", as_json=reading.as_json) as progress:
+        with step("Drawing sentences") as progress:
             sample = run_locally(Sampling(reading.files.corpus, count=count, seed=seed), progress)
-        with step("Writing", output, as_json=reading.as_json):
+        with step("Writing", output):
             write_sample(sample, output)
         if reading.as_json:
             print_json(sample)
@@ -103,16 +84,21 @@ def _estimate(
     truth: harmonizer.Annotations,
     answers: harmonizer.Answers | None,
 ) -> None:
-    with step("Reading", sentences, as_json=reading.as_json):
+    with step("Reading", sentences):
         sample = read_sample(sentences, silver.corpus)
-    with step("Estimating", as_json=reading.as_json) as progress:
-        audit = run_locally(
-            Auditing(silver, sample, truth, before=before, answers=answers, stop_words=reading.words),
+    with step("Estimating") as progress:
+        result = run_locally(
+            Auditing(
+                silver, sample, truth, before=before, answers=answers, stop_words=reading.trimming.words
+            ),
             progress,
         )
     if reading.as_json:
-        print_json(audit)
+        print_json(result)
         return
     header = ["Group", "Measure", "Spans", "Estimate", "95% from", "to", "More sentences to halve it"]
-    print_table(header, (estimate.values() for estimate in audit["estimates"]), labels=2)
-    out.print(f"\nFrom {audit['sentences']:,} of {audit['total']:,} sentences, by exact match.")
+    print_table(header, (estimate.values() for estimate in result["estimates"]), labels=2)
+    out.print(f"\nFrom {result['sentences']:,} of {result['total']:,} sentences, by exact match.")
+
+
+review = [ask, audit]

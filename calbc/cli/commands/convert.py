@@ -1,0 +1,65 @@
+"""`calbc convert`."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import Annotated
+
+import numpy as np
+import typer
+
+import harmonizer
+from calbc.cli import options
+from calbc.cli.console import checked_usage, err, step, warn, warn_of_losses
+from calbc.cli.file_reader import FileReader, print_warnings
+from calbc.cli.options import Grouping, RunLayout
+from harmonizer.export.writing import output_format, write_corpus
+from harmonizer.formats.base.format import Loss
+
+
+def convert(
+    *,
+    file: options.File,
+    output: options.Output,
+    corpus: Annotated[
+        Path | None, typer.Option(help="The corpus to align to. Default: the file's own text.")
+    ] = None,
+    to: options.To = None,
+    no_text: Annotated[
+        bool, typer.Option("--no-text", help="Write offsets only, such as in tsv or standoff.")
+    ] = False,
+    language: options.Language = "en",
+    no_spans: Annotated[
+        bool, typer.Option("--no-spans", help="Write the file's texts alone, as a corpus.")
+    ] = False,
+    grouping: Grouping,
+    layout: RunLayout,
+) -> None:
+    if no_spans and (corpus or no_text):
+        raise typer.BadParameter(
+            "--no-spans writes FILE's own text, so it takes no --corpus and no --no-text."
+        )
+    with checked_usage():
+        written = output_format(output, to, text=not no_text)
+    corpus_format = None if corpus else layout.chosen_format()
+    files = FileReader(corpus or file, grouping, layout, language=language, corpus_format=corpus_format)
+    if no_spans:
+        with step("Writing", output) as progress:
+            write_corpus(files.corpus, output, format=written, progress=progress)
+        err.print(f"Wrote {len(files.corpus):,} documents.")
+        return
+    annotations, receipt = files.validate(file, provenance=True, as_spelt=True)
+    print_warnings(file, receipt, skip=["missing-documents"])
+    is_filled = annotations.has_unstated_documents and Loss.EMPTY_DOCUMENTS not in written.lacks
+    if is_filled:
+        annotations = replace(annotations, covered=np.ones_like(annotations.covered))
+    with step("Writing", output) as progress:
+        losses = harmonizer.write(annotations, output, format=written, text=not no_text, progress=progress)
+    warn_of_losses(losses)
+    spans = len(annotations) - losses.get(Loss.OVERLAPS, 0)
+    err.print(f"Wrote {spans:,} spans in {annotations.covered.sum():,} documents.")
+    if is_filled:
+        unnamed = receipt.corpus_documents - receipt.documents
+        warn(
+            f"{unnamed:,} document(s) that the file does not name were written as empty. "
+            "If nobody annotated them, --unlisted unseen leaves them out."
+        )
