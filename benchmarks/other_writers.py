@@ -8,9 +8,10 @@ from typing import Any
 
 from harmonizer.core.annotations import Row
 from harmonizer.core.corpus import Document
-from harmonizer.formats.base.layout import without_overlaps, xml_text
+from harmonizer.formats.base.layout import without_overlaps
 from harmonizer.formats.base.values import on_one_line
 from harmonizer.formats.shared.tags import tagged_sentences
+from harmonizer.formats.shared.xml.escaping import xml_text
 
 _Documents = Iterable[tuple[Document, list[Row]]]
 _Render = Callable[[Document, list[Row]], str]

@@ -12,7 +12,7 @@ from lxml import etree
 from benchmarks.timing import Figure, best_in_turns
 from harmonizer import storage
 from harmonizer.files import RoundFolder
-from harmonizer.formats.shared import inline_reader
+from harmonizer.formats.iexml import reader
 from harmonizer.ingest.corpus_reader import corpus_documents
 from harmonizer.pipeline import Validation, run_locally
 from harmonizer.storage import FolderStore
@@ -34,7 +34,7 @@ def parse_streaming(path: Path, unzip: _Unzip) -> None:
 
 def _validate(path: Path, corpus: storage.CorpusRecord, store: FolderStore) -> None:
     """What a worker does with an upload, with nothing remembered from an earlier one."""
-    inline_reader.classify.cache_clear()
+    reader.classify.cache_clear()
     run_locally(Validation(path, storage.StoredCorpus(corpus, store), store))
 
 

@@ -1,18 +1,14 @@
-"""What the writers share: fitting a document's layout around its spans, and escaping."""
+"""What the writers share: fitting a document's layout around its spans."""
 
 import re
 from collections import deque
 from collections.abc import Iterable, Sequence
 from itertools import pairwise
 from typing import NamedTuple
-from xml.sax import saxutils
 
 from harmonizer.core.annotations import Row
 from harmonizer.core.corpus import Document, Passage, Section
 
-XML_DECLARATION = '<?xml version="1.0" encoding="UTF-8"?>\n'
-_IN_ATTRIBUTES = {'"': "&quot;", "\n": "&#10;", "\t": "&#9;", "\r": "&#13;"}
-_SPECIAL = re.compile(f"[&<>{''.join(_IN_ATTRIBUTES)}]")
 _NEW_LINE = re.compile(r"[ \t]*\n")
 
 
@@ -22,15 +18,6 @@ class Cluster(NamedTuple):
     start: int
     end: int
     rows: list[Row]
-
-
-def xml_text(text: str) -> str:
-    # A parser reads a bare carriage return as a line feed.
-    return saxutils.escape(text, {"\r": "&#13;"}) if _SPECIAL.search(text) else text
-
-
-def xml_attribute(value: str) -> str:
-    return f'"{saxutils.escape(value, _IN_ATTRIBUTES) if _SPECIAL.search(value) else value}"'
 
 
 def clusters(rows: Sequence[Row]) -> list[Cluster]:

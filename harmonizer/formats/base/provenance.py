@@ -1,6 +1,5 @@
 """What a silver standard says of a span beside its place: its teams, its concepts' votes, its confidence."""
 
-import re
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from functools import lru_cache
@@ -22,8 +21,6 @@ from harmonizer.formats.base.values import whole_number
 SUPPORT_FIELDS = ("teams", "votes", "confidence")
 NOTE_FIELDS = ("decided_by", "concept_confidence", "other_concepts")
 FIELDS = (*SUPPORT_FIELDS, *NOTE_FIELDS)
-# An item of `other_concepts` is empty or ends in a count of votes. A variant's id has bars of its own.
-_OTHER_CONCEPTS_END = re.compile(r"=\d+$")
 _CACHED_LISTS = 2**12
 _MAX_VOTES = 2**31 - 1
 
@@ -94,19 +91,6 @@ def _other_concept_notes(listed: str) -> Iterator[tuple[str, int]]:
         if identifier and whole_number(votes) is not None:
             encoded = encode(unquote(namespace), unquote(identifier), semantic_types("".join(types)))
             yield other_concept_note(encoded), _votes(votes)
-
-
-def attribute_items(name: str, value: str) -> list[str]:
-    """One of `FIELDS` as an inline `<e>` has it, with an item for each alternative."""
-    if name != "other_concepts":
-        return value.split("|")
-    items, begun = list[str](), list[str]()
-    for piece in value.split("|"):
-        begun.append(piece)
-        if begun == [""] or _OTHER_CONCEPTS_END.search(piece):
-            items.append("|".join(begun))
-            begun = []
-    return items
 
 
 def with_provenance(label_set: LabelSet, fields: Mapping[str, str]) -> LabelSet:

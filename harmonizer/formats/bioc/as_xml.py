@@ -9,14 +9,14 @@ from harmonizer.core.corpus import Document
 from harmonizer.core.problems import InputError, Problem, quoted, refusal
 from harmonizer.disk.streams import Stream
 from harmonizer.formats.base.format import FORMATS
-from harmonizer.formats.base.layout import XML_DECLARATION, xml_attribute, xml_text
 from harmonizer.formats.base.raw import RawDocument
 from harmonizer.formats.base.trimming_record import TRIMMING_KEY, record_after
 from harmonizer.formats.base.values import whole_number
 from harmonizer.formats.bioc import passages as bioc
 from harmonizer.formats.bioc.reader import fill
-from harmonizer.formats.shared.inline_reader import InlineReader, line_of
-from harmonizer.formats.shared.xml.format import Adder, XmlFormat, is_document_in
+from harmonizer.formats.shared.xml.elements import is_document_in, line_of
+from harmonizer.formats.shared.xml.escaping import XML_DECLARATION, xml_attribute, xml_text
+from harmonizer.formats.shared.xml.format import Adder, XmlFormat, XmlReader
 
 # The DTD demands a date. An empty one keeps the same input giving the same bytes.
 _START = (
@@ -68,7 +68,7 @@ class BiocXml(XmlFormat, bioc.BiocFormat):
         return "\n".join([*lines, "</document>\n"])
 
 
-def _add_document(reader: InlineReader, element: Any) -> None:
+def _add_document(reader: XmlReader, element: Any) -> None:
     document = RawDocument(element.findtext("{*}id", "").strip(), line_of(element))
     if not document.id:
         reader.log.error(Problem("missing-id", "This <document> has no <id>.", document.line))
@@ -83,7 +83,7 @@ def _add_document(reader: InlineReader, element: Any) -> None:
     infons = {infon.get("key", ""): (infon.text or "").strip() for infon in element.iterchildren("{*}infon")}
     whole = bioc.Passage(infons, 0, "", annotations, relations=len(element.findall("{*}relation")))
     fill(document, whole, passages, reader.log, reader.request)
-    reader.add_finished(document)
+    reader.add(document)
 
 
 def _passage(element: Any) -> bioc.Passage:

@@ -13,7 +13,7 @@ from harmonizer import storage
 from harmonizer.core.corpus import Shard
 from harmonizer.core.intervals import depth
 from harmonizer.core.spans import Spans
-from harmonizer.formats.shared import plain_citations
+from harmonizer.formats.iexml import plain_citations
 from harmonizer.pipeline import Validation, Writing, parts_for, run_locally
 from harmonizer.testing import sample_round
 from tests.builders import S, article_set, citation, corpus_of, iexml, problems_of

@@ -4,20 +4,18 @@ import re
 from abc import abstractmethod
 from collections.abc import Callable, Iterator, Sequence
 from itertools import chain
-from typing import Any, ClassVar
+from typing import Any, ClassVar, NamedTuple, Protocol
 
 from lxml import etree
 
-from harmonizer.core.plugin import BUILT_IN
 from harmonizer.core.problems import InputError, ProblemLog, quoted, refusal
 from harmonizer.disk.cutting import Cuts
 from harmonizer.disk.streams import CHUNK, MAX_DOCUMENT_BYTES, Stream
 from harmonizer.formats.base.format import Format, formats_of
 from harmonizer.formats.base.raw import RawDocument, ReadRequest
-from harmonizer.formats.shared.inline_reader import InlineReader, line_of, local_name
-from harmonizer.formats.shared.plain_citations import Passed, blocks
+from harmonizer.formats.shared.xml.elements import line_of, local_name
 from harmonizer.formats.shared.xml.entities import StandardEntities
-from harmonizer.formats.shared.xml.frame import frame_of
+from harmonizer.formats.shared.xml.frame import Frame, frame_of
 
 _BATCH_BYTES = 2**20
 _PARSER_POSITION = re.compile(r",? line \d+, column \d+$")
@@ -26,7 +24,46 @@ _PARSER_LIMIT = re.compile(r"(.*?),? (?:try|use|see) (?:XML_PARSE_HUGE|xmlCtxtSe
 _UNDEFINED_ENTITY = re.compile(r"Entity '(.*)' not defined")
 # A lone < is a token in CoNLL's first column, and prose may start with "<5%".
 _XML = re.compile(r"\s*<(?![ \t\d=.-])")
-Adder = Callable[[InlineReader, Any], None]
+
+
+class Batch(Protocol):
+    """Documents that are cheaper to fill in together than one by one. They take `size` bytes."""
+
+    size: int
+
+    def filled(self) -> list[RawDocument]: ...
+
+
+class XmlReader:
+    """Keeps a file's documents in their order: first the `finished` ones, and then those of the `batch`."""
+
+    def __init__(self, log: ProblemLog, request: ReadRequest) -> None:
+        self.log, self.request = log, request
+        self.finished: list[RawDocument] = []
+        self.batch: Batch | None = None
+
+    def add(self, document: RawDocument) -> None:
+        self.finish_batch()
+        self.finished.append(document)
+
+    def finish_batch(self) -> None:
+        if self.batch:
+            self.finished += self.batch.filled()
+            self.batch = None
+
+
+Adder = Callable[[XmlReader, Any], None]
+
+
+class Bypassed(NamedTuple):
+    """Lines of the file that the parser does not get, and the documents in them, which end on `last_line`."""
+
+    lines: int
+    batch: Batch | None = None
+    last_line: int | None = None
+
+
+Blocks = Iterator[bytes | Bypassed]
 
 
 class XmlFormat(Format):
@@ -40,6 +77,17 @@ class XmlFormat(Format):
     def adder(self, element: Any, *, is_named: bool) -> Adder | None:
         """The function that reads this element, if it is a document of this format."""
 
+    def read_ahead(
+        self,
+        chunks: Iterator[bytes],
+        frame: Frame,
+        line: int,
+        formats: Sequence["XmlFormat"],
+        reader: XmlReader,
+    ) -> Blocks:
+        """What follows the frame's opening, from `line` on, less whatever needs no parser to be read."""
+        return chunks
+
     @classmethod
     def recognises(cls, stream: Stream) -> bool:
         return bool(_XML.match(stream.head))
@@ -48,46 +96,47 @@ class XmlFormat(Format):
         if (frame := frame_of(stream)) is None or not frame.record_end:
             return None
         # A root that can be a document itself would be read as one in every piece.
-        if any(frame.root in own.elements for own in formats_of(XmlFormat)):  # type: ignore[type-abstract]
+        if frame.root in element_names(formats_of(XmlFormat)):  # type: ignore[type-abstract]
             return None
         return Cuts(re.compile(frame.record_end + rb"[ \t]*\r?\n"), frame.opening, frame.closing)
 
     def read(self, stream: Stream, log: ProblemLog, request: ReadRequest) -> Iterator[RawDocument]:
-        reader = InlineReader(log, request)
-        is_named = request.format is not None
+        reader, is_named = XmlReader(log, request), request.format is not None
         formats = [self] if is_named else formats_of(XmlFormat)  # type: ignore[type-abstract]
-        for record, add in _records(_blocks(stream, formats, request), formats, is_named=is_named):
+        for record, add in _records(self._blocks(stream, formats, reader), formats, is_named=is_named):
             add(reader, record)
-            if reader.pending_bytes > _BATCH_BYTES:
-                reader.finish()
-            if reader.finished:
-                yield from reader.finished
-                reader.finished.clear()
-        reader.finish()
+            if reader.batch and reader.batch.size > _BATCH_BYTES:
+                reader.finish_batch()
+            yield from reader.finished
+            reader.finished.clear()
+        reader.finish_batch()
         yield from reader.finished
 
-
-def _blocks(stream: Stream, formats: Sequence[XmlFormat], request: ReadRequest) -> Iterator[bytes | Passed]:
-    chunks = stream.chunks()
-    if (frame := frame_of(stream)) is None:
-        return chunks
-    chunks = chain(filter(None, [next(chunks).removeprefix(frame.opening)]), chunks)
-    start: list[bytes | Passed] = [frame.opening, Passed(stream.skipped_lines)]
-    elements = {name for own in formats for name in own.elements}
-    # Another package's format may read a citation in a way of its own.
-    readers = [own.package for own in formats if "MedlineCitation" in own.elements]
-    if set(readers) != {BUILT_IN} or frame.root in elements or frame.record_end in (b"", b"</document>"):
-        return chain(start, chunks)
-    line = 1 + frame.opening.count(b"\n") + stream.skipped_lines
-    return chain(start, blocks(chunks, frame, line, elements, is_corpus=request.is_corpus))
+    def _blocks(self, stream: Stream, formats: Sequence["XmlFormat"], reader: XmlReader) -> Blocks:
+        chunks = stream.chunks()
+        if (frame := frame_of(stream)) is None:
+            yield from chunks
+            return
+        chunks = chain(filter(None, [next(chunks).removeprefix(frame.opening)]), chunks)
+        yield from (frame.opening, Bypassed(stream.skipped_lines))
+        line = 1 + frame.opening.count(b"\n") + stream.skipped_lines
+        yield from self.read_ahead(chunks, frame, line, formats, reader)
 
 
-def _records(
-    source: Iterator[bytes | Passed], formats: Sequence[XmlFormat], *, is_named: bool
-) -> Iterator[tuple[Any, Adder]]:
+def element_names(formats: Sequence[XmlFormat]) -> frozenset[str]:
+    """Those of all that can be a document."""
+    return frozenset(name for format in formats for name in format.elements)
+
+
+def _add_batch(reader: XmlReader, batch: Batch) -> None:
+    reader.finish_batch()
+    reader.finished += batch.filled()
+
+
+def _records(source: Blocks, formats: Sequence[XmlFormat], *, is_named: bool) -> Iterator[tuple[Any, Adder]]:
     parser = etree.XMLPullParser(
         events=("end",),
-        tag=[f"{{*}}{name}" for name in {name for own in formats for name in own.elements}],
+        tag=[f"{{*}}{name}" for name in element_names(formats)],
         # Not False, which would silently drop an entity that stands inside an attribute.
         resolve_entities="internal",
         no_network=True,
@@ -101,11 +150,11 @@ def _records(
     pending, line, root = 0, None, None
     try:
         for chunk in source:
-            if isinstance(chunk, Passed):
+            if isinstance(chunk, Bypassed):
                 _count_lines(parser, chunk.lines)
-                if chunk.citations:
-                    yield chunk.citations, InlineReader.add_scanned
-                    pending, line = 0, chunk.citations.documents[-1].line
+                if chunk.batch:
+                    yield chunk.batch, _add_batch
+                    pending, line = 0, chunk.last_line
                 continue
             pending += len(chunk)
             if pending > MAX_DOCUMENT_BYTES:
@@ -141,18 +190,6 @@ def _adder(element: Any, formats: Sequence[XmlFormat], is_named: bool) -> Adder 
         if add := format.adder(element, is_named=is_named):
             return add
     return None
-
-
-def is_document_in(element: Any, *, parent: str, child: str) -> bool:
-    """Whether a `<document>` lies in `parent` or, if it is the root, holds `child`.
-
-    Several formats have an element of this name, and inline IeXML has one that only wraps sentences.
-    """
-    if local_name(element) != "document":
-        return False
-    if (holder := element.getparent()) is None:
-        return element.find(f"{{*}}{child}") is not None
-    return local_name(holder).lower() == parent
 
 
 def _free_up_to(element: Any) -> None:

@@ -5,17 +5,17 @@ from typing import NamedTuple
 
 from harmonizer.core.parts import Parts
 from harmonizer.core.problems import Problem, ProblemLog, quoted
-from harmonizer.formats.base.labels import Tagging, WordList
 from harmonizer.formats.base.raw import LabelSet, RawDocument
+from harmonizer.formats.iexml.attributes import Tagging, WordList
 
 
 class Word(NamedTuple):
-    """`is_own` unless it belongs to another `<e>` inside the one that lists it."""
+    """It `is_direct` unless it belongs to another `<e>` inside the one that lists it."""
 
     id: str
     start: int
     end: int
-    is_own: bool
+    is_direct: bool
 
 
 def place_word_lists(
@@ -28,8 +28,8 @@ def place_word_lists(
         return Problem(code, f"The token list {quoted(','.join(listed.ids))} {fault}.", line, document.id)
 
     # An inner <e> numbers its words for itself, so this one's own ids come first.
-    places = _places(enumerate(words)) | _places(pair for pair in enumerate(words) if pair[1].is_own)
-    for listed, label_set in tagging.parts:
+    places = _places(enumerate(words)) | _places(pair for pair in enumerate(words) if pair[1].is_direct)
+    for listed, label_set in tagging.word_lists:
         chosen = [places.get(id) for id in listed.ids]
         found = {place for place in chosen if place is not None}
         if None not in chosen:

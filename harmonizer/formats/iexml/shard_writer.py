@@ -16,8 +16,8 @@ from harmonizer.core.arrays import Ints, Mask, distinct, expand_ranges, first_of
 from harmonizer.core.corpus import Shard
 from harmonizer.core.intervals import Intervals
 from harmonizer.core.spans import Spans
-from harmonizer.formats.base.layout import Cluster, xml_attribute, xml_text
-from harmonizer.formats.shared.iexml_writer import NO_CONCEPT, citation, element, frame
+from harmonizer.formats.base.layout import Cluster
+from harmonizer.formats.iexml.writer import NO_CONCEPT, citation, element, frame
 from harmonizer.formats.shared.text_columns import (
     column,
     confidences,
@@ -27,6 +27,7 @@ from harmonizer.formats.shared.text_columns import (
     spelt,
     team_lists,
 )
+from harmonizer.formats.shared.xml.escaping import xml_attribute, xml_text
 
 
 class _Splices(NamedTuple):

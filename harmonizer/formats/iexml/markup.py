@@ -127,11 +127,11 @@ def scan_at(content: bytes, places: Ints) -> Markup:
 def _unescaped(text: bytes) -> bytes:
     # Splitting at one byte is many times faster than a regular expression's search.
     plain, *escaped = text.split(b"&")
-    parts = [plain]
-    for piece in escaped:
-        name, _, rest = piece.partition(b";")
-        parts += _ENTITIES.get(name) or _numbered_character(name), rest
-    return b"".join(parts)
+    pieces = [plain]
+    for after_ampersand in escaped:
+        name, _, rest = after_ampersand.partition(b";")
+        pieces += _ENTITIES.get(name) or _numbered_character(name), rest
+    return b"".join(pieces)
 
 
 def _numbered_character(reference: bytes) -> bytes:

@@ -1,14 +1,14 @@
 """A short cut for the citations that nearly all large XML files consist of.
 
-Building a tree, visiting it and writing its elements out again for `scan` takes half of a validation's time.
-So lxml only checks that a block of the file is well-formed, and `scan` gets the file's own bytes. A block
+Building a tree, visiting it and writing its elements out again for `scan` takes over a third of a validation.
+So lxml only checks that a block of the file is well-formed, and `scan` gets the file's pmid bytes. A block
 with anything unusual, such as a comment or a citation without a title, is left to the parser.
 """
 
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from functools import lru_cache
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from lxml import etree
@@ -16,8 +16,9 @@ from lxml import etree
 from harmonizer.core.arrays import Ints, expand_ranges, ints
 from harmonizer.formats.base.labels import CACHED_LABELS
 from harmonizer.formats.base.raw import RawDocument
-from harmonizer.formats.shared.inline_reader import MAX_DEPTH, Scanned, joint_of
-from harmonizer.formats.shared.markup import Markup, brackets, scan_at, tag_attributes, tag_name
+from harmonizer.formats.iexml.markup import Markup, brackets, scan_at, tag_attributes, tag_name
+from harmonizer.formats.iexml.reader import MAX_DEPTH, Scanned, joint_of
+from harmonizer.formats.shared.xml.format import Blocks, Bypassed, XmlReader
 from harmonizer.formats.shared.xml.frame import Frame
 
 _BLOCK_BYTES = 2**20
@@ -38,13 +39,6 @@ _PLAIN_TAG = re.compile(
 )
 
 
-class Passed(NamedTuple):
-    """Lines of the file that the parser does not get, and the citations that they hold."""
-
-    lines: int
-    citations: Scanned | None = None
-
-
 class _NoTree:
     """A parser's target that asks for no events, so that the parser only checks."""
 
@@ -52,37 +46,37 @@ class _NoTree:
         return
 
 
-def blocks(
-    chunks: Iterator[bytes], frame: Frame, line: int, elements: Collection[str], *, is_corpus: bool
-) -> Iterator[bytes | Passed]:
+def with_plain_blocks_read(
+    chunks: Iterator[bytes], frame: Frame, line: int, elements: frozenset[str], reader: XmlReader
+) -> Blocks:
     """The bytes after the frame's opening, which start on `line`, with the plain blocks read already.
 
     `elements` are the names of all that can be a document.
     """
     target: Any = _NoTree()
     parser = etree.XMLParser(target=target, resolve_entities=False, no_network=True)
-    others, tries, rest = frozenset(elements) - {"MedlineCitation"}, _SPARE_TRIES, b""
+    others, tries, rest = elements - {"MedlineCitation"}, _SPARE_TRIES, b""
     while tries:
-        block, end, rest = _filled(rest, chunks).rpartition(frame.record_end)
+        block, end, rest = _next_block(rest, chunks).rpartition(frame.record_end)
         block += end
         # A block that is well-formed alone also ends outside any record, comment or CDATA section.
         if not block or not _is_well_formed(b"".join([frame.root_tag, block, frame.closing]), parser):
             yield block
             break
         lines = int(np.count_nonzero(np.frombuffer(block, np.uint8) == ord("\n")))
-        citations = _citations(block, line, others, is_corpus)
-        yield block if citations is None else Passed(lines, citations)
+        citations = _citations(block, line, others, reader)
+        yield block if citations is None else Bypassed(lines, citations, citations.documents[-1].line)
         line, tries = line + lines, tries + (-1 if citations is None else 1)
     yield rest
     yield from chunks
 
 
-def _filled(start: bytes, chunks: Iterator[bytes]) -> bytes:
-    parts, size = [start], 0
+def _next_block(start: bytes, chunks: Iterator[bytes]) -> bytes:
+    read, size = [start], 0
     while size < _BLOCK_BYTES and (chunk := next(chunks, b"")):
-        parts.append(chunk)
+        read.append(chunk)
         size += len(chunk)
-    return b"".join(parts)
+    return b"".join(read)
 
 
 def _is_well_formed(content: bytes, parser: Any) -> bool:
@@ -113,8 +107,8 @@ def _plain_markup(block: bytes) -> Markup | None:
     return scan_at(block, edges)
 
 
-def _citations(block: bytes, line: int, other_documents: frozenset[str], is_corpus: bool) -> Scanned | None:
-    """What `InlineReader.add_citation` would find in the block, or None if it is not plain."""
+def _citations(block: bytes, line: int, other_documents: frozenset[str], reader: XmlReader) -> Scanned | None:
+    """What `add_citation` would find in the block, or None if it is not plain."""
     if (markup := _plain_markup(block)) is None or markup.depth.max() > MAX_DEPTH:
         return None
     role = ints(_role(tag, other_documents) for tag in markup.tags)[markup.tag]
@@ -131,16 +125,19 @@ def _citations(block: bytes, line: int, other_documents: frozenset[str], is_corp
     of_pmids, of_sections = ([attributes[code] for code in markup.tag[rows].tolist()] for rows in found)
     lines, edges = (markup.newlines[sections] + line).tolist(), sections.searchsorted(pmids).tolist()
     documents = []
-    for id, own_line, own, low, high in zip(
+    for id, pmid_line, pmid, low, high in zip(
         ids, (markup.newlines[pmids] + line).tolist(), of_pmids, edges, [*edges[1:], None], strict=True
     ):
-        document = RawDocument(id, own_line, lines=lines[low:high], may_repeat=own.get("Version", "1") != "1")
-        if is_corpus:
+        is_revision = pmid.get("Version", "1") != "1"
+        document = RawDocument(id, pmid_line, lines=lines[low:high], may_repeat=is_revision)
+        if reader.request.is_corpus:
             document.joints = [
                 joint_of(s.get("Separator"), s.get("xml:space")) for s in of_sections[low:high]
             ]
         documents.append(document)
-    return Scanned(markup.only(sections), documents, [own.get("Label", "") for own in of_sections])
+    return Scanned(
+        markup.only(sections), documents, [section.get("Label", "") for section in of_sections], reader
+    )
 
 
 def _pmids_and_sections(markup: Markup, role: Ints) -> tuple[Ints, Ints] | None:

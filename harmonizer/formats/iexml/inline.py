@@ -8,20 +8,19 @@ from harmonizer.core.corpus import Document, Shard
 from harmonizer.core.spans import Spans
 from harmonizer.disk.streams import Stream
 from harmonizer.formats.base.format import FORMATS, TextFormat
-from harmonizer.formats.base.layout import XML_DECLARATION
-from harmonizer.formats.pubmed import Pubmed
-from harmonizer.formats.shared.iexml_shards import citations
-from harmonizer.formats.shared.iexml_writer import citation
-from harmonizer.formats.shared.inline_reader import InlineReader, local_name
-from harmonizer.formats.shared.xml.format import Adder, XmlFormat
+from harmonizer.formats.iexml.citations import CITATIONS, CitationFormat
+from harmonizer.formats.iexml.shard_writer import citations
+from harmonizer.formats.iexml.standoff import standoff_adder
+from harmonizer.formats.iexml.writer import citation
+from harmonizer.formats.shared.xml.escaping import XML_DECLARATION
+from harmonizer.formats.shared.xml.format import Adder
 from harmonizer.formats.shared.xml.frame import split_trimming_instruction, with_trimming_instruction
-from harmonizer.formats.standoff import standoff_adder
 
 _OWN_CITATION = re.compile(r"<PubmedArticle><MedlineCitation><PMID>[^<]*</PMID><Article>\n<ArticleTitle")
 
 
 @FORMATS.register("iexml")
-class Iexml(XmlFormat, TextFormat):
+class Iexml(CitationFormat, TextFormat):
     """CALBC's own format: PubMed citations with `<e>` around each mention.
 
     It also reads the stand-off kind.
@@ -30,7 +29,7 @@ class Iexml(XmlFormat, TextFormat):
     label = "IeXML"
     position = 10
     endings = (".xml", ".iexml")
-    elements = (*Pubmed.elements, "document")
+    elements = (*CITATIONS, "document")
     header = f"{XML_DECLARATION}<PubmedArticleSet>\n"
     footer = "</PubmedArticleSet>\n"
     holds_parts = True
@@ -50,9 +49,7 @@ class Iexml(XmlFormat, TextFormat):
         return with_trimming_instruction(self.header, self.trimming)
 
     def adder(self, element: Any, *, is_named: bool) -> Adder | None:
-        if local_name(element) in Pubmed.elements:
-            return InlineReader.add_citation
-        return standoff_adder(element)
+        return super().adder(element, is_named=is_named) or standoff_adder(element)
 
     def render(self, document: Document, rows: list[Row]) -> str:
         return citation(document, rows)

@@ -12,20 +12,14 @@ from harmonizer.core.problems import Problem
 from harmonizer.core.spans import MAX_DOCUMENT_LENGTH
 from harmonizer.disk.streams import Stream
 from harmonizer.formats.base.format import FORMATS, PROVENANCE, Format, TextFormat
-from harmonizer.formats.base.labels import parse_standoff
-from harmonizer.formats.base.layout import (
-    XML_DECLARATION,
-    clusters,
-    is_indented,
-    sections_around,
-    with_white_space,
-    xml_attribute,
-    xml_text,
-)
+from harmonizer.formats.base.layout import clusters, is_indented, sections_around, with_white_space
 from harmonizer.formats.base.raw import Joint, RawDocument, RawMention
 from harmonizer.formats.base.values import whole_number
-from harmonizer.formats.shared.inline_reader import InlineReader, line_of
-from harmonizer.formats.shared.xml.format import Adder, XmlFormat, is_document_in
+from harmonizer.formats.iexml.attributes import parse_standoff
+from harmonizer.formats.iexml.reader import add_inline
+from harmonizer.formats.shared.xml.elements import is_document_in, line_of
+from harmonizer.formats.shared.xml.escaping import XML_DECLARATION, xml_attribute, xml_text
+from harmonizer.formats.shared.xml.format import Adder, XmlFormat, XmlReader
 from harmonizer.formats.shared.xml.frame import split_trimming_instruction, with_trimming_instruction
 
 _SCHEMA_NAMES = {"CHED": "CHEM", "SPE": "LIVB"}
@@ -132,7 +126,7 @@ def standoff_adder(element: Any) -> Adder | None:
     return _add_document if is_document_in(element, parent="corpus", child="unit") else None
 
 
-def _add_document(reader: InlineReader, element: Any) -> None:
+def _add_document(reader: XmlReader, element: Any) -> None:
     if not (id := element.get("id", "").strip()):
         reader.log.error(Problem("missing-id", "This <document> has no id.", line_of(element)))
         return
@@ -161,10 +155,10 @@ def _add_document(reader: InlineReader, element: Any) -> None:
         reader.log.leave_out(Problem("outside-text", "This <e> is in no <unit>.", line_of(stray), id))
     is_blank = len(texts) == 1 and not len(texts[0]) and not (texts[0].text or "").strip()
     if is_blank and (document.mentions or not reader.request.is_corpus):
-        reader.add_finished(document)
+        reader.add(document)
     else:
         document.joints = _joints(texts) if reader.request.is_corpus else ()
-        reader.add(document, texts or [None])
+        add_inline(reader, document, texts or [None])
 
 
 def _group_name(group: str, types: str) -> str:

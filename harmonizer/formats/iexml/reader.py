@@ -12,22 +12,18 @@ from harmonizer.core.arrays import Ints, ints
 from harmonizer.core.corpus import Infons, Passage, Section
 from harmonizer.core.groups import NOUN_PHRASE
 from harmonizer.core.problems import Problem, ProblemLog, quoted, refusal
-from harmonizer.formats.base.labels import (
-    CACHED_LABELS,
-    Tagging,
-    add_provenance,
-    parse_mention,
-    parse_whatizit,
-)
+from harmonizer.formats.base.labels import CACHED_LABELS
 from harmonizer.formats.base.provenance import FIELDS
-from harmonizer.formats.base.raw import Alternative, Joint, LabelSet, RawDocument, ReadRequest
+from harmonizer.formats.base.raw import Alternative, Joint, LabelSet, RawDocument
 from harmonizer.formats.base.values import whole_number
-from harmonizer.formats.shared.markup import Markup, scan, serialised, tag_attributes, tag_name
-from harmonizer.formats.shared.word_lists import Word, place_word_lists
+from harmonizer.formats.iexml.attributes import Tagging, add_provenance, parse_mention, parse_whatizit
+from harmonizer.formats.iexml.markup import Markup, scan, serialised, tag_attributes, tag_name
+from harmonizer.formats.iexml.word_lists import Word, place_word_lists
+from harmonizer.formats.shared.xml.elements import line_of
+from harmonizer.formats.shared.xml.format import XmlReader
 
 _MARKUP, _SENTENCE, _WORD, _MENTION, _MENTION_WITH_LISTS = range(5)
 _MENTION_ATTRIBUTES = frozenset(["id", "cui", "ct", "grp", "src", "sub", "type", *FIELDS])
-_LAST_EXACT_LINE = 65535
 # A mention with word lists has to visit every element inside it, so deep nesting would multiply the work.
 MAX_DEPTH = 256
 # What other tools and scripts call the element around a mention. Any other element is taken for formatting.
@@ -37,16 +33,6 @@ _ANNOTATION_NAME = re.compile(
     re.IGNORECASE,
 )
 _XML_SPACE = "{http://www.w3.org/XML/1998/namespace}space"
-
-
-def local_name(element: Any) -> str:
-    return str(element.tag).rpartition("}")[2]
-
-
-def line_of(element: Any) -> int:
-    line: int = element.sourceline or 0
-    # Past this line libxml2 answers with the line on which the element's first text ends.
-    return line - (element.text or "").count("\n") if line > _LAST_EXACT_LINE else line
 
 
 class _Tag(NamedTuple):
@@ -66,7 +52,9 @@ def classify(tag: str, chunks: bool = False, provenance: bool = False) -> _Tag:
         unread = sum(
             key.lower() not in _MENTION_ATTRIBUTES for key, _ in attributes if not key.startswith("xml")
         )
-        return _Tag(_MENTION_WITH_LISTS if tagging.parts else _MENTION, tagging, unread_attributes=unread)
+        return _Tag(
+            _MENTION_WITH_LISTS if tagging.word_lists else _MENTION, tagging, unread_attributes=unread
+        )
     if chunks and name in ("c", "C"):
         # Chunkers name the attribute in different ways, and some mark nothing but noun phrases.
         kinds = {value.strip().upper() for key, value in tag_attributes(tag) if key != "id"}
@@ -81,32 +69,24 @@ def classify(tag: str, chunks: bool = False, provenance: bool = False) -> _Tag:
     return _Tag(_MARKUP, unread_name=name if _ANNOTATION_NAME.fullmatch(name) else "")
 
 
-class Scanned(NamedTuple):
-    """Documents with their `lines`, and the markup and the label of each of their sections."""
+def add_inline(reader: XmlReader, document: RawDocument, sections: list[Any]) -> None:
+    """Take a document with the elements of its text, and empty those. None stands for a missing title."""
+    if not isinstance(reader.batch, _Unscanned):
+        reader.finish_batch()
+        reader.batch = _Unscanned(reader)
+    reader.batch.add(document, sections)
 
-    markup: Markup
-    documents: list[RawDocument]
-    labels: list[str]
 
+class _Unscanned:
+    """Documents with their sections as bytes, which are scanned all at once."""
 
-class InlineReader:
-    """Collects documents, and fills in their texts and mentions a batch at a time."""
-
-    def __init__(self, log: ProblemLog, request: ReadRequest) -> None:
-        self.log, self.request = log, request
-        self.finished: list[RawDocument] = []
-        self._clear()
-
-    def _clear(self) -> None:
-        self._documents: list[RawDocument] = []
-        self._labels: list[str] = []
-        self._fragments: list[bytes] = []
-        self.pending_bytes = 0
+    def __init__(self, reader: XmlReader) -> None:
+        self._reader, self.size = reader, 0
+        self._documents, self._labels, self._fragments = list[RawDocument](), list[str](), list[bytes]()
 
     def add(self, document: RawDocument, sections: list[Any]) -> None:
-        """Take a document with the elements of its text, and empty those. None stands for a missing title."""
         self._documents.append(document)
-        if self.request.is_corpus and not document.joints:
+        if self._reader.request.is_corpus and not document.joints:
             document.joints = list(map(_joint, sections))
         for section in sections:
             if section is None:
@@ -116,50 +96,36 @@ class InlineReader:
                 section.clear()
             self._fragments.append(fragment)
             self._labels.append(label)
-            self.pending_bytes += len(fragment)
+            self.size += len(fragment)
             document.lines.append(line)
 
-    def add_finished(self, document: RawDocument) -> None:
-        """Take a document that has no inline markup, behind those that wait."""
-        self.finish()
-        self.finished.append(document)
+    def filled(self) -> list[RawDocument]:
+        return Scanned(scan(self._fragments), self._documents, self._labels, self._reader).filled()
 
-    def add_scanned(self, scanned: Scanned) -> None:
-        """Take documents whose markup is known already, behind those that wait."""
-        self.finish()
-        _Batch(*scanned, self.request).fill(self.log)
-        self.finished += scanned.documents
 
-    def add_citation(self, citation: Any) -> None:
-        pmid, titles, abstract = None, [], []
-        for element in citation.iter("{*}PMID", "{*}ArticleTitle", "{*}AbstractText"):
-            if (tag := element.tag).endswith("PMID"):
-                # Only the direct child counts: a citation also holds the PMIDs of its references.
-                pmid = element if pmid is None and element.getparent() is citation else pmid
-            elif tag.endswith("Title"):
-                titles.append(element)
-            elif not element.getparent().tag.endswith("OtherAbstract"):
-                abstract.append(element)
-        if pmid is None or not (id := (pmid.text or "").strip()):
-            self.log.error(Problem("missing-id", "This citation has no PMID.", line_of(citation)))
-            return
-        # PubMed keeps each version of a revised citation under the same PMID.
-        is_revision = pmid.get("Version", "1") != "1"
-        document = RawDocument(id, line_of(pmid), may_repeat=is_revision)
-        if self.request.is_corpus and (listed := citation.find("{*}PassageList")) is not None:
-            document.infons = _infons(listed)
-            document.passages = list(map(_passage, listed.iterchildren("{*}Passage")))
-        self.add(document, [*(titles or [None]), *abstract])
-        for stray in citation.iter("{*}e"):
-            message = f"{quoted(''.join(stray.itertext()))} is outside the title and the abstract."
-            self.log.leave_out(Problem("outside-text", message, line_of(stray), id))
-
-    def finish(self) -> None:
-        """Move the documents that wait to `finished`."""
-        if self._documents:
-            _Batch(scan(self._fragments), self._documents, self._labels, self.request).fill(self.log)
-            self.finished += self._documents
-            self._clear()
+def add_citation(reader: XmlReader, citation: Any) -> None:
+    pmid, titles, abstract = None, [], []
+    for element in citation.iter("{*}PMID", "{*}ArticleTitle", "{*}AbstractText"):
+        if (tag := element.tag).endswith("PMID"):
+            # Only the direct child counts: a citation also holds the PMIDs of its references.
+            pmid = element if pmid is None and element.getparent() is citation else pmid
+        elif tag.endswith("Title"):
+            titles.append(element)
+        elif not element.getparent().tag.endswith("OtherAbstract"):
+            abstract.append(element)
+    if pmid is None or not (id := (pmid.text or "").strip()):
+        reader.log.error(Problem("missing-id", "This citation has no PMID.", line_of(citation)))
+        return
+    # PubMed keeps each version of a revised citation under the same PMID.
+    is_revision = pmid.get("Version", "1") != "1"
+    document = RawDocument(id, line_of(pmid), may_repeat=is_revision)
+    if reader.request.is_corpus and (listed := citation.find("{*}PassageList")) is not None:
+        document.infons = _infons(listed)
+        document.passages = list(map(_passage, listed.iterchildren("{*}Passage")))
+    add_inline(reader, document, [*(titles or [None]), *abstract])
+    for stray in citation.iter("{*}e"):
+        message = f"{quoted(''.join(stray.itertext()))} is outside the title and the abstract."
+        reader.log.leave_out(Problem("outside-text", message, line_of(stray), id))
 
 
 def _joint(section: Any) -> Joint:
@@ -184,12 +150,15 @@ def _slices(edges: list[int]) -> Iterator[slice]:
     return map(slice, edges, edges[1:])
 
 
-class _Batch:
+class Scanned:
+    """Documents with their `lines`, and the markup and the label of each of their sections."""
+
     def __init__(
-        self, markup: Markup, documents: list[RawDocument], labels: list[str], request: ReadRequest
+        self, markup: Markup, documents: list[RawDocument], labels: list[str], reader: XmlReader
     ) -> None:
-        self._markup, self._documents, self._labels = markup, documents, labels
-        self._tags = [classify(tag, request.chunks, request.provenance) for tag in markup.tags]
+        self._markup, self.documents, self._labels = markup, documents, labels
+        self._log, self.size = reader.log, len(markup.text)
+        self._tags = [classify(tag, reader.request.chunks, reader.request.provenance) for tag in markup.tags]
         self._kind = ints(tag.kind for tag in self._tags)[markup.tag]
         self._first_sections = list(accumulate((len(document.lines) for document in documents), initial=0))
         self._first_rows = np.append(markup.roots, len(markup.tag))[self._first_sections]
@@ -202,8 +171,8 @@ class _Batch:
         origin = self._origins[self._document]
         self._places = np.stack([markup.start - origin, markup.end - origin, line], axis=1)
 
-    def fill(self, log: ProblemLog) -> None:
-        markup = self._markup
+    def filled(self) -> list[RawDocument]:
+        markup, log = self._markup, self._log
         for row in np.flatnonzero(markup.depth > MAX_DEPTH)[:1]:
             message = f"The XML's elements are nested more than {MAX_DEPTH} deep."
             raise refusal("bad-xml", message, line=int(self._places[row, 2]))
@@ -216,22 +185,23 @@ class _Batch:
         sentences = sentences[:, :2]
         starts, ends, _ = self._places[markup.roots].T.tolist()
         sections = list(map(Section, starts, ends, self._labels))
-        for document, origin, own_sections, own_sentences, own_marks in zip(
-            self._documents,
+        for document, origin, section_rows, sentence_rows, mark_rows in zip(
+            self.documents,
             self._origins.tolist(),
             _slices(self._first_sections),
             sentence_slices,
             mark_slices,
             strict=True,
         ):
-            document.sections = sections[own_sections]
-            document.text = markup.text[origin : origin + ends[own_sections.stop - 1]]
-            document.sentences = sentences[own_sentences]
-            document.marks, document.label_sets = marks[own_marks], label_sets[own_marks]
+            document.sections = sections[section_rows]
+            document.text = markup.text[origin : origin + ends[section_rows.stop - 1]]
+            document.sentences = sentences[sentence_rows]
+            document.marks, document.label_sets = marks[mark_rows], label_sets[mark_rows]
         self._add_word_lists(log)
         for tag, count in zip(self._tags, np.bincount(markup.tag).tolist(), strict=False):
             if tag.unread_name:
                 log.skip(f"<{tag.unread_name}> elements", count, may_be_mentions=True)
+        return self.documents
 
     def _by_document(self, rows: Ints) -> tuple[Ints, Iterator[slice]]:
         return self._places.take(rows, axis=0), _slices(rows.searchsorted(self._first_rows).tolist())
@@ -245,7 +215,7 @@ class _Batch:
             self._document[listing].tolist(),
             strict=True,
         ):
-            document, places = self._documents[number], self._places[row:stop].tolist()
+            document, places = self.documents[number], self._places[row:stop].tolist()
             tags = [self._tags[code] for code in self._markup.tag[row:stop].tolist()]
             words, inner_stop = [], 0
             for offset, tag in enumerate(tags[1:], start=1):
@@ -261,4 +231,4 @@ class _Batch:
                     document.parts[len(document.label_sets)] = parts
                 document.label_sets.append(label_set)
         for number, marks in found.items():
-            self._documents[number].marks = np.concatenate([self._documents[number].marks, marks])
+            self.documents[number].marks = np.concatenate([self.documents[number].marks, marks])

@@ -7,16 +7,9 @@ from itertools import pairwise
 
 from harmonizer.core.annotations import Row
 from harmonizer.core.corpus import Document, Infons, Section
-from harmonizer.formats.base.layout import (
-    Cluster,
-    clusters,
-    sections_around,
-    united,
-    with_white_space,
-    xml_attribute,
-    xml_text,
-)
+from harmonizer.formats.base.layout import Cluster, clusters, sections_around, united, with_white_space
 from harmonizer.formats.base.provenance import NOTE_FIELDS, listed_teams, note_fields
+from harmonizer.formats.shared.xml.escaping import xml_attribute, xml_text
 
 _WORD = re.compile(r"\S+")
 NO_CONCEPT = "::"
