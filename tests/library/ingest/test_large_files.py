@@ -85,7 +85,7 @@ def test_lines_are_counted_across_plain_and_other_blocks(folder, monkeypatch):
     filler, cell = "\n" * 300_000, '<e ct="cell">T</e>'
     texts = [f"{cell}", f"<!---->{cell.replace('cell', 'line')}", cell.replace("cell", "part")]
     content = article_set(*(filler + citation(text, id=id) for id, text in enumerate(texts)))
-    warnings = folder.validate(content)[1].warnings
+    warnings = folder.validate(content, groups=harmonizer.SemanticGroups())[1].warnings
     assert [(own.document, own.line) for own in warnings] == [("0", 300_002), ("1", 600_003), ("2", 900_004)]
 
 
