@@ -4,9 +4,11 @@ import hashlib
 import secrets
 from collections.abc import Iterator
 from datetime import datetime, timedelta
+from typing import Any
 
 from django.db import transaction
-from django.db.models import Q
+from django.db.models import Count, F, FilteredRelation, Q, QuerySet, Value
+from django.db.models.functions import Coalesce
 from django.utils import timezone
 
 from assessment import deadlines
@@ -112,6 +114,20 @@ def remove_member(
         log.record(by, logged, f"Removed {name} from the team {team}.")
     Invitation.objects.filter(made_by=member).delete()
     User.objects.filter(pk=member.pk).update(team=None)
+
+
+def with_entries(round: Round) -> QuerySet[Any]:
+    """Every team, with its `approval`, its `extension` and how many of its `runs` count in this round."""
+    return (
+        Team.objects.filter(is_seed=False)
+        .annotate(entry=FilteredRelation("entries", condition=Q(entries__round=round)))
+        .annotate(
+            approval=Coalesce("entry__state", Value(Entry.State.NONE.value)),
+            extension=F("entry__extension"),
+            runs=Count("submissions", filter=Q(submissions__round=round, submissions__counts=True)),
+        )
+        .order_by("name")
+    )
 
 
 def _entry(round: Round, team: Team) -> Entry:

@@ -1,4 +1,6 @@
-from typing import Any, cast
+"""Starting an analysis, and fetching its result."""
+
+from typing import Any
 
 from django.http import Http404
 from django.http.response import HttpResponseBase
@@ -8,17 +10,14 @@ from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from assessment.analyses import actions as analyses
-from assessment.common.api import StartedViewSet, checked, download_action
+from assessment.analyses import actions
+from assessment.common.api import ByRoundViewSet, accepted, checked, download_action
 from assessment.common.downloads import download
+from assessment.common.pages import user_of
 from assessment.common.plugin_api import PluginField, options_field
 from assessment.common.plugins import chosen
-from assessment.common.serializers import (
-    ProblemSerializer,
-    RefusalSerializer,
-    round_field,
-)
-from assessment.models import Analysis, Release, User
+from assessment.common.serializers import ProblemSerializer, RefusalSerializer, api_link, round_field
+from assessment.models import Analysis, Release
 from assessment.refusals import Refused
 from harmonizer.analyses.shared.analyser import ANALYSES
 from harmonizer.core.problems import quoted
@@ -40,8 +39,8 @@ class NewAnalysisSerializer(serializers.Serializer[Any]):
 
 
 class AnalysisSerializer(serializers.ModelSerializer[Analysis]):
-    url = serializers.HyperlinkedIdentityField(view_name="api:analysis-detail")
-    result_url = serializers.HyperlinkedIdentityField(view_name="api:analysis-result")
+    url = api_link("analysis-detail")
+    result_url = api_link("analysis-result")
     round = serializers.CharField(source="round.slug")
     state = serializers.CharField(help_text="pending, done, rejected or failed.")
     problems = ProblemSerializer(many=True)
@@ -51,7 +50,7 @@ class AnalysisSerializer(serializers.ModelSerializer[Analysis]):
         fields = ["id", "url", "round", "kind", "options", "subject", "state", "problems", "result_url"]
 
 
-class Analyses(StartedViewSet):
+class Analyses(ByRoundViewSet):
     """For organisers."""
 
     queryset = Analysis.objects.defer("inputs", "summary")
@@ -62,8 +61,8 @@ class Analyses(StartedViewSet):
         """Start an analysis, then poll its `url` until `state` is no longer `pending`."""
         given = checked(NewAnalysisSerializer, request.data)
         round, analyser = given["round"], chosen(ANALYSES, given["kind"], **given["options"])
-        layers = {key: layer for own in analyses.pickable(round).values() for key, layer in own.items()}
-        names = [input.name for input in analyser.inputs if input.role in analyses.PICKED]
+        layers = {key: layer for kind in actions.pickable(round).values() for key, layer in kind.items()}
+        names = [input.name for input in analyser.inputs if input.role in actions.PICKED]
         for name, keys in given["inputs"].items():
             if name not in names or not layers.keys() >= set(keys):
                 raise Refused(
@@ -72,15 +71,15 @@ class Analyses(StartedViewSet):
                 )
         if given["release"] and given["release"].round != round:
             raise Refused("The release is not of this round.", "unknown-input")
-        started = analyses.analyse(
+        started = actions.analyse(
             round,
             analyser,
-            by=cast(User, request.user),
+            by=user_of(request),
             picked={name: [layers[key] for key in keys] for name, keys in given["inputs"].items()},
             release=given["release"],
-            phrases=analyses.phrase_source(round, given["phrases"], None) if given["phrases"] else None,
+            phrases=actions.phrase_source(round, given["phrases"], None) if given["phrases"] else None,
         )
-        return self._accepted(started)
+        return accepted(self, started)
 
     @extend_schema(responses=OpenApiTypes.OBJECT)
     @download_action

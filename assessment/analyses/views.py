@@ -1,36 +1,33 @@
 """Asking for an analysis, and reading it."""
 
 import json
-from collections.abc import Iterable
 from functools import lru_cache
 from typing import Any
 
-from django.core.paginator import Paginator
 from django.http import Http404, HttpRequest, HttpResponse
 from django.http.response import HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect, render
 from django.utils.http import urlencode
-from django.views.decorators.http import require_POST
 
 import harmonizer
 from assessment.analyses import actions
 from assessment.analyses.charts import chart_of
 from assessment.analyses.forms import AnalysisForm, has_choices
+from assessment.analyses.screening_views import flagged_runs
 from assessment.common.downloads import attachment, download
 from assessment.common.pages import (
+    asked_page,
     chart_reply,
     refusals_in,
     serves_charts,
-    showing_outcome,
     shown_round,
     user_of,
 )
 from assessment.jobs import health
 from assessment.jobs.health import faults
-from assessment.models import Analysis, Round, Submission
+from assessment.models import Analysis, Round
 from assessment.results import exports
 from assessment.storage import store
-from assessment.submissions import exclusions
 from harmonizer.analyses.shared.analyser import ANALYSES
 from harmonizer.analyses.shared.sheets import Sheet, sheets, title_of
 from harmonizer.methods.shared.method import METHODS
@@ -42,7 +39,7 @@ _MOST_CELLS = 20_000
 
 def analyses_page(request: HttpRequest, slug: str) -> HttpResponse:
     round = shown_round(request, slug)
-    page = Paginator(round.analyses.defer("inputs", "summary"), _PER_PAGE).get_page(request.GET.get("page"))
+    page = asked_page(request, round.analyses.defer("inputs", "summary"), _PER_PAGE)
     offered = [
         {
             "name": name,
@@ -59,11 +56,8 @@ def start_page(request: HttpRequest, slug: str, kind: str) -> HttpResponse:
     if (plugin := ANALYSES.get(kind)) is None:
         raise Http404
     round = shown_round(request, slug)
-    form = (
-        AnalysisForm(round, plugin, request.POST, request.FILES)
-        if request.method == "POST"
-        else AnalysisForm(round, plugin)
-    )
+    sent = (request.POST, request.FILES) if request.method == "POST" else ()
+    form = AnalysisForm(round, plugin, *sent)
     if form.is_valid():
         with refusals_in(form):
             return redirect(form.start(user_of(request)))
@@ -81,11 +75,11 @@ def _result(digest: str) -> harmonizer.Analysis:
     return harmonizer.Analysis.from_dict(json.loads(store.Files().get(digest)))
 
 
-def _with_tables() -> Any:
+def _analyses_with_tables() -> Any:
     return Analysis.objects.filter(state=Analysis.State.DONE, is_file=False)
 
 
-def _chosen(request: HttpRequest, analysis: Analysis) -> tuple[list[Sheet], dict[str, Any]]:
+def _shown_sheets(request: HttpRequest, analysis: Analysis) -> tuple[list[Sheet], dict[str, Any]]:
     """One sheet of each layout, and for each facet its values and the one that is shown."""
     every, facets = list(sheets(_result(analysis.sha256))), {}
     for name in dict.fromkeys(name for sheet in every for name in sheet.facets):
@@ -94,9 +88,10 @@ def _chosen(request: HttpRequest, analysis: Analysis) -> tuple[list[Sheet], dict
         facets[name] = {
             "title": title_of(name),
             "values": values,
-            "shown": next(w for w in wanted if w in values),
+            "shown": next(value for value in wanted if value in values),
         }
-    return [s for s in every if all(facets[name]["shown"] == v for name, v in s.facets.items())], facets
+    chosen = {(name, facet["shown"]) for name, facet in facets.items()}
+    return [sheet for sheet in every if sheet.facets.items() <= chosen], facets
 
 
 def analysis_page(request: HttpRequest, pk: int) -> HttpResponse:
@@ -108,15 +103,15 @@ def analysis_page(request: HttpRequest, pk: int) -> HttpResponse:
     context["is_live"] = analysis.state == Analysis.State.PENDING
     if analysis.kind in (Analysis.SCREEN, Analysis.COMPARE):
         context["is_outdated"] = analysis != actions.current(round, analysis.kind)
-    if _with_tables().filter(pk=pk).exists():
-        shown, facets = _chosen(request, analysis)
+    if _analyses_with_tables().filter(pk=pk).exists():
+        shown, facets = _shown_sheets(request, analysis)
         may_build = analysis.kind == Analysis.COMPARE and round.state == Round.State.CLOSED
         context |= {
             "result": _result(analysis.sha256),
             "facets": facets,
             "query": urlencode({name: facet["shown"] for name, facet in facets.items()}),
             "sheets": [
-                _laid_out(number, sheet, may_build, round.metric) for number, sheet in enumerate(shown)
+                _sheet_context(number, sheet, may_build, round.metric) for number, sheet in enumerate(shown)
             ],
         }
         if analysis.kind == Analysis.SCREEN:
@@ -124,17 +119,7 @@ def analysis_page(request: HttpRequest, pk: int) -> HttpResponse:
     return render(request, "analyses/analysis.html", context)
 
 
-def flagged_runs(
-    screening: Analysis | None, among: Iterable[int] | None = None
-) -> list[tuple[Submission, Any]]:
-    flags = {
-        int(key.removeprefix("run")): rows for key, rows in (screening.summary if screening else {}).items()
-    }
-    runs = Submission.objects.filter(pk__in=flags.keys() & (flags if among is None else among))
-    return [(run, flags[run.pk]) for run in runs.select_related("team").order_by("team__name", "name")]
-
-
-def _laid_out(number: int, sheet: Sheet, may_build: bool, metric: str) -> dict[str, Any]:
+def _sheet_context(number: int, sheet: Sheet, may_build: bool, metric: str) -> dict[str, Any]:
     labels, header, cells = len(sheet.labels), sheet.header, list(sheet.cells())
     recipes = {row["name"]: row for row in sheet.rows if row.get("method") in METHODS}
     scored = (
@@ -165,7 +150,7 @@ def _laid_out(number: int, sheet: Sheet, may_build: bool, metric: str) -> dict[s
 
 @serves_charts
 def analysis_chart(request: HttpRequest, pk: int, number: int) -> HttpResponse:
-    shown = _chosen(request, get_object_or_404(_with_tables(), pk=pk))[0]
+    shown = _shown_sheets(request, get_object_or_404(_analyses_with_tables(), pk=pk))[0]
     if number >= len(shown) or (chart := chart_of(shown[number])) is None:
         raise Http404
     return chart_reply(chart)
@@ -181,30 +166,3 @@ def analysis_file(request: HttpRequest, pk: int) -> HttpResponseBase:
     return attachment(
         exports.as_csv(list(rows[0]) if rows else [], rows), f"{analysis.file_stem}-{table}.csv", "text/csv"
     )
-
-
-@require_POST
-def exclude(request: HttpRequest, pk: int) -> HttpResponse:
-    run, is_undone = get_object_or_404(Submission, pk=pk), "restore" in request.POST
-    with showing_outcome(
-        request, f"{run} {'votes again' if is_undone else 'has no vote'} in builds from now on."
-    ):
-        if is_undone:
-            exclusions.restore_vote(run, by=user_of(request))
-        else:
-            exclusions.exclude(run, request.POST.get("reason", ""), by=user_of(request))
-    return _back_from(request, run)
-
-
-@require_POST
-def admit(request: HttpRequest, pk: int) -> HttpResponse:
-    run, admitted = get_object_or_404(Submission, pk=pk), "undo" not in request.POST
-    outcome = "votes whatever screening finds" if admitted else "is left to screening"
-    with showing_outcome(request, f"{run} {outcome} in builds from now on."):
-        exclusions.admit(run, by=user_of(request), admitted=admitted)
-    return _back_from(request, run)
-
-
-def _back_from(request: HttpRequest, run: Submission) -> HttpResponse:
-    screening = actions.current(run.round, Analysis.SCREEN) if "from_screening" in request.POST else None
-    return redirect(screening or run)

@@ -1,4 +1,4 @@
-"""What the API's views share: refusals, downloads and the choice of a format."""
+"""What the API's views share: their base classes, checked input, refusals and downloads."""
 
 import re
 from collections.abc import Iterable, Mapping
@@ -10,18 +10,21 @@ from drf_spectacular.types import OpenApiTypes
 from rest_framework import serializers, viewsets
 from rest_framework.decorators import action
 from rest_framework.exceptions import APIException
+from rest_framework.generics import GenericAPIView
 from rest_framework.negotiation import DefaultContentNegotiation
 from rest_framework.permissions import BasePermission
 from rest_framework.request import Request
 from rest_framework.response import Response
+from rest_framework.routers import SimpleRouter
 from rest_framework.views import exception_handler
 
 from assessment.common import throttling
-from assessment.models import Analysis, Release
+from assessment.models import Challenge, Round
 from assessment.refusals import Refused
 from assessment.visibility import access
 
 GZIP = {(200, "application/gzip"): OpenApiTypes.BINARY, (206, "application/gzip"): OpenApiTypes.BINARY}
+_SLUG = "[-a-zA-Z0-9_]+"
 
 
 class BadRequest(APIException):
@@ -44,7 +47,9 @@ class _AnyAccept(DefaultContentNegotiation):
         return renderers[0], renderers[0].media_type
 
 
-download_action = action(detail=True, content_negotiation_class=_AnyAccept)
+def download_action(method: Any) -> Any:
+    """A new decorator for each route, since routes that shared one would share their schema too."""
+    return action(detail=True, content_negotiation_class=_AnyAccept)(method)
 
 
 def refusal(code: str, detail: str, status: int) -> Response:
@@ -68,7 +73,7 @@ def file_refusal(error: Refused) -> Response:
     return reply
 
 
-def no_text() -> Response:
+def text_withheld() -> Response:
     return refusal("text-withheld", "Only teams in this round may have the text of its corpus.", 403)
 
 
@@ -78,7 +83,7 @@ def handle_exception(error: Exception, context: dict[str, Any]) -> Response | No
     return exception_handler(error, context)
 
 
-def query(
+def download_query(
     formats: Iterable[str], *, with_release: bool = True, **more: Any
 ) -> type[serializers.Serializer[Any]]:
     """The parameter is `as`, since the framework keeps `format` for itself."""
@@ -109,16 +114,44 @@ def checked(serializer: type[serializers.Serializer[Any]], data: Any) -> dict[st
     return dict(found.validated_data)
 
 
-class StartedViewSet(viewsets.ReadOnlyModelViewSet[Any]):
+def accepted(view: GenericAPIView[Any], row: Any) -> Response:
+    """For work that has been started. The client polls the row's `url`."""
+    body = view.get_serializer(row).data
+    return Response(body, status=202, headers={"Location": body["url"]})
+
+
+class ByRoundViewSet(viewsets.ReadOnlyModelViewSet[Any]):
     permission_classes = [IsOrganiser]
 
     def get_queryset(self) -> QuerySet[Any]:
-        rows, slug = (
-            super().get_queryset().select_related("round"),
-            self.request.query_params.get("round", ""),
-        )
+        rows = super().get_queryset().select_related("round")
+        slug = self.request.query_params.get("round", "")
         return rows.filter(round__slug=slug.replace("\0", "")) if slug else rows
 
-    def _accepted(self, row: Release | Analysis) -> Response:
-        body = self.get_serializer(row).data
-        return Response(body, status=202, headers={"Location": body["url"]})
+
+class RoundViewSet(viewsets.GenericViewSet[Round]):
+    lookup_field = "slug"
+    lookup_value_regex = _SLUG
+
+    def get_queryset(self) -> QuerySet[Round]:
+        return access.rounds(self.request.user)
+
+
+class OrganisedRoundViewSet(RoundViewSet):
+    permission_classes = [IsOrganiser]
+    pagination_class = None
+
+
+class ChallengeViewSet(viewsets.GenericViewSet[Challenge]):
+    lookup_field = "slug"
+    lookup_value_regex = _SLUG
+
+    def get_queryset(self) -> QuerySet[Challenge]:
+        return access.challenges(self.request.user)
+
+
+def routes(prefix: str, viewset: type[Any], basename: str) -> list[Any]:
+    """Several features can each add a viewset under one prefix, such as `rounds`."""
+    router = SimpleRouter()
+    router.register(prefix, viewset, basename)
+    return router.urls

@@ -1,3 +1,5 @@
+"""The audit log."""
+
 from assessment.models import AuditEntry, Round, User
 
 

@@ -9,6 +9,7 @@ from csp.decorators import csp_update
 from django import forms
 from django.contrib import messages
 from django.contrib.auth.views import redirect_to_login
+from django.core.paginator import Page, Paginator
 from django.http import Http404, HttpRequest, HttpResponse
 from django.http.response import HttpResponseBase
 from django.shortcuts import get_object_or_404, render
@@ -71,6 +72,10 @@ def too_many_uploads(request: HttpRequest) -> HttpResponse | None:
     reply = render(request, "429.html", status=429)
     reply["Retry-After"] = seconds
     return reply
+
+
+def asked_page(request: HttpRequest, rows: Any, size: int) -> Page[Any]:
+    return Paginator(rows, size).get_page(request.GET.get("page"))
 
 
 def whole_number(text: str | None) -> int | None:

@@ -1,5 +1,6 @@
 """A round's gold: adding it, saying which documents it stands for, and removing it."""
 
+from operator import attrgetter
 from typing import Any
 
 from django.core.files import File
@@ -44,7 +45,8 @@ def _sent_before(round: Round, gold: Gold) -> Gold | None:
     # Sent again without a word on its documents, it keeps what was said of them.
     compared = [name for name in _SAME if gold.documents or name not in ("documents", "ids_sha256")]
     compared.remove("file_name")
-    return next((o for o in alive if all(getattr(o, name) == getattr(gold, name) for name in compared)), None)
+    identity = attrgetter(*compared)
+    return next((sent for sent in alive if identity(sent) == identity(gold)), None)
 
 
 @transaction.atomic
@@ -69,9 +71,8 @@ def copy_of(gold: Gold) -> Gold:
 def read_again(gold: Gold, new: Gold, *, by: User | None) -> Gold:
     """`new` is a changed `copy_of` it, and takes its place. What ranks an opened round stays for now."""
     round = reset.locked_with_jobs(gold.round)
-    if pending := round.gold.filter(
-        state=Upload.State.PENDING, **{n: getattr(new, n) for n in _SAME}
-    ).first():
+    same_file = round.gold.filter(**{name: getattr(new, name) for name in _SAME})
+    if pending := same_file.filter(state=Upload.State.PENDING).first():
         return pending
     gold = round.gold.filter(pk=gold.pk).first() or gold
     new.save()

@@ -1,6 +1,6 @@
-"""Loading corpora and gold, which only organisers may do or see."""
+"""Loading gold, which only organisers may do or see."""
 
-from typing import Any, cast
+from typing import Any
 
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
@@ -9,17 +9,12 @@ from rest_framework.parsers import FormParser, MultiPartParser
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from assessment.common.api import checked
-from assessment.common.serializers import ProblemSerializer, RefusalSerializer
-from assessment.common.steps.api import step_schema, take_step
-from assessment.gold.actions import copy_of, load_gold, read_again, remove_gold, state_documents
-from assessment.handouts import actions as handouts
-from assessment.models import Gold, Round, User
-from assessment.rounds.corpus_api import (
-    UPLOAD_FIELDS,
-    CorpusUploadSerializer,
-    LoadingViewSet,
-)
+from assessment.common.api import accepted, checked
+from assessment.common.pages import user_of
+from assessment.common.serializers import ProblemSerializer, RefusalSerializer, api_link, round_field
+from assessment.gold.actions import copy_of, load_gold, read_again, state_documents
+from assessment.models import Gold
+from assessment.rounds.corpus_api import UPLOAD_FIELDS, CorpusUploadSerializer, LoadingViewSet
 
 
 class DocumentsSerializer(serializers.Serializer[Any]):
@@ -34,12 +29,12 @@ class DocumentsSerializer(serializers.Serializer[Any]):
 
 class GoldUploadSerializer(CorpusUploadSerializer, DocumentsSerializer):
     language = None  # type: ignore[assignment]
-    round = serializers.SlugRelatedField("slug", queryset=Round.objects.all())
+    round = round_field()
     role = serializers.ChoiceField(Gold.Role.choices)
 
 
 class GoldSerializer(serializers.ModelSerializer[Gold]):
-    url = serializers.HyperlinkedIdentityField(view_name="api:gold-detail")
+    url = api_link("gold-detail")
     round = serializers.CharField(source="round.slug")
     problems = ProblemSerializer(many=True)
 
@@ -60,7 +55,7 @@ class GoldCorpora(LoadingViewSet):
         file = (given := checked(GoldUploadSerializer, request.data)).pop("file")
         ids = given.pop("ids")
         state_documents(gold := Gold(**given), gold.documents, ids)
-        return self._received(load_gold(gold, file, by=cast(User, request.user)))
+        return accepted(self, load_gold(gold, file, by=user_of(request)))
 
     @extend_schema(request=DocumentsSerializer, responses={202: GoldSerializer, 409: RefusalSerializer})
     @action(
@@ -72,17 +67,4 @@ class GoldCorpora(LoadingViewSet):
         new = copy_of(gold)
         if any(given.values()):
             state_documents(new, **given)
-        return self._received(read_again(gold, new, by=cast(User, request.user)))
-
-    @step_schema()
-    def destroy(self, request: Request, pk: str) -> Response:
-        """Remove gold that does not rank an opened round."""
-        gold, by = self.get_object(), cast(User, request.user)
-        return take_step(request, lambda confirmed: remove_gold(gold, by=by, confirmed=confirmed))
-
-    @step_schema()
-    @action(detail=True, methods=["post"], url_path="hand-out")
-    def hand_out(self, request: Request, pk: str) -> Response:
-        """Let teams download it. If it ranks the runs, they also get their full reports."""
-        gold, by = self.get_object(), cast(User, request.user)
-        return take_step(request, lambda confirmed: handouts.hand_out(gold, by=by, confirmed=confirmed))
+        return accepted(self, read_again(gold, new, by=user_of(request)))

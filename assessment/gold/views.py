@@ -1,12 +1,10 @@
-"""A file of gold: what was read from it, which documents it stands for, and changing the leaderboard."""
+"""A file of gold: what was read from it, and which documents it stands for."""
 
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
-from django.views.decorators.http import require_POST
 
-from assessment.common.confirming import confirmation
-from assessment.common.pages import refusals_in, showing_outcome, user_of
-from assessment.gold.actions import copy_of, read_again, remove_gold, state_documents
+from assessment.common.pages import refusals_in, user_of
+from assessment.gold.actions import copy_of, read_again, state_documents
 from assessment.gold.forms import DocumentsForm
 from assessment.models import Gold
 from assessment.visibility.gold import outdated_gold
@@ -27,18 +25,6 @@ def gold_page(request: HttpRequest, pk: int) -> HttpResponse:
                 state_documents(new, **form.cleaned_data)
             read_again(gold, new, by=user_of(request))
             return redirect("organise:files", gold.round.slug)
-    context = {
-        "round": gold.round,
-        "gold": gold,
-        "form": form,
-        "is_outdated": gold == outdated_gold(gold.round),
-    }
+    is_outdated = gold == outdated_gold(gold.round)
+    context = {"round": gold.round, "gold": gold, "form": form, "is_outdated": is_outdated}
     return render(request, "gold/gold.html", context)
-
-
-@require_POST
-def remove(request: HttpRequest, pk: int) -> HttpResponse:
-    gold = get_object_or_404(Gold, pk=pk)
-    with showing_outcome(request, f"The gold “{gold}” is removed."):
-        remove_gold(gold, by=user_of(request), confirmed=confirmation(request))
-    return redirect("organise:files", gold.round.slug)

@@ -1,47 +1,88 @@
-from typing import Any, cast
+"""The files that are handed out, and the announcements."""
 
+from typing import Any
+
+from django.db.models import QuerySet
 from django.http import Http404
 from django.http.response import HttpResponseBase
 from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import extend_schema
-from rest_framework import viewsets
+from rest_framework import serializers, viewsets
 from rest_framework.decorators import action
-from rest_framework.generics import get_object_or_404
+from rest_framework.parsers import MultiPartParser
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from assessment.common.api import IsOrganiser, download_action, no_text
+from assessment.common.api import (
+    ChallengeViewSet,
+    OrganisedRoundViewSet,
+    RoundViewSet,
+    checked,
+    download_action,
+    text_withheld,
+)
 from assessment.common.downloads import download
-from assessment.common.serializers import RefusalSerializer
 from assessment.common.steps.api import step_schema, take_step
-from assessment.handouts import actions as handouts
-from assessment.models import Handout, User
+from assessment.handouts import actions
+from assessment.handouts.serializers import AnnouncementSerializer, HandoutSerializer
+from assessment.models import Handout
+from assessment.rounds import uploads
 from assessment.visibility import access
 
 
 class Handouts(viewsets.GenericViewSet[Handout]):
     queryset = Handout.objects.none()
-    serializer_class = RefusalSerializer
 
-    def _handout(self, pk: str) -> Any:
-        return get_object_or_404(Handout, pk=pk, round__in=access.rounds(self.request.user))
+    def get_queryset(self) -> QuerySet[Handout]:
+        return Handout.objects.filter(round__in=access.rounds(self.request.user))
 
     @extend_schema(responses={(200, "application/octet-stream"): OpenApiTypes.BINARY})
     @download_action
     def download(self, request: Request, pk: str) -> HttpResponseBase:
         """A file that the organisers hand out, as they uploaded it."""
-        handout, user = self._handout(pk), request.user
+        handout, user = self.get_object(), request.user
         if not (access.is_organiser(user) or handout in access.handouts(user, handout.round)):
             if access.may_read_text(user, handout.round):
                 raise Http404
-            return no_text()
+            return text_withheld()
         return download(request._request, handout.sha256, handout.file_name, "application/octet-stream")
 
-    @step_schema()
-    @action(detail=True, methods=["post"], permission_classes=[IsOrganiser])
-    def remove(self, request: Request, pk: str) -> Response:
-        """For organisers: stop handing it out."""
-        handout, by = self._handout(pk), cast(User, request.user)
-        return take_step(
-            request, lambda confirmed: handouts.remove_handout(handout, by=by, confirmed=confirmed)
-        )
+
+class RoundHandouts(RoundViewSet):
+    @extend_schema(responses=HandoutSerializer(many=True))
+    @action(detail=True, pagination_class=None)
+    def handouts(self, request: Request, slug: str) -> Response:
+        """The guidelines, gold and baselines that the organisers hand out."""
+        shown = access.handouts(request.user, self.get_object())
+        return Response(HandoutSerializer(shown, many=True, context={"request": request}).data)
+
+    @extend_schema(responses=AnnouncementSerializer(many=True))
+    @action(detail=True, pagination_class=None)
+    def announcements(self, request: Request, slug: str) -> Response:
+        """Those of the round and of its challenge, newest first."""
+        shown = access.announcements(request.user, self.get_object().siblings)
+        return Response(AnnouncementSerializer(shown, many=True).data)
+
+
+class ChallengeAnnouncements(ChallengeViewSet):
+    @extend_schema(responses=AnnouncementSerializer(many=True))
+    @action(detail=True, pagination_class=None)
+    def announcements(self, request: Request, slug: str) -> Response:
+        """Newest first."""
+        shown = access.announcements(request.user, self.get_object().rounds.all())
+        return Response(AnnouncementSerializer(shown, many=True).data)
+
+
+class HandoutFileSerializer(serializers.Serializer[Any]):
+    file = serializers.FileField()
+    name = serializers.CharField(max_length=200, default="", allow_blank=True)
+
+
+class NewHandouts(OrganisedRoundViewSet):
+    @step_schema(HandoutFileSerializer)
+    @action(detail=True, methods=["post"], parser_classes=[MultiPartParser])
+    def handouts(self, request: Request, slug: str) -> Response:
+        """Hand a file out to the teams."""
+        round, given = self.get_object(), checked(HandoutFileSerializer, request.data)
+        file = uploads.keep(given["file"])
+        return take_step(request, actions.add_file, round, given["name"] or file.file_name, file)

@@ -1,14 +1,9 @@
-from typing import Any, cast
+from typing import Any
 
 from rest_framework import mixins, serializers, viewsets
-from rest_framework.decorators import action
-from rest_framework.request import Request
-from rest_framework.response import Response
 
 from assessment.common.api import IsOrganiser
-from assessment.common.steps.api import step_schema, take_step
-from assessment.jobs import recovery
-from assessment.models import Job, User
+from assessment.models import Job
 
 
 class JobSerializer(serializers.Serializer[Any]):
@@ -27,10 +22,3 @@ class FailedJobs(mixins.ListModelMixin, viewsets.GenericViewSet[Job]):
 
     def filter_queryset(self, queryset: Any) -> Any:
         return queryset.filter(state=Job.State.FAILED) if self.action == "list" else queryset
-
-    @step_schema()
-    @action(detail=True, methods=["post"])
-    def retry(self, request: Request, pk: str) -> Response:
-        """Queue the job again."""
-        job = self.get_object()
-        return take_step(request, lambda _: recovery.retry(job, by=cast(User, request.user)))

@@ -1,4 +1,4 @@
-"""A round's life: its settings, opening, closing, and what follows."""
+"""Creating a round, changing its settings, opening and closing it, and releasing its hidden part."""
 
 from collections.abc import Collection
 from contextlib import suppress
@@ -15,8 +15,7 @@ from assessment.common.plans import Confirmation, require_confirmation
 from assessment.jobs import heartbeat, tasks
 from assessment.models import Corpus, Round, Transfer, User
 from assessment.models.rounds import stop_words_of
-from assessment.organising import drafts
-from assessment.organising import effects as round_effects
+from assessment.organising import drafts, effects
 from assessment.refusals import Refused
 from assessment.releases.jobs.write_editions import enqueue_missing_editions
 from assessment.results.jobs.compare_with_best import enqueue_rank_test
@@ -94,7 +93,7 @@ def change_settings(
     if old.state == Round.State.DRAFT:
         require_confirmation(step, drafts.effects_of_change(old, changes), confirmed)
     else:
-        require_confirmation(step, round_effects.of_settings(old, round), confirmed)
+        require_confirmation(step, effects.of_settings(old, round), confirmed)
     if "groups" in changes:
         round.groups_follow_gold = False
     if "language" in changes and "corpus" not in changes:
@@ -103,10 +102,15 @@ def change_settings(
     log.record(by, round, f"Changed {'; '.join(changes.values())}.")
     if old.state == Round.State.DRAFT:
         drafts.forget_results(round, changes)
-    elif round_effects.reopens(old, round):
+    elif effects.reopens(old, round):
         return open_round(round, by=by)
     _catch_up(round)
     return round
+
+
+def switch(round: Round, *, by: User, confirmed: Confirmation, step: str, **settings: bool) -> Round:
+    vars(round).update(settings)
+    return change_settings(round, settings, by=by, confirmed=confirmed, step=step)
 
 
 def _split_again(corpus: Corpus, language: str, by: User | None) -> Corpus:
@@ -149,7 +153,7 @@ def open_round(
 ) -> Round:
     """A closed round can open again for as long as its silver standard is not published."""
     round = round.locked()
-    if obstacle := round_effects.obstacle_to_opening(round):
+    if obstacle := effects.obstacle_to_opening(round):
         raise obstacle
     is_first, public_before = round.state == Round.State.DRAFT, Round.objects.public_parts()
     settle_gold_standard(round)
@@ -158,10 +162,8 @@ def open_round(
     round.save()
     _hide_in_other_corpora()
     # What it hides is known only now. If the step is not confirmed, all of this is rolled back.
-    effects = (
-        round_effects.of_opening(round, public_before) if is_first else round_effects.of_reopening(round)
-    )
-    require_confirmation(step, effects, confirmed)
+    plan = effects.of_opening(round, public_before) if is_first else effects.of_reopening(round)
+    require_confirmation(step, plan, confirmed)
     log.record(by, round, "Opened the round.")
     _catch_up(round)
     for other in Round.objects.filter(reference__round=round).exclude(pk=round.pk).order_by("id"):
@@ -180,7 +182,7 @@ def close_round(round: Round, *, by: User | None, confirmed: Confirmation = None
     round = round.locked()
     if round.state != Round.State.OPEN:
         raise Refused("The round is not open.", "round-not-open")
-    require_confirmation("Close the round", round_effects.of_closing(round), confirmed)
+    require_confirmation("Close the round", effects.of_closing(round), confirmed)
     round.state, round.closed_at = Round.State.CLOSED, timezone.now()
     round.save()
     log.record(by, round, "Closed the round.")
@@ -230,7 +232,7 @@ def reveal(round: Round, *, by: User | None, confirmed: Confirmation = None) -> 
     if rounds := [other for other in rounds if other.revealed_at is None]:
         Round.objects.filter(pk__in=[other.pk for other in rounds]).update(revealed_at=timezone.now())
         require_confirmation(
-            "Release the hidden part", round_effects.of_revealing(rounds, public_before), confirmed
+            "Release the hidden part", effects.of_revealing(rounds, public_before), confirmed
         )
     for other in rounds:
         log.record(by, other, "Released the hidden part.")

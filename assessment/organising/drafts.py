@@ -23,7 +23,7 @@ def _locked_draft(round: Round) -> Round:
     return round
 
 
-def _losing(releases: Iterable[Release]) -> Iterator[str]:
+def _effects_of_deleting(releases: Iterable[Release]) -> Iterator[str]:
     if titles := [release.title.lower() for release in sorted(releases, key=lambda release: release.pk)]:
         yield f"This deletes {', '.join(titles)}, with the reports. You can build a seed standard again."
 
@@ -47,7 +47,7 @@ def effects_of_change(round: Round, changed: Collection[str]) -> list[str]:
     """What a draft loses with these settings. Reports are left unsaid, since they come back by themselves."""
     if not _changes_reading(changed):
         return []
-    effects = list(_losing(round.releases.all()))
+    effects = list(_effects_of_deleting(round.releases.all()))
     if round.submissions.usable().not_replaced().filter(counts=False).exists():
         effects.append("The seed runs are read again, and those that you set aside then count again.")
     return effects
@@ -77,8 +77,12 @@ def _delete_runs(runs: QuerySet[Submission]) -> None:
 def remove_seed(run: Submission, *, by: User | None, confirmed: Confirmation = None) -> None:
     round = _locked_draft(run.round)
     run = round.submissions.filter(pk=run.pk).first() or run
-    built = [r for r in round.releases.all() if any(listed["submission"] == run.pk for listed in r.runs)]
-    effects = [f"The seed run {run} is deleted. To have it back, upload it again.", *_losing(built)]
+    builds = round.releases.all()
+    built = [build for build in builds if any(listed["submission"] == run.pk for listed in build.runs)]
+    effects = [
+        f"The seed run {run} is deleted. To have it back, upload it again.",
+        *_effects_of_deleting(built),
+    ]
     if fallback := counting.fallback(round, run):
         effects.append(f"The earlier {fallback} ({fallback.file_name}), whose place it took, counts again.")
     require_confirmation("Remove the seed run", effects, confirmed)

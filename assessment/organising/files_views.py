@@ -1,4 +1,4 @@
-"""A round's corpus, seed runs and gold: adding, replacing and removing them."""
+"""A round's Files tab: its corpus, seed runs, gold, hand-outs and lists of concepts."""
 
 from typing import Any
 
@@ -19,7 +19,7 @@ from assessment.gold.actions import load_gold
 from assessment.gold.forms import GoldForm
 from assessment.handouts import actions as handouts
 from assessment.handouts.forms import HandoutForm
-from assessment.models import Corpus, Gold, Handout, Job, Round, Submission, Upload, User
+from assessment.models import Corpus, Gold, Job, Round, Submission, Upload, User
 from assessment.organising import actions, drafts
 from assessment.organising.forms import CorpusForm, EquivalentsForm, SeedForm, ValidIdsForm
 from assessment.organising.views import ranking_notices
@@ -114,14 +114,6 @@ def files_page(request: HttpRequest, slug: str) -> HttpResponse:
 
 
 @require_POST
-def remove_seed(request: HttpRequest, pk: int) -> HttpResponse:
-    run = get_object_or_404(Submission, pk=pk, team__is_seed=True)
-    with showing_outcome(request, f"The seed run {run} is removed."):
-        drafts.remove_seed(run, by=user_of(request), confirmed=confirmation(request))
-    return redirect("organise:files", run.round.slug)
-
-
-@require_POST
 def use_corpus(request: HttpRequest, slug: str, pk: int) -> HttpResponse:
     corpus = get_object_or_404(Corpus, pk=pk, state=Upload.State.ACCEPTED)
     with showing_outcome(request, "The corpus is replaced."):
@@ -129,34 +121,3 @@ def use_corpus(request: HttpRequest, slug: str, pk: int) -> HttpResponse:
             shown_round(request, slug), corpus, by=user_of(request), confirmed=confirmation(request)
         )
     return redirect("organise:files", slug)
-
-
-@require_POST
-def add_baseline(request: HttpRequest, slug: str) -> HttpResponse:
-    with showing_outcome(request, "The baseline is being trained. Its output will appear as a seed run."):
-        uploads.add_baseline(shown_round(request, slug), by=user_of(request))
-    return redirect("organise:files", slug)
-
-
-def _hand_out(request: HttpRequest, upload: Gold | Submission) -> HttpResponse:
-    with showing_outcome(request, f"“{upload}” is handed out."):
-        handouts.hand_out(upload, by=user_of(request), confirmed=confirmation(request))
-    return redirect("organise:files", upload.round.slug)
-
-
-@require_POST
-def hand_out_gold(request: HttpRequest, pk: int) -> HttpResponse:
-    return _hand_out(request, get_object_or_404(Gold, pk=pk))
-
-
-@require_POST
-def hand_out_seed(request: HttpRequest, pk: int) -> HttpResponse:
-    return _hand_out(request, get_object_or_404(Submission, pk=pk, team__is_seed=True))
-
-
-@require_POST
-def remove_handout(request: HttpRequest, pk: int) -> HttpResponse:
-    handout = get_object_or_404(Handout, pk=pk)
-    with showing_outcome(request, f"“{handout}” is no longer handed out."):
-        handouts.remove_handout(handout, by=user_of(request), confirmed=confirmation(request))
-    return redirect("organise:files", handout.round.slug)

@@ -33,9 +33,9 @@ def open_next_round(round: Round, *, by: User | None, confirmed: Confirmation = 
         raise Refused(
             "Publish a silver standard first: it becomes the next round's reference.", "not-published"
         )
-    slugs = (_numbered(round.slug, "-", step) for step in count(1))
+    slugs = (_next_name(round.slug, "-", increase) for increase in count(1))
     following = Round(
-        title=_numbered(round.title, ", round ", 1),
+        title=_next_name(round.title, ", round ", 1),
         slug=next(slug for slug in slugs if not Round.objects.filter(slug=slug).exists()),
         previous=round,
         reference=reference,
@@ -66,8 +66,8 @@ def _carry_files(round: Round, following: Round) -> None:
         handout.save(force_insert=True)
 
 
-def _numbered(name: str, separator: str, step: int) -> str:
+def _next_name(name: str, separator: str, increase: int) -> str:
     """`genes-1` is followed by `genes-2`, and so is `genes`. A year, as in `ner-2027`, is no round number."""
     found = re.fullmatch(r"(.*[- ])(\d{1,2})", name)
     stem, number = (found[1], int(found[2])) if found else (name + separator, 1)
-    return f"{stem[: 76 if separator == '-' else 196]}{number + step}"
+    return f"{stem[: 76 if separator == '-' else 196]}{number + increase}"

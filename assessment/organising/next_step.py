@@ -19,7 +19,7 @@ from assessment.submissions.exclusions import marks_of
 from assessment.visibility.gold import unstated_gold, waiting_gold
 
 
-class Step(NamedTuple):
+class Advice(NamedTuple):
     """Without a label there is nothing to do but wait."""
 
     text: str
@@ -33,82 +33,84 @@ def _page(name: str, round: Round) -> str:
     return reverse(f"organise:{name}", args=[round.slug])
 
 
-def _action(text: str, label: str, round: Round, step: str) -> Step:
-    return Step(text, label, reverse("organise:step", args=[round.slug, step]), is_post=True)
+def _button(text: str, label: str, round: Round, step: str) -> Advice:
+    return Advice(text, label, _page(f"{step}-round", round), is_post=True)
 
 
-def trouble(round: Round, workers: Iterable[WorkerStatus]) -> list[Step]:
+def trouble(round: Round, workers: Iterable[WorkerStatus]) -> list[Advice]:
     """What should be mended before the next step is taken."""
     found = []
     if failed := jobs_of(round).filter(state=Job.State.FAILED, parent=None).count():
-        found.append(Step(f"{failed} job(s) of this round failed.", "See the cause and retry", "#faults"))
+        found.append(Advice(f"{failed} job(s) of this round failed.", "See the cause and retry", "#faults"))
     if absent := [status.purpose.lower() for status in workers if not status.alive]:
         text = (
             f"No worker is running for: {'; '.join(absent)}. That work waits until the operator starts one."
         )
-        found.append(Step(text))
+        found.append(Advice(text))
     return found
 
 
-def next_step(round: Round) -> Step:
+def next_step(round: Round) -> Advice:
     if round.state == Round.State.DRAFT:
         return _before_opening(round)
     if step := _state_documents(round):
         return step
     if waiting_gold(round):
         text = "New test gold is ready. It does not rank the runs until you confirm it."
-        return _action(text, "See what would change", round, "rescore")
+        return _button(text, "See what would change", round, "rescore")
     if round.state == Round.State.CLOSED:
         return _after_closing(round)
     if not round.deadline:
-        return _action("Teams are uploading, and there is no deadline.", "Close the round", round, "close")
+        return _button("Teams are uploading, and there is no deadline.", "Close the round", round, "close")
     text = "Nothing: it closes by itself at the last deadline. Closing it sooner also ends every extension."
-    return _action(text, "Close the round now", round, "close")._replace(look="secondary")
+    return _button(text, "Close the round now", round, "close")._replace(look="secondary")
 
 
-def _before_opening(round: Round) -> Step:
+def _before_opening(round: Round) -> Advice:
     if round.corpus.state == Upload.State.PENDING:
-        return Step("The corpus is being loaded.")
+        return Advice("The corpus is being loaded.")
     if round.corpus.state != Upload.State.ACCEPTED:
-        return Step("The corpus could not be loaded.", "Upload another corpus", _page("files", round))
+        return Advice("The corpus could not be loaded.", "Upload another corpus", _page("files", round))
     if fault := round.fault_in_settings:
-        return Step(fault, "Change the settings", _page("settings", round))
+        return Advice(fault, "Change the settings", _page("settings", round))
     usable_gold = round.gold.filter(state__in=(Upload.State.PENDING, Upload.State.ACCEPTED))
     if not round.groups.strip() and not usable_gold.exists():
-        return Step("The round takes its groups from its first gold.", "Add the gold", _page("files", round))
+        return Advice(
+            "The round takes its groups from its first gold.", "Add the gold", _page("files", round)
+        )
     if any(rows.filter(state=Upload.State.PENDING).exists() for rows in (round.submissions, round.gold)):
-        return Step("The seed runs and the gold are being checked.")
+        return Advice("The seed runs and the gold are being checked.")
     if step := _mend_files(round) or _state_documents(round) or _towards_a_reference(round):
         return step
     if (deadline := round.last_deadline) and deadline <= timezone.now():
-        return Step("The deadline has passed already.", "Move the deadline", _page("settings", round))
+        return Advice("The deadline has passed already.", "Move the deadline", _page("settings", round))
     text = "Opening shows the round to participants, and fixes its corpus, hidden part, reference and metric."
-    return _action(text, "Open the round", round, "open")
+    return _button(text, "Open the round", round, "open")
 
 
-def _state_documents(round: Round) -> Step | None:
+def _state_documents(round: Round) -> Advice | None:
     if (gold := unstated_gold(round)) is None:
         return None
     url = reverse("organise:gold", args=[gold.pk])
-    return Step(effects.question_on_documents(gold), "Say which documents are scored", url)
+    return Advice(effects.question_on_documents(gold), "Say which documents are scored", url)
 
 
-def _mend_files(round: Round) -> Step | None:
+def _mend_files(round: Round) -> Advice | None:
     """A file that has been sent again and accepted needs no mending."""
     seeds = round.submissions.filter(withdrawn_at=None).exclude(
         team__in=round.submissions.counting().values("team")
     )
     gold = round.gold.exclude(role__in=round.gold.filter(state=Upload.State.ACCEPTED).values("role"))
     if count := sum(files.filter(state=Upload.State.REJECTED).count() for files in (seeds, gold)):
-        return Step(
+        return Advice(
             f"{count} seed or gold file(s) were rejected.", "Replace or remove them", _page("files", round)
         )
     return None
 
 
-def _towards_a_reference(round: Round) -> Step | None:
+def _towards_a_reference(round: Round) -> Advice | None:
     if round.ranks_by_gold:
-        add = Step(
+        add = Advice(
             "Runs are ranked against test gold, and the round has none.",
             "Add the gold",
             _page("files", round),
@@ -122,16 +124,16 @@ def _towards_a_reference(round: Round) -> Step | None:
     if not round.submissions.counting().exists():
         return None
     if round.reference is None:
-        return Step(
+        return Advice(
             "Harmonise the seed runs into a reference, so that teams get scores from their first upload.",
             *build,
         )
     if effects.has_stale_seed_standard(round):
-        return Step("The seed runs have changed since the reference was built from them.", *build)
+        return Advice("The seed runs have changed since the reference was built from them.", *build)
     return None
 
 
-def _review(round: Round, *, is_seed: bool) -> Step | None:
+def _review(round: Round, *, is_seed: bool) -> Advice | None:
     """A build from before the last publication was passed over. One from before a reopening lacks runs."""
     builds = round.releases.filter(is_seed=is_seed)
     published = builds.aggregate(last=Max("published_at"))["last"]
@@ -139,23 +141,23 @@ def _review(round: Round, *, is_seed: bool) -> Step | None:
         builds = builds.filter(created_at__gte=since)
     for build in builds.filter(published_at=None):
         if build.state == Release.State.PENDING:
-            return Step(f"{build.title} is under way.")
+            return Advice(f"{build.title} is under way.")
         if build.state == Release.State.BUILT and not publication.obstacle(build):
             text = f"{build.title} is ready, and only organisers see it. Publish it, or discard it."
-            return Step(text, "Review and publish", reverse("organise:release", args=[build.pk]))
+            return Advice(text, "Review and publish", reverse("organise:release", args=[build.pk]))
     return None
 
 
-def _without_runs(round: Round) -> Step:
+def _without_runs(round: Round) -> Advice:
     text = "No run counts, so there is nothing to harmonise."
     if (obstacle := effects.obstacle_to_opening(round)) is None:
-        return _action(text, "Open it again", round, "open")
+        return _button(text, "Open it again", round, "open")
     if round.revealed_at:
-        return Step(f"{text} {obstacle}", "Start a new round", reverse("organise:new"))
-    return Step(f"{text} {obstacle}", "Change the settings", _page("settings", round))
+        return Advice(f"{text} {obstacle}", "Start a new round", reverse("organise:new"))
+    return Advice(f"{text} {obstacle}", "Change the settings", _page("settings", round))
 
 
-def _towards_a_build(round: Round) -> Step:
+def _towards_a_build(round: Round) -> Advice:
     def start(kind: str) -> str:
         return reverse("organise:analyse", args=[round.slug, kind])
 
@@ -163,45 +165,47 @@ def _towards_a_build(round: Round) -> Step:
     if not marks:
         return _without_runs(round)
     if all(run["exclusion"] for run in marks):
-        return Step("Every run is excluded from the vote.", "Let a run vote", _page("runs", round))
+        return Advice("Every run is excluded from the vote.", "Let a run vote", _page("runs", round))
     build = "Build a silver standard", _page("build", round)
     if all(run["exclusion"] or run["trained_on_silver"] for run in marks):
-        return Step(
+        return Advice(
             "The runs were trained on a silver standard, and vote only if the build lets them.", *build
         )
     if not analyses.current(round, Analysis.SCREEN):
         text = "Look for spam and copies among the runs that count, before they vote."
         if round.ranks_by_gold:
             text = f"The ranking is final. The runs can also make a silver standard. {text}"
-        return Step(text, "Screen the runs", start(Analysis.SCREEN), is_post=True)
+        return Advice(text, "Screen the runs", start(Analysis.SCREEN), is_post=True)
     last = round.analyses.filter(kind=Analysis.COMPARE).values_list("state", flat=True).first()
     if last == Analysis.State.REJECTED:
-        return Step("The methods could not be compared, so choose one yourself.", *build)
+        return Advice("The methods could not be compared, so choose one yourself.", *build)
     text = "See what each method would give, and build the best from its row."
-    return Step(text, "Compare the methods", start(Analysis.COMPARE), is_post=True)
+    return Advice(text, "Compare the methods", start(Analysis.COMPARE), is_post=True)
 
 
-def _unsettled(round: Round) -> Step | None:
+def _unsettled(round: Round) -> Advice | None:
     """What keeps a closed round from building and publishing."""
     runs, arriving = releases.runs_in_time(round), transfers.transfers_in_progress(round).count()
     if waiting := arriving + runs.filter(state=Upload.State.PENDING).count():
         text = f"Closing waits for {waiting} upload(s) that began in time to arrive and be checked."
         if arriving:
             text += " One that stops arriving is given up after a short break, and you can cancel it below."
-        return Step(text)
+        return Advice(text)
     if round.gold.filter(state=Upload.State.PENDING).exists():
-        return Step("The gold is being checked.")
+        return Advice("The gold is being checked.")
     if releases.failed_runs(runs).exists():
-        return Step("A server fault stopped the check of a run.", "Retry or exclude it", "#unchecked")
+        return Advice("A server fault stopped the check of a run.", "Retry or exclude it", "#unchecked")
     if round.gold.filter(state=Upload.State.FAILED).exists():
-        return Step("A server fault stopped the check of gold.", "Retry or remove it", _page("files", round))
+        return Advice(
+            "A server fault stopped the check of gold.", "Retry or remove it", _page("files", round)
+        )
     return None
 
 
-def _after_closing(round: Round) -> Step:
+def _after_closing(round: Round) -> Advice:
     if step := _unsettled(round):
         return step
-    unblind = _action("The round is blind: no team has seen a score.", "Show the results", round, "unblind")
+    unblind = _button("The round is blind: no team has seen a score.", "Show the results", round, "unblind")
     if round.ranks_by_gold and round.blind:
         return unblind
     if step := _review(round, is_seed=False):
@@ -211,6 +215,6 @@ def _after_closing(round: Round) -> Step:
     if round.blind:
         return unblind
     if following := Round.objects.filter(previous=round).first():
-        return Step("This round is finished.", f"Go to {following}", _page("round", following))
+        return Advice("This round is finished.", f"Go to {following}", _page("round", following))
     text = "The results are out. A next round takes over the settings, and is scored against this one."
-    return _action(text, "Open the next round", round, "next")
+    return _button(text, "Open the next round", round, "next")

@@ -1,14 +1,13 @@
-"""Creating a round, changing its settings, and deleting it while it is a draft."""
+"""Creating a round, and changing its settings."""
 
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
-from django.views.decorators.http import require_POST
 
 from assessment.common.confirming import confirmation
-from assessment.common.pages import one_of_several, refusals_in, showing_outcome, shown_round, user_of
+from assessment.common.pages import one_of_several, refusals_in, shown_round, user_of
 from assessment.models import Corpus, Round
-from assessment.organising import actions, drafts, round_file, round_toml
+from assessment.organising import actions, round_file, round_toml
 from assessment.organising.forms import NewRoundForm, RoundFileForm
 from assessment.organising.named_files import NamedFiles
 from assessment.rounds import uploads
@@ -17,7 +16,7 @@ from assessment.rounds.settings import RoundSettings
 
 def new_round(request: HttpRequest) -> HttpResponse:
     plain = one_of_several(request, NewRoundForm, "round")
-    described = one_of_several(request, RoundFileForm, "toml")
+    from_file = one_of_several(request, RoundFileForm, "toml")
     by = user_of(request)
     if plain.is_valid():
         title, file, corpus = (plain.cleaned_data[name] for name in ("title", "file", "corpus"))
@@ -36,10 +35,10 @@ def new_round(request: HttpRequest) -> HttpResponse:
         )
         messages.success(request, "The round is created as a draft. Now set its rules.")
         return redirect("organise:settings", round.slug)
-    if described.is_valid():
-        given = described.cleaned_data
+    if from_file.is_valid():
+        given = from_file.cleaned_data
         files = NamedFiles(given["named"] or (), given["folder"] or (), given["paths"].splitlines())
-        with refusals_in(described):
+        with refusals_in(from_file):
             round = round_file.create_from_toml(
                 given["toml"].read(round_toml.MAX_BYTES + 1), files.take, by=by
             )
@@ -47,7 +46,7 @@ def new_round(request: HttpRequest) -> HttpResponse:
                 advice = "If that is wrong, delete the draft and send the files as a folder."
                 messages.warning(request, " ".join([*files.guesses, advice]))
             return redirect("organise:round", round.slug)
-    return render(request, "organising/new.html", {"plain": plain, "described": described})
+    return render(request, "organising/new.html", {"plain": plain, "from_file": from_file})
 
 
 def settings_page(request: HttpRequest, slug: str) -> HttpResponse:
@@ -62,11 +61,3 @@ def settings_page(request: HttpRequest, slug: str) -> HttpResponse:
             messages.success(request, "The settings are saved.")
             return redirect("organise:round", round.slug)
     return render(request, "organising/settings.html", {"round": round, "form": form})
-
-
-@require_POST
-def delete_draft(request: HttpRequest, slug: str) -> HttpResponse:
-    round = shown_round(request, slug)
-    with showing_outcome(request, f"“{round}” is deleted."):
-        drafts.delete_draft(round, by=user_of(request), confirmed=confirmation(request))
-    return redirect("organise:home")

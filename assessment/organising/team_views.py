@@ -1,16 +1,22 @@
-"""A round's teams and their runs."""
+"""A round's teams, and one team's approval, deadline and members."""
 
 from django.contrib import messages
-from django.core.paginator import Paginator
-from django.db.models import Count, Exists, F, FilteredRelation, OuterRef, Prefetch, Q
+from django.db.models import Exists, OuterRef
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 
 from assessment.accounts import actions as accounts
 from assessment.accounts import teams
-from assessment.common.confirming import asks_first, confirmation
+from assessment.common.confirming import confirmation
 from assessment.common.links import site_url
-from assessment.common.pages import refusals_in, showing_outcome, shown_round, user_of, whole_number
+from assessment.common.pages import (
+    asked_page,
+    refusals_in,
+    showing_outcome,
+    shown_round,
+    user_of,
+    whole_number,
+)
 from assessment.common.resent_forms import is_repeat
 from assessment.models import Entry, Team
 from assessment.organising.forms import ExtensionForm
@@ -22,24 +28,14 @@ _PER_PAGE = 50
 
 def teams_page(request: HttpRequest, slug: str) -> HttpResponse:
     round = shown_round(request, slug)
-    listed = (
-        Team.objects.filter(is_seed=False)
-        .annotate(entry=FilteredRelation("entries", condition=Q(entries__round=round)))
-        .annotate(
-            approval=F("entry__state"),
-            extension=F("entry__extension"),
-            is_waiting=Exists(round.entries.filter(team=OuterRef("pk"), state=Entry.State.REQUESTED)),
-            runs=Count("submissions", filter=Q(submissions__round=round, submissions__counts=True)),
-        )
-        .order_by("-is_waiting", "name")
-    )
-    page = Paginator(listed, _PER_PAGE).get_page(request.GET.get("page"))
+    is_waiting = Exists(round.entries.filter(team=OuterRef("pk"), state=Entry.State.REQUESTED))
+    listed = teams.with_entries(round).annotate(is_waiting=is_waiting).order_by("-is_waiting", "name")
+    page = asked_page(request, listed, _PER_PAGE)
     rows = [(team, round.public_names(0, "", team)[0]) for team in page]
     context = {"round": round, "page": page, "rows": rows, "needs_approval": access.needs_approval(round)}
     return render(request, "organising/teams.html", context)
 
 
-@asks_first
 def team_page(request: HttpRequest, slug: str, pk: int) -> HttpResponse:
     round, team, by = shown_round(request, slug), get_object_or_404(Team, pk=pk), user_of(request)
     admission, asked, link = Admission(round, team), request.POST, None
@@ -67,11 +63,3 @@ def team_page(request: HttpRequest, slug: str, pk: int) -> HttpResponse:
         link = site_url(request) + accounts.password_reset_path(member, by=by)
     context = {"round": round, "team": team, "admission": admission, "form": form, "link": link}
     return render(request, "organising/team.html", context | {"needs_approval": access.needs_approval(round)})
-
-
-def runs_page(request: HttpRequest, slug: str) -> HttpResponse:
-    round = shown_round(request, slug)
-    reports = Prefetch("reports", access.reports(request.user).in_brief(), to_attr="shown_reports")
-    runs = access.submissions(request.user).filter(round=round).prefetch_related(reports)
-    page = Paginator(runs, _PER_PAGE).get_page(request.GET.get("page"))
-    return render(request, "organising/runs.html", {"round": round, "runs": page})

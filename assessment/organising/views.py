@@ -1,55 +1,28 @@
-from collections.abc import Callable
+"""The overview of all rounds, and a round's dashboard, runs and audit log."""
+
 from typing import Any
 
-from django.core.paginator import Paginator
-from django.db.models import Count, Q, QuerySet
-from django.http import Http404, HttpRequest, HttpResponse
-from django.shortcuts import get_object_or_404, redirect, render
-from django.views.decorators.http import require_POST
+from django.db.models import Count, Prefetch, Q, QuerySet
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
 
-from assessment.common.confirming import confirmation
-from assessment.common.pages import showing_outcome, shown_round, user_of
-from assessment.common.plans import Confirmation
+from assessment.common.pages import asked_page, shown_round
 from assessment.handouts.effects import handout_warnings
-from assessment.jobs import health, recovery
+from assessment.jobs import health
 from assessment.jobs.health import faults
 from assessment.jobs.queueing import jobs_of
-from assessment.models import AuditEntry, Entry, Job, Round, Upload, User
-from assessment.organising import actions, effects
-from assessment.organising.next_round import open_next_round
+from assessment.models import AuditEntry, Entry, Job, Round, Upload
+from assessment.organising import effects
 from assessment.organising.next_step import next_step, trouble
 from assessment.releases import actions as releases
-from assessment.results import copies, rescoring
+from assessment.results import copies
 from assessment.results.jobs.write_archive import archived_release, is_archive_outdated
 from assessment.visibility import access, handouts, hiding
 from assessment.visibility.gold import outdated_gold, unstated_gold, waiting_gold
 from harmonizer.core.registry import broken_plugins
 
 _LOG_PER_PAGE = 100
-
-
-def _switch(name: str, value: bool, step: str) -> Callable[..., Round]:
-    def switch(round: Round, *, by: User, confirmed: Confirmation) -> Round:
-        setattr(round, name, value)
-        return actions.change_settings(round, [name], by=by, confirmed=confirmed, step=step)
-
-    return switch
-
-
-_STEPS: dict[str, tuple[Callable[..., Round], str]] = {
-    "open": (actions.open_round, "The round is open."),
-    "close": (actions.close_round, "The round is closed."),
-    "next": (open_next_round, "The next round is open. Give it a deadline in its settings."),
-    "reveal": (actions.reveal, "The hidden part is released."),
-    "blind": (_switch("blind", True, "Make it blind"), "The round is blind."),
-    "unblind": (
-        _switch("blind", False, "Show the results"),
-        "Teams now see their reports and the leaderboard.",
-    ),
-    "rescore": (rescoring.rescore, "The leaderboard is changed."),
-    "take-late": (_switch("late_uploads", True, "Go on scoring"), "Late runs are scored from now on."),
-    "refuse-late": (_switch("late_uploads", False, "Stop scoring"), "Late runs are refused from now on."),
-}
+_RUNS_PER_PAGE = 50
 
 
 def overview(request: HttpRequest) -> HttpResponse:
@@ -118,26 +91,16 @@ def round_dashboard(request: HttpRequest, slug: str) -> HttpResponse:
     return render(request, "organising/dashboard.html", context)
 
 
-@require_POST
-def take_step(request: HttpRequest, slug: str, step: str) -> HttpResponse:
-    if step not in _STEPS:
-        raise Http404
-    round, (action, done) = shown_round(request, slug), _STEPS[step]
-    with showing_outcome(request, done):
-        round = action(round, by=user_of(request), confirmed=confirmation(request))
-    return redirect("organise:round", round.slug)
-
-
-@require_POST
-def retry(request: HttpRequest, pk: int) -> HttpResponse:
-    job = get_object_or_404(Job, pk=pk)
-    with showing_outcome(request, "The job is queued again."):
-        recovery.retry(job, by=user_of(request))
-    return redirect("organise:round", job.round.slug) if job.round else redirect("organise:home")
-
-
 def log_page(request: HttpRequest, slug: str | None = None) -> HttpResponse:
     round = shown_round(request, slug) if slug else None
     entries = AuditEntry.objects.filter(round=round) if round else AuditEntry.objects.all()
-    page = Paginator(entries, _LOG_PER_PAGE).get_page(request.GET.get("page"))
+    page = asked_page(request, entries, _LOG_PER_PAGE)
     return render(request, "organising/log.html", {"round": round, "page": page})
+
+
+def runs_page(request: HttpRequest, slug: str) -> HttpResponse:
+    round = shown_round(request, slug)
+    reports = Prefetch("reports", access.reports(request.user).in_brief(), to_attr="shown_reports")
+    runs = access.submissions(request.user).filter(round=round).prefetch_related(reports)
+    page = asked_page(request, runs, _RUNS_PER_PAGE)
+    return render(request, "organising/runs.html", {"round": round, "runs": page})

@@ -15,18 +15,7 @@ from assessment.common.plans import Confirmation, require_confirmation
 from assessment.common.plugins import chosen, refusing_bad_input
 from assessment.jobs import tasks
 from assessment.jobs.queueing import enqueue, update
-from assessment.models import (
-    Analysis,
-    Answer,
-    Edition,
-    Gold,
-    Job,
-    Release,
-    Report,
-    Round,
-    Upload,
-    User,
-)
+from assessment.models import Analysis, Answer, Edition, Gold, Job, Release, Report, Round, Upload, User
 from assessment.models.loading import open_annotations, open_corpus, open_runs
 from assessment.models.records import BuildRun, JobOptions
 from assessment.models.reviews import AnswerQuerySet
@@ -97,10 +86,10 @@ def build(
     with refusing_bad_input():
         method.check_teams(teams)
     check_standing_concepts(round)
-    if earlier := _asked_before(release):
+    if earlier := _same_unpublished_build(release):
         return earlier
     release.screening = analyses.analyse(round, Analysis.SCREEN, by=by)
-    enqueue(Job.Kind.TRAIN, release=_saved(release, by))
+    enqueue(Job.Kind.TRAIN, release=_save_build(release, by))
     tasks.dispatch()
     return release
 
@@ -180,7 +169,7 @@ def recommended_method(round: Round, *, is_seed: bool) -> tuple[str, str] | None
     return None
 
 
-def _asked_before(release: Release) -> Release | None:
+def _same_unpublished_build(release: Release) -> Release | None:
     """Gives the release its key. A build that is asked for twice, as by a double click, is built once."""
     asked = [getattr(release, name) for name in _ASKED]
     published = release.published_versions.values_list("pk", flat=True).first()
@@ -199,7 +188,7 @@ def _next_version(release: Release) -> int:
     return (taken.aggregate(last=Max("version"))["last"] or 0) + 1
 
 
-def _saved(release: Release, by: User | None) -> Release:
+def _save_build(release: Release, by: User | None) -> Release:
     last = release.round.releases.aggregate(last=Max(Coalesce("build", "version")))["last"]
     release.build, release.version = (last or 0) + 1, _next_version(release)
     release.save()
@@ -238,21 +227,21 @@ def apply_answers(release: Release, note: str = "", *, by: User | None) -> Relea
 
 
 def _start_correction(round: Round, release: Release, by: User | None, **fields: Any) -> Release:
-    release = _current(release)
+    release = _reload_built(release)
     if release.published_at and (later := release.successor):
         message = f"{later.title} has taken the place of this version. Correct that one instead."
         raise Refused(message, "corrects-old-version")
     kept = ("is_seed", "runs", "training_gold", "screening", "equivalents")
     fields |= {name: getattr(release, name) for name in kept}
     new = Release(round=round, method=Release.EDITED, corrects=release, **fields)
-    if earlier := _asked_before(new):
+    if earlier := _same_unpublished_build(new):
         return earlier
-    enqueue(Job.Kind.EDIT, release=_saved(new, by))
+    enqueue(Job.Kind.EDIT, release=_save_build(new, by))
     tasks.dispatch()
     return new
 
 
-def _current(release: Release) -> Release:
+def _reload_built(release: Release) -> Release:
     """The row as it is now. Call it under its round's lock."""
     if (built := Release.objects.filter(pk=release.pk, state=Release.State.BUILT).first()) is None:
         raise Refused("This silver standard is not built.", "not-built")
@@ -263,7 +252,7 @@ def _current(release: Release) -> Release:
 def publish(release: Release, *, by: User | None, confirmed: Confirmation = None) -> Release:
     """It takes the place of earlier versions wherever one is the reference, and those runs are rescored."""
     round = release.round.locked()
-    if (release := _current(release)).published_at:
+    if (release := _reload_built(release)).published_at:
         return release
     if not release.is_seed:
         if round.state != Round.State.CLOSED:
@@ -273,13 +262,13 @@ def publish(release: Release, *, by: User | None, confirmed: Confirmation = None
         raise obstacle
     version = _next_version(release) if release.build else release.version
     require_confirmation("Publish", publication.effects(release, version), confirmed)
-    taking, was = list(publication.rounds_taking(release)), release.title.lower()
+    taking, old_title = list(publication.rounds_taking(release)), release.title.lower()
     if round.state == Round.State.DRAFT:
         # Participants must never get a seed standard that was replaced before they came.
         release.published_versions.update(published_at=None)
     release.version, release.published_at = version, timezone.now()
     release.save(update_fields=["version", "published_at"])
-    log.record(by, round, f"Published {was} as {release.title.lower()} (SHA-256 {release.sha256}).")
+    log.record(by, round, f"Published {old_title} as {release.title.lower()} (SHA-256 {release.sha256}).")
     for other in map(Round.locked, taking):
         other.reference = release
         other.save(update_fields=["reference"])

@@ -1,3 +1,5 @@
+"""Published silver standards, and their files."""
+
 from django.db.models import QuerySet
 from django.http.response import HttpResponseBase
 from drf_spectacular.types import OpenApiTypes
@@ -7,7 +9,7 @@ from rest_framework.decorators import action
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from assessment.common.api import GZIP, checked, download_action, no_text, query, refusal
+from assessment.common.api import GZIP, checked, download_action, download_query, refusal, text_withheld
 from assessment.common.downloads import download
 from assessment.models import Job, Release
 from assessment.releases import actions
@@ -20,7 +22,7 @@ from assessment.visibility.downloads import downloads_of, manifest_for
 _PART = serializers.ChoiceField(
     ["public"], required=False, help_text="For organisers: the file that participants get, and not the whole."
 )
-_FileQuery = query(DOWNLOAD_FORMATS, with_release=False, part=_PART)
+_FileQuery = download_query(DOWNLOAD_FORMATS, with_release=False, part=_PART)
 
 
 class Releases(viewsets.ReadOnlyModelViewSet[Release]):
@@ -45,11 +47,13 @@ class Releases(viewsets.ReadOnlyModelViewSet[Release]):
             )
         # A file that is written stays on offer after its plug-in is gone.
         formats = [*DOWNLOAD_FORMATS, *(file["format"] for file in downloads.files)]
-        format = checked(query(formats, with_release=False, part=_PART), request.query_params).get("as")
+        format = checked(download_query(formats, with_release=False, part=_PART), request.query_params).get(
+            "as"
+        )
         if file := downloads.file(format):
             return download(request._request, file["sha256"], file["name"], file["media_type"])
         if format and DOWNLOAD_FORMATS[format].has_text and not downloads.has_text:
-            return no_text()
+            return text_withheld()
         if (
             format
             and downloads.edition

@@ -1,6 +1,6 @@
-"""Builds and analyses, which only organisers may start or see."""
+"""Builds and archives, which only organisers may start or see."""
 
-from typing import Any, cast
+from typing import Any
 
 from django.http.response import HttpResponseBase
 from drf_spectacular.types import OpenApiTypes
@@ -11,20 +11,30 @@ from rest_framework.parsers import MultiPartParser
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from assessment.common.api import StartedViewSet, checked, download_action, refusal
-from assessment.common.downloads import download
+from assessment.common.api import (
+    ByRoundViewSet,
+    OrganisedRoundViewSet,
+    accepted,
+    checked,
+    download_action,
+    refusal,
+)
+from assessment.common.pages import user_of
 from assessment.common.plugin_api import PluginField, options_field
 from assessment.common.plugins import chosen
 from assessment.common.serializers import (
     FileUploadSerializer,
     ProblemSerializer,
     RefusalSerializer,
+    api_link,
     round_field,
 )
 from assessment.common.steps.api import step_schema, take_step
-from assessment.models import Release, User
+from assessment.models import Release
+from assessment.refusals import Refused
 from assessment.releases import actions
-from assessment.results.jobs.write_archive import is_archive_outdated
+from assessment.releases.archive_views import download_archive
+from assessment.results.jobs.write_archive import archived_release, is_archive_outdated
 from harmonizer.methods.shared.method import DEFAULT_METHOD, METHODS
 from harmonizer.pipeline.corrections import Scope
 
@@ -41,7 +51,7 @@ class NewBuildSerializer(serializers.Serializer[Any]):
 
 
 class BuildSerializer(serializers.ModelSerializer[Release]):
-    url = serializers.HyperlinkedIdentityField(view_name="api:build-detail")
+    url = api_link("build-detail")
     round = serializers.CharField(source="round.slug")
     state = serializers.CharField(help_text="pending, built, rejected or failed.")
     problems = ProblemSerializer(many=True)
@@ -73,7 +83,7 @@ class NoteSerializer(serializers.Serializer[Any]):
     note = serializers.CharField(max_length=2000, default="", allow_blank=True)
 
 
-class Builds(StartedViewSet):
+class Builds(ByRoundViewSet):
     """For organisers. Once it is built, a build is also under `releases/`, with the same id."""
 
     queryset = Release.objects.all()
@@ -84,21 +94,7 @@ class Builds(StartedViewSet):
         """Start a build, then poll its `url` until `state` is no longer `pending`. Safe to send again."""
         given = checked(NewBuildSerializer, request.data)
         method = chosen(METHODS, given.pop("method"), **given.pop("options"))
-        return self._accepted(actions.build(method=method, by=cast(User, request.user), **given))
-
-    @step_schema()
-    @action(detail=True, methods=["post"])
-    def publish(self, request: Request, pk: str) -> Response:
-        """Publish the build. That cannot be undone."""
-        release, by = self.get_object(), cast(User, request.user)
-        return take_step(request, lambda confirmed: actions.publish(release, by=by, confirmed=confirmed))
-
-    @step_schema()
-    @action(detail=True, methods=["post"])
-    def discard(self, request: Request, pk: str) -> Response:
-        """Delete a build that is not published, with its reports and the corrections made from it."""
-        release, by = self.get_object(), cast(User, request.user)
-        return take_step(request, lambda confirmed: actions.discard(release, by=by, confirmed=confirmed))
+        return accepted(self, actions.build(method=method, by=user_of(request), **given))
 
     @extend_schema(request=CorrectionSerializer, responses={202: BuildSerializer, 409: RefusalSerializer})
     @action(detail=True, methods=["post"], parser_classes=[MultiPartParser])
@@ -106,32 +102,47 @@ class Builds(StartedViewSet):
         """Start a new build: this one with a file's corrections."""
         release, given = self.get_object(), checked(CorrectionSerializer, request.data)
         given["scope"] = Scope(given["scope"]) if "scope" in given else None
-        return self._accepted(actions.correct(release, **given, by=cast(User, request.user)))
+        return accepted(self, actions.correct(release, **given, by=user_of(request)))
 
     @extend_schema(request=NoteSerializer, responses={202: BuildSerializer, 409: RefusalSerializer})
     @action(detail=True, methods=["post"])
     def amend(self, request: Request, pk: str) -> Response:
         """Start a new build: this one with the expert answers that it lacks, as plain edits."""
         release, note = self.get_object(), checked(NoteSerializer, request.data)["note"]
-        return self._accepted(actions.apply_answers(release, note, by=cast(User, request.user)))
+        return accepted(self, actions.apply_answers(release, note, by=user_of(request)))
 
     @extend_schema(responses={(200, "application/zip"): OpenApiTypes.BINARY})
     @download_action
     def archive(self, request: Request, pk: str) -> HttpResponseBase:
         """The round's static archive, once a POST has had it written."""
-        release = self.get_object()
-        if not release.archive or is_archive_outdated(release):
-            return refusal("no-archive", "There is no current archive. A POST has one written.", 404)
-        return download(
-            request._request,
-            release.archive["sha256"],
-            f"{release.round.slug}-archive.zip",
-            "application/zip",
-        )
+        return _archive_reply(request, self.get_object())
 
     @step_schema()
     @archive.mapping.post
     def make_archive(self, request: Request, pk: str) -> Response:
         """Have the round's static archive written."""
-        release = self.get_object()
-        return take_step(request, lambda _: actions.archive(release, by=cast(User, request.user)))
+        return take_step(request, actions.archive, self.get_object())
+
+
+class RoundArchives(OrganisedRoundViewSet):
+    @extend_schema(responses={(200, "application/zip"): OpenApiTypes.BINARY, 404: RefusalSerializer})
+    @download_action
+    def archive(self, request: Request, slug: str) -> HttpResponseBase:
+        """The round's static archive, once a POST has had it written."""
+        return _archive_reply(request, archived_release(self.get_object()))
+
+    @step_schema()
+    @archive.mapping.post
+    def make_archive(self, request: Request, slug: str) -> Response:
+        """Have the static archive of a finished round written."""
+        if (release := archived_release(self.get_object())) is None:
+            raise Refused(
+                "Publish a silver standard first, or close a round that gold ranks.", "not-published"
+            )
+        return take_step(request, actions.archive, release)
+
+
+def _archive_reply(request: Request, release: Release | None) -> HttpResponseBase:
+    if not (release and release.archive) or is_archive_outdated(release):
+        return refusal("no-archive", "There is no current archive. A POST has one written.", 404)
+    return download_archive(request._request, release)

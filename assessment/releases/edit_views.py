@@ -32,7 +32,8 @@ def edit(request: HttpRequest, pk: int) -> HttpResponse:
         elif form.is_valid():
             verdicts = form.verdicts()
         else:
-            raise ValidationError([f"{name.capitalize()}: {own[0]}" for name, own in form.errors.items()])
+            faults = form.errors.items()
+            raise ValidationError([f"{name.capitalize()}: {errors[0]}" for name, errors in faults])
         answers.edit(round, query["n"] - 1, verdicts, by=user_of(request))
     except (ValidationError, Refused) as error:
         messages.error(

@@ -1,19 +1,16 @@
-from django.contrib import messages
-from django.http import Http404, HttpRequest, HttpResponse
-from django.http.response import HttpResponseBase
-from django.shortcuts import get_object_or_404, redirect, render
-from django.views.decorators.http import require_POST
+"""Starting a build, looking it over before it is published, and correcting it."""
 
-from assessment.analyses.views import flagged_runs
-from assessment.common.confirming import confirmation
-from assessment.common.downloads import download
-from assessment.common.pages import refusals_in, showing_outcome, shown_round, user_of
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+
+from assessment.analyses.screening_views import flagged_runs
+from assessment.common.pages import refusals_in, shown_round, user_of
 from assessment.jobs import health
 from assessment.jobs.health import faults
 from assessment.models import Analysis, Answer, Job, Release, Submission
 from assessment.releases import actions, publication
 from assessment.releases.forms import BuildForm, CorrectionForm
-from assessment.results.jobs.write_archive import is_archive_outdated
 from assessment.results.leaderboard import Leaderboard
 from assessment.review.progress import quality_rows
 from assessment.review.unreleased import newer_answers, taken_back
@@ -34,17 +31,14 @@ def build_page(request: HttpRequest, slug: str) -> HttpResponse:
         with refusals_in(form):
             release = actions.build(round, by=user_of(request), is_seed=is_seed, **form.cleaned_data)
             return redirect("organise:release", release.pk)
-    return render(
-        request,
-        "releases/build.html",
-        {
-            "round": round,
-            "form": form,
-            "is_seed": is_seed,
-            "recommended": reason and (METHODS.label(method), reason),
-            "answers": Answer.objects.of(round).count(),
-        },
-    )
+    context = {
+        "round": round,
+        "form": form,
+        "is_seed": is_seed,
+        "recommended": reason and (METHODS.label(method), reason),
+        "answers": Answer.objects.of(round).count(),
+    }
+    return render(request, "releases/build.html", context)
 
 
 def _comparisons(release: Release) -> list[tuple[Release, str, Difference]]:
@@ -58,7 +52,7 @@ def _set_aside(release: Release) -> list[tuple[Submission, str]]:
     return [(run, reasons[run.pk]) for run in runs.select_related("team").order_by("team__name", "name")]
 
 
-def review_page(request: HttpRequest, pk: int) -> HttpResponse:
+def release_page(request: HttpRequest, pk: int) -> HttpResponse:
     release = get_object_or_404(Release, pk=pk)
     jobs = release.jobs.filter(parent=None, state__in=Job.UNFINISHED)
     voting = [run["submission"] for run in release.voting_runs]
@@ -89,23 +83,6 @@ def review_page(request: HttpRequest, pk: int) -> HttpResponse:
     return render(request, "releases/organiser.html", context)
 
 
-@require_POST
-def publish(request: HttpRequest, pk: int) -> HttpResponse:
-    release = get_object_or_404(Release, pk=pk)
-    with showing_outcome(request):
-        release = actions.publish(release, by=user_of(request), confirmed=confirmation(request))
-        messages.success(request, f"{release.title} is published.")
-    return redirect("organise:round", release.round.slug)
-
-
-@require_POST
-def discard(request: HttpRequest, pk: int) -> HttpResponse:
-    release = get_object_or_404(Release, pk=pk)
-    with showing_outcome(request, f"{release.title} is discarded."):
-        actions.discard(release, by=user_of(request), confirmed=confirmation(request))
-    return redirect("organise:round", release.round.slug)
-
-
 def correct_page(request: HttpRequest, pk: int) -> HttpResponse:
     release = get_object_or_404(access.releases(request.user), pk=pk)
     if release.published_at and (later := release.successor):
@@ -120,20 +97,3 @@ def correct_page(request: HttpRequest, pk: int) -> HttpResponse:
     corrections = release.corrections.filter(state__in=(Release.State.PENDING, Release.State.BUILT))
     context = {"round": release.round, "release": release, "form": form, "corrections": corrections}
     return render(request, "releases/correct.html", context)
-
-
-def archive(request: HttpRequest, pk: int) -> HttpResponseBase:
-    """A POST makes it, and a GET fetches it."""
-    release = get_object_or_404(Release.with_gold, pk=pk)
-    if request.method == "POST":
-        with showing_outcome(request, "The archive is being written."):
-            actions.archive(release, by=user_of(request))
-        return redirect("organise:round", release.round.slug)
-    if not release.archive:
-        raise Http404
-    if is_archive_outdated(release):
-        messages.error(request, "The round has changed since its archive was made. Make the archive again.")
-        return redirect("organise:round", release.round.slug)
-    return download(
-        request, release.archive["sha256"], f"{release.round.slug}-archive.zip", "application/zip"
-    )

@@ -1,3 +1,5 @@
+"""The published silver standards, and a release's page with its downloads."""
+
 from typing import Any
 
 from django.http import HttpRequest, HttpResponse
@@ -45,7 +47,8 @@ def release_page(request: HttpRequest, pk: int) -> HttpResponse:
         return redirect(downloads.release)
     jobs = downloads.release.jobs.filter(options__documents=downloads.documents).exclude(state=Job.State.DONE)
     states = {job.options["format"]: job.state for job in jobs}
-    own = access.reports(request.user).filter(release=pk, submission__team=access.team_id(request.user) or 0)
+    team = access.team_id(request.user) or 0
+    reports = access.reports(request.user).filter(release=pk, submission__team=team)
     context = {
         "release": downloads.release,
         "round": downloads.release.round,
@@ -56,6 +59,6 @@ def release_page(request: HttpRequest, pk: int) -> HttpResponse:
         "disputed": _disputed(request, downloads),
         "quality": quality_rows(downloads.release),
         "later": downloads.release.successor,
-        "reports": own.in_brief().order_by("submission__name", "-id"),
+        "reports": reports.in_brief().order_by("submission__name", "-id"),
     }
     return render(request, "releases/release.html", context)

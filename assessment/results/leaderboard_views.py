@@ -1,13 +1,12 @@
+"""A round's leaderboard, and its chart."""
+
 from typing import Any
 
-from django.core.paginator import Paginator
 from django.http import Http404, HttpRequest, HttpResponse
-from django.shortcuts import get_object_or_404, redirect, render
-from django.views.decorators.http import require_POST
+from django.shortcuts import render
 
-from assessment.common.pages import chart_reply, or_sign_in, serves_charts, shown_round, user_of
-from assessment.models import Round, Submission
-from assessment.results import rescoring
+from assessment.common.pages import asked_page, chart_reply, or_sign_in, serves_charts, shown_round
+from assessment.models import Round
 from assessment.results.leaderboard import CHARTED_ROWS, Leaderboard, default_release
 from assessment.visibility import access
 from harmonizer.metrics.shared.scores import ALL_GROUPS
@@ -33,7 +32,7 @@ def leaderboard_page(request: HttpRequest, slug: str) -> HttpResponse:
     context = _asked_for(request, round := shown_round(request, slug))
     if board := context.get("board"):
         places = range(board.standings(context["group"]).count())
-        page = Paginator(places, _ROWS_PER_PAGE).get_page(request.GET.get("page"))
+        page = asked_page(request, places, _ROWS_PER_PAGE)
         first = (page.number - 1) * _ROWS_PER_PAGE
         rows = board.rows(context["group"], slice(first, first + _ROWS_PER_PAGE))
         context |= {"page": page, "rows": rows if page.has_next() else rows + board.unranked(_ROWS_PER_PAGE)}
@@ -43,14 +42,7 @@ def leaderboard_page(request: HttpRequest, slug: str) -> HttpResponse:
 
 @serves_charts
 @or_sign_in
-def leaderboard_chart(request: HttpRequest, slug: str) -> HttpResponse:
+def chart(request: HttpRequest, slug: str) -> HttpResponse:
     if not (asked := _asked_for(request, shown_round(request, slug))):
         raise Http404
     return chart_reply(asked["board"].chart(asked["board"].rows(asked["group"], slice(CHARTED_ROWS))))
-
-
-@require_POST
-def rank_run(request: HttpRequest, pk: int) -> HttpResponse:
-    run = get_object_or_404(Submission, pk=pk)
-    rescoring.set_ranked(run, request.POST.get("ranked") == "yes", by=user_of(request))
-    return redirect(run)

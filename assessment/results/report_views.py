@@ -1,3 +1,5 @@
+"""A run's report: its page, its charts, and its documents beside the reference."""
+
 from django.contrib.auth.decorators import login_required
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, render
@@ -5,6 +7,8 @@ from django.shortcuts import get_object_or_404, render
 from assessment.common.pages import chart_reply, serves_charts
 from assessment.models import Report
 from assessment.results.reports import ShownReport
+from assessment.rounds import document_layout
+from assessment.rounds.document_paging import asked_document, asked_offset
 from assessment.visibility import access
 
 
@@ -31,3 +35,17 @@ def report_chart(request: HttpRequest, pk: int, name: str) -> HttpResponse:
     if name not in ShownReport.CHARTS:
         raise Http404
     return chart_reply(ShownReport(_report(request, pk), request.user).chart(name))
+
+
+@login_required
+def report_documents(request: HttpRequest, pk: int) -> HttpResponse:
+    report = _report(request, pk)
+    round = report.submission.round
+    if not report.release.is_gold:
+        number, context = asked_document(request, round)
+    elif access.may_see_examples(request.user, report):
+        number, context = asked_document(request, round, document_layout.covered_by(report.release))
+    else:
+        raise Http404
+    context |= {"report": report, "page": document_layout.compared(report, number, asked_offset(request))}
+    return render(request, "results/report_documents.html", context)

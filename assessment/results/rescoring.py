@@ -66,11 +66,11 @@ def _take_over(round: Round, gold: Gold, standard: Release, by: User | None) -> 
 
 
 @transaction.atomic
-def set_ranked(run: Submission, is_ranked: bool, *, by: User | None) -> None:
+def set_ranked(run: Submission, ranked: bool, *, by: User | None) -> None:
     """Say whether a run is its team's own work, or a copy of answers that teams could download."""
     round = run.round.locked()
-    update(run, is_copy=not is_ranked)
-    verdict = "Gave a rank to" if is_ranked else "Took the rank from the copy"
+    update(run, is_copy=not ranked)
+    verdict = "Gave a rank to" if ranked else "Took the rank from the copy"
     log.record(by, round, f"{verdict} {quoted(str(run), 200)}.")
     for release in Release.with_gold.filter(reports__submission=run):
         enqueue_rank_test(round, release)

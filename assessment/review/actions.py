@@ -18,6 +18,11 @@ from harmonizer.core.problems import quoted
 from harmonizer.methods.shared.method import METHODS
 
 
+def review_of(round: Round) -> Review:
+    """For reading: an unsaved one, if none has begun."""
+    return Review.objects.filter(round=round).first() or Review(pk=0, round=round)
+
+
 def locked_review(round: Round) -> Review:
     """Made if need be, under the round's lock."""
     if (round := round.locked()).state == Round.State.DRAFT:

@@ -16,23 +16,18 @@ from rest_framework.response import Response
 
 from assessment.common.api import IsOrganiser, checked
 from assessment.common.links import site_url
+from assessment.common.pages import user_of
 from assessment.common.serializers import RefusalSerializer
-from assessment.common.steps.api import step_schema, take_step
 from assessment.models import Answer, AuditSentence, Job, Question, Review, Reviewer, Round, User
 from assessment.models.loading import open_document
 from assessment.refusals import Refused
-from assessment.review import actions, answers, audit_sentences
-from assessment.review import serializers as shapes
+from assessment.review import actions, answers, audit_sentences, serializers
 from assessment.review.progress import ReviewProgress
 from assessment.rounds.document_layout import PART_LENGTH, number_of, spans_between
 from assessment.visibility import access
 from harmonizer.core.problems import quoted
 
 _FINISHED_SHOWN = 10
-
-
-def _user(request: Request) -> User:
-    return cast(User, request.user)
 
 
 def _is_under_way(round: Round, kind: Job.Kind) -> bool:
@@ -49,7 +44,7 @@ def _queue(round: Round, user: User, questions: list[Question]) -> Response:
         "last_answered_at": last and last.created_at,
         "is_ranking": _is_under_way(round, Job.Kind.ASK),
     }
-    return Response(shapes.QueueSerializer(found).data)
+    return Response(serializers.QueueSerializer(found).data)
 
 
 class Reviews(viewsets.GenericViewSet[Round]):
@@ -66,67 +61,65 @@ class Reviews(viewsets.GenericViewSet[Round]):
         is_for_reviewers = self.action in ("questions", "answer", "text", "sentences")
         return [IsAuthenticated() if is_for_reviewers else IsOrganiser()]
 
-    @extend_schema(responses=shapes.ReviewSerializer)
+    @extend_schema(responses=serializers.ReviewSerializer)
     def retrieve(self, request: Request, slug: str) -> Response:
         """For organisers: how far the review has come."""
-        review = Review.objects.filter(round=(round := self.get_object())).first() or Review(
-            pk=0, round=round
-        )
-        return Response(shapes.ReviewSerializer(ReviewProgress(review)).data)
+        review = actions.review_of(self.get_object())
+        return Response(serializers.ReviewSerializer(ReviewProgress(review)).data)
 
     @extend_schema(
-        request=shapes.ReviewSettingsSerializer,
-        responses={200: shapes.ReviewSerializer, 409: RefusalSerializer},
+        request=serializers.ReviewSettingsSerializer,
+        responses={200: serializers.ReviewSerializer, 409: RefusalSerializer},
     )
     @transaction.atomic
     def partial_update(self, request: Request, slug: str) -> Response:
         """For organisers: start the queue from a build, or set the size of the audit."""
-        round, given = self.get_object(), checked(shapes.ReviewSettingsSerializer, request.data)
+        round, given = self.get_object(), checked(serializers.ReviewSettingsSerializer, request.data)
         if given.keys() & {"build", "overlap"}:
-            build = round.releases.filter(
-                pk=given.get("build", actions.locked_review(round).build_id or 0)
-            ).first()
-            if build is None:
+            build_id = given.get("build", actions.locked_review(round).build_id or 0)
+            if (build := round.releases.filter(pk=build_id).first()) is None:
                 raise Refused("Give the id of one of this round's builds.", "unknown-build")
-            actions.ask_from(build, overlap=given.get("overlap"), by=_user(request))
+            actions.ask_from(build, overlap=given.get("overlap"), by=user_of(request))
         if "audit_size" in given:
-            actions.set_audit_size(round, given["audit_size"], by=_user(request))
+            actions.set_audit_size(round, given["audit_size"], by=user_of(request))
         return self.retrieve(request, slug)
 
-    @extend_schema(request=shapes.NewReviewerSerializer, responses={201: shapes.NewReviewerSerializer})
+    @extend_schema(
+        request=serializers.NewReviewerSerializer, responses={201: serializers.NewReviewerSerializer}
+    )
     @action(detail=True, methods=["post"])
     def reviewers(self, request: Request, slug: str) -> Response:
         """For organisers: make a link that lets one person review."""
-        round, note = self.get_object(), checked(shapes.NewReviewerSerializer, request.data)["note"]
-        path = reverse("reviewer-invitation", args=[actions.invite(round, note, by=_user(request))])
+        round, note = self.get_object(), checked(serializers.NewReviewerSerializer, request.data)["note"]
+        path = reverse("reviewer-invitation", args=[actions.invite(round, note, by=user_of(request))])
         return Response({"note": note, "link": site_url(request._request) + path}, status=201)
 
-    @extend_schema(request=shapes.QuestionCountSerializer, responses=shapes.QueueSerializer)
+    @extend_schema(request=serializers.QuestionCountSerializer, responses=serializers.QueueSerializer)
     @action(detail=True, methods=["post"])
     def questions(self, request: Request, slug: str) -> Response:
         """Take the most useful questions. They are yours for 15 minutes, and asking again gives the same."""
-        round, count = self.get_object(), checked(shapes.QuestionCountSerializer, request.data)["count"]
-        return _queue(round, _user(request), answers.next_questions(round, _user(request), count))
+        round, count = self.get_object(), checked(serializers.QuestionCountSerializer, request.data)["count"]
+        return _queue(round, user_of(request), answers.next_questions(round, user_of(request), count))
 
-    @extend_schema(responses=shapes.AnswerSerializer(many=True))
+    @extend_schema(responses=serializers.AnswerSerializer(many=True))
     @action(detail=True)
     def answers(self, request: Request, slug: str) -> Response:
         """For organisers: the answers that a build would take now, oldest first."""
         page = self.paginate_queryset(cast(Any, Answer.objects.of(self.get_object())))
-        return self.get_paginated_response(shapes.AnswerSerializer(page, many=True).data)
+        return self.get_paginated_response(serializers.AnswerSerializer(page, many=True).data)
 
     @extend_schema(
-        request=shapes.NewAnswerSerializer, responses={201: shapes.AnswerSerializer, 409: RefusalSerializer}
+        request=serializers.NewAnswerSerializer,
+        responses={201: serializers.AnswerSerializer, 409: RefusalSerializer},
     )
     @answers.mapping.post
     def answer(self, request: Request, slug: str) -> Response:
         """Answer a question. To correct a span, reject it and accept another. Safe to send again."""
-        round, user = self.get_object(), _user(request)
-        given = checked(shapes.NewAnswerSerializer, request.data)
+        round, user = self.get_object(), user_of(request)
+        given = checked(serializers.NewAnswerSerializer, request.data)
         if "question" in given:
-            if (
-                question := Question.objects.filter(review__round=round, pk=given["question"]).first()
-            ) is None:
+            question = Question.objects.filter(review__round=round, pk=given["question"]).first()
+            if question is None:
                 raise answers.question_gone()
             row = answers.answer(question, given["verdicts"], by=user)
         elif not access.is_organiser(user):
@@ -135,30 +128,30 @@ class Reviews(viewsets.GenericViewSet[Round]):
             raise Refused(f"The corpus has no document {quoted(given['document'])}.", "unknown-document")
         else:
             row = answers.edit(round, number, given["verdicts"], by=user)
-        return Response(shapes.AnswerSerializer(row).data, status=201)
+        return Response(serializers.AnswerSerializer(row).data, status=201)
 
-    @extend_schema(parameters=[shapes.TextQuery], responses=shapes.TextSerializer)
+    @extend_schema(parameters=[serializers.TextQuery], responses=serializers.TextSerializer)
     @action(detail=True)
     def text(self, request: Request, slug: str) -> Response:
         """A document's text, or 10,000 characters of a longer one."""
-        round, given = self.get_object(), checked(shapes.TextQuery, request.query_params)
+        round, given = self.get_object(), checked(serializers.TextQuery, request.query_params)
         if given["number"] >= round.corpus.documents:
             raise Http404
         text = open_document(round.corpus, given["number"]).text
         start = max(min(given["at"] - PART_LENGTH // 2, len(text) - PART_LENGTH), 0)
         end, nearby = start + PART_LENGTH, []
         # Only for a question, since the audit's sentences are annotated without seeing them.
-        held = Question.objects.filter(review__round=round, holds__user=_user(request))
+        held = Question.objects.filter(review__round=round, holds__user=user_of(request))
         question = held.filter(pk=given.get("question", 0), asked__number=given["number"]).first()
         if question and (build := question.review.build):
             nearby = spans_between(build, given["number"], start, end)
         return Response({"text": text[start:end], "start": start, "length": len(text), "nearby": nearby})
 
-    @extend_schema(request=None, responses=shapes.AuditTurnSerializer)
+    @extend_schema(request=None, responses=serializers.AuditTurnSerializer)
     @action(detail=True, methods=["post"])
     def sentences(self, request: Request, slug: str) -> Response:
         """Take the audit's next sentence. Asking again gives the same, until you have annotated it."""
-        round, user = self.get_object(), _user(request)
+        round, user = self.get_object(), user_of(request)
         sentence, review = audit_sentences.next_sentence(round, user), Review.objects.get(round=round)
         done = review.sentences.exclude(done_at=None)
         found = {
@@ -168,7 +161,7 @@ class Reviews(viewsets.GenericViewSet[Round]):
             "audit_size": review.audit_size,
             "is_drawing": _is_under_way(round, Job.Kind.SAMPLE),
         }
-        return Response(shapes.AuditTurnSerializer(found).data)
+        return Response(serializers.AuditTurnSerializer(found).data)
 
 
 class Answers(viewsets.GenericViewSet[Answer]):
@@ -179,12 +172,12 @@ class Answers(viewsets.GenericViewSet[Answer]):
         found = Answer.objects.filter(round__in=access.reviewed_rounds(user := self.request.user))
         return found if access.is_organiser(user) else found.filter(user=user.pk)
 
-    @extend_schema(request=None, responses=shapes.QueueSerializer)
+    @extend_schema(request=None, responses=serializers.QueueSerializer)
     @action(detail=True, methods=["post"])
     def undo(self, request: Request, pk: str) -> Response:
         """Take back your answer or, as an organiser, anyone's. The reply has its question."""
-        answers.undo(answer := self.get_object(), by=_user(request))
-        return _queue(answer.round, _user(request), [answer.question] if answer.question else [])
+        answers.undo(answer := self.get_object(), by=user_of(request))
+        return _queue(answer.round, user_of(request), [answer.question] if answer.question else [])
 
 
 class Sentences(viewsets.GenericViewSet[AuditSentence]):
@@ -196,26 +189,17 @@ class Sentences(viewsets.GenericViewSet[AuditSentence]):
         return AuditSentence.objects.filter(review__round__in=access.reviewed_rounds(self.request.user))
 
     @extend_schema(
-        request=shapes.AnnotationSerializer,
-        responses={200: shapes.SentenceSerializer, 409: RefusalSerializer},
+        request=serializers.AnnotationSerializer,
+        responses={200: serializers.SentenceSerializer, 409: RefusalSerializer},
     )
     @action(detail=True, methods=["post"])
     def annotate(self, request: Request, pk: str) -> Response:
         """Give all the mentions that start in a sentence of the audit."""
-        row, given = self.get_object(), checked(shapes.AnnotationSerializer, request.data)
-        row = audit_sentences.annotate(row, given["mentions"], by=_user(request))
-        return Response(shapes.SentenceSerializer(row).data)
+        row, given = self.get_object(), checked(serializers.AnnotationSerializer, request.data)
+        row = audit_sentences.annotate(row, given["mentions"], by=user_of(request))
+        return Response(serializers.SentenceSerializer(row).data)
 
 
 class Reviewers(viewsets.GenericViewSet[Reviewer]):
     queryset = Reviewer.objects.all()
     permission_classes = [IsOrganiser]
-
-    @step_schema()
-    @action(detail=True, methods=["post"])
-    def remove(self, request: Request, pk: str) -> Response:
-        """For organisers: remove a reviewer, or revoke an invitation. Their answers stay."""
-        reviewer, by = self.get_object(), _user(request)
-        return take_step(
-            request, lambda confirmed: actions.remove_reviewer(reviewer, by=by, confirmed=confirmed)
-        )

@@ -3,17 +3,16 @@
 from typing import Any
 
 from django.contrib import messages
-from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import get_object_or_404, redirect, render
+from django.shortcuts import redirect, render
 from django.urls import reverse
-from django.utils.http import content_disposition_header
-from django.views.decorators.http import require_POST
 
 from assessment.accounts.teams import INVITATION_DAYS
 from assessment.common.confirming import confirmation
+from assessment.common.downloads import attachment
 from assessment.common.links import site_url
 from assessment.common.pages import (
+    asked_page,
     chart_reply,
     one_of_several,
     refusals_in,
@@ -26,7 +25,7 @@ from assessment.common.pages import (
 from assessment.common.resent_forms import is_repeat
 from assessment.jobs import health
 from assessment.jobs.health import faults
-from assessment.models import Answer, Job, Release, Review, Reviewer, Round
+from assessment.models import Answer, Job, Release
 from assessment.models.verdicts import verdicts_of
 from assessment.review import actions, audit_sentences
 from assessment.review.forms import AuditForm, InviteForm, QueueForm
@@ -39,13 +38,9 @@ from harmonizer.review.files import write_answers
 _ANSWERS_A_PAGE = 100
 
 
-def _review_of(round: Round) -> Review:
-    return Review.objects.filter(round=round).first() or Review(pk=0, round=round)
-
-
 def review_page(request: HttpRequest, slug: str) -> HttpResponse:
     round, by, link = shown_round(request, slug), user_of(request), None
-    review, built = _review_of(round), round.releases.filter(state=Release.State.BUILT)
+    review, built = actions.review_of(round), round.releases.filter(state=Release.State.BUILT)
     queue: Any = one_of_several(request, QueueForm, "queue")
     queue.fields["build"].queryset = built.filter(corrects=None)
     queue.initial = {"build": review.build_id, "overlap": review.overlap}
@@ -67,10 +62,8 @@ def review_page(request: HttpRequest, slug: str) -> HttpResponse:
             return redirect(request.path)
         with refusals_in(invite):
             secret = actions.invite(round, invite.cleaned_data["note"], by=by)
-            link, invite = (
-                site_url(request) + reverse("reviewer-invitation", args=[secret]),
-                InviteForm(prefix="invite"),
-            )
+            link = site_url(request) + reverse("reviewer-invitation", args=[secret])
+            invite = InviteForm(prefix="invite")
     newest, jobs = built.first(), review.jobs.filter(state__in=Job.UNFINISHED)
     context = {
         "round": round,
@@ -93,31 +86,27 @@ def review_page(request: HttpRequest, slug: str) -> HttpResponse:
 
 @serves_charts
 def review_chart(request: HttpRequest, slug: str) -> HttpResponse:
-    return chart_reply(ReviewProgress(_review_of(shown_round(request, slug))).chart())
+    return chart_reply(ReviewProgress(actions.review_of(shown_round(request, slug))).chart())
 
 
 def answers_page(request: HttpRequest, slug: str) -> HttpResponse:
     round = shown_round(request, slug)
-    page = Paginator(Answer.objects.of(round).order_by("-id"), _ANSWERS_A_PAGE).get_page(
-        request.GET.get("page")
-    )
+    page = asked_page(request, Answer.objects.of(round).order_by("-id"), _ANSWERS_A_PAGE)
     release = round.releases.filter(state=Release.State.BUILT).first()
     return render(request, "review/answers.html", {"round": round, "page": page, "release": release})
 
 
 def sentences_page(request: HttpRequest, slug: str) -> HttpResponse:
     round = shown_round(request, slug)
-    done = _review_of(round).sentences.exclude(done_at=None)
+    done = actions.review_of(round).sentences.exclude(done_at=None)
     if request.method == "POST":
-        one, name = (
-            whole_number(request.POST.get("sentence")),
-            request.POST.get("username", "").replace("\0", ""),
-        )
-        chosen = done.filter(pk=one) if one else done.filter(username=name)
+        sentence = whole_number(request.POST.get("sentence"))
+        username = request.POST.get("username", "").replace("\0", "")
+        chosen = done.filter(pk=sentence) if sentence else done.filter(username=username)
         with showing_outcome(request, "That goes to the reviewers again."):
             audit_sentences.reopen(round, chosen, by=user_of(request), confirmed=confirmation(request))
         return redirect(request.path)
-    page = Paginator(done.order_by("-done_at"), _ANSWERS_A_PAGE).get_page(request.GET.get("page"))
+    page = asked_page(request, done.order_by("-done_at"), _ANSWERS_A_PAGE)
     names = done.order_by("username").values_list("username", flat=True).distinct()
     return render(request, "review/sentences.html", {"round": round, "page": page, "names": names})
 
@@ -127,16 +116,5 @@ def answers_file(request: HttpRequest, slug: str) -> HttpResponse:
     round = shown_round(request, slug)
     with store.scratch() as folder:
         write_answers(verdicts_of(Answer.objects.of(round), round), folder / "answers.tsv")
-        reply = HttpResponse(
-            (folder / "answers.tsv").read_bytes(), "text/tab-separated-values; charset=utf-8"
-        )
-    reply["Content-Disposition"] = str(content_disposition_header(True, f"{round.slug}-answers.tsv"))
-    return reply
-
-
-@require_POST
-def remove_reviewer(request: HttpRequest, pk: int) -> HttpResponse:
-    reviewer = get_object_or_404(Reviewer, pk=pk)
-    with showing_outcome(request, "Removed."):
-        actions.remove_reviewer(reviewer, by=user_of(request), confirmed=confirmation(request))
-    return redirect("organise:review", reviewer.round.slug)
+        table = (folder / "answers.tsv").read_bytes().decode()
+    return attachment(table, f"{round.slug}-answers.tsv", "text/tab-separated-values")

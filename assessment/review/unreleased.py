@@ -1,3 +1,5 @@
+"""The experts' answers that have been given or taken back since a release was built."""
+
 from assessment.models import Answer, Release
 from assessment.models.reviews import AnswerQuerySet
 
@@ -8,8 +10,9 @@ def newer_answers(release: Release) -> AnswerQuerySet:
 
 def taken_back(release: Release) -> int:
     """How many of the answers in it have been taken back since. Only a new build is without them."""
-    said, found = Answer.objects.given_for(release.round).filter(is_skip=False), 0
-    for own in release.lineage:
-        since = own.corrects.answered_through if own.corrects else 0
-        found += said.filter(pk__gt=since, pk__lte=own.answered_through, undone_at__gt=own.created_at).count()
-    return found
+    answers, count = Answer.objects.given_for(release.round).filter(is_skip=False), 0
+    for version in release.lineage:
+        since = version.corrects.answered_through if version.corrects else 0
+        added = answers.filter(pk__gt=since, pk__lte=version.answered_through)
+        count += added.filter(undone_at__gt=version.created_at).count()
+    return count

@@ -1,4 +1,6 @@
-from typing import Any, cast
+"""Loading a corpus, which only organisers may do or see."""
+
+from typing import Any
 
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers, viewsets
@@ -6,9 +8,10 @@ from rest_framework.parsers import MultiPartParser
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from assessment.common.api import IsOrganiser, checked
-from assessment.common.serializers import FileUploadSerializer, ProblemSerializer
-from assessment.models import Corpus, Gold, User
+from assessment.common.api import IsOrganiser, accepted, checked
+from assessment.common.pages import user_of
+from assessment.common.serializers import FileUploadSerializer, ProblemSerializer, api_link
+from assessment.models import Corpus
 from assessment.models.rounds import LANGUAGE_CHOICES
 from assessment.rounds import uploads
 
@@ -25,7 +28,7 @@ class CorpusUploadSerializer(FileUploadSerializer):
 
 
 class CorpusSerializer(serializers.ModelSerializer[Corpus]):
-    url = serializers.HyperlinkedIdentityField(view_name="api:corpus-detail")
+    url = api_link("corpus-detail")
     problems = ProblemSerializer(many=True)
 
     class Meta:
@@ -36,10 +39,6 @@ class CorpusSerializer(serializers.ModelSerializer[Corpus]):
 class LoadingViewSet(viewsets.ReadOnlyModelViewSet[Any]):
     permission_classes = [IsOrganiser]
     parser_classes = [MultiPartParser]
-
-    def _received(self, upload: Corpus | Gold) -> Response:
-        body = self.get_serializer(upload).data
-        return Response(body, status=202, headers={"Location": body["url"]})
 
 
 class Corpora(LoadingViewSet):
@@ -52,4 +51,4 @@ class Corpora(LoadingViewSet):
     def create(self, request: Request) -> Response:
         """Load a corpus, then poll its `url` until `state` is no longer `pending`."""
         file = (given := checked(CorpusUploadSerializer, request.data)).pop("file")
-        return self._received(uploads.load_corpus(Corpus(**given), file, by=cast(User, request.user)))
+        return accepted(self, uploads.load_corpus(Corpus(**given), file, by=user_of(request)))

@@ -1,4 +1,4 @@
-"""A challenge's own page, and announcements."""
+"""Creating and changing a challenge."""
 
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse

@@ -1,30 +1,30 @@
 """The list of rounds, and a round's page with its upload form."""
 
-from typing import Any
-
 from django.conf import settings
 from django.contrib import messages
-from django.contrib.auth.decorators import login_required
-from django.core.paginator import Paginator
 from django.db.models import Prefetch
 from django.http import Http404, HttpRequest, HttpResponse
 from django.http.response import HttpResponseBase
 from django.shortcuts import redirect, render
 from django.views.decorators.csrf import csrf_exempt, csrf_protect
-from django.views.decorators.http import require_POST
 
-from assessment.accounts import teams
 from assessment.common.middleware import arrival_of
-from assessment.common.pages import or_sign_in, showing_outcome, shown_round, too_many_uploads, user_of
+from assessment.common.pages import (
+    asked_page,
+    or_sign_in,
+    refusals_in,
+    shown_round,
+    too_many_uploads,
+    user_of,
+)
 from assessment.models import Round, Transfer, Upload
-from assessment.refusals import Refused
 from assessment.results import local_commands
 from assessment.results.leaderboard import default_release
-from assessment.rounds import samples, uploads
+from assessment.rounds import samples
 from assessment.storage.formats import CORPUS_FORMATS
 from assessment.submissions import actions as submissions
 from assessment.submissions import counting, resumable, transfers
-from assessment.submissions.admission import Admission, team_of
+from assessment.submissions.admission import Admission
 from assessment.submissions.forms import UploadForm
 from assessment.visibility import access
 from assessment.visibility.downloads import downloads_of, downloads_of_each
@@ -33,14 +33,8 @@ _RUNS_PER_PAGE = 50
 
 
 def home(request: HttpRequest) -> HttpResponse:
-    return render(
-        request,
-        "site/home.html",
-        {
-            "challenges": access.challenges(request.user),
-            "rounds": access.rounds(request.user).filter(challenge=None),
-        },
-    )
+    challenges, rounds = access.challenges(request.user), access.rounds(request.user).filter(challenge=None)
+    return render(request, "site/home.html", {"challenges": challenges, "rounds": rounds})
 
 
 # The check for forgery reads the body, so it must come after the time of receipt is taken.
@@ -63,11 +57,8 @@ def _upload(request: HttpRequest, round: Round, transfer: Transfer) -> HttpRespo
     form = UploadForm(round, request.POST, request.FILES)
     if form.is_valid():
         newest = round.submissions.values_list("pk", flat=True).first() or 0
-        try:
+        with refusals_in(form):
             run = submissions.submit(user_of(request), transfer, **form.cleaned_data)
-        except Refused as refusal:
-            form.add_error(None, str(refusal))
-        else:
             if run.pk <= newest:
                 messages.info(
                     request, "You sent this file before, so it is the same upload, and costs nothing."
@@ -90,7 +81,7 @@ def _page(request: HttpRequest, round: Round, form: UploadForm) -> HttpResponse:
         "awaited": resumable.awaited(user_of(request), [round]) if team else [],
         "deadline": admission.deadline if admission else round.deadline,
         "has_text": round.corpus.state == Upload.State.ACCEPTED and access.may_read_text(user, round),
-        "runs": Paginator(runs, _RUNS_PER_PAGE).get_page(request.GET.get("page")),
+        "runs": asked_page(request, runs, _RUNS_PER_PAGE),
         "in_the_way": team and counting.in_the_way(round, None, counting.counting_runs(round, team.pk)),
         "listed": downloads_of_each(user, access.releases(user).filter(round=round, is_seed=False)),
         "reference": reference and downloads_of(user, reference),
@@ -110,27 +101,3 @@ def _score_command(request: HttpRequest, round: Round) -> str:
     release = round.gold_standard or default_release(round, access.rankings(request.user, round))
     names_gold = release is not None and access.may_see_counts(request.user, release)
     return local_commands.score_command(round, release, names_gold=names_gold)
-
-
-@login_required
-@require_POST
-def ask_to_enter(request: HttpRequest, slug: str) -> HttpResponse:
-    round = shown_round(request, slug)
-    with showing_outcome(request, "The organisers can now see your request."):
-        teams.ask_to_enter(round, team_of(user_of(request)))
-    return redirect(round)
-
-
-@or_sign_in
-def corpus_page(request: HttpRequest, slug: str) -> HttpResponse:
-    """Waits for the corpus to be written in the format that was asked for."""
-    round, format = shown_round(request, slug), request.GET.get("as", "original")
-    is_loaded = round.corpus.state == Upload.State.ACCEPTED
-    if format not in CORPUS_FORMATS or not (is_loaded and access.may_read_text(request.user, round)):
-        raise Http404
-    context: dict[str, Any] = {"round": round, "format": format, "label": CORPUS_FORMATS[format]}
-    try:
-        context["file"] = uploads.corpus_file(round.corpus, format)
-    except Refused as refusal:
-        context |= {"refusal": refusal, "is_live": refusal.code == "file-pending"}
-    return render(request, "site/corpus.html", context)

@@ -1,47 +1,72 @@
-from django.urls import include, path
+"""The site's addresses. A feature's `urls.py` may list `pages`, `organiser_pages` and `api_routes`."""
 
-from assessment.accounts import team_views
-from assessment.accounts import views as accounts
-from assessment.releases import document_views
-from assessment.releases import views as releases
-from assessment.results import leaderboard_views, report_views
-from assessment.review import views as reviewing
+from functools import wraps
+from importlib import import_module
+from typing import Any
+
+from csp.decorators import csp_update
+from django.contrib.auth.decorators import login_required
+from django.http import Http404, HttpRequest
+from django.http.response import HttpResponseBase
+from django.urls import URLPattern, include, path
+from django.views.decorators.cache import never_cache
+from drf_spectacular.views import SpectacularAPIView, SpectacularSwaggerSplitView
+
+from assessment.common import plugin_api
+from assessment.common.confirming import asks_first
+from assessment.common.pages import View
+from assessment.common.steps.views import step_pages
+from assessment.models import Round
 from assessment.site import challenge_views, health, round_views
-from assessment.submissions import views as runs
-from assessment.submissions.mapping_views import map_run
-from assessment.submissions.views import cancel
+from assessment.visibility import access
+
+_FEATURES = "accounts analyses gold handouts jobs organising releases results review rounds submissions"
+
+
+def _of_features(kind: str) -> list[URLPattern]:
+    modules = (import_module(f"assessment.{feature}.urls") for feature in _FEATURES.split())
+    return [pattern for module in modules for pattern in getattr(module, kind, ())]
+
+
+def _for_organisers(view: View) -> View:
+    @never_cache
+    @login_required
+    @wraps(view)
+    def guarded(request: HttpRequest, **keys: Any) -> HttpResponseBase:
+        if not access.is_organiser(request.user):
+            raise Http404
+        try:
+            return view(request, **keys)
+        except Round.DoesNotExist:
+            # Someone deleted the draft while this request waited for its lock.
+            raise Http404 from None
+
+    return guarded
+
+
+_organiser_pages = [
+    URLPattern(page.pattern, _for_organisers(asks_first(page.callback)), page.default_args, page.name)
+    for page in (*_of_features("organiser_pages"), *step_pages())
+]
+
+# Swagger UI sets styles inline. Its scripts are all files.
+_docs = csp_update({"style-src": ["'unsafe-inline'"]})(
+    # Its reply to OPTIONS would need a template, and has none.
+    SpectacularSwaggerSplitView.as_view(url_name="api:schema", metadata_class=None)
+)
+_api_routes = [
+    *_of_features("api_routes"),
+    path("plugins/", plugin_api.Plugins.as_view(), name="plugins"),
+    path("schema/", SpectacularAPIView.as_view(), name="schema"),
+    path("docs/", _docs, name="docs"),
+]
 
 urlpatterns = [
     path("", round_views.home, name="home"),
     path("rounds/<slug:slug>/", round_views.round_page, name="round"),
     path("challenges/<slug:slug>/", challenge_views.challenge_page, name="challenge"),
-    path("rounds/<slug:slug>/corpus/", round_views.corpus_page, name="round-corpus"),
-    path("rounds/<slug:slug>/enter/", round_views.ask_to_enter, name="round-enter"),
-    path("rounds/<slug:slug>/uploads/<uuid:pk>/cancel/", cancel, name="upload-cancel"),
-    path("rounds/<slug:slug>/leaderboard/", leaderboard_views.leaderboard_page, name="leaderboard"),
-    path(
-        "rounds/<slug:slug>/leaderboard/chart.svg",
-        leaderboard_views.leaderboard_chart,
-        name="leaderboard-chart",
-    ),
-    path("submissions/<int:pk>/", runs.submission_page, name="submission"),
-    path("submissions/<int:pk>/file/", runs.submission_file, name="submission-file"),
-    path("submissions/<int:pk>/withdraw/", runs.withdraw, name="submission-withdraw"),
-    path("submissions/<int:pk>/choose/", runs.choose, name="submission-choose"),
-    path("submissions/<int:pk>/map/", map_run, name="submission-map"),
-    path("reports/<int:pk>/", report_views.report_page, name="report"),
-    path("reports/<int:pk>/<slug:name>.svg", report_views.report_chart, name="report-chart"),
-    path("reports/<int:pk>/documents/", document_views.report_documents, name="report-documents"),
-    path("releases/", releases.releases_page, name="releases"),
-    path("releases/<int:pk>/", releases.release_page, name="release"),
-    path("releases/<int:pk>/documents/", document_views.release_documents, name="release-documents"),
-    path("review/", reviewing.overview, name="reviews"),
-    path("rounds/<slug:slug>/review/", reviewing.work_page, {"template": "review/queue.html"}, name="review"),
-    path("rounds/<slug:slug>/audit/", reviewing.work_page, {"template": "review/audit.html"}, name="audit"),
-    path("reviewers/<slug:secret>/", reviewing.invitation_page, name="reviewer-invitation"),
-    path("accounts/", accounts.account_page, name="account"),
-    path("team/", team_views.team_page, name="team"),
-    path("invitations/<slug:secret>/", team_views.invitation_page, name="invitation"),
-    path("organise/", include("assessment.site.organiser_urls")),
     path("healthz", health.healthz, name="healthz"),
+    *_of_features("pages"),
+    path("organise/", include((_organiser_pages, "organise"))),
+    path("api/v1/", include((_api_routes, "api"))),
 ]

@@ -1,49 +1,78 @@
-from typing import cast
+"""A team's runs, and its entry in a round."""
 
 from django.db.models import QuerySet
 from drf_spectacular.utils import extend_schema
-from rest_framework import generics
-from rest_framework.parsers import MultiPartParser
+from rest_framework import generics, mixins, serializers, viewsets
+from rest_framework.decorators import action
 from rest_framework.permissions import IsAuthenticated
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from assessment.common.api import checked, too_many_uploads
-from assessment.common.middleware import arrival_of
+from assessment.accounts import teams
+from assessment.common.api import RoundViewSet, checked
+from assessment.common.pages import user_of
 from assessment.common.serializers import RefusalSerializer
-from assessment.models import Round, Submission, User
-from assessment.submissions import actions as submissions
-from assessment.submissions import transfers
-from assessment.submissions.serializers import SubmissionSerializer, UploadSerializer
+from assessment.models import Submission
+from assessment.submissions import runs
+from assessment.submissions.admission import Admission, team_of
+from assessment.submissions.serializers import ChoiceSerializer, EntrySerializer, SubmissionSerializer
 from assessment.visibility import access
 
 
-class RoundSubmissions(generics.ListAPIView[Submission]):
-    """Your team's uploads to a round, newest first."""
+class ChangedSubmissionSerializer(SubmissionSerializer):
+    effects = serializers.SerializerMethodField(help_text="What the request did, in sentences.")
 
+    class Meta(SubmissionSerializer.Meta):
+        fields = [*SubmissionSerializer.Meta.fields, "effects"]
+
+    def get_effects(self, run: Submission) -> list[str]:
+        return list(self.context["effects"])
+
+
+_CHANGED = {200: ChangedSubmissionSerializer, 409: RefusalSerializer}
+
+
+class SubmissionViewSet(viewsets.GenericViewSet[Submission]):
     serializer_class = SubmissionSerializer
     permission_classes = [IsAuthenticated]
-    parser_classes = [MultiPartParser]
-    queryset = Submission.objects.none()
-
-    def _round(self) -> Round:
-        return generics.get_object_or_404(access.rounds(self.request.user), slug=self.kwargs["slug"])
 
     def get_queryset(self) -> QuerySet[Submission]:
-        return access.submissions(self.request.user).filter(round=self._round()).prefetch_related("displaced")
+        return access.submissions(self.request.user)
 
-    @extend_schema(
-        request=UploadSerializer,
-        responses={202: SubmissionSerializer, 409: RefusalSerializer, 429: RefusalSerializer},
-    )
-    def post(self, request: Request, slug: str) -> Response:
-        """Upload a run, then poll its `url` until `state` is no longer `pending`. Safe to send again."""
-        user, round = cast(User, request.user), self._round()
-        if reply := too_many_uploads(request):
-            return reply
-        with transfers.arriving(user, round, arrival_of(request)) as transfer:
-            upload = checked(UploadSerializer, request.data)
-            upload["groups"] = upload.get("groups", "").split(",")
-            submission = submissions.submit(user, transfer, **upload)
-        body = self.get_serializer(self.get_queryset().get(pk=submission.pk)).data
-        return Response(body, status=202, headers={"Location": body["url"]})
+
+class Submissions(mixins.RetrieveModelMixin, SubmissionViewSet):
+    """One of your team's uploads, with its state, its problems and its receipt."""
+
+    def _own_run(self, pk: str) -> Submission:
+        return generics.get_object_or_404(access.own_submissions(self.request.user), pk=pk)
+
+    def _changed(self, effects: list[str]) -> Response:
+        context = {**self.get_serializer_context(), "effects": effects}
+        return Response(ChangedSubmissionSerializer(self.get_object(), context=context).data)
+
+    @extend_schema(request=None, responses=_CHANGED)
+    @action(detail=True, methods=["post"])
+    def withdraw(self, request: Request, pk: str) -> Response:
+        """Withdraw the run for good. Its slot returns unless you could see a score of it.
+
+        A run whose place it took counts again.
+        """
+        return self._changed(runs.withdraw(self._own_run(pk), by=user_of(request)))
+
+    @extend_schema(request=ChoiceSerializer, responses=_CHANGED)
+    @action(detail=True, methods=["post"])
+    def choose(self, request: Request, pk: str) -> Response:
+        """Say whether the run counts: whether it is ranked and harmonised."""
+        run, choice = self._own_run(pk), checked(ChoiceSerializer, request.data)
+        return self._changed(runs.choose(run, **choice, by=user_of(request)))
+
+
+class Entries(RoundViewSet):
+    @extend_schema(request=None, responses={200: EntrySerializer, 409: RefusalSerializer})
+    @action(detail=True, methods=["get", "post"], permission_classes=[IsAuthenticated])
+    def entry(self, request: Request, slug: str) -> Response:
+        """Your team's deadline, slots and approval. A POST asks the organisers for approval."""
+        round, team = self.get_object(), team_of(user_of(request))
+        if request.method == "POST":
+            teams.ask_to_enter(round, team)
+        return Response(EntrySerializer(Admission(round, team)).data)

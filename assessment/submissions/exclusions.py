@@ -21,11 +21,18 @@ def restore_vote(run: Submission, *, by: User | None) -> None:
     _set_exclusion(run, "", by)
 
 
+def exclude_or_restore(run: Submission, reason: str, *, by: User | None) -> None:
+    if reason:
+        exclude(run, reason, by=by)
+    else:
+        restore_vote(run, by=by)
+
+
 @transaction.atomic
 def _set_exclusion(run: Submission, reason: str, by: User | None) -> None:
     round, run.exclusion, run.admitted = run.round.locked(), reason[:500], False
     run.save(update_fields=["exclusion", "admitted"])
-    name = _named(run)
+    name = _name_in_log(run)
     log.record(by, round, f"Excluded {name}: {reason}" if reason else f"Let {name} vote again.")
 
 
@@ -37,10 +44,10 @@ def admit(run: Submission, *, by: User | None, admitted: bool = True) -> None:
         run.exclusion = ""
     run.save(update_fields=["admitted", "exclusion"] if admitted else ["admitted"])
     text = "Admitted {} to the vote, whatever screening finds." if admitted else "Left {} to screening again."
-    log.record(by, round, text.format(_named(run)))
+    log.record(by, round, text.format(_name_in_log(run)))
 
 
-def _named(run: Submission) -> str:
+def _name_in_log(run: Submission) -> str:
     return f"{quoted(str(run), 200)} (upload {run.pk})"
 
 

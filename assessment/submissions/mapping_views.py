@@ -7,9 +7,8 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
-from assessment.common.pages import user_of
+from assessment.common.pages import refusals_in, user_of
 from assessment.models import Gold, Submission
-from assessment.refusals import Refused
 from assessment.submissions import remapping
 from assessment.submissions.mapping_form import MappingForm
 from assessment.visibility import access
@@ -25,10 +24,8 @@ def _page(request: HttpRequest, upload: Submission | Gold, form: MappingForm) ->
 def map_run(request: HttpRequest, pk: int) -> HttpResponse:
     run = get_object_or_404(access.own_submissions(request.user), pk=pk)
     if (form := MappingForm(run, request.POST)).is_valid():
-        try:
+        with refusals_in(form):
             return redirect(remapping.check_run_again(run, form.read_as, by=user_of(request)))
-        except Refused as refusal:
-            form.add_error(None, str(refusal))
     return _page(request, run, form)
 
 
@@ -36,9 +33,7 @@ def map_gold(request: HttpRequest, pk: int) -> HttpResponse:
     """Its route admits only organisers."""
     gold = get_object_or_404(Gold, pk=pk)
     if (form := MappingForm(gold, request.POST if request.method == "POST" else None)).is_valid():
-        try:
+        with refusals_in(form):
             remapping.check_gold_again(gold, form.read_as, by=user_of(request))
             return redirect("organise:files", gold.round.slug)
-        except Refused as refusal:
-            form.add_error(None, str(refusal))
     return _page(request, gold, form)

@@ -3,7 +3,7 @@
 import re
 from functools import partial
 from pathlib import Path
-from typing import Any, cast
+from typing import Any
 
 from django.conf import settings
 from django.db.models import QuerySet
@@ -18,8 +18,9 @@ from rest_framework.response import Response
 
 from assessment.common.api import BadRequest, refusal, too_many_uploads
 from assessment.common.middleware import TUS_BYTES, TUS_VERSION, arrival_of, is_chunked, take_turn, too_large
+from assessment.common.pages import user_of
 from assessment.common.serializers import RefusalSerializer
-from assessment.models import ResumableUpload, Round, User
+from assessment.models import ResumableUpload, Round
 from assessment.models.resumable import parse_metadata
 from assessment.refusals import Refused
 from assessment.storage import store
@@ -28,8 +29,8 @@ from assessment.submissions.pace import Meter, excusing_outages
 from assessment.visibility import access
 from harmonizer.core.problems import quoted
 
-# A longer request is stored as several parts, so that a process that is killed loses no more than this.
-_PART_BYTES = 8 * 2**20
+# A longer request is stored as several chunks, so that a process that is killed loses no more than this.
+_CHUNK_BYTES = 8 * 2**20
 # A connection that is reset loses the read that is under way.
 _READ_BYTES = 2**16
 _ENDED = {"upload-gone": 404, "upload-cancelled": 410}
@@ -82,12 +83,8 @@ class Uploads(viewsets.GenericViewSet[ResumableUpload]):
             return refusal(error.code, str(error), _ENDED[error.code])
         return super().handle_exception(error)
 
-    @property
-    def _user(self) -> User:
-        return cast(User, self.request.user)
-
     def get_queryset(self) -> QuerySet[ResumableUpload]:
-        return resumable.uploads_of(self._user)
+        return resumable.uploads_of(user_of(self.request))
 
     def get_object(self) -> ResumableUpload:
         if (upload := super().get_object()).is_cancelled:
@@ -131,13 +128,13 @@ class Uploads(viewsets.GenericViewSet[ResumableUpload]):
         rounds = self._rounds(parse_metadata(header).get("rounds", ""))
         if rounds and (reply := too_many_uploads(request, resumable=True)):
             return reply
-        upload = resumable.create(self._user, size, header, rounds, arrival_of(request))
+        upload = resumable.create(user_of(self.request), size, header, rounds, arrival_of(request))
         body = self.get_serializer(upload).data
         return Response(body, status=201, headers=_state(upload) | {"Location": body["url"]})
 
     def _rounds(self, listed: str) -> tuple[Round, ...]:
         slugs = {slug.strip() for slug in listed.split(",")} - {""}
-        found = tuple(access.rounds(self._user).filter(slug__in=filter(str.isprintable, slugs)))
+        found = tuple(access.rounds(user_of(self.request)).filter(slug__in=filter(str.isprintable, slugs)))
         if unknown := slugs - {round.slug for round in found}:
             raise Refused(f"There is no round {quoted(min(unknown))}.", "unknown-round")
         return found
@@ -170,12 +167,12 @@ class Uploads(viewsets.GenericViewSet[ResumableUpload]):
         length = _number(request, "Content-Length") if request.headers.get("Content-Length") else 0
         if upload.offset + length > upload.size:
             raise _beyond_the_end()
-        meter = resumable.resume(upload, self._user, arrival_of(request))
+        meter = resumable.resume(upload, user_of(self.request), arrival_of(request))
         if "Upload-Metadata" in request.headers:
             resumable.describe(upload, _metadata(request))
         with excusing_outages(upload), store.scratch() as folder:
-            while _receive(request._request, folder / "part", upload, meter):
-                resumable.append(upload, folder / "part")
+            while _receive(request._request, folder / "chunk", upload, meter):
+                resumable.append(upload, folder / "chunk")
         return Response(status=204, headers=_state(upload))
 
     @extend_schema(parameters=[_VERSION])
@@ -208,15 +205,15 @@ def _state(upload: ResumableUpload) -> dict[str, str]:
 
 
 def _receive(request: HttpRequest, target: Path, upload: ResumableUpload, meter: Meter | None) -> int:
-    """Write the body's next part, and return its size."""
+    """Write the body's next chunk, and return its size."""
     # Django reads no further than a declared length.
     body = request.META["wsgi.input"] if is_chunked(request) else request
     with target.open("wb") as file:
-        while file.tell() < _PART_BYTES and (chunk := body.read(_READ_BYTES)):
-            if upload.offset + file.tell() + len(chunk) > upload.size:
+        while file.tell() < _CHUNK_BYTES and (block := body.read(_READ_BYTES)):
+            if upload.offset + file.tell() + len(block) > upload.size:
                 take_turn(request)
                 raise _beyond_the_end()
-            file.write(chunk)
+            file.write(block)
             if meter:
                 meter.note(upload.offset + file.tell(), partial(take_turn, request))
         take_turn(request)

@@ -1,4 +1,4 @@
-"""An upload's receipt, and what its team can do with it."""
+"""What a team does on the site: reading an upload's receipt, withdrawing, cancelling, asking to enter."""
 
 from uuid import UUID
 
@@ -10,6 +10,7 @@ from django.http.response import HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
+from assessment.accounts import teams
 from assessment.common.confirming import asks_first, confirmation, way_back
 from assessment.common.downloads import download
 from assessment.common.pages import showing_outcome, shown_round, user_of, whole_number
@@ -17,6 +18,7 @@ from assessment.jobs import health
 from assessment.models import Job, Upload
 from assessment.models.read_as import ReadAs
 from assessment.submissions import counting, resumable, runs
+from assessment.submissions.admission import team_of
 from assessment.submissions.mapping_form import MappingForm
 from assessment.visibility import access
 
@@ -90,3 +92,12 @@ def cancel(request: HttpRequest, slug: str, pk: UUID) -> HttpResponse:
     else:
         messages.info(request, "That upload has been submitted or cancelled already.")
     return redirect(way_back(request))
+
+
+@login_required
+@require_POST
+def ask_to_enter(request: HttpRequest, slug: str) -> HttpResponse:
+    round = shown_round(request, slug)
+    with showing_outcome(request, "The organisers can now see your request."):
+        teams.ask_to_enter(round, team_of(user_of(request)))
+    return redirect(round)

@@ -1,10 +1,12 @@
 import secrets
+from typing import Any
 
 from django import template
 from django.utils.html import escape, format_html
 from django.utils.safestring import SafeString
 
 from assessment.common import links, markdown
+from assessment.common.steps.views import offered_steps
 
 register = template.Library()
 register.filter("markdown", markdown.as_html)
@@ -19,5 +21,10 @@ def exact(text: str) -> SafeString:
 
 @register.simple_tag
 def form_id() -> SafeString:
-    """Marks this copy of a form, for `web.repeats.is_repeat`."""
+    """Marks this copy of a form, for `resent_forms.is_repeat`."""
     return format_html('<input type="hidden" name="form_id" value="{}">', secrets.token_urlsafe(12))
+
+
+@register.inclusion_tag("common/_step_buttons.html")
+def step_buttons(subject: str, row: Any, look: str = "", is_list: bool = False) -> dict[str, Any]:
+    return {"offered": offered_steps(subject, row), "look": look, "is_list": is_list}

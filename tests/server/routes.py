@@ -1,14 +1,15 @@
-"""Every route of the server, with whom it admits. A route that is missing here fails a test."""
+"""Every route of the server, with whom it admits. A missing one fails a test. Steps list themselves."""
 
 from contextlib import suppress
 from datetime import timedelta
 from typing import NamedTuple
 from uuid import UUID
 
-from django.urls import URLResolver, get_resolver, reverse
+from django.urls import URLResolver, get_resolver, resolve, reverse
 from django.utils import timezone
 
 from assessment.analyses import actions as analyses
+from assessment.common.steps import BUILD, DELETE, declared_steps
 from assessment.handouts import actions as handouts
 from assessment.models import Challenge, Gold, ResumableUpload, Round, Submission, Team
 from assessment.refusals import Refused
@@ -38,6 +39,21 @@ class Route(NamedTuple):
 
 def _routes(names, keys, admits, queries=("",)):
     return [Route(name, tuple(keys.split()), frozenset(admits), q) for name in names.split() for q in queries]
+
+
+def api_name_of(step):
+    ending = "" if step.api == DELETE else f"{step.api_name}/"
+    return resolve(f"/api/v1/{step.subject.api}/1/{ending}").url_name
+
+
+def _step_routes():
+    for step in declared_steps():
+        key = "release" if step.subject == BUILD else step.subject.name
+        if step.page:
+            yield from _routes(f"organise:{step.url_name}", key, ORGANISER)
+        # A DELETE has the address of its row, which is listed above.
+        if step.api and step.api != DELETE:
+            yield from _routes(f"api:{api_name_of(step)}", key, ORGANISER, ["?dry_run=true"])
 
 
 READ = [
@@ -92,6 +108,7 @@ READ = [
     *_routes("organise:release organise:correct organise:archive", "release", ORGANISER),
 ]
 CHANGE = [
+    *_step_routes(),
     *_routes("round-enter", "round", MEMBERS),
     *_routes("upload-cancel", "round 00000000-0000-0000-0000-000000000002", MEMBERS),
     *_routes(
@@ -100,38 +117,17 @@ CHANGE = [
         {"alpha"},
     ),
     *_routes("submission-map", "run", {"alpha"}),
-    *_routes("organise:step", "round blind", ORGANISER),
     *_routes("api:challenge-submissions", "challenge", MEMBERS),
     *_routes("api:organised-list", "", ORGANISER),
-    *_routes("api:organised-open api:organised-next api:organised-reveal", "round", ORGANISER),
-    *_routes("api:organised-rescore", "round", ORGANISER),
     *_routes("api:gold-read-again", "gold", ORGANISER, ["?dry_run=true"]),
-    *_routes("api:submission-rank organise:rank", "run", ORGANISER),
-    *_routes("api:organised-seeds api:organised-handouts api:organised-announcements", "round", ORGANISER),
-    *_routes("api:organised-baseline organise:baseline", "round", ORGANISER),
-    *_routes("api:organised-close", "round", ORGANISER, ["?dry_run=true"]),
-    *_routes("api:handout-remove", "handout", ORGANISER, ["?dry_run=true"]),
-    *_routes("api:gold-hand-out", "gold", ORGANISER, ["?dry_run=true"]),
-    *_routes("api:submission-exclude api:submission-admit api:submission-hand-out", "run", ORGANISER),
-    *_routes("api:build-publish api:build-discard api:build-correct", "release", ORGANISER),
-    *_routes("api:job-retry", "job", ORGANISER),
+    *_routes("api:organised-seeds api:organised-handouts", "round", ORGANISER),
+    *_routes("api:build-correct", "release", ORGANISER),
     *_routes("organise:use-corpus", "round corpus", ORGANISER),
-    *_routes("organise:hand-out-gold", "gold", ORGANISER),
-    *_routes("organise:hand-out-seed", "seed", ORGANISER),
-    *_routes("organise:remove-handout", "handout", ORGANISER),
-    *_routes("organise:remove-announcement", "announcement", ORGANISER),
-    *_routes("organise:delete", "round", ORGANISER),
-    *_routes("organise:remove-gold", "gold", ORGANISER),
-    *_routes("organise:remove-seed", "seed", ORGANISER),
-    *_routes("organise:publish organise:discard", "release", ORGANISER),
     *_routes("organise:exclude organise:admit", "run", ORGANISER),
     *_routes("api:review-questions api:review-sentences api:review-reviewers", "round", ORGANISER),
     *_routes("api:answer-undo organise:undo", "answer", ORGANISER),
     *_routes("api:sentence-annotate", "sentence", ORGANISER),
-    *_routes("api:reviewer-remove", "reviewer", ORGANISER, ["?dry_run=true"]),
-    *_routes("organise:remove-reviewer", "reviewer", ORGANISER),
     *_routes("organise:edit organise:amend api:build-amend", "release", ORGANISER),
-    *_routes("organise:retry", "job", ORGANISER),
 ]
 
 

@@ -11,6 +11,7 @@ from django.test import Client
 from django.urls import get_resolver, reverse
 
 from assessment.accounts import teams
+from assessment.common.steps import declared_steps
 from assessment.jobs import tasks
 from assessment.models import Answer, AuditEntry, Release, Round, Submission, User
 from assessment.organising import actions as organising
@@ -19,7 +20,7 @@ from assessment.review import audit_sentences
 from assessment.storage import store
 from tests.builders import IL2, STAT5, S, iexml
 from tests.server.challenge import ANY_RUN, CORPUS, run_file, uploaded, work
-from tests.server.routes import rows_of
+from tests.server.routes import api_name_of, rows_of
 from tests.server.submissions.test_resumable import RUN, create, naming, patch
 
 DRY = "?dry_run=true"
@@ -58,8 +59,18 @@ def send(client, method, url, body):
     return client.generic(method.upper(), url, json.dumps(body), "application/json")
 
 
+def step_bodies():
+    """By route: any values for the arguments that a declared step requires."""
+    values = {str: "Words", int: 1, bool: False}
+    return {
+        api_name_of(step): {given.name: values[given.type] for given in step.arguments if given.is_required}
+        for step in declared_steps()
+        if step.api
+    }
+
+
 def requests_for(rows):
-    """By route: its key, and a body with which it succeeds. A route that is missing gets an empty body."""
+    """By route: its key, and a body with which it succeeds. Others may be refused."""
     other = uploaded(iexml(S, S))
     toml = 'title = "New"\nslug = "new"\ncorpus = "run.xml"'
     span = {"start": 0, "end": 1, "group": "PRGE"}
@@ -117,7 +128,7 @@ def test_no_route_changes_anything(built, state, settings, django_capture_on_com
     before, replies = state(), {}
     for method, name, groups in writing_routes():
         kind = name.partition("-")[0]
-        key, body = requests_for(rows).get(name, (keys.get(kind, kind), {}))
+        key, body = requests_for(rows).get(name, (keys.get(kind, kind), step_bodies().get(name, {})))
         url = reverse(f"api:{name}", args=[rows.get(key, 1) for _ in groups])
         client = alpha if kind in ("round", "challenge") or key == "open run" else organiser
         with django_capture_on_commit_callbacks(execute=True):

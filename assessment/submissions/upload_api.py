@@ -1,21 +1,24 @@
-"""Challenges, with their announcements and the files that are handed out."""
-
-from typing import cast
+"""Uploading a run to a round, or to several rounds of a challenge."""
 
 from django.db.models import QuerySet
 from drf_spectacular.utils import extend_schema
-from rest_framework import serializers, viewsets
+from rest_framework import generics, serializers
 from rest_framework.decorators import action
 from rest_framework.parsers import MultiPartParser
 from rest_framework.permissions import IsAuthenticated
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from assessment.common.api import checked, too_many_uploads
+from assessment.common.api import (
+    ChallengeViewSet,
+    accepted,
+    checked,
+    too_many_uploads,
+)
 from assessment.common.middleware import arrival_of
+from assessment.common.pages import user_of
 from assessment.common.serializers import RefusalSerializer
-from assessment.handouts.serializers import AnnouncementSerializer
-from assessment.models import Challenge, User
+from assessment.models import Round, Submission
 from assessment.refusals import Refused
 from assessment.submissions import actions as submissions
 from assessment.submissions import transfers
@@ -24,16 +27,34 @@ from assessment.visibility import access
 from harmonizer.core.problems import quoted
 
 
-class ChallengeSerializer(serializers.ModelSerializer[Challenge]):
-    rounds = serializers.SerializerMethodField(help_text="The slugs of its tracks and phases.")
+class RoundSubmissions(generics.ListAPIView[Submission]):
+    """Your team's uploads to a round, newest first."""
 
-    class Meta:
-        model = Challenge
-        fields = ["slug", "title", "description", "rounds"]
+    serializer_class = SubmissionSerializer
+    permission_classes = [IsAuthenticated]
+    parser_classes = [MultiPartParser]
+    queryset = Submission.objects.none()
 
-    def get_rounds(self, challenge: Challenge) -> list[str]:
-        shown = access.rounds(self.context["request"].user).filter(challenge=challenge)
-        return list(shown.order_by("id").values_list("slug", flat=True))
+    def _round(self) -> Round:
+        return generics.get_object_or_404(access.rounds(self.request.user), slug=self.kwargs["slug"])
+
+    def get_queryset(self) -> QuerySet[Submission]:
+        return access.submissions(self.request.user).filter(round=self._round()).prefetch_related("displaced")
+
+    @extend_schema(
+        request=UploadSerializer,
+        responses={202: SubmissionSerializer, 409: RefusalSerializer, 429: RefusalSerializer},
+    )
+    def post(self, request: Request, slug: str) -> Response:
+        """Upload a run, then poll its `url` until `state` is no longer `pending`. Safe to send again."""
+        user, round = user_of(request), self._round()
+        if reply := too_many_uploads(request):
+            return reply
+        with transfers.arriving(user, round, arrival_of(request)) as transfer:
+            upload = checked(UploadSerializer, request.data)
+            upload["groups"] = upload.get("groups", "").split(",")
+            submission = submissions.submit(user, transfer, **upload)
+        return accepted(self, self.get_queryset().get(pk=submission.pk))
 
 
 class TracksUploadSerializer(UploadSerializer):
@@ -41,23 +62,7 @@ class TracksUploadSerializer(UploadSerializer):
     rounds = serializers.CharField(help_text="The slugs of the rounds that it enters, separated by commas.")
 
 
-class Challenges(viewsets.ReadOnlyModelViewSet[Challenge]):
-    """Rounds that belong together, as tracks and phases."""
-
-    serializer_class = ChallengeSerializer
-    lookup_field = "slug"
-    lookup_value_regex = "[-a-zA-Z0-9_]+"
-
-    def get_queryset(self) -> QuerySet[Challenge]:
-        return access.challenges(self.request.user)
-
-    @extend_schema(responses=AnnouncementSerializer(many=True))
-    @action(detail=True, pagination_class=None)
-    def announcements(self, request: Request, slug: str) -> Response:
-        """Newest first."""
-        shown = access.announcements(request.user, self.get_object().rounds.all())
-        return Response(AnnouncementSerializer(shown, many=True).data)
-
+class ChallengeSubmissions(ChallengeViewSet):
     @extend_schema(
         request=TracksUploadSerializer,
         responses={202: SubmissionSerializer(many=True), 409: RefusalSerializer},
@@ -71,7 +76,7 @@ class Challenges(viewsets.ReadOnlyModelViewSet[Challenge]):
     )
     def submissions(self, request: Request, slug: str) -> Response:
         """Enter one file in several rounds, or in none if any refuses it. Safe to send again."""
-        user = cast(User, request.user)
+        user = user_of(request)
         rounds = access.rounds(user).filter(challenge=self.get_object()).order_by("id")
         if reply := too_many_uploads(request):
             return reply
