@@ -53,8 +53,8 @@ _Work = Callable[[_Input], None]
 
 def _read(input: _Input) -> None:
     """The reader alone: every document is parsed and dropped."""
-    with collector_paused():
-        deque(InputReader(input.path, ReadRequest(), ProblemLog()).documents(), maxlen=0)
+    with collector_paused(), InputReader(input.path, ReadRequest(), ProblemLog()).opened() as documents:
+        deque(documents, maxlen=0)
 
 
 def _validate(input: _Input) -> None:
@@ -77,7 +77,7 @@ def _cost(work: _Work, input: _Input) -> _Cost:
 
 def _files(run: harmonizer.Annotations, folder: Path) -> Iterator[tuple[str, Path, int]]:
     """The run in each format, and the number of spans that the file holds."""
-    for format in (name for name, own in FORMATS.items() if own.writes()):
+    for format in (name for name, plugin in FORMATS.items() if plugin.writes()):
         losses = harmonizer.write(run, path := folder / f"run{FORMATS[format].download_ending()}")
         yield format, path, len(run) - losses.get(Loss.OVERLAPS, 0)
     for format, writer in OTHER_WRITERS.items():

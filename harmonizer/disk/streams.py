@@ -83,7 +83,7 @@ def _gunzipped(file: igzip.IGzipFile, allowance: Allowance, size: int) -> bytes:
 class Stream:
     """A file's content after any gunzipping. `start` is its first bytes, and `head` the same as text.
 
-    If it is only a part of a file, `skipped_lines` were left out before its first document.
+    If it is only a piece of a file, `skipped_lines` were left out before its first document.
     """
 
     def __init__(self, read: Read, allowance: Allowance, *, skipped_lines: int = 0) -> None:
@@ -180,6 +180,11 @@ class StoredStream(Stream):
     def digest(self) -> str:
         """SHA-256 of the file as stored, once it has been read."""
         return self._sha256.hexdigest()
+
+
+def can_be_reread(path: StrPath) -> bool:
+    """A pipe cannot."""
+    return Path(path).is_file() or Path(path).is_dir()
 
 
 def open_binary(path: StrPath) -> io.BufferedReader:

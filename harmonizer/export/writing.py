@@ -48,10 +48,10 @@ _AMOUNTS: dict[Loss, Callable[[list[Row]], int]] = {
 
 def output_format(path: StrPath, format: str | Format | None = None, *, text: bool = True) -> Format:
     """The format that `write` would use. Raises `InputError` if it would refuse these arguments."""
-    writers = {name: own for name, own in FORMATS.items() if own.writes()}
+    writers = {name: writer for name, writer in FORMATS.items() if writer.writes()}
     endings: dict[str, str] = {}
-    for name, own in writers.items():
-        endings |= {ending: name for ending in own.endings if ending not in endings}
+    for name, writer in writers.items():
+        endings |= {ending: name for ending in writer.endings if ending not in endings}
     name = Path(path).name
     fitting = [ending for ending in endings if name.lower().removesuffix(".gz").endswith(ending)]
     format = format or endings.get(max(fitting, key=len, default=""))
@@ -63,7 +63,7 @@ def output_format(path: StrPath, format: str | Format | None = None, *, text: bo
     if is_gzip(path) and isinstance(chosen, FileSetFormat) and not _is_tar(path):
         raise refusal("bad-setting", f"Drop the ending .gz, or use .tar.gz: {chosen.label} is many files.")
     if not text and not chosen.can_omit_text:
-        able = " and ".join(name for name, own in writers.items() if own.can_omit_text)
+        able = " and ".join(name for name, writer in writers.items() if writer.can_omit_text)
         raise refusal("bad-setting", f"Only {able} can be written without text.")
     return chosen
 
@@ -114,7 +114,7 @@ def write_corpus(
 ) -> None:
     """Write the texts alone, split into sentences if they are not yet. `format` is as for `write`."""
     if not (chosen := output_format(path, format)).writes_corpus():
-        able = ", ".join(name for name, own in FORMATS.items() if own.writes_corpus())
+        able = ", ".join(name for name, writer in FORMATS.items() if writer.writes_corpus())
         raise refusal("bad-setting", f"{chosen.label} cannot hold a corpus. Use one of {able}.")
     shards: Iterable[Documents] = ([(with_sentences(d), []) for d in s.documents] for s in corpus.shards())
     _write(shards, len(corpus), path, chosen.adapted(corpus, ()), progress)

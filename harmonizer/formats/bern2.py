@@ -12,7 +12,7 @@ class Bern2(ShapedJson):
     label = "BERN2"
     position = 260
     keys = ("annotations",)
-    telling = ("annotations.0.span",)
+    telltale_paths = ("annotations.0.span",)
     id_keys = (*DOCUMENT_KEYS, "_id", "id")
     # For a plain text this is a hash.
     row_id_keys = ("sourceid",)

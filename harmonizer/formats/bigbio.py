@@ -20,7 +20,7 @@ class BigBio(ShapedJson):
     label = "BigBio"
     position = 250
     keys = ("entities",)
-    telling = ("passages.0.offsets", "entities.0.offsets")
+    telltale_paths = ("passages.0.offsets", "entities.0.offsets")
     mentions = ("entities.*",)
     labels = ("type",)
 

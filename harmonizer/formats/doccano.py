@@ -24,7 +24,7 @@ class Doccano(EditorJson):
     label = "doccano"
     position = 230
     keys = ("label", "labels", "entities", "annotations")
-    telling = ("entities.0.0", "entities.0.start_offset", "annotations.0.start_offset", "Comments")
+    telltale_paths = ("entities.0.0", "entities.0.start_offset", "annotations.0.start_offset", "Comments")
     id_keys = id_paths("", "meta.", "metadata.")
     row_id_keys = ("id", "doc_id")
     text = ("text", "data")

@@ -129,11 +129,11 @@ class HuggingFace(JsonFormat, FileSetFormat):
         # Its `id` usually numbers the sentences.
         return scalar(first(record, (*DOCUMENT_KEYS, "id") if request.is_corpus else DOCUMENT_KEYS))
 
-    def is_part(self, record: Record, id: str) -> bool:
+    def is_piece(self, record: Record, id: str) -> bool:
         return bool(id)
 
-    def joined(self, parts: list[Record]) -> Record:
-        return {_SENTENCES: parts}
+    def joined(self, pieces: list[Record]) -> Record:
+        return {_SENTENCES: pieces}
 
     def fill(self, document: RawDocument, record: Record, log: ProblemLog, request: ReadRequest) -> None:
         text, line = TokenText(document), document.line or 0
@@ -232,7 +232,7 @@ def with_tag_names(rows: Iterable[Record], metadata: Mapping[bytes, bytes]) -> I
             feature = feature[0] if isinstance(feature, list) else feature["feature"]
             names[key] = dict(enumerate(feature["names"]))
     for row in rows:
-        for key, own in names.items():
+        for key, by_number in names.items():
             if isinstance(row.get(key), list):
-                row[key] = [own.get(tag, tag) if isinstance(tag, int) else tag for tag in row[key]]
+                row[key] = [by_number.get(tag, tag) if isinstance(tag, int) else tag for tag in row[key]]
         yield row

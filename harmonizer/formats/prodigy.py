@@ -38,8 +38,8 @@ class Prodigy(EditorJson):
     def task_of(self, record: Record, request: ReadRequest) -> str:
         return repr((self.stated_ids(record), self.text_of(record)))
 
-    def joined(self, parts: list[Record]) -> Record:
-        return {_ANSWERS: parts}
+    def joined(self, pieces: list[Record]) -> Record:
+        return {_ANSWERS: pieces}
 
     def is_answered(self, record: Record) -> bool:
         return not all(map(_refusal, record[_ANSWERS]))

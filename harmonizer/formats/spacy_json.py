@@ -15,7 +15,7 @@ class SpacyJson(ShapedJson):
     label = "spaCy JSON"
     position = 200
     keys = ("ents",)
-    telling = ("ents",)
+    telltale_paths = ("ents",)
     id_keys = (*_ID_KEYS, *(f"_.{key}" for key in _ID_KEYS))
     mentions = ("ents.*", "spans.*.*")
     concepts = ("kb_id",)

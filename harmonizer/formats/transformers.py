@@ -19,7 +19,7 @@ class Transformers(ShapedJson):
     label = "Hugging Face pipeline output"
     position = 240
     keys = ("entities",)
-    telling = ("entities.0.score",)
+    telltale_paths = ("entities.0.score",)
     text = ("text", "inputs")
     labels = ("entity_group", "entity", "label", "type")
     concepts = ("concepts.*",)
@@ -32,11 +32,11 @@ class Transformers(ShapedJson):
         is_empty = not any(lists) and any(record.get(key) == [] for key in _USUAL_KEYS)
         return self.LIKELY if is_empty or any(map(_lists_predictions, lists)) else super().fit(record)
 
-    def is_part(self, record: Record, id: str) -> bool:
+    def is_piece(self, record: Record, id: str) -> bool:
         return _is_prediction(record)
 
-    def joined(self, parts: list[Record]) -> Record:
-        return {"entities": parts}
+    def joined(self, pieces: list[Record]) -> Record:
+        return {"entities": pieces}
 
     def mentions_in(self, record: Record, document: RawDocument, log: ProblemLog) -> Iterator[RawMention]:
         # The pipeline returns a bare list, so its name in a record is whatever the user chose.

@@ -11,6 +11,7 @@ from harmonizer.disk.streams import MAX_DOCUMENT_BYTES, Stream, oversized
 from harmonizer.formats.base.format import FORMATS, Format
 from harmonizer.formats.base.labels import parse_columns
 from harmonizer.formats.base.raw import RawDocument, ReadRequest
+from harmonizer.formats.base.values import utf16_length
 from harmonizer.formats.shared.features import holds_mentions, label_and_concept, layer_label
 from harmonizer.formats.shared.tags import TokenText
 
@@ -123,7 +124,7 @@ class _Reader:
         sentence, is_piece, first, last = found[1], found[2], int(found[3]), int(found[4])
         token, *cells = found[5].split("\t")
         token = _unescaped(token)
-        if _units(token) != last - first:
+        if utf16_length(token) != last - first:
             token = _unquoted(token)
         if is_piece:
             is_in_place = self._stated[0] <= first <= last <= self._stated[1]
@@ -177,13 +178,11 @@ class _Reader:
                 self._numbered[layer.name, number] = self.text.marks[-1]
 
 
-def _units(text: str) -> int:
-    return len(text.encode("utf-16-le")) // 2
-
-
 def _unit_positions(token: str) -> list[int] | None:
     """How many units lie before each code point, or None if each is one unit."""
-    return None if _units(token) == len(token) else list(accumulate(map(_units, token), initial=0))
+    return (
+        None if utf16_length(token) == len(token) else list(accumulate(map(utf16_length, token), initial=0))
+    )
 
 
 def _in_code_points(positions: list[int] | None, units: int) -> int:

@@ -1,13 +1,13 @@
 """Which documents a file annotates, if it holds annotations at all."""
 
 from collections.abc import Iterator
-from contextlib import closing, suppress
 
 from harmonizer.core.corpus import Corpus
 from harmonizer.core.problems import InputError, Problem, ProblemLog
 from harmonizer.disk.streams import StrPath
 from harmonizer.formats.base.raw import RawDocument, ReadRequest
-from harmonizer.ingest.alignment.corpus_indexes import IdIndex, TextIndex, visible
+from harmonizer.formats.base.values import without_spaces
+from harmonizer.ingest.alignment.corpus_indexes import IdIndex, TextIndex
 from harmonizer.ingest.input_reader import InputReader
 
 _COMPARED_CHARACTERS = 40
@@ -31,7 +31,7 @@ def annotated_documents(path: StrPath, corpus: Corpus) -> Iterator[tuple[str, st
     ids, texts, endings = IdIndex(corpus), None, dict[int, set[str]]()
     for source in _with_mentions(path, corpus):
         # Another corpus may use the same ids. Section labels change how a text starts, but not how it ends.
-        ending = visible(source.text or "")[-_COMPARED_CHARACTERS:]
+        ending = without_spaces(source.text or "")[-_COMPARED_CHARACTERS:]
         if (number := ids.number(source.id)) is None and source.text:
             texts = texts or TextIndex(corpus)
             number = found[0] if (found := texts.find(source.text)) else None
@@ -40,11 +40,10 @@ def annotated_documents(path: StrPath, corpus: Corpus) -> Iterator[tuple[str, st
         if source.text:
             yield source.id, source.text
     for number, document in enumerate(corpus if endings else ()):
-        if any(ending in visible(document.text) for ending in endings.get(number, ())):
+        if any(ending in without_spaces(document.text) for ending in endings.get(number, ())):
             yield document.id, document.text
 
 
 def _with_mentions(path: StrPath, corpus: Corpus) -> Iterator[RawDocument]:
-    reader = InputReader(path, ReadRequest(), _NoLog(), ids=IdIndex(corpus))
-    with suppress(InputError), closing(reader.documents()) as sources:
+    with InputReader(path, ReadRequest(), _NoLog(), ids=IdIndex(corpus)).opened() as sources:
         yield from (source for source in sources if source.mentions or source.label_sets)

@@ -3,12 +3,11 @@
 import hashlib
 import re
 from collections.abc import Callable, Iterator
-from contextlib import closing
 from dataclasses import replace
 
 from harmonizer.core.corpus import SHARD_SIZE, Corpus, Document, Infons, Progress, Section, no_progress
 from harmonizer.core.languages import ENGLISH, language_code
-from harmonizer.core.problems import InputError, Problem, ProblemLog, quoted, refusal
+from harmonizer.core.problems import Problem, ProblemLog, quoted, refusal
 from harmonizer.core.sentences import with_sentences
 from harmonizer.core.spans import MAX_DOCUMENT_LENGTH
 from harmonizer.disk.collector import collector_paused
@@ -67,20 +66,17 @@ def corpus_documents(
 ) -> Iterator[Document]:
     """The documents one by one. Errors are raised at the end, so keep nothing until then."""
     log, request = ProblemLog(), ReadRequest(None if format is None else str(format), is_corpus=True)
-    admitted, language = _Admitted(log), language_code(language)
-    try:
-        with closing(InputReader(path, request, log, progress).documents()) as sources:
-            for document in filter(None, map(admitted.add, sources)):
-                yield with_sentences(document, language)
-        admitted.finish()
-    except InputError as error:
-        log.raise_errors(error)
+    ids, language = _CorpusIds(log), language_code(language)
+    with InputReader(path, request, log, progress).opened() as sources:
+        for document in filter(None, map(ids.admit, sources)):
+            yield with_sentences(document, language)
+        ids.finish()
     for warning in log.warnings:
         if on_warning and warning.code in _CORPUS_WARNINGS:
             on_warning(warning)
 
 
-class _Admitted:
+class _CorpusIds:
     """The documents so far, to give each new one an id of its own."""
 
     def __init__(self, log: ProblemLog) -> None:
@@ -93,7 +89,7 @@ class _Admitted:
             "CREATE TABLE without_text (id BLOB UNIQUE, file BLOB, line INTEGER)",
         )
 
-    def add(self, source: RawDocument) -> Document | None:
+    def admit(self, source: RawDocument) -> Document | None:
         source.id = source.id or str(self._count + 1)
         if source.text is None and source.file:
             # Another file of the archive may have the text.
@@ -105,12 +101,12 @@ class _Admitted:
             return None
         document = _with_metadata(_document(source), source)
         digest = hashlib.sha256(document.text.encode()).digest()
-        if self._admit(source.id, digest, source.may_repeat):
+        if self._take_id(source.id, digest, source.may_repeat):
             return document
         id = self._id_of_repeat(source, digest)
         return None if id is None else replace(document, id=id)
 
-    def _admit(self, id: str, digest: bytes, may_repeat: bool) -> bool:
+    def _take_id(self, id: str, digest: bytes, may_repeat: bool) -> bool:
         """False if the id is taken."""
         added = self._known.run("INSERT OR IGNORE INTO ids VALUES (?, ?, ?)", as_key(id), digest, may_repeat)
         self._count += added.rowcount
@@ -128,7 +124,7 @@ class _Admitted:
         ):
             return None
         id, message = f"{source.id}{COPY_MARK}{number}", "This id was used before, with another text"
-        if not may_repeat or not self._admit(id, digest, False):
+        if not may_repeat or not self._take_id(id, digest, False):
             self._log.error(source.problem("repeated-document", f"{message}.", source.line))
             return None
         self._log.warn(

@@ -1,4 +1,4 @@
-"""What reading a file, or a part of one, has found beside its spans. Those of parts add up."""
+"""What reading a file, or a piece of one, has found beside its spans. Those of pieces add up."""
 
 import json
 from collections import Counter
@@ -18,7 +18,7 @@ from harmonizer.ingest.alignment.offset_evidence import OffsetEvidence
 class Findings:
     """`covered` has a bit for each document of the corpus, in hexadecimal, from the byte `covered_from` on.
 
-    A part has two `logs`, the reader's and the aligner's, and a whole file has one for both.
+    A piece has two `logs`, the reader's and the aligner's, and a whole file has one for both.
     `namespaces` are by group, and are looked for only if there is a reference to compare them with.
     """
 
@@ -54,36 +54,36 @@ def packed_mask(mask: Mask) -> tuple[str, int]:
     return bits.strip(b"\0").hex(), len(bits) - len(bits.lstrip(b"\0"))
 
 
-def covered_by(parts: Iterable[Findings], documents: int) -> Mask:
+def covered_by(pieces: Iterable[Findings], documents: int) -> Mask:
     bits = np.zeros(-(-documents // 8), np.uint8)
-    for part in parts:
-        own = np.frombuffer(bytes.fromhex(part.covered), np.uint8)
-        bits[part.covered_from : part.covered_from + len(own)] |= own
+    for piece in pieces:
+        covered = np.frombuffer(bytes.fromhex(piece.covered), np.uint8)
+        bits[piece.covered_from : piece.covered_from + len(covered)] |= covered
     return np.unpackbits(bits, count=documents).view(bool)
 
 
-def added(tallies: Iterable[Mapping[str, int]]) -> Counter[str]:
+def add_up(tallies: Iterable[Mapping[str, int]]) -> Counter[str]:
     """In the order in which the keys first come."""
     return sum(map(Counter, tallies), Counter[str]())
 
 
-def warnings_of(parts: Sequence[Findings]) -> list[Warnings]:
-    """Each of the logs, over all parts."""
-    return [Warnings.joined(logs) for logs in zip(*(part.logs for part in parts), strict=True)]
+def warnings_of(pieces: Sequence[Findings]) -> list[Warnings]:
+    """Each of the logs, over all pieces."""
+    return [Warnings.joined(logs) for logs in zip(*(piece.logs for piece in pieces), strict=True)]
 
 
-def add_up_exactly(parts: Sequence[Findings]) -> bool:
-    """Whether these parts of a file give just the receipt that reading it in one piece would."""
+def add_up_exactly(pieces: Sequence[Findings]) -> bool:
+    """Whether these pieces of a file give just the receipt that reading it in one piece would."""
     return (
         all(
             len(tally) <= TALLIED
-            for part in parts
-            for tally in (part.left_out_labels, part.unknown_concepts, *(log.unread for log in part.logs))
+            for piece in pieces
+            for tally in (piece.left_out_labels, piece.unknown_concepts, *(log.unread for log in piece.logs))
         )
         # The first warnings of a code that both logs have would depend on how far the reader was ahead.
         and all(
-            one.counts.keys().isdisjoint(other.counts) for one, other in combinations(warnings_of(parts), 2)
+            one.counts.keys().isdisjoint(other.counts) for one, other in combinations(warnings_of(pieces), 2)
         )
         # Otherwise the file is to be read again, counting in that way.
-        and OffsetEvidence.joined([part.offsets for part in parts]).better_counting() is None
+        and OffsetEvidence.joined([piece.offsets for piece in pieces]).better_counting() is None
     )

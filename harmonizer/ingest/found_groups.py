@@ -1,24 +1,22 @@
 """Taking the groups from a file, instead of from a list."""
 
 from collections.abc import Callable, Iterable, Mapping
-from contextlib import closing
 from dataclasses import replace
 from itertools import islice
 from os import PathLike
-from pathlib import Path
 
 from harmonizer.core.annotations import Annotations
 from harmonizer.core.corpus import Corpus
 from harmonizer.core.groups import SemanticGroups, is_broad, label_key
 from harmonizer.core.label_groups import Stated, groups_for_labels, synonyms_used
-from harmonizer.core.problems import InputError, ProblemLog, refusal
+from harmonizer.core.problems import ProblemLog, refusal
 from harmonizer.disk.collector import collector_paused
-from harmonizer.disk.streams import StrPath
-from harmonizer.formats.base.format import FORMATS, Format
-from harmonizer.formats.base.raw import ReadRequest
+from harmonizer.disk.streams import StrPath, can_be_reread
+from harmonizer.formats.base.format import Format
 from harmonizer.ingest.alignment.corpus_indexes import IdIndex
 from harmonizer.ingest.input_reader import InputReader
 from harmonizer.ingest.receipts import Receipt
+from harmonizer.ingest.rules import ReadingRules
 
 _SAMPLED_DOCUMENTS = 200
 
@@ -48,17 +46,13 @@ def groups_in(
 
 
 def _stated_in(path: StrPath, corpus: Corpus, format: str | Format | None) -> list[Stated]:
-    log, request = ProblemLog(), ReadRequest(None if format is None else str(FORMATS.create(format)))
-    sources = InputReader(path, request, log, ids=IdIndex(corpus))
-    stated: dict[tuple[str, tuple[str, ...], str], None] = {}
-    try:
-        with collector_paused(), closing(sources.documents()) as documents:
-            for source in documents:
-                label_sets = dict.fromkeys([*source.label_sets, *(own.label_set for own in source.mentions)])
-                alternatives = (found for label_set in label_sets for found in label_set.alternatives)
-                stated |= {(found.label, found.types, found.namespace): None for found in alternatives}
-    except InputError as error:
-        log.raise_errors(error)
+    log, stated = ProblemLog(), dict[tuple[str, tuple[str, ...], str], None]()
+    sources = InputReader(path, ReadingRules(format=format).request(), log, ids=IdIndex(corpus))
+    with collector_paused(), sources.opened() as documents:
+        for source in documents:
+            for label_set in dict.fromkeys(source.all_label_sets()):
+                for label, namespace, _, types in label_set.alternatives:
+                    stated[label, types, namespace] = None
     log.raise_errors()
     return [Stated(*fields) for fields in stated]
 
@@ -80,12 +74,11 @@ def widened_groups(
     labels, default = groups.given_labels, groups.given_default
     if receipt.labels <= set(groups.names):
         return groups
-    can_be_reread = Path(path).is_file() or Path(path).is_dir()
-    is_silver = can_be_reread and receipt.is_own and _names_teams(path, format)
+    is_silver = can_be_reread(path) and receipt.is_own and _names_teams(path, format)
     found = groups_for_labels([map(Stated, sorted(receipt.labels))], labels=labels, default=default)
     if not is_silver and _has_all(groups, found):
         return groups
-    if not can_be_reread:
+    if not can_be_reread(path):
         message = "A pipe can be read only once, and this one has labels that need groups of their own."
         raise refusal("bad-setting", f"{message} Save it as a file, or name the groups that count.")
     # Types or a namespace may have placed a label that is no synonym, which only another look can tell.
@@ -128,11 +121,11 @@ def read_all_labels(
 
 
 def _names_teams(path: StrPath, format: str | Format | None) -> bool:
-    request = ReadRequest(None if format is None else str(FORMATS.create(format)), provenance=True)
-    with closing(InputReader(path, request, ProblemLog()).documents()) as documents:
+    request = ReadingRules(format=format, provenance=True).request()
+    with InputReader(path, request, ProblemLog()).opened() as documents:
         return any(
             provenance.teams
             for source in islice(documents, _SAMPLED_DOCUMENTS)
-            for label_set in (*source.label_sets, *(own.label_set for own in source.mentions))
+            for label_set in source.all_label_sets()
             for provenance in label_set.provenance
         )

@@ -3,7 +3,7 @@
 import gc
 from collections import defaultdict
 from collections.abc import Container, Generator, Iterator
-from contextlib import suppress
+from contextlib import closing, contextmanager, suppress
 from itertools import chain, islice
 from pathlib import Path
 from urllib.parse import unquote
@@ -40,16 +40,27 @@ class InputReader:
         ids: Container[str] = (),
     ) -> None:
         self._named = None if request.format is None else FORMATS.create(request.format)
-        file_sets = formats_of(FileSetFormat)  # type: ignore[type-abstract]
-        self._ignored = {ending: why for own in file_sets for ending, why in own.ignored_endings.items()}
+        file_sets = formats_of(FileSetFormat)
+        self._ignored = {
+            ending: why for format in file_sets for ending, why in format.ignored_endings.items()
+        }
         if self._named is not None:
             file_sets = [named] if (named := _as_file_set(self._named)) else []
         # The formats whose mentions lie beside their texts, by the ending of those files.
-        self._beside_text = {ending: own for own in file_sets for ending in own.annotation_endings}
+        self._beside_text = {ending: format for format in file_sets for ending in format.annotation_endings}
         self._path, self._request, self._log, self._progress = Path(path), request, log, progress
         self._ids, self.digest, self.is_own = ids, "", False
 
-    def documents(self) -> Generator[RawDocument, None, None]:
+    @contextmanager
+    def opened(self) -> Iterator[Iterator[RawDocument]]:
+        """The documents. An `InputError` that ends the block is raised together with those of the log."""
+        try:
+            with closing(self._documents()) as documents:
+                yield documents
+        except InputError as error:
+            self._log.raise_errors(error)
+
+    def _documents(self) -> Generator[RawDocument, None, None]:
         path = self._path
         if path.is_dir():
             yield from self._in_bundle(archives.folder(path))
@@ -219,11 +230,11 @@ def _paired_texts(names: list[str], endings: Container[str]) -> dict[str, str]:
     """For each file with one of the endings, the text with its stem: beside it, or else the only one."""
     texts: defaultdict[str, dict[str, str]] = defaultdict(dict)
     for name in names:
-        if (parts := stem_and_ending(name))[1] == _TEXT:
-            texts[parts[0]][name.rpartition("/")[0]] = name
+        if (split := stem_and_ending(name))[1] == _TEXT:
+            texts[split[0]][name.rpartition("/")[0]] = name
     pairs = {}
     for name in names:
-        if (parts := stem_and_ending(name))[1] in endings and (by_folder := texts.get(parts[0])):
+        if (split := stem_and_ending(name))[1] in endings and (by_folder := texts.get(split[0])):
             only = next(iter(by_folder.values())) if len(by_folder) == 1 else None
             if text := by_folder.get(name.rpartition("/")[0], only):
                 pairs[name] = text

@@ -2,10 +2,8 @@
 
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator
-from contextlib import closing
 from dataclasses import replace
 from itertools import groupby
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -21,10 +19,11 @@ from harmonizer.core.signature import digest_of
 from harmonizer.core.trimming import STOP_WORDS, trim_edges
 from harmonizer.disk.collector import collector_paused
 from harmonizer.disk.scratch import NoSpill, Spill
-from harmonizer.disk.streams import StrPath
+from harmonizer.disk.streams import StrPath, can_be_reread
 from harmonizer.formats.base.counting import AS_STATED, CODE_POINTS, Counting
 from harmonizer.formats.base.format import Format
 from harmonizer.formats.base.raw import Alternative, LabelSet, RawDocument, RawMention, cleaned_alternative
+from harmonizer.ingest.alignment.aligner import Aligner
 from harmonizer.ingest.alignment.batches import Numbered, by_shard
 from harmonizer.ingest.alignment.document_finder import DocumentFinder
 from harmonizer.ingest.alignment.offset_evidence import OffsetEvidence
@@ -35,7 +34,7 @@ from harmonizer.ingest.receipts import Receipt, conclude
 from harmonizer.ingest.rules import ReadingRules
 from harmonizer.ingest.shard_tables import Batch, ShardTables
 
-# The first documents may show only a part of how a file counts, as that it starts from 1, but not the unit.
+# The first documents may show only some of how a file counts, as that it starts from 1, but not the unit.
 _MOST_RECOUNTS = 3
 
 
@@ -79,15 +78,20 @@ def validate(
         valid_ids=None if valid_ids is None else list(valid_ids),
         reference=reference,
     )
+    return read_by_rules(path, corpus, rules, progress)
 
+
+def read_by_rules(
+    path: StrPath, corpus: Corpus, rules: ReadingRules, progress: Progress = no_progress
+) -> tuple[Annotations, Receipt]:
     def read_with(groups: SemanticGroups) -> tuple[Annotations, Receipt]:
         chosen = replace(rules, groups=groups)
         findings, tables = read_whole(path, corpus, chosen, NoSpill, progress)
         return conclude([findings], list(map(tables.table, range(corpus.shard_count))), corpus, chosen)
 
-    if groups is not None:
-        return read_with(groups)
-    return read_all_labels(read_with, path, corpus, SemanticGroups(), format=format)[:2]
+    if rules.groups is not None:
+        return read_with(rules.groups)
+    return read_all_labels(read_with, path, corpus, SemanticGroups(), format=rules.format)[:2]
 
 
 def read_whole(
@@ -96,19 +100,22 @@ def read_whole(
     """If the mention texts show that offsets count in another way, it reads again. Raises `InputError`."""
 
     def read_with(counting: Counting) -> tuple[Findings, ShardTables]:
-        tables = ShardTables(corpus, spill(), rules.stop_words)
-        return _read_once(path, corpus, rules, Reading(corpus, rules, tables, counting), progress), tables
+        tables, finder = ShardTables(corpus, spill(), rules.stop_words), DocumentFinder(corpus)
+        reading = Reading(corpus, rules, tables, counting)
+        sources = InputReader(path, rules.request(), reading.log, progress, ids=finder.ids)
+        with collector_paused(), sources.opened() as documents:
+            reading.take(finder.numbered(documents, reading.log))
+        return reading.finish(sources.digest, is_own=sources.is_own), tables
 
     findings, tables = read_with(AS_STATED)
     worse: list[OffsetEvidence] = []
     for _ in range(_MOST_RECOUNTS):
         if (counting := findings.offsets.better_counting(worse)) is None:
             break
-        if not (Path(path).is_file() or Path(path).is_dir()):
+        if not can_be_reread(path):
             if findings.offsets.counts["misplaced"]:
-                raise refusal(
-                    "offset-unit", f"The offsets seem to {counting}, and a pipe cannot be read again."
-                )
+                message = f"The offsets seem to {counting}, and a pipe cannot be read again."
+                raise refusal("offset-unit", message)
             break
         recounted = read_with(counting)
         if recounted[0].offsets.is_better_than(findings.offsets):
@@ -117,19 +124,6 @@ def read_whole(
         else:
             worse.append(recounted[0].offsets)
     return findings, tables
-
-
-def _read_once(
-    path: StrPath, corpus: Corpus, rules: ReadingRules, reading: "Reading", progress: Progress
-) -> Findings:
-    finder = DocumentFinder(corpus)
-    sources = InputReader(path, rules.request(), reading.log, progress, ids=finder.ids)
-    try:
-        with collector_paused(), closing(sources.documents()) as documents:
-            reading.take(finder.numbered(documents, reading.log))
-    except InputError as error:
-        reading.log.raise_errors(error)
-    return reading.finish(sources.digest, is_own=sources.is_own)
 
 
 def read(
@@ -174,7 +168,7 @@ def annotate(
     rules = ReadingRules(groups=groups, stop_words=(), unlisted="empty" if documents is None else "unseen")
     tables, finder = ShardTables(corpus, NoSpill()), DocumentFinder(corpus)
     reading, by_document = Reading(corpus, rules, tables), groupby(spans, lambda span: span.document)
-    with_spans = (RawDocument(id, None, mentions=list(map(_as_mention, own))) for id, own in by_document)
+    with_spans = (RawDocument(id, None, mentions=list(map(_as_mention, same))) for id, same in by_document)
     listed = map(RawDocument, [documents] if isinstance(documents, str) else documents or ())
     for sources in (with_spans, listed):
         reading.take(finder.numbered(sources, reading.log))
@@ -200,14 +194,14 @@ def _as_mention(span: Span) -> RawMention:
 
 
 class Reading:
-    """Aligns and trims the documents of a file or a part, and notes what its receipt needs."""
+    """Aligns and trims the documents of a file or a piece, and notes what its receipt needs."""
 
     def __init__(
         self, corpus: Corpus, rules: ReadingRules, tables: ShardTables, counting: Counting = AS_STATED
     ) -> None:
         self.log = ProblemLog()
         self._corpus, self._tables, self._has_reference = corpus, tables, rules.reference is not None
-        self._aligner, self._stop_words = rules.aligner(self.log, counting), rules.stop_words
+        self._aligner, self._stop_words = Aligner(rules, self.log, counting), rules.stop_words
         self._lists_documents = self._is_own = False
         self._covered = np.zeros(len(corpus), dtype=bool)
         self._tally: Counter[str] = Counter()
@@ -243,7 +237,7 @@ class Reading:
             yield number, source
 
     def finish(self, digest: str, *, is_own: bool = False, reader_log: ProblemLog | None = None) -> Findings:
-        """Only a part has a `reader_log`."""
+        """Only a piece has a `reader_log`."""
         aligner, (covered, covered_from) = self._aligner, packed_mask(self._covered)
         self.log.raise_errors()
         tables = map(self._tables.table, self._tables.indices if self._has_reference else ())
@@ -261,7 +255,7 @@ class Reading:
             left_out_labels=dict(aligner.left_out_labels),
             unknown_concepts=dict(aligner.unknown_concepts),
             labels=sorted(aligner.labels),
-            namespaces={group: sorted(own) for group, own in namespaces.items()},
+            namespaces={group: sorted(names) for group, names in namespaces.items()},
             lists_documents=self._lists_documents,
             is_own=is_own or self._is_own,
             trimming=self._trimming,

@@ -15,7 +15,7 @@ from harmonizer.core.problems import Problem, ProblemLog, Warnings, by_line, pri
 from harmonizer.core.spans import Spans
 from harmonizer.formats.base.trimming_record import as_recorded
 from harmonizer.ingest.alignment.offset_evidence import OffsetEvidence
-from harmonizer.ingest.findings import Findings, added, covered_by, warnings_of
+from harmonizer.ingest.findings import Findings, add_up, covered_by, warnings_of
 from harmonizer.ingest.rules import ReadingRules
 
 _LISTED_LABELS = 50
@@ -59,51 +59,51 @@ class Receipt:
 
 
 def conclude(
-    parts: Sequence[Findings], tables: Sequence[Spans], corpus: Corpus, rules: ReadingRules
+    pieces: Sequence[Findings], tables: Sequence[Spans], corpus: Corpus, rules: ReadingRules
 ) -> tuple[Annotations, Receipt]:
-    """From the findings of a whole file, or of all its parts in their order. Raises `InputError`."""
-    found, last = Warnings.joined(warnings_of(parts)), ProblemLog()
-    for problem in OffsetEvidence.joined([part.offsets for part in parts]).judge():
+    """From the findings of a whole file, or of all its pieces in their order. Raises `InputError`."""
+    found, last = Warnings.joined(warnings_of(pieces)), ProblemLog()
+    for problem in OffsetEvidence.joined([piece.offsets for piece in pieces]).judge():
         last.warn(problem)
-    covered = np.ones(len(corpus), bool) if rules.unlisted == "empty" else covered_by(parts, len(corpus))
+    covered = np.ones(len(corpus), bool) if rules.unlisted == "empty" else covered_by(pieces, len(corpus))
     if missing := len(corpus) - int(np.count_nonzero(covered)):
         message = f"{missing:,} of the corpus's {len(corpus):,} documents are not in the file."
         last.warn(Problem("missing-documents", message, None, corpus.id_of(int(covered.argmin()))), missing)
-    counts = dict(sorted(added(part.counts for part in parts).items()))
-    spans_only = rules.unlisted is None and not any(part.lists_documents for part in parts)
+    counts = dict(sorted(add_up(piece.counts for piece in pieces).items()))
+    spans_only = rules.unlisted is None and not any(piece.lists_documents for piece in pieces)
     annotations = Annotations.of_mentions(
-        corpus, parts[-1].digest, tables, counts, covered, spans_only=spans_only
+        corpus, pieces[-1].digest, tables, counts, covered, spans_only=spans_only
     )
-    namespaces = pooled_namespaces(part.namespaces for part in parts)
+    namespaces = pooled_namespaces(piece.namespaces for piece in pieces)
     for problem in [] if rules.reference is None else foreign_namespaces(namespaces, rules.reference):
         last.warn(problem)
 
     # In the order of the file, which does not depend on how it was split.
     codes = dict.fromkeys(problem.code for problem in by_line(found.listed))
-    dropped = sum(part.dropped for part in parts)
+    dropped = sum(piece.dropped for piece in pieces)
     left_out = Counter({code: found.left_out.get(code, 0) for code in codes} | {"stop-words": dropped})
-    unknown = _most_common(added(part.unknown_concepts for part in parts), _LISTED_CONCEPTS, "(other ids)")
-    labels = _most_common(added(part.left_out_labels for part in parts), _LISTED_LABELS, "(other labels)")
+    unknown = _capped(add_up(piece.unknown_concepts for piece in pieces), _LISTED_CONCEPTS, "(other ids)")
+    labels = _capped(add_up(piece.left_out_labels for piece in pieces), _LISTED_LABELS, "(other labels)")
     receipt = Receipt(
         documents=len(corpus) - missing,
         corpus_documents=len(corpus),
         kept=len(annotations),
-        repeats=sum(part.read for part in parts) - dropped - len(annotations),
-        shortened=sum(part.shortened for part in parts),
+        repeats=sum(piece.read for piece in pieces) - dropped - len(annotations),
+        shortened=sum(piece.shortened for piece in pieces),
         groups=counts,
         left_out=dict(+left_out),
         left_out_labels=labels,
         warning_counts={code: found.counts[code] for code in codes} | last.warning_counts,
         warnings=by_line([*found.listed, *last.warnings]),
         unknown_concepts=None if rules.valid_ids is None else unknown,
-        labels=frozenset(label for part in parts for label in part.labels),
-        is_own=any(part.is_own for part in parts),
+        labels=frozenset(label for piece in pieces for label in piece.labels),
+        is_own=any(piece.is_own for piece in pieces),
         unread=_kinds(found.unread),
     )
     if found.unread_mentions and not receipt.mentions:
         kinds = ", ".join(f"{kind} ({count:,})" for kind, count in _kinds(found.unread_mentions).items())
         raise refusal("unread-annotations", f"No mention could be read, although the file holds {kinds}.")
-    annotations = as_recorded(annotations, next(filter(None, (part.trimming for part in parts)), ""))
+    annotations = as_recorded(annotations, next(filter(None, (piece.trimming for piece in pieces)), ""))
     return replace(annotations, settings=rules.settings(has_gaps="discontinuous" in codes)), receipt
 
 
@@ -111,10 +111,10 @@ def _kinds(tally: Mapping[str, int]) -> dict[str, int]:
     shown = Counter[str]()
     for kind, count in tally.items():
         shown[printable(kind, 100)] += count
-    return _most_common(shown, _LISTED_LABELS, "(other kinds)")
+    return _capped(shown, _LISTED_LABELS, "(other kinds)")
 
 
-def _most_common(tally: Counter[str], listed: int, others: str) -> dict[str, int]:
+def _capped(tally: Counter[str], listed: int, others: str) -> dict[str, int]:
     """The first names that came, and one count for all later ones."""
     first = Counter(dict(islice(tally.items(), listed)))
     return dict((first + Counter({others: tally.total() - first.total()})).most_common())

@@ -45,7 +45,7 @@ def _name(path: Path) -> str:
 
 def _runs_in(entry: Path) -> list[Path]:
     paths = _entries(entry) if entry.is_dir() else [entry]
-    file_sets = formats_of(FileSetFormat)  # type: ignore[type-abstract]
+    file_sets = formats_of(FileSetFormat)
     endings = {ending for format in file_sets for ending in format.annotation_endings}
     return [entry] if any(path.suffix.lower() in endings for path in paths) else paths
 

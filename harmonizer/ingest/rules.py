@@ -7,12 +7,11 @@ from typing import Any
 
 from harmonizer.core.annotations import Annotations
 from harmonizer.core.groups import NOUN_PHRASE, SemanticGroups
-from harmonizer.core.problems import ProblemLog, quoted, refusal
+from harmonizer.core.problems import quoted, refusal
 from harmonizer.core.trimming import STOP_WORDS
-from harmonizer.formats.base.counting import CODE_POINTS, Counting
+from harmonizer.formats.base.counting import CODE_POINTS
 from harmonizer.formats.base.format import FORMATS, Format
 from harmonizer.formats.base.raw import ReadRequest
-from harmonizer.ingest.alignment.aligner import Aligner
 
 UNLISTED = ("empty", "unseen")
 
@@ -38,26 +37,15 @@ class ReadingRules:
             raise refusal("bad-setting", message)
 
     @cached_property
-    def _groups(self) -> SemanticGroups:
+    def scored_groups(self) -> SemanticGroups:
         return self.groups or SemanticGroups()
 
     def named_format(self) -> Format | None:
         return None if self.format is None else FORMATS.create(self.format)
 
     def request(self) -> ReadRequest:
-        named, chunks = self.named_format(), NOUN_PHRASE in self._groups.names
+        named, chunks = self.named_format(), NOUN_PHRASE in self.scored_groups.names
         return ReadRequest(None if named is None else str(named), chunks=chunks, provenance=self.provenance)
-
-    def aligner(self, log: ProblemLog, counting: Counting) -> Aligner:
-        return Aligner(
-            self._groups,
-            self.offsets,
-            log,
-            counting=counting,
-            outer_extents=self.outer_extents,
-            standard_concepts=self.standard_concepts,
-            valid_ids=self.valid_ids,
-        )
 
     def settings(self, *, has_gaps: bool) -> dict[str, Any]:
         """These change what is read from the same bytes, so signatures have to show them."""
@@ -67,4 +55,4 @@ class ReadingRules:
             "unlisted": self.unlisted,
             "outer_extents": self.outer_extents and has_gaps,
         }
-        return self._groups.settings | {name: value for name, value in options.items() if value}
+        return self.scored_groups.settings | {name: value for name, value in options.items() if value}

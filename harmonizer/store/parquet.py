@@ -60,22 +60,22 @@ class Store(Protocol):
 
 def _put(store: Store, table: pa.Table) -> str:
     sink = pa.BufferOutputStream()
-    pq.write_table(table.replace_schema_metadata(_described({})), sink, **_WRITING)
+    pq.write_table(table.replace_schema_metadata(_with_format({})), sink, **_WRITING)
     return store.put(sink.getvalue().to_pybytes())
 
 
 def _put_spans(store: Store, table: pa.Table, **metadata: Any) -> str:
     sink, offsets = pa.BufferOutputStream(), dict.fromkeys(("start", "end"), "BYTE_STREAM_SPLIT")
-    # Arrow's own copy of the schema would repeat the metadata, whose names are a good part of the file.
+    # Arrow's own copy of the schema would repeat the metadata, whose names are much of the file.
     with pq.ParquetWriter(
         sink, table.schema, **_WRITING, column_encoding=offsets, store_schema=False
     ) as writer:
         writer.write_table(table)
-        writer.add_key_value_metadata(_described(metadata))
+        writer.add_key_value_metadata(_with_format(metadata))
     return store.put(sink.getvalue().to_pybytes())
 
 
-def _described(metadata: dict[str, Any]) -> dict[str, str]:
+def _with_format(metadata: dict[str, Any]) -> dict[str, str]:
     return {"calbc": json.dumps({"format": FORMAT, **metadata}, separators=(",", ":"))}
 
 
@@ -212,7 +212,9 @@ def load_spans(digest: str, store: Store, *, bare: bool = False) -> Spans:
 
 def _loaded_parts(lists: pa.ListArray) -> PartsColumn:
     rows = np.flatnonzero(np.diff(lists.offsets.to_numpy()))
-    parts = [tuple((part["start"], part["end"]) for part in own) for own in lists.take(rows).to_pylist()]
+    parts = [
+        tuple((part["start"], part["end"]) for part in listed) for listed in lists.take(rows).to_pylist()
+    ]
     return parts_column(len(lists), rows, parts)
 
 

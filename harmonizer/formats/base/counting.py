@@ -103,6 +103,11 @@ COUNTINGS = sorted(
 """The simpler come first, and win a tie."""
 
 
+def visible_places(text: str) -> Ints:
+    """Those of the characters that are not white space."""
+    return np.flatnonzero(~is_space(code_points(text)))
+
+
 class CountedText:
     """A text that offsets can be read against, however they count.
 
@@ -160,13 +165,12 @@ class CountedText:
         if (positions := self._positions[key]) is None or not 0 <= origin < len(positions):
             return origin + reading.start, origin + reading.end
         origin = int(positions[origin])
-        return int(positions.searchsorted(origin + reading.start)), int(
-            positions.searchsorted(origin + reading.end)
-        )
+        start, end = positions.searchsorted((origin + reading.start, origin + reading.end)).tolist()
+        return start, end
 
     @cached_property
     def _visible(self) -> Ints:
-        return np.flatnonzero(~is_space(code_points(self.text)))
+        return visible_places(self.text)
 
     def _count(self, unit: str, layout: str) -> Ints | None:
         """How many units come before each character, and before the end. None if each is one."""
@@ -181,11 +185,9 @@ class CountedText:
             if layout == "lf-as-two":
                 widths += is_feed
             widths[:-1][(characters[:-1] == ord("\r")) & is_feed[1:]] = 0
-        elif layout and (title_end := self._title_end) < (abstract_start := self._abstract_start) < len(
-            widths
-        ):
-            widths[title_end:abstract_start] = 0
-            widths[title_end] = list(_TITLE_GAPS).index(layout)
+        elif layout and self._title_end < self._abstract_start < len(widths):
+            widths[self._title_end : self._abstract_start] = 0
+            widths[self._title_end] = list(_TITLE_GAPS).index(layout)
         if (widths == 1).all():
             return None
         return np.concatenate([[0], np.cumsum(widths, dtype=np.int64)])
@@ -218,5 +220,5 @@ class CountedText:
             return [abstract]
         if layout == "title-or-abstract":
             return [(0, self._title_end), abstract]
-        parts = (sections if layout == "section" else sentences)[:_MOST_ORIGINS]
-        return [(self._after_space(part[0]), part[1]) for part in parts]
+        stretches = (sections if layout == "section" else sentences)[:_MOST_ORIGINS]
+        return [(self._after_space(start), end) for start, end, *_ in stretches]

@@ -6,7 +6,7 @@ from abc import abstractmethod
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from enum import StrEnum
 from itertools import starmap
-from typing import IO, Any, ClassVar, NamedTuple, Self, TypeVar
+from typing import IO, Any, ClassVar, NamedTuple, Self, TypeVar, cast
 
 from harmonizer.core.annotations import Row, in_shard
 from harmonizer.core.corpus import Corpus, Document, Shard
@@ -205,7 +205,7 @@ class TextFormat(Format):
         return _member(self.render_shard(shard, spans, text=text))
 
     def framed(self, pieces: Iterable[bytes]) -> Iterator[bytes]:
-        """The parts of a whole gzipped file. Gzip allows its members to follow one another."""
+        """The pieces of a whole gzipped file. Gzip allows its members to follow one another."""
         yield _member(self.opening)
         yield from pieces
         yield _member(self.footer)
@@ -248,9 +248,9 @@ FORMATS: Registry[Format] = Registry("format", Format, folder="harmonizer.format
 Family = TypeVar("Family", bound=Format)
 
 
-def formats_of(family: type[Family]) -> list[Family]:
-    """Every format with that base class, with its default options."""
-    return [format() for format in FORMATS.values() if issubclass(format, family)]
+def formats_of(family: Callable[..., Family]) -> list[Family]:
+    """Every format with that base class, with its default options. The class may be abstract."""
+    return [cast(Family, format()) for format in FORMATS.values() if issubclass(format, cast(type, family))]
 
 
 def compressed(file: IO[bytes]) -> Any:

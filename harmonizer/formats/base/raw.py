@@ -117,7 +117,7 @@ class RawDocument:
     `parts` has those of the discontinuous marks, by row. `joints` are for a corpus in XML.
     `lines` gives each section's first line, unless `token_lines` gives each token's start and line.
     `file` is its name in an archive or a folder. `id` is empty if nothing names the document, and one that
-    `is_sentence` may be only a part of one. If it `may_repeat`, the format lets two texts have one id.
+    `is_sentence` may be only a piece of one. If it `may_repeat`, the format lets two texts have one id.
     It `is_own` if calbc wrote it. `trimming` is its file's record as a silver standard, if it has one.
 
     The corpus may also know it by one of its `other_ids`. If it `is_excerpt`, each section is some passage of
@@ -160,6 +160,9 @@ class RawDocument:
         title_end = _FIRST_LINE.match(text).end()  # type: ignore[union-attr]
         self.text, self.lines = text, [0, 0]
         self.sections = [Section(0, title_end), Section(title_end, len(text))]
+
+    def all_label_sets(self) -> list[LabelSet]:
+        return [*self.label_sets, *(mention.label_set for mention in self.mentions)]
 
     def problem(self, code: str, message: str, line: int | None) -> Problem:
         return in_file(Problem(code, message, line or None, self.id or None), self.file)

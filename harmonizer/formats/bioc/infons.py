@@ -26,7 +26,7 @@ _TEXT_ENDING = ".txt"
 
 
 def is_from_inception(passages: Sequence[Passage]) -> bool:
-    held = (part.annotations for passage in passages for part in (passage, *passage.sentences))
+    held = (holder.annotations for passage in passages for holder in passage.with_sentences)
     annotation = next((annotations[0] for annotations in held if annotations), None)
     return bool(annotation and _LAYER.fullmatch(annotation.infons.get("type", "")))
 

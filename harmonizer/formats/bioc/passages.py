@@ -41,6 +41,10 @@ class Passage(NamedTuple):
     line: int | None = None
     relations: int = 0
 
+    @property
+    def with_sentences(self) -> "tuple[Passage, ...]":
+        return self, *self.sentences
+
 
 class BiocFormat(TextFormat):
     holds_parts = True

@@ -10,6 +10,7 @@ from harmonizer.core.problems import Problem, ProblemLog, quoted
 from harmonizer.formats.base.layout import is_indented
 from harmonizer.formats.base.provenance import with_provenance
 from harmonizer.formats.base.raw import RawDocument, RawMention, ReadRequest
+from harmonizer.formats.base.values import utf16_length
 from harmonizer.formats.bioc.infons import article_ids, is_from_inception, labels_of
 from harmonizer.formats.bioc.passages import UNIT_KEY, Annotation, Infons, Passage
 from harmonizer.formats.shared.passage_offsets import Stated, fitting_offset
@@ -28,7 +29,7 @@ class _Piece(NamedTuple):
 def fill(
     document: RawDocument, whole: Passage, passages: list[Passage], log: ProblemLog, request: ReadRequest
 ) -> None:
-    """`whole` has the document's own infons, and the annotations that lie in no passage."""
+    """`whole` has the document's infons, and the annotations that lie in no passage."""
     if whole.infons.get(UNIT_KEY) == "bytes":
         document.offset_unit = "bytes"
     elif is_from_inception(passages):
@@ -36,15 +37,18 @@ def fill(
     document.infons = tuple(pair for pair in whole.infons.items() if pair[0] != UNIT_KEY)
     document.is_listed = True
     document.other_ids += article_ids(document.id, whole, passages)
-    log.skip(
-        "relations", sum(one.relations for part in (whole, *passages) for one in (part, *part.sentences))
-    )
+    holders = [holder for passage in (whole, *passages) for holder in passage.with_sentences]
+    log.skip("relations", sum(holder.relations for holder in holders))
     if request.is_corpus and is_indented([passage.text for passage in passages]):
         passages = [passage._replace(text=passage.text.strip()) for passage in passages]
     placed = _Layout(document, passages, log, request).placed
     pieces = sorted({piece for piece, _ in placed if piece} or [_Piece(0, 0)])
     offsets = [piece.offset for piece in pieces]
-    for own, held in [*placed, (None, whole.annotations)]:
+
+    def piece_at(offset: int) -> _Piece:
+        return pieces[max(bisect_right(offsets, offset) - 1, 0)]
+
+    for holding, held in [*placed, (None, whole.annotations)]:
         for annotation in held:
             infons = {key.strip().lower(): value for key, value in annotation.infons.items()}
             line = annotation.line or document.line
@@ -53,11 +57,10 @@ def fill(
                 continue
             if (label_set := labels_of(infons, log)) is None:
                 continue
-            first = own or pieces[max(bisect_right(offsets, min(annotation.locations)[0]) - 1, 0)]
+            first = holding or piece_at(min(annotation.locations)[0])
             parts = []
             for offset, length in annotation.locations:
-                low = own or pieces[max(bisect_right(offsets, offset) - 1, 0)]
-                high = own or pieces[max(bisect_right(offsets, offset + length - 1) - 1, 0)]
+                low, high = holding or piece_at(offset), holding or piece_at(offset + length - 1)
                 parts.append((_from(first, low, offset), _from(first, high, offset + length)))
             label_set = with_provenance(label_set, infons) if request.provenance else label_set
             document.mentions.append(
@@ -72,7 +75,7 @@ def _from(first: _Piece, piece: _Piece, offset: int) -> int:
 
 def _length(text: str, unit: str | None) -> int:
     if unit == "utf-16":
-        return len(text.encode("utf-16-le")) // 2
+        return utf16_length(text)
     return len(text.encode() if unit else text)
 
 
@@ -98,7 +101,7 @@ class _Layout:
         self._texts, self._sentences = list[str](), list[tuple[int, int]]()
         # `_counted` is the size in the unit of the offsets; `_packed` is the size without any padding.
         self._size = self._counted = self._packed = 0
-        characters = sum(len(own.text) for passage in passages for own in (passage, *passage.sentences))
+        characters = sum(len(holder.text) for passage in passages for holder in passage.with_sentences)
         self._room = _FREE_PADDING + _PADDING_PER_CHARACTER * characters
         self.placed: list[tuple[_Piece | None, list[Annotation]]] = []
         if passages and passages[0].infons.get("type", "").strip().lower() == "abstract":
@@ -130,7 +133,7 @@ class _Layout:
 
     def _add_text_and_its_sentences(self, passage: Passage) -> int:
         """Some files have both the text of a passage and its sentences, which then only point into it."""
-        held = [annotation for own in (passage, *passage.sentences) for annotation in own.annotations]
+        held = [annotation for holder in passage.with_sentences for annotation in holder.annotations]
         piece = self._add_text(passage, held)
         self.placed.append((piece, held))
         for sentence in passage.sentences:
@@ -148,9 +151,9 @@ class _Layout:
     def _add_text(self, passage: Passage, annotations: list[Annotation]) -> _Piece:
         joint = 1 if self._texts else 0
         mentions = [
-            Stated(own.locations[0][0], sum(own.locations[0]), own.text)
-            for own in annotations
-            if len(own.locations) == 1
+            Stated(annotation.locations[0][0], sum(annotation.locations[0]), annotation.text)
+            for annotation in annotations
+            if len(annotation.locations) == 1
         ]
         others = self._counted + joint, self._counted, self._packed + joint, 0
         offset = fitting_offset(passage.text, mentions, passage.offset, others)

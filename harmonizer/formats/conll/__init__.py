@@ -1,7 +1,6 @@
 """CoNLL columns."""
 
 from collections.abc import Iterator
-from typing import Literal
 
 from pydantic import Field
 
@@ -34,10 +33,6 @@ class Conll(TextFormat):
     tag_column: int | None = Field(
         default=None, ge=1, description="The column of the tags, from 1. By default the content tells."
     )
-    ids: Literal["column", "comment"] = Field(
-        default="column",
-        description="For writing: whether ids stand in a column, or in # doc_id lines, which spaCy refuses.",
-    )
 
     @classmethod
     def recognises(cls, stream: Stream) -> bool:
@@ -51,14 +46,9 @@ class Conll(TextFormat):
         return reader.read_conll(stream, log, request, token=self.token_column, tag=self.tag_column)
 
     def render(self, document: Document, rows: list[Row]) -> str:
-        if self.ids == "column":
-            opening, id = _DOCUMENT_START, f"{layout.ID_PREFIX}{document.id}\t"
-        else:
-            opening, id = f"# doc_id = {document.id}\n", ""
+        text, id = document.text, f"{layout.ID_PREFIX}{document.id}"
         sentences = (
-            "".join(
-                f"{document.text[start:end]}\t{start}\t{end}\t{id}{tag}\n" for start, end, tag in sentence
-            )
+            "".join(f"{text[start:end]}\t{start}\t{end}\t{id}\t{tag}\n" for start, end, tag in sentence)
             for sentence in tagged_sentences(document, rows)
         )
-        return opening + "\n".join(sentences) + "\n"
+        return _DOCUMENT_START + "\n".join(sentences) + "\n"

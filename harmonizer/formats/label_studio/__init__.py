@@ -62,8 +62,8 @@ class LabelStudio(EditorJson):
         # JSON-MIN has a row for each annotation of a task.
         return repr((record.get("id"), self.stated_ids(record), self.text_of(record)))
 
-    def joined(self, parts: list[Record]) -> Record:
-        return {_ROWS: parts}
+    def joined(self, pieces: list[Record]) -> Record:
+        return {_ROWS: pieces}
 
     def is_answered(self, record: Record) -> bool:
         return bool(_offered(record, predictions=not self._has_annotations))

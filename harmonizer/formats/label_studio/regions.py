@@ -67,8 +67,8 @@ def mentions_of(results: Iterable[Result], line: int | None, log: ProblemLog) ->
         key = offset(result.value, "start"), offset(result.value, "end"), result.region
         regions.setdefault(key, []).append(result)
     return [
-        RawMention(start, end, _text(described), _labels(described, log), line)
-        for (start, end, _), described in regions.items()
+        RawMention(start, end, _text(in_region), _labels(in_region, log), line)
+        for (start, end, _), in_region in regions.items()
     ]
 
 

@@ -19,24 +19,26 @@ class Stated(NamedTuple):
 def fitting_offset(text: str, mentions: Sequence[Stated], stated: int, others: Iterable[int]) -> int:
     """`stated`, unless one of the `others` puts more of the mentions, and most of them, on their text."""
     mentions = mentions[:_SAMPLED]
-    best = _fitting(text, mentions, stated)
+    best = _count_fits(text, mentions, stated)
     if best == len(mentions):
         return stated
     # Offsets in another unit can look like a shift. They are for the caller's check of units to find.
-    best = max(best, len(mentions) // 2, *(_fitting_as(name, text, mentions, stated) for name in _ENCODINGS))
+    best = max(
+        best, len(mentions) // 2, *(_count_fits_in(name, text, mentions, stated) for name in _ENCODINGS)
+    )
     chosen = stated
     for offset in others:
         # INCEpTION counts UTF-16 units from the start of each sentence.
-        in_units = _fitting_as("utf-16-le", text, mentions, 0) if offset == 0 else 0
-        if (count := max(_fitting(text, mentions, offset), in_units)) > best:
+        in_units = _count_fits_in("utf-16-le", text, mentions, 0) if offset == 0 else 0
+        if (count := max(_count_fits(text, mentions, offset), in_units)) > best:
             best, chosen = count, offset
     return chosen
 
 
-def _fitting(text: str, mentions: Sequence[Stated], offset: int) -> int:
+def _count_fits(text: str, mentions: Sequence[Stated], offset: int) -> int:
     return sum(
-        offset <= start and end - offset <= len(text) and _stands_at(text, start - offset, own)
-        for start, end, own in mentions
+        offset <= start and end - offset <= len(text) and _stands_at(text, start - offset, mention)
+        for start, end, mention in mentions
     )
 
 
@@ -45,11 +47,11 @@ def _stands_at(text: str, start: int, mention: str) -> bool:
     return text.startswith(mention, start) or text[start : start + len(mention)].split() == mention.split()
 
 
-def _fitting_as(encoding: str, text: str, mentions: Sequence[Stated], offset: int) -> int:
+def _count_fits_in(encoding: str, text: str, mentions: Sequence[Stated], offset: int) -> int:
     content, width = text.encode(encoding), _ENCODINGS[encoding]
     return sum(
         offset <= start
         and (end - offset) * width <= len(content)
-        and content.startswith(own.encode(encoding), (start - offset) * width)
-        for start, end, own in mentions
+        and content.startswith(mention.encode(encoding), (start - offset) * width)
+        for start, end, mention in mentions
     )

@@ -50,8 +50,8 @@ def _meaning(prediction: Prediction) -> tuple[str, LabelSet | None]:
 
 
 def _continues(last: Prediction, label_set: LabelSet, prediction: Prediction) -> bool:
-    prefix, own = _meaning(prediction)
-    is_alike = own is not None and same_labels(label_set, own)
+    prefix, next_labels = _meaning(prediction)
+    is_alike = next_labels is not None and same_labels(label_set, next_labels)
     if prediction.start == last.end and _is_rest_of_word(last, prediction):
         # Models are trained on a word's first piece, and often tag the others B or anything else.
         return prediction.is_token or is_alike

@@ -70,7 +70,7 @@ def parse_choice(text: str) -> dict[str, str]:
     """`ROLE=COLUMN,...` as a mapping. Raises `ValueError`."""
     choice = {}
     for pair in filter(str.strip, text.split(",")):
-        role, _, column = (part.strip() for part in pair.partition("="))
+        role, _, column = (side.strip() for side in pair.partition("="))
         if (role := role.lower()) not in ROLES or not _plain(column) or role in choice:
             raise ValueError(
                 f"{quoted(pair)} is not ROLE=COLUMN. Name each of {', '.join(ROLES)} at most once."
@@ -89,7 +89,7 @@ def chosen_columns(stream: Stream, text: str) -> Columns:
     columns = Columns(separator, [], [])
     if wanted:
         headers = (_named(separator, row) for row in rows_of(lines, separator))
-        if not (found := next((own for own in headers if wanted <= set(own.headings)), None)):
+        if not (found := next((row for row in headers if wanted <= set(row.headings)), None)):
             listed = ", ".join(quoted(column) for column in choice.values() if not column.isdecimal())
             raise refusal("bad-setting", f"No row at the top of the table has the headings {listed}.")
         columns = found

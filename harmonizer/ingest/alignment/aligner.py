@@ -1,7 +1,6 @@
 """The one way from any reader's documents to a span table, accounting for every mention on the way."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable
 from dataclasses import replace
 from functools import lru_cache
 from itertools import chain, count, zip_longest
@@ -12,20 +11,20 @@ import numpy as np
 from harmonizer.core.arrays import Ints, Mask, expand_ranges, ints
 from harmonizer.core.concepts import encode, shortened
 from harmonizer.core.corpus import Shard
-from harmonizer.core.groups import SemanticGroups
 from harmonizer.core.name_lists import NameLists
 from harmonizer.core.namespaces import standard
 from harmonizer.core.parts import Parts, tidy_parts
 from harmonizer.core.problems import Problem, ProblemLog, add_to_tally, printable, quoted
 from harmonizer.core.spans import MAX_GROUPS, Spans
 from harmonizer.core.tokens import without_edge_spaces
-from harmonizer.formats.base.counting import AS_STATED, Counting
+from harmonizer.formats.base.counting import Counting
 from harmonizer.formats.base.labels import CACHED_LABELS
 from harmonizer.formats.base.raw import NO_MARKS, Alternative, LabelSet, Provenance, RawDocument
 from harmonizer.ingest.alignment.batches import Numbered
 from harmonizer.ingest.alignment.offsets import OffsetChecker, Placed, outer_extent_used
 from harmonizer.ingest.alignment.text_alignment import Alignment, align_text
 from harmonizer.ingest.lists.concepts import ValidConcepts
+from harmonizer.ingest.rules import ReadingRules
 
 
 class _Resolved(NamedTuple):
@@ -55,25 +54,14 @@ class _Mentions(NamedTuple):
 
 
 class Aligner:
-    """`labels` are the first few hundred that it has met. The options are those of `validate`."""
+    """`labels` are the first few hundred that it has met."""
 
-    def __init__(
-        self,
-        groups: SemanticGroups,
-        offsets: str,
-        log: ProblemLog,
-        *,
-        counting: Counting = AS_STATED,
-        outer_extents: bool = False,
-        standard_concepts: bool = True,
-        valid_ids: Iterable[str] | None = None,
-    ) -> None:
-        self.groups, self.log = groups, log
-        self._outer_extents, self._standard_concepts = outer_extents, standard_concepts
-        self._valid = None if valid_ids is None else ValidConcepts(valid_ids)
+    def __init__(self, rules: ReadingRules, log: ProblemLog, counting: Counting) -> None:
+        self._rules, self.groups, self.log = rules, rules.scored_groups, log
+        self._valid = None if rules.valid_ids is None else ValidConcepts(rules.valid_ids)
         self._resolve = lru_cache(CACHED_LABELS)(self._resolve_labels)
         self._groups_of = lru_cache(CACHED_LABELS)(self._find_groups)
-        self.offsets = OffsetChecker(offsets, log, counting)
+        self.offsets = OffsetChecker(rules.offsets, log, counting)
         self.labels: set[str] = set()
         self.left_out_labels: Counter[str] = Counter()
         self.unknown_concepts: Counter[str] = Counter()
@@ -82,17 +70,18 @@ class Aligner:
         """The batch's spans, neither sorted nor merged."""
         placed = [self._in_corpus(shard, *numbered) for numbered in batch]
         codes: defaultdict[LabelSet, int] = defaultdict(count().__next__)
-        label_set = ints(map(codes.__getitem__, chain.from_iterable(own.label_sets for own in placed)))
-        source = np.repeat(np.arange(len(batch)), ints(len(own.label_sets) for own in placed))
+        label_sets = [in_document.label_sets for in_document in placed]
+        label_set = ints(map(codes.__getitem__, chain.from_iterable(label_sets)))
+        source = np.repeat(np.arange(len(batch)), ints(map(len, label_sets)))
         document = ints(number for number, _ in batch)[source]
         origin = shard.document_starts[document - shard.first]
-        start, end, line = np.concatenate([own.marks for own in placed]).T
+        start, end, line = np.concatenate([in_document.marks for in_document in placed]).T
         start, end = without_edge_spaces(shard.characters, origin + start, origin + end)
         numbers = np.arange(len(source))
         mentions = _Mentions(document, start - origin, end - origin, line, label_set, source, numbers)
 
         # A document can come in several files, and each mention's problem must name its own.
-        sources = [own for _, own in batch]
+        sources = [source for _, source in batch]
         for row in np.flatnonzero(start == end).tolist():
             message = "The mention holds none of the document's text."
             self.log.leave_out(sources[source[row]].problem("empty-mention", message, int(line[row])))
@@ -123,21 +112,21 @@ class Aligner:
             self.log.error(alignment)
             return Placed(NO_MARKS, [], {})
         start, end, line = placed.marks.T
-        parts = {row: _moved(alignment, own) for row, own in placed.parts.items()}
+        parts = {row: _moved(alignment, stated) for row, stated in placed.parts.items()}
         return Placed(np.stack([*alignment.move(start, end), line], axis=1), placed.label_sets, parts)
 
     def _parts(self, shard: Shard, batch: list[Numbered], placed: list[Placed]) -> dict[int, Parts]:
         """Those of the mentions that state any, by their place in the batch."""
         found, first = {}, 0
-        for (number, source), own in zip(batch, placed, strict=True):
-            for row, stated in own.parts.items():
+        for (number, source), in_document in zip(batch, placed, strict=True):
+            for row, stated in in_document.parts.items():
                 parts = tidy_parts(text := shard.texts[number - shard.first], stated)
-                if self._outer_extents and len(parts) > 1:
+                if self._rules.outer_extents and len(parts) > 1:
                     shown = quoted(text[parts[0][0] : parts[-1][1]])
-                    self.log.warn(outer_extent_used(source, shown, int(own.marks[row, 2])))
+                    self.log.warn(outer_extent_used(source, shown, int(in_document.marks[row, 2])))
                 elif parts:
                     found[first + row] = parts
-            first += len(own.label_sets)
+            first += len(in_document.label_sets)
         return found
 
     def _resolve_labels(self, label_set: LabelSet) -> _Resolved:
@@ -162,7 +151,7 @@ class Aligner:
         return resolved._replace(provenance=tuple(by_group.values()))
 
     def _spelt(self, namespace: str, identifier: str, group: str) -> tuple[str, str]:
-        if self._standard_concepts:
+        if self._rules.standard_concepts:
             return standard(namespace, identifier, group)
         # A gene's bare number got its prefix before other concepts had a standard spelling.
         return namespace or ("NCBIGene" if group == "PRGE" and identifier.isdigit() else ""), identifier

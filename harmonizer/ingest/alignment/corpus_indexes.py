@@ -7,12 +7,9 @@ from itertools import count
 
 from harmonizer.core.corpus import Corpus
 from harmonizer.disk.scratch import ScratchDatabase, as_key
+from harmonizer.formats.base.values import without_spaces
 
 _OPENING = 30
-
-
-def visible(text: str) -> str:
-    return "".join(text.split())
 
 
 def text_key(visible_text: str) -> bytes:
@@ -65,7 +62,7 @@ class TextIndex:
             "CREATE TABLE turns (key BLOB PRIMARY KEY, number INTEGER) WITHOUT ROWID",
         )
         for shard, ids in zip(corpus.shards(), corpus.ids_by_shard(), strict=True):
-            texts = list(map(visible, shard.texts))
+            texts = list(map(without_spaces, shard.texts))
             self.longest = max(self.longest, *map(len, texts))
             rows = zip(count(shard.first), ids, map(text_key, texts), (as_key(t[:_OPENING]) for t in texts))
             self._index.run_for_each("INSERT INTO texts VALUES (?, ?, ?, ?)", rows)
@@ -80,7 +77,7 @@ class TextIndex:
 
         Failing all else, a document that starts alike lets the aligner show the difference.
         """
-        key = text_key(text := visible(text))
+        key = text_key(text := without_spaces(text))
         last = self._index.run("SELECT number FROM turns WHERE key = ?", key).fetchone()
         if found := (last and self._first("key", key, after=last[0])) or self._first("key", key):
             self._index.run("REPLACE INTO turns VALUES (?, ?)", key, found[0])

@@ -11,8 +11,9 @@ import numpy as np
 from harmonizer.core.corpus import Corpus, Section
 from harmonizer.core.problems import ProblemLog, quoted
 from harmonizer.formats.base.raw import RawDocument
+from harmonizer.formats.base.values import without_spaces
 from harmonizer.ingest.alignment.batches import Numbered
-from harmonizer.ingest.alignment.corpus_indexes import IdIndex, TextIndex, text_key, visible
+from harmonizer.ingest.alignment.corpus_indexes import IdIndex, TextIndex, text_key
 
 COPY_MARK = "~"
 """A corpus that has two texts under the id 7 knows the second as 7~2."""
@@ -55,7 +56,9 @@ class DocumentFinder:
         for shard, ids in zip(self._corpus.shards(), self._corpus.ids_by_shard(), strict=True):
             for place, id in enumerate(ids):
                 for repeated in self._repeated_ids & {id, _original(id) or id}:
-                    copies[repeated, text_key(visible(shard.texts[place]))].append((shard.first + place, id))
+                    copies[repeated, text_key(without_spaces(shard.texts[place]))].append(
+                        (shard.first + place, id)
+                    )
         return copies
 
     def numbered(self, sources: Iterable[RawDocument], log: ProblemLog) -> Iterator[Numbered]:
@@ -86,7 +89,7 @@ class DocumentFinder:
         if source.text is None:
             return None
         self._went_by_text = True
-        is_whole = source.whole_text and text_key(visible(source.text)) not in self._texts
+        is_whole = source.whole_text and text_key(without_spaces(source.text)) not in self._texts
         return (is_whole and self._texts.find(source.whole_text or "")) or self._texts.find(source.text)
 
     def _without_id(self, source: RawDocument, log: ProblemLog) -> int | None:
@@ -111,7 +114,9 @@ class DocumentFinder:
 
     def _among_copies(self, source: RawDocument, first: int, log: ProblemLog) -> int:
         """Copies that nothing tells apart are taken to come in the corpus's order."""
-        copies = self._copies.get((source.id, text_key(visible(source.text or ""))), [(first, source.id)])
+        copies = self._copies.get(
+            (source.id, text_key(without_spaces(source.text or ""))), [(first, source.id)]
+        )
         number, id = copies[self._turns[copies[0][0]] % len(copies)]
         if len(copies) > 1:
             self._turns[copies[0][0]] += 1
@@ -128,7 +133,7 @@ class DocumentFinder:
             is_complete = True
             if source.is_sentence:
                 sentences.append(source)
-                digest.update((text := visible(source.text or "")).encode())
+                digest.update((text := without_spaces(source.text or "")).encode())
                 size += len(text)
                 is_complete = size > self._texts.longest or digest.digest() in self._texts
             if sentences and is_complete:

@@ -10,7 +10,7 @@ SAMPLED_MENTIONS = 200
 # Fewer wrong mentions than these are chance, even if they are most of a file.
 _FEWEST_MISPLACED, _FEWEST_EXPLAINED, _FEWEST_CUT, _FEWEST_SELF_NAMED = 2, 3, 5, 5
 _EXPLAINED_SHARE = 0.75
-# In a file of some size, part of the offsets may be wrong.
+# In a file of some size, some of the offsets may be wrong.
 _MANY_CUT, _SHARE_CUT = 20, 0.2
 _COUNTED = ("mentions", "doubtful", "misplaced", "cut", "cut-start", "self-named")
 
@@ -28,7 +28,7 @@ class Trial:
 
 @dataclass
 class OffsetEvidence:
-    """That of a file's parts adds up to that of the file.
+    """That of a file's pieces adds up to that of the file.
 
     `counts` has all `mentions`; the `doubtful`, which the text does not confirm; the `misplaced`, which
     stand elsewhere; those without a text that `cut` a word, or `cut-start` if their start does; and the
@@ -42,12 +42,12 @@ class OffsetEvidence:
     trials: dict[str, list[Trial]] = field(default_factory=dict)
 
     @staticmethod
-    def joined(parts: Sequence["OffsetEvidence"]) -> "OffsetEvidence":
-        whole = OffsetEvidence(parts[0].counting)
-        for part in parts:
-            whole.counts = {kind: count + part.counts[kind] for kind, count in whole.counts.items()}
-            whole.examples = part.examples | whole.examples
-            for kind, trials in part.trials.items():
+    def joined(pieces: Sequence["OffsetEvidence"]) -> "OffsetEvidence":
+        whole = OffsetEvidence(pieces[0].counting)
+        for piece in pieces:
+            whole.counts = {kind: count + piece.counts[kind] for kind, count in whole.counts.items()}
+            whole.examples = piece.examples | whole.examples
+            for kind, trials in piece.trials.items():
                 for trial in trials:
                     if whole.wants_trial(kind):
                         whole.trials.setdefault(kind, []).append(trial)

@@ -22,6 +22,7 @@ from harmonizer.formats.base.counting import (
     Extent,
 )
 from harmonizer.formats.base.raw import Alternative, LabelSet, RawDocument, RawMention
+from harmonizer.formats.base.values import is_word_edge, without_spaces
 from harmonizer.ingest.alignment.offset_evidence import OffsetEvidence, Trial
 
 _NEARBY = 3
@@ -57,7 +58,7 @@ class _Text(CountedText):
         if end - start > 2 * len(stated) + _MAX_EXTRA_SPACE:
             return False
         found = self.text[start:end]
-        return found == stated or "".join(found.split()) == "".join(stated.split())
+        return found == stated or without_spaces(found) == without_spaces(stated)
 
     def has(self, start: int, end: int) -> bool:
         return 0 <= start < end <= len(self.text)
@@ -68,9 +69,8 @@ class _Text(CountedText):
         if not 0 <= start < end <= len(text):
             return False
         if stated and not stated.isspace():
-            return (end - start == len(stated) and text[start:end] == stated) or self.fits(
-                start, end, mention
-            )
+            is_verbatim = end - start == len(stated) and text[start:end] == stated
+            return is_verbatim or self.fits(start, end, mention)
         may_cut = text[start - 1 : start].isalnum() or text[end : end + 1].isalnum()
         return not (may_cut and self.cuts_word(start, end))
 
@@ -115,9 +115,6 @@ class _Text(CountedText):
         if mention.has_gaps:
             return [(p, p + end - start) for p in places if self.fits(p, p + end - start, mention)]
         return [(p, p + len(stated)) for p in places if self.text.startswith(stated, p)]
-
-    def is_token_edge(self, position: int) -> bool:
-        return not 0 < position < len(self.text) or not self.text[position - 1 : position + 1].isalnum()
 
     def cuts_word(self, *positions: int) -> bool:
         """Only scripts with capitals count. Others lack spaces, or attach particles and articles."""
@@ -214,7 +211,7 @@ class OffsetChecker:
             message = f"{seen}; the span was moved to where that stands."
             self._log.warn(source.problem("offsets-moved", message, mention.line))
             return nearby[0]
-        if is_inside and text.is_token_edge(start) and text.is_token_edge(end):
+        if is_inside and is_word_edge(text.text, start) and is_word_edge(text.text, end):
             self._log.warn(source.problem("mention-differs", f"{seen}; the offsets were kept.", mention.line))
             # These are the offsets of something around it, such as its sentence.
             if 3 * len(stated) + 20 < end - start < _LONGEST_SEARCHED and stated in text.text[start:end]:

@@ -64,7 +64,7 @@ class ValidConcepts:
         return self._has(encoded) or all(map(self._has, members_of(encoded)))
 
     def _has(self, encoded: str) -> bool:
-        namespace, _, identifier = (own := identity(encoded)).partition(":")
-        if own in self._listed or f":{identifier}" in self._listed:
+        namespace, _, identifier = (key := identity(encoded)).partition(":")
+        if key in self._listed or f":{identifier}" in self._listed:
             return True
         return not namespace and identifier in self._identifiers

@@ -52,8 +52,8 @@ class Equivalents:
         return layer.with_mentions(layer.mentions.changed(self.in_table), settings=settings)
 
     def standing_for(self, encoded: str) -> str:
-        if len(parts := members_of(encoded)) > 1 and identity(encoded) not in self._standing_for:
-            return composite_of(map(self.standing_for, parts))
+        if len(members := members_of(encoded)) > 1 and identity(encoded) not in self._standing_for:
+            return composite_of(map(self.standing_for, members))
         return self._standing_for.get(identity(encoded), encoded)
 
     def in_table(self, spans: Spans) -> Spans:
@@ -80,7 +80,7 @@ def _rows(lines: Iterable[str]) -> Iterator[tuple[int, list[str]]]:
     separator = ""
     for number, line in enumerate(lines, start=1):
         if line.strip(" \t,;\r\n") and not line.lstrip('" ').startswith("#"):
-            separator = separator or next((own for own in "\t,;" if own in line), " ")
+            separator = separator or next((sign for sign in "\t,;" if sign in line), " ")
             try:
                 cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True))
             except csv.Error as error:

@@ -79,9 +79,8 @@ def test_spacy_converts_our_conll(tmp_path, spacy):
     assert found == [[("TNF - α gene", "PRGE"), ("p53", "DISO")], []]  # noqa: RUF001
 
 
-@pytest.mark.parametrize("format", ["conll", "conll(ids=comment)"])
-def test_our_conll_keeps_its_ids_and_offsets(tmp_path, format):
-    harmonizer.write(SPANS, tmp_path / "train", format=format)
+def test_our_conll_keeps_its_ids_and_offsets(tmp_path):
+    harmonizer.write(SPANS, tmp_path / "train", format="conll")
     found = [(document.id, document.text) for document in harmonizer.read_corpus(tmp_path / "train")]
     assert found == [("7", TEXT.replace("\n", " ").rstrip()), ("8", "Nothing")]
 

@@ -174,3 +174,8 @@ def test_labels_can_be_mapped_and_a_default_group_given(folder):
 def test_groups_outside_the_round_are_counted(folder):
     _, receipt = folder.validate(iexml(tagged(IL2, STAT5)), groups=harmonizer.SemanticGroups(["DISO"]))
     assert (receipt.left_out, receipt.left_out_labels) == ({"other-group": 2}, {"PRGE": 2})
+
+
+@pytest.mark.parametrize("id", [":CUI-less::DISO", "MESH:None::DISO", ":-1::DISO"])
+def test_a_word_for_no_concept_is_no_concept(folder, id):
+    assert described(folder.read(iexml(f'<e id="{id}">asthma</e>'))) == [("asthma", "DISO")]

@@ -10,6 +10,7 @@ from harmonizer.core.corpus import Document
 from harmonizer.formats.base.counting import CODE_POINTS, CountedText, Counting, Extent
 from harmonizer.formats.base.divisions import Piece
 from harmonizer.formats.base.raw import RawMention
+from harmonizer.formats.base.values import is_word_edge, utf16_length
 
 CRLF_AS_ONE = "crlf-as-one"
 ALL = tuple(Counting(unit, layout=layout) for unit in (CODE_POINTS, "utf-16") for layout in ("", CRLF_AS_ONE))
@@ -45,7 +46,7 @@ def support(text: str, mentions: list[RawMention]) -> float:
 
 
 def _can_differ(text: str) -> bool:
-    return "\r\n" in text or (not text.isascii() and len(text.encode("utf-16-le")) > 2 * len(text))
+    return "\r\n" in text or (not text.isascii() and utf16_length(text) > len(text))
 
 
 def _scored(text: str, mentions: list[RawMention], counting: Counting) -> list[tuple[int, Extent]]:
@@ -65,8 +66,5 @@ def _score(text: str, start: int, end: int, stated: str) -> tuple[int, Extent]:
         return _SURE * (found.split() == stated.split()), (low, high)
     # People do select a space beside a word, but far less often than not.
     at_start, at_end = (2 if is_clean else 1 for is_clean in (low == start, high == end))
-    return at_start * _is_edge(text, low) + at_end * _is_edge(text, high) if low < high else 0, (low, high)
-
-
-def _is_edge(text: str, position: int) -> bool:
-    return not 0 < position < len(text) or not text[position - 1 : position + 1].isalnum()
+    score = at_start * is_word_edge(text, low) + at_end * is_word_edge(text, high)
+    return score if low < high else 0, (low, high)

@@ -62,14 +62,14 @@ class JsonFormat(Format):
         """Empty if the document is to be found by its text."""
         return next((scalar(record[key]) for key in self.id_keys if key in record), "")
 
-    def is_part(self, record: Record, id: str) -> bool:
-        """Whether it makes one document with the parts around it that have its id."""
+    def is_piece(self, record: Record, id: str) -> bool:
+        """Whether it makes one document with the pieces around it that have its id."""
         return False
 
     def task_of(self, record: Record, request: ReadRequest) -> str | None:
         """Unless it is None, the record waits until this method has seen all of the file's.
 
-        Those with the same task are then parts of one document. An empty task is shared with no other.
+        Those with the same task are then pieces of one document. An empty task is shared with no other.
         """
         return None
 
@@ -77,8 +77,8 @@ class JsonFormat(Format):
         """False if nobody annotated the document, which is not the same as finding nothing in it."""
         return True
 
-    def joined(self, parts: list[Record]) -> Record:
-        """The one record that `fill` gets for those parts."""
+    def joined(self, pieces: list[Record]) -> Record:
+        """The one record that `fill` gets for those pieces."""
         raise NotImplementedError
 
     @abstractmethod
@@ -100,7 +100,7 @@ class JsonFormat(Format):
 class _Entry(NamedTuple):
     format: JsonFormat
     id: str
-    is_part: bool
+    is_piece: bool
     task: str | None
     record: Record
     line: int | None
@@ -112,13 +112,13 @@ def documents_of(
     request: ReadRequest,
     named: JsonFormat | None = None,
 ) -> Iterator[RawDocument]:
-    entries = _with_parts_joined(_entries(records, log, request, named))
+    entries = _with_pieces_joined(_entries(records, log, request, named))
     return with_divisions_joined(_documents(entries, log, request), log, request)
 
 
 def _documents(entries: Iterator[_Entry], log: ProblemLog, request: ReadRequest) -> Iterator[RawDocument]:
     is_empty = True
-    for format, id, has_parts, task, record, line in entries:
+    for format, id, has_pieces, task, record, line in entries:
         document, is_empty = RawDocument(id, line), False
         try:
             with blaming(format):
@@ -131,8 +131,8 @@ def _documents(entries: Iterator[_Entry], log: ProblemLog, request: ReadRequest)
             if key in record and isinstance(record[key], list | dict):
                 log.skip(kind, len(record[key]))
         if task is None:
-            # Without mentions it would have had no parts, and so would be missing from the file.
-            document.is_listed &= not has_parts
+            # Without mentions it would have had no pieces, and so would be missing from the file.
+            document.is_listed &= not has_pieces
             if not (request.is_corpus or document.mentions or document.label_sets):
                 # A passage has offsets and a type without being a mention.
                 skip_unread_spans(record | {"passages": None}, log)
@@ -152,14 +152,14 @@ def _entries(
     request: ReadRequest,
     named: JsonFormat | None,
 ) -> Iterator[_Entry]:
-    formats = formats_of(JsonFormat)  # type: ignore[type-abstract]
+    formats = formats_of(JsonFormat)
     tasks, waiting = None, dict[str, JsonFormat]()
     for record, line in records:
         try:
             format = _format_of(record, formats, named)
             with blaming(format):
                 id, task = format.id_of(record, request), format.task_of(record, request)
-                entry = _Entry(format, id, bool(task) or format.is_part(record, id), task, record, line)
+                entry = _Entry(format, id, bool(task) or format.is_piece(record, id), task, record, line)
             if task is not None:
                 tasks, waiting[format.name] = tasks or Tasks(), format
                 tasks.add(task, (format.name, *entry[1:]))
@@ -172,17 +172,17 @@ def _entries(
         yield _Entry(waiting[name], *fields)
 
 
-def _with_parts_joined(entries: Iterator[_Entry]) -> Iterator[_Entry]:
-    for (are_parts, *_), group in groupby(entries, attrgetter("is_part", "format.name", "id", "task")):
-        if not are_parts:
+def _with_pieces_joined(entries: Iterator[_Entry]) -> Iterator[_Entry]:
+    for (are_pieces, *_), group in groupby(entries, attrgetter("is_piece", "format.name", "id", "task")):
+        if not are_pieces:
             yield from group
             continue
-        parts, size = list[_Entry](), 0
-        for part in group:
-            parts.append(part)
-            if (size := size + len(repr(part.record))) > MAX_DOCUMENT_BYTES:
-                raise oversized(parts[0].line, part.id or None)
-        yield parts[0]._replace(record=parts[0].format.joined([part.record for part in parts]))
+        pieces, size = list[_Entry](), 0
+        for piece in group:
+            pieces.append(piece)
+            if (size := size + len(repr(piece.record))) > MAX_DOCUMENT_BYTES:
+                raise oversized(pieces[0].line, piece.id or None)
+        yield pieces[0]._replace(record=pieces[0].format.joined([piece.record for piece in pieces]))
 
 
 def _format_of(record: Record, formats: list[JsonFormat], named: JsonFormat | None) -> JsonFormat:

@@ -60,7 +60,7 @@ def string_at(record: Any, paths: Paths) -> str | None:
 class ShapedJson(JsonFormat):
     """A subclass sets the paths. Of several the first with a value counts, but for mentions and concepts."""
 
-    telling: ClassVar[Paths] = ()
+    telltale_paths: ClassVar[Paths] = ()
     """A record that has a value at one of these is of this format."""
     id_keys: ClassVar[Paths] = (*DOCUMENT_KEYS, "id")
     row_id_keys: ClassVar[Paths] = ()
@@ -78,7 +78,7 @@ class ShapedJson(JsonFormat):
     """What the tool writes when it has found none."""
 
     def fit(self, record: Record) -> int:
-        return self.LIKELY if first(record, self.telling) is not None else 0
+        return self.LIKELY if first(record, self.telltale_paths) is not None else 0
 
     def id_of(self, record: Record, request: ReadRequest) -> str:
         if id := scalar(first(record, self.id_keys)):

@@ -96,13 +96,13 @@ class XmlFormat(Format):
         if (frame := frame_of(stream)) is None or not frame.record_end:
             return None
         # A root that can be a document itself would be read as one in every piece.
-        if frame.root in element_names(formats_of(XmlFormat)):  # type: ignore[type-abstract]
+        if frame.root in element_names(formats_of(XmlFormat)):
             return None
         return Cuts(re.compile(frame.record_end + rb"[ \t]*\r?\n"), frame.opening, frame.closing)
 
     def read(self, stream: Stream, log: ProblemLog, request: ReadRequest) -> Iterator[RawDocument]:
         reader, is_named = XmlReader(log, request), request.format is not None
-        formats = [self] if is_named else formats_of(XmlFormat)  # type: ignore[type-abstract]
+        formats = [self] if is_named else formats_of(XmlFormat)
         for record, add in _records(self._blocks(stream, formats, reader), formats, is_named=is_named):
             add(reader, record)
             if reader.batch and reader.batch.size > _BATCH_BYTES:
