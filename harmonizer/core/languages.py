@@ -1,6 +1,8 @@
 """The languages that a corpus can be in, and their stop words."""
 
+import tomllib
 from collections.abc import Mapping
+from importlib.resources import files
 from types import MappingProxyType
 
 from harmonizer.core.problems import quoted, refusal
@@ -25,17 +27,6 @@ LANGUAGES: Mapping[str, str] = MappingProxyType(
     }
 )
 
-# The lists were made for search. These words of theirs are also nouns, as in "estado epiléptico", or
-# belong to the phrase that they start, as in "a nivel hepático" and "no productiva".
-_KEPT = {
-    "de": {"weg"},
-    "es": {"a", "no", "estado", "estados", "sentido", "sentidos"},
-    "it": {"faccia"},
-    "nl": {"haar"},
-}
-# Trimming keeps a capitalised word of two letters, which may be a symbol such as Na. These are articles.
-_SHORT_ARTICLES = ("El", "Il", "La", "Le", "Lo", "Um", "Un")
-
 
 def language_code(language: str) -> str:
     """The key in `LANGUAGES` for a code or an English name, in any case. Raises `InputError`."""
@@ -53,7 +44,5 @@ def stop_words_of(language: str) -> frozenset[str]:
         return STOP_WORDS
     if code == NO_LANGUAGE:
         return frozenset()
-    from bm25s import stopwords  # Only here, because the package loads SciPy.
-
-    words = frozenset(getattr(stopwords, f"STOPWORDS_{LANGUAGES[code].upper()}")) - _KEPT.get(code, set())
-    return words | {article for article in _SHORT_ARTICLES if article.lower() in words}
+    lists = tomllib.loads(files("harmonizer.core").joinpath("stopwords.toml").read_text("utf-8"))
+    return frozenset(lists[code].split())
