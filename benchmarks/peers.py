@@ -14,6 +14,7 @@ from benchmarks.loaded import LoadedRound
 from benchmarks.timing import Figure, best_in_turns
 from harmonizer.core.excerpts import Excerpt
 from harmonizer.core.runs import in_order, trimmed_tables
+from harmonizer.methods.shared.method import Training
 from harmonizer.methods.totum import training
 from harmonizer.methods.totum.sequences import TAGS, WINDOW, Sequences
 
@@ -101,14 +102,18 @@ def _tagging(round: LoadedRound, scratch: Path) -> Figure:
     """The peer is given our tokens, and only makes its features and predicts."""
     runs, sample = in_order(round.runs), _first(round, _SAMPLE)
     sampled, model = [replace(run, annotations=sample.of(run.annotations)) for run in runs], round.totum
-    assert isinstance(model, harmonizer.Totum)
-    gather = partial(training.gather, keeps_to_runs=False, stop_words=harmonizer.STOP_WORDS)
+
+    def gather(
+        runs: list[harmonizer.Run], gold: list[harmonizer.Annotations], group: str
+    ) -> training.Examples:
+        return training.gather(Training(runs, gold, harmonizer.STOP_WORDS), group, keeps_to_runs=False)
+
     peers: dict[str, tuple[Any, list[Any]]] = {}
     for group in model.training["groups"]:
         (scratch / group).mkdir()
-        learnt = gather(round.corpus, runs, round.train, group)
+        learnt = gather(runs, round.train, group)
         crf = training.fit(learnt, scratch / group, c1=model.training["c1"], c2=model.training["c2"])
-        found = gather(sample, sampled, [sampled[0].annotations], group)
+        found = gather(sampled, [sampled[0].annotations], group)
         # Words go by the numbers that they had in training.
         number = np.array([learnt.words.get(word, -1) for word in found.words])
         words = len(WINDOW)
@@ -128,7 +133,7 @@ def _tagging(round: LoadedRound, scratch: Path) -> Figure:
     return figure._replace(detail=f"{figure.detail}, identical labels")
 
 
-def _our_tags(model: harmonizer.Totum, runs: list[harmonizer.Run], group: str) -> list[str]:
+def _our_tags(model: harmonizer.Model, runs: list[harmonizer.Run], group: str) -> list[str]:
     found: list[str] = []
     for shard in runs[0].annotations.corpus.shards():
         tables = trimmed_tables(shard, runs, harmonizer.STOP_WORDS)

@@ -43,14 +43,14 @@ if TYPE_CHECKING:
     from harmonizer.ingest.receipts import Receipt
     from harmonizer.methods.consensus import Consensus
     from harmonizer.methods.shared.harmonization import SilverStandard
-    from harmonizer.methods.shared.model import load_model
+    from harmonizer.methods.shared.model import Model, load_model
     from harmonizer.methods.shared.recommendation import recommend_method
     from harmonizer.methods.stacked import Stacked
     from harmonizer.methods.totum import Totum
     from harmonizer.methods.weighted import Weighted
     from harmonizer.metrics.shared.scores import Report, Score
     from harmonizer.pipeline.build import harmonize, train
-    from harmonizer.pipeline.report import score
+    from harmonizer.pipeline.scoring import score
     from harmonizer.review.answers import Answer, Answers, collect_answers
     from harmonizer.review.files import read_answers
 else:
@@ -70,6 +70,7 @@ __all__ = [
     "Document",
     "Equivalents",
     "InputError",
+    "Model",
     "Problem",
     "Receipt",
     "Report",

@@ -12,8 +12,8 @@ from harmonizer.analyses.shared.analyser import (
     Role,
     ShardedAnalyser,
 )
-from harmonizer.analyses.shared.result import bare_table
 from harmonizer.core.plugin import Choices, OptionError
+from harmonizer.core.trimming import bare_table
 from harmonizer.disk.streams import Stream
 from harmonizer.formats.base.format import (
     FORMATS,

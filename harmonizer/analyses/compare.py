@@ -14,10 +14,11 @@ from harmonizer.analyses.shared.analyser import ANALYSES, Analyser, Input, Input
 from harmonizer.analyses.shared.gold import ON_GOLD, Golds, named_gold, scores_on_gold
 from harmonizer.analyses.shared.result import Analysis, Rows, signed
 from harmonizer.analyses.shared.warnings import nearly_empty, worse_than_a_run
-from harmonizer.core.annotations import Annotations, common_corpus, count_spans
+from harmonizer.core.annotations import Annotations, common_corpus, covered_by_any, groups_of
 from harmonizer.core.arrays import Mask
 from harmonizer.core.corpus import Progress, no_progress
 from harmonizer.core.excerpts import Excerpt, only_documents
+from harmonizer.core.layers import count_items
 from harmonizer.core.plugin import blaming
 from harmonizer.core.problems import InputError, quoted, refusal
 from harmonizer.core.references import require_stated_documents
@@ -100,10 +101,8 @@ def _compare(
     check_held_out(training, testing)
     require_stated_documents(*(testing or training).values())
     runs, golds = match_labels(runs, [*training.values(), *testing.values()])
-    training, testing = (
-        dict(zip(training, golds, strict=False)),
-        dict(zip(testing, golds[len(training) :], strict=True)),
-    )
+    testing = dict(zip(testing, golds[len(training) :], strict=True))
+    training = dict(zip(training, golds, strict=False))
     runs = screened(runs, stop_words=stop_words, progress=progress)
     layers = [*(run.annotations for run in runs), *training.values(), *testing.values()]
     common_corpus(layers)
@@ -117,14 +116,14 @@ def _compare(
         pooled = [row for row in scores if row["gold"] == scores[0]["gold"]]
         alone = [row for row in pooled if row["name"] in map(str, trial.runs)]
         for name in trial.recipes:
-            own = (row for row in pooled if row["name"] == name)
-            warnings += [{"name": name, **warning} for warning in worse_than_a_run(own, alone)]
+            rows = (row for row in pooled if row["name"] == name)
+            warnings += [{"name": name, **warning} for warning in worse_than_a_run(rows, alone)]
     if not training:
         needed = f"{_listed(list(trial.needing_gold))} need training gold."
         trial.notes.append(
             needed if gold else f"There is no gold, so there are counts and no scores. {needed}"
         )
-    groups = sorted({group for run in runs for group in run.annotations.counts})
+    groups = groups_of(run.annotations for run in runs)
     previews = [
         {
             "name": name,
@@ -147,11 +146,8 @@ def _compare(
 def check_held_out(training: Mapping[str, Annotations], testing: Mapping[str, Annotations]) -> None:
     for name, learnt in training.items():
         for other, tested in testing.items():
-            corpus, shared = (
-                common_corpus([learnt, tested]),
-                np.flatnonzero(learnt.covered & tested.covered),
-            )
-            if len(shared):
+            corpus = common_corpus([learnt, tested])
+            if len(shared := np.flatnonzero(learnt.covered & tested.covered)):
                 message = (
                     f"The training gold {quoted(name, 200)} and the test gold {quoted(other, 200)} share "
                 )
@@ -216,7 +212,7 @@ class _Trial:
         options: Compare,
         given: Inputs,
     ) -> Rows:
-        covered = np.any([layer.covered for layer in (*training.values(), *testing.values())], axis=0)
+        covered = covered_by_any([*training.values(), *testing.values()])
         excerpt = Excerpt(runs[0].annotations.corpus, covered)
         runs = [replace(run, annotations=excerpt.of(run.annotations)) for run in runs]
         learnt = list(map(excerpt.of, training.values()))
@@ -231,16 +227,16 @@ class _Trial:
             inputs = Training(voters(runs), gold, self._stop_words, known_reliabilities=self._weights)
             return build(prepared(self.needing_gold[name], inputs))
 
-        parts = [] if testing else list(_folds(len(excerpt), options.folds, options.seed))
-        if parts:
+        folds = [] if testing else list(_folds(len(excerpt), options.folds, options.seed))
+        if folds:
             self.notes.append(
-                f"There is no test gold, so trained methods are cross-validated in {len(parts)} folds."
+                f"There is no test gold, so trained methods are cross-validated in {len(folds)} folds."
             )
         for done, name in enumerate(self.needing_gold if learnt else ()):
             given.progress(done, len(self.needing_gold))
             with self._trying(name):
                 layers[name] = (
-                    _out_of_fold(partial(silver, name), learnt, parts) if parts else silver(name, learnt)
+                    _out_of_fold(partial(silver, name), learnt, folds) if folds else silver(name, learnt)
                 )
         gold = {name: excerpt.of(layer) for name, layer in (testing or training).items()}
         return scores_on_gold(layers, gold, given.stated_stop_words)
@@ -259,6 +255,6 @@ def _out_of_fold(
     silver: Callable[[list[Annotations]], Annotations], gold: Sequence[Annotations], folds: Sequence[Mask]
 ) -> Annotations:
     """Each document as harmonised by the model that has not seen its gold."""
-    parts = [only_documents(silver([only_documents(layer, ~fold) for layer in gold]), fold) for fold in folds]
-    tables = [Spans.stacked(shard).merged() for shard in zip(*(part.tables for part in parts), strict=True)]
-    return parts[0].with_mentions(tables, count_spans(tables), covered=np.any(folds, axis=0))
+    built = [only_documents(silver([only_documents(truth, ~fold) for truth in gold]), fold) for fold in folds]
+    tables = [Spans.stacked(shard).merged() for shard in zip(*(fold.tables for fold in built), strict=True)]
+    return built[0].with_mentions(tables, count_items(tables), covered=np.any(folds, axis=0))

@@ -18,7 +18,7 @@ from harmonizer.analyses.shared.analyser import (
 )
 from harmonizer.analyses.shared.result import Analysis, Rows
 from harmonizer.core.annotations import Annotations
-from harmonizer.core.arrays import Ints, distinct, first_of_each, ints, is_among, numbered
+from harmonizer.core.arrays import Ints, distinct, first_of_each, is_among, numbered
 from harmonizer.core.concepts import has_identifier, identity
 from harmonizer.core.corpus import Progress, Shard, no_progress
 from harmonizer.core.name_lists import NameLists
@@ -40,10 +40,7 @@ class Concepts(ShardedAnalyser):
     position = 140
     is_scoring = True
     question = "Are the concepts right, by mention, sentence and document?"
-    inputs = (
-        THE_RUN,
-        THE_REFERENCE,
-    )
+    inputs = (THE_RUN, THE_REFERENCE)
     layouts = (
         Layout(
             "scores",
@@ -67,7 +64,7 @@ class Concepts(ShardedAnalyser):
         return [score.counts() for score in count_concepts(overlaps)]
 
     def combine(self, given: Inputs, parts: Sequence[list[CountsRecord]]) -> Analysis:
-        counts = [Score(**own) for own in chain(*parts)]
+        counts = [Score(**record) for record in chain(*parts)]
         linked = {score.group for score in counts if score.reference}
         unlinked = sorted(given["reference"].counts.keys() - linked)
         notes = [f"The reference gives no {group} concepts." for group in unlinked]
@@ -110,18 +107,10 @@ def concept_totals(counts: Sequence[Score], reference: Annotations) -> Rows:
     ]
 
 
-def _real(links: NameLists) -> NameLists:
-    """A bare semantic type or namespace is no concept."""
-    real = ints(map(has_identifier, links.names))[links.value] > 0
-    return NameLists(links.span[real], links.value[real], links.votes[real], links.names)
-
-
 def with_concepts(spans: Spans) -> Spans:
-    """The spans that name a concept."""
-    links = _real(spans.concepts)
-    return replace(spans, concepts=links, teams=NameLists()).where(
-        np.bincount(links.span, minlength=len(spans)) > 0
-    )
+    """The spans that name a concept. A bare semantic type or namespace is none."""
+    links = spans.concepts.whose_name(has_identifier)
+    return replace(spans, concepts=links, teams=NameLists()).take(distinct(links.span))
 
 
 def unit_of(shard: Shard, spans: Spans, starts: Ints) -> Ints:
@@ -132,23 +121,21 @@ def unit_of(shard: Shard, spans: Spans, starts: Ints) -> Ints:
 def count_concepts(overlaps: Overlaps) -> Iterator[Score]:
     """One shard's counts, for `concept_totals`."""
     shard, reference, run = overlaps.shard, overlaps.reference, overlaps.submitted
-    own, other = _real(reference.concepts), _real(run.concepts)
-    concept, concepts = numbered(map(identity, (*own.names, *other.names)))
-    own, other = (
-        replace(own, value=concept[own.value]),
-        replace(other, value=concept[len(own.names) + other.value]),
-    )
-    size, groups, sides = len(concepts), reference.groups, ((reference, own), (run, other))
+    truth, claims = reference.concepts.whose_name(has_identifier), run.concepts.whose_name(has_identifier)
+    concept, concepts = numbered(map(identity, (*truth.names, *claims.names)))
+    claims = replace(claims, value=concept[len(truth.names) + claims.value])
+    truth = replace(truth, value=concept[truth.value])
+    size, groups, sides = len(concepts), reference.groups, ((reference, truth), (run, claims))
 
     def scores(level: str, *counted: Ints) -> Iterator[Score]:
         """From the group of each thing that is counted."""
         columns = [np.bincount(group, minlength=len(groups)).tolist() for group in counted]
         return (Score(group, level, *counts) for group, *counts in zip(groups, *columns, strict=True))
 
-    asked = own.of_rows(overlaps.reference_rows)
+    asked = truth.of_rows(overlaps.reference_rows)
     is_given = is_among(
         overlaps.submitted_rows[asked.span] * size + asked.value,
-        np.sort(other.span.astype(np.int64) * size + other.value),
+        np.sort(claims.span.astype(np.int64) * size + claims.value),
     )
     shares_a_concept = np.bincount(asked.span[is_given], minlength=len(overlaps)) > 0
     linked = [spans.group[links.span[first_of_each(links.span)]] for spans, links in sides]

@@ -67,52 +67,58 @@ def contributions(
     """
     runs = with_unseen_documents(in_order(runs))
     team, teams = numbered(run.team for run in runs)
-    parts, by_team = [_Contribution() for _ in runs], defaultdict[str, Counter[str]](Counter)
-    for shard in common_corpus([run.annotations for run in runs]).shards(progress):
+    totals, by_team = [_Contribution() for _ in runs], defaultdict[str, Counter[str]](Counter)
+    for shard in common_corpus(run.annotations for run in runs).shards(progress):
         tables = trimmed_tables(shard, runs, stop_words)
         proposed = Candidates(shard, runs, [table.bare() for table in tables]).proposed
         of_team = np.array([proposed[:, team == number].any(axis=1) for number in range(len(teams))])
         is_alone = of_team.sum(axis=0) == 1
         for name, has in zip(teams, of_team, strict=True):
             by_team[name].update(spans=int(has.sum()), only_here=int((has & is_alone).sum()))
-        for run, part, table, has in zip(runs, parts, tables, proposed.T, strict=True):
-            part.add(shard, table, run.annotations.seen[shard.numbers], only_here=int((has & is_alone).sum()))
+        for run, total, table, has in zip(runs, totals, tables, proposed.T, strict=True):
+            total.add(
+                shard, table, run.annotations.seen[shard.numbers], only_here=int((has & is_alone).sum())
+            )
 
-    pairs = list(zip(runs, parts, strict=True))
+    pairs = list(zip(runs, totals, strict=True))
     result = {
         "teams": [
             {"team": name, "runs": int((team == number).sum()), **by_team[name]}
             for number, name in enumerate(teams)
         ],
         "runs": [
-            {"name": str(run), "documents": int(run.annotations.covered.sum()), "spans": part.groups.total()}
-            | {"only_here": part.only_here, "with_concept": part.with_concept, "concepts": len(part.concepts)}
-            for run, part in pairs
+            {"name": str(run), "documents": int(run.annotations.covered.sum()), "spans": total.groups.total()}
+            | {
+                "only_here": total.only_here,
+                "with_concept": total.with_concept,
+                "concepts": len(total.concepts),
+            }
+            for run, total in pairs
         ],
         "groups": [
-            {"name": str(run), "group": group, "spans": part.groups[group]}
-            for run, part in pairs
-            for group in sorted({group for other in parts for group in other.groups})
+            {"name": str(run), "group": group, "spans": total.groups[group]}
+            for run, total in pairs
+            for group in sorted({group for other in totals for group in other.groups})
         ],
         "terminologies": [
             {"name": str(run), "terminology": unquote(name).upper() or "(not named)", "spans": spans}
-            | {"concepts": sum(concept.startswith(f"{name}:") for concept in part.concepts)}
-            for run, part in pairs
-            for name, spans in sorted(part.terminologies.most_common(_MOST_TERMINOLOGIES))
+            | {"concepts": sum(concept.startswith(f"{name}:") for concept in total.concepts)}
+            for run, total in pairs
+            for name, spans in sorted(total.terminologies.most_common(_MOST_TERMINOLOGIES))
         ],
         "granularity": [
-            {"name": str(run), "unit": unit, "units": part.units[unit], "annotated": part.annotated[unit]}
-            | {"annotated_share": ratio(part.annotated[unit], part.units[unit])}
-            | {"mean_spans": ratio(part.groups.total(), part.units[unit])}
-            | {"mean_concepts": ratio(part.unit_concepts[unit], part.units[unit])}
-            for run, part in pairs
+            {"name": str(run), "unit": unit, "units": total.units[unit], "annotated": total.annotated[unit]}
+            | {"annotated_share": ratio(total.annotated[unit], total.units[unit])}
+            | {"mean_spans": ratio(total.groups.total(), total.units[unit])}
+            | {"mean_concepts": ratio(total.unit_concepts[unit], total.units[unit])}
+            for run, total in pairs
             for unit in UNITS
         ],
     }
     notes = tuple(
-        f"{run} names {len(part.terminologies):,} terminologies; {_MOST_TERMINOLOGIES} are listed."
-        for run, part in pairs
-        if len(part.terminologies) > _MOST_TERMINOLOGIES
+        f"{run} names {len(total.terminologies):,} terminologies; {_MOST_TERMINOLOGIES} are listed."
+        for run, total in pairs
+        if len(total.terminologies) > _MOST_TERMINOLOGIES
     )
     return Analysis("contributions", signed([run.annotations for run in runs], stop_words), result, notes)
 
@@ -150,7 +156,7 @@ class _Contribution:
         counts = np.bincount(code[concept][first], minlength=len(namespaces)).tolist()
         self.terminologies += Counter(dict(zip(namespaces, counts, strict=True)))
         for unit, starts in _starts(shard).items():
-            self.units[unit] += int(seen[shard.document_starts.searchsorted(starts, "right") - 1].sum())
+            self.units[unit] += int(seen[shard.place_at(starts)].sum())
             self.annotated[unit] += int(first_of_each(np.sort(unit_of(shard, spans, starts))).sum())
             kinds = kinds_of_rows(unit_of(shard, linked, starts)[links.span], concept)
             self.unit_concepts[unit] += int(kinds.max(initial=-1)) + 1

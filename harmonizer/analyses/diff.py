@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow.compute as pc
 
 from harmonizer.analyses.shared.analyser import ANALYSES, TOP, Analyser, Input, Inputs, Layout, Role, Top
-from harmonizer.analyses.shared.result import Analysis, Rows, bare_table, signed
+from harmonizer.analyses.shared.result import Analysis, Rows, signed
 from harmonizer.analyses.shared.tallies import TextTally, most_frequent
 from harmonizer.core.annotations import Annotations, common_corpus
 from harmonizer.core.arrays import Ints, Mask
@@ -15,7 +15,8 @@ from harmonizer.core.corpus import Progress, Shard, no_progress
 from harmonizer.core.load import require_few_pairs
 from harmonizer.core.references import as_reference, counted_groups, require_stated_documents, trimming_for
 from harmonizer.core.renaming import with_shared_groups
-from harmonizer.core.spans import Spans, contained_rows, with_common_groups
+from harmonizer.core.spans import Spans, with_common_groups
+from harmonizer.core.trimming import bare_table
 from harmonizer.metrics.shared.overlaps import closest_pairs
 from harmonizer.metrics.shared.scores import ALL_GROUPS
 
@@ -138,7 +139,7 @@ class _Side:
         self.is_judged, self.is_gold = np.zeros((2, len(spans) + 1), dtype=bool)
         if gold is not None:
             self.is_judged[:-1] = gold.covered[spans.document] & spans.is_in_groups(counted_groups(gold, []))
-            self.is_gold[:-1] = contained_rows(spans, truth)
+            self.is_gold[:-1] = spans.is_among(truth)
 
     def texts(self, rows: Ints) -> list[str]:
         if (rows == _ABSENT).all():
@@ -147,11 +148,8 @@ class _Side:
 
 
 def _verdicts(change: str, before: _Side, was: Ints, after: _Side, now: Ints) -> tuple[Mask, Mask, Mask]:
-    is_judged, was_gold, is_gold = (
-        before.is_judged[was] | after.is_judged[now],
-        before.is_gold[was],
-        after.is_gold[now],
-    )
+    is_judged = before.is_judged[was] | after.is_judged[now]
+    was_gold, is_gold = before.is_gold[was], after.is_gold[now]
     right = is_judged & (~was_gold if change == "removed" else is_gold)
     still_wrong = is_judged & ~was_gold & ~is_gold & (change not in CHANGES[:3])
     return right, is_judged & ~right & ~still_wrong, still_wrong

@@ -24,10 +24,7 @@ class Interval(ResamplingAnalyser):
     label = "Interval of F"
     position = 110
     question = "How sure is an F?"
-    inputs = (
-        THE_RUN,
-        THE_REFERENCE,
-    )
+    inputs = (THE_RUN, THE_REFERENCE)
     layouts = (
         Layout(
             "intervals", "F and its interval", "group match", "f1 low high", chart="intervals", charted="f1"

@@ -7,12 +7,12 @@ from typing import Any
 import numpy as np
 
 from harmonizer.analyses.shared.analyser import ANALYSES, THE_REFERENCE, Analyser, Input, Inputs, Layout, Role
-from harmonizer.analyses.shared.gold import reports
 from harmonizer.analyses.shared.result import Analysis, Layers, named, signed
 from harmonizer.core.annotations import Annotations
 from harmonizer.core.corpus import Progress, no_progress
 from harmonizer.core.problems import quoted, refusal
 from harmonizer.core.references import trimming_for
+from harmonizer.metrics.shared.scores import comparisons_of, reports_of
 
 
 @ANALYSES.register("mann-whitney")
@@ -63,7 +63,7 @@ def mann_whitney(
     if shared := sorted(sets[0].keys() & sets[1].keys()):
         raise refusal("repeated-run", f"{quoted(shared[0], 200)} is in both sets.")
     layers, stop_words = sets[0] | sets[1], trimming_for(reference, stop_words)
-    scored, rows = reports(layers, reference, stop_words, progress), []
+    scored, rows = reports_of(comparisons_of(layers, reference, stop_words), progress), []
     for group, match in ((score.group, score.match) for score in next(iter(scored.values()))):
         scores = ([scored[name][group, match] for name in names] for names in sets)
         samples = ([score.f1 or 0.0 for score in sample if score.submitted] for sample in scores)

@@ -7,11 +7,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from harmonizer.analyses.shared.analyser import ANALYSES, TOP, Analyser, Input, Inputs, Layout, Role, Top
-from harmonizer.analyses.shared.result import Analysis, Layers, Rows, bare_table, named, signed
+from harmonizer.analyses.shared.result import Analysis, Layers, Rows, named, signed
 from harmonizer.analyses.shared.tallies import TextTally, most_frequent
-from harmonizer.core.annotations import Annotations
+from harmonizer.core.annotations import Annotations, groups_of
 from harmonizer.core.corpus import Progress, no_progress
-from harmonizer.core.trimming import STOP_WORDS
+from harmonizer.core.trimming import STOP_WORDS, bare_table
 from harmonizer.metrics.shared.scores import ALL_GROUPS, ratio
 
 _LONGEST_MENTION = 200
@@ -66,17 +66,15 @@ def mention_statistics(
         progress(done, len(layers))
     summary: Rows = []
     frequent: Rows = []
-    for group in [*sorted({group for layer in layers.values() for group in layer.counts}), ALL_GROUPS]:
+    for group in [*groups_of(layers.values()), ALL_GROUPS]:
         tables = {name: table.filter(pc.field("group") == group) for name, table in texts.items()}
         everywhere = pc.value_counts(pa.concat_tables(tables.values())["text"])
         shared = everywhere.field("values").filter(pc.greater(everywhere.field("counts"), 1))
         for name, table in tables.items():
             is_alone = pc.invert(pc.is_in(table["text"], value_set=shared))
             table = table.append_column("only_here", is_alone if len(layers) > 1 else pa.nulls(len(table)))
-            mentions, alone = (
-                pc.sum(table["count"], min_count=0).as_py(),
-                pc.sum(is_alone, min_count=0).as_py(),
-            )
+            mentions = pc.sum(table["count"], min_count=0).as_py()
+            alone = pc.sum(is_alone, min_count=0).as_py()
             summary.append(
                 {"name": name, "group": group, "mentions": mentions, "distinct": len(table)}
                 | {"distinct_share": ratio(len(table), mentions)}
@@ -92,7 +90,7 @@ def mention_statistics(
 
 def _texts(layer: Annotations, stop_words: Collection[str]) -> pa.Table:
     tally = TextTally(["group", "text"], ["count"])
-    for shard in (shard for shard in layer.corpus.shards() if layer.covered[shard.numbers].any()):
+    for shard in layer.corpus.shards_with(layer.covered):
         spans = bare_table(shard, layer, stop_words)
         texts = [" ".join(text[:_LONGEST_MENTION].split()) for text in shard.mentions(spans)]
         for groups in (np.array(spans.groups, dtype=object)[spans.group], [ALL_GROUPS] * len(spans)):

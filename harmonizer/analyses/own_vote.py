@@ -96,7 +96,7 @@ def _own_vote(
 
     is_scored = whole.coverage.documents & (True if given.scored is None else given.scored)
     counts = defaultdict[tuple[str, bool], list[Score]](list)
-    for shard in common_corpus([run.annotations for run in runs]).shards(given.progress):
+    for shard in common_corpus(run.annotations for run in runs).shards(given.progress):
         tables = dict(zip(map(str, runs), trimmed_tables(shard, runs, stop_words), strict=True))
         votes = {str(run): tables[str(run)].in_groups(run.annotations.counts) for run in whole.runs}
         silver = {
@@ -117,7 +117,7 @@ def _own_vote(
                     counts[str(run), has_vote] = added([*counts[str(run), has_vote], *found])
     rows: Rows = []
     for run in runs:
-        ordinary, left_out = (_scores(counts[str(run), own]) for own in (True, False))
+        ordinary, left_out = (_scores(counts[str(run), has_vote]) for has_vote in (True, False))
         for (group, match), f1 in ordinary.items():
             fair = left_out.get((group, match))
             difference = None if f1 is None or fair is None else f1 - fair

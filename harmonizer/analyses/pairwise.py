@@ -5,10 +5,11 @@ from itertools import chain
 from typing import Any
 
 from harmonizer.analyses.shared.analyser import ANALYSES, Inputs, Layout, ShardedAnalyser
-from harmonizer.analyses.shared.pairs import Pairs, groups_in, too_few, with_share
-from harmonizer.analyses.shared.result import Analysis, Layers, bare_table, named
+from harmonizer.analyses.shared.pairs import Pairs, too_few, with_share
+from harmonizer.analyses.shared.result import Analysis, Layers, named
+from harmonizer.core.annotations import groups_of
 from harmonizer.core.corpus import Progress, Shard, no_progress
-from harmonizer.core.trimming import STOP_WORDS
+from harmonizer.core.trimming import STOP_WORDS, bare_table
 from harmonizer.metrics.shared.scores import Score
 
 
@@ -43,8 +44,8 @@ class Pairwise(ShardedAnalyser):
     def combine(self, given: Inputs, parts: Sequence[Any]) -> Analysis:
         pairs, layers = Pairs(), named(given["runs"])
         for one, other, counts in chain(*parts):
-            pairs.add_counts(one, other, (Score(**own) for own in counts))
-        rows = [{**names, **with_share(score)} for names, score in pairs.scores(groups_in(layers))]
+            pairs.add_counts(one, other, (Score(**record) for record in counts))
+        rows = [{**names, **with_share(score)} for names, score in pairs.scores(groups_of(layers.values()))]
         return self.result(given, {"pairs": rows}, too_few(layers))
 
 

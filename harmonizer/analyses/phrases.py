@@ -1,14 +1,12 @@
-"""Noun phrases as a layer of annotations, and how far the runs' spans keep to them."""
+"""Noun phrases as annotations, and how far the runs' spans keep to them."""
 
 from collections import defaultdict
 from collections.abc import Collection
 from typing import Any
 
-import numpy as np
-
 from harmonizer.analyses.shared.analyser import ALL_RUNS, ANALYSES, Analyser, Input, Inputs, Layout, Role
 from harmonizer.analyses.shared.pairs import BOUNDARIES, EDGE_MATCHES, with_share
-from harmonizer.analyses.shared.result import Analysis, Layers, Rows, bare_table, named, signed
+from harmonizer.analyses.shared.result import Analysis, Layers, Rows, named, signed
 from harmonizer.core.annotations import Annotations, common_corpus
 from harmonizer.core.arrays import ints
 from harmonizer.core.corpus import Corpus, Progress, Shard, no_progress
@@ -17,13 +15,13 @@ from harmonizer.core.problems import printable, quoted, refusal
 from harmonizer.core.signature import digest_of
 from harmonizer.core.spans import Spans
 from harmonizer.core.tokens import without_edge_spaces
-from harmonizer.core.trimming import STOP_WORDS
+from harmonizer.core.trimming import STOP_WORDS, bare_table
 from harmonizer.disk.streams import StrPath
 from harmonizer.ingest.reading import read
 from harmonizer.metrics.shared.scores import Score, count_matches, totals
 
 SPACY_MODEL = "en_core_web_sm"
-DIRECTIONS = SPANS_IN_PHRASES, PHRASES_IN_SPANS = "spans in phrases", "phrases in spans"
+SPANS_IN_PHRASES, PHRASES_IN_SPANS = "spans in phrases", "phrases in spans"
 
 
 @ANALYSES.register("phrases")
@@ -33,10 +31,7 @@ class Phrases(Analyser):
     label = "Noun phrases"
     position = 70
     question = "Do the spans keep to noun phrases?"
-    inputs = (
-        ALL_RUNS,
-        Input("phrases", Role.PHRASES, "Noun phrases"),
-    )
+    inputs = (ALL_RUNS, Input("phrases", Role.PHRASES, "Noun phrases"))
     layouts = (
         Layout(
             "compliance",
@@ -90,22 +85,19 @@ def find_phrases(
 
 def _chunks(pipeline: Any, shard: Shard) -> Spans:
     # A section at a time, so that a title never runs on into its abstract.
-    parts = (
+    sections = (
         (shard.text[start : min(end, start + pipeline.max_length)], start)
         for origin, document in zip(shard.document_starts.tolist(), shard.documents, strict=True)
         for start, end in ((origin + section.start, origin + section.end) for section in document.sections)
     )
     edges = ints(
         origin + edge
-        for parsed, origin in pipeline.pipe(parts, as_tuples=True, batch_size=64)
+        for parsed, origin in pipeline.pipe(sections, as_tuples=True, batch_size=64)
         for chunk in parsed.noun_chunks
         for edge in (chunk.start_char, chunk.end_char)
     )
     start, end = without_edge_spaces(shard.characters, edges[::2], edges[1::2])
-    place = shard.document_starts.searchsorted(start, "right") - 1
-    origin = shard.document_starts[place]
-    spans = Spans(place + shard.first, np.zeros_like(place), start - origin, end - origin, (NOUN_PHRASE,))
-    return spans.where(start < end).merged()
+    return shard.spans_at(start, end, NOUN_PHRASE).where(start < end).merged()
 
 
 def phrase_compliance(
@@ -124,14 +116,14 @@ def phrase_compliance(
         chunks = bare_table(shard, phrases, stop_words).ungrouped(BOUNDARIES)
         for name, layer in layers.items():
             spans = bare_table(shard, layer, stop_words).ungrouped(BOUNDARIES)
-            spans = spans.where(phrases.covered[spans.document])
+            spans = spans.in_documents(phrases.covered)
             counts[name, SPANS_IN_PHRASES] += count_matches(shard, spans, chunks, EDGE_MATCHES)
-            seen = chunks.where(layer.seen[chunks.document])
+            seen = chunks.in_documents(layer.seen)
             counts[name, PHRASES_IN_SPANS] += count_matches(shard, seen, spans, EDGE_MATCHES)
     rows: Rows = [
         {"name": name, "direction": direction} | {k: v for k, v in with_share(score).items() if k != "group"}
-        for (name, direction), parts in counts.items()
-        for score in totals(parts, [BOUNDARIES], EDGE_MATCHES)
+        for (name, direction), scores in counts.items()
+        for score in totals(scores, [BOUNDARIES], EDGE_MATCHES)
         if score.group == BOUNDARIES
     ]
     return Analysis("phrases", signed([*layers.values(), phrases], stop_words), {"compliance": rows})

@@ -22,7 +22,7 @@ from harmonizer.metrics.shared.scores import ALL_GROUPS, ratio
 
 COPIES_REFERENCE = "copies-reference"
 _REFERENCE_F1, _REFERENCE_F1_POOLED = 0.985, 0.96
-_PART_OF_REFERENCE_F1, _PART_OF_REFERENCE_PRECISION = 0.85, 0.995
+_SUBSET_F1, _SUBSET_PRECISION = 0.85, 0.995
 
 
 @ANALYSES.register("screen")
@@ -124,12 +124,10 @@ def _reference_flags(
         # An honest run can come very close in one easy group, but not in several.
         pooled = {ALL_GROUPS: np.sum(list(by_group.values()), axis=0)} if len(by_group) > 1 else {}
         for group, (spans, wanted, both) in (pooled | by_group).items():
-            f1, least = (
-                2 * both / (spans + wanted),
-                _REFERENCE_F1_POOLED if group in pooled else _REFERENCE_F1,
-            )
-            is_part = f1 >= _PART_OF_REFERENCE_F1 and both >= _PART_OF_REFERENCE_PRECISION * spans
-            if spans >= FEWEST_SPANS and (f1 >= least or is_part):
+            f1 = 2 * both / (spans + wanted)
+            least = _REFERENCE_F1_POOLED if group in pooled else _REFERENCE_F1
+            is_subset = f1 >= _SUBSET_F1 and both >= _SUBSET_PRECISION * spans
+            if spans >= FEWEST_SPANS and (f1 >= least or is_subset):
                 reason = (
                     f"Its {'' if group in pooled else f'{group} '}spans are nearly the reference's: F is "
                 )

@@ -5,14 +5,14 @@ from collections.abc import Collection, Iterable, Iterator
 import numpy as np
 
 from harmonizer.analyses.shared.analyser import ALL_RUNS, ANALYSES, Analyser, Input, Inputs, Role
-from harmonizer.analyses.shared.result import Analysis, bare_table
-from harmonizer.core.annotations import Annotations, common_corpus
+from harmonizer.analyses.shared.result import Analysis
+from harmonizer.core.annotations import Annotations, common_corpus, covered_by_any, groups_of
 from harmonizer.core.arrays import Ints
 from harmonizer.core.corpus import Progress, Shard, no_progress
 from harmonizer.core.problems import printable, refusal
 from harmonizer.core.runs import Run, in_order
 from harmonizer.core.spans import Spans
-from harmonizer.core.trimming import STOP_WORDS
+from harmonizer.core.trimming import STOP_WORDS, bare_table
 from harmonizer.disk.atomic import replacing
 from harmonizer.disk.streams import StrPath
 from harmonizer.methods.totum.sequences import TAGS, Sequences
@@ -28,10 +28,7 @@ class TotumTableFile(Analyser):
     label = "Totum's table"
     position = 150
     question = "What does the CRF see? A file with a token a line, and each run's tag."
-    inputs = (
-        ALL_RUNS,
-        Input("gold", Role.GOLD, help="Gold on part of the corpus.", required=False),
-    )
+    inputs = (ALL_RUNS, Input("gold", Role.GOLD, help="Gold on part of the corpus.", required=False))
     writes_file = True
 
     def run(self, given: Inputs) -> Analysis:
@@ -68,7 +65,7 @@ class TotumTable:
     def __init__(self, runs: Iterable[Run], gold: Iterable[Annotations], stop_words: Collection[str]) -> None:
         self._runs, self._gold, self._stop_words = in_order(runs), list(gold), stop_words
         self._corpus = common_corpus([*(run.annotations for run in self._runs), *self._gold])
-        self._gold_groups = sorted({group for layer in self._gold for group in layer.counts})
+        self._gold_groups = groups_of(self._gold)
         self._names = [
             f"{group}:{printable(str(run), 200)}" for run in self._runs for group in run.annotations.counts
         ]
@@ -94,7 +91,7 @@ class TotumTable:
         starts = sequences.sentence_starts(columns)
         truth = Spans.stacked([bare_table(shard, layer, self._stop_words) for layer in self._gold]).merged()
         for group in self._gold_groups:
-            covered = np.any([layer.covered for layer in self._gold if group in layer.counts], axis=0)
+            covered = covered_by_any(gold for gold in self._gold if group in gold.counts)
             columns.append(
                 np.where(covered[sequences.document], self._tags(sequences, truth, group), _UNKNOWN)
             )

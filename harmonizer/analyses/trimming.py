@@ -4,12 +4,12 @@ from collections import Counter
 from collections.abc import Collection
 
 from harmonizer.analyses.shared.analyser import ANALYSES, Analyser, Input, Inputs, Layout, Role
-from harmonizer.analyses.shared.pairs import Pairs, groups_in, too_few
-from harmonizer.analyses.shared.result import Analysis, Layers, Rows, bare_table, named, signed
-from harmonizer.core.annotations import common_corpus
+from harmonizer.analyses.shared.pairs import Pairs, too_few
+from harmonizer.analyses.shared.result import Analysis, Layers, Rows, named, signed
+from harmonizer.core.annotations import common_corpus, groups_of
 from harmonizer.core.corpus import Progress, no_progress
 from harmonizer.core.problems import refusal
-from harmonizer.core.trimming import STOP_WORDS, trim_edges
+from harmonizer.core.trimming import STOP_WORDS, bare_table, trim_edges
 
 
 @ANALYSES.register("trimming")
@@ -46,7 +46,7 @@ def trimming_effect(
         raise refusal("bad-setting", "Trimming is turned off, so it has no effect to measure.")
     layers, before, after = named(layers), Pairs(), Pairs()
     counts = {name: Counter(dict.fromkeys(["before", "shortened", "dropped", "after"], 0)) for name in layers}
-    for shard in common_corpus(list(layers.values())).shards(progress):
+    for shard in common_corpus(layers.values()).shards(progress):
         whole, trimmed = {name: bare_table(shard, layer, ()) for name, layer in layers.items()}, {}
         for name, table in whole.items():
             spans, shortened, dropped = trim_edges(shard, table, stop_words)
@@ -56,7 +56,7 @@ def trimming_effect(
             )
         before.add(shard, layers, whole)
         after.add(shard, layers, trimmed)
-    groups = groups_in(layers)
+    groups = groups_of(layers.values())
     pairs: Rows = [
         {**names, "group": old.group, "match": old.match}
         | {"agreement_before": old.agreement, "agreement_after": new.agreement}

@@ -36,7 +36,7 @@ def text_columns(text: Text) -> list[Column]:
     def pairs(step: int) -> Column:
         first, kind = distinct_rows(word, beside[step])
         both = zip(word[first].tolist(), beside[step][first].tolist(), strict=True)
-        return Column(kind, [[f"{step} pair {lower[own]} {lower[other]}"] for own, other in both])
+        return Column(kind, [[f"{step} pair {lower[one]} {lower[other]}"] for one, other in both])
 
     spacing = text.is_joined + 2 * np.roll(text.is_joined, -1)
     return [

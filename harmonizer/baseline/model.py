@@ -1,6 +1,5 @@
 """The baseline as a whole: training it, running it, and its file, which is JSON and so safe to load."""
 
-import json
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, ClassVar
@@ -18,12 +17,11 @@ from harmonizer.core.groups import SemanticGroups
 from harmonizer.core.problems import refusal
 from harmonizer.core.signature import VERSION, digest_of
 from harmonizer.core.spans import Spans
-from harmonizer.disk.atomic import replacing
-from harmonizer.disk.streams import StrPath, opened
+from harmonizer.disk.streams import StrPath
+from harmonizer.methods.shared.model import UNKNOWN_FORMAT, open_model_file, write_model_file
 
 FORMAT = 1
 _KIND = "baseline"
-_DAMAGE = (ValueError, LookupError, TypeError, AttributeError, RecursionError)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -55,13 +53,13 @@ class Baseline:
         if not len(text):
             return Spans.stacked([])
         columns = text_columns(text)
-        return Spans.stacked([own.tag(text, columns, group) for group, own in self._taggers.items()]).merged()
+        tables = [tagger.tag(text, columns, group) for group, tagger in self._taggers.items()]
+        return Spans.stacked(tables).merged()
 
     def save(self, path: StrPath) -> None:
         """Write the model, whole or not at all."""
         content = self._content()
-        with replacing(path) as file:
-            file.write(json.dumps(content | {"digest": digest_of(content)}, separators=(",", ":")).encode())
+        write_model_file(path, content | {"digest": digest_of(content)})
 
     def _content(self) -> dict[str, Any]:
         taggers = {group: tagger.model_dump() for group, tagger in self._taggers.items()}
@@ -98,20 +96,13 @@ def train_baseline(
 
 def load_baseline(path: StrPath) -> Baseline:
     """The model that `Baseline.save` wrote. Raises `InputError` if the file is not a whole one."""
-    with opened(path) as stream:
-        content = b"".join(stream.chunks()) if stream.head.lstrip().startswith("{") else b""
-    try:
-        stored = json.loads(content)
+    with open_model_file(path) as stored:
         if stored["method"] != _KIND:
-            fault = "The file is a model for harmonising runs, not a baseline."
-        elif stored["format"] != FORMAT:
-            fault = "The model is of a kind that this version cannot read."
-        elif stored.pop("digest") != digest_of(stored):
-            fault = "The model has been changed or damaged since it was saved."
-        else:
-            groups = SemanticGroups(stored["taggers"], as_spelt=True).names
-            taggers = {group: Tagger.model_validate(stored["taggers"][group]) for group in groups}
-            return Baseline(taggers, dict(stored["training"]))
-    except _DAMAGE:
-        fault = "The file is not a model, or it is damaged or cut short."
-    raise refusal("bad-model", fault)
+            raise refusal("bad-model", "The file is a model for harmonising runs, not a baseline.")
+        if stored["format"] != FORMAT:
+            raise refusal("bad-model", UNKNOWN_FORMAT)
+        if stored.pop("digest") != digest_of(stored):
+            raise refusal("bad-model", "The model has been changed or damaged since it was saved.")
+        groups = SemanticGroups(stored["taggers"], as_spelt=True).names
+        taggers = {group: Tagger.model_validate(stored["taggers"][group]) for group in groups}
+        return Baseline(taggers, dict(stored["training"]))

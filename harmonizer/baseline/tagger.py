@@ -36,10 +36,10 @@ class Tagger(BaseModel):
         found = extents_of(viterbi(scores, np.array(self.transitions), text.sentences), text)
         firsts, extents, concepts = ints(first for first, _ in found), list[Extent](), list[list[str]]()
         for document in text.documents():
-            own = found[slice(*firsts.searchsorted([document.start, document.stop]))]
+            here = found[slice(*firsts.searchsorted([document.start, document.stop]))]
             defined = list(abbreviations(text, document))
-            extents += (own := _consistent(text, document, own, defined))
-            concepts += self._concepts(text, own, defined)
+            extents += (here := _consistent(text, document, here, defined))
+            concepts += self._concepts(text, here, defined)
         return replace(text.spans(extents, group), concepts=NameLists.from_lists(concepts))
 
     def _scores(self, column: Column) -> Floats:

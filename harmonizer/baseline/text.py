@@ -55,7 +55,4 @@ class Text:
 
     def spans(self, extents: list[Extent], group: str) -> Spans:
         first, last = ints(first for first, _ in extents), ints(stop - 1 for _, stop in extents)
-        place = self._document_edges.searchsorted(first, "right") - 1
-        origin = self._shard.document_starts[place]
-        start, end = self._tokens.start[first] - origin, self._tokens.end[last] - origin
-        return Spans(place + self._shard.first, np.zeros_like(place), start, end, (group,))
+        return self._shard.spans_at(self._tokens.start[first], self._tokens.end[last], group)

@@ -31,7 +31,8 @@ def train_tagger(text: Text, columns: Sequence[Column], spans: Spans) -> Tagger:
     numbers: dict[str, str] = {}
     coded = [
         Column(
-            kind, [[numbers.setdefault(feature, str(len(numbers))) for feature in own] for own in features]
+            kind,
+            [[numbers.setdefault(feature, str(len(numbers))) for feature in listed] for listed in features],
         )
         for kind, features in columns
     ]
@@ -39,33 +40,33 @@ def train_tagger(text: Text, columns: Sequence[Column], spans: Spans) -> Tagger:
     sentences = list(map(slice, *text.sentences))
     with TemporaryDirectory() as folder:
         crf = CRF(**_SETTINGS, model_filename=str(Path(folder, "crf")))
-        crf.fit((_features(coded, own) for own in sentences), (_letters(tags[own]) for own in sentences))
+        crf.fit((_features(coded, rows) for rows in sentences), (_letters(tags[rows]) for rows in sentences))
         weights, transitions = _weights_of(crf, list(numbers))
     return Tagger(
         weights=weights,
         transitions=transitions,
-        names=sorted({" ".join(name) for own in names for name in own}),
+        names=sorted({" ".join(name) for in_document in names for name in in_document}),
         concepts=_commonest_concepts(text, extents, spans),
     )
 
 
 def _names_by_document(text: Text, extents: list[Extent]) -> list[set[Name]]:
     firsts = ints(first for first, _ in extents)
-    slices = (slice(*firsts.searchsorted([own.start, own.stop])) for own in text.documents())
-    return [set(map(text.name, extents[own])) for own in slices]
+    slices = (slice(*firsts.searchsorted([tokens.start, tokens.stop])) for tokens in text.documents())
+    return [set(map(text.name, extents[rows])) for rows in slices]
 
 
 def _known_from_other_documents(text: Text, names: list[set[Name]]) -> Iterator[Extent]:
     """If a document's own names counted, every mention would be known, and the CRF would learn no more."""
-    documents = Counter(name for own in names for name in own)
+    documents = Counter(name for in_document in names for name in in_document)
     finder = NameFinder(documents)
-    for document, own in zip(text.documents(), names, strict=True):
-        yield from finder.find(text.lower, document, {name for name in own if documents[name] == 1})
+    for document, in_document in zip(text.documents(), names, strict=True):
+        yield from finder.find(text.lower, document, {name for name in in_document if documents[name] == 1})
 
 
 def _features(columns: Sequence[Column], sentence: slice) -> list[list[str]]:
-    by_column = ([features[own] for own in kind[sentence].tolist()] for kind, features in columns)
-    return [[feature for own in token for feature in own] for token in zip(*by_column, strict=True)]
+    by_column = ([features[code] for code in kind[sentence].tolist()] for kind, features in columns)
+    return [[feature for listed in token for feature in listed] for token in zip(*by_column, strict=True)]
 
 
 def _letters(tags: Ints) -> list[str]:
@@ -92,4 +93,4 @@ def _commonest_concepts(text: Text, extents: list[Extent], spans: Spans) -> dict
         for concept, votes in concepts:
             if has_identifier(concept):
                 counts[concept_key(text.name(extent))][concept] += votes or 1
-    return {key: own.most_common(1)[0][0] for key, own in sorted(counts.items())}
+    return {key: votes.most_common(1)[0][0] for key, votes in sorted(counts.items())}

@@ -1,1 +1,1 @@
-"""Corpora, span tables, problems and the plug-in registry. Private: it imports no other layer."""
+"""Corpora, layers, problems and the plug-in registry. Private: it imports no other package of ours."""

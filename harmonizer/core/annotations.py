@@ -1,7 +1,7 @@
 """A set of annotations on a corpus: a run, a gold corpus or a silver standard."""
 
 import math
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import chain, compress
@@ -103,6 +103,10 @@ class Annotations:
         """With these tables, and any other fields. The counts stay, unless they are given."""
         return replace(self, tables=tables, counts=self.counts if counts is None else counts, **fields)
 
+    def map_layers(self, change: Callable[[Layer[Any]], Layer[Any]], **fields: Any) -> "Annotations":
+        """With every layer changed in the same way, and any other fields."""
+        return self.with_mentions((layer := change(self.mentions)).tables, layer.counts, **fields)
+
     @property
     def mentions(self) -> Layer[Spans]:
         return Layer(self.tables, self.counts)
@@ -158,9 +162,17 @@ def count_spans(tables: Iterable[Spans]) -> dict[str, int]:
     return count_items(tables)
 
 
-def common_corpus(layers: Sequence[Annotations]) -> Corpus:
-    corpus = layers[0].corpus
-    for other in (layer.corpus for layer in layers):
+def groups_of(sets: Iterable[Annotations]) -> list[str]:
+    return sorted({group for annotations in sets for group in annotations.counts})
+
+
+def covered_by_any(sets: Iterable[Annotations]) -> Mask:
+    return np.asarray(np.any([annotations.covered for annotations in sets], axis=0))
+
+
+def common_corpus(sets: Iterable[Annotations]) -> Corpus:
+    corpus, *others = (annotations.corpus for annotations in sets)
+    for other in others:
         if other is not corpus and (other.digest, other.shard_size) != (corpus.digest, corpus.shard_size):
             raise refusal("other-corpus", "These annotations are not on one and the same corpus.")
     return corpus
@@ -172,9 +184,8 @@ def by_document(annotations: Annotations) -> Iterator[tuple[Document, list[Row]]
 
 
 def by_shard(annotations: Annotations) -> Iterator[Iterable[tuple[Document, list[Row]]]]:
-    for shard in annotations.corpus.shards():
-        if annotations.covered[shard.numbers].any():
-            yield in_shard(shard, annotations.tables[shard.index], annotations.covered)
+    for shard in annotations.corpus.shards_with(annotations.covered):
+        yield in_shard(shard, annotations.tables[shard.index], annotations.covered)
 
 
 def rows_of(table: Spans) -> list[Row]:

@@ -27,7 +27,7 @@ def packed(*columns: Ints) -> Ints:
     for column in columns[1:]:
         step = _size(column)
         if size * step >= 2**63:
-            key, column = (np.unique(part, return_inverse=True)[1] for part in (key, column))
+            key, column = (np.unique(values, return_inverse=True)[1] for values in (key, column))
             size, step = _size(key), _size(column)
         key *= step
         key += column

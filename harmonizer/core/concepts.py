@@ -15,7 +15,7 @@ _VARIANT = re.compile(
     rf"(?:\|(?!rs\d|[A-Za-z][\w ]{{1,30}}:(?!T\d{{3}}\b)\w|{_VARIANT_START})[^\s|;,:()\"]*){{1,5}}"
 )
 _BAR = "%7C"
-_PREFIX_OF_A_PART = re.compile(r"(\+[\w.-]+)%3A")
+_PREFIX_OF_A_MEMBER = re.compile(r"(\+[\w.-]+)%3A")
 _CACHED = 2**16
 
 
@@ -76,7 +76,7 @@ def shortened(encoded: str) -> str:
     """Without empty fields at the edges, as tables and PubTator files write a concept."""
     short = encoded.strip(":") if encoded.endswith(":") else encoded
     if "+" in short:
-        short = _PREFIX_OF_A_PART.sub(r"\1:", short)
+        short = _PREFIX_OF_A_MEMBER.sub(r"\1:", short)
     if _BAR in short and escape_variants(plain := short.replace(_BAR, "|")) == short:
         return plain
     return short

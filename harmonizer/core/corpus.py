@@ -51,7 +51,7 @@ class Document:
     """A text as it was given, and its layout.
 
     Only white space lies outside the sections. The first is the title, which alone may be empty. `infons` and
-    `passages` are those of a BioC corpus, kept to be written again; they are no part of the digest.
+    `passages` are those of a BioC corpus, kept to be written again; the digest leaves them out.
     """
 
     id: str
@@ -68,7 +68,7 @@ def dump_metadata(document: Document) -> str:
 
 def load_metadata(dumped: str | None) -> tuple[Infons, tuple[Passage, ...]]:
     infons, passages = json.loads(dumped) if dumped else ((), ())
-    return _as_infons(infons), tuple(Passage(start, end, _as_infons(own)) for start, end, own in passages)
+    return _as_infons(infons), tuple(Passage(start, end, _as_infons(pairs)) for start, end, pairs in passages)
 
 
 def _as_infons(pairs: Iterable[list[str]]) -> Infons:
@@ -108,9 +108,9 @@ class Corpus:
     def ids_of(self, numbers: Iterable[int]) -> list[str]:
         """Each shard is loaded once if the numbers are in order."""
         ids = []
-        for index, own in groupby(numbers, lambda number: number // self.shard_size):
+        for index, in_shard in groupby(numbers, lambda number: number // self.shard_size):
             documents = self.shard_documents(index)
-            ids += [documents[number % self.shard_size].id for number in own]
+            ids += [documents[number % self.shard_size].id for number in in_shard]
         return ids
 
     def number_of(self, id: str) -> int | None:
@@ -144,6 +144,10 @@ class Corpus:
         for index in range(self.shard_count):
             yield Shard(self, index)
             progress(index + 1, self.shard_count)
+
+    def shards_with(self, documents: Mask, progress: Progress = no_progress) -> Iterator["Shard"]:
+        """The shards that have any of these documents."""
+        return (shard for shard in self.shards(progress) if documents[shard.numbers].any())
 
     def shard_documents(self, index: int) -> list[Document]:
         return self._all_documents[index * self.shard_size : (index + 1) * self.shard_size]
@@ -213,11 +217,20 @@ class Shard:
 
     def _starts(self, extents: Iterable[Iterable[tuple[int, int] | Section]]) -> Ints:
         pairs = zip(self.document_starts.tolist(), extents, strict=True)
-        return ints(origin + part[0] for origin, parts in pairs for part in parts if part[0] < part[1])
+        return ints(origin + start for origin, ranges in pairs for start, end, *_ in ranges if start < end)
 
     def origins(self, spans: Spans) -> Ints:
         """Where each span's document starts in `characters`."""
         return self.document_starts[spans.document - self.first]
+
+    def place_at(self, positions: Ints) -> Ints:
+        """For positions in `characters`, the place of their document in the shard."""
+        return self.document_starts.searchsorted(positions, "right") - 1
+
+    def spans_at(self, start: Ints, end: Ints, group: str) -> Spans:
+        """Ranges of `characters`, as spans of one group."""
+        origin = self.document_starts[place := self.place_at(start)]
+        return Spans(place + self.first, np.zeros_like(place), start - origin, end - origin, (group,))
 
     def mentions(self, spans: Spans, gap: str = " ") -> list[str]:
         """The text of each span, with `gap` between its parts."""
@@ -230,7 +243,5 @@ class Shard:
         return texts
 
     def token_ranges(self, spans: Spans, tokens: Tokens | None = None) -> Intervals:
-        origin = self.origins(spans)
-        return (self.tokens if tokens is None else tokens).overlapped_by(
-            origin + spans.start, origin + spans.end
-        )
+        origin, tokens = self.origins(spans), self.tokens if tokens is None else tokens
+        return tokens.overlapped_by(origin + spans.start, origin + spans.end)

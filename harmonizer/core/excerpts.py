@@ -7,41 +7,47 @@ from itertools import pairwise
 
 import numpy as np
 
-from harmonizer.core.annotations import Annotations, count_spans
+from harmonizer.core.annotations import Annotations
 from harmonizer.core.arrays import Mask
 from harmonizer.core.corpus import Corpus
+from harmonizer.core.layers import Layer, Table
 from harmonizer.core.signature import digest_of
 from harmonizer.core.spans import Spans
 
 
-def without_groups(layer: Annotations, groups: Collection[str]) -> Annotations:
+def without_groups(annotations: Annotations, groups: Collection[str]) -> Annotations:
     """It keeps the digest, which names the file, and loads no shard."""
-    counts = {group: count for group, count in layer.counts.items() if group not in groups}
-    if len(counts) == len(layer.counts):
-        return layer
-    return layer.with_mentions(
-        layer.mentions.changed(partial(_without_groups, layer.covered, groups)), counts
-    )
+    counts = {group: count for group, count in annotations.counts.items() if group not in groups}
+    if len(counts) == len(annotations.counts):
+        return annotations
+    tables = annotations.mentions.changed(partial(_without_groups, annotations.covered, groups))
+    return annotations.with_mentions(tables, counts)
 
 
 def _without_groups(documents: Mask, groups: Collection[str], spans: Spans) -> Spans:
     return spans.where(documents[spans.document] & ~spans.is_in_groups(groups))
 
 
-def only_documents(layer: Annotations, documents: Mask) -> Annotations:
-    if not (layer.covered & ~documents).any():
-        return layer
-    tables, digest = (
-        layer.mentions.changed(partial(Spans.in_documents, documents=documents)),
-        digest_of([layer.digest, np.packbits(documents).data.hex()]),
-    )
-    return replace(
-        layer,
+def only_documents(annotations: Annotations, documents: Mask) -> Annotations:
+    if not (annotations.covered & ~documents).any():
+        return annotations
+    digest = digest_of([annotations.digest, np.packbits(documents).data.hex()])
+    return _narrowed(annotations, documents, digest).map_layers(Layer.recounted)
+
+
+def within(annotations: Annotations, numbers: range) -> Annotations:
+    """On a run of documents. It keeps the `counts` of the whole, and so loads no shard."""
+    if (documents := mask_of(annotations.corpus, numbers)).all():
+        return annotations
+    return _narrowed(annotations, documents, digest_of([annotations.digest, numbers.start, numbers.stop]))
+
+
+def _narrowed(annotations: Annotations, documents: Mask, digest: str) -> Annotations:
+    return annotations.map_layers(
+        lambda layer: layer.in_documents(documents),
         digest=digest,
-        counts=count_spans(tables),
-        tables=tables,
-        covered=layer.covered & documents,
-        spans_only=layer.has_unstated_documents,
+        covered=annotations.covered & documents,
+        spans_only=annotations.has_unstated_documents,
     )
 
 
@@ -57,14 +63,19 @@ class Excerpt(Corpus):
         super().__init__(found, shard_size=whole.shard_size)
         self.frequencies = whole.frequencies
 
-    def of(self, layer: Annotations) -> Annotations:
-        """The layer here. It keeps the `counts` of the whole, which say what groups it entered."""
-        tables = layer.mentions.changed(partial(Spans.in_documents, documents=self._chosen))
-        spans = Spans.stacked([tables[index] for index in self._indices])
-        spans = replace(spans, document=(np.cumsum(self._chosen) - 1)[spans.document])
-        edges = spans.document.searchsorted(np.arange(self.shard_count + 1) * self.shard_size).tolist()
-        parts = [spans.take(np.arange(low, high)) for low, high in pairwise(edges)]
-        return replace(layer, corpus=self, tables=parts, covered=layer.covered[self._chosen])
+    def of(self, annotations: Annotations) -> Annotations:
+        """The annotations here. They keep the `counts` of the whole, which say what groups they entered."""
+        covered = annotations.covered[self._chosen]
+        return annotations.map_layers(self._moved_here, corpus=self, covered=covered)
+
+    def _moved_here(self, layer: Layer[Table]) -> Layer[Table]:
+        tables = [layer.tables[index].in_documents(self._chosen) for index in self._indices]
+        if not tables:
+            return Layer([], layer.counts)
+        items = tables[0].stacked(tables)
+        items = replace(items, document=(np.cumsum(self._chosen) - 1)[items.document])
+        edges = items.document.searchsorted(np.arange(self.shard_count + 1) * self.shard_size).tolist()
+        return Layer([items.take(np.arange(low, high)) for low, high in pairwise(edges)], layer.counts)
 
 
 def mask_of(corpus: Corpus, numbers: range) -> Mask:
@@ -73,20 +84,6 @@ def mask_of(corpus: Corpus, numbers: range) -> Mask:
     return mask
 
 
-def within(layer: Annotations, numbers: range) -> Annotations:
-    """The layer on a run of documents. It keeps the `counts` of the whole, and so loads no shard."""
-    if (mask := mask_of(layer.corpus, numbers)).all():
-        return layer
-    digest = digest_of([layer.digest, numbers.start, numbers.stop])
-    return replace(
-        layer,
-        digest=digest,
-        tables=layer.mentions.changed(partial(Spans.in_documents, documents=mask)),
-        covered=layer.covered & mask,
-        spans_only=layer.has_unstated_documents,
-    )
-
-
-def in_document(layer: Annotations, number: int) -> Spans:
-    table = layer.tables[number // layer.corpus.shard_size]
+def in_document(annotations: Annotations, number: int) -> Spans:
+    table = annotations.tables[number // annotations.corpus.shard_size]
     return table.where(table.document == number)

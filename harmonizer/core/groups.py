@@ -25,7 +25,7 @@ _NAMES = {
     "CHED": "chemical ChemicalEntity Simple_chemical Drug_or_compound",
     "SPE": "SPEC species organism OrganismTaxon",
 }
-# Each of these names a part of its group. Corpora often have several of them side by side.
+# Each of these names only some of its group. Corpora often have several of them side by side.
 _NARROW_NAMES = {
     "PRGE": "protein DNA RNA GENE-Y GENE-N",
     "DISO": "SpecificDisease DiseaseClass Modifier CompositeMention",

@@ -8,6 +8,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
+from operator import methodcaller
 from typing import Generic, Self, TypeVar
 
 import numpy as np
@@ -15,6 +16,7 @@ import numpy as np
 from harmonizer.core.arrays import Ints, Mask, kinds_of_rows
 
 
+@dataclass(frozen=True, eq=False)
 class Items(ABC):
     """One shard's items of one layer. `document` has each item's position in the corpus, in rising order."""
 
@@ -93,6 +95,13 @@ class Layer(Generic[Table]):
         """`tables[index].bare()`, for which less has to be loaded."""
         tables = self.tables
         return (tables.load(index, True) if isinstance(tables, LazyTables) else tables[index]).bare()
+
+    def in_documents(self, documents: Mask) -> "Layer[Table]":
+        """It keeps the counts of the whole, and so loads no shard."""
+        return Layer(self.changed(methodcaller("in_documents", documents)), self.counts)
+
+    def recounted(self) -> "Layer[Table]":
+        return Layer(self.tables, count_items(self.tables))
 
     def changed(self, change: Callable[[Table], Table]) -> LazyTables[Table]:
         """The tables, each changed when it is loaded. To reach other processes, `change` must pickle."""

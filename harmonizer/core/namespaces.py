@@ -16,7 +16,6 @@ from harmonizer.core.arrays import Ints, distinct_rows, ints
 from harmonizer.core.composites import join_ids, split_ids
 from harmonizer.core.concepts import decode, encode, identity
 from harmonizer.core.groups import SemanticGroups
-from harmonizer.core.name_lists import NameLists
 from harmonizer.core.problems import Problem, quoted
 from harmonizer.core.spans import Spans
 
@@ -88,12 +87,9 @@ def standard(namespace: str, identifier: str, group: str = "") -> tuple[str, str
         return _standard_id(namespace, identifier, group)
     first, *others = split_ids(namespace, identifier)
     prefix = first[0]
-    # A later part has the first one's prefix, unless its shape tells another, as in OMIM:175100+D009386.
-    parts = [
-        first,
-        *((name or (known_namespace(prefix) and _by_shape(id)) or prefix, id) for name, id in others),
-    ]
-    return join_ids(_standard_id(name, id, group) for name, id in parts)
+    # A later member has the first one's prefix, unless its shape tells another, as in OMIM:175100+D009386.
+    later = [(name or (known_namespace(prefix) and _by_shape(id)) or prefix, id) for name, id in others]
+    return join_ids(_standard_id(name, id, group) for name, id in [first, *later])
 
 
 def _by_shape(identifier: str) -> str:
@@ -140,9 +136,7 @@ def with_standard_concepts(spans: Spans) -> Spans:
     if names == [old for old, _ in pairs]:
         return spans
     codes = {name: code for code, name in enumerate(dict.fromkeys(names))}
-    links = NameLists(
-        spans.concepts.span, ints(map(codes.__getitem__, names))[pair], spans.concepts.votes, (*codes,)
-    )
+    links = replace(spans.concepts, value=ints(map(codes.__getitem__, names))[pair], names=tuple(codes))
     return replace(spans, concepts=links.pooled(identity)).marked(spans.trimmed_by)
 
 
@@ -161,8 +155,8 @@ def _namespace_of(encoded: str, group: str) -> str:
 
 def pooled_namespaces(found: Iterable[Mapping[str, Iterable[str]]]) -> dict[str, set[str]]:
     pooled = defaultdict[str, set[str]](set)
-    for own in found:
-        for group, namespaces in own.items():
+    for by_group in found:
+        for group, namespaces in by_group.items():
             pooled[group].update(namespaces)
     return pooled
 

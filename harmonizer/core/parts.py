@@ -59,8 +59,8 @@ def _shared_length(one: Parts, other: Parts) -> int:
 def parts_column(size: int, rows: Iterable[int] = (), parts: Sequence[Parts] = ()) -> PartsColumn:
     column = np.empty(size, dtype=object)
     column.fill(())
-    for row, own in zip(rows, parts, strict=True):
-        column[row] = own
+    for row, of_row in zip(rows, parts, strict=True):
+        column[row] = of_row
     return column
 
 

@@ -132,7 +132,7 @@ class Plugin(BaseModel):
     @classmethod
     def _check_tuple(cls, name: str, item: type) -> None:
         value = getattr(cls, name, None)
-        if not isinstance(value, tuple | list) or not all(isinstance(own, item) for own in value):
+        if not isinstance(value, tuple | list) or not all(isinstance(member, item) for member in value):
             raise TypeError(f"{cls.__name__}.{name} must be a tuple of {item.__name__}.")
 
     @classmethod
@@ -192,10 +192,10 @@ _MISTAKES = (
 
 def _is_raised_by(plugin: Plugin | type[Plugin], error: Exception) -> bool:
     """Not so if the plug-in called back into calbc, which then found that its store is down, say."""
-    own = plugin.__module__.partition(".")[0]
+    package = plugin.__module__.partition(".")[0]
     modules = (frame.f_globals.get("__name__", "") for frame, _ in traceback.walk_tb(error.__traceback__))
-    callers = [name for module in modules if (name := module.partition(".")[0]) in (own, "harmonizer")]
-    return callers[-1:] == [own]
+    callers = [name for module in modules if (name := module.partition(".")[0]) in (package, "harmonizer")]
+    return callers[-1:] == [package]
 
 
 @contextmanager

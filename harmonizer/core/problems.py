@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, replace
 LISTED_ERRORS_PER_CODE = 20
 LISTED_WARNINGS_PER_CODE = 5
 ERRORS_BEFORE_GIVING_UP = 200
-# A receipt names far fewer labels, ids and kinds, but a part of a file cannot know which came before it.
+# A receipt names far fewer labels, ids and kinds, but a piece of a file cannot know which came before it.
 TALLIED = 20_000
 
 ADVICE = {

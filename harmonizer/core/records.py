@@ -68,7 +68,7 @@ class ReceiptRecord(_Record):
 
 
 class ValidationPart(_Record, total=False):
-    """The `shards` with these `indices`, from one part of a file. It has no keys if that cannot be split."""
+    """The `shards` with these `indices`, from one piece of a file. It has no keys if that cannot be split."""
 
     rules: str
     start: int
@@ -118,7 +118,7 @@ class Manifest(_Record):
     losses: dict[str, int]
 
 
-class BuildPart(_Record):
+class BuiltShard(_Record):
     """One shard of a build. `spans` is the key of its table."""
 
     spans: str
@@ -156,7 +156,7 @@ class ErrorRecord(_Record):
     count: int
 
 
-class ReportPart(_Record, total=False):
+class ShardReport(_Record, total=False):
     """One shard of a report. A shard with nothing to score has no keys."""
 
     counts: list[CountsRecord]

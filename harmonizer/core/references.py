@@ -7,7 +7,7 @@ from typing import Literal
 
 import numpy as np
 
-from harmonizer.core.annotations import Annotations
+from harmonizer.core.annotations import Annotations, groups_of
 from harmonizer.core.arrays import Mask
 from harmonizer.core.corpus import Corpus
 from harmonizer.core.excerpts import only_documents
@@ -80,7 +80,7 @@ def require_stated_documents(*references: Annotations) -> None:
 def counted_groups(reference: Annotations, runs: Iterable[Annotations]) -> list[str]:
     if reference.scored_groups is not None:
         return sorted(reference.scored_groups)
-    return sorted({group for layer in (reference, *runs) for group in layer.counts})
+    return groups_of([reference, *runs])
 
 
 def trimming_for(reference: Annotations, stop_words: Collection[str] | None) -> Collection[str]:

@@ -63,8 +63,8 @@ class _Installed:
         if top == "harmonizer":
             return BUILT_IN
         # A program or a test may import the module itself, before any entry point is loaded.
-        own = (e for e in entry_points(group=ENTRY_POINT_GROUP) if e.module.partition(".")[0] == top)
-        return next(map(_package_of, self._loading or own), top)
+        declared = (e for e in entry_points(group=ENTRY_POINT_GROUP) if e.module.partition(".")[0] == top)
+        return next(map(_package_of, self._loading or declared), top)
 
 
 def _package_of(entry: EntryPoint) -> str:
@@ -108,8 +108,8 @@ class Registry(Mapping[str, type[P]]):
             if package != BUILT_IN:
                 # A mistake should show now, and not later on a page that lists every plug-in.
                 plugin.check_declaration()
-            classes = sorted([*self._classes.values(), plugin], key=lambda own: (own.position, own.name))
-            self._classes = {own.name: own for own in classes}
+            classes = sorted([*self._classes.values(), plugin], key=lambda kind: (kind.position, kind.name))
+            self._classes = {kind.name: kind for kind in classes}
             return plugin
 
         return add

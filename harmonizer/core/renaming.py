@@ -11,47 +11,52 @@ from harmonizer.core.problems import Problem
 from harmonizer.core.spans import Spans
 
 
-def with_shared_groups(layers: Iterable[Annotations], names: Iterable[str] = ()) -> list[Annotations]:
-    """The layers as they meet each other, and the groups with these `names`.
+def with_shared_groups(sets: Iterable[Annotations], names: Iterable[str] = ()) -> list[Annotations]:
+    """The annotations as they meet each other, and the groups with these `names`.
 
     Read alone, a file's `protein` is PRGE. It is `protein` again beside a file that tells that label from
     `DNA`. It is `Gene` beside a reference that has that name for PRGE.
-    Names that differ only in case get one spelling. No layer's groups are ever merged.
+    Names that differ only in case get one spelling. No file's groups are ever merged.
     """
-    layers = list(layers)
-    fixed = [*names, *(group for layer in layers for group in layer.scored_groups or ())]
+    sets = list(sets)
+    fixed = [*names, *(group for annotations in sets for group in annotations.scored_groups or ())]
     spellings: dict[str, str] = {}
-    for name in [*fixed, *sorted(group for layer in layers for group in layer.counts)]:
+    for name in [*fixed, *sorted(group for annotations in sets for group in annotations.counts)]:
         spellings.setdefault(label_key(name), name)
     synonyms = stand_ins(fixed)
-    return [_renamed(layer, spellings, synonyms) for layer in layers]
+    return [_renamed(annotations, spellings, synonyms) for annotations in sets]
 
 
-def _renamed(layer: Annotations, spellings: Mapping[str, str], synonyms: Mapping[str, str]) -> Annotations:
+def _renamed(
+    annotations: Annotations, spellings: Mapping[str, str], synonyms: Mapping[str, str]
+) -> Annotations:
     names = {
-        group: (group in layer.labels and spellings.get(label_key(layer.labels[group])))
+        group: (group in annotations.labels and spellings.get(label_key(annotations.labels[group])))
         or synonyms.get(group)
         or spellings[label_key(group)]
-        for group in layer.counts
+        for group in annotations.counts
     }
-    changed = {old: new for old, new in names.items() if old != new and new not in layer.counts}
+    changed = {old: new for old, new in names.items() if old != new and new not in annotations.counts}
     if not changed:
-        return layer
-    scored = layer.scored_groups and tuple(sorted(changed.get(name, name) for name in layer.scored_groups))
-    return layer.with_mentions(
-        layer.mentions.changed(partial(_rename_groups, changed)),
-        dict(sorted((changed.get(group, group), count) for group, count in layer.counts.items())),
+        return annotations
+    scored = annotations.scored_groups and tuple(
+        sorted(changed.get(name, name) for name in annotations.scored_groups)
+    )
+    return annotations.with_mentions(
+        annotations.mentions.changed(partial(_rename_groups, changed)),
+        dict(sorted((changed.get(group, group), count) for group, count in annotations.counts.items())),
         scored_groups=scored,
-        labels={group: label for group, label in layer.labels.items() if group not in changed},
+        labels={group: label for group, label in annotations.labels.items() if group not in changed},
     )
 
 
 def label_warnings(run: Annotations, reference: Annotations) -> list[Problem]:
     """One for each standard group of which both have a kind, but never under the same label."""
-    layers, standard, problems = with_shared_groups([run, reference]), SemanticGroups(), []
+    sets, standard, problems = with_shared_groups([run, reference]), SemanticGroups(), []
     for group in STANDARD_GROUPS:
         given, wanted = (
-            [name for name in layer.counts if group in standard.resolve(label=name)] for layer in layers
+            [name for name in annotations.counts if group in standard.resolve(label=name)]
+            for annotations in sets
         )
         if given and wanted and set(given).isdisjoint(wanted):
             message = (

@@ -93,15 +93,15 @@ def in_order(runs: Iterable[Run]) -> list[Run]:
 def with_common_labels(runs: Iterable[Run], names: Iterable[str] = ()) -> list[Run]:
     """The runs as they meet each other, and the groups with these `names`."""
     runs = list(runs)
-    layers = with_shared_groups((run.annotations for run in runs), names)
-    return [replace(run, annotations=layer) for run, layer in zip(runs, layers, strict=True)]
+    renamed = with_shared_groups((run.annotations for run in runs), names)
+    return [replace(run, annotations=shared) for run, shared in zip(runs, renamed, strict=True)]
 
 
-def match_labels(runs: Iterable[Run], layers: Iterable[Annotations]) -> tuple[list[Run], list[Annotations]]:
-    """The runs and other layers, such as gold, with one name for each group."""
+def match_labels(runs: Iterable[Run], others: Iterable[Annotations]) -> tuple[list[Run], list[Annotations]]:
+    """The runs and other annotations, such as gold, with one name for each group."""
     runs = list(runs)
-    layers = with_shared_groups([*(run.annotations for run in runs), *layers])[len(runs) :]
-    return with_common_labels(runs, (group for layer in layers for group in layer.counts)), layers
+    others = with_shared_groups([*(run.annotations for run in runs), *others])[len(runs) :]
+    return with_common_labels(runs, (group for gold in others for group in gold.counts)), others
 
 
 def voters(runs: Iterable[Run]) -> list[Run]:
@@ -124,13 +124,11 @@ def as_trained(expected: Sequence[tuple[str, str]], runs: Sequence[Run]) -> list
         if key in given:
             arranged.append(given.pop(key))
         else:
-            problems.append(
-                Problem("missing-run", f"The model needs the run {quoted(run_label(team, name), 200)}.")
-            )
+            label = quoted(run_label(team, name), 200)
+            problems.append(Problem("missing-run", f"The model needs the run {label}."))
     for run in given.values():
-        problems.append(
-            Problem("unexpected-run", f"The model does not know the run {quoted(str(run), 200)}.")
-        )
+        label = quoted(str(run), 200)
+        problems.append(Problem("unexpected-run", f"The model does not know the run {label}."))
     if problems:
         raise InputError(problems)
     return arranged

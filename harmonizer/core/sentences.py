@@ -31,5 +31,6 @@ def _split(text: str, language: str) -> Iterable[tuple[int, int]]:
     import sentencex
 
     return (
-        (own["start_index"], own["end_index"]) for own in sentencex.get_sentence_boundaries(language, text)
+        (found["start_index"], found["end_index"])
+        for found in sentencex.get_sentence_boundaries(language, text)
     )

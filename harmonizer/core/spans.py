@@ -31,7 +31,6 @@ class Spans(Items):
     span is discontinuous, and holds () for each that is not. `start` and `end` are always the outer edges.
     """
 
-    document: Ints
     group: Ints
     start: Ints
     end: Ints
@@ -120,8 +119,8 @@ class Spans(Items):
         """The parts of these rows, in which a span without gaps has one."""
         edges = zip(self.start[rows].tolist(), self.end[rows].tolist(), strict=True)
         if self.parts is None:
-            return [(own,) for own in edges]
-        return [parts or (own,) for parts, own in zip(self.parts[rows], edges, strict=True)]
+            return [(extent,) for extent in edges]
+        return [parts or (extent,) for parts, extent in zip(self.parts[rows], edges, strict=True)]
 
     @property
     def is_discontinuous(self) -> Mask:

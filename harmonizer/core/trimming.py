@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from harmonizer.core.annotations import Annotations
 from harmonizer.core.arrays import Ints
 from harmonizer.core.corpus import Shard
 from harmonizer.core.parts import Parts
@@ -30,6 +31,11 @@ def trim_spans(shard: Shard, spans: Spans, stop_words: Collection[str]) -> Spans
         return spans
     trimmed = trim_edges(shard, spans, stop_words).spans
     return as_trimmed(spans if trimmed is spans else trimmed.merged(), stop_words)
+
+
+def bare_table(shard: Shard, annotations: Annotations, stop_words: Collection[str]) -> Spans:
+    """The spans in the shard, trimmed, without their concepts and teams."""
+    return trim_spans(shard, annotations.mentions.bare(shard.index), stop_words)
 
 
 def as_trimmed(spans: Spans, stop_words: Collection[str]) -> Spans:
@@ -103,9 +109,8 @@ class _WordList:
             stop = end[rows]
             at_edge = (position == stop) | is_space(characters[np.minimum(position, stop - 1)])
             found = np.flatnonzero(at_edge & self._is_word[state])
-            position[found] = start[rows[found]] = without_edge_spaces(
-                characters, position[found], stop[found]
-            )[0]
+            following, _ = without_edge_spaces(characters, position[found], stop[found])
+            position[found] = start[rows[found]] = following
             state[found] = 1
             going = np.flatnonzero(position < stop)
             rows, position, state = rows[going], position[going], state[going]

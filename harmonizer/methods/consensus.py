@@ -11,7 +11,6 @@ from pydantic import BeforeValidator, Field
 
 from harmonizer.core.arrays import Ints, Mask, ints, numbered, order_by
 from harmonizer.core.corpus import Shard
-from harmonizer.core.dataclass_like import dataclass_like
 from harmonizer.core.intervals import overlapping_within, take_greedily
 from harmonizer.core.plugin import Choices
 from harmonizer.core.problems import quoted, refusal
@@ -47,11 +46,12 @@ def _checked_votes(votes: Any) -> Any:
 
 
 def _span_matches() -> dict[str, str]:
-    return {name: f"{own.label}: {own.help()}" for name, own in METRICS.items() if issubclass(own, SpanMatch)}
+    return {
+        name: f"{kind.label}: {kind.help()}" for name, kind in METRICS.items() if issubclass(kind, SpanMatch)
+    }
 
 
 @METHODS.register("consensus")
-@dataclass_like
 class Consensus(Method[None]):
     """Keeps the spans that enough teams support.
 
@@ -63,9 +63,7 @@ class Consensus(Method[None]):
     earlier_defaults = {**Method.earlier_defaults, "share_of": "all"}
 
     votes: Annotated[int | float, BeforeValidator(_checked_votes)] = Field(
-        default=2,
-        title="Votes",
-        description="A number of teams, or a share such as 50%.",
+        default=2, title="Votes", description="A number of teams, or a share such as 50%."
     )
     agree: Annotated[str, Choices(_span_matches)] = Field(
         default="nested",
@@ -86,6 +84,13 @@ class Consensus(Method[None]):
     )
 
     @property
+    def recorded_name(self) -> str:
+        # The share 1.0 equals the number 1, but it means every team.
+        is_one_vote = isinstance(self.votes, int) and self.votes == 1
+        is_union = is_one_vote and (self.agree, self.boundary, self.reach) == ("nested", "widest", None)
+        return Union.name if is_union else Consensus.name
+
+    @property
     def recorded_options(self) -> dict[str, Any]:
         # A union has the same settings, although they are not its options.
         options = {name: getattr(self, name) for name in ("votes", "agree", "boundary", "reach")}
@@ -97,7 +102,7 @@ class Consensus(Method[None]):
     @staticmethod
     def union() -> "Consensus":
         """Every span that lies inside no other."""
-        return Consensus(votes=1, boundary="widest")
+        return Union()
 
     @classmethod
     def trials(cls, teams: int) -> Mapping[str, Method[Any]]:
@@ -170,25 +175,6 @@ class Consensus(Method[None]):
         early, late = overlapping_within(spans.intervals)
         nested = (spans.start[early] == spans.start[late]) | (spans.end[late] <= spans.end[early])
         return take_greedily(order_by(*order), competing(shard, spans, (early[nested], late[nested])))
-
-
-class _Name:
-    """A consensus whose options make it a union calls itself one, and so does its manifest."""
-
-    def __get__(self, method: Consensus | None, owner: type) -> str:
-        # The share 1.0 equals the number 1, but it means every team.
-        if method is None or not isinstance(method.votes, int):
-            return "consensus"
-        is_union = (method.votes, method.agree, method.boundary, method.reach) == (
-            1,
-            "nested",
-            "widest",
-            None,
-        )
-        return "union" if is_union else "consensus"
-
-
-Consensus.name = cast(str, _Name())
 
 
 @METHODS.register("union")

@@ -5,25 +5,17 @@ from typing import Any
 
 import numpy as np
 
-from harmonizer.core.dataclass_like import dataclass_like
 from harmonizer.core.problems import refusal
 from harmonizer.core.spans import Spans
 from harmonizer.methods.shared.candidates import Candidates
 from harmonizer.methods.shared.method import METHODS, Method, MinConfidence, ShardRuns, Training
-from harmonizer.methods.shared.reliability import (
-    MAJORITY,
-    Reliabilities,
-    Support,
-    as_json,
-    from_json,
-)
+from harmonizer.methods.shared.reliability import MAJORITY, Reliabilities, Support, as_json, from_json
 
 # Two spans of different groups may overlap only if both have at least this confidence.
 _SURE = 0.75
 
 
 @METHODS.register("weighted")
-@dataclass_like
 class Weighted(Method[Reliabilities]):
     """Trusts each run as far as other teams confirm it, and needs no gold.
 

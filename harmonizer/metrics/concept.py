@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from harmonizer.core.arrays import Ints, ints, kinds_of_rows, numbered
+from harmonizer.core.arrays import Ints, kinds_of_rows, numbered
 from harmonizer.core.concepts import has_identifier, identity
 from harmonizer.core.spans import Spans
 from harmonizer.metrics.shared.metric import METRICS, Counts, Metric
@@ -19,7 +19,7 @@ class ExactWithConcept(Metric):
 
     def count(self, overlaps: Overlaps) -> Counts:
         both = Spans.stacked([overlaps.reference, overlaps.submitted])
-        span, concept = _links(both)
+        span, concept = _concepts_of(both)
         in_reference = span < len(overlaps.reference)
         claim = kinds_of_rows(kinds_of_rows(*both.keys)[span], concept)
         given = span[~in_reference] - len(overlaps.reference)
@@ -40,7 +40,7 @@ class DocumentConcepts(Metric):
 
     def count(self, overlaps: Overlaps) -> Counts:
         both = Spans.stacked([overlaps.reference, overlaps.submitted])
-        span, concept = _links(both)
+        span, concept = _concepts_of(both)
         in_reference = span < len(overlaps.reference)
         claim = kinds_of_rows(both.document[span], both.group[span], concept)
         # Each concept of a document is counted at the first span that has it.
@@ -52,8 +52,7 @@ class DocumentConcepts(Metric):
         return Counts(matched, matched, reference, submitted)
 
 
-def _links(spans: Spans) -> tuple[Ints, Ints]:
+def _concepts_of(spans: Spans) -> tuple[Ints, Ints]:
     """Pairs of a row and a number for one of its concepts. A bare semantic type or namespace is none."""
-    links = spans.concepts
-    is_real = ints(map(has_identifier, links.names))[links.value] > 0
-    return links.span[is_real], numbered(map(identity, links.names))[0][links.value[is_real]]
+    links = spans.concepts.whose_name(has_identifier)
+    return links.span, numbered(map(identity, links.names))[0][links.value]

@@ -1,7 +1,7 @@
 """The exact match."""
 
 from harmonizer.core.arrays import Mask
-from harmonizer.metrics.shared.metric import METRICS, Counts, SpanMatch
+from harmonizer.metrics.shared.metric import METRICS, SpanMatch
 from harmonizer.metrics.shared.overlaps import Overlaps
 
 
@@ -14,8 +14,3 @@ class Exact(SpanMatch):
 
     def matches(self, overlaps: Overlaps) -> Mask:
         return overlaps.is_equal
-
-    def count(self, overlaps: Overlaps) -> Counts:
-        # A table has no repeats, so equal spans are paired one to one already.
-        matched = overlaps.reference_rows[overlaps.is_equal]
-        return Counts(agreement=matched, covered=matched)

@@ -1,7 +1,7 @@
 """Validating, scoring, building and analysing as steps, which one process or many can run. Public.
 
 Each step has `plan`, `work` and `combine`; see `Step`. The command and the library's functions run them with
-`run_locally`, and a server's workers run the same steps a part at a time.
+`run_locally`, and a server's workers run the same steps a task at a time.
 """
 
 from typing import TYPE_CHECKING
@@ -14,7 +14,8 @@ if TYPE_CHECKING:
     from harmonizer.pipeline.analysing import Analysing
     from harmonizer.pipeline.build import Build, prepare
     from harmonizer.pipeline.ranking import Verdict, against_best
-    from harmonizer.pipeline.report import Reporting, Scoring
+    from harmonizer.pipeline.report import Reporting
+    from harmonizer.pipeline.scoring import Scoring
     from harmonizer.pipeline.steps import Step, run_locally
     from harmonizer.pipeline.validate import Validation, parts_for
     from harmonizer.pipeline.writing import Writing

@@ -12,7 +12,7 @@ from harmonizer.pipeline.steps import run_locally
 
 
 class Analysing:
-    """An analysis as a step: a part for each shard if its counts add up, and otherwise a single part.
+    """An analysis as a step: a task for each shard if its counts add up, and otherwise a single one.
 
     Raises `InputError` if an input that the analysis requires is missing.
     """
@@ -34,11 +34,11 @@ class Analysing:
                 return analyser.count(self._given, Shard(analyser.corpus(self._given), index))
             return analyser.run(self._given).as_dict()
 
-    def combine(self, parts: Sequence[Any]) -> Analysis:
+    def combine(self, results: Sequence[Any]) -> Analysis:
         with blaming(analyser := self._analyser):
             if isinstance(analyser, ShardedAnalyser):
-                return analyser.combine(self._given, parts)
-            return Analysis.from_dict(parts[0])
+                return analyser.combine(self._given, results)
+            return Analysis.from_dict(results[0])
 
 
 def analyse(analyser: str | Analyser, given: Inputs) -> Analysis:

@@ -12,11 +12,11 @@ from harmonizer.core.annotations import Annotations
 from harmonizer.core.corpus import Progress, Shard, no_progress
 from harmonizer.core.excerpts import only_documents
 from harmonizer.core.problems import quoted, refusal
-from harmonizer.core.records import BuildPart, read_record
+from harmonizer.core.records import BuiltShard, read_record
 from harmonizer.core.runs import Run, match_labels, voters
 from harmonizer.core.spans import Spans
 from harmonizer.core.trimming import STOP_WORDS
-from harmonizer.methods.screening import naming_runs_set_aside, screened
+from harmonizer.methods.screening import explain_runs_set_aside, screened
 from harmonizer.methods.shared.coverage import Coverage, not_covered, taken_as_unseen
 from harmonizer.methods.shared.harmonization import Harmonization, SilverStandard
 from harmonizer.methods.shared.method import DEFAULT_METHOD, DEFAULT_TRAINED_METHOD, METHODS, Method, Training
@@ -40,7 +40,7 @@ def prepare(
     chosen = METHODS.create(method)
     runs, gold = match_labels(runs, gold if chosen.needs_gold else ())
     runs = screened(runs, stop_words=stop_words)
-    with naming_runs_set_aside(runs):
+    with explain_runs_set_aside(runs):
         training = Training(voters(runs), gold, stop_words, progress)
         model = prepared(chosen, training)
     # A trained model may be asked for the best concepts later, when its gold is no longer at hand.
@@ -50,8 +50,8 @@ def prepare(
 class Build:
     """A build as a step. Each shard's spans go into the `store` or, without one, stay in this process.
 
-    Give it `screened` runs and a `Model` if its parts run in several processes, or each would redo that work.
-    `extend` may add keys to a shard's part while the shard's text and spans are still at hand.
+    Give it `screened` runs and a `Model` if its tasks run in several processes, or each would redo that work.
+    `extend` may add keys to a shard's result while its text and spans are still at hand.
     Experts' `answers` win over the method. Give it their `lessons` too, for the same reason as a model.
     `whole_corpus` rebuilds a release whose manifest has no `uncovered`, and which covers every document.
     """
@@ -85,21 +85,21 @@ class Build:
         """One shard's silver spans, without storing them."""
         return self._harmonization.apply(shard)[0]
 
-    def work(self, index: int) -> BuildPart:
+    def work(self, index: int) -> BuiltShard:
         spans, losses = self._harmonization.apply(shard := Shard(self.corpus, index))
         if self._store is None:
             self._in_memory[key := str(index)] = spans
         else:
             key = save_spans(spans, self._store)
-        part = {"spans": key, "counts": spans.count_by_group(), "losses": dict(losses)}
-        return cast(BuildPart, {**self._extend(shard, spans), **part} if self._extend else part)
+        result = {"spans": key, "counts": spans.count_by_group(), "losses": dict(losses)}
+        return cast(BuiltShard, {**self._extend(shard, spans), **result} if self._extend else result)
 
-    def combine(self, parts: Sequence[BuildPart]) -> SilverStandard:
+    def combine(self, results: Sequence[BuiltShard]) -> SilverStandard:
         keys, counts, losses = [], Counter[str](), Counter[str]()
-        for part in read_record(list[BuildPart], list(parts)):
-            keys.append(part["spans"])
-            counts.update(part["counts"])
-            losses.update(part["losses"])
+        for result in read_record(list[BuiltShard], list(results)):
+            keys.append(result["spans"])
+            counts.update(result["counts"])
+            losses.update(result["losses"])
         tables = (
             [self._in_memory[key] for key in keys] if self._store is None else StoredTables(keys, self._store)
         )
@@ -152,7 +152,7 @@ def train(
     """
     chosen = METHODS.create(method)
     if not chosen.needs_gold:
-        trained = ", ".join(name for name, own in METHODS.items() if own.needs_gold)
+        trained = ", ".join(name for name, kind in METHODS.items() if kind.needs_gold)
         raise refusal("bad-setting", f"{quoted(chosen.name)} cannot be trained: use {trained}.")
     penalties = {"c1": c1, "c2": c2}
     options = {name: penalties[name] for name in chosen.training_options if penalties.get(name) is not None}

@@ -17,7 +17,7 @@ from harmonizer.core.name_lists import NameLists
 from harmonizer.core.notes import EXPERT
 from harmonizer.core.problems import refusal
 from harmonizer.core.records import Difference, read_record
-from harmonizer.core.spans import Spans, contained_rows
+from harmonizer.core.spans import Spans
 from harmonizer.pipeline.examples import row_in_context
 
 _LISTED_CHANGES = 100
@@ -50,7 +50,7 @@ def scope_of(silver: Annotations, file: Annotations) -> Scope:
         for spans in differences.values():
             is_changed[spans.document] = True
     is_download = file.scored_groups is not None or not is_changed[named].all()
-    # Many documents that are missing from the end may be a hidden part, or cut off.
+    # Many documents that are missing from the end may be hidden documents, or cut off.
     is_few = len(missing) <= _FEW_DOCUMENTS or (
         len(missing) <= _SHARE_OF_DOCUMENTS * len(named) and missing[-_FEW_DOCUMENTS - 1] < named[-1]
     )
@@ -66,9 +66,9 @@ def scope_of(silver: Annotations, file: Annotations) -> Scope:
     )
 
 
-def _has_spans(layer: Annotations) -> Mask:
-    found = np.zeros(len(layer.corpus), dtype=bool)
-    for table in layer.tables:
+def _has_spans(annotations: Annotations) -> Mask:
+    found = np.zeros(len(annotations.corpus), dtype=bool)
+    for table in annotations.tables:
         found[table.document] = True
     return found
 
@@ -92,18 +92,16 @@ class Correction:
 
     def spans(self, index: int) -> Spans:
         old, new = self._silver.tables[index], self._file.tables[index]
-        old = old.where(~self._is_replaced[old.document] | contained_rows(old, new))
+        old = old.where(~self._is_replaced[old.document] | old.is_among(new))
         if self._has_concepts:
             is_kept = ~self._is_replaced[old.document[old.concepts.span]] | _has_concept_too(old, new)
-            old = replace(old, concepts=_only(old.concepts, is_kept))
-        added = _only(new.concepts, ~_has_concept_too(new, old))
+            old = replace(old, concepts=old.concepts.where(is_kept))
+        added = new.concepts.where(~_has_concept_too(new, old))
         new = replace(new.bare(), concepts=NameLists.of(added.span, added.value, added.names))
         corrected = Spans.stacked([old, new]).merged()
-        return (
-            _without_outdated_notes(self._silver.tables[index], corrected)
-            if len(old.notes.span)
-            else corrected
-        )
+        if not len(old.notes.span):
+            return corrected
+        return _without_outdated_notes(self._silver.tables[index], corrected)
 
     def unmentioned(self) -> dict[str, Any]:
         """The documents that keep their spans since the file lacks them: how many, and the first ids."""
@@ -118,12 +116,8 @@ def corrected_as_in_format_1(silver: Annotations, file: Annotations, index: int)
     is_corrected = file.covered[old.document]
     staying = replace(old.bare(), teams=old.teams, confidence=old.confidence)
     return Spans.stacked(
-        [old.where(~is_corrected), staying.where(is_corrected & contained_rows(old, new)), new]
+        [old.where(~is_corrected), staying.where(is_corrected & old.is_among(new)), new]
     ).merged()
-
-
-def _only(links: NameLists, keep: Mask) -> NameLists:
-    return NameLists(links.span[keep], links.value[keep], links.votes[keep], links.names)
 
 
 def _has_concept_too(spans: Spans, others: Spans) -> Mask:
@@ -132,22 +126,18 @@ def _has_concept_too(spans: Spans, others: Spans) -> Mask:
     concept = ints(numbers.setdefault(identity(name), len(numbers)) for name in both.concepts.names)
     place = kinds_of_rows(*both.keys).astype(np.int64)
     keys = place[both.concepts.span] * len(numbers) + concept[both.concepts.value]
-    own = len(spans.concepts.span)
-    return np.isin(keys[:own], keys[own:])
+    return np.isin(keys[: len(spans.concepts.span)], keys[len(spans.concepts.span) :])
 
 
-def _with_a_concept_of_their_own(spans: Spans, others: Spans) -> Spans:
+def _with_other_concepts(spans: Spans, others: Spans) -> Spans:
     lonely = spans.concepts.span[~_has_concept_too(spans, others)]
     return spans.bare().take(np.unique(lonely))
 
 
 def _differences(old: Spans, new: Spans) -> dict[str, Spans]:
-    is_kept, was_there = contained_rows(old, new), contained_rows(new, old)
+    is_kept, was_there = old.is_among(new), new.is_among(old)
     kept_old, kept_new = old.where(is_kept), new.where(was_there)
-    relinked = [
-        _with_a_concept_of_their_own(kept_old, kept_new),
-        _with_a_concept_of_their_own(kept_new, kept_old),
-    ]
+    relinked = [_with_other_concepts(kept_old, kept_new), _with_other_concepts(kept_new, kept_old)]
     return {
         "added": new.bare().where(~was_there),
         "removed": old.bare().where(~is_kept),
@@ -157,9 +147,9 @@ def _differences(old: Spans, new: Spans) -> dict[str, Spans]:
 
 def _without_outdated_notes(old: Spans, new: Spans) -> Spans:
     """The confidence in a concept says nothing about the one that took its place."""
-    notes, is_relinked = new.notes, contained_rows(new, _differences(old, new)["relinked"])
+    notes, is_relinked = new.notes, new.is_among(_differences(old, new)["relinked"])
     is_about_concepts = np.array([name != EXPERT for name in notes.names], dtype=bool)[notes.value]
-    return replace(new, notes=_only(notes, ~(is_relinked[notes.span] & is_about_concepts)))
+    return replace(new, notes=notes.where(~(is_relinked[notes.span] & is_about_concepts)))
 
 
 def _in_order(shard: Shard, differences: dict[str, Spans]) -> Iterator[dict[str, Any]]:
@@ -184,4 +174,4 @@ def changes(before: Annotations, after: Annotations) -> Difference:
 def holds_changes(spans: Spans, before: Spans, after: Spans) -> bool:
     """Whether the `spans` are like `after` wherever that differs from `before`."""
     changed, differing = (Spans.stacked(list(_differences(old, after).values())) for old in (before, spans))
-    return not contained_rows(changed, differing).any()
+    return not changed.is_among(differing).any()

@@ -13,7 +13,7 @@ from harmonizer.core.arrays import Ints, distinct_rows, numbered
 from harmonizer.core.corpus import Document, Shard
 from harmonizer.core.parts import Parts, text_of
 from harmonizer.core.runs import Run
-from harmonizer.core.spans import Spans, contained_rows
+from harmonizer.core.spans import Spans
 from harmonizer.methods.shared.coverage import seen_by_run
 from harmonizer.metrics.shared.errors import KINDS, classify
 from harmonizer.metrics.shared.scores import Comparison
@@ -87,8 +87,8 @@ def examples(comparison: Comparison, entered: Collection[str], numbers: Ints) ->
     missed, extra, kinds = _Commonest(), _Commonest(), {kind: _Commonest() for kind in KINDS}
     for shard in comparison.shards():
         reference, run = comparison.tables(shard)
-        missed.add(shard, reference.where(~contained_rows(reference, run)).in_groups(entered))
-        extra.add(shard, run.where(~contained_rows(run, reference)))
+        missed.add(shard, reference.without(run).in_groups(entered))
+        extra.add(shard, run.without(reference))
         for kind, wanted, given in classify(reference, run):
             if wanted is not None and given is not None:
                 kinds[kind].add(shard, reference.take(wanted), run.take(given))
@@ -111,11 +111,11 @@ def disputed(
     `voters` are the teams of each group. Given the `runs` that vote, a team is against a span only in a
     document that it saw. Each place adds the size of its smaller camp to the `dissent`.
     """
-    teams = sorted({team for own in voters.values() for team in own})
+    teams = sorted({team for in_group in voters.values() for team in in_group})
     saw = np.ones((shard.numbers.stop - shard.first, len(teams)), dtype=bool)
     for column, team in enumerate(teams):
-        if own := [run for run in runs if run.team == team]:
-            saw[:, column] = seen_by_run(shard, own).any(axis=1)
+        if of_team := [run for run in runs if run.team == team]:
+            saw[:, column] = seen_by_run(shard, of_team).any(axis=1)
     votes_in = np.array([[team in voters.get(group, ()) for team in teams] for group in spans.groups], bool)
     votes_in = votes_in.reshape(len(spans.groups), len(teams))
     support: Ints = np.bincount(spans.teams.span, minlength=len(spans))

@@ -73,14 +73,18 @@ def against_best(
             counts[key] = added([*counts[key], *matched.scores()])
             for leader in leading:
                 found = tallies_of(first, [led[leader], matched])
-                tallies[key] += [own for own in found if own[0] in leaders and leaders[own[0]] == leader]
+                tallies[key] += [
+                    tally for tally in found if tally[0] in leaders and leaders[tally[0]] == leader
+                ]
             if len(tallies[key]) > _UNSUMMED * len(groups):
                 tallies[key] = as_tallies(summed(tallies[key]))
 
     verdicts = []
-    for key, own in tallies.items():
+    for key, of_run in tallies.items():
         scores = {score.group: score for score in comparisons[key].report(counts[key])}
-        p_values = {group: Resampling().p_value(*tally, among=len(runs)) for group, _, *tally in summed(own)}
+        p_values = {
+            group: Resampling().p_value(*tally, among=len(runs)) for group, _, *tally in summed(of_run)
+        }
         for group in groups:
             p_value = p_values.get(group)
             is_worse = p_value is not None and p_value < alpha

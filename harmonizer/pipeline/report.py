@@ -1,4 +1,4 @@
-"""Scoring a run: the scores alone, or the whole report that a team gets."""
+"""The whole report that a team gets on a run."""
 
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Sequence
@@ -13,18 +13,17 @@ from harmonizer.analyses.diff import diff
 from harmonizer.analyses.shared.resampling import Tally, as_tallies, intervals, summed, tallies_of
 from harmonizer.core.annotations import Annotations
 from harmonizer.core.arrays import Mask
-from harmonizer.core.corpus import Progress, Shard, no_progress
+from harmonizer.core.corpus import Shard
 from harmonizer.core.excerpts import Excerpt, mask_of
 from harmonizer.core.load import load_by_document
-from harmonizer.core.records import FullReport, ReportPart, read_record
+from harmonizer.core.records import FullReport, ShardReport, read_record
 from harmonizer.core.references import trimming_for
 from harmonizer.core.renaming import with_shared_groups
 from harmonizer.core.spans import Spans
 from harmonizer.metrics.shared.errors import count_errors, error_totals
 from harmonizer.metrics.shared.metric import DEFAULT_METRICS, Metric
-from harmonizer.metrics.shared.scores import REPORT_FORMAT, Comparison, Matched, Report, Score, added
+from harmonizer.metrics.shared.scores import REPORT_FORMAT, Comparison, Matched, Score, added
 from harmonizer.pipeline.examples import examples
-from harmonizer.pipeline.steps import run_locally
 
 QUOTED_DOCUMENTS = 2000
 _QUOTED_CHANGES = 5
@@ -33,37 +32,12 @@ _QUOTED_LOAD = 1_000_000
 _NO_INTERVAL = {"low": None, "high": None}
 
 
-class Scoring:
-    """`score` as a step."""
-
-    def __init__(
-        self,
-        run: Annotations,
-        reference: Annotations,
-        *,
-        stop_words: Collection[str] | None = None,
-        whole_corpus: bool = False,
-        metrics: Iterable[str | Metric] = DEFAULT_METRICS,
-    ) -> None:
-        self._comparison = Comparison(run, reference, stop_words, whole_corpus, metrics)
-
-    def plan(self) -> Sequence[int]:
-        return [shard.index for shard in self._comparison.shards()]
-
-    def work(self, index: int) -> ReportPart:
-        shard = Shard(self._comparison.corpus, index)
-        return {"counts": [score.counts() for score in self._comparison.count(shard)]}
-
-    def combine(self, parts: Sequence[ReportPart]) -> Report:
-        return self._comparison.report(Score(**counts) for part in parts for counts in part.get("counts", ()))
-
-
 class Reporting:
     """The whole report as a step: scores, intervals, kinds of error, concept scores, examples and changes.
 
     The reference's documents count, or all with `whole_corpus`, but only those numbered in `scored`. Examples
-    come from the first 2,000 of its documents in `quoted`: a server scores its hidden part and quotes its
-    public one. Examples of misses keep to the `entered` groups, by default those that the run has. The
+    come from the first 2,000 of its documents in `quoted`: a server scores its hidden ones and quotes its
+    public ones. Examples of misses keep to the `entered` groups, by default those that the run has. The
     changes are those since the `previous` run. With `scores_only`, all but scores and intervals is empty,
     and a ratio with nothing to divide by is 0.
     """
@@ -95,41 +69,41 @@ class Reporting:
     def plan(self) -> Sequence[int]:
         return [shard.index for shard in self._comparison.shards()]
 
-    def work(self, index: int) -> ReportPart:
+    def work(self, index: int) -> ShardReport:
         return self.work_together([self], [index])[0]
 
     @staticmethod
-    def work_together(reports: Sequence["Reporting"], indices: Iterable[int]) -> list[ReportPart]:
-        """For each report, one part that stands for all of these shards.
+    def work_together(reports: Sequence["Reporting"], indices: Iterable[int]) -> list[ShardReport]:
+        """For each report, one result that stands for all of these shards.
 
         The reports must have the same reference, stop words and scored documents, since each shard's text
         and reference are loaded once for all.
         """
-        first, parts = reports[0]._comparison, [list[ReportPart]() for _ in reports]
+        first, results = reports[0]._comparison, [list[ShardReport]() for _ in reports]
         for shard in filter(first.has_scored, map(partial(Shard, first.corpus), indices)):
             # A run's labels can decide what the reference's groups are called.
             tables: dict[tuple[str, ...], Spans] = {}
-            for report, found in zip(reports, parts, strict=True):
+            for report, found in zip(reports, results, strict=True):
                 if (names := tuple(report._reference.counts)) not in tables:
                     tables[names] = report._comparison.reference_table(shard, bare=False)
                 found.append(report._count(shard, tables[names]))
-        return list(map(_added_parts, parts))
+        return list(map(_add_up, results))
 
-    def _count(self, shard: Shard, reference: Spans) -> ReportPart:
+    def _count(self, shard: Shard, reference: Spans) -> ShardReport:
         comparison = self._comparison
         matched = Matched(shard, reference, comparison.run_table(shard, bare=False), comparison.matches)
-        part: ReportPart = {
+        result: ShardReport = {
             "counts": [score.counts() for score in matched.scores()],
             "tallies": tallies_of(comparison, [matched]),
         }
         if not self._scores_only:
-            part["concepts"] = [score.counts() for score in count_concepts(matched.overlaps)]
-            part["errors"] = count_errors(matched.overlaps)
-        return part
+            result["concepts"] = [score.counts() for score in count_concepts(matched.overlaps)]
+            result["errors"] = count_errors(matched.overlaps)
+        return result
 
-    def combine(self, parts: Iterable[ReportPart]) -> FullReport:
-        whole = _added_parts(read_record(ReportPart, part) for part in parts)
-        totals = self._comparison.report(Score(**own) for own in whole["counts"])
+    def combine(self, results: Iterable[ShardReport]) -> FullReport:
+        whole = _add_up(read_record(ShardReport, result) for result in results)
+        totals = self._comparison.report(Score(**record) for record in whole["counts"])
         bounds = [row if row["f1"] else row | _NO_INTERVAL for row in intervals(whole["tallies"])]
         report = {
             "format": REPORT_FORMAT,
@@ -148,7 +122,8 @@ class Reporting:
             report["intervals"] = [_without_nulls(row) for row in bounds]
         else:
             report["errors"] = error_totals(whole["errors"], self._comparison.groups)
-            report["concepts"] = concept_totals([Score(**own) for own in whole["concepts"]], self._reference)
+            concepts = [Score(**record) for record in whole["concepts"]]
+            report["concepts"] = concept_totals(concepts, self._reference)
             report |= self._quotations()
         return read_record(FullReport, report)
 
@@ -179,9 +154,8 @@ class Reporting:
     def _excerpts(self, chosen: Mask) -> list[Annotations]:
         """The run, the reference and any previous run, on these documents."""
         sample = Excerpt(self._run.corpus, chosen)
-        return [
-            sample.of(layer) for layer in (self._run, self._reference, self._previous) if layer is not None
-        ]
+        inputs = self._run, self._reference, self._previous
+        return [sample.of(annotations) for annotations in inputs if annotations is not None]
 
 
 def _without_nulls(row: dict[str, Any]) -> dict[str, Any]:
@@ -189,17 +163,17 @@ def _without_nulls(row: dict[str, Any]) -> dict[str, Any]:
     return row | {name: 0.0 for name in ("precision", "recall", "f1") if row.get(name, 0) is None}
 
 
-def _added_parts(parts: Iterable[ReportPart]) -> ReportPart:
-    """It takes one part at a time, so they need never be in memory together."""
+def _add_up(results: Iterable[ShardReport]) -> ShardReport:
+    """It takes one result at a time, so they need never be in memory together."""
     counts, concepts, errors = list[Score](), list[Score](), Counter[tuple[str, str]]()
 
     def tallies_while_adding() -> Iterator[Tally]:
-        for part in parts:
-            counts[:] = added([*counts, *(Score(**own) for own in part.get("counts", ()))])
-            concepts[:] = added([*concepts, *(Score(**own) for own in part.get("concepts", ()))])
-            for group, kind, count in part.get("errors", ()):
+        for result in results:
+            counts[:] = added([*counts, *(Score(**record) for record in result.get("counts", ()))])
+            concepts[:] = added([*concepts, *(Score(**record) for record in result.get("concepts", ()))])
+            for group, kind, count in result.get("errors", ()):
                 errors[group, kind] += count
-            yield from part.get("tallies", ())
+            yield from result.get("tallies", ())
 
     tallies = as_tallies(summed(tallies_while_adding()))
     return {
@@ -208,22 +182,3 @@ def _added_parts(parts: Iterable[ReportPart]) -> ReportPart:
         "concepts": [score.counts() for score in concepts],
         "errors": [(*key, count) for key, count in errors.items()],
     }
-
-
-def score(
-    run: Annotations,
-    reference: Annotations,
-    *,
-    stop_words: Collection[str] | None = None,
-    whole_corpus: bool = False,
-    matches: Sequence[str | Metric] = DEFAULT_METRICS,
-    progress: Progress = no_progress,
-) -> Report:
-    """Score `run` on the reference's documents. Against gold, a mention of any group counts.
-
-    `as_reference` states other documents or groups, and `whole_corpus` scores all documents. Both sides are
-    trimmed with the `stop_words`, which by default are the reference's `trimmed_words`: none, for gold.
-    `matches` are the metrics, by name or as objects. Leaving out the cosines saves most of the time.
-    """
-    scoring = Scoring(run, reference, stop_words=stop_words, whole_corpus=whole_corpus, metrics=matches)
-    return run_locally(scoring, progress)

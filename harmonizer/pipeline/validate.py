@@ -76,7 +76,7 @@ class Validation(ReadingRules):
             "end": part.end,
             "findings": part.findings.dumped(),
             "indices": tables.indices,
-            "shards": [save_spans(tables.table(own), self.store) for own in tables.indices],
+            "shards": [save_spans(tables.table(shard), self.store) for shard in tables.indices],
         }
 
     def combine(self, parts: Sequence[ValidationPart]) -> Validated:
@@ -109,5 +109,5 @@ class Validation(ReadingRules):
     def _digest_of_rules(self) -> str:
         """On a server, a round's settings can change between one part and the next."""
         ids = None if self.valid_ids is None else sorted(self.valid_ids)
-        layers = self.corpus.digest, self.reference is None
-        return digest_of([self.settings(has_gaps=True), sorted(self.stop_words), ids, layers])
+        inputs = self.corpus.digest, self.reference is None
+        return digest_of([self.settings(has_gaps=True), sorted(self.stop_words), ids, inputs])

@@ -9,7 +9,7 @@ from harmonizer.core.corpus import Shard
 from harmonizer.core.name_lists import NameLists
 from harmonizer.core.notes import EXPERT
 from harmonizer.core.runs import Run
-from harmonizer.core.spans import Spans, contained_rows
+from harmonizer.core.spans import Spans
 from harmonizer.core.trimming import STOP_WORDS
 from harmonizer.methods.shared.candidates import Candidates
 from harmonizer.methods.shared.harmonization import Harmonization
@@ -36,16 +36,16 @@ def amended(
     """
     accepted, rejected = answers.tables(shard, stop_words)
     if not len(accepted):
-        return spans.where(~contained_rows(spans, rejected))
+        return spans.without(rejected)
     both = Spans.stacked([spans.bare(), accepted.bare()]).merged()
-    (one, other), is_accepted = rival_pairs(shard, both), contained_rows(both, accepted)
+    (one, other), is_accepted = rival_pairs(shard, both), both.is_among(accepted)
     beaten = both.take(np.union1d(one[is_accepted[other]], other[is_accepted[one]]))
-    goes = contained_rows(spans, rejected) | contained_rows(spans, beaten)
+    goes = spans.is_among(rejected) | spans.is_among(beaten)
     certain = replace(
         accepted.bare(), confidence=None if spans.confidence is None else np.ones(len(accepted))
     )
-    found = Spans.stacked([spans.where(~goes | contained_rows(spans, accepted)), certain]).merged()
-    new = accepted.bare().where(~contained_rows(accepted, spans))
+    found = Spans.stacked([spans.where(~goes | spans.is_among(accepted)), certain]).merged()
+    new = accepted.bare().where(~accepted.is_among(spans))
     if model and len(new) and answers.format > 1:
         given = Harmonization(runs, model, stop_words).given(shard)
         found = Spans.stacked([found, _as_voted(given, model, new, found)]).merged()
@@ -59,9 +59,9 @@ def _as_voted(given: ShardRuns, model: Model, wanted: Spans, beside: Spans) -> S
     """The `wanted` with their teams and concepts. A concept's choice depends on the spans `beside` it."""
     spans = Spans.stacked([wanted, beside]).merged()
     candidates = Candidates(given.shard, given.runs, given.tables, also=[spans])
-    supported = candidates.supported(contained_rows(candidates.spans, spans))
+    supported = candidates.supported(candidates.spans.is_among(spans))
     linked = model.link(given, replace(supported, confidence=spans.confidence))
-    return linked.where(contained_rows(linked, wanted))
+    return linked.among(wanted)
 
 
 def with_moved_concepts(
@@ -74,13 +74,13 @@ def with_moved_concepts(
     The rejected one has its concepts from the spans as they were `before`, or else from the runs.
     """
     proposed, new = Spans.stacked([table.bare() for table in given.tables]), new.bare()
-    sources = rejected.where(contained_rows(rejected, before) | contained_rows(rejected, proposed))
-    is_recorded = contained_rows(new, changes)
-    inferred = new.where(~is_recorded & ~contained_rows(new, proposed))
+    sources = rejected.where(rejected.is_among(before) | rejected.is_among(proposed))
+    is_recorded = new.is_among(changes)
+    inferred = new.where(~is_recorded & ~new.is_among(proposed))
     spans = _with_concepts_from(given, model, spans, inferred, sources, before)
-    sources = sources.where(contained_rows(sources, changes))
+    sources = sources.among(changes)
     # A span that is moved twice has its concepts from where it began.
-    was_there = contained_rows(sources, before)
+    was_there = sources.is_among(before)
     on_the_way = Overlaps(given.shard, sources, sources.where(was_there)).reference_rows
     sources = sources.where(was_there | ~np.isin(np.arange(len(sources)), on_the_way))
     return _with_concepts_from(given, model, spans, new.where(is_recorded), sources, before)
@@ -94,15 +94,15 @@ def _with_concepts_from(
     is_alone = (np.bincount(target)[target] == 1) & (np.bincount(source)[source] == 1)
     if not is_alone.any():
         return spans
-    unlisted = _as_voted(given, model, sources.where(~contained_rows(sources, before)), before)
-    sources = Spans.stacked([before.where(contained_rows(before, sources)), unlisted]).merged()
-    rows = np.flatnonzero(contained_rows(spans, moved))
+    unlisted = _as_voted(given, model, sources.without(before), before)
+    sources = Spans.stacked([before.among(sources), unlisted]).merged()
+    rows = np.flatnonzero(spans.is_among(moved))
     return with_concepts_of(spans, rows[target[is_alone]], sources.take(source[is_alone]))
 
 
 def as_experts_say(shard: Shard, spans: Spans, accepted: Spans, *, is_linked: bool) -> Spans:
     """Marks the `accepted`, which must all be among the `spans`, and gives them the experts' concepts."""
-    rows = np.flatnonzero(contained_rows(spans, accepted))
+    rows = np.flatnonzero(spans.is_among(accepted))
     spans = with_experts_concepts(shard, spans, accepted, rows, is_linked)
     marks = NameLists.of(rows, np.zeros_like(rows), [EXPERT])
     return replace(spans, notes=NameLists.stacked([spans.notes, marks], [0, 0]).pooled())

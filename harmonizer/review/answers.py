@@ -10,7 +10,7 @@ from harmonizer.core.concepts import Concept
 from harmonizer.core.corpus import Corpus, Shard
 from harmonizer.core.groups import SemanticGroups
 from harmonizer.core.signature import digest_of
-from harmonizer.core.spans import Spans, contained_rows
+from harmonizer.core.spans import Spans
 from harmonizer.core.trimming import trim_spans
 from harmonizer.ingest.lists.equivalents import Equivalents
 from harmonizer.ingest.reading import annotate
@@ -77,9 +77,9 @@ class Answers:
 
     def tables(self, shard: Shard, stop_words: Collection[str]) -> tuple[Spans, Spans]:
         """The accepted and the rejected spans, trimmed. Two that become one are accepted if either is."""
-        layers = self.accepted, self.rejected
-        yes, no = (trim_spans(shard, layer.tables[shard.index], stop_words) for layer in layers)
-        return yes, no.where(~contained_rows(no, yes))
+        verdicts = self.accepted, self.rejected
+        yes, no = (trim_spans(shard, annotations.tables[shard.index], stop_words) for annotations in verdicts)
+        return yes, no.without(yes)
 
     def edits(self, shard: Shard, stop_words: Collection[str]) -> Spans:
         return _trimmed(self.edited, shard, stop_words)
@@ -95,8 +95,12 @@ class Answers:
         self.concept_check.check(self.accepted, (run.tables[index] for run in runs for index in shards))
 
 
-def _trimmed(layer: Annotations | None, shard: Shard, stop_words: Collection[str]) -> Spans:
-    return Spans.stacked([]) if layer is None else trim_spans(shard, layer.tables[shard.index], stop_words)
+def _trimmed(annotations: Annotations | None, shard: Shard, stop_words: Collection[str]) -> Spans:
+    return (
+        Spans.stacked([])
+        if annotations is None
+        else trim_spans(shard, annotations.tables[shard.index], stop_words)
+    )
 
 
 def collect_answers(

@@ -10,12 +10,12 @@ from itertools import chain, compress, pairwise
 import numpy as np
 from typing_extensions import TypedDict
 
-from harmonizer.core.annotations import Annotations, common_corpus
+from harmonizer.core.annotations import Annotations, common_corpus, groups_of
 from harmonizer.core.arrays import Floats, Ints
 from harmonizer.core.corpus import Corpus, Document, Shard
 from harmonizer.core.problems import refusal
-from harmonizer.core.spans import OFFSET_BITS, Spans, contained_rows
-from harmonizer.core.trimming import STOP_WORDS, trim_spans
+from harmonizer.core.spans import OFFSET_BITS, Spans
+from harmonizer.core.trimming import STOP_WORDS, bare_table
 from harmonizer.metrics.shared.scores import ALL_GROUPS
 from harmonizer.review.answers import Answers
 from harmonizer.review.intervals import Share
@@ -71,9 +71,9 @@ def sentences_of(document: Document) -> Sequence[tuple[int, int]]:
 
 def sentences_in(shard: Shard) -> list[Sentence]:
     return [
-        {"document": own.id, "number": number, "start": start, "end": end, "text": own.text[start:end]}
-        for number, own in enumerate(shard.documents, start=shard.first)
-        for start, end in sentences_of(own)
+        Sentence(document=document.id, number=number, start=start, end=end, text=document.text[start:end])
+        for number, document in enumerate(shard.documents, start=shard.first)
+        for start, end in sentences_of(document)
     ]
 
 
@@ -93,15 +93,16 @@ class Sampling:
         sentences = sentences_in(Shard(self._corpus, index))
         return self.combine([{"sentences": sentences, "total": len(sentences)}])
 
-    def combine(self, parts: Sequence[Sample]) -> Sample:
-        drawn = heapq.nsmallest(self._count, chain(*(part["sentences"] for part in parts)), key=self._lot)
-        return {"sentences": drawn, "total": sum(part["total"] for part in parts)}
+    def combine(self, results: Sequence[Sample]) -> Sample:
+        sentences = chain(*(result["sentences"] for result in results))
+        drawn = heapq.nsmallest(self._count, sentences, key=self._lot)
+        return {"sentences": drawn, "total": sum(result["total"] for result in results)}
 
     def _lot(self, sentence: Sentence) -> bytes:
         return hashlib.sha256(f"{self._seed} {sentence['start']} {sentence['document']}".encode()).digest()
 
 
-class AuditPart(TypedDict):
+class ShardAudit(TypedDict):
     """By group, each sentence's right, extra and missed spans, and the sentences with answers and edits.
 
     For the removals and then the additions of each version, `counts` go on with the good and the bad ones.
@@ -137,8 +138,8 @@ class Auditing:
     ) -> None:
         self._silver, self._annotated, self._before = silver, annotated, before
         self._answers, self._stop_words = None if before else answers, stop_words
-        layers = silver, annotated, *before, None if answers is None else answers.accepted
-        self._corpus = common_corpus([layer for layer in layers if layer is not None])
+        inputs = silver, annotated, *before, None if answers is None else answers.accepted
+        self._corpus = common_corpus([annotations for annotations in inputs if annotations is not None])
         drawn = {(row["number"], row["start"], row["end"]) for row in sample["sentences"]}
         self._sentences = sorted(sentence for sentence in drawn if silver.covered[sentence[0]])
         if not self._sentences:
@@ -149,33 +150,31 @@ class Auditing:
     def plan(self) -> Sequence[int]:
         return sorted({number // self._corpus.shard_size for number, _, _ in self._sentences})
 
-    def work(self, index: int) -> AuditPart:
+    def work(self, index: int) -> ShardAudit:
         shard = Shard(self._corpus, index)
         low, high = (bisect_left(self._sentences, (edge,)) for edge in (shard.first, shard.numbers.stop))
 
-        def trimmed(layer: Annotations) -> Spans:
-            spans = trim_spans(shard, layer.tables[index].bare(), self._stop_words)
-            return spans.where(self._silver.covered[spans.document])
+        def trimmed(annotations: Annotations) -> Spans:
+            return bare_table(shard, annotations, self._stop_words).in_documents(self._silver.covered)
 
         def by_sentence(spans: Spans) -> Ints:
             sentence = _sentence_of_each(spans, self._sentences[low:high])
             return np.bincount(sentence[sentence >= 0], minlength=high - low)
 
         silver, truth = trimmed(self._silver), trimmed(self._annotated)
-        is_right, changes = contained_rows(silver, truth), list[Spans]()
-        kinds = [silver.where(is_right), silver.where(~is_right), _without(truth, silver)]
+        kinds, changes = [silver.among(truth), silver.without(truth), truth.without(silver)], list[Spans]()
         for old, new in pairwise([*map(trimmed, self._before), silver]):
-            changes += (removed := _without(old, new)), (added := _without(new, old))
-            kinds += _without(removed, truth), removed.where(contained_rows(removed, truth))
-            kinds += added.where(contained_rows(added, truth)), _without(added, truth)
-        groups = {group for layer in (self._silver, self._annotated, *self._before) for group in layer.counts}
+            changes += (removed := old.without(new)), (added := new.without(old))
+            kinds += removed.without(truth), removed.among(truth)
+            kinds += added.among(truth), added.without(truth)
+        groups = groups_of([self._silver, self._annotated, *self._before])
         answered = Spans.stacked([] if self._answers is None else self._answers.tables(shard, ()))
         edited = Spans.stacked([] if self._answers is None else [self._answers.edits(shard, ())])
         covered = compress(shard.documents, self._silver.covered[shard.numbers])
         return {
             "counts": {
                 group: np.column_stack([by_sentence(spans.in_groups([group])) for spans in kinds]).tolist()
-                for group in sorted(groups)
+                for group in groups
             },
             "changed": {group: [len(spans.in_groups([group])) for spans in changes] for group in groups},
             "sentences": sum(len(sentences_of(document)) for document in covered),
@@ -183,15 +182,16 @@ class Auditing:
             "edited": int(np.count_nonzero(by_sentence(edited))),
         }
 
-    def combine(self, parts: Sequence[AuditPart]) -> Audit:
+    def combine(self, results: Sequence[ShardAudit]) -> Audit:
         if self._answers is not None:
-            self._check_apart(sum(part["answered"] for part in parts), len(self._answers))
-            self._check_apart(sum(part["edited"] for part in parts), len(self._answers.edited or ()))
-        others = sum(part["sentences"] for part in parts) - len(self._sentences)
+            self._check_apart(sum(result["answered"] for result in results), len(self._answers))
+            self._check_apart(sum(result["edited"] for result in results), len(self._answers.edited or ()))
+        others = sum(result["sentences"] for result in results) - len(self._sentences)
         counts = dict[str, Floats]()
-        for group in parts[0]["counts"]:
-            rows = np.array([row for part in parts for row in part["counts"][group]], np.float64)
-            changed = np.sum([part["changed"][group] for part in parts], axis=0) if others else np.zeros(0)
+        for group in results[0]["counts"]:
+            rows = np.array([row for result in results for row in result["counts"][group]], np.float64)
+            by_shard = [result["changed"][group] for result in results]
+            changed = np.sum(by_shard, axis=0) if others else np.zeros(0)
             counts[group] = _with_typical_counts(rows, changed, len(rows) / max(others, 1))
         counts[ALL_GROUPS] = sum(counts.values(), np.zeros((3, len(self._sentences), 3)))
         found = {group for group, count in self._silver.counts.items() if count}
@@ -221,10 +221,6 @@ def _sentence_of_each(spans: Spans, sentences: Sequence[tuple[int, int, int]]) -
     place = (spans.document.astype(np.int64) << OFFSET_BITS) + spans.start
     sentence = starts.searchsorted(place, "right") - 1
     return np.where(place < ends[sentence], sentence, -1)
-
-
-def _without(spans: Spans, others: Spans) -> Spans:
-    return spans.where(~contained_rows(spans, others))
 
 
 def _with_typical_counts(rows: Floats, changed: Floats, ratio: float) -> Floats:

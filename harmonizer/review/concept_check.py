@@ -35,7 +35,7 @@ _FORMS = {
 _NAMES = {name.casefold(): name for name in _FORMS}
 _MISSPELT = 0.75
 # Shorter prefixes resemble each other by chance, as CLO and CL do.
-_TELLING_LETTERS = 4
+_FEWEST_LETTERS = 4
 _SHOWN_NAMESPACES = 5
 # Fewer of the distinct ids are strays, unless they are the majority.
 _COMMON_IDS, _COMMON_SHARE = 3, 0.05
@@ -66,8 +66,8 @@ class ConceptCheck:
         usage, log = _usage_by_group(tables), ProblemLog()
         for span in linked:
             for concept in span.concepts:
-                for part in _parts(unified_concept(concept, span.group, self._equivalents)):
-                    if fault := self._fault(part, span.group, usage.get(span.group, {})):
+                for member in _members(unified_concept(concept, span.group, self._equivalents)):
+                    if fault := self._fault(member, span.group, usage.get(span.group, {})):
                         message = f"{quoted(str(concept))} for {quoted(span.text)} {fault}"
                         log.error(Problem("bad-concept", message, document=span.document))
         log.raise_errors()
@@ -83,7 +83,7 @@ class ConceptCheck:
         return "is not on the list of valid ids." if self._valid and encoded not in self._valid else ""
 
 
-def _parts(concept: Concept) -> list[Concept]:
+def _members(concept: Concept) -> list[Concept]:
     return list(map(decode, members_of(encode(concept.namespace, concept.identifier, ()))))
 
 
@@ -109,7 +109,7 @@ def _usage_by_group(tables: Iterable[Spans]) -> Mapping[str, Usage]:
         named.update((table.groups[group[row]], links.names[links.value[row]]) for row in rows.tolist())
     found = defaultdict[str, dict[Concept, None]](dict)
     for name, encoded in sorted(named):
-        for concept in _parts(decode(encoded)):
+        for concept in _members(decode(encoded)):
             if any(map(str.isdigit, concept.identifier)) or (concept.namespace and concept.identifier):
                 found[name][concept] = None
     return {name: _without_strays(list(concepts)) for name, concepts in found.items()}
@@ -122,7 +122,7 @@ def _without_strays(concepts: Sequence[Concept]) -> Usage:
         used[concept.namespace.casefold()].append(concept)
 
     def is_meant(namespace: str) -> bool:
-        is_misspelt = len(namespace) >= _TELLING_LETTERS and _near_miss_of(namespace) in used
+        is_misspelt = len(namespace) >= _FEWEST_LETTERS and _near_miss_of(namespace) in used
         return _is_common(len(used[namespace]), len(concepts)) and not is_misspelt
 
     return {name: ids for name, ids in used.items() if known_namespace(name) or is_meant(name)}

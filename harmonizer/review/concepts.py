@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from harmonizer.core.annotations import Named
-from harmonizer.core.arrays import Ints, Mask, distinct_rows, ints, kinds_of_rows, numbered
+from harmonizer.core.arrays import Ints, distinct_rows, ints, kinds_of_rows, numbered
 from harmonizer.core.concepts import Concept, decode, encode, has_identifier, identity
 from harmonizer.core.corpus import Shard
 from harmonizer.core.name_lists import NameLists
@@ -36,26 +36,21 @@ def with_experts_concepts(shard: Shard, spans: Spans, accepted: Spans, rows: Int
     If each span `is_linked` to one concept, the document's other mentions of the name get the expert's too.
     After `NO_CONCEPT` they lose theirs only if it is one that the expert has turned down.
     """
-    stated = accepted.concepts
-    stated = _only(
-        stated, np.array([has_identifier(name) for name in stated.names], dtype=bool)[stated.value]
-    )
+    stated = accepted.concepts.whose_name(has_identifier)
     if not len(stated.span):
         return spans
     source = np.full(len(spans), -1)
-    own = np.unique(stated.span)
+    with_id = np.unique(stated.span)
     if is_linked:
         name = kinds_of_rows(spans.document, spans.group, numbered(map(str.lower, shard.mentions(spans)))[0])
-        firsts = own[distinct_rows(name[rows[own]])[0]]
+        firsts = with_id[distinct_rows(name[rows[with_id]])[0]]
         source[name[rows[firsts]]] = firsts
         source = source[name]
-    source[rows[own]] = own
+    source[rows[with_id]] = with_id
     changed = np.flatnonzero(source >= 0)
-    links, notes = (
-        stated.of_rows(source[changed]).moved(changed).by_span(len(spans)),
-        spans.notes.by_span(len(spans)),
-    )
-    before, is_answered = spans.concepts.by_span(len(spans)), set(rows[own].tolist())
+    links = stated.of_rows(source[changed]).moved(changed).by_span(len(spans))
+    notes = spans.notes.by_span(len(spans))
+    before, is_answered = spans.concepts.by_span(len(spans)), set(rows[with_id].tolist())
     concepts = list(before)
     for row in changed.tolist():
         given = [name for name, _ in links[row] if identity(name) != _NIL]
@@ -69,7 +64,7 @@ def with_experts_concepts(shard: Shard, spans: Spans, accepted: Spans, rows: Int
         )
         if given:
             notes[row] += ((concept_confidence_note(1.0 if row in is_answered else _SAME_NAME), 0),)
-    return replace(spans, concepts=_links(concepts).pooled(identity), notes=_links(notes).pooled())
+    return replace(spans, concepts=_name_lists(concepts).pooled(identity), notes=_name_lists(notes).pooled())
 
 
 def with_concepts_of(spans: Spans, rows: Ints, others: Spans) -> Spans:
@@ -78,17 +73,13 @@ def with_concepts_of(spans: Spans, rows: Ints, others: Spans) -> Spans:
     taken = zip(others.concepts.by_span(len(others)), others.notes.by_span(len(others)), strict=True)
     for row, pair in zip(rows.tolist(), taken, strict=True):
         concepts[row], notes[row] = pair
-    return replace(spans, concepts=_links(concepts).pooled(identity), notes=_links(notes).pooled())
+    return replace(spans, concepts=_name_lists(concepts).pooled(identity), notes=_name_lists(notes).pooled())
 
 
 def _identities(concepts: Named) -> set[str]:
     return {identity(name) for name, _ in concepts}
 
 
-def _only(links: NameLists, keep: Mask) -> NameLists:
-    return NameLists(links.span[keep], links.value[keep], links.votes[keep], links.names)
-
-
-def _links(by_span: Sequence[Named]) -> NameLists:
-    links = NameLists.from_lists([[name for name, _ in own] for own in by_span])
-    return replace(links, votes=ints(votes for own in by_span for _, votes in own))
+def _name_lists(by_span: Sequence[Named]) -> NameLists:
+    links = NameLists.from_lists([[name for name, _ in pairs] for pairs in by_span])
+    return replace(links, votes=ints(votes for pairs in by_span for _, votes in pairs))

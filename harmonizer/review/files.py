@@ -63,13 +63,8 @@ def _edges(parts: Sequence[Sequence[int]]) -> Iterator[str]:
 def _question_cells(question: Question) -> Iterator[object]:
     starts, ends = _edges(question["parts"] or [[question["start"], question["end"]]])
     yield from (question["document"], starts, ends, question["group"], question["text"])
-    yield from (
-        "|".join(question["concepts"]),
-        "",
-        "",
-        "yes" if question["in_silver"] else "no",
-        question["chance"],
-    )
+    yield from ("|".join(question["concepts"]), "", "")
+    yield from ("yes" if question["in_silver"] else "no", question["chance"])
     context, start = question["context"], question["start"] - question["context_start"]
     end = question["end"] - question["context_start"]
     yield f"{context[:start]}[[{context[start:end]}]]{context[end:]}"
@@ -132,7 +127,9 @@ def _spans(row: TableRow, groups: SemanticGroups | None, log: ProblemLog) -> Ite
 def parse_concepts(text: str) -> tuple[Concept, ...]:
     """As in a span table's column `concepts`."""
     stated = parse_columns("", text).alternatives
-    return tuple(Concept(own.namespace, own.identifier, own.types) for own in stated if own.identifier)
+    return tuple(
+        Concept(found.namespace, found.identifier, found.types) for found in stated if found.identifier
+    )
 
 
 def typed_concepts(text: str, *, line: int | None = None) -> tuple[Concept, ...]:
@@ -144,7 +141,7 @@ def typed_concepts(text: str, *, line: int | None = None) -> tuple[Concept, ...]
 
 
 def write_sample(sample: Sample, path: StrPath) -> None:
-    rows = ((own["document"], own["start"], own["end"], own["text"]) for own in sample["sentences"])
+    rows = ((row["document"], row["start"], row["end"], row["text"]) for row in sample["sentences"])
     _write(path, "document start end text", rows)
 
 
@@ -155,8 +152,8 @@ def read_sample(path: StrPath, corpus: Corpus) -> Sample:
         wanted = {(row.id, *row.parts[0]): row.line for row in table_rows(stream, log)}
     sentences, total = list[Sentence](), 0
     for shard in corpus.shards():
-        total += len(own := sentences_in(shard))
-        sentences += (s for s in own if wanted.pop((s["document"], s["start"], s["end"]), None))
+        total += len(in_shard := sentences_in(shard))
+        sentences += (s for s in in_shard if wanted.pop((s["document"], s["start"], s["end"]), None))
     for (id, start, end), line in wanted.items():
         log.error(
             Problem("bad-offsets", f"The corpus has no sentence from {start} to {end} there.", line, id)

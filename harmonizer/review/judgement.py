@@ -8,7 +8,7 @@ import numpy as np
 from harmonizer.core.arrays import Floats, Ints, Mask, largest_at, order_by
 from harmonizer.core.corpus import Shard
 from harmonizer.core.intervals import take_greedily
-from harmonizer.core.spans import Spans, contained_rows
+from harmonizer.core.spans import Spans
 from harmonizer.methods.shared.candidates import Candidates, competing, overlaps_in_any_group
 from harmonizer.methods.shared.logistic import logistic
 from harmonizer.methods.shared.method import ShardRuns
@@ -48,7 +48,7 @@ class Judgement:
         self._support = Support(self.candidates, lessons.reliabilities)
         spans = self.candidates.spans
         self.was_kept, self.accepted, self._rejected = (
-            contained_rows(spans, own) for own in (decided, *answers)
+            spans.is_among(table) for table in (decided, *answers)
         )
 
     @cached_property
@@ -67,15 +67,15 @@ class Judgement:
         that the method did not keep stay out.
         """
         beside_yes, beside_no = (
-            self.best_rival(own.astype(float)) > 0 for own in (self.accepted, self._rejected)
+            self.best_rival(answered.astype(float)) > 0 for answered in (self.accepted, self._rejected)
         )
         return np.asarray((self._rejected | beside_yes | (beside_no & ~self.was_kept)) & ~self.accepted)
 
     @cached_property
     def _prior(self) -> Floats:
         """Log-odds that, without any lesson, give just the method's spans."""
-        confidence, own = self._support.confidence.copy(), self.decided.confidences
-        confidence[self.was_kept] = np.where(np.isnan(own), confidence[self.was_kept], own)
+        confidence, stated = self._support.confidence.copy(), self.decided.confidences
+        confidence[self.was_kept] = np.where(np.isnan(stated), confidence[self.was_kept], stated)
         log_odds = _SLOPE * (confidence - _EVEN)
         kept = np.where(self.was_kept, log_odds.clip(self._threshold + _MARGIN), -np.inf)
         ceiling = np.minimum(self._threshold - _MARGIN, -self.best_rival(kept, empty=-np.inf))
@@ -115,7 +115,7 @@ class Judgement:
         if not len(rows):
             return []
         numbers = measures(self.candidates, self._support).astype(np.float64).round(_DIGITS)
-        is_edited = contained_rows(spans, edits)
+        is_edited = spans.is_among(edits)
         is_edited |= self.best_rival(is_edited.astype(float)) > 0
         shown = list(all_cues(self.candidates, self._support))
         return [

@@ -65,23 +65,18 @@ class Lessons:
             "answers": self.answers,
             "weights": reliability.as_json(self.reliabilities),
             "groups": list(self.groups),
-            "cues": list(self.regression.cues),
-            "cue_weights": self.regression.cue_weights.tolist(),
-            "measure_weights": self.regression.measure_weights.tolist(),
+            **self.regression.as_dict(),
         }
 
     @staticmethod
     def from_dict(stored: Mapping[str, Any]) -> "Lessons":
         if stored["format"] != FORMAT:
             raise ValueError("These lessons were stored by a newer version of calbc.")
-        groups, names = tuple(stored["groups"]), tuple(stored["cues"])
-        cue_weights, measure_weights = (
-            np.array(stored[key], np.float64).reshape(len(stored[key]), len(groups))
-            for key in ("cue_weights", "measure_weights")
-        )
-        runs = max((len(own["towards"]) for own in stored["weights"].values()), default=0)
+        groups = tuple(stored["groups"])
+        regression = Regression.from_dict(stored, len(groups), len(stored["measure_weights"]))
+        runs = max((len(group["towards"]) for group in stored["weights"].values()), default=0)
         weights = reliability.from_json(stored["weights"], runs)
-        return Lessons(stored["answers"], weights, groups, Regression(names, cue_weights, measure_weights))
+        return Lessons(stored["answers"], weights, groups, regression)
 
     @cached_property
     def digest(self) -> str:
@@ -102,7 +97,7 @@ class Lessons:
 
 
 def lessons_from(examples: Sequence[Example], answers: str, weights: Reliabilities, runs: int) -> Lessons:
-    """Each weight is the sum of a part that all groups share and a part of the group's own."""
+    """Each weight is the sum of one that all groups share and one of the group's own."""
     if not examples:
         return Lessons(answers, weights, (), Regression((), np.zeros((0, 0)), np.zeros((0, 0))))
     from scipy import sparse  # Only here, because it slows the start of every command.
@@ -132,6 +127,6 @@ def lessons_from(examples: Sequence[Example], answers: str, weights: Reliabiliti
     ]
     design = sparse.hstack([shared, *by_group], format="csr")
     is_right, prior = np.array([e["is_right"] for e in examples]), np.array([e["prior"] for e in examples])
-    parts = fit_logistic(design, is_right, prior).reshape(len(groups) + 1, -1)
-    found = ((parts[0] + parts[1:]) * scales).T.round(_DIGITS)
+    fitted = fit_logistic(design, is_right, prior).reshape(len(groups) + 1, -1)
+    found = ((fitted[0] + fitted[1:]) * scales).T.round(_DIGITS)
     return Lessons(answers, weights, tuple(groups), Regression(tuple(names), found[size:], found[:size]))

@@ -16,7 +16,7 @@ from harmonizer.core.corpus import Document, Shard
 from harmonizer.core.intervals import take_greedily
 from harmonizer.core.problems import refusal
 from harmonizer.core.runs import Run, voters
-from harmonizer.core.spans import Spans, contained_rows
+from harmonizer.core.spans import Spans
 from harmonizer.core.trimming import STOP_WORDS
 from harmonizer.methods.shared.method import Method, ShardRuns
 from harmonizer.methods.shared.model import Model
@@ -75,7 +75,7 @@ class _Found(TypedDict):
     reach: float
 
 
-class AskingPart(TypedDict):
+class ShardQuestions(TypedDict):
     """A shard's best questions, and how many spans the answers have added to the method's or taken out."""
 
     found: list[_Found]
@@ -85,8 +85,8 @@ class AskingPart(TypedDict):
 class Asking:
     """Finding the `count` most useful questions, as a step. It gives them in that order.
 
-    The spans in `skipped` are not asked. `combine` takes the parts of any shards, so a queue can be filled
-    from some of a large corpus. A name's doubt adds up over the shards in which it is among the most useful.
+    The spans in `skipped` are not asked. `combine` takes the results of any shards, so a queue can be
+    filled from some of a large corpus. A name's doubt adds up over the shards where it is among the best.
     """
 
     def __init__(
@@ -111,7 +111,7 @@ class Asking:
     def plan(self) -> Sequence[int]:
         return range(self._build.corpus.shard_count)
 
-    def work(self, index: int) -> AskingPart:
+    def work(self, index: int) -> ShardQuestions:
         judged = self._build.judge(given := self._build.given(Shard(self._build.corpus, index)))
         candidates, (rows, doubt) = judged.candidates, self._open_places(judged)
         here = kinds_of_rows(candidates.name[rows])
@@ -119,17 +119,16 @@ class Asking:
         in_document, in_shard = np.bincount(here, doubt)[here], np.bincount(name, doubt)[name]
         (code, texts), known = candidates.texts, self._build.lessons.names
         reach = np.array([_ELSEWHERE_AGAIN if t.lower() in known else _ELSEWHERE for t in texts])[code[rows]]
-        own = doubt + _SAME_DOCUMENT * (in_document - doubt)
-        order = _descending(own)
+        gain = doubt + _SAME_DOCUMENT * (in_document - doubt)
+        order = _descending(gain)
         # One answer nearly settles a name within its document, so its other mentions there come last.
         is_first = np.bincount(order[distinct_rows(here[order])[0]], minlength=len(rows)) > 0
-        own = np.where(is_first, own, (1 - _SAME_DOCUMENT) * doubt)
-        order = _descending(own)
+        gain = np.where(is_first, gain, (1 - _SAME_DOCUMENT) * doubt)
+        order = _descending(gain)
         leads = np.bincount(order[distinct_rows(name[order])[0]], minlength=len(rows)) > 0
-        best = _descending(np.where(leads, own + reach * (in_shard - in_document), _REPEAT * own))[
-            : self._count
-        ]
-        questions = self._questions(given, judged, rows[best], own[best])
+        usefulness = np.where(leads, gain + reach * (in_shard - in_document), _REPEAT * gain)
+        best = _descending(usefulness)[: self._count]
+        questions = self._questions(given, judged, rows[best], gain[best])
         found: list[_Found] = [
             {"question": question, "in_document": here_too, "in_shard": total, "reach": share}
             for question, here_too, total, share in zip(
@@ -144,7 +143,7 @@ class Asking:
         is_open = take_greedily(judged.best_first, judged.rivals) | judged.kept
         is_open &= ~(judged.accepted | judged.ruled_out)
         if self._skipped is not None:
-            is_open &= ~contained_rows(candidates.spans, self._skipped.tables[candidates.shard.index])
+            is_open &= ~candidates.spans.is_among(self._skipped.tables[candidates.shard.index])
         doubt = np.where(judged.kept, 1 - chance, chance) + judged.best_rival(
             np.where(judged.kept, 0, chance)
         )
@@ -153,10 +152,10 @@ class Asking:
     def _questions(
         self, given: ShardRuns, judged: Judgement, rows: Ints, usefulness: Floats
     ) -> list[Question]:
-        own, other = np.append(*judged.rivals), np.append(*judged.rivals[::-1])
-        is_shown = np.isin(own, rows) & ~judged.ruled_out[other]
+        one, other = np.append(*judged.rivals), np.append(*judged.rivals[::-1])
+        is_shown = np.isin(one, rows) & ~judged.ruled_out[other]
         rivals = defaultdict[int, list[int]](list)
-        for row, rival in sorted(zip(own[is_shown].tolist(), other[is_shown].tolist(), strict=True)):
+        for row, rival in sorted(zip(one[is_shown].tolist(), other[is_shown].tolist(), strict=True)):
             rivals[row].append(rival)
         readings = self._readings(given, judged, np.union1d(rows, other[is_shown]))
         questions, silver = list[Question](), judged.candidates.spans.bare().where(judged.kept)
@@ -200,10 +199,10 @@ class Asking:
             )
         }
 
-    def combine(self, parts: Sequence[AskingPart]) -> list[Question]:
-        doubt, by_shard = defaultdict[tuple[str, str], float](float), [part["found"] for part in parts]
-        for part in by_shard:
-            for name, in_shard in {_name(found["question"]): found["in_shard"] for found in part}.items():
+    def combine(self, results: Sequence[ShardQuestions]) -> list[Question]:
+        doubt, by_shard = defaultdict[tuple[str, str], float](float), [shard["found"] for shard in results]
+        for shard in by_shard:
+            for name, in_shard in {_name(found["question"]): found["in_shard"] for found in shard}.items():
                 doubt[name] += in_shard
         questions = list[Question]()
         for found in sorted(chain(*by_shard), key=lambda found: _rank(found["question"])):
@@ -236,10 +235,7 @@ def _rank(question: Question) -> tuple[float, int, int, str]:
 
 
 def _context(document: Document, readings: Sequence[Reading]) -> tuple[int, int]:
-    start, end = min(own["start"] for own in readings), max(own["end"] for own in readings)
-    edges = [
-        start,
-        end,
-        *(edge for own in sentences_of(document) if own[0] < end and start < own[1] for edge in own),
-    ]
+    start, end = min(reading["start"] for reading in readings), max(reading["end"] for reading in readings)
+    around = [(low, high) for low, high in sentences_of(document) if low < end and start < high]
+    edges = [start, end, *chain(*around)]
     return max(min(edges), start - _LONGEST_CONTEXT), min(max(edges), end + _LONGEST_CONTEXT)

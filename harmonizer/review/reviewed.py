@@ -10,7 +10,7 @@ from harmonizer.core.annotations import common_corpus
 from harmonizer.core.corpus import Shard
 from harmonizer.core.problems import refusal
 from harmonizer.core.runs import Run
-from harmonizer.core.spans import Spans, contained_rows
+from harmonizer.core.spans import Spans
 from harmonizer.core.trimming import STOP_WORDS
 from harmonizer.methods.screening import screened
 from harmonizer.methods.shared.harmonization import Harmonization
@@ -41,7 +41,7 @@ class Reviewed(Harmonization):
             answers.check_concepts(run.annotations for run in self.runs)
             step = Learning(self.runs, self.model, answers, stop_words=stop_words)
             lessons = step.combine([step.work(index) for index in step.plan()])
-        if any(len(own.towards) != len(self.runs) for own in lessons.reliabilities.values()):
+        if any(len(weights.towards) != len(self.runs) for weights in lessons.reliabilities.values()):
             raise refusal("bad-model", "The lessons were learnt from other runs.")
         self.lessons = lessons
 
@@ -50,10 +50,8 @@ class Reviewed(Harmonization):
         return {**super().settings, "answers": self.answers.digest, "lessons": self.lessons.digest}
 
     def judge(self, given: ShardRuns) -> Judgement:
-        answers, least = (
-            self.answers.tables(given.shard, self.stop_words),
-            dict(self.model.method).get("min_confidence"),
-        )
+        answers = self.answers.tables(given.shard, self.stop_words)
+        least = dict(self.model.method).get("min_confidence")
         return Judgement(given, self.decided(given), answers, self.lessons, least)
 
     def spans(self, given: ShardRuns) -> Spans:
@@ -61,7 +59,7 @@ class Reviewed(Harmonization):
             return super().spans(given)
         spans = self.model.link(given, (judged := self.judge(given)).spans())
         accepted, rejected = self.answers.tables(given.shard, self.stop_words)
-        new = accepted.where(~contained_rows(accepted, judged.decided))
+        new = accepted.without(judged.decided)
         if len(new) and len(rejected) and self.answers.format > 1:
             before = self.model.link(given, judged.decided)
             changes = self.answers.changes(given.shard, self.stop_words)
@@ -70,7 +68,7 @@ class Reviewed(Harmonization):
 
 
 class Learning:
-    """Learning from answers as a step, with a part for each shard that has any. It gives `Lessons`.
+    """Learning from answers as a step, with a task for each shard that has any. It gives `Lessons`.
 
     The runs are weighed first, which reads them all. `earlier` lessons of the same model spare that.
     """
@@ -96,12 +94,12 @@ class Learning:
 
     def work(self, index: int) -> list[Example]:
         given, answered = self._build.given(Shard(self._build.corpus, index)), self._build.answers.documents
-        tables = [table.where(answered[table.document]) for table in given.tables]
+        tables = [table.in_documents(answered) for table in given.tables]
         edits = self._build.answers.edits(given.shard, self._build.stop_words)
         return self._build.judge(given._replace(tables=tables)).examples(edits)
 
-    def combine(self, parts: Sequence[list[Example]]) -> Lessons:
+    def combine(self, results: Sequence[list[Example]]) -> Lessons:
         build = self._build
         return lessons_from(
-            list(chain(*parts)), build.answers.digest, build.lessons.reliabilities, len(build.runs)
+            list(chain(*results)), build.answers.digest, build.lessons.reliabilities, len(build.runs)
         )

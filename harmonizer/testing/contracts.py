@@ -119,8 +119,8 @@ def _read(content: bytes, format: Format | None) -> Annotations:
 
 def _require_the_spans(found: Annotations, format: Format) -> None:
     spans, wanted = (
-        [replace(span, concepts=()) if Loss.CONCEPTS in format.lacks else span for span in layer]
-        for layer in (found, _awkward())
+        [replace(span, concepts=()) if Loss.CONCEPTS in format.lacks else span for span in annotations]
+        for annotations in (found, _awkward())
     )
     require(spans == wanted, f"It reads {spans}, where it wrote {wanted}. Is `lacks` complete?")
     if Loss.EMPTY_DOCUMENTS not in format.lacks:
@@ -253,7 +253,7 @@ def _sample_input(role: Role, round: SampleRound, run: Run) -> object:
 
 
 def _analysed(analyser: Analyser, round: SampleRound) -> tuple[Analysis, bytes]:
-    """As on a server, where each part is stored before they are combined."""
+    """As on a server, where each task's result is stored before they are combined."""
     pairs = zip(analyser.inputs, cycle(round.runs))
     values = {input.name: _sample_input(input.role, round, run) for input, run in pairs}
     step = Analysing(analyser, Inputs(values, output=(output := io.BytesIO())))

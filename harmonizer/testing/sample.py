@@ -36,14 +36,14 @@ def sample_round(documents: int = 60, shard_size: int = SHARD_SIZE) -> SampleRou
         (Document(str(n), text, (Section(0, len(text)),)) for n, text in enumerate([*texts, ""], start=1)),
         shard_size=shard_size,
     )
-    pairs = [pair for own in found for pair in own]
+    pairs = [pair for in_document in found for pair in in_document]
     runs = [
         Run(team, "run", annotate(corpus, _with_mistakes(pairs, rate, chance)))
         for team, rate in _ERROR_RATES.items()
     ]
     gold, split = annotate(corpus, [name for name, _ in pairs]), documents * 2 // 3
     train, test = (
-        only_documents(gold, mask_of(corpus, part)) for part in (range(split), range(split, documents))
+        only_documents(gold, mask_of(corpus, rows)) for rows in (range(split), range(split, documents))
     )
     return SampleRound(corpus, runs, train, test)
 

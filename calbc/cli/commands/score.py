@@ -14,7 +14,7 @@ from harmonizer.core.references import require_stated_documents
 from harmonizer.core.renaming import with_shared_groups
 from harmonizer.metrics.shared.metric import DEFAULT_METRICS, METRICS
 from harmonizer.metrics.shared.scores import ALL_GROUPS
-from harmonizer.pipeline.report import Scoring
+from harmonizer.pipeline.scoring import Scoring
 
 
 @dataclass(kw_only=True)

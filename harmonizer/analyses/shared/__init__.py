@@ -1,1 +1,1 @@
-"""What an analysis is, and the parts that several of them use."""
+"""What an analysis is, and what several of them use."""

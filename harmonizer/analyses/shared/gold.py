@@ -9,7 +9,7 @@ from harmonizer.core.annotations import Annotations
 from harmonizer.core.corpus import Progress, no_progress
 from harmonizer.core.references import counted_groups
 from harmonizer.core.renaming import with_shared_groups
-from harmonizer.metrics.shared.scores import Report, Score, comparisons_of, reports_of, totals
+from harmonizer.metrics.shared.scores import Score, comparisons_of, reports_of, totals
 
 MERGED = "merged"
 
@@ -31,16 +31,6 @@ def named_gold(gold: Golds) -> dict[str, Annotations]:
     return {other if name == MERGED else name: layer for name, layer in gold.items()}
 
 
-def reports(
-    layers: Mapping[str, Annotations],
-    reference: Annotations,
-    stop_words: Collection[str] | None,
-    progress: Progress = no_progress,
-) -> dict[str, Report]:
-    """What `score` gives for each layer, with each shard loaded and tokenised once."""
-    return reports_of(comparisons_of(layers, reference, stop_words), progress)
-
-
 def scores_on_gold(
     layers: Mapping[str, Annotations],
     gold: Mapping[str, Annotations],
@@ -50,7 +40,7 @@ def scores_on_gold(
     shared = iter(with_shared_groups([*layers.values(), *gold.values()]))
     layers, gold = {name: next(shared) for name in layers}, {name: next(shared) for name in gold}
     scored: dict[str, Mapping[str, Iterable[Score]]] = {
-        name: reports(layers, truth, stop_words, progress) for name, truth in gold.items()
+        name: reports_of(comparisons_of(layers, truth, stop_words), progress) for name, truth in gold.items()
     }
     if len(gold) > 1:
         groups = {group for truth in gold.values() for group in counted_groups(truth, layers.values())}

@@ -9,11 +9,9 @@ from harmonizer.core.annotations import Annotations
 from harmonizer.core.corpus import Shard
 from harmonizer.core.records import CountsRecord
 from harmonizer.core.spans import Spans
-from harmonizer.metrics.shared.scores import ALL_GROUPS, Score, count_matches, ratio, totals
+from harmonizer.metrics.shared.scores import ALL_GROUPS, Score, added, count_matches, ratio, totals
 
 BOUNDARIES = "boundaries"
-
-
 EDGE_MATCHES = ("exact", "nested")
 
 
@@ -22,17 +20,13 @@ def with_share(score: Score) -> dict[str, Any]:
     return {**score.as_dict(), "covered_share": ratio(score.covered, score.reference)}
 
 
-def groups_in(layers: Mapping[str, Annotations]) -> set[str]:
-    return {group for layer in layers.values() for group in layer.counts}
-
-
 def too_few(layers: Mapping[str, Annotations]) -> tuple[str, ...]:
     return ("There is only one run, so there are no pairs.",) if len(layers) < 2 else ()
 
 
 class Pairs:
     def __init__(self) -> None:
-        self._counts = defaultdict[tuple[str, str], dict[tuple[str, str], Score]](dict)
+        self._counts = defaultdict[tuple[str, str], list[Score]](list)
 
     def add(self, shard: Shard, layers: Mapping[str, Annotations], tables: Mapping[str, Spans]) -> None:
         """Each pair is compared in the documents that both saw."""
@@ -48,18 +42,13 @@ class Pairs:
                 self.add_counts(one, other, counts)
 
     def add_counts(self, one: str, other: str, counts: Iterable[Score]) -> None:
-        sums = self._counts[one, other]
-        for part in counts:
-            key = part.group, part.match
-            sums[key] = part + sums.get(key, Score(*key))
+        self._counts[one, other] = added([*self._counts[one, other], *counts])
 
     def as_json(self) -> list[tuple[str, str, list[CountsRecord]]]:
-        return [(*names, [s.counts() for s in sums.values()]) for names, sums in self._counts.items()]
+        return [(*names, [s.counts() for s in sums]) for names, sums in self._counts.items()]
 
     def scores(self, groups: Collection[str]) -> Iterator[tuple[dict[str, str], Score]]:
         for (one, other), sums in self._counts.items():
-            boundaries = [
-                s for s in totals(sums.values(), [BOUNDARIES], EDGE_MATCHES) if s.group != ALL_GROUPS
-            ]
-            for score in (*totals(sums.values(), groups, EDGE_MATCHES), *boundaries):
+            boundaries = [s for s in totals(sums, [BOUNDARIES], EDGE_MATCHES) if s.group != ALL_GROUPS]
+            for score in (*totals(sums, groups, EDGE_MATCHES), *boundaries):
                 yield {"reference_run": one, "evaluated_run": other}, score

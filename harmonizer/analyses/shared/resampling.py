@@ -130,7 +130,8 @@ class ResamplingAnalyser(ShardedAnalyser):
         comparisons = comparisons_of(
             dict(enumerate(runs)), reference, given.stated_stop_words, self.whole_corpus, matches
         )
-        return count_documents(shard, *comparisons.values())
+        first, *others = comparisons.values()
+        return tallies_of(first, list(match_each([first, *others], shard))) if first.has_scored(shard) else []
 
 
 def _documents_with_spans(counts: Ints, documents: Ints) -> int:
@@ -148,24 +149,15 @@ def few_documents(tallies: Iterable[Tally]) -> tuple[str, ...]:
     )
 
 
-def count_documents(shard: Shard, *comparisons: Comparison) -> list[Tally]:
-    """One shard's tallies, for runs that are compared with one reference. They survive JSON."""
-    if not comparisons[0].has_scored(shard):
-        return []
-    return tallies_of(comparisons[0], list(match_each(comparisons, shard)))
-
-
 def tallies_of(comparison: Comparison, runs: Sequence[Matched]) -> list[Tally]:
-    """The same, for a caller that has matched the shard already."""
+    """One shard's tallies, for runs that are compared with one reference. They survive JSON."""
     shard, groups = runs[0].shard, comparison.groups
     scored = comparison.scored[shard.numbers]
 
     def by_document(spans: Spans, rows: Ints | None) -> Ints:
         chosen = slice(None) if rows is None else rows
-        group = ints(groups.index(name) if name in groups else 0 for name in spans.groups)[
-            spans.group[chosen]
-        ]
-        cell = (spans.document[chosen] - shard.first) * len(groups) + group
+        number = ints(groups.index(name) if name in groups else 0 for name in spans.groups)
+        cell = (spans.document[chosen] - shard.first) * len(groups) + number[spans.group[chosen]]
         table = np.bincount(cell, minlength=len(scored) * len(groups)).reshape(len(scored), len(groups))
         return table[scored].T
 
@@ -176,8 +168,8 @@ def tallies_of(comparison: Comparison, runs: Sequence[Matched]) -> list[Tally]:
             reference = wanted if found.reference is None else by_document(matched.reference, found.reference)
             submitted = given if found.submitted is None else by_document(matched.run, found.submitted)
             agreement = by_document(matched.reference, found.agreement)
-            for group, *own in zip(groups, reference + submitted, agreement, strict=True):
-                columns[group, match] += own
+            for group, *pair in zip(groups, reference + submitted, agreement, strict=True):
+                columns[group, match] += pair
             if match in comparison.macro_matches and groups:
                 averages = [comparison.averages_false_positives(group, match) for group in groups]
                 moved = submitted * np.array(averages)[:, None]
@@ -205,21 +197,21 @@ def summed(tallies: Iterable[Tally]) -> Iterator[tuple[str, str, Ints, Ints]]:
     """For each group and match, in the order of a report: the distinct counts, and their documents."""
     found = defaultdict[tuple[str, str], list[tuple[Ints, Ints]]](list)
 
-    def total(parts: list[tuple[Ints, Ints]]) -> tuple[Ints, Ints]:
-        return _distinct(*map(np.concatenate, zip(*parts, strict=True)))
+    def total(batches: list[tuple[Ints, Ints]]) -> tuple[Ints, Ints]:
+        return _distinct(*map(np.concatenate, zip(*batches, strict=True)))
 
     for group, match, counts, documents in tallies:
-        parts, numbers = found[group, match], np.array(documents, ndmin=1)
-        parts.append((np.array(counts).reshape(len(numbers), -1), numbers))
-        if len(parts) > _UNSUMMED:
-            parts[:] = [total(parts)]
+        batches, numbers = found[group, match], np.array(documents, ndmin=1)
+        batches.append((np.array(counts).reshape(len(numbers), -1), numbers))
+        if len(batches) > _UNSUMMED:
+            batches[:] = [total(batches)]
     # The sort is stable, so the metrics stay in the order in which they were counted.
     for key in sorted(found, key=lambda key: (key[0] == ALL_GROUPS, key[0])):
         yield *key, *total(found[key])
 
 
-def _divided(part: Floats | Ints, whole: Floats | Ints) -> Floats:
-    return np.asarray(part / np.where(whole > 0, whole, np.nan))
+def _divided(count: Floats | Ints, whole: Floats | Ints) -> Floats:
+    return np.asarray(count / np.where(whole > 0, whole, np.nan))
 
 
 def f1_of(sums: Floats | Ints) -> Floats:

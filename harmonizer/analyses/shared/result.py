@@ -5,14 +5,11 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from harmonizer.core.annotations import Annotations
-from harmonizer.core.corpus import Shard
 from harmonizer.core.problems import refusal
 from harmonizer.core.records import AnalysisRecord, read_record
 from harmonizer.core.renaming import with_shared_groups
 from harmonizer.core.runs import Run, in_order
 from harmonizer.core.signature import digest_of, signature, trim_setting
-from harmonizer.core.spans import Spans
-from harmonizer.core.trimming import trim_spans
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -73,8 +70,3 @@ def named(layers: Layers) -> dict[str, Annotations]:
 def signed(inputs: Iterable[Annotations], stop_words: Collection[str], /, **settings: object) -> str:
     digests = [(layer.corpus.digest, layer.digest) for layer in inputs]
     return signature({"inputs": digest_of(digests)}, {"trim": trim_setting(stop_words), **settings})
-
-
-def bare_table(shard: Shard, layer: Annotations, stop_words: Collection[str]) -> Spans:
-    """The layer's spans in the shard, trimmed, without their concepts and teams."""
-    return trim_spans(shard, layer.mentions.bare(shard.index), stop_words)

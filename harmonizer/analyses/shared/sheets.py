@@ -70,8 +70,8 @@ def sheets(analysis: Analysis) -> Iterator[Sheet]:
         rows, facets = analysis.tables.get(layout.table, []), layout.facets.split()
         if not rows and layout.if_empty:
             yield Sheet(layout, {}, [])
-        for values, own in _by(rows, facets).items():
-            yield Sheet(layout, dict(zip(facets, values, strict=True)), own)
+        for values, matching in _by(rows, facets).items():
+            yield Sheet(layout, dict(zip(facets, values, strict=True)), matching)
 
 
 def _layouts(analysis: Analysis) -> Sequence[Layout]:

@@ -12,16 +12,16 @@ class TextTally:
     def __init__(self, keys: Sequence[str], counts: Sequence[str]) -> None:
         self._keys, self._counts = list(keys), list(counts)
         self._schema = pa.schema(dict.fromkeys(keys, pa.large_string()) | dict.fromkeys(counts, pa.int64()))
-        self._parts = [self._schema.empty_table()]
+        self._batches = [self._schema.empty_table()]
 
     def add(self, *columns: Any) -> None:
-        self._parts.append(self._summed(pa.table(list(columns), schema=self._schema)))
-        # The parts are summed only when the new rows outnumber the old, so that the total work stays linear.
-        if sum(map(len, self._parts[1:])) > len(self._parts[0]):
-            self._parts = [self.table()]
+        self._batches.append(self._summed(pa.table(list(columns), schema=self._schema)))
+        # Summing only when the new rows outnumber the old keeps the total work linear.
+        if sum(map(len, self._batches[1:])) > len(self._batches[0]):
+            self._batches = [self.table()]
 
     def table(self) -> pa.Table:
-        return self._summed(pa.concat_tables(self._parts))
+        return self._summed(pa.concat_tables(self._batches))
 
     def _summed(self, table: pa.Table) -> pa.Table:
         sums = table.group_by(self._keys, use_threads=False).aggregate([(n, "sum") for n in self._counts])

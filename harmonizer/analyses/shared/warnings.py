@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from statistics import median
 from typing import Any
 
+from harmonizer.core.annotations import groups_of
 from harmonizer.core.runs import Run
 from harmonizer.metrics.shared.scores import ALL_GROUPS
 
@@ -13,7 +14,7 @@ _SHARE_OF_A_RUN = 0.1
 
 def nearly_empty(counts: Mapping[str, int], runs: Sequence[Run]) -> Iterator[dict[str, str]]:
     """The groups in which the silver standard has under a tenth of the spans of the median run."""
-    for group in sorted({group for run in runs for group in run.annotations.counts}):
+    for group in groups_of(run.annotations for run in runs):
         entered = [run for run in runs if group in run.annotations.counts]
         usual, spans = median(run.annotations.counts[group] for run in entered), counts.get(group, 0)
         if spans < _SHARE_OF_A_RUN * usual:

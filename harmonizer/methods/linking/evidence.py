@@ -72,10 +72,13 @@ class Evidence:
             self._looked_up(knowledge.corpus_names),
             self._looked_up(knowledge.gold_names),
         ]
-        span, concept = joined(own.span for own in self._claims), joined(own.concept for own in self._claims)
+        span, concept = (
+            joined(claims.span for claims in self._claims),
+            joined(claims.concept for claims in self._claims),
+        )
         firsts, option = distinct_rows(span, concept)
         self.span, self.concept = span[firsts], concept[firsts]
-        self._options = np.split(option, np.cumsum([len(own.span) for own in self._claims])[:-1])
+        self._options = np.split(option, np.cumsum([len(claims.span) for claims in self._claims])[:-1])
         self.option_of_vote = self._options[0]
         self._rivalry = kinds_of_rows(self.span, votes.concepts.namespaces()[self.concept])
 
@@ -94,8 +97,8 @@ class Evidence:
 
     def _for_and_against(self, option: Ints, strength: Floats) -> tuple[Floats, Floats]:
         """Only a concept of the same terminology speaks against another."""
-        own = np.bincount(option, strength, minlength=len(self.span)).astype(np.float64)
-        return own, (np.bincount(self._rivalry, own)[self._rivalry] - own).clip(0, 1)
+        support = np.bincount(option, strength, minlength=len(self.span)).astype(np.float64)
+        return support, (np.bincount(self._rivalry, support)[self._rivalry] - support).clip(0, 1)
 
     def _terminology_usage(self) -> Floats:
         spans, names = self.votes.spans, self.votes.concepts.names
@@ -133,8 +136,8 @@ class Evidence:
         yield ints(name in known for name in votes.concepts.names)[self.concept].astype(np.float64)
         for run in range(self._runs):
             for is_exact in (True, False):
-                own = (votes.run == run) & (votes.is_exact == is_exact)
-                yield from self._for_and_against(self.option_of_vote[own], votes.strength[own])
+                is_cast = (votes.run == run) & (votes.is_exact == is_exact)
+                yield from self._for_and_against(self.option_of_vote[is_cast], votes.strength[is_cast])
 
 
 def _passed_on(claims: _Claims, source: Ints, target: Ints) -> _Claims:

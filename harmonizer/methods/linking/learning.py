@@ -6,10 +6,9 @@ from dataclasses import replace
 
 import numpy as np
 
+from harmonizer.core.annotations import covered_by_any
 from harmonizer.core.arrays import Floats, Ints, Mask, distinct_rows, kinds_of_rows, numbered
-from harmonizer.core.corpus import Shard
 from harmonizer.core.spans import Spans
-from harmonizer.core.trimming import trim_spans
 from harmonizer.methods.linking.evidence import Evidence, Knowledge, Lexicon
 from harmonizer.methods.linking.linker import Linker
 from harmonizer.methods.linking.votes import ConceptVotes, namespace_of
@@ -34,10 +33,8 @@ class _Names:
     """For each group and name, the documents that have it, and in how many of them each concept is meant."""
 
     def __init__(self) -> None:
-        self._documents, self._meant = (
-            Counter[tuple[str, str]](),
-            defaultdict[tuple[str, str], Counter[str]](Counter),
-        )
+        self._documents = Counter[tuple[str, str]]()
+        self._meant = defaultdict[tuple[str, str], Counter[str]](Counter)
 
     def add(self, votes: ConceptVotes) -> None:
         spans, (code, texts), rows = votes.spans, votes.texts, np.flatnonzero(votes.is_exact)
@@ -74,9 +71,9 @@ class _Names:
                 counts[group][namespace_of(concept)] += share
         return {
             group: {
-                name: round(count / max(*own.values(), 1), _DIGITS) for name, count in sorted(own.items())
+                name: round(count / max(*usage.values(), 1), _DIGITS) for name, count in sorted(usage.items())
             }
-            for group, own in sorted(counts.items())
+            for group, usage in sorted(counts.items())
         }
 
 
@@ -90,18 +87,10 @@ def learn_linker(training: Training, decide: Decide) -> Linker:
     return _trained(linker, training, decide) if training.gold else linker
 
 
-def _shards(training: Training, documents: Mask) -> Iterator[ShardRuns]:
-    for shard in training.runs[0].annotations.corpus.shards():
-        if documents[shard.numbers].any():
-            tables = (run.annotations.tables[shard.index] for run in training.runs)
-            trimmed = [trim_spans(shard, t.where(documents[t.document]), training.stop_words) for t in tables]
-            yield ShardRuns(shard.only(documents), training.runs, trimmed, Counter())
-
-
 def _from_runs(training: Training) -> Knowledge:
     names, team = _Names(), numbered(run.team for run in training.runs)[0]
     tallies = defaultdict[str, Floats](lambda: np.zeros((3, len(team))))
-    for given in _shards(training, sampled_documents(training.runs[0].annotations.corpus)):
+    for given in training.shards(sampled_documents(training.runs[0].annotations.corpus)):
         linked = Spans.stacked([table.bare().take(np.unique(table.concepts.span)) for table in given.tables])
         names.add(votes := ConceptVotes(given.shard, linked.merged(), given.tables))
         for group, tally in _agreement(votes, team):
@@ -122,9 +111,10 @@ def _agreement(votes: ConceptVotes, team: Ints) -> Iterator[tuple[str, Floats]]:
     is_judged = has_other_team(kinds_of_rows(span, votes.concepts.namespaces()[concept]))
     is_confirmed, group = has_other_team(kinds_of_rows(span, concept)), votes.spans.group[span]
     for number in np.unique(group).tolist():
-        own = group == number
+        in_group = group == number
         counts = [
-            np.bincount(run[rows], minlength=len(team)) for rows in (own, own & is_judged, own & is_confirmed)
+            np.bincount(run[rows], minlength=len(team))
+            for rows in (in_group, in_group & is_judged, in_group & is_confirmed)
         ]
         yield votes.spans.groups[number], np.array(counts, np.float64)
 
@@ -137,23 +127,16 @@ def _weights(tally: Floats, team: Ints) -> list[float]:
     return list((weights / weights.max()).round(_DIGITS).tolist())
 
 
-def _gold_votes(shard: Shard, spans: Spans | None, training: Training) -> ConceptVotes:
-    """The gold's concepts, for these spans or else for its own."""
-    truth = Spans.stacked([layer.tables[shard.index] for layer in training.gold]).merged()
-    truth = trim_spans(shard, truth, training.stop_words)
-    return ConceptVotes(shard, truth if spans is None else spans, [truth])
-
-
 def _trained(linker: Linker, training: Training, decide: Decide) -> Linker:
-    judged = np.any([layer.covered for layer in training.gold], axis=0)
-    decided = [(given, decide(given)) for given in _shards(training, judged)]
-    truths = [_gold_votes(given.shard, None, training) for given, _ in decided]
+    judged = covered_by_any(training.gold)
+    shards = [given._replace(shard=given.shard.only(judged)) for given in training.shards(judged)]
+    decided = [(given, decide(given), training.gold_spans(given.shard)) for given in shards]
 
     def with_gold(left_out: int | None) -> Knowledge:
         names = _Names()
-        for truth in truths:
-            spans = truth.spans.where(truth.spans.document % _FOLDS != left_out)
-            names.add(ConceptVotes(truth.shard, spans, [spans]))
+        for given, _, truth in decided:
+            spans = truth.where(truth.document % _FOLDS != left_out)
+            names.add(ConceptVotes(given.shard, spans, [spans]))
         namespaces = {**linker.knowledge.namespaces, **names.namespaces()}
         return linker.knowledge._replace(gold_names=names.lexicon(), namespaces=namespaces)
 
@@ -161,19 +144,18 @@ def _trained(linker: Linker, training: Training, decide: Decide) -> Linker:
     # The gold's names must not come from the document that is judged, or they would seem always right.
     for fold in range(_FOLDS):
         knowledge = with_gold(fold)
-        for given, spans in decided:
-            is_judged = [g.covered[spans.document] & spans.is_in_groups(g.counts) for g in training.gold]
-            own = spans.where(np.any(is_judged, axis=0) & (spans.document % _FOLDS == fold))
-            if len(own := own.in_groups(whole.gold_names)):
-                examples.append(_examples(given, own, knowledge, training))
+        for given, spans, truth in decided:
+            in_fold = spans.where(training.is_judged(spans) & (spans.document % _FOLDS == fold))
+            if len(in_fold := in_fold.in_groups(whole.gold_names)):
+                examples.append(_examples(given, in_fold, knowledge, truth))
     return replace(linker, knowledge=whole, trained=_fitted(examples))
 
 
 def _examples(
-    given: ShardRuns, spans: Spans, knowledge: Knowledge, training: Training
+    given: ShardRuns, spans: Spans, knowledge: Knowledge, gold: Spans
 ) -> tuple[Floats, Mask, list[str]]:
     """The measures of each option, whether the gold has it, and its group."""
-    votes, truth = ConceptVotes(given.shard, spans, given.tables), _gold_votes(given.shard, spans, training)
+    votes, truth = ConceptVotes(given.shard, spans, given.tables), ConceptVotes(given.shard, spans, [gold])
     evidence = Evidence(given, votes, knowledge)
     rows = np.column_stack(list(evidence.measures()))
     exact = zip(truth.span[truth.is_exact].tolist(), truth.concept[truth.is_exact].tolist(), strict=True)
@@ -184,7 +166,7 @@ def _examples(
 
 
 def _fitted(examples: Iterable[tuple[Floats, Mask, list[str]]]) -> Mapping[str, list[float]]:
-    """Each group's coefficients are the common ones, plus a part that all share, plus a part of its own."""
+    """Each group's coefficients are the common ones, plus some that all share, plus some of its own."""
     if not (examples := list(examples)):
         return {}
     rows, is_right, group = (np.concatenate(column) for column in zip(*examples, strict=True))
@@ -195,8 +177,5 @@ def _fitted(examples: Iterable[tuple[Floats, Mask, list[str]]]) -> Mapping[str, 
         return {}
     common = np.pad(COMMON, (0, rows.shape[1] - len(COMMON)))
     design = np.hstack([rows, *(rows * (group == name)[:, None] for name in groups)])
-    parts = fit_logistic(design * _SCALE, is_right, rows @ common).reshape(len(groups) + 1, -1) * _SCALE
-    return {
-        name: (common + parts[0] + own).round(_DIGITS).tolist()
-        for name, own in zip(groups, parts[1:], strict=True)
-    }
+    fitted = fit_logistic(design * _SCALE, is_right, rows @ common).reshape(len(groups) + 1, -1) * _SCALE
+    return dict(zip(groups, (common + fitted[0] + fitted[1:]).round(_DIGITS).tolist(), strict=True))

@@ -38,10 +38,9 @@ class Linker:
 
     @staticmethod
     def from_dict(stored: Mapping[str, Any], runs: int) -> "Linker":
-        """Raises `ValueError` or `KeyError` if the parts do not fit together."""
-        weights, trained = (
-            read_record(dict[str, list[float]], stored[key]) for key in ("weights", "trained")
-        )
+        """Raises `ValueError` or `KeyError` if it is damaged."""
+        weights = read_record(dict[str, list[float]], stored["weights"])
+        trained = read_record(dict[str, list[float]], stored["trained"])
         corpus_names, gold_names = (
             read_record(dict[str, dict[str, dict[str, float]]], stored[key])
             for key in ("corpus_names", "gold_names")
@@ -71,7 +70,7 @@ class Linker:
         best = order[first_of_each(span[order])]
         best = best[chance[best].round(_DIGITS) >= LEAST_CONFIDENCE]
         team = numbered(run.team for run in given.runs)[0][votes.run]
-        is_chosen = _with_other_parts(evidence, team, best)
+        is_chosen = _with_other_members(evidence, team, best)
         teams = _teams(evidence.option_of_vote, team, len(span))
         chosen, others = np.flatnonzero(is_chosen), np.flatnonzero(~is_chosen & (teams > 0))
         note, notes = numbered(
@@ -101,7 +100,7 @@ def _teams(option: Ints, team: Ints, options: int) -> Ints:
     return np.bincount(option[distinct_rows(option, team)[0]], minlength=options)
 
 
-def _with_other_parts(evidence: Evidence, team: Ints, best: Ints) -> Mask:
+def _with_other_members(evidence: Evidence, team: Ints, best: Ints) -> Mask:
     """The best options, and the concepts that make a composite with them.
 
     Those are given along with the best one, for the very span and from the same terminology. One team is

@@ -13,7 +13,7 @@ from harmonizer.core.namespaces import with_standard_concepts
 from harmonizer.core.spans import Spans
 from harmonizer.metrics.shared.overlaps import Overlaps
 
-# What joins the parts of a composite mention, such as "BRCA1/2" or "breast and ovarian cancer".
+# What joins the members of a composite mention, such as "BRCA1/2" or "breast and ovarian cancer".
 _COORDINATION = re.compile(r"[/,&+]|\b(?:and|or|to)\b|\d-\d")
 
 
@@ -49,7 +49,7 @@ class ConceptVotes:
         self.shard, self.spans, self.concepts = shard, spans, ConceptList()
         found = [self._of_table(table) for table in tables]
         self.span, self.concept, is_exact = (joined(column) for column in zip(*found, strict=True))
-        self.run = np.repeat(np.arange(len(tables)), [len(own[0]) for own in found])
+        self.run = np.repeat(np.arange(len(tables)), [len(votes[0]) for votes in found])
         self.is_exact: Mask = is_exact.astype(bool)
 
     def _of_table(self, table: Spans) -> tuple[Ints, Ints, Ints]:
@@ -82,6 +82,6 @@ class ConceptVotes:
 
     @cached_property
     def strength(self) -> Floats:
-        """A run that lists alternatives divides its vote among them, unless they are a composite's parts."""
+        """A run that lists alternatives divides its vote among them, unless they make a composite."""
         alternatives = np.bincount(self.ballot)[self.ballot]
         return np.where(self.is_coordinated[self.span] & self.is_exact, 1.0, 1 / alternatives)

@@ -33,7 +33,7 @@ def can_admit_any(runs: Iterable[Run]) -> bool:
 
 
 @contextmanager
-def naming_runs_set_aside(runs: Sequence[Run]) -> Iterator[None]:
+def explain_runs_set_aside(runs: Sequence[Run]) -> Iterator[None]:
     """A refusal for want of runs would make no sense without those that screening took away."""
     try:
         yield

@@ -12,7 +12,7 @@ from harmonizer.core.arrays import Floats, ints
 from harmonizer.core.corpus import Progress
 from harmonizer.core.load import load_by_document
 from harmonizer.core.runs import Run
-from harmonizer.core.trimming import trim_spans
+from harmonizer.core.trimming import bare_table
 from harmonizer.methods.shared.agreement import FEWEST_SPANS
 
 TOO_MANY, TOO_LONG = "too-many", "too-long"
@@ -59,10 +59,10 @@ def measure(
     """The sizes by group and run, and the runs whose spans lie too thick to be compared with any others."""
     sums = defaultdict[tuple[str, int], Floats](lambda: np.zeros(3))
     text, overload = [0] * len(runs), np.zeros(len(runs))
-    for shard in common_corpus([run.annotations for run in runs]).shards(progress):
+    for shard in common_corpus(run.annotations for run in runs).shards(progress):
         lengths = ints(map(len, shard.texts))
         for number, run in enumerate(runs):
-            spans = trim_spans(shard, run.annotations.mentions.bare(shard.index), stop_words)
+            spans = bare_table(shard, run.annotations, stop_words)
             text[number] += int(lengths[run.annotations.seen[shard.numbers]].sum())
             # By document, so that a large corpus cannot hide a pile.
             load = load_by_document(spans, range(shard.first, shard.numbers.stop))

@@ -42,10 +42,10 @@ def _unseen_gap(run: Run, runs: Sequence[Run]) -> int:
     return 1 if is_scattered else int(min(gaps[in_stretch], default=0))
 
 
-def _mentions_by_document(layer: Annotations, groups: Collection[str]) -> Ints:
-    mentions = np.zeros(len(layer.corpus), np.int64)
-    for index in range(len(layer.tables)):
-        spans = layer.mentions.bare(index)
+def _mentions_by_document(annotations: Annotations, groups: Collection[str]) -> Ints:
+    mentions = np.zeros(len(annotations.corpus), np.int64)
+    for index in range(len(annotations.tables)):
+        spans = annotations.mentions.bare(index)
         np.add.at(mentions, spans.document[spans.is_in_groups(groups)], 1)
     return mentions
 

@@ -1,1 +1,1 @@
-"""What a method is, and the parts that several of them use."""
+"""What a method is, and what several of them use."""

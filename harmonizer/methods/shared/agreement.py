@@ -86,11 +86,11 @@ class Agreement:
 
     def copies(self) -> Iterator[Copy]:
         entered = self.counts > 0
-        own = {team: entered & (self.team == team) for team in np.unique(self.team[entered]).tolist()}
+        runs_of = {team: entered & (self.team == team) for team in np.unique(self.team[entered]).tolist()}
         # For each team, 1 where it proposes the spans, and -1 where it saw them and does not.
         verdicts = {
             team: 2 * self.patterns[:, runs].any(axis=1).astype(np.int8) - self.seen[:, runs].any(axis=1)
-            for team, runs in own.items()
+            for team, runs in runs_of.items()
         }
         balance = np.sum(list(verdicts.values()), axis=0)
         is_pair = (self.f1 >= _ALIKE) & (self.team[:, None] != self.team)
@@ -100,10 +100,8 @@ class Agreement:
             is_rejected = balance - verdicts[self.team[one]] - verdicts[self.team[other]] < 0
             disputed = np.where(is_rejected & self.seen[:, one] & self.seen[:, other], self.spans, 0)
             has = self.patterns[:, one], self.patterns[:, other]
-            fewest, shared = (
-                min(disputed[has[0]].sum(), disputed[has[1]].sum()),
-                disputed[has[0] & has[1]].sum(),
-            )
+            fewest = min(disputed[has[0]].sum(), disputed[has[1]].sum())
+            shared = disputed[has[0] & has[1]].sum()
             f1 = float(self.f1[one, other])
             if shared >= least * fewest if fewest >= FEWEST_SPANS else f1 >= _ALL_BUT_EQUAL:
                 yield Copy(one, other, f1, int(fewest), int(shared))
@@ -124,11 +122,11 @@ def sampled_documents(corpus: Corpus) -> Mask:
 def agreements(
     runs: Sequence[Run], stop_words: Collection[str], progress: Progress = no_progress
 ) -> dict[str, Agreement]:
-    corpus = common_corpus([run.annotations for run in runs])
+    corpus = common_corpus(run.annotations for run in runs)
     sample, tallies = sampled_documents(corpus), defaultdict[str, Counter[bytes]](Counter)
     for shard in corpus.shards(progress):
         tables = [run.annotations.mentions.bare(shard.index) for run in runs]
-        tables = [trim_spans(shard, table.where(sample[table.document]), stop_words) for table in tables]
+        tables = [trim_spans(shard, table.in_documents(sample), stop_words) for table in tables]
         candidates = Candidates(shard, runs, tables)
         # Each of the three implies the one before, so their sum is the stance.
         stances = candidates.seen.astype(np.int8) + (candidates.relation != NONE) + candidates.proposed

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from harmonizer.core.annotations import groups_of
 from harmonizer.core.arrays import Ints, Mask
 from harmonizer.core.corpus import Shard
 from harmonizer.core.runs import Run
@@ -41,7 +42,7 @@ def coverage_of(runs: Sequence[Run], fewest_teams: Callable[[int], int]) -> Cove
         return _teams_that_saw(entered) >= fewest_teams(len({run.team for run in entered}))
 
     by_group, density = dict[str, Mask](), dict[str, float]()
-    for group in sorted({group for run in runs for group in run.annotations.counts}):
+    for group in groups_of(run.annotations for run in runs):
         entered = [run for run in runs if group in run.annotations.counts]
         by_group[group] = seen_by_enough(entered)
         spans = sum(run.annotations.counts[group] for run in entered)

@@ -5,8 +5,9 @@ from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from harmonizer.core.annotations import Annotations, common_corpus, count_spans
+from harmonizer.core.annotations import Annotations, common_corpus
 from harmonizer.core.corpus import Shard
+from harmonizer.core.layers import count_items
 from harmonizer.core.plugin import blaming
 from harmonizer.core.problems import refusal
 from harmonizer.core.records import ListedRun, Manifest
@@ -15,7 +16,7 @@ from harmonizer.core.signature import VERSION, digest_of, trim_setting
 from harmonizer.core.spans import Spans
 from harmonizer.core.trimming import trim_spans
 from harmonizer.formats.base.trimming_record import as_silver
-from harmonizer.methods.screening import naming_runs_set_aside, screened
+from harmonizer.methods.screening import explain_runs_set_aside, screened
 from harmonizer.methods.shared.coverage import coverage_of
 from harmonizer.methods.shared.method import Method, ShardRuns, Training
 from harmonizer.methods.shared.model import Model, prepared
@@ -43,7 +44,7 @@ class Harmonization:
         if isinstance(method, Model):
             runs = with_common_labels(runs, method.training.get("groups", ()))
         self._listed = screened(runs, stop_words=stop_words)
-        with naming_runs_set_aside(self._listed):
+        with explain_runs_set_aside(self._listed):
             self._prepare(method, stop_words)
         self.coverage = coverage_of(self.runs, self.model.method.fewest_teams)
 
@@ -79,12 +80,12 @@ class Harmonization:
         """The shard's silver spans, and counts of what the method had to ignore."""
         spans = self.spans(given := self.given(shard))
         # An expert's answer on one span does not make a document whole.
-        return spans.where(self.coverage.documents[spans.document]), +given.losses
+        return spans.in_documents(self.coverage.documents), +given.losses
 
     def annotations(self) -> Annotations:
         """The whole silver standard, in memory."""
         tables = [self.apply(shard)[0] for shard in self.corpus.shards()]
-        return self.result(tables, count_spans(tables), Counter()).annotations
+        return self.result(tables, count_items(tables), Counter()).annotations
 
     def result(
         self, tables: Sequence[Spans], counts: Mapping[str, int], losses: Counter[str]

@@ -2,18 +2,21 @@
 
 from abc import abstractmethod
 from collections import Counter
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Annotated, Any, ClassVar, Generic, NamedTuple, TypeVar, cast
 
+import numpy as np
 from pydantic import Field
 
-from harmonizer.core.annotations import Annotations
+from harmonizer.core.annotations import Annotations, groups_of
+from harmonizer.core.arrays import Mask
 from harmonizer.core.corpus import Progress, Shard, no_progress
 from harmonizer.core.plugin import Choices, Option, Plugin
 from harmonizer.core.registry import Registry
 from harmonizer.core.runs import Run
 from harmonizer.core.spans import Spans
+from harmonizer.core.trimming import trim_spans
 from harmonizer.methods.shared.reliability import Reliabilities, learn_reliabilities
 
 DEFAULT_METHOD = "consensus"
@@ -39,7 +42,24 @@ class Training:
     @property
     def groups(self) -> list[str]:
         """The groups that the gold annotates."""
-        return sorted({group for layer in self.gold for group in layer.counts})
+        return groups_of(self.gold)
+
+    def shards(self, documents: Mask) -> Iterator["ShardRuns"]:
+        """The runs' spans in these documents."""
+        for shard in self.runs[0].annotations.corpus.shards_with(documents):
+            tables = (run.annotations.tables[shard.index].in_documents(documents) for run in self.runs)
+            trimmed = [trim_spans(shard, table, self.stop_words) for table in tables]
+            yield ShardRuns(shard, self.runs, trimmed, Counter())
+
+    def gold_spans(self, shard: Shard) -> Spans:
+        """Those of all gold corpora together, trimmed."""
+        spans = Spans.stacked([gold.tables[shard.index] for gold in self.gold]).merged()
+        return trim_spans(shard, spans, self.stop_words)
+
+    def is_judged(self, spans: Spans) -> Mask:
+        """Which spans are in a document and group that some gold corpus annotates."""
+        judged = [gold.covered[spans.document] & spans.is_in_groups(gold.counts) for gold in self.gold]
+        return np.asarray(np.any(judged, axis=0))
 
     def reliabilities(self) -> Reliabilities:
         """How far each run's agreement with the others says that it can be trusted, by group."""
@@ -67,14 +87,17 @@ class Method(Plugin, Generic[Learnt]):
     """If so, it is trained with `train`, and what it learns is saved as a model file."""
     training_options: ClassVar[tuple[str, ...]] = ()
     """For a method that needs gold, the options that `prepare` uses. A trained model cannot change them."""
-    model_class: ClassVar[Any] = None
-    """A subclass of `Model` to wrap what was learnt in, if the method has one."""
     earlier_defaults: ClassVar[Mapping[str, Any]] = {"concepts": "all"}
     """For each option that was added after releases had been stored, the value that they were built with."""
 
     concepts: Annotated[str, Choices(_CONCEPTS)] = Field(
         default="all", title="Concepts", description="Which concepts a silver span gets."
     )
+
+    @property
+    def recorded_name(self) -> str:
+        """What a manifest calls it, which may depend on the options."""
+        return self.name
 
     @property
     def recorded_options(self) -> dict[str, Any]:

@@ -1,13 +1,12 @@
 """A method with what it has learnt, and its file. Unlike a pickle, JSON is safe to load from anyone."""
 
 import json
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
-from typing import Any, Self, cast
+from typing import Any, Self
 
-import numpy as np
-
-from harmonizer.core.annotations import common_corpus
+from harmonizer.core.annotations import common_corpus, covered_by_any
 from harmonizer.core.corpus import Corpus
 from harmonizer.core.plugin import OptionError, blaming
 from harmonizer.core.problems import InputError, quoted, refusal
@@ -21,8 +20,10 @@ from harmonizer.methods.linking.linker import Linker
 from harmonizer.methods.shared.method import METHODS, Method, ShardRuns, Training
 
 FORMAT = 1
+UNKNOWN_FORMAT = "The model is of a kind that this version cannot read."
 _LINKER = "concept_model"
 _DAMAGE = (ValueError, LookupError, TypeError, AttributeError, OverflowError, RecursionError)
+RunNames = tuple[tuple[str, str], ...]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -33,14 +34,14 @@ class Model:
     """
 
     method: Method[Any]
-    runs: tuple[tuple[str, str], ...]
+    runs: RunNames
     training: Mapping[str, Any]
     learnt: Any
     linker: Linker | None = field(default=None, kw_only=True)
 
     @property
     def name(self) -> str:
-        return self.method.name
+        return self.method.recorded_name
 
     @property
     def settings(self) -> dict[str, Any]:
@@ -73,59 +74,57 @@ class Model:
             raise OptionError(name, f"The option {name} was fixed when the model was trained.")
         return replace(self, method=self.method.with_options(**options))
 
+    def with_min_confidence(self, min_confidence: float) -> Self:
+        """For a method with that option: higher keeps fewer spans, and surer ones."""
+        return self.with_options(min_confidence=min_confidence)
+
     def as_dict(self) -> dict[str, Any]:
         about = {"format": FORMAT, "method": self.method.name, "runs": self.runs, "training": self.training}
         return about | self._dumped()
 
     def save(self, path: StrPath) -> None:
         """Write the model as JSON, whole or not at all."""
-        with replacing(path) as file:
-            file.write(json.dumps(self.as_dict(), separators=(",", ":")).encode())
-
-    @classmethod
-    def load(cls, path: StrPath) -> Self:
-        """Raises `InputError` if the file is not a whole model of this class."""
-        with opened(path) as stream:
-            content = b"".join(stream.chunks()) if stream.head.lstrip().startswith("{") else b""
-        try:
-            stored = json.loads(content)
-            if stored["format"] != FORMAT:
-                raise refusal("bad-model", "The model is of a kind that this version cannot read.")
-            known = [name for name, own in METHODS.items() if own.needs_gold and issubclass(_class(own), cls)]
-            if stored["method"] not in known:
-                message = f"The file is a model for {quoted(stored['method'])}, not for {' or '.join(known)}."
-                raise refusal("bad-model", message)
-            return cast(Self, _from_dict(stored))
-        except _DAMAGE as error:
-            if isinstance(error, InputError) and error.problems[0].code == "bad-model":
-                raise
-            raise refusal("bad-model", "The file is not a model, or it is damaged or cut short.") from None
+        write_model_file(path, self.as_dict())
 
 
-def _class(method: Method[Any] | type[Method[Any]]) -> type[Model]:
-    return method.model_class or Model
+def write_model_file(path: StrPath, content: Mapping[str, Any]) -> None:
+    with replacing(path) as file:
+        file.write(json.dumps(content, separators=(",", ":")).encode())
 
 
-def _from_dict(stored: Mapping[str, Any]) -> Model:
-    kind, training = METHODS[stored["method"]], dict(stored["training"])
-    method = kind(**{name: training[name] for name in kind.training_options if name in training})
-    runs = tuple((str(team), str(name)) for team, name in stored["runs"])
-    return _loaded(method, runs, training, stored)
+@contextmanager
+def open_model_file(path: StrPath) -> Iterator[dict[str, Any]]:
+    """The file's JSON. Whatever goes wrong in making a model of it is refused as damage."""
+    with opened(path) as stream:
+        content = b"".join(stream.chunks()) if stream.head.lstrip().startswith("{") else b""
+    try:
+        yield json.loads(content)
+    except _DAMAGE as error:
+        if isinstance(error, InputError) and error.problems[0].code == "bad-model":
+            raise
+        raise refusal("bad-model", "The file is not a model, or it is damaged or cut short.") from None
 
 
 def _loaded(
-    method: Method[Any],
-    runs: tuple[tuple[str, str], ...],
-    training: Mapping[str, Any],
-    stored: Mapping[str, Any],
+    method: Method[Any], runs: RunNames, training: Mapping[str, Any], stored: Mapping[str, Any]
 ) -> Model:
     linker = Linker.from_dict(stored[_LINKER], len(runs)) if _LINKER in stored else None
-    return _class(method)(method, runs, training, method.load(stored, runs=len(runs)), linker=linker)
+    return Model(method, runs, training, method.load(stored, runs=len(runs)), linker=linker)
 
 
 def load_model(path: StrPath) -> Model:
     """A saved model of any trained method. Raises `InputError` if the file is not a whole one."""
-    return Model.load(path)
+    with open_model_file(path) as stored:
+        if stored["format"] != FORMAT:
+            raise refusal("bad-model", UNKNOWN_FORMAT)
+        known = [name for name, kind in METHODS.items() if kind.needs_gold]
+        if stored["method"] not in known:
+            message = f"The file is a model for {quoted(stored['method'])}, not for {' or '.join(known)}."
+            raise refusal("bad-model", message)
+        kind, training = METHODS[stored["method"]], dict(stored["training"])
+        method = kind(**{name: training[name] for name in kind.training_options if name in training})
+        runs = tuple((str(team), str(name)) for team, name in stored["runs"])
+        return _loaded(method, runs, training, stored)
 
 
 def restore_model(
@@ -160,10 +159,10 @@ def prepared(method: Method[Any], training: Training) -> Model:
     with blaming(method):
         learnt = method.prepare(training)
     record = _record(method, training, corpus) if method.needs_gold else {}
-    return _class(method)(method, _names(training.runs), record, learnt)
+    return Model(method, _names(training.runs), record, learnt)
 
 
-def _names(runs: Iterable[Run]) -> tuple[tuple[str, str], ...]:
+def _names(runs: Iterable[Run]) -> RunNames:
     return tuple((run.team, run.name) for run in runs)
 
 
@@ -171,8 +170,8 @@ def _record(method: Method[Any], training: Training, corpus: Corpus) -> dict[str
     return {
         "version": VERSION,
         "corpus": corpus.digest,
-        "gold": sorted(layer.digest for layer in training.gold),
-        "documents": int(np.any([layer.covered for layer in training.gold], axis=0).sum()),
+        "gold": sorted(gold.digest for gold in training.gold),
+        "documents": int(covered_by_any(training.gold).sum()),
         "groups": training.groups,
         "trim": trim_setting(training.stop_words),
         **{name: method.settings[name] for name in method.training_options},

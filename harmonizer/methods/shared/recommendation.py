@@ -22,17 +22,19 @@ class Recommendation(NamedTuple):
 
 def recommend_method(runs: Iterable[Run], *, gold: Iterable[Annotations] = ()) -> Recommendation:
     """The method to try first, given the training `gold`. It reads no spans. Raises `InputError`."""
-    runs, covered = voters(runs), [layer.covered for layer in gold]
+    runs, covered = voters(runs), [truth.covered for truth in gold]
     teams, seen = len({run.team for run in runs}), [run.annotations.seen for run in runs]
     if teams == 1:
         return Recommendation("union", "There is only one team, so there is nothing to vote on.")
     if covered:
         judged = np.any(covered, axis=0)
-        if np.median([(own & judged).sum() for own in seen]) >= _ENOUGH_GOLD:
+        if np.median([(documents & judged).sum() for documents in seen]) >= _ENOUGH_GOLD:
             reason = f"The gold's {judged.sum():,} documents are enough to learn where each run goes wrong."
             return Recommendation("stacked", reason)
-    if partial := sum(not own.all() for own in seen):
-        reason = f"{partial} of the {len(runs)} runs saw only some documents, so no number of votes fits all."
+    if incomplete := sum(not documents.all() for documents in seen):
+        reason = (
+            f"{incomplete} of the {len(runs)} runs saw only some documents, so no number of votes fits all."
+        )
     elif teams > _TEAMS_IN_THE_PAPER:
         reason = f"Among {teams} teams, two often make the same mistake."
     else:

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from harmonizer.core.annotations import groups_of
 from harmonizer.core.arrays import Floats, Ints, Mask
 from harmonizer.core.runs import Run
 from harmonizer.methods.shared.agreement import Agreement, agreements
@@ -37,9 +38,9 @@ class Reliability(NamedTuple):
         towards, against = np.zeros((2, len(votes)))
         # Run by run, because a matrix product rounds differently as the number of rows changes.
         for run in np.flatnonzero(self.towards):
-            own = votes[:, run].astype(np.float64)
-            towards += own * self.towards[run]
-            against += (seen[:, run] - own) * self.against[run]
+            vote = votes[:, run].astype(np.float64)
+            towards += vote * self.towards[run]
+            against += (seen[:, run] - vote) * self.against[run]
         return np.asarray(towards / (towards + against).clip(_LEAST_WEIGHT))
 
 
@@ -50,7 +51,7 @@ def learn_reliabilities(runs: Sequence[Run], stop_words: Collection[str]) -> Rel
     found = agreements(runs, stop_words)
     team = np.unique([run.team for run in runs], return_inverse=True)[1]
     reliabilities = {}
-    for group in sorted({group for run in runs for group in run.annotations.counts}):
+    for group in groups_of(run.annotations for run in runs):
         entered = np.array([group in run.annotations.counts for run in runs], dtype=np.float64)
         # A group can be so rare that the sample misses it.
         reliabilities[group] = (
@@ -95,15 +96,15 @@ def _scores(agreement: Agreement, bloc: Ints, weights: Reliability, least: float
     votes = np.maximum(patterns, (weights.partial_credit or 0.0) * agreement.overlaps)
     silence = seen - votes
     all_towards, all_against = votes @ weights.towards, silence @ weights.against
-    for own in (np.flatnonzero(bloc == number) for number in np.unique(bloc[weights.towards > 0])):
-        rows = np.flatnonzero(seen[:, own].any(axis=1))
-        cells = np.ix_(rows, own)
-        towards = all_towards[rows] - votes[cells] @ weights.towards[own]
-        total = towards + all_against[rows] - silence[cells] @ weights.against[own]
+    for members in (np.flatnonzero(bloc == number) for number in np.unique(bloc[weights.towards > 0])):
+        rows = np.flatnonzero(seen[:, members].any(axis=1))
+        cells = np.ix_(rows, members)
+        towards = all_towards[rows] - votes[cells] @ weights.towards[members]
+        total = towards + all_against[rows] - silence[cells] @ weights.against[members]
         judged = np.where(total > _LEAST_WEIGHT / 2, agreement.spans[rows], 0)
         accepted = np.where((towards / total.clip(_LEAST_WEIGHT)).round(_DIGITS) >= least, judged, 0)
-        counts[:2, own] = accepted @ patterns[cells], judged @ patterns[cells]
-        counts[2:, own] = accepted @ votes[cells], accepted @ seen[cells]
+        counts[:2, members] = accepted @ patterns[cells], judged @ patterns[cells]
+        counts[2:, members] = accepted @ votes[cells], accepted @ seen[cells]
     return np.where(weights.towards > 0, counts, 0)
 
 
@@ -122,8 +123,8 @@ def _weights(precision: Floats, recall: Floats, sharing: Floats, credit: float |
     f1 = 2 * precision * recall / (precision + recall).clip(1e-30)
     # A bloc (a team's runs and their copies) has one vote. Its runs share that by their F, so a poor run
     # takes little from a good one.
-    part = f1 / (sharing @ f1).clip(1e-30)
-    weights = np.array([precision, recall]) * f1 * part
+    share = f1 / (sharing @ f1).clip(1e-30)
+    weights = np.array([precision, recall]) * f1 * share
     towards, against = np.where(f1 > 0, (weights / weights.max()).round(_DIGITS).clip(_LEAST_WEIGHT), 0)
     return Reliability(towards, against, credit)
 
@@ -154,11 +155,11 @@ def from_json(stored: Mapping[str, Any], runs: int) -> Reliabilities:
 
     return {
         group: Reliability(
-            column(own["towards"]),
-            column(own["against"]),
-            column(own["partial_credit"], 1).item() if "partial_credit" in own else None,
+            column(weights["towards"]),
+            column(weights["against"]),
+            column(weights["partial_credit"], 1).item() if "partial_credit" in weights else None,
         )
-        for group, own in stored.items()
+        for group, weights in stored.items()
     }
 
 
@@ -171,7 +172,7 @@ class Support:
 
     def __init__(self, candidates: Candidates, reliabilities: Reliabilities) -> None:
         self.exact, self.overlaps, vote = np.zeros((3, len(candidates)))
-        ignores_coverage = any(own.partial_credit is None for own in reliabilities.values())
+        ignores_coverage = any(weights.partial_credit is None for weights in reliabilities.values())
         self.seen = np.ones_like(candidates.proposed) if ignores_coverage else candidates.seen
         for number, group in enumerate(candidates.spans.groups):
             if group in reliabilities:

@@ -39,7 +39,10 @@ def measures(candidates: Candidates, support: Support) -> Measures:
         *_filled_in(candidates.proposals.by_run(with_concept=True).astype(float), support.seen).T,
         *_form(candidates),
         *_filled_in(candidates.relation / max(RELATIONS), support.seen).T,
-        *(_mean_within(candidates.name, own) for own in _filled_in(candidates.proposed, support.seen).T),
+        *(
+            _mean_within(candidates.name, column)
+            for column in _filled_in(candidates.proposed, support.seen).T
+        ),
     ]
     return np.array(columns, dtype=np.float32).T
 
@@ -71,12 +74,12 @@ def _support(candidates: Candidates, support: Support) -> Iterator[Floats]:
 def _rivals(candidates: Candidates, confidence: Floats) -> Iterator[Floats]:
     """The confidence of the best overlapping candidate of each kind."""
     spans, (one, other) = candidates.spans, candidates.overlaps_in_any_group
-    own, rival = np.concatenate([one, other]), np.concatenate([other, one])
-    left, right = spans.start[own] - spans.start[rival], spans.end[rival] - spans.end[own]
-    contains, same_group = (left >= 0) & (right >= 0), spans.group[own] == spans.group[rival]
+    row, rival = np.concatenate([one, other]), np.concatenate([other, one])
+    left, right = spans.start[row] - spans.start[rival], spans.end[rival] - spans.end[row]
+    contains, same_group = (left >= 0) & (right >= 0), spans.group[row] == spans.group[rival]
     kinds = [same_group & kind for kind in (contains, ~contains, left > 0, left < 0, right > 0, right < 0)]
     for kind in (*kinds, ~same_group & contains, ~same_group & ~contains):
-        yield largest_at(own[kind], confidence[rival[kind]], len(spans))
+        yield largest_at(row[kind], confidence[rival[kind]], len(spans))
 
 
 def _concepts(candidates: Candidates) -> Iterator[Floats]:
@@ -104,12 +107,12 @@ def cues(candidates: Candidates, support: Support) -> Iterator[Cues]:
     for run, relation in enumerate(np.where(support.seen, candidates.relation, len(RELATIONS)).T):
         yield Cues(relation, [*([f"run:{run}.{kind}"] for kind in RELATIONS), []])
 
-    origin, tokens, own = shard.origins(spans), shard.tokens, shard.token_ranges(spans)
-    document = np.append(shard.document_starts.searchsorted(tokens.start, "right") - 1 + shard.first, -1)
+    origin, tokens, extent = shard.origins(spans), shard.tokens, shard.token_ranges(spans)
+    document = np.append(shard.place_at(tokens.start) + shard.first, -1)
     word, words = np.append(tokens.word, 0), [*tokens.words, ""]
     for side, token, place in (
-        ("before", own.start - 1, origin + spans.start - 1),
-        ("after", own.end, origin + spans.end),
+        ("before", extent.start - 1, origin + spans.start - 1),
+        ("after", extent.end, origin + spans.end),
     ):
         neighbour = np.where(document[token] == spans.document, word[token], len(words) - 1)
         seen, codes = np.unique(neighbour, return_inverse=True)

@@ -27,6 +27,18 @@ class Regression:
     cue_weights: Floats
     measure_weights: Floats
 
+    def as_dict(self) -> dict[str, Any]:
+        weights = {"cue_weights": self.cue_weights.tolist(), "measure_weights": self.measure_weights.tolist()}
+        return {"cues": list(self.cues), **weights}
+
+    @staticmethod
+    def from_dict(stored: Mapping[str, Any], groups: int, measures: int) -> "Regression":
+        def weights(key: str, rows: int) -> Floats:
+            return np.asarray_chkfinite(stored[key], np.float64).reshape(rows, groups)
+
+        names = tuple(map(str, stored["cues"]))
+        return Regression(names, weights("cue_weights", len(names)), weights("measure_weights", measures))
+
     @cached_property
     def _rows(self) -> dict[str, int]:
         return {cue: row for row, cue in enumerate(self.cues)}
@@ -56,35 +68,26 @@ class Classifiers:
         return {
             "groups": self.groups,
             "weights": reliability.as_json(self.reliabilities),
-            "cues": self.regression.cues,
-            "cue_weights": self.regression.cue_weights.tolist(),
-            "measure_weights": self.regression.measure_weights.tolist(),
+            **self.regression.as_dict(),
             "trees": self.trees.as_dict(),
         }
 
     @staticmethod
     def from_dict(stored: Mapping[str, Any], runs: int) -> "Classifiers":
-        groups, names = (tuple(map(str, stored[key])) for key in ("groups", "cues"))
+        groups, columns = tuple(map(str, stored["groups"])), measure_count(runs)
         if not groups:
             raise ValueError("no groups")
-
-        def weights(key: str, rows: int) -> Floats:
-            return np.asarray_chkfinite(stored[key], np.float64).reshape(rows, len(groups))
-
-        columns = measure_count(runs)
         return Classifiers(
             groups,
             reliability.from_json(stored["weights"], runs),
-            Regression(names, weights("cue_weights", len(names)), weights("measure_weights", columns)),
+            Regression.from_dict(stored, len(groups), columns),
             Trees.from_dict(stored["trees"], columns + len(groups)),
         )
 
     def decide(self, given: ShardRuns, min_confidence: float) -> Spans:
         candidates = Candidates(given.shard, given.runs, given.tables)
-        support, group = (
-            Support(candidates, self.reliabilities),
-            group_numbers(candidates.spans, self.groups),
-        )
+        support = Support(candidates, self.reliabilities)
+        group = group_numbers(candidates.spans, self.groups)
         rows = measures(candidates, support)
         linear = self.regression.log_odds(group, rows, list(cues(candidates, support)))
         boosted = self.trees.log_odds(with_groups(rows, group, len(self.groups)))

@@ -1,17 +1,14 @@
 """Training the stacked model with scikit-learn: a logistic regression, and boosted trees."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
 
-from harmonizer.core.annotations import Annotations
+from harmonizer.core.annotations import covered_by_any
 from harmonizer.core.arrays import Ints, Mask, expand_ranges, ints
-from harmonizer.core.corpus import Shard
 from harmonizer.core.problems import refusal
-from harmonizer.core.runs import trimmed_tables
-from harmonizer.core.spans import Spans, contained_rows
-from harmonizer.core.trimming import trim_spans
+from harmonizer.core.spans import Spans
 from harmonizer.methods.shared.candidates import Candidates
 from harmonizer.methods.shared.method import Training
 from harmonizer.methods.shared.reliability import Support
@@ -42,7 +39,7 @@ class _Examples:
         first = sum(map(len, self.rows))
         self.rows.append(measures(candidates, support)[judged])
         self.group.append(group_numbers(candidates.spans, self.groups)[judged])
-        self.is_gold.append(contained_rows(candidates.spans, truth)[judged])
+        self.is_gold.append(candidates.spans.is_among(truth)[judged])
         for codes, lists in cues(candidates, support):
             cue = ints(self.cues.setdefault(name, len(self.cues)) for names in lists for name in names)
             edges = np.cumsum([0, *map(len, lists)])
@@ -51,16 +48,15 @@ class _Examples:
 
 
 def train_classifiers(training: Training) -> Classifiers:
-    runs, gold, stop_words, progress = training.runs, training.gold, training.stop_words, training.progress
+    progress = training.progress
     progress(0, 3)
     reliabilities = training.reliabilities()
     groups = tuple(group for group in training.groups if group in reliabilities)
-    examples, chosen = _Examples(groups), np.any([layer.covered for layer in gold], axis=0)
-    for shard in (shard for shard in gold[0].corpus.shards() if chosen[shard.numbers].any()):
-        tables = [table.where(chosen[table.document]) for table in trimmed_tables(shard, runs, stop_words)]
-        candidates = Candidates(shard, runs, tables)
-        support, judged = Support(candidates, reliabilities), _judged(candidates.spans, gold)
-        examples.add(candidates, support, judged, _truth(shard, gold, stop_words))
+    examples = _Examples(groups)
+    for given in training.shards(covered_by_any(training.gold)):
+        candidates = Candidates(given.shard, given.runs, given.tables)
+        support, judged = Support(candidates, reliabilities), training.is_judged(candidates.spans)
+        examples.add(candidates, support, judged, training.gold_spans(given.shard))
     rows, group = np.concatenate(examples.rows), np.concatenate(examples.group)
     is_gold = np.concatenate(examples.is_gold)
     if is_gold.all() or not is_gold.any():
@@ -77,19 +73,8 @@ def train_classifiers(training: Training) -> Classifiers:
     return Classifiers(groups, reliabilities, regression, trees)
 
 
-def _judged(spans: Spans, gold: Sequence[Annotations]) -> Mask:
-    """The spans in a document and group that some gold corpus annotates."""
-    judged = [layer.covered[spans.document] & spans.is_in_groups(layer.counts) for layer in gold]
-    return np.asarray(np.any(judged, axis=0))
-
-
-def _truth(shard: Shard, gold: Sequence[Annotations], stop_words: Collection[str]) -> Spans:
-    spans = Spans.stacked([layer.tables[shard.index].bare() for layer in gold]).merged()
-    return trim_spans(shard, spans, stop_words)
-
-
 def _regression(examples: _Examples, rows: Measures, group: Ints, is_gold: Mask) -> Regression:
-    """Each weight is the sum of a part that all groups share and a part of the group's own."""
+    """Each weight is the sum of one that all groups share and one of the group's own."""
     # Only here, because they take a second to load.
     from scipy import sparse
     from sklearn.linear_model import LogisticRegression
@@ -105,12 +90,14 @@ def _regression(examples: _Examples, rows: Measures, group: Ints, is_gold: Mask)
         [*[_MEASURE_SCALE] * rows.shape[1], *(_CUE_SCALES.get(n.split(":")[0], 1) for n in names)]
     )
     shared = sparse.hstack([sparse.csr_matrix(rows), shown]) @ sparse.diags(scales)
-    own = [sparse.diags((group == number).astype(float)) @ shared for number in range(len(examples.groups))]
-    design = sparse.hstack([shared, *own], format="csr").sorted_indices()
+    by_group = [
+        sparse.diags((group == number).astype(float)) @ shared for number in range(len(examples.groups))
+    ]
+    design = sparse.hstack([shared, *by_group], format="csr").sorted_indices()
     # Weighting every example is the same as setting the penalty, whose option scikit-learn 1.10 renames.
     fitted = LogisticRegression(solver="newton-cg", tol=1e-8, fit_intercept=False).fit(
         design, is_gold, sample_weight=np.full(len(is_gold), _INVERSE_PENALTY)
     )
-    parts = fitted.coef_.reshape(len(own) + 1, -1)
-    weights = ((parts[0] + parts[1:]) * scales).T.round(_DIGITS)
+    coefficients = fitted.coef_.reshape(len(by_group) + 1, -1)
+    weights = ((coefficients[0] + coefficients[1:]) * scales).T.round(_DIGITS)
     return Regression(tuple(names), weights[rows.shape[1] :], weights[: rows.shape[1]])

@@ -51,10 +51,8 @@ class Trees:
                     # children.
                     nodes += [node, node]
                 else:
-                    trees.column[row, place], trees.threshold[row, place] = (
-                        tree.feature[node],
-                        tree.threshold[node],
-                    )
+                    trees.column[row, place] = tree.feature[node]
+                    trees.threshold[row, place] = tree.threshold[node]
                     nodes += [tree.children_left[node], tree.children_right[node]]
             trees.leaf[row] = booster.learning_rate * tree.value[nodes[_SPLITS:], 0, 0]
         return trees

@@ -9,7 +9,6 @@ from pydantic import Field
 
 from harmonizer.core.spans import Spans
 from harmonizer.methods.shared.method import METHODS, Method, ShardRuns, Training
-from harmonizer.methods.shared.model import Model
 from harmonizer.methods.shared.proposals import Proposals
 from harmonizer.methods.totum.crf import Crf
 from harmonizer.methods.totum.sequences import Sequences
@@ -19,18 +18,13 @@ from harmonizer.metrics.shared.overlaps import Overlaps
 Crfs = Mapping[str, Crf]
 
 
-class Totum(Model):
-    """A trained `totum` or `totum-id` model. `training` also counts the spans that BIO could not hold."""
-
-
 @METHODS.register("totum")
-class TotumMethod(Method[Crfs]):
+class Totum(Method[Crfs]):
     """A CRF that learns from the training gold how to tag each token, given the runs' tags."""
 
     label = "Totum"
     position = 40
     needs_gold = True
-    model_class = Totum
     training_options = ("c1", "c2")
     keeps_to_runs: ClassVar[bool] = False
     """Whether it learns and keeps only spans that overlap some run's, and gives them those runs' concepts."""
@@ -44,10 +38,10 @@ class TotumMethod(Method[Crfs]):
     def decide(self, learnt: Crfs, given: ShardRuns) -> Spans:
         spans, proposals = _predicted(learnt, given), Proposals(given.runs, given.tables)
         overlaps = Overlaps(given.shard, spans, proposals.spans)
-        own, proposed = overlaps.reference_rows, overlaps.submitted_rows
-        spans = replace(spans, teams=proposals.team_links(proposals.support(own, proposed, len(spans))))
+        found, proposed = overlaps.reference_rows, overlaps.submitted_rows
+        spans = replace(spans, teams=proposals.team_links(proposals.support(found, proposed, len(spans))))
         if self.keeps_to_runs:
-            return replace(spans, concepts=proposals.concepts(own, proposed)).take(np.unique(own))
+            return replace(spans, concepts=proposals.concepts(found, proposed)).take(np.unique(found))
         return spans
 
     def dump(self, learnt: Crfs) -> dict[str, Any]:
@@ -58,7 +52,7 @@ class TotumMethod(Method[Crfs]):
 
 
 @METHODS.register("totum-id")
-class TotumIdMethod(TotumMethod):
+class TotumId(Totum):
     """Like Totum, but it adds no spans where no run has one, and it keeps concepts."""
 
     label = "TotumID"

@@ -52,7 +52,7 @@ class Crf:
 
     @staticmethod
     def from_dict(stored: dict[str, Any], runs: int) -> "Crf":
-        """Raises `ValueError`, `KeyError` or `TypeError` if the parts do not fit together."""
+        """Raises `ValueError`, `KeyError` or `TypeError` if it is damaged."""
         labels, words = tuple(stored["labels"]), tuple(map(str, stored["words"]))
         if (
             not labels

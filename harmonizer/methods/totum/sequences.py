@@ -27,7 +27,7 @@ class Sequences:
         edges = (shard.origins(table) + edge for table in tables for edge in (table.start, table.end))
         self.tokens = tokenise(shard.characters, cuts=joined(edges))
         self.words = [*self.tokens.words, SENTENCE_EDGE]
-        self.document = shard.document_starts.searchsorted(self.tokens.start, "right") - 1 + shard.first
+        self.document = shard.place_at(self.tokens.start) + shard.first
         breaks = ints(
             origin + edge
             for origin, document in zip(shard.document_starts.tolist(), shard.documents, strict=True)
@@ -50,8 +50,8 @@ class Sequences:
     def with_unseen(self, run_tags: Sequence[Ints], runs: Sequence[Run]) -> list[Ints]:
         seen = seen_by_run(self._shard, runs).T
         return [
-            tags if own.all() else np.where(own[self.document - self._shard.first], tags, UNSEEN)
-            for tags, own in zip(run_tags, seen, strict=True)
+            tags if saw.all() else np.where(saw[self.document - self._shard.first], tags, UNSEEN)
+            for tags, saw in zip(run_tags, seen, strict=True)
         ]
 
     def sentence_starts(self, run_tags: Sequence[Ints]) -> Mask:
@@ -75,10 +75,7 @@ class Sequences:
         continues = (tags == INSIDE) & (np.roll(tags, 1) != OUTSIDE) & ~starts
         first = np.flatnonzero((tags != OUTSIDE) & ~continues)
         last = np.flatnonzero((tags != OUTSIDE) & ~np.roll(continues, -1))
-        document = self.document[first]
-        origin = self._shard.document_starts[document - self._shard.first]
-        start, end = self.tokens.start[first] - origin, self.tokens.end[last] - origin
-        return Spans(document, np.zeros(len(first), np.int32), start, end, (group,))
+        return self._shard.spans_at(self.tokens.start[first], self.tokens.end[last], group)
 
 
 def sentences(starts: Mask) -> Intervals:

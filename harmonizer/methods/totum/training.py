@@ -1,20 +1,17 @@
 """Training Totum and TotumID with sklearn-crfsuite."""
 
 from collections import Counter
-from collections.abc import Collection, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
 
-from harmonizer.core.annotations import Annotations
+from harmonizer.core.annotations import covered_by_any
 from harmonizer.core.arrays import Ints, Mask
-from harmonizer.core.corpus import Corpus
-from harmonizer.core.runs import Run, trimmed_tables
 from harmonizer.core.spans import Spans
-from harmonizer.core.trimming import trim_spans
 from harmonizer.methods.shared.method import Training
 from harmonizer.methods.totum.crf import Crf
 from harmonizer.methods.totum.sequences import (
@@ -36,10 +33,8 @@ def train_crfs(training: Training, *, keeps_to_runs: bool, c1: float, c2: float)
     crfs, losses, runs, groups = {}, Counter[str](), training.runs, training.groups
     for done, group in enumerate(groups):
         training.progress(done, len(groups))
-        gold = [layer for layer in training.gold if group in layer.counts]
-        examples = gather(
-            gold[0].corpus, runs, gold, group, keeps_to_runs=keeps_to_runs, stop_words=training.stop_words
-        )
+        with_group = [gold for gold in training.gold if group in gold.counts]
+        examples = gather(replace(training, gold=with_group), group, keeps_to_runs=keeps_to_runs)
         with TemporaryDirectory() as folder:
             crfs[group] = weights_of(fit(examples, Path(folder), c1=c1, c2=c2), examples, len(runs))
         losses += examples.losses
@@ -61,7 +56,7 @@ class Examples:
         starts = sequences.sentence_starts(run_tags)
         tags = np.where(starts & (gold_tags == INSIDE), BEGIN, gold_tags)
         pairs = np.where(starts, OUTSIDE, np.roll(tags, 1)) * len(TAGS) + tags
-        pair_names = [previous + own for previous in TAGS for own in TAGS]
+        pair_names = [previous + tag for previous in TAGS for tag in TAGS]
         window = sequences.window(starts)
         for low, high in zip(*(edge[chosen[starts]].tolist() for edge in sentences(starts)), strict=True):
             words = [
@@ -79,30 +74,15 @@ def feature_names(sentence: Ints) -> list[list[str]]:
     return [[f"{column}.{value}" for column, value in enumerate(token)] for token in sentence.tolist()]
 
 
-def gather(
-    corpus: Corpus,
-    runs: Sequence[Run],
-    gold: list[Annotations],
-    group: str,
-    *,
-    keeps_to_runs: bool,
-    stop_words: Collection[str],
-) -> Examples:
-    examples, chosen = Examples(), np.any([layer.covered for layer in gold], axis=0)
-    for shard in (shard for shard in corpus.shards() if chosen[shard.numbers].any()):
-        tables = [
-            table.bare().where(chosen[table.document]) for table in trimmed_tables(shard, runs, stop_words)
-        ]
-        sequences = Sequences(shard, tables)
-        tables = [table.in_groups([group]) for table in tables]
-        truth = Spans.stacked(
-            [layer.tables[shard.index].bare().in_groups([group]) for layer in gold]
-        ).merged()
-        truth = trim_spans(shard, truth, stop_words)
+def gather(training: Training, group: str, *, keeps_to_runs: bool) -> Examples:
+    examples, chosen = Examples(), covered_by_any(training.gold)
+    for shard, runs, all_groups, _ in training.shards(chosen):
+        sequences = Sequences(shard, all_groups)
+        tables = [table.bare().in_groups([group]) for table in all_groups]
+        truth = training.gold_spans(shard).bare().in_groups([group])
         if keeps_to_runs:
-            truth = truth.take(
-                np.unique(Overlaps(shard, truth, Spans.stacked(tables).merged()).reference_rows)
-            )
+            proposed = Spans.stacked(tables).merged()
+            truth = truth.take(np.unique(Overlaps(shard, truth, proposed).reference_rows))
         run_tags, run_losses = zip(*map(sequences.tags, tables), strict=True)
         gold_tags, gold_losses = sequences.tags(truth)
         examples.losses += {"overlapping run spans": sum(run_losses), "overlapping gold spans": gold_losses}

@@ -15,7 +15,7 @@ from harmonizer.core.spans import Spans
 def with_composites_of(reference: Spans, run: Spans) -> Spans:
     """The run, with the reference's concepts on each equal span that has just the same ids.
 
-    Many corpora and tools have no sign for a composite, and list its parts as they would alternatives.
+    Many corpora and tools have no sign for a composite, and list its members as they would alternatives.
     """
     if not any("+" in name for spans in (reference, run) for name in spans.concepts.names):
         return run
@@ -30,4 +30,4 @@ def with_composites_of(reference: Spans, run: Spans) -> Spans:
 
 
 def _ids(concepts: Named) -> set[str]:
-    return {identity(part) for name, _ in concepts for part in members_of(name)}
+    return {identity(member) for name, _ in concepts for member in members_of(name)}

@@ -1,4 +1,4 @@
-"""Why spans have no exact match. Each such span, on either side, is part of exactly one error."""
+"""Why spans have no exact match. Each such span, on either side, belongs to exactly one error."""
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from harmonizer.core.arrays import Ints, order_by
-from harmonizer.core.spans import Spans, contained_rows, with_common_groups
+from harmonizer.core.spans import Spans, with_common_groups
 from harmonizer.metrics.shared.overlaps import Overlaps, closest_pairs
 from harmonizer.metrics.shared.scores import ALL_GROUPS
 
@@ -26,11 +26,7 @@ class Errors(NamedTuple):
 def classify(reference: Spans, run: Spans) -> Iterator[Errors]:
     """Overlapping spans pair off, closest first: within a group, and then across groups."""
     reference, run = with_common_groups([reference, run])
-    wanted, given = (np.flatnonzero(~contained_rows(a, b)) for a, b in ((reference, run), (run, reference)))
-    return _classify_unmatched(reference, run, wanted, given)
-
-
-def _classify_unmatched(reference: Spans, run: Spans, wanted: Ints, given: Ints) -> Iterator[Errors]:
+    wanted, given = np.flatnonzero(~reference.is_among(run)), np.flatnonzero(~run.is_among(reference))
     one, other = closest_pairs(reference.take(wanted), run.take(given))
     ours, theirs = wanted[one], given[other]
     left, right = reference.start[ours] != run.start[theirs], reference.end[ours] != run.end[theirs]
@@ -56,13 +52,9 @@ def _ungrouped(spans: Spans) -> Spans:
 def count_errors(overlaps: Overlaps) -> list[tuple[str, str, int]]:
     """Group, kind and count. An error belongs to the group of its reference span, if it has one."""
     reference, run = overlaps.reference.bare(), overlaps.submitted.bare()
-    unmatched = (
-        np.delete(np.arange(len(spans)), rows[overlaps.is_equal])
-        for spans, rows in ((reference, overlaps.reference_rows), (run, overlaps.submitted_rows))
-    )
     return [
         (group, kind, count)
-        for kind, wanted, given in _classify_unmatched(reference, run, *unmatched)
+        for kind, wanted, given in classify(reference, run)
         for group, count in (
             run.count_by_group(given) if wanted is None else reference.count_by_group(wanted)
         ).items()

@@ -99,7 +99,7 @@ class Overlaps:
         cosine[unequal] = _sums(squares, both) / np.sqrt(_sums(squares, one) * _sums(squares, other))
         pairs = self._discontinuous[~self.is_equal[self._discontinuous]]
         for pair, (wanted, given) in zip(pairs.tolist(), self._token_sets(pairs), strict=True):
-            shared, first, second = (squares[sorted(own)].sum() for own in (wanted & given, wanted, given))
+            shared, first, second = (squares[sorted(rows)].sum() for rows in (wanted & given, wanted, given))
             cosine[pair] = shared / np.sqrt(first * second)
         return cosine
 

@@ -1,7 +1,7 @@
 """Scoring a run against a reference. Counts add up over shards and over groups."""
 
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 from harmonizer.core.annotations import Annotations, common_corpus
@@ -70,7 +70,7 @@ class Score:
 
     def counts(self) -> CountsRecord:
         """As JSON, from which `Score(**counts)` makes it again."""
-        return cast(CountsRecord, {own.name: getattr(self, own.name) for own in fields(Score)})
+        return cast(CountsRecord, {name: getattr(self, name) for name in Score.__annotations__})
 
     def as_dict(self) -> dict[str, Any]:
         return dict(self.counts()) | {
@@ -100,8 +100,8 @@ class MacroScore(Score):
         return ratio(sum(getattr(score, name) or 0 for score in self.averaged), len(self.averaged))
 
 
-def ratio(part: float, whole: float) -> float | None:
-    return part / whole if whole else None
+def ratio(count: float, whole: float) -> float | None:
+    return count / whole if whole else None
 
 
 @dataclass(frozen=True)
@@ -183,10 +183,10 @@ def totals(
 ) -> list[Score]:
     """The sums for each of `groups` and then for all of them. Counts of other groups are ignored."""
     sums = {(g, match): Score(g, match) for g in [*sorted(groups), ALL_GROUPS] for match in matches}
-    for part in counts:
-        if part.group != ALL_GROUPS and (part.group, part.match) in sums:
-            sums[part.group, part.match] += part
-            sums[ALL_GROUPS, part.match] += part
+    for score in counts:
+        if score.group != ALL_GROUPS and (score.group, score.match) in sums:
+            sums[score.group, score.match] += score
+            sums[ALL_GROUPS, score.match] += score
     return list(sums.values())
 
 
@@ -222,7 +222,7 @@ class Comparison:
 
     def shards(self, progress: Progress = no_progress) -> Iterator[Shard]:
         """Those with documents to score."""
-        return (shard for shard in self.corpus.shards(progress) if self.has_scored(shard))
+        return self.corpus.shards_with(self.scored, progress)
 
     def has_scored(self, shard: Shard) -> bool:
         return bool(self.scored[shard.numbers].any())
@@ -241,16 +241,13 @@ class Comparison:
         return trim_spans(shard, run, self.stop_words)
 
     @staticmethod
-    def _loaded(layer: Annotations, shard: Shard, bare: bool) -> Spans:
+    def _loaded(annotations: Annotations, shard: Shard, bare: bool) -> Spans:
         if bare:
-            return layer.mentions.bare(shard.index)
-        return with_standard_concepts(layer.tables[shard.index])
-
-    def match(self, shard: Shard) -> Matched:
-        return next(match_each([self], shard))
+            return annotations.mentions.bare(shard.index)
+        return with_standard_concepts(annotations.tables[shard.index])
 
     def count(self, shard: Shard) -> list[Score]:
-        return self.match(shard).scores()
+        return next(match_each([self], shard)).scores()
 
     def averages_false_positives(self, group: str, match: str) -> bool:
         """Whether a macro average takes in a group in which only the run has something.
@@ -299,11 +296,11 @@ def comparisons_of(
     numbers: range | None = None,
 ) -> dict[Key, Comparison]:
     """A comparison for each run, all with the same groups."""
-    reference, *layers = with_shared_groups([reference, *runs.values()])
-    reference = as_reference(reference, groups=counted_groups(reference, layers))
+    reference, *renamed = with_shared_groups([reference, *runs.values()])
+    reference = as_reference(reference, groups=counted_groups(reference, renamed))
     return {
         key: Comparison(run, reference, stop_words, whole_corpus, matches, numbers)
-        for key, run in zip(runs, layers, strict=True)
+        for key, run in zip(runs, renamed, strict=True)
     }
 
 
@@ -311,7 +308,8 @@ def match_each(comparisons: Sequence[Comparison], shard: Shard) -> Iterator[Matc
     """For those that `comparisons_of` gave. The reference is loaded once."""
     bare = not comparisons[0].needs_concepts
     reference = comparisons[0].reference_table(shard, bare=bare)
-    return (Matched(shard, reference, own.run_table(shard, bare=bare), own.matches) for own in comparisons)
+    for comparison in comparisons:
+        yield Matched(shard, reference, comparison.run_table(shard, bare=bare), comparison.matches)
 
 
 def reports_of(comparisons: Mapping[Key, Comparison], progress: Progress = no_progress) -> dict[Key, Report]:

@@ -6,7 +6,7 @@ import numpy as np
 from hypothesis import example, given
 from hypothesis import strategies as st
 
-from harmonizer.core.arrays import distinct_rows, order_by
+from harmonizer.core.arrays import distinct, distinct_rows, ints, order_by
 from harmonizer.core.intervals import Intervals, overlapping, overlapping_within
 
 # Large values leave no room for the row number, or for the next column.
@@ -51,3 +51,8 @@ def test_every_overlapping_pair_is_found_once(some, others):
     assert sorted(zip(*overlapping_within(intervals(some)), strict=True)) == [
         (i, j) for i, j in combinations(range(len(some)), 2) if overlap(some[i], some[j])
     ]
+
+
+@given(st.lists(st.integers(0, 9)))
+def test_distinct_values_are_those_of_numpy(values):
+    assert distinct(ints(values)).tolist() == np.unique(values).tolist()

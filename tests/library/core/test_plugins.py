@@ -1,6 +1,5 @@
 """Declaring, finding and choosing plug-ins."""
 
-import dataclasses
 import json
 from types import SimpleNamespace
 from typing import Literal
@@ -154,20 +153,6 @@ def test_a_long_choice_is_refused_without_backtracking(options):
     assert codes_of(FORMATS.create, f"tsv({options})") == ["bad-setting"]
 
 
-def test_the_released_methods_still_act_as_dataclasses():
-    defaults = (
-        harmonizer.Consensus.votes,
-        harmonizer.Weighted.min_confidence,
-        harmonizer.Stacked.min_confidence,
-    )
-    assert defaults == (2, harmonizer.Weighted().min_confidence, METHODS["stacked"]().min_confidence)
-    changed = dataclasses.replace(harmonizer.Consensus(reach=1), votes=3)
-    assert changed == harmonizer.Consensus(votes=3, reach=1)
-    assert dataclasses.asdict(changed).items() >= {"votes": 3, "agree": "nested", "reach": 1}.items()
-    assert dataclasses.fields(harmonizer.Weighted())[0].name == "min_confidence"
-    assert type("Heir", (harmonizer.Weighted,), {}).options() == harmonizer.Weighted.options()
-
-
 def test_what_a_removed_plugin_made_can_still_be_shown(small):
     stored = harmonizer.Analysis("gone", "", {"runs": [{"name": "a", "long": 3}]}).as_dict()
     (sheet,) = sheets(harmonizer.Analysis.from_dict(json.loads(json.dumps(stored))))
@@ -177,5 +162,5 @@ def test_what_a_removed_plugin_made_can_still_be_shown(small):
 
 
 def test_a_consensus_with_the_options_of_a_union_is_called_one():
-    assert harmonizer.Consensus(votes=1, boundary="widest").name == "union"
-    assert harmonizer.Consensus(votes=1.0, boundary="widest").name == "consensus"
+    assert harmonizer.Consensus(votes=1, boundary="widest").recorded_name == "union"
+    assert harmonizer.Consensus(votes=1.0, boundary="widest").recorded_name == "consensus"

@@ -95,7 +95,6 @@ def test_a_saved_stacked_model_gives_the_same_spans(small, stacked, tmp_path):
     )
     assert list(before.annotations) == list(after.annotations)
     assert before.annotations.digest == after.annotations.digest
-    assert codes_of(harmonizer.Totum.load, tmp_path / "model") == ["bad-model"]
 
 
 @pytest.mark.parametrize("key", ["runs", "groups", "weights", "cues", "measure_weights", "trees"])

@@ -5,8 +5,9 @@ import tempfile
 import pytest
 
 import harmonizer
-from harmonizer import Concept, Run, Span, Totum, harmonize, train
+from harmonizer import Concept, Run, Span, harmonize, load_model, train
 from harmonizer.core.corpus import Shard
+from harmonizer.methods.shared.method import Training
 from harmonizer.methods.totum import training
 from harmonizer.methods.totum.sequences import TAGS, Sequences
 from tests.builders import IL2, MICE, STAT5, S, codes_of, corpus_of, extents, layer, places, problems_of
@@ -21,10 +22,11 @@ def everywhere(*found, corpus=CORPUS, group="PRGE", concept=None):
     return harmonizer.annotate(corpus, spans)
 
 
+# A and C are the same, so screening would take one for a copy.
 RUNS = [
-    Run("A", "run", everywhere(IL2, concept="a")),
+    Run("A", "run", everywhere(IL2, concept="a"), admitted=True),
     Run("B", "run", everywhere((0, 9), MICE, concept="b")),
-    Run("C", "run", everywhere(IL2, concept="a")),
+    Run("C", "run", everywhere(IL2, concept="a"), admitted=True),
 ]
 GOLD = everywhere(IL2, STAT5)
 
@@ -81,9 +83,7 @@ def test_our_viterbi_gives_crfsuites_labels(tmp_path):
         return layer(corpus, *[(id, at, at + chance.choice([1, 3, 5]), "PRGE") for id, at in starts])
 
     run, gold = noise(), noise()
-    examples = training.gather(
-        corpus, [Run("A", "run", run)], [gold], "PRGE", keeps_to_runs=False, stop_words=()
-    )
+    examples = training.gather(Training([Run("A", "run", run)], [gold], ()), "PRGE", keeps_to_runs=False)
     fitted = training.fit(examples, tmp_path, c1=0.01, c2=0.01)
     theirs = [
         label[1] for s in examples.features for label in fitted.predict_single(training.feature_names(s))
@@ -101,7 +101,7 @@ def test_a_model_belongs_to_its_runs_in_any_order_and_leaves_no_files(tmp_path, 
     trained.save(tmp_path / "model")
     assert [path.name for path in tmp_path.iterdir()] == ["model"]
 
-    model, (a, b, c) = Totum.load(tmp_path / "model"), RUNS
+    model, (a, b, c) = load_model(tmp_path / "model"), RUNS
     first, second = harmonize([a, b, c], method=trained), harmonize([c, a, b], method=model)
     assert (list(first.annotations), first.manifest) == (list(second.annotations), second.manifest)
     (problem,) = problems_of(harmonize, [a, c], method=model)
@@ -121,7 +121,7 @@ def test_a_model_belongs_to_its_runs_in_any_order_and_leaves_no_files(tmp_path, 
 def test_a_damaged_model_is_refused(tmp_path, damage):
     train(RUNS, [GOLD]).save(path := tmp_path / "model")
     path.write_text(damage(path.read_text()))
-    assert codes_of(Totum.load, path) == ["bad-model"]
+    assert codes_of(load_model, path) == ["bad-model"]
 
 
 def test_gold_without_spans_is_refused():
