@@ -1,9 +1,7 @@
 """A client of the REST API, for the commands that talk to a server. Every request is safe to repeat."""
 
-import io
 import time
 from collections.abc import Callable, Sequence
-from contextlib import ExitStack
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -11,7 +9,7 @@ import httpx2
 import tenacity
 
 from calbc.replies import Failure, TemporaryFailure, failure_of, json_of, require_success
-from calbc.resumable import FormFile, Uploads, sha256_of
+from calbc.resumable import Uploads, sha256_of
 from harmonizer.core.corpus import Progress, no_progress
 from harmonizer.core.problems import quoted
 
@@ -21,16 +19,6 @@ T = TypeVar("T")
 _LONGEST_PAUSE = 60
 _POLL_SECONDS = 1
 _ONE_BYTE = {"Range": "bytes=0-0"}
-
-
-class _FileWithProgress(io.FileIO):
-    def __init__(self, path: Path, progress: Progress) -> None:
-        super().__init__(path)
-        self._size, self._progress = path.stat().st_size, progress
-
-    def read(self, size: int | None = -1, /) -> bytes:
-        self._progress(self.tell(), self._size)
-        return super().read(size)
 
 
 class Client:
@@ -67,9 +55,8 @@ class Client:
             try:
                 return attempt()
             except httpx2.TransportError as error:
-                raise TemporaryFailure(
-                    f"The connection failed: {str(error).rstrip('.') or 'no answer'}."
-                ) from None
+                reason = str(error).rstrip(".") or "no answer"
+                raise TemporaryFailure(f"The connection failed: {reason}.") from None
 
         try:
             return self._retrying(attempt_once)
@@ -88,7 +75,7 @@ class Client:
         return json_of(self.fetch(path, **query))
 
     def post(self, path: str, **body: Any) -> Any:
-        return json_of(self._retry(lambda: require_success(self._http.post(path, json=body))))
+        return self.send(path, body=body)
 
     def send(
         self,
@@ -102,18 +89,7 @@ class Client:
     ) -> Any:
         """A JSON `body`, or a `form` with `files`."""
         uploads = self._uploads()
-
-        def attempt() -> httpx2.Response:
-            with ExitStack() as stack:
-                opened: Any = [
-                    (name, uploads.send(file) or (file.name, stack.enter_context(file.open("rb"))))
-                    for name, file in files
-                ]
-                return require_success(
-                    self._http.request(method, path, params=query, json=body, data=form, files=opened or None)
-                )
-
-        reply = json_of(self._retry(attempt))
+        reply = self._retry(lambda: uploads.request(method, path, files, params=query, json=body, data=form))
         # After a dry run they stay, so that the real one need not send them again.
         if not (query and query.get("dry_run")):
             uploads.discard()
@@ -142,8 +118,8 @@ class Client:
             # One that began in time may still go on.
             if refusal and not uploads.has_begun(file, [round]):
                 raise failure_of(refusal, 409)
-            return self._post_run(
-                f"rounds/{round}/submissions/", form, file, uploads.send(file, [round]), progress
+            return uploads.request(
+                "POST", f"rounds/{round}/submissions/", [("file", file)], [round], data=form
             )
 
         submission = self._retry(attempt)
@@ -167,13 +143,6 @@ class Client:
         is_set_aside = latest["state"] == "accepted" and not latest["counts"]
         return latest if is_repeat and (refusal or not is_set_aside) else None, refusal
 
-    def _post_run(
-        self, path: str, form: dict[str, Any], file: Path, sent: FormFile | None, progress: Progress
-    ) -> Any:
-        with _FileWithProgress(file, progress) as content:
-            files: Any = {"file": sent or (file.name, content)}
-            return json_of(require_success(self._http.post(path, data=form, files=files)))
-
     def submit_to_each(
         self, rounds: Sequence[str], file: Path, details: dict[str, Any], progress: Progress
     ) -> Any:
@@ -184,9 +153,8 @@ class Client:
         if unknown := set(rounds) - set(known):
             raise Failure(f"The challenge has no round {quoted(min(unknown))}.", "unknown-round")
         uploads, path = self._uploads(progress, details["name"]), f"challenges/{challenge}/submissions/"
-        form = {name: value for name, value in details.items() if name != "groups"} | {
-            "rounds": ",".join(rounds)
-        }
+        form = details | {"rounds": ",".join(rounds)}
+        del form["groups"]
 
         def attempt() -> Any:
             wanted = details | {"sha256": uploads.digest(file)}
@@ -196,7 +164,7 @@ class Client:
             # A round that has the file already needs no slot for it.
             if not (lacking := [round for round, run in earlier.items() if not run]):
                 return list(earlier.values())
-            return self._post_run(path, form, file, uploads.send(file, lacking), progress)
+            return uploads.request("POST", path, [("file", file)], lacking, data=form)
 
         entered = self._retry(attempt)
         uploads.discard()

@@ -5,8 +5,9 @@ Nothing is kept on this machine. The server lists a user's uploads, and one is k
 
 import base64
 import hashlib
+import io
 from collections.abc import Callable, Sequence
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from functools import cache, partial
 from pathlib import Path
 from typing import Any
@@ -18,9 +19,6 @@ from calbc.replies import Failure, TemporaryFailure, json_of, require_success
 from harmonizer.core.corpus import Progress
 from harmonizer.core.problems import printable
 
-FormFile = tuple[str, bytes, str]
-"""What a multipart request holds in place of a file."""
-
 _TUS = {"Tus-Resumable": "1.0.0"}
 # The server would keep nothing of a smaller file that is cut off.
 _SMALLEST_BYTES = 2**16
@@ -30,6 +28,16 @@ _REQUEST_BYTES = 8 * 2**20
 def sha256_of(path: Path) -> str:
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+class _FileWithProgress(io.FileIO):
+    def __init__(self, path: Path, progress: Progress) -> None:
+        super().__init__(path)
+        self._size, self._progress = path.stat().st_size, progress
+
+    def read(self, size: int | None = -1, /) -> bytes:
+        self._progress(self.tell(), self._size)
+        return super().read(size)
 
 
 class Uploads:
@@ -53,8 +61,24 @@ class Uploads:
     def has_begun(self, file: Path, rounds: Sequence[str]) -> bool:
         return self._find(file, rounds) is not None
 
-    def send(self, file: Path, rounds: Sequence[str] = ()) -> FormFile | None:
-        """Send what the server lacks of the file. None if it must go the plain way."""
+    def request(
+        self,
+        method: str,
+        path: str,
+        files: Sequence[tuple[str, Path]],
+        rounds: Sequence[str] = (),
+        **content: Any,
+    ) -> Any:
+        """One attempt at a request with files, which are sent ahead of it where that is possible."""
+        with ExitStack() as stack:
+            fields: Any = []
+            for field, file in files:
+                plain = file.name, stack.enter_context(_FileWithProgress(file, self._progress))
+                fields.append((field, self._send_ahead(file, rounds) or plain))
+            return json_of(require_success(self._http.request(method, path, files=fields or None, **content)))
+
+    def _send_ahead(self, file: Path, rounds: Sequence[str]) -> tuple[str, bytes, str] | None:
+        """Send what the server lacks, and give the file's stand-in. None if it must go the plain way."""
         size = file.stat().st_size
         if size < _SMALLEST_BYTES or not (upload := self._find_or_create(file, rounds)):
             return None

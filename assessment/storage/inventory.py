@@ -34,25 +34,19 @@ class Item(NamedTuple):
 
 def items() -> Iterator[Item]:
     storage: Any = storages["default"]
-    for name, size, written_at in _in_folder(storage) if _is_folder(storage) else storage.listing():
+    listing = _in_folder(storage) if isinstance(storage, FileSystemStorage) else storage.listing()
+    for name, size, written_at in listing:
         for kind in Kind:
             if found := re.fullmatch(kind.value, name):
                 yield Item(kind, found[1], name, size, written_at)
-
-
-def _is_folder(storage: Any) -> bool:
-    return isinstance(storage, FileSystemStorage)
 
 
 def _in_folder(storage: FileSystemStorage) -> Iterator[tuple[str, int, datetime]]:
     for path in Path(storage.location).glob("*/*"):
         with suppress(FileNotFoundError):
             status = path.stat()
-            yield (
-                f"{path.parent.name}/{path.name}",
-                status.st_size,
-                datetime.fromtimestamp(status.st_mtime, UTC),
-            )
+            written_at = datetime.fromtimestamp(status.st_mtime, UTC)
+            yield f"{path.parent.name}/{path.name}", status.st_size, written_at
 
 
 def remove_if_older(item: Item, moment: datetime) -> bool:
@@ -60,12 +54,12 @@ def remove_if_older(item: Item, moment: datetime) -> bool:
     storage: Any = storages["default"]
     if item.kind == Kind.MULTIPART:
         # A writer that lost its upload fails, and no row has the file yet.
-        with store.writing():
+        with store.as_unavailable():
             return bool(storage.abort(item.name))
     names = [item.name]
     if item.kind == Kind.FILE:
         names.append(f"{store.MARKS}/{item.key}")
-    with locks.holding(locks.Lock.REMOVAL, shared=False), store.writing():
+    with locks.holding(locks.Lock.REMOVAL, shared=False), store.as_unavailable():
         try:
             ages = [storage.get_modified_time(name) for name in names if storage.exists(name)]
         except FileNotFoundError:

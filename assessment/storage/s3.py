@@ -108,18 +108,16 @@ class StreamingS3Storage(S3Storage):
             logger.warning("Unfinished multipart uploads are left alone, since the key may not list them.")
 
     def _unfinished(self) -> Iterator[tuple[str, int, datetime]]:
-        """A process that is killed as it writes a large file leaves parts, which cost as files do."""
+        """A process that is killed as it writes a large file leaves pieces, which cost as files do."""
         for upload in self.bucket.multipart_uploads.filter(Prefix=self._prefix):
             try:
-                parts = list(upload.parts.all())
+                pieces = list(upload.parts.all())
             except self.client.exceptions.NoSuchUpload:
                 continue
             # Some stores do not say when it began.
-            if dates := [
-                date for date in (upload.initiated, *(part.last_modified for part in parts)) if date
-            ]:
+            if dates := list(filter(None, [upload.initiated, *(piece.last_modified for piece in pieces)])):
                 name = f"{upload.object_key.removeprefix(self._prefix)}{_UPLOAD_ID}{upload.id}"
-                yield name, sum(part.size for part in parts), max(dates)
+                yield name, sum(piece.size for piece in pieces), max(dates)
 
     def abort(self, listed_name: str) -> bool:
         """False if that multipart upload has ended meanwhile."""

@@ -68,18 +68,11 @@ def is_dry_run() -> bool:
 
 def _held_apart(digest: str) -> Path | None:
     dry = _dry_run.get()
-    return dry.folder / _name(digest) if dry and (dry.folder / _name(digest)).exists() else None
+    return path if dry and (path := dry.folder / _name(digest)).exists() else None
 
 
 def _name(digest: str) -> str:
     return f"{digest[:2]}/{digest}"
-
-
-def _local_path(digest: str) -> Path | None:
-    if path := _held_apart(digest):
-        return path
-    storage = storages["default"]
-    return Path(storage.path(_name(digest))) if isinstance(storage, FileSystemStorage) else None
 
 
 def folders() -> list[Path]:
@@ -116,21 +109,24 @@ def remove(digest: str) -> None:
 
 def delete(name: str) -> None:
     if not is_dry_run():
-        with writing():
+        with as_unavailable():
             storages["default"].delete(name)
 
 
 @contextmanager
 def as_path(digest: str) -> Iterator[Path]:
     """For readers that want a path. A lost file is our fault, so it must fail here and not in a reader."""
+    storage = storages["default"]
     with opened(digest) as file:
-        if path := _local_path(digest):
+        if path := _held_apart(digest):
             yield path
-            return
-        with scratch() as folder:
-            with (folder / digest).open("wb") as copy:
-                shutil.copyfileobj(file, copy)
-            yield folder / digest
+        elif isinstance(storage, FileSystemStorage):
+            yield Path(storage.path(_name(digest)))
+        else:
+            with scratch() as folder:
+                with (folder / digest).open("wb") as copy:
+                    shutil.copyfileobj(file, copy)
+                yield folder / digest
 
 
 def measure(source: Path) -> StoredFile:
@@ -147,13 +143,13 @@ def measure_ahead(source: Path) -> None:
 
 
 @contextmanager
-def writing() -> Iterator[None]:
+def as_unavailable() -> Iterator[None]:
+    """Each storage has errors of its own, which become `Unavailable` here."""
     try:
         yield
     except Unavailable:
         raise
     except Exception as error:
-        # Each storage has errors of its own.
         raise Unavailable(f"The file store refused a write: {error}") from error
 
 
@@ -167,7 +163,7 @@ def keep(source: Path, measured: StoredFile | None = None) -> StoredFile:
 def write(name: str, source: Path) -> None:
     """A name must always stand for the same content. Writing it again keeps pruning from removing it."""
     storage = storages["default"]
-    with writing():
+    with as_unavailable():
         if dry := _dry_run.get():
             (dry.folder / name).parent.mkdir(exist_ok=True)
             shutil.move(source, dry.folder / name)

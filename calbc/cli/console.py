@@ -45,6 +45,10 @@ def _cell(value: object) -> str:
     return f"{value:,}" if isinstance(value, int) else printable(str(value), 80)
 
 
+def join_counts(counts: Mapping[str, int]) -> str:
+    return ", ".join(f"{printable(name, 100)} {count:,}" for name, count in counts.items())
+
+
 def warn(message: str) -> None:
     err.print(f"warning: {printable(message, 1000)}", style="yellow")
 
@@ -52,8 +56,7 @@ def warn(message: str) -> None:
 def warn_of_losses(losses: Mapping[str, int]) -> None:
     """What `harmonizer.write` had no room for."""
     if losses:
-        listed = ", ".join(f"{reason} {count:,}" for reason, count in losses.items())
-        warn(f"left out, because the format cannot hold them: {listed}.")
+        warn(f"left out, because the format cannot hold them: {join_counts(losses)}.")
 
 
 def fail(message: str) -> NoReturn:

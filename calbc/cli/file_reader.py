@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import harmonizer
-from calbc.cli.console import err, shown_path, step
+from calbc.cli.console import err, join_counts, shown_path, step
 from calbc.cli.options import Grouping, RunLayout
 from calbc.cli.processes import Calls
 from calbc.cli.workspace import Workspace
@@ -27,24 +27,23 @@ class _Begun(NamedTuple):
 
 
 def _warn(path: Path, problem: harmonizer.Problem) -> None:
-    err.print(f"{shown_path(path)}: warning {problem}", style="yellow")
+    _note(path, f"warning {problem}")
+
+
+def _note(path: Path, text: str) -> None:
+    err.print(f"{shown_path(path)}: {text}", style="yellow")
 
 
 def print_warnings(path: Path, receipt: harmonizer.Receipt, *, skip: Iterable[str] = ()) -> None:
     counts = {code: count for code, count in receipt.warning_counts.items() if code not in skip}
     for code, count in counts.items():
         examples = [warning for warning in receipt.warnings if warning.code == code]
-        err.print(
-            f"{shown_path(path)}: warning [{code}], {count:,} in all. {examples[0].advice}", style="yellow"
-        )
+        _note(path, f"warning [{code}], {count:,} in all. {examples[0].advice}")
         for example in examples:
             err.print(f"  {located(example)}")
-    if receipt.left_out_labels:
-        labels = ", ".join(f"{label} {count:,}" for label, count in receipt.left_out_labels.items())
-        err.print(f"{shown_path(path)}: left out by label: {labels}", style="yellow")
-    if receipt.unread:
-        kinds = ", ".join(f"{kind} {count:,}" for kind, count in receipt.unread.items())
-        err.print(f"{shown_path(path)}: not read: {kinds}", style="yellow")
+    for heading, omitted in (("left out by label", receipt.left_out_labels), ("not read", receipt.unread)):
+        if omitted:
+            _note(path, f"{heading}: {join_counts(omitted)}")
 
 
 class FileReader:
@@ -110,11 +109,9 @@ class FileReader:
             self._references.append(annotations)
         else:
             for reference in self._references:
-                for problem in [
-                    *label_warnings(annotations, reference),
-                    *namespace_warnings(annotations, reference),
-                ]:
-                    _warn(path, problem)
+                for find_problems in (label_warnings, namespace_warnings):
+                    for problem in find_problems(annotations, reference):
+                        _warn(path, problem)
         return annotations, receipt
 
     def _options(

@@ -100,9 +100,7 @@ class Trimming:
             raise typer.BadParameter("Give only one of --trim and --no-trim.")
         if self.no_trim or self.stop_words:
             return self.words
-        recorded = next(
-            (reference.trimmed_words for reference in references if reference.trimmed_words), None
-        )
+        recorded = next(filter(None, (reference.trimmed_words for reference in references)), None)
         return (recorded or self.words) if trim else None
 
 

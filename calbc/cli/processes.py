@@ -41,10 +41,6 @@ class Calls:
             progress(len(results), len(self._futures))
         return results
 
-    def cancel(self) -> None:
-        for future in self._futures:
-            future.cancel()
-
 
 class Processes:
     """They start at once, so that they are ready when the first work is.

@@ -78,9 +78,8 @@ class Runs:
             path, name = Path(file), run_name(Path(file).name)
             # Files of one name, such as a/default.xml and b/default.xml, are told apart by their folders.
             parent = path.absolute().parent.name if names[team, name] > 1 else ""
-            runs.append(
-                RunFile(team or parent or name, f"{parent}/{name}" if team and parent else name, path)
-            )
+            run = f"{parent}/{name}" if team and parent else name
+            runs.append(RunFile(team or parent or name, run, path))
         return runs
 
 
@@ -108,15 +107,11 @@ class Voters(Runs):
                 raise typer.BadParameter("--exclude needs a reason for the record: TEAM[/RUN]=REASON.")
             for number in _numbers_of(files, name):
                 changes[number]["exclusion"] = reason.strip()
-        for number in (
-            number for name in self.trained_on_silver or [] for number in _numbers_of(files, name)
-        ):
-            changes[number]["trained_on_silver"] = True
-        for number in (number for name in self.admit or [] for number in _numbers_of(files, name)):
-            changes[number]["admitted"] = True
-        return [
-            replace(run, **change) for run, change in zip(reading.files.runs(files), changes, strict=True)
-        ]
+        for flag, names in (("trained_on_silver", self.trained_on_silver), ("admitted", self.admit)):
+            for number in (number for name in names or [] for number in _numbers_of(files, name)):
+                changes[number][flag] = True
+        runs = reading.files.runs(files)
+        return [replace(run, **change) for run, change in zip(runs, changes, strict=True)]
 
 
 @dataclass

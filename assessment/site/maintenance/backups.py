@@ -47,7 +47,7 @@ def _add(archive: tarfile.TarFile, name: str, file: IO[bytes], size: int) -> Non
 
 
 @contextmanager
-def _writing(target: Path) -> Iterator[IO[bytes]]:
+def _replacing_privately(target: Path) -> Iterator[IO[bytes]]:
     """A private file that takes the target's place once it is whole. Until then it is locked."""
     if target.exists() and not target.is_file():
         with target.open("wb") as pipe:
@@ -87,14 +87,11 @@ def back_up(target: Path, progress: Progress) -> tuple[int, list[str]]:
         raise Refused(
             "The database is empty. Set CALBC_DATA_DIR, or DATABASE_URL, as for the server.", "empty-database"
         )
-    if tables.unknown_migrations(migrations):
-        raise Refused(
-            "The database belongs to a later version of calbc. Back it up with that one.", "later-database"
-        )
+    tables.refuse_if_later("Back it up with that one.")
     with (
         locks.holding(locks.Lock.MAINTENANCE, shared=True),
         store.scratch() as folder,
-        _writing(target) as output,
+        _replacing_privately(target) as output,
     ):
         models = tables.models_at(migrations)
         with tables.snapshot():
@@ -120,10 +117,8 @@ def back_up(target: Path, progress: Progress) -> tuple[int, list[str]]:
                     with stored:
                         _add(archive, f"files/{digest}", stored, stored.size)
             (folder / _INDEX).write_text(json.dumps(index | {"files": added}))
-            for path, name in (
-                *((folder / label, f"tables/{label}") for label in models),
-                (folder / _INDEX, _INDEX),
-            ):
+            paths = {f"tables/{label}": folder / label for label in models} | {_INDEX: folder / _INDEX}
+            for name, path in paths.items():
                 with path.open("rb") as file:
                     _add(archive, name, file, path.stat().st_size)
     return len(added), faults
@@ -146,7 +141,7 @@ def restore(source: Path, progress: Progress) -> Restored:
         members = {member.name: member for member in archive if member.isfile()}
         index = _index(_member(archive, members.get(_INDEX)))
 
-        def extracted(name: str, digest: str) -> Path | None:
+        def extract(name: str, digest: str) -> Path | None:
             # Never under a name from the archive.
             with (path := folder / hashlib.sha256(name.encode()).hexdigest()).open("wb") as copy:
                 shutil.copyfileobj(_member(archive, members.get(name)), copy)
@@ -154,14 +149,14 @@ def restore(source: Path, progress: Progress) -> Restored:
 
         paths, lost = {}, 0
         for label, digest in index["tables"].items():
-            if (path := extracted(f"tables/{label}", digest)) is None:
+            if (path := extract(f"tables/{label}", digest)) is None:
                 raise Refused(
                     f"The backup is damaged: the table {label} does not have its digest.", "damaged-backup"
                 )
             paths[label] = path
         for done, digest in enumerate(index["files"]):
             progress(done, len(index["files"]))
-            if path := extracted(f"files/{digest}", digest):
+            if path := extract(f"files/{digest}", digest):
                 store.keep(path)
                 path.unlink(missing_ok=True)
             else:
@@ -173,7 +168,7 @@ def restore(source: Path, progress: Progress) -> Restored:
 
         tables.load(index["migrations"], lines_of)
     call_command("migrate", verbosity=0)
-    # A backup lacks their parts.
+    # A backup lacks their chunks.
     ResumableUpload.objects.all().delete()
     return Restored(lost, _restore_key(index))
 

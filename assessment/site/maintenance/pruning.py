@@ -36,13 +36,14 @@ class Outcome(NamedTuple):
 
 def prune(min_age: timedelta, progress: Progress, *, dry_run: bool) -> Outcome:
     with locks.holding(locks.Lock.MAINTENANCE, shared=dry_run):
-        _require_current_tables()
+        tables.refuse_if_later("Prune with that one.")
+        tables.require_up_to_date()
         # In this order: whatever was stored before the cutoff is in a row by the time that rows are read.
         cutoff, stored = _cutoff(min_age), list(inventory.items())
-        _require_own_store(stored)
+        _require_matching_store(stored)
         with tables.snapshot():
             derived = list(derived_files())
-            kept = references.mentions() - Counter(file.sha256 for file in derived)
+            kept = references.count_digests() - Counter(file.sha256 for file in derived)
             unused = _unused(stored, kept)
         # A mark says that its file was stored again.
         recent = {item.key for item in stored if item.written_at >= cutoff}
@@ -75,7 +76,7 @@ def _remove(old: list[Item], derived: list[Derived], cutoff: datetime, progress:
             forget(file)
     time.sleep(_SETTLING_SECONDS)
     with tables.snapshot():
-        old = _unused(old, references.mentions())
+        old = _unused(old, references.count_digests())
     removed = []
     for done, item in enumerate(old):
         progress(done, len(old))
@@ -89,19 +90,11 @@ def _without_marks(items: list[Item]) -> list[Item]:
     return [item for item in items if item.kind != Kind.MARK]
 
 
-def _require_current_tables() -> None:
-    if tables.unknown_migrations(tables.applied_migrations()):
-        raise Refused(
-            "The database belongs to a later version of calbc. Prune with that one.", "later-database"
-        )
-    tables.require_up_to_date()
-
-
-def _require_own_store(stored: list[Item]) -> None:
+def _require_matching_store(stored: list[Item]) -> None:
     """With another server's database, every file would seem unused."""
     files, needed = {item.key for item in stored if item.kind == Kind.FILE}, references.owners().keys()
-    is_own = not needed.isdisjoint(files) if needed else AuditEntry.objects.exists()
-    if files and not is_own:
+    is_known = not needed.isdisjoint(files) if needed else AuditEntry.objects.exists()
+    if files and not is_known:
         raise Refused(
             "The database knows none of the stored files, so nothing was removed. "
             "Set CALBC_DATA_DIR, DATABASE_URL and CALBC_STORAGE_URL as for the server.",

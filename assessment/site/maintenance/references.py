@@ -67,7 +67,7 @@ def _files_in(value: Any, *, is_file: bool) -> Iterator[str]:
         yield value
 
 
-def mentions() -> Counter[str]:
+def count_digests() -> Counter[str]:
     """How often each digest stands anywhere in those columns. This takes in all that `owners` finds.
 
     Pruning goes by this, so it also keeps the results of an unfinished job, and what the lists have missed.

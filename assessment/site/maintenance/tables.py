@@ -13,6 +13,7 @@ from typing import Any
 from django.core.management.color import no_style
 from django.db import connection, transaction
 from django.db.migrations.executor import MigrationExecutor
+from django.db.migrations.loader import MigrationLoader
 
 from assessment.refusals import Refused
 
@@ -22,12 +23,11 @@ _CASE_INDEXES = ("unique_team_name", "unique_team_pseudonym")
 
 
 def applied_migrations() -> list[Migration]:
-    loader = MigrationExecutor(connection).loader
-    return sorted(loader.applied_migrations)
+    return sorted(MigrationLoader(connection).applied_migrations)
 
 
 def is_up_to_date() -> bool:
-    return set(MigrationExecutor(connection).loader.graph.nodes) <= set(applied_migrations())
+    return set(MigrationLoader(connection).graph.nodes) <= set(applied_migrations())
 
 
 def require_up_to_date() -> None:
@@ -38,22 +38,25 @@ def require_up_to_date() -> None:
         )
 
 
+def refuse_if_later(advice: str) -> None:
+    if unknown_migrations(applied_migrations()):
+        raise Refused(f"The database belongs to a later version of calbc. {advice}", "later-database")
+
+
 def unknown_migrations(migrations: Iterable[Migration]) -> list[Migration]:
-    graph = MigrationExecutor(connection).loader.graph
+    graph = MigrationLoader(connection).graph
     return [migration for migration in migrations if migration not in graph.nodes]
 
 
 def _latest(migrations: list[Migration]) -> list[Migration]:
-    nodes = MigrationExecutor(connection).loader.graph.node_map
-    return [
-        own
-        for own in migrations
-        if not any(c.key in migrations and c.key[0] == own[0] for c in nodes[own].children)
-    ]
+    """Those that no other of the same app follows."""
+    nodes = MigrationLoader(connection).graph.node_map
+    followed = {parent.key for key in migrations for parent in nodes[key].parents if parent.key[0] == key[0]}
+    return [migration for migration in migrations if migration not in followed]
 
 
 def models_at(migrations: list[Migration]) -> dict[str, Any]:
-    apps = MigrationExecutor(connection).loader.project_state(_latest(migrations)).apps
+    apps = MigrationLoader(connection).project_state(_latest(migrations)).apps
     found = apps.get_models(include_auto_created=True)
     return {model._meta.label_lower: model for model in found if not model._meta.proxy}
 

@@ -14,7 +14,7 @@ from assessment.storage import store
 from harmonizer.core.annotations import in_shard
 from harmonizer.core.corpus import Progress, Shard
 from harmonizer.core.spans import Spans
-from harmonizer.io.format import FORMATS, TextFormat
+from harmonizer.formats.base.format import FORMATS, TextFormat
 from harmonizer.methods.shared.method import METHODS
 
 
@@ -22,22 +22,17 @@ def whole_files(
     owners: Mapping[str, references.Owner], stored: Iterable[str], progress: Progress
 ) -> tuple[list[str], list[str]]:
     """The `stored` files that have their digest, and what is wrong with the rest of those with owners."""
-    listed, present, whole = sorted(stored), [], []
+    listed, whole, faults = sorted(stored), [], dict.fromkeys(owners, "missing")
     for done, digest in enumerate(listed):
         progress(done, len(listed))
         if file := store.opened_if_there(digest):
-            present.append(digest)
             with file:
                 if _digest(file.chunks()) == digest:
                     whole.append(digest)
-    faults = dict.fromkeys(owners.keys() - whole, "missing") | dict.fromkeys(
-        set(present) - set(whole), "damaged"
-    )
-    return whole, [
-        f"{owner}: the file {digest} is {faults[digest]}."
-        for digest, owner in owners.items()
-        if digest in faults
-    ]
+                    faults.pop(digest, None)
+                elif digest in owners:
+                    faults[digest] = "damaged"
+    return whole, [f"{owners[digest]}: the file {digest} is {fault}." for digest, fault in faults.items()]
 
 
 def check_files(progress: Progress) -> tuple[int, list[str]]:
@@ -54,7 +49,7 @@ def _digest(chunks: Iterable[bytes]) -> str:
 
 
 def check_release(release: Release, progress: Progress) -> list[str]:
-    """The text is compared and not the gzip, whose bytes depend on the machine's zlib."""
+    """The text is compared and not the gzip, whose bytes depend on the compressor."""
     corpus, iexml, faults = open_corpus(release.round.corpus), cast(TextFormat, FORMATS.create("iexml")), []
     if release.method == Release.EDITED:
         corrected = corrected_spans(release)

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from calbc.cli.connection import RETRIES, ROUND, Json, Retries, Server, Token, connected, print_notice
-from calbc.cli.console import out, print_json, print_table, step
+from calbc.cli.console import join_counts, out, print_json, print_table, step
 from calbc.replies import Failure
 from harmonizer.core.problems import Problem, located, printable
 
@@ -100,8 +100,7 @@ def _print_receipt(submission: Any) -> None:
             f"Mentions: {receipt['mentions']:,} read, {receipt['kept']:,} kept, left out: {left_out or 0}"
         )
         if unread := receipt.get("unread"):
-            counts = (f"{printable(kind, 100)} {count:,}" for kind, count in unread.items())
-            out.print(f"Not read: {', '.join(counts)}")
+            out.print(f"Not read: {join_counts(unread)}")
     for found in submission["problems"] or receipt.get("warnings", ()):
         place = located(Problem(found["code"], found["message"], found["line"], found["document"]))
         print_notice(f"[{found['code']}] {place} {found['advice']}")
