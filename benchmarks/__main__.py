@@ -4,7 +4,7 @@ from functools import cached_property
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from benchmarks import analyses, command, pages, peers, readers, server, validation
+from benchmarks import analyses, command, pages, peers, readers, server, short_cuts, validation
 from benchmarks.loaded import LoadedRound
 from benchmarks.scaling import scale
 from benchmarks.timing import Figure
@@ -12,6 +12,7 @@ from harmonizer.files import RoundFolder, round_folder
 
 _PARTS = (
     "validation",
+    "short_cuts",
     "peers",
     "analyses",
     "compare",
@@ -63,6 +64,10 @@ class _Benchmark:
 
     def validation(self) -> Iterator[Figure]:
         yield validation.measure(self._round, self._folder("validation"))
+
+    def short_cuts(self) -> Iterator[Figure]:
+        yield short_cuts.measure_reading(self._round, self._folder("short cuts"))
+        yield from short_cuts.measure_writing(self._loaded.runs)
 
     def peers(self) -> Iterator[Figure]:
         return peers.measure(self._loaded, self._folder("peers"))

@@ -32,7 +32,7 @@ def parse_streaming(path: Path, unzip: _Unzip) -> None:
             article.clear()
 
 
-def _validate(path: Path, corpus: storage.CorpusRecord, store: FolderStore) -> None:
+def validate_upload(path: Path, corpus: storage.CorpusRecord, store: FolderStore) -> None:
     """What a worker does with an upload, with nothing remembered from an earlier one."""
     reader.classify.cache_clear()
     run_locally(Validation(path, storage.StoredCorpus(corpus, store), store))
@@ -48,11 +48,11 @@ def measure(round: RoundFolder, scratch: Path) -> Figure:
             for unzip in (gzip.open, igzip.open)
             for parse in (_parse_whole, parse_streaming)
         ]
-        *bare, ours = best_in_turns(*parses, partial(_validate, path, corpus, store))
+        *bare, ours = best_in_turns(*parses, partial(validate_upload, path, corpus, store))
         # The faster of lxml's two ways counts, so that the ratio is not flattered.
         times.append((ours, min(bare[:2]), min(bare[2:])))
     ours, lxml, with_isal = map(sum, zip(*times, strict=True))
-    ratios = [own / bare for own, bare, _ in times]
+    ratios = [seconds / bare for seconds, bare, _ in times]
     detail = (
         f"{ours:.1f} s, {lxml:.1f} s; {min(ratios):.1f} to {max(ratios):.1f} by run; "
         f"{ours / with_isal:.1f} if lxml too gunzips with ISA-L"
