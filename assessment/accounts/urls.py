@@ -1,12 +1,12 @@
 from allauth.account import views as allauth
 from django.urls import path, re_path
 
-from assessment.accounts import team_views, views
+from assessment.accounts import membership_views, views
 
 pages = [
     path("accounts/", views.account_page, name="account"),
-    path("team/", team_views.team_page, name="team"),
-    path("invitations/<slug:secret>/", team_views.invitation_page, name="invitation"),
+    path("team/", membership_views.team_page, name="team"),
+    path("invitations/<slug:secret>/", membership_views.invitation_page, name="invitation"),
     path("accounts/signup/", allauth.signup, name="account_signup"),
     path("accounts/login/", allauth.login, name="account_login"),
     path("accounts/logout/", allauth.logout, name="account_logout"),

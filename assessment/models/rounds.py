@@ -3,18 +3,19 @@ from datetime import datetime
 from typing import TYPE_CHECKING
 
 from django.core.exceptions import ValidationError
-from django.core.validators import MinValueValidator
 from django.db import models
 from django.urls import reverse
 from django.utils.crypto import salted_hmac
 
 import harmonizer
-from assessment import deadlines
-from assessment.models.challenges import Challenge
 from assessment.models.overlaps import Overlap
 from assessment.models.people import Team
-from assessment.models.uploads import Corpus
-from harmonizer import STOP_WORDS, InputError, SemanticGroups
+from assessment.models.round_settings import (
+    SETTINGS,
+    RoundSettings,
+    standard_stop_words,  # noqa: F401 (migrations name it here)
+)
+from harmonizer import InputError, SemanticGroups
 from harmonizer.core.groups import parse_labels
 from harmonizer.metrics.shared.metric import METRICS
 
@@ -33,16 +34,6 @@ def metric_name(metric: str) -> str:
 
 def stop_words_of(language: str) -> str:
     return " ".join(sorted(harmonizer.stop_words_of(language)))
-
-
-def standard_stop_words() -> str:
-    return " ".join(sorted(STOP_WORDS))
-
-
-def _limit(name: str, help_text: str) -> "models.PositiveIntegerField[int | None, int | None]":
-    return models.PositiveIntegerField(
-        name, null=True, blank=True, validators=[MinValueValidator(1)], help_text=help_text
-    )
 
 
 class RoundQuerySet(models.QuerySet["Round"]):
@@ -64,137 +55,28 @@ class RoundQuerySet(models.QuerySet["Round"]):
         return dict(overlaps.union(hiding.values_list(*columns)).order_by("-public_documents"))
 
 
-class Round(models.Model):
+class Round(RoundSettings):
+    """The fields here are those that calbc sets, and not an organiser."""
+
     class State(models.TextChoices):
         DRAFT = "draft", "Draft"
         OPEN = "open", "Open"
         CLOSED = "closed", "Closed"
 
-    class RankAgainst(models.TextChoices):
-        SILVER = "silver", "A silver standard"
-        GOLD = "gold", "Gold"
-        BOTH = "both", "Gold, with a second leaderboard against the silver standard"
-
     # Every score tells a little about hidden gold, so a gold round starts with limits.
     GOLD_LIMITS = {"daily_limit": 5, "total_limit": 10}
-    READING_RULES = ("groups", "labels", "default_group", "language", "trim", "stop_words", "keep_parts")
-    SCORING_RULES = ("rank_against", "reference", "metric", "more_metrics", "public_documents")
 
-    title = models.CharField(max_length=200)
-    slug = models.SlugField(max_length=80, unique=True, help_text="The round's name in addresses.")
-    description = models.TextField(blank=True, help_text="Markdown, shown at the top of the round's page.")
-    rules = models.TextField(
-        blank=True, help_text="Markdown. The round's page adds the deadline, the limits and the metric."
-    )
-    challenge = models.ForeignKey(
-        Challenge,
-        models.SET_NULL,
-        null=True,
-        blank=True,
-        related_name="rounds",
-        help_text="Its rounds share a page, announcements and the teams' approvals.",
-    )
-    track = models.CharField(
-        max_length=100, blank=True, help_text="Its track in the challenge, such as Entities."
-    )
-    phase = models.CharField(
-        max_length=100, blank=True, help_text="Its phase in the challenge, such as Test."
-    )
-    public = models.BooleanField(
-        default=True,
-        help_text="Visitors can see the round and download its corpus and releases without a login.",
-    )
-    share_text = models.BooleanField(
-        "the text may be redistributed",
-        default=True,
-        help_text="Otherwise only approved teams get the text, in every round on this corpus, and others "
-        "get releases without it.",
-    )
-    needs_approval = models.BooleanField(
-        "teams need approval", default=False, help_text="A team asks to join, and an organiser decides."
-    )
-    needs_consent = models.BooleanField(
-        "teams must consent to the release of derived annotations", default=True
-    )
-    blind = models.BooleanField(
-        default=False, help_text="Only organisers see scores, reports and ranks, until you turn this off."
-    )
-    pseudonyms = models.BooleanField(
-        default=False,
-        help_text="Pages, results and silver standards show a code for every team.",
-    )
-    metric = models.CharField("headline metric", max_length=200, default="exact")
-    more_metrics = models.CharField(
-        max_length=1000, blank=True, help_text="Further columns of the leaderboard, such as overlap concept."
-    )
-    rank_against = models.CharField(
-        max_length=10,
-        choices=RankAgainst,
-        default=RankAgainst.SILVER,
-        help_text="Gold is the round's test gold. Teams see scores alone, unless you hand that gold out.",
-    )
     gold_standard = models.ForeignKey(
         "assessment.Release", models.SET_NULL, null=True, editable=False, related_name="+"
     )
-    public_documents = _limit(
-        "public documents",
-        "The first so many documents are the public part. The rest is hidden, and runs are scored on it. "
-        "Empty: nothing is hidden.",
-    )
     # Sets `public_documents` once the corpus is loaded, and its size is known.
     hides_half = models.BooleanField(default=False, editable=False)
-    deadline = models.DateTimeField(null=True, blank=True)
-    late_uploads = models.BooleanField(
-        "go on scoring after the round closes",
-        default=False,
-        help_text="Against gold. Late runs are listed beside the official leaderboard, and have no vote.",
-    )
-    time_zone = models.CharField(
-        max_length=64,
-        default="UTC",
-        validators=[deadlines.check_zone],
-        help_text="Of the deadline and of the daily limit. AoE is anywhere on Earth.",
-    )
-    daily_limit = _limit("uploads a day", "For each team. Empty: no limit.")
-    total_limit = _limit("uploads in all", "For each team. Empty: no limit.")
-    counted_runs = _limit(
-        "runs that count", "How many of a team's runs are ranked and harmonised. Empty: all."
-    )
-    corpus = models.ForeignKey(Corpus, models.PROTECT, related_name="rounds")
-    reference = models.ForeignKey(
-        "assessment.Release",
-        models.PROTECT,
-        null=True,
-        blank=True,
-        related_name="rounds_using",
-        help_text="A published silver standard of the same corpus. Each upload is scored against it at once.",
-    )
-    groups = models.CharField(
-        max_length=4000,
-        default="PRGE, DISO, CHED, SPE",
-        blank=True,
-        help_text="The labels that count, as they are spelt. Empty: those of the gold files.",
-    )
     groups_from_gold = models.BooleanField(default=False, editable=False)
     # True until an organiser edits groups that were taken from the gold.
     groups_follow_gold = models.BooleanField(default=False, editable=False)
-    labels = models.TextField(blank=True, help_text="More names for the groups: one LABEL=GROUP a line.")
-    default_group = models.CharField(
-        max_length=32, blank=True, help_text="The group of mentions without a label."
-    )
-    language = models.CharField(
-        max_length=20, default="en", help_text="It picks the stop words and the sentence splitter."
-    )
-    keep_parts = models.BooleanField(
-        "keep the parts of discontinuous mentions",
-        default=True,
-        help_text="Otherwise such a mention is read as the whole stretch from its first part to its last.",
-    )
     # The digests of the files that list the valid concept ids, and those that mean the same.
     valid_ids = models.CharField(max_length=64, blank=True, editable=False)
     equivalents = models.CharField(max_length=64, blank=True, editable=False)
-    trim = models.BooleanField("trim stop words", default=True)
-    stop_words = models.TextField(default=standard_stop_words, blank=True)
     state = models.CharField(max_length=10, choices=State, default=State.DRAFT, editable=False)
     previous = models.OneToOneField("self", models.PROTECT, null=True, editable=False, related_name="next")
     opened_at = models.DateTimeField(null=True, editable=False)
@@ -250,10 +132,9 @@ class Round(models.Model):
 
     @property
     def fixed_fields(self) -> list[str]:
-        """What teams' spans and reports depend on is fixed when the round opens."""
         if self.state == Round.State.DRAFT:
             return []
-        return ["slug", "corpus", *self.READING_RULES, *self.SCORING_RULES]
+        return [name for name, setting in SETTINGS.items() if setting.fixed]
 
     @property
     def ranks_by_gold(self) -> bool:

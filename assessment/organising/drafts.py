@@ -9,6 +9,7 @@ from assessment.common import log
 from assessment.common.plans import Confirmation, require_confirmation
 from assessment.jobs import tasks
 from assessment.models import Corpus, Release, Report, Round, Submission, Team, Upload, User
+from assessment.models.round_settings import SETTINGS
 from assessment.refusals import Refused
 from assessment.rounds import reset
 from assessment.rounds.follow_up import enqueue_missing_scores
@@ -40,7 +41,7 @@ def _delete_releases(round: Round, releases: Collection[Release]) -> None:
 
 
 def _changes_reading(changed: Collection[str]) -> bool:
-    return not {"corpus", "rank_against", *Round.READING_RULES}.isdisjoint(changed)
+    return any(SETTINGS[name].rereads for name in changed)
 
 
 def effects_of_change(round: Round, changed: Collection[str]) -> list[str]:
@@ -61,7 +62,7 @@ def forget_results(round: Round, changed: Collection[str]) -> None:
         _require_unused(round, list(round.releases.all()))
         reset.forget_runs(round)
         reset.forget_gold(round)
-    elif not set(Round.SCORING_RULES).isdisjoint(changed):
+    elif any(SETTINGS[name].rescores for name in changed):
         reset.forget_scores(round)
 
 

@@ -1,3 +1,5 @@
+"""The forms for a round's files, and for a team's extension."""
+
 from datetime import datetime
 from typing import Any
 
@@ -5,66 +7,13 @@ from django import forms
 
 from assessment import deadlines
 from assessment.common.forms import FileForm
-from assessment.models import Corpus, Round, Upload
-from assessment.models.rounds import LANGUAGE_CHOICES
-from assessment.rounds.settings import CorpusChoice
+from assessment.models import Round
 
-_CORPUS_HELP = "PubMed XML, IeXML or any format with text; it may be packed. Annotations in it are ignored."
-
-
-class NewRoundForm(FileForm):
-    title = forms.CharField(max_length=200)
-    file = forms.FileField(label="Corpus file", required=False, help_text=_CORPUS_HELP)
-    corpus = CorpusChoice(
-        Corpus.objects.filter(state=Upload.State.ACCEPTED), label="Or a corpus that is loaded", required=False
-    )
-
-    rank_against = forms.ChoiceField(choices=Round.RankAgainst.choices, required=False)
-    hides_half = forms.BooleanField(
-        label="Hide the answers for the second half of the corpus, and score the runs there",
-        initial=True,
-        required=False,
-        help_text="Otherwise teams can download all the answers that they are scored on.",
-    )
-    is_final_test = forms.BooleanField(
-        label="This is a final test: keep the leaderboard blind until you show the results",
-        initial=True,
-        required=False,
-        help_text="Untick it for a development phase, in which teams see each score at once.",
-    )
-    language = forms.ChoiceField(
-        label="Language of the corpus file", choices=LANGUAGE_CHOICES, initial="en", required=False
-    )
-
-    def clean(self) -> None:
-        super().clean()
-        if not self.errors and bool(self.cleaned_data["file"]) == bool(self.cleaned_data["corpus"]):
-            raise forms.ValidationError("Give one corpus: a file, or one that is loaded.")
-
-
-class _SeveralFiles(forms.FileInput):
-    allow_multiple_selected = True
-
-
-class RoundFileForm(forms.Form):
-    toml = forms.FileField(label="TOML file")
-    named = forms.Field(
-        label="The files that it names",
-        required=False,
-        widget=_SeveralFiles,
-        help_text="The corpus, gold and seed runs. They are matched by name.",
-    )
-    folder = forms.Field(
-        label="Or the folder that holds them",
-        required=False,
-        widget=_SeveralFiles({"webkitdirectory": True}),
-        help_text="For files in several folders. Only those that the TOML file names are sent.",
-    )
-    paths = forms.CharField(required=False, widget=forms.HiddenInput)
+CORPUS_HELP = "PubMed XML, IeXML or any format with text; it may be packed. Annotations in it are ignored."
 
 
 class CorpusForm(FileForm):
-    file = forms.FileField(label="Corpus file", help_text=_CORPUS_HELP)
+    file = forms.FileField(label="Corpus file", help_text=CORPUS_HELP)
 
 
 class SeedForm(FileForm):

@@ -7,19 +7,16 @@ from django.db import transaction
 
 from assessment.common.plans import Confirmation
 from assessment.models import Entry, Round, User
+from assessment.models.round_settings import SETTINGS
 from assessment.organising.actions import create_round, open_round
 from assessment.refusals import Refused
 from assessment.rounds.gold_standards import settle_gold_standard
 from assessment.visibility.gold import current_gold, is_ranking, waiting_gold
 
-_NOT_CARRIED_OVER = (
-    *("id", "title", "slug", "deadline", "reference", "gold_standard", "groups_follow_gold"),
-    *("state", "previous", "opened_at", "closed_at", "revealed_at"),
-)
-
-
-# So a new setting is carried over without being listed.
-_CARRIED_OVER = [field.name for field in Round._meta.fields if field.name not in _NOT_CARRIED_OVER]
+_CARRIED_OVER = [
+    *(name for name, setting in SETTINGS.items() if setting.carried_over),
+    *("groups_from_gold", "valid_ids", "equivalents"),
+]
 
 
 @transaction.atomic

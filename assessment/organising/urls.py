@@ -3,7 +3,8 @@ from django.urls import path
 from assessment.common.api import routes
 from assessment.common.steps import ROUND
 from assessment.common.steps.api import with_steps
-from assessment.organising import api, files_views, setup_views, team_api, team_views, views
+from assessment.organising import api, files_views, team_api, team_views, views
+from assessment.organising.settings import views as setup_views
 
 organiser_pages = [
     path("", views.overview, name="home"),

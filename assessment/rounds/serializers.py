@@ -2,6 +2,7 @@ from rest_framework import serializers
 
 from assessment.common.serializers import api_link
 from assessment.models import Round
+from assessment.models.round_settings import SETTINGS
 
 
 class RoundSerializer(serializers.ModelSerializer[Round]):
@@ -23,12 +24,10 @@ class RoundSerializer(serializers.ModelSerializer[Round]):
     class Meta:
         model = Round
         fields = [
-            *("url", "slug", "title", "description", "rules", "state", "public", "opened_at", "closed_at"),
-            *("deadline", "time_zone", "daily_limit", "total_limit", "counted_runs", "needs_approval"),
-            *("blind", "metric", "groups", "stop_words", "reference", "documents", "public_documents"),
-            *("corpus_url", "corpus_sha256", "corpus_size", "sample_url", "submissions_url", "results_url"),
-            *("challenge", "track", "phase", "rank_against", "metrics", "language", "keep_parts"),
-            "late_uploads",
+            *("url", "state", "opened_at", "closed_at"),
+            *(name for name, setting in SETTINGS.items() if setting.in_api),
+            *("metrics", "documents", "corpus_url", "corpus_sha256", "corpus_size"),
+            *("sample_url", "submissions_url", "results_url"),
         ]
 
     def get_stop_words(self, round: Round) -> list[str]:

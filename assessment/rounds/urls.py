@@ -1,12 +1,12 @@
 from django.urls import path
 
 from assessment.common.api import routes
-from assessment.rounds import api, corpus_api, organiser_views, views
+from assessment.rounds import api, challenge_editing, corpus_api, views
 
 pages = [path("rounds/<slug:slug>/corpus/", views.corpus_page, name="round-corpus")]
 organiser_pages = [
-    path("challenges/", organiser_views.challenge_page, name="new-challenge"),
-    path("challenges/<slug:slug>/", organiser_views.challenge_page, name="challenge"),
+    path("challenges/", challenge_editing.challenge_page, name="new-challenge"),
+    path("challenges/<slug:slug>/", challenge_editing.challenge_page, name="challenge"),
 ]
 api_routes = [
     *routes("rounds", api.Rounds, "round"),

@@ -33,6 +33,7 @@ def run_file(*extents):
 
 
 ANY_RUN = run_file(STAT5)
+NEW_ROUND = {"form": "round", "round-title": "New", "round-rank_against": "silver", "round-language": "en"}
 
 
 def uploaded(content, name="run.xml"):

@@ -12,6 +12,7 @@ from assessment.organising import drafts
 from assessment.rounds import uploads
 from tests.builders import IL2, IL2_GENE, MICE, STAT5, S, citation, iexml, tagged
 from tests.server.challenge import (
+    NEW_ROUND,
     confirm,
     form_on,
     next_step,
@@ -147,9 +148,7 @@ def test_the_board_marks_the_runs_that_are_not_significantly_worse_than_the_best
 
 def test_a_new_gold_round_takes_its_labels_as_spelt_from_its_gold_and_does_not_trim(challenge):
     client = challenge.client("organiser")
-    form = {
-        "form": "round",
-        "round-title": "New",
+    form = NEW_ROUND | {
         "round-corpus": challenge.corpus.pk,
         "round-rank_against": "gold",
     }

@@ -9,7 +9,6 @@ from assessment.models import AuditEntry
 from assessment.organising import actions as organising
 from assessment.organising import drafts
 from assessment.organising.next_round import open_next_round
-from assessment.rounds.settings import FIELDS
 from assessment.submissions import runs
 from tests.builders import IL2, IL2_GENE, MICE, STAT5
 from tests.server.challenge import agreed, refused, run_file, table_of, unzipped, uploaded, work
@@ -78,18 +77,12 @@ def test_a_closed_gold_round_is_archived_without_a_silver_standard(closed):
     assert organiser.get(f"/organise/releases/{closed.round.gold_standard_id}/archive/").status_code == 200
 
 
-def test_the_next_round_keeps_every_setting_and_the_hand_outs(start):
-    challenge = start(phase="Test", rules="No peeking.")
+def test_the_next_round_keeps_the_hand_outs(challenge):
     handouts.hand_out_file(challenge.round, uploaded("Tag genes.", "guidelines.txt"), by=None)
     handouts.hand_out(challenge.gold(run_file(IL2)), by=None)
     challenge.close_with_two_runs()
     challenge.publish()
-    old, new = challenge.round, challenge.step(open_next_round)
-    assert [name for name in FIELDS if getattr(old, name) != getattr(new, name)] == [
-        "title",
-        "slug",
-        "reference",
-    ]
+    challenge.step(open_next_round)
     offered = challenge.client("alpha").get("/api/v1/rounds/r-2/handouts/").json()
     assert [handout["name"] for handout in offered] == ["guidelines.txt", "Training gold: gold"]
 

@@ -5,7 +5,8 @@ import pytest
 from assessment.jobs import heartbeat
 from assessment.models import Corpus, Gold, Release, Round, Submission, Team
 from assessment.organising import actions as organising
-from assessment.organising import drafts, round_file
+from assessment.organising import drafts
+from assessment.organising.settings import round_file
 from assessment.releases import actions as releases
 from assessment.rounds import uploads
 from assessment.submissions import runs

@@ -9,11 +9,21 @@ from lxml import html
 
 from assessment.jobs import heartbeat
 from assessment.models import AuditEntry, Corpus, Round, User, Worker
-from assessment.organising.round_file import create_from_toml
+from assessment.organising.settings.round_file import create_from_toml
 from assessment.refusals import Refused
 from tests.builders import IL2, IL2_GENE, STAT5, citation, tagged
 from tests.needs import CHECKOUT
-from tests.server.challenge import CORPUS, agreed, form_on, next_step, run_file, stored_path, uploaded, work
+from tests.server.challenge import (
+    CORPUS,
+    NEW_ROUND,
+    agreed,
+    form_on,
+    next_step,
+    run_file,
+    stored_path,
+    uploaded,
+    work,
+)
 
 PLAIN = 'title = "New"\ncorpus = "corpus"\n'
 
@@ -78,7 +88,7 @@ def test_the_dashboard_leads_through_a_round_and_every_step_is_logged(challenge)
         work()
         steps.append(next_step(client, "new"))
 
-    did("/organise/new/", {"form": "round", "round-title": "New", "round-file": uploaded("no corpus")})
+    did("/organise/new/", NEW_ROUND | {"round-file": uploaded("no corpus")})
     did(f"{base}/files/", {"form": "corpus", "corpus-file": uploaded(CORPUS)})
     did(f"{base}/files/", {"form": "seed", "seed-system": "seed", "seed-file": uploaded(run_file(IL2))})
     challenge.round = round = Round.objects.get(slug="new")

@@ -4,7 +4,7 @@ import pytest
 
 import harmonizer
 from assessment.models import Job
-from assessment.organising.round_file import create_from_toml
+from assessment.organising.settings.round_file import create_from_toml
 from assessment.storage.formats import DOWNLOAD_FORMATS
 from tests.builders import IL2, S, places
 from tests.server.challenge import refused, run_file, text_of, uploaded, work

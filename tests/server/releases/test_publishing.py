@@ -4,7 +4,7 @@ import pytest
 
 from assessment.models import Round
 from assessment.organising import actions as organising
-from assessment.organising.round_file import create_from_toml
+from assessment.organising.settings.round_file import create_from_toml
 from assessment.releases import actions as releases
 from assessment.submissions import exclusions, runs, transfers
 from tests.builders import IL2, STAT5

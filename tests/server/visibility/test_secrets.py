@@ -11,13 +11,14 @@ from assessment.gold.actions import load_gold
 from assessment.handouts import actions as handouts
 from assessment.models import Corpus, Gold, Round, Submission
 from assessment.organising import actions as organising
-from assessment.organising.settings_changes import update_settings
+from assessment.organising.settings.changes import update_settings
 from assessment.rounds import uploads
 from assessment.submissions import transfers
 from assessment.submissions.admission import Admission
 from tests.builders import IL2, IL2_GENE, MICE, STAT5, S, citation, iexml, tagged
 from tests.server.challenge import (
     CORPUS,
+    NEW_ROUND,
     agreed,
     confirm,
     plan_of,
@@ -165,7 +166,7 @@ def new_round(challenge, **choices):
         for name in ("hides_half", "is_final_test")
         if f'id_round-{name}" checked' in page
     }
-    form = {"form": "round", "round-title": "New", "round-file": uploaded(iexml(*[S] * 5))}
+    form = NEW_ROUND | {"round-file": uploaded(iexml(*[S] * 5))}
     client.post("/organise/new/", form | ticked | {f"round-{name}": value for name, value in choices.items()})
     work()
     return Round.objects.get(slug="new")

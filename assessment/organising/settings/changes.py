@@ -9,14 +9,15 @@ from django.forms import model_to_dict
 from assessment import deadlines
 from assessment.common.plans import Confirmation
 from assessment.models import Round, User
+from assessment.models.round_settings import SETTINGS
 from assessment.organising import actions
+from assessment.organising.settings.form import SettingsForm
 from assessment.refusals import Refused
-from assessment.rounds.settings import FIELDS, RoundSettings
 
 
-def checked_settings(round: Round, settings: Mapping[str, Any]) -> RoundSettings:
+def checked_settings(round: Round, settings: Mapping[str, Any]) -> SettingsForm:
     """The form, whose `instance` is the round with these settings on top of its own."""
-    data = model_to_dict(round, FIELDS) | {
+    data = model_to_dict(round, list(SETTINGS)) | {
         name: getattr(value, "pk", value) for name, value in settings.items()
     }
     if "deadline" not in settings and round.deadline:
@@ -24,8 +25,8 @@ def checked_settings(round: Round, settings: Mapping[str, Any]) -> RoundSettings
     if corpus := settings.get("corpus"):
         # The form offers a corpus that is still being loaded only if it is the round's own.
         round.corpus_id = getattr(corpus, "pk", corpus)
-    if not (form := RoundSettings(data, instance=round, stated=settings.keys())).is_valid():
-        named = ((f"{name}: " if name in FIELDS else "", errors) for name, errors in form.errors.items())
+    if not (form := SettingsForm(data, instance=round, stated=settings.keys())).is_valid():
+        named = ((f"{name}: " if name in SETTINGS else "", errors) for name, errors in form.errors.items())
         raise Refused(
             " ".join(f"{prefix}{error}" for prefix, errors in named for error in errors), "bad-settings"
         )

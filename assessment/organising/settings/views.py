@@ -6,12 +6,13 @@ from django.shortcuts import redirect, render
 
 from assessment.common.confirming import confirmation
 from assessment.common.pages import one_of_several, refusals_in, shown_round, user_of
-from assessment.models import Corpus, Round
-from assessment.organising import actions, round_file, round_toml
-from assessment.organising.forms import NewRoundForm, RoundFileForm
-from assessment.organising.named_files import NamedFiles
+from assessment.models import Corpus
+from assessment.organising import actions
+from assessment.organising.settings import round_file, round_toml
+from assessment.organising.settings.form import SettingsForm
+from assessment.organising.settings.named_files import NamedFiles
+from assessment.organising.settings.new_round_forms import NewRoundForm, RoundFileForm
 from assessment.rounds import uploads
-from assessment.rounds.settings import RoundSettings
 
 
 def new_round(request: HttpRequest) -> HttpResponse:
@@ -21,7 +22,7 @@ def new_round(request: HttpRequest) -> HttpResponse:
     if plain.is_valid():
         title, file, corpus = (plain.cleaned_data[name] for name in ("title", "file", "corpus"))
         corpus = corpus or uploads.load_corpus(
-            Corpus(format=plain.cleaned_data["format"], language=plain.cleaned_data["language"] or "en"),
+            Corpus(format=plain.cleaned_data["format"], language=plain.cleaned_data["language"]),
             file,
             by=by,
         )
@@ -29,7 +30,7 @@ def new_round(request: HttpRequest) -> HttpResponse:
             title,
             corpus,
             by=by,
-            rank_against=plain.cleaned_data["rank_against"] or Round.RankAgainst.SILVER,
+            rank_against=plain.cleaned_data["rank_against"],
             hides_half=plain.cleaned_data["hides_half"],
             is_final_test=plain.cleaned_data["is_final_test"],
         )
@@ -46,13 +47,13 @@ def new_round(request: HttpRequest) -> HttpResponse:
                 advice = "If that is wrong, delete the draft and send the files as a folder."
                 messages.warning(request, " ".join([*files.guesses, advice]))
             return redirect("organise:round", round.slug)
-    return render(request, "organising/new.html", {"plain": plain, "from_file": from_file})
+    return render(request, "organising/settings/new_round.html", {"plain": plain, "from_file": from_file})
 
 
 def settings_page(request: HttpRequest, slug: str) -> HttpResponse:
     round = shown_round(request, slug)
     # A copy of its own, since a form writes even what it refuses into its instance.
-    form = RoundSettings(request.POST or None, instance=shown_round(request, slug))
+    form = SettingsForm(request.POST or None, instance=shown_round(request, slug))
     if form.is_valid():
         with refusals_in(form):
             round = actions.change_settings(
@@ -60,4 +61,4 @@ def settings_page(request: HttpRequest, slug: str) -> HttpResponse:
             )
             messages.success(request, "The settings are saved.")
             return redirect("organise:round", round.slug)
-    return render(request, "organising/settings.html", {"round": round, "form": form})
+    return render(request, "organising/settings/settings.html", {"round": round, "form": form})

@@ -16,10 +16,11 @@ from assessment.handouts.effects import of_handing_out
 from assessment.models import AuditEntry, Challenge, Corpus, Gold, Round, Submission, Upload, User
 from assessment.organising import actions, drafts
 from assessment.organising import effects as round_effects
-from assessment.organising.round_toml import BAD_FILE, GoldTable, RoundToml, read_round_file
-from assessment.organising.settings_changes import checked_settings, update_settings
+from assessment.organising.settings.changes import checked_settings, update_settings
+from assessment.organising.settings.round_toml import BAD_FILE, GoldTable, RoundToml, read_round_file
 from assessment.refusals import Refused
-from assessment.rounds import challenges, concept_lists, uploads
+from assessment.rounds import concept_lists, uploads
+from assessment.rounds.challenge_editing import save_challenge
 from assessment.rounds.reset import locked_with_jobs
 from assessment.visibility.gold import competes_to_rank, unstated_gold
 from harmonizer.core.problems import quoted
@@ -88,7 +89,7 @@ class RoundFile:
             stated = table.model_dump(exclude_defaults=True).items()
             if changed := {name: value for name, value in stated if getattr(challenge, name) != value}:
                 vars(challenge).update(changed)
-                challenges.save_challenge(challenge, by=by)
+                save_challenge(challenge, by=by)
             settings["challenge"] = challenge
         return settings
 

@@ -17,8 +17,8 @@ from pydantic import (
 )
 
 from assessment.models import Gold, Round
+from assessment.models.round_settings import SETTINGS
 from assessment.refusals import Refused
-from assessment.rounds.settings import FIELDS
 from assessment.storage.formats import UPLOAD_FORMATS
 from harmonizer import InputError
 from harmonizer.core.problems import quoted
@@ -29,6 +29,7 @@ BAD_FILE = "bad-round-file"
 _WANTED = {
     "bool_type": "true or false",
     "int_type": "a whole number",
+    "float_type": "a number",
     "string_type": "text in quotes",
     "string_pattern_mismatch": "text without control characters, and a slug as letters, digits and hyphens",
     "list_type": "tables, each under a line such as [[{name}]]",
@@ -117,7 +118,7 @@ class RoundToml(_Table):
 
     def settings(self) -> dict[str, Any]:
         """Those that the file gives."""
-        given = self.model_dump(include=set(FIELDS) - {"challenge"}, exclude_unset=True)
+        given = self.model_dump(include=set(SETTINGS) - {"challenge"}, exclude_unset=True)
         if "groups" in given:
             given["groups"] = ", ".join(given["groups"].replace(",", " ").split())
         return given
@@ -129,17 +130,17 @@ def _type_of(name: str) -> Any:
         return bool
     if isinstance(field, models.IntegerField | models.ForeignKey):
         return int
-    return (
-        Annotated[Text, BeforeValidator(_as_text)]
-        if name in ("groups", "stop_words", "labels", "deadline", "more_metrics")
-        else Text
-    )
+    if isinstance(field, models.FloatField):
+        return float
+    if isinstance(field, models.DateTimeField) or SETTINGS[name].takes_list:
+        return Annotated[Text, BeforeValidator(_as_text)]
+    return Text
 
 
-_SETTINGS: dict[str, Any] = {
-    name: (_type_of(name), None) for name in FIELDS if name not in RoundToml.model_fields
+_SETTING_KEYS: dict[str, Any] = {
+    name: (_type_of(name), None) for name in SETTINGS if name not in RoundToml.model_fields
 }
-_WITH_SETTINGS = create_model("RoundToml", __base__=RoundToml, **_SETTINGS)
+_WITH_SETTINGS = create_model("RoundToml", __base__=RoundToml, **_SETTING_KEYS)
 
 
 def read_round_file(content: bytes) -> RoundToml:
@@ -157,9 +158,9 @@ def read_round_file(content: bytes) -> RoundToml:
 
 def read_settings(given: Any) -> dict[str, Any]:
     """Some settings alone, as from the API. Null empties a limit, the deadline or the reference."""
-    if not isinstance(given, dict) or not given.keys() <= set(FIELDS) - {"corpus", "challenge"}:
+    if not isinstance(given, dict) or not given.keys() <= set(SETTINGS) - {"corpus", "challenge"}:
         raise Refused(
-            f"Send an object with some of these settings: {', '.join(_SETTINGS)}, title.", "bad-settings"
+            f"Send an object with some of these settings: {', '.join(_SETTING_KEYS)}, title.", "bad-settings"
         )
     stated = {name: value for name, value in given.items() if value is not None}
     try:

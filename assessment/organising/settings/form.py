@@ -1,10 +1,11 @@
 """The one form that checks a round's settings, whether they come from a page or from a TOML file."""
 
+from collections import defaultdict
 from collections.abc import Collection
 from contextlib import suppress
 from copy import copy
 from datetime import datetime
-from typing import Any, cast
+from typing import Any
 
 from django import forms
 from django.db.models import Q
@@ -12,23 +13,11 @@ from django.db.models import Q
 from assessment import deadlines
 from assessment.common.plugin_fields import PluginChoice, PluginFields
 from assessment.models import Corpus, Release, Round, Upload
+from assessment.models.round_settings import SETTINGS
 from assessment.models.rounds import LANGUAGE_CHOICES, metric_name, stop_words_of
 from harmonizer import InputError
 from harmonizer.core.problems import quoted
 from harmonizer.metrics.shared.metric import METRICS
-
-SECTIONS = {
-    "The round": ("title", "slug", "description", "rules", "challenge", "track", "phase"),
-    "Deadline and limits": (
-        *("deadline", "time_zone", "daily_limit", "total_limit", "counted_runs", "late_uploads"),
-    ),
-    "Who takes part, and who sees what": (
-        *("public", "needs_approval", "needs_consent", "share_text", "blind", "pseudonyms"),
-    ),
-    "Scoring": ("corpus", "rank_against", "public_documents", "reference", "more_metrics", "metric"),
-    "How uploads are read": Round.READING_RULES,
-}
-FIELDS = [name for names in SECTIONS.values() for name in names]
 
 
 def _is_same(field: forms.BoundField, sent: Any) -> bool:
@@ -47,40 +36,35 @@ class CorpusChoice(forms.ModelChoiceField[Corpus]):
         return obj.label
 
 
-class RoundSettings(forms.ModelForm[Round]):
+class SettingsForm(forms.ModelForm[Round]):
     deadline = forms.CharField(
         required=False,
         help_text="2027-03-15 means the end of that day; or give a time, as in 2027-03-15 17:00. "
         "Empty: you close the round yourself.",
     )
 
-    metric = PluginChoice(
-        label="Headline metric", choices=[(name, metric_name(name) + " F") for name in METRICS]
-    )
-
-    language = forms.ChoiceField(
-        choices=LANGUAGE_CHOICES, help_text="It picks the stop words and the sentence splitter."
-    )
+    metric = PluginChoice(label="Headline metric")
+    language = forms.ChoiceField(choices=LANGUAGE_CHOICES, help_text=Round.language.field.help_text)
 
     class Meta:
         model = Round
-        fields = FIELDS
+        fields = list(SETTINGS)
         field_classes = {"corpus": CorpusChoice}
-        widgets = dict.fromkeys(("description", "rules", "labels", "stop_words"), forms.Textarea({"rows": 4}))
 
     def __init__(self, *args: Any, stated: Collection[str] = (), **kwargs: Any) -> None:
         """`stated` names the settings that a file gives, whether or not they differ."""
         super().__init__(*args, **kwargs)
         self.stated = stated
         round, self._metrics, self._following = self.instance, None, set[str]()
-        if "metric" in round.fixed_fields or round.metric.partition("(")[0] not in METRICS:
-            choice = cast(PluginChoice, self.fields["metric"])
-            choice.choices = {name: f"{metric_name(name)} F" for name in (round.metric, *METRICS)}
+        fields = dict[str, Any](self.fields)
+        # As it is stored, a metric may have options, or be that of a plug-in which is gone.
+        is_offered = "metric" not in round.fixed_fields and round.metric.partition("(")[0] in METRICS
+        metrics = METRICS if is_offered else (round.metric, *METRICS)
+        fields["metric"].choices = {name: f"{metric_name(name)} F" for name in metrics}
         if "metric" not in round.fixed_fields:
             self._metrics = PluginFields(self, "metric", METRICS, METRICS)
             with suppress(InputError):
                 self._metrics.show(METRICS.create(round.metric))
-        fields = dict[str, Any](self.fields)
         fields["time_zone"].widget = forms.Select(choices=[(name, name) for name in deadlines.zone_names()])
         fields["corpus"].queryset = Corpus.objects.filter(
             state=Upload.State.ACCEPTED
@@ -93,11 +77,10 @@ class RoundSettings(forms.ModelForm[Round]):
         # The page sends back what it showed. A field counts as edited if it differs from that, and not from
         # what is stored, which someone else may have changed meanwhile.
         is_from_a_page = not self.is_bound or self["title"].html_initial_name in self.data
-        for field in fields.values():
+        for field in self.fields.values():
             field.show_hidden_initial = is_from_a_page
-        # A script that was written before these settings existed does not send them.
-        for name in ("rank_against", "language"):
-            fields[name].required = False
+            if isinstance(field.widget, forms.Textarea):
+                field.widget.attrs["rows"] = 4
         for name in round.fixed_fields:
             fields[name].disabled, fields[name].help_text = True, "Fixed, since the round has been opened."
         if round.deadline:
@@ -132,11 +115,9 @@ class RoundSettings(forms.ModelForm[Round]):
         """Settings that go with a changed one, unless they were edited too."""
         given, changed, round = self.cleaned_data, self.changed_data, self.instance
         following: dict[str, Any] = {}
-        for name in ("rank_against", "language"):
-            given[name] = given.get(name) or getattr(round, name)
-        if given["language"] != round.language:
-            following["stop_words"] = stop_words_of(given["language"])
-        if given["rank_against"] != Round.RankAgainst.SILVER and not round.ranks_by_gold:
+        if (language := given.get("language", round.language)) != round.language:
+            following["stop_words"] = stop_words_of(language)
+        if given.get("rank_against", round.rank_against) != round.rank_against and not round.ranks_by_gold:
             # So that its scores equal those of a task's official scorer.
             following["trim"] = False
             if not any(given.get(name) or name in self.stated for name in Round.GOLD_LIMITS):
@@ -153,11 +134,8 @@ class RoundSettings(forms.ModelForm[Round]):
         return not any(_is_same(field, value) for value in (shown, sent))
 
     def _in_words(self, field: forms.BoundField) -> str:
-        value = (
-            getattr(self.instance, field.name)
-            if field.name in ("corpus", "reference", "challenge")
-            else field.initial
-        )
+        is_row = isinstance(field.field, forms.ModelChoiceField)
+        value = getattr(self.instance, field.name) if is_row else field.initial
         if isinstance(value, bool):
             return "on" if value else "off"
         return quoted(str(value), 200) if value else "nothing"
@@ -175,5 +153,8 @@ class RoundSettings(forms.ModelForm[Round]):
         return list(self._metrics.names.values()) if self._metrics else []
 
     def sections(self) -> list[tuple[str, list[forms.BoundField]]]:
-        sections = SECTIONS | {"Scoring": (*SECTIONS["Scoring"], *self._metric_options)}
-        return [(title, [self[name] for name in names]) for title, names in sections.items()]
+        sections = defaultdict[str, list[forms.BoundField]](list)
+        for field in self:
+            # The fields that are not settings are the metric's options.
+            sections[SETTINGS.get(field.name, SETTINGS["metric"]).section].append(field)
+        return list(sections.items())
