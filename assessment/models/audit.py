@@ -1,3 +1,5 @@
+"""The log of what organisers did."""
+
 from django.db import models
 
 from assessment.models.rounds import Round

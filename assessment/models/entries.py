@@ -47,7 +47,7 @@ class Transfer(models.Model):
     started_at = models.DateTimeField()
     # With an `upload`, the last time that a request for it began while the round would have taken a new one.
     heartbeat_at = models.DateTimeField()
-    # Unless more has come by then, the round stops waiting. See `actions.pace`.
+    # Unless more has come by then, the round stops waiting. See `submissions.pace`.
     expected_by = models.DateTimeField(default=timezone.now)
     # In bytes.
     arrived = models.PositiveBigIntegerField(default=0)

@@ -1,3 +1,5 @@
+"""Where one round's hidden documents turn up in another corpus."""
+
 from django.db import models
 
 from assessment.models.uploads import Corpus

@@ -1,3 +1,5 @@
+"""Accounts, teams and invitations."""
+
 from typing import Any, ClassVar
 
 from django.contrib.auth.models import AbstractUser, UserManager

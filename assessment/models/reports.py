@@ -27,18 +27,14 @@ class Report(models.Model):
     # The version of the JSON in the fields below.
     format = models.PositiveSmallIntegerField(default=REPORT_FORMAT)
     signature = models.TextField()
-    scores = record_field(
-        list[ScoreRecord],
-    )
+    scores = record_field(list[ScoreRecord])
     intervals = record_field(list[IntervalRecord], default=list)
     errors = record_field(list[ErrorRecord], default=list)
     concepts = record_field(list[ConceptScoreRecord], default=list)
     documents = models.PositiveIntegerField()
     documents_in_run = models.PositiveIntegerField()
     # These two quote the reference, in the first `examples["documents"]` documents. Ask `access` for them.
-    examples = record_field(
-        Examples,
-    )
+    examples = record_field(Examples)
     changes = record_field(RunChanges, default=dict)
     created_at = models.DateTimeField(auto_now_add=True)
     # When the team could first see it. From then on, withdrawing the run returns no slot.

@@ -1,4 +1,4 @@
-"""A file that is sent in parts, so that a broken connection costs only the last of them."""
+"""A file that is sent in chunks, so that a broken connection costs only the last of them."""
 
 import base64
 import uuid
@@ -21,7 +21,7 @@ def parse_metadata(header: str) -> dict[str, str]:
 
 class ResumableUpload(models.Model):
     id = models.UUIDField(primary_key=True, default=uuid.uuid4)
-    # It outlives its account, so that its parts are still removed when it expires.
+    # It outlives its account, so that its chunks are still removed when it expires.
     user = models.ForeignKey(User, models.SET_NULL, null=True, related_name="resumable_uploads")
     # As the client sent it, since the protocol hands it back unchanged.
     metadata_header = models.TextField(blank=True)

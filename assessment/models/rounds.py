@@ -1,3 +1,5 @@
+"""A round: its state, and what follows from its settings."""
+
 import re
 from datetime import datetime
 from typing import TYPE_CHECKING

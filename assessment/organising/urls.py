@@ -4,14 +4,14 @@ from assessment.common.api import routes
 from assessment.common.steps import ROUND
 from assessment.common.steps.api import with_steps
 from assessment.organising import api, files_views, team_api, team_views, views
-from assessment.organising.settings import views as setup_views
+from assessment.organising.settings import views as settings_views
 
 organiser_pages = [
     path("", views.overview, name="home"),
-    path("new/", setup_views.new_round, name="new"),
+    path("new/", settings_views.new_round, name="new"),
     path("log/", views.log_page, name="log"),
     path("rounds/<slug:slug>/", views.round_dashboard, name="round"),
-    path("rounds/<slug:slug>/settings/", setup_views.settings_page, name="settings"),
+    path("rounds/<slug:slug>/settings/", settings_views.settings_page, name="settings"),
     path("rounds/<slug:slug>/files/", files_views.files_page, name="files"),
     path("rounds/<slug:slug>/corpus/<int:pk>/", files_views.use_corpus, name="use-corpus"),
     path("rounds/<slug:slug>/teams/", team_views.teams_page, name="teams"),

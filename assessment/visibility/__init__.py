@@ -1,1 +1,1 @@
-"""Who may see what. Pages, the API, downloads and jobs all ask here."""
+"""Who may see what, and which gold and documents are secret. Pages, the API and jobs all ask here."""

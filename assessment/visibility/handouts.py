@@ -39,9 +39,11 @@ class Handouts:
             return reason
         # Gold is handed out on purpose. Otherwise two closed tracks on one test set could release neither's,
         # and a correction that waits would take the gold in use off offer.
-        yielding = (s for s in self._secrets if s.is_over or (s.is_gold and s.round == self._round))
-        exempt = set(yielding) if files else set()
-        if not (secrets := [secret for secret in self._secrets if secret not in exempt]):
+        secrets = self._secrets
+        if files:
+            running = (secret for secret in secrets if not secret.is_over)
+            secrets = [secret for secret in running if not (secret.is_gold and secret.round == self._round)]
+        if not secrets:
             return ""
         known = list(_annotated(handout))
         for secret in secrets:

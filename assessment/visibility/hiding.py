@@ -69,8 +69,8 @@ def load_keys(digest: str) -> NDArray[np.uint64]:
     return np.frombuffer(store.Files().get(digest), "<u8").reshape(-1, 2)
 
 
-def _is_hidden(own_keys: str, public_documents: int, other_keys: str) -> NDArray[np.bool_]:
-    keys, other = load_keys(own_keys), load_keys(other_keys)
+def _is_hidden(round_keys: str, public_documents: int, other_keys: str) -> NDArray[np.bool_]:
+    keys, other = load_keys(round_keys), load_keys(other_keys)
     public, hidden = keys[:public_documents], keys[public_documents:]
     # A text that also stands in the public part has its answers there.
     hidden_texts = np.setdiff1d(hidden[:, 1], public[:, 1])
@@ -78,8 +78,8 @@ def _is_hidden(own_keys: str, public_documents: int, other_keys: str) -> NDArray
 
 
 @lru_cache(maxsize=256)
-def _count_hidden(own_keys: str, public_documents: int, other_keys: str, among_first: int) -> int:
-    return int(_is_hidden(own_keys, public_documents, other_keys)[:among_first].sum())
+def _count_hidden(round_keys: str, public_documents: int, other_keys: str, among_first: int) -> int:
+    return int(_is_hidden(round_keys, public_documents, other_keys)[:among_first].sum())
 
 
 def _missing_overlaps() -> Iterator[tuple[Round, Corpus]]:

@@ -32,7 +32,8 @@ def release_naming(team: Team) -> Release | None:
     """A published one whose files are on offer, and have the team's true name."""
     rounds = team.submissions.filter(round__pseudonyms=False).values("round")
     published = Release.objects.filter(round__in=rounds, published_at__isnull=False).only("runs")
-    return next((r for r in published if any(run["team"] == team.name for run in r.runs)), None)
+    named = (release for release in published if any(run["team"] == team.name for run in release.runs))
+    return next(named, None)
 
 
 def renamed_teams(user: AnyUser, release: Release) -> dict[str, str]:
@@ -42,11 +43,8 @@ def renamed_teams(user: AnyUser, release: Release) -> dict[str, str]:
 
 def public_manifest(release: Release) -> dict[str, Any]:
     """Without what would undo a pseudonym or, in a blind round, rank the runs."""
-    manifest, is_blind, renamed = (
-        deepcopy(dict(release.manifest)),
-        release.round.blind,
-        _later_pseudonyms(release),
-    )
+    manifest = deepcopy(dict(release.manifest))
+    is_blind, renamed = release.round.blind, _later_pseudonyms(release)
     masked = set(renamed) | {
         (run["team"], run["name"]) for run in release.runs if run["name"] == Round.run_code(run["submission"])
     }

@@ -17,19 +17,20 @@ from assessment.refusals import Refused
 
 def checked_settings(round: Round, settings: Mapping[str, Any]) -> SettingsForm:
     """The form, whose `instance` is the round with these settings on top of its own."""
-    data = model_to_dict(round, list(SETTINGS)) | {
-        name: getattr(value, "pk", value) for name, value in settings.items()
-    }
+    data = model_to_dict(round, list(SETTINGS))
+    data |= {name: getattr(value, "pk", value) for name, value in settings.items()}
     if "deadline" not in settings and round.deadline:
         data["deadline"] = deadlines.written(round.deadline, deadlines.zone(round.time_zone))
     if corpus := settings.get("corpus"):
         # The form offers a corpus that is still being loaded only if it is the round's own.
         round.corpus_id = getattr(corpus, "pk", corpus)
     if not (form := SettingsForm(data, instance=round, stated=settings.keys())).is_valid():
-        named = ((f"{name}: " if name in SETTINGS else "", errors) for name, errors in form.errors.items())
-        raise Refused(
-            " ".join(f"{prefix}{error}" for prefix, errors in named for error in errors), "bad-settings"
-        )
+        faults = [
+            f"{name}: {error}" if name in SETTINGS else str(error)
+            for name, errors in form.errors.items()
+            for error in errors
+        ]
+        raise Refused(" ".join(faults), "bad-settings")
     return form
 
 

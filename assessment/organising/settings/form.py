@@ -55,7 +55,7 @@ class SettingsForm(forms.ModelForm[Round]):
         """`stated` names the settings that a file gives, whether or not they differ."""
         super().__init__(*args, **kwargs)
         self.stated = stated
-        round, self._metrics, self._following = self.instance, None, set[str]()
+        round, self._metrics, self._implied = self.instance, None, set[str]()
         fields = dict[str, Any](self.fields)
         # As it is stored, a metric may have options, or be that of a plug-in which is gone.
         is_offered = "metric" not in round.fixed_fields and round.metric.partition("(")[0] in METRICS
@@ -95,14 +95,14 @@ class SettingsForm(forms.ModelForm[Round]):
         super().clean()
         if self._metrics and (metric := self._metrics.clean(self.cleaned_data.get("metric"))):
             self.cleaned_data["metric"] = str(metric)
-        self._follow_choices()
+        self._add_implied_settings()
         for name in self.instance.fixed_fields:
             # A browser leaves out a disabled field, so this page was loaded while the round was a draft.
             field = self[name]
             sent = field.field.widget.value_from_datadict(self.data, self.files, field.html_name)
             if name in self.data and field.field.show_hidden_initial and not _is_same(field, sent):
                 self.add_error(name, "The round has been opened meanwhile, so this can no longer change.")
-        for name in sorted(self.edited - self._following):
+        for name in sorted(self.edited - self._implied):
             if self._was_changed_meanwhile(field := self[name]):
                 now = self._in_words(field)
                 self.add_error(
@@ -111,21 +111,21 @@ class SettingsForm(forms.ModelForm[Round]):
                 self.data = copy(self.data)
                 self.data[field.html_initial_name] = field.field.prepare_value(field.initial)  # type: ignore[index]
 
-    def _follow_choices(self) -> None:
+    def _add_implied_settings(self) -> None:
         """Settings that go with a changed one, unless they were edited too."""
-        given, changed, round = self.cleaned_data, self.changed_data, self.instance
-        following: dict[str, Any] = {}
-        if (language := given.get("language", round.language)) != round.language:
-            following["stop_words"] = stop_words_of(language)
-        if given.get("rank_against", round.rank_against) != round.rank_against and not round.ranks_by_gold:
+        cleaned, changed, round = self.cleaned_data, self.changed_data, self.instance
+        implied: dict[str, Any] = {}
+        if (language := cleaned.get("language", round.language)) != round.language:
+            implied["stop_words"] = stop_words_of(language)
+        if cleaned.get("rank_against", round.rank_against) != round.rank_against and not round.ranks_by_gold:
             # So that its scores equal those of a task's official scorer.
-            following["trim"] = False
-            if not any(given.get(name) or name in self.stated for name in Round.GOLD_LIMITS):
-                following |= Round.GOLD_LIMITS
-        if round.share_text and not given.get("share_text"):
-            following["needs_approval"] = True
-        self._following = following.keys() - {*changed, *self.stated}
-        given.update({name: following[name] for name in self._following})
+            implied["trim"] = False
+            if not any(cleaned.get(name) or name in self.stated for name in Round.GOLD_LIMITS):
+                implied |= Round.GOLD_LIMITS
+        if round.share_text and not cleaned.get("share_text"):
+            implied["needs_approval"] = True
+        self._implied = implied.keys() - {*changed, *self.stated}
+        cleaned.update({name: implied[name] for name in self._implied})
 
     def _was_changed_meanwhile(self, field: forms.BoundField) -> bool:
         if not field.field.show_hidden_initial:
@@ -142,7 +142,7 @@ class SettingsForm(forms.ModelForm[Round]):
 
     @property
     def edited(self) -> set[str]:
-        edited = set(self.changed_data) | self._following
+        edited = set(self.changed_data) | self._implied
         if edited.intersection(self._metric_options):
             edited.add("metric")
         # The same words are another instant in another zone.

@@ -15,7 +15,7 @@ from assessment.handouts import actions as handouts
 from assessment.handouts.effects import of_handing_out
 from assessment.models import AuditEntry, Challenge, Corpus, Gold, Round, Submission, Upload, User
 from assessment.organising import actions, drafts
-from assessment.organising import effects as round_effects
+from assessment.organising.effects import question_on_documents
 from assessment.organising.settings.changes import checked_settings, update_settings
 from assessment.organising.settings.round_toml import BAD_FILE, GoldTable, RoundToml, read_round_file
 from assessment.refusals import Refused
@@ -33,24 +33,24 @@ Opener = Callable[[str], "File[Any] | None"]
 class RoundFile:
     """A TOML file that has been checked, with the files that it names stored."""
 
-    def __init__(self, content: bytes, find: Opener) -> None:
-        self.given: RoundToml = read_round_file(content)
-        names = [self.given.corpus, *self.given.files]
+    def __init__(self, content: bytes, open_file: Opener) -> None:
+        self.toml: RoundToml = read_round_file(content)
+        names = [self.toml.corpus, *self.toml.files]
         if repeated := [name for name in names if names.count(name) > 1]:
             raise Refused(f"The file {quoted(repeated[0], 200)} is named twice.", BAD_FILE)
         self._files: dict[str, uploads.Received] = {}
         for name in names:
-            if file := find(name):
+            if file := open_file(name):
                 with file:
                     self._files[name] = uploads.keep(file)
-            elif name != self.given.corpus or not _loaded_corpus(name):
+            elif name != self.toml.corpus or not _loaded_corpus(name):
                 raise Refused(f"The file {quoted(name, 200)} is missing.", "file-missing")
 
     def existing_round(self) -> Round | None:
-        if slug := self.given.settings().get("slug"):
+        if slug := self.toml.settings().get("slug"):
             return Round.objects.filter(slug=slug).first()
-        challenge = self.given.challenge.slug if self.given.challenge else None
-        return Round.objects.filter(title=self.given.title, challenge__slug=challenge).first()
+        challenge = self.toml.challenge.slug if self.toml.challenge else None
+        return Round.objects.filter(title=self.toml.title, challenge__slug=challenge).first()
 
     @transaction.atomic
     def create(self, *, by: User | None) -> Round:
@@ -59,10 +59,9 @@ class RoundFile:
         settings = self._settings(Round(), by)
         if settings.get("rank_against", Round.RankAgainst.SILVER) != Round.RankAgainst.SILVER:
             settings.setdefault("groups", "")
-        settings["slug"] = settings.get("slug") or _slug(settings["title"], self.existing_round())
-        round = actions.create_round(
-            checked_settings(Round(corpus=settings["corpus"]), settings).instance, by=by
-        )
+        settings["slug"] = settings.get("slug") or _new_slug(settings["title"], self.existing_round())
+        form = checked_settings(Round(corpus=settings["corpus"]), settings)
+        round = actions.create_round(form.instance, by=by)
         self._add_files(round, by)
         log.record(by, round, _FROM_A_FILE)
         return round
@@ -82,9 +81,9 @@ class RoundFile:
         return round
 
     def _settings(self, round: Round, by: User | None) -> dict[str, Any]:
-        settings = self.given.settings()
+        settings = self.toml.settings()
         settings["corpus"] = self._corpus(round, settings.get("language", round.language), by)
-        if table := self.given.challenge:
+        if table := self.toml.challenge:
             challenge = Challenge.objects.filter(slug=table.slug).first() or Challenge(title=table.slug)
             stated = table.model_dump(exclude_defaults=True).items()
             if changed := {name: value for name, value in stated if getattr(challenge, name) != value}:
@@ -94,20 +93,20 @@ class RoundFile:
         return settings
 
     def _corpus(self, round: Round, language: str, by: User | None) -> Corpus | None:
-        if (file := self._files.get(self.given.corpus)) is None:
-            return _loaded_corpus(self.given.corpus)
-        wanted = file.sha256, self.given.corpus_format, language
+        if (file := self._files.get(self.toml.corpus)) is None:
+            return _loaded_corpus(self.toml.corpus)
+        wanted = file.sha256, self.toml.corpus_format, language
         if round.pk and (round.corpus.sha256, round.corpus.format, round.corpus.language) == wanted:
             return round.corpus
-        corpus = Corpus(format=self.given.corpus_format, language=language)
+        corpus = Corpus(format=self.toml.corpus_format, language=language)
         return uploads.add_corpus(uploads.described(corpus, file), by=by)
 
     def _add_files(self, round: Round, by: User | None) -> list[str]:
         """Returns the effects that cannot be undone."""
-        given = self.given
+        toml = self.toml
         offered = {handout.sha256 for handout in round.handouts.all()}
-        ranking = next((table for table in reversed(given.gold) if table.role == "test"), None)
-        for table in given.gold:
+        ranking = next((table for table in reversed(toml.gold) if table.role == "test"), None)
+        for table in toml.gold:
             gold = self._gold(round, table)
             same = round.gold.filter(role=gold.role, sha256=gold.sha256, state=Upload.State.ACCEPTED).last()
             self._remove_earlier(round, gold, by)
@@ -115,22 +114,22 @@ class RoundFile:
             if not (same and table is not ranking and competes_to_rank(round, gold)):
                 same = add_gold(gold, by=by)
             _set_handed_out(same, table.hand_out, by)
-        for seed in given.seeds:
+        for seed in toml.seeds:
             run = Submission(round=round, name=seed.name, format=seed.format)
             run = uploads.described(run, self._files[seed.file])
             runs = round.submissions.usable().filter(
                 team__is_seed=True, team__name=seed.system, sha256=run.sha256
             )
             _set_handed_out(runs.first() or uploads.add_seed(run, seed.system, by=by), seed.hand_out, by)
-        for listed in given.handouts:
+        for listed in toml.handouts:
             file = self._files[listed.file]
             name = listed.name or file.file_name
             for earlier in round.handouts.filter(name=name).exclude(sha256=file.sha256):
                 handouts.remove_handout(earlier, by=by)
             handouts.list_handout(round, name, file, by=by)
-        if given.valid_ids and (digest := self._files[given.valid_ids].sha256) != round.valid_ids:
+        if toml.valid_ids and (digest := self._files[toml.valid_ids].sha256) != round.valid_ids:
             concept_lists.set_valid_ids(round, digest, by=by)
-        if given.equivalents and (digest := self._files[given.equivalents].sha256) != round.equivalents:
+        if toml.equivalents and (digest := self._files[toml.equivalents].sha256) != round.equivalents:
             concept_lists.set_equivalents(round, digest, by=by)
         effects = list[str]()
         for handout in round.handouts.exclude(sha256__in=offered):
@@ -164,8 +163,8 @@ def _set_handed_out(upload: Gold | Submission, is_handed_out: bool | None, by: U
             handouts.remove_handout(handout, by=by)
 
 
-def create_from_toml(content: bytes, find: Opener, *, by: User | None) -> Round:
-    return RoundFile(content, find).create(by=by)
+def create_from_toml(content: bytes, open_file: Opener, *, by: User | None) -> Round:
+    return RoundFile(content, open_file).create(by=by)
 
 
 def _loaded_corpus(name: str) -> Corpus | None:
@@ -181,7 +180,7 @@ def _loaded_corpus(name: str) -> Corpus | None:
     return named[0]
 
 
-def _slug(title: str, same: Round | None) -> str:
+def _new_slug(title: str, same: Round | None) -> str:
     if same:
         message = f"A round with this title already exists, at {same.slug}. Give the new one a slug."
         raise Refused(message, "round-exists")
@@ -197,9 +196,7 @@ def faults(round: Round) -> list[str]:
         if file.state in (Upload.State.REJECTED, Upload.State.FAILED)
     ]
     if gold := unstated_gold(round):
-        found.append(
-            f'{round_effects.question_on_documents(gold)} Give it documents = "all", "listed" or a file.'
-        )
+        found.append(f'{question_on_documents(gold)} Give it documents = "all", "listed" or a file.')
     return [*found, fault] if (fault := round.fault_in_settings) else found
 
 

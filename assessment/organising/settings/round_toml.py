@@ -37,7 +37,7 @@ _WANTED = {
 }
 
 
-def _format(choice: str) -> str:
+def _checked_format(choice: str) -> str:
     if choice and choice.partition("(")[0] not in UPLOAD_FORMATS:
         raise ValueError(f"The formats are {', '.join(UPLOAD_FORMATS)}, not {quoted(choice)}.")
     return choice and str(FORMATS.create(choice))
@@ -53,7 +53,7 @@ def _as_text(value: Any) -> Any:
 
 
 Text = Annotated[str, StringConstraints(pattern="^[^\\x00]*$")]
-Format = Annotated[str, AfterValidator(_format)]
+Format = Annotated[str, AfterValidator(_checked_format)]
 
 
 class _Table(BaseModel):
@@ -143,13 +143,18 @@ _SETTING_KEYS: dict[str, Any] = {
 _WITH_SETTINGS = create_model("RoundToml", __base__=RoundToml, **_SETTING_KEYS)
 
 
+def _checked(keys: dict[str, Any], code: str) -> RoundToml:
+    try:
+        return _WITH_SETTINGS.model_validate(keys)
+    except ValidationError as error:
+        raise Refused(" ".join(map(_in_words, error.errors()[:5])), code) from None
+
+
 def read_round_file(content: bytes) -> RoundToml:
     if len(content) > MAX_BYTES:
         raise Refused("This file is too large to be a round's settings.", BAD_FILE)
     try:
-        return _WITH_SETTINGS.model_validate(tomllib.loads(content.decode("utf-8-sig")))
-    except ValidationError as error:
-        raise Refused(" ".join(map(_in_words, error.errors()[:5])), BAD_FILE) from None
+        return _checked(tomllib.loads(content.decode("utf-8-sig")), BAD_FILE)
     except UnicodeDecodeError:
         raise Refused("Save the TOML file as UTF-8.", BAD_FILE) from None
     except (ValueError, RecursionError) as error:
@@ -158,25 +163,20 @@ def read_round_file(content: bytes) -> RoundToml:
 
 def read_settings(given: Any) -> dict[str, Any]:
     """Some settings alone, as from the API. Null empties a limit, the deadline or the reference."""
-    if not isinstance(given, dict) or not given.keys() <= set(SETTINGS) - {"corpus", "challenge"}:
-        raise Refused(
-            f"Send an object with some of these settings: {', '.join(_SETTING_KEYS)}, title.", "bad-settings"
-        )
+    names = [*_SETTING_KEYS, "title"]
+    if not isinstance(given, dict) or not given.keys() <= set(names):
+        raise Refused(f"Send an object with some of these settings: {', '.join(names)}.", "bad-settings")
     stated = {name: value for name, value in given.items() if value is not None}
-    try:
-        checked = _WITH_SETTINGS.model_validate({"title": "", "corpus": ""} | stated).settings()
-    except ValidationError as error:
-        raise Refused(" ".join(map(_in_words, error.errors()[:5])), "bad-settings") from None
+    checked = _checked({"title": "", "corpus": ""} | stated, "bad-settings").settings()
     return {name: checked.get(name) for name in given}
 
 
 def _in_words(error: Any) -> str:
-    name, kind = [part for part in error["loc"] if isinstance(part, str)][-1], error["type"]
+    name, kind = [key for key in error["loc"] if isinstance(key, str)][-1], error["type"]
     if kind == "extra_forbidden":
         known = [*_WITH_SETTINGS.model_fields, *GoldTable.model_fields, *SeedTable.model_fields]
-        guess = "".join(
-            f" Did you mean {other}?" for other in get_close_matches(name, set(known) - {name}, 1)
-        )
+        alike = get_close_matches(name, set(known) - {name}, 1)
+        guess = f" Did you mean {alike[0]}?" if alike else ""
         return f"There is no setting {quoted(name)} here.{guess}"
     if kind == "missing":
         return f"The setting {name} is missing."
@@ -186,8 +186,6 @@ def _in_words(error: Any) -> str:
     if kind == "value_error":
         cause = error["ctx"]["error"]
         return cause.problems[0].message if isinstance(cause, InputError) else str(cause)
-    return (
-        f"Write {name} as {_WANTED[kind].format(name=name)}."
-        if kind in _WANTED
-        else f"{name}: {error['msg']}."
-    )
+    if kind in _WANTED:
+        return f"Write {name} as {_WANTED[kind].format(name=name)}."
+    return f"{name}: {error['msg']}."

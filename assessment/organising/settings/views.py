@@ -20,29 +20,19 @@ def new_round(request: HttpRequest) -> HttpResponse:
     from_file = one_of_several(request, RoundFileForm, "toml")
     by = user_of(request)
     if plain.is_valid():
-        title, file, corpus = (plain.cleaned_data[name] for name in ("title", "file", "corpus"))
-        corpus = corpus or uploads.load_corpus(
-            Corpus(format=plain.cleaned_data["format"], language=plain.cleaned_data["language"]),
-            file,
-            by=by,
-        )
-        round = actions.start_draft(
-            title,
-            corpus,
-            by=by,
-            rank_against=plain.cleaned_data["rank_against"],
-            hides_half=plain.cleaned_data["hides_half"],
-            is_final_test=plain.cleaned_data["is_final_test"],
-        )
+        sent = plain.cleaned_data
+        corpus = Corpus(format=sent["format"], language=sent["language"])
+        corpus = sent["corpus"] or uploads.load_corpus(corpus, sent["file"], by=by)
+        choices = {name: sent[name] for name in ("rank_against", "hides_half", "is_final_test")}
+        round = actions.start_draft(sent["title"], corpus, by=by, **choices)
         messages.success(request, "The round is created as a draft. Now set its rules.")
         return redirect("organise:settings", round.slug)
     if from_file.is_valid():
-        given = from_file.cleaned_data
-        files = NamedFiles(given["named"] or (), given["folder"] or (), given["paths"].splitlines())
+        sent = from_file.cleaned_data
+        files = NamedFiles(sent["named"] or (), sent["folder"] or (), sent["paths"].splitlines())
         with refusals_in(from_file):
-            round = round_file.create_from_toml(
-                given["toml"].read(round_toml.MAX_BYTES + 1), files.take, by=by
-            )
+            toml = sent["toml"].read(round_toml.MAX_BYTES + 1)
+            round = round_file.create_from_toml(toml, files.take, by=by)
             if files.guesses:
                 advice = "If that is wrong, delete the draft and send the files as a folder."
                 messages.warning(request, " ".join([*files.guesses, advice]))
