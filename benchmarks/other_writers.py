@@ -33,7 +33,7 @@ def _writer(
 
 
 def _genes(rows: list[Row]) -> list[Row]:
-    return without_overlaps([row for row in rows if row[2] == "PRGE"])
+    return without_overlaps([row for row in rows if row.group == "PRGE"])
 
 
 def _pubannotation(document: Document, rows: list[Row]) -> str:
@@ -46,7 +46,7 @@ def _pubannotation(document: Document, rows: list[Row]) -> str:
 
 def _bc2gm(document: Document, rows: list[Row]) -> str:
     text = on_one_line(document.text)
-    visible = {edge: len("".join(text[:edge].split())) for row in rows for edge in row[:2]}
+    visible = {edge: len("".join(text[:edge].split())) for row in rows for edge in (row.start, row.end)}
     return "".join(f"{document.id}|{visible[a]} {visible[b] - 1}|{text[a:b]}\n" for a, b, *_ in rows)
 
 

@@ -4,9 +4,9 @@ import math
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from itertools import chain, compress
-from operator import itemgetter
-from typing import TYPE_CHECKING, Any
+from itertools import chain, compress, islice
+from operator import attrgetter
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
@@ -23,9 +23,27 @@ if TYPE_CHECKING:
     import pandas as pd
 
 Named = tuple[tuple[str, int], ...]
-Row = tuple[int, int, str, Named, Named, float | None, Parts, Named]
-"""Start, end, group, the encoded concepts and the teams, each with its votes, the confidence, the parts of
-a discontinuous span, and the notes."""
+
+
+class Row(NamedTuple):
+    """A span as a writer gets it, with the fields of `Span` left as they are stored.
+
+    Each of its encoded `concepts`, its `teams` and its `notes` is a name with its votes.
+    """
+
+    start: int
+    end: int
+    group: str
+    concepts: Named
+    teams: Named
+    confidence: float | None
+    parts: Parts
+    notes: Named
+
+    @property
+    def extents(self) -> Parts:
+        """Its `parts` or, if it has no gaps, its start and end."""
+        return self.parts or ((self.start, self.end),)
 
 
 @dataclass(frozen=True)
@@ -188,8 +206,10 @@ def by_shard(annotations: Annotations) -> Iterator[Iterable[tuple[Document, list
         yield in_shard(shard, annotations.tables[shard.index], annotations.covered)
 
 
-def rows_of(table: Spans) -> list[Row]:
-    return list(
+def rows_of(table: Spans) -> Iterator[Row]:
+    """One by one, since the cycle collector would go over a shard's named tuples again and again."""
+    return map(
+        Row._make,
         zip(
             table.start.tolist(),
             table.end.tolist(),
@@ -202,15 +222,15 @@ def rows_of(table: Spans) -> list[Row]:
             [()] * len(table) if table.parts is None else table.parts.tolist(),
             table.notes.by_span(len(table)),
             strict=True,
-        )
+        ),
     )
 
 
 def in_shard(shard: Shard, table: Spans, covered: Mask | None = None) -> Iterator[tuple[Document, list[Row]]]:
     """The shard's documents with their spans: all, or those that a mask over the corpus has `covered`."""
-    rows = rows_of(table)
-    edges = table.document.searchsorted(np.arange(shard.first, shard.numbers.stop + 1)).tolist()
-    key = None if table.parts is None else itemgetter(0, 1, 2, 6)
-    places = range(len(edges) - 1) if covered is None else np.flatnonzero(covered[shard.numbers]).tolist()
-    for place in places:
-        yield shard.documents[place], sorted(rows[edges[place] : edges[place + 1]], key=key)
+    rows, key = rows_of(table), None if table.parts is None else attrgetter("start", "end", "group", "parts")
+    sizes = np.bincount(table.document - shard.first, minlength=len(shard.documents)).tolist()
+    for number, (document, size) in enumerate(zip(shard.documents, sizes, strict=True), start=shard.first):
+        in_document = sorted(islice(rows, size), key=key)
+        if covered is None or covered[number]:
+            yield document, in_document

@@ -26,10 +26,10 @@ class Cuts(NamedTuple):
     closing: bytes = b""
 
 
-def start_of_part(index: int, parts: int) -> float:
-    """As a share of the file. Later parts are shorter, by as much as they have to skip."""
+def start_of_piece(index: int, pieces: int) -> float:
+    """As a share of the file. Later pieces are shorter, by as much as they have to skip."""
     rest = 1 - _COST_OF_SKIPPING
-    return (1 - rest**index) / (1 - rest**parts) if index < parts else math.inf
+    return (1 - rest**index) / (1 - rest**pieces) if index < pieces else math.inf
 
 
 class Cutter:

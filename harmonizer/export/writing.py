@@ -31,17 +31,17 @@ from harmonizer.formats.base.trimming_record import is_silver
 
 # For each thing that a format may lack, how many of it a document's spans have.
 _AMOUNTS: dict[Loss, Callable[[list[Row]], int]] = {
-    Loss.CONCEPTS: lambda rows: sum(len(row[3]) for row in rows),
-    Loss.TEAMS: lambda rows: sum(1 for row in rows if row[4]),
-    Loss.VOTES: lambda rows: sum(1 for row in rows for _, votes in row[3] if votes),
-    Loss.CONFIDENCES: lambda rows: sum(1 for row in rows if row[5] is not None),
-    Loss.EXPERT_MARKS: lambda rows: sum(is_by_expert(row[7]) for row in rows if row[7]),
+    Loss.CONCEPTS: lambda rows: sum(len(row.concepts) for row in rows),
+    Loss.TEAMS: lambda rows: sum(1 for row in rows if row.teams),
+    Loss.VOTES: lambda rows: sum(1 for row in rows for _, votes in row.concepts if votes),
+    Loss.CONFIDENCES: lambda rows: sum(1 for row in rows if row.confidence is not None),
+    Loss.EXPERT_MARKS: lambda rows: sum(is_by_expert(row.notes) for row in rows if row.notes),
     Loss.CONCEPT_CONFIDENCES: lambda rows: sum(
-        concept_confidence(row[7]) is not None for row in rows if row[7]
+        concept_confidence(row.notes) is not None for row in rows if row.notes
     ),
-    Loss.OTHER_CONCEPTS: lambda rows: sum(len(other_concepts(row[7])) for row in rows if row[7]),
+    Loss.OTHER_CONCEPTS: lambda rows: sum(len(other_concepts(row.notes)) for row in rows if row.notes),
     Loss.TRIMMING: lambda rows: 0,
-    Loss.PARTS: lambda rows: sum(1 for row in rows if row[6]),
+    Loss.PARTS: lambda rows: sum(1 for row in rows if row.parts),
     Loss.EMPTY_DOCUMENTS: lambda rows: 0 if rows else 1,
 }
 

@@ -2,16 +2,15 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from urllib.parse import quote
 
 from harmonizer.core.annotations import Row
 from harmonizer.core.concepts import shortened
-from harmonizer.core.corpus import Document
 from harmonizer.core.parts import text_of
 from harmonizer.core.problems import Problem, ProblemLog, quoted
 from harmonizer.disk.streams import Stream, within_limit
-from harmonizer.formats.base.format import FORMATS, FileSetFormat
+from harmonizer.formats.base.format import FORMATS, Documents, FileSetFormat
 from harmonizer.formats.base.labels import parse_columns, parse_label
 from harmonizer.formats.base.provenance import (
     FIELDS,
@@ -115,7 +114,7 @@ class Brat(FileSetFormat):
         if document.text and (counted := _as_counted(document.text, document.mentions)) is not document.text:
             document.set_plain_text(counted)
 
-    def files(self, documents: Iterable[tuple[Document, list[Row]]]) -> Iterator[tuple[str, str]]:
+    def files(self, documents: Documents) -> Iterator[tuple[str, str]]:
         """The name and the content of each file of a brat collection."""
         groups = set[str]()
         for document, rows in documents:
@@ -123,7 +122,7 @@ class Brat(FileSetFormat):
             stem = re.sub(r"^\.", "%2E", quote(document.id, safe=""))
             yield f"{stem}.txt", document.text
             yield f"{stem}.ann", "".join(_lines(document.text, rows))
-            groups.update(row[2] for row in rows)
+            groups.update(row.group for row in rows)
         comment = _BEFORE_TRIMMING + self.trimming if self.trimming else _OWN_CONFIGURATION
         lines = [comment, "[entities]", *sorted(groups), "[relations]", "[events]", "[attributes]"]
         yield "annotation.conf", "\n".join([*lines, ""])
@@ -145,7 +144,7 @@ def _labels(label: str, concepts: list[str], note: str) -> LabelSet:
     label_set = parse_label(label, ";".join(concepts + noted))
     if noted and not label_set.alternatives[0].label:
         # A concept's name can look like a group, so only the last field of each concept counts.
-        groups = [found[-1] for own in _NOTED_CONCEPT.split(note) if (found := _NOTED_GROUP.findall(own))]
+        groups = [found[-1] for text in _NOTED_CONCEPT.split(note) if (found := _NOTED_GROUP.findall(text))]
         return parse_columns("|".join(groups), ";".join([label, *concepts, *noted]))
     return label_set
 
@@ -153,13 +152,13 @@ def _labels(label: str, concepts: list[str], note: str) -> LabelSet:
 def _lines(text: str, rows: list[Row]) -> Iterator[str]:
     references = 0
     for number, row in enumerate(rows, start=1):
-        start, end, group, concepts, *_ = row
         # brat wants a mention cut into fragments at each line break.
-        parts = row[6] or ((start, end),)
-        fragments = tuple(line.span() for part in parts for line in _WITHIN_A_LINE.finditer(text, *part))
+        fragments = tuple(
+            line.span() for part in row.extents for line in _WITHIN_A_LINE.finditer(text, *part)
+        )
         mention = on_one_line(text_of(text, fragments))
-        yield f"T{number}\t{group} {';'.join(f'{low} {high}' for low, high in fragments)}\t{mention}\n"
-        for concept, _ in concepts:
+        yield f"T{number}\t{row.group} {';'.join(f'{low} {high}' for low, high in fragments)}\t{mention}\n"
+        for concept, _ in row.concepts:
             references += 1
             named = shortened(_NO_NAMESPACE + concept[1:] if concept.startswith(":") else concept)
             yield f"N{references}\tReference T{number} {named}\t{mention}\n"
@@ -177,7 +176,8 @@ def _as_counted(text: str, mentions: list[RawMention]) -> str:
     if "\r\n" not in text:
         return text
 
-    def fitting(text: str) -> int:
-        return sum(text.startswith(own.text.strip(), own.start) for own in mentions if own.text.strip())
+    def count_fits(text: str) -> int:
+        stated = ((mention.text.strip(), mention.start) for mention in mentions)
+        return sum(text.startswith(words, start) for words, start in stated if words)
 
-    return max(text, text.replace("\r\n", "\n"), key=fitting)
+    return max(text, text.replace("\r\n", "\n"), key=count_fits)

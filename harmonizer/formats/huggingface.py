@@ -177,7 +177,7 @@ class HuggingFace(JsonFormat, FileSetFormat):
         while batch := list(islice(documents, SHARD_SIZE)):
             records = []
             for document, rows in batch:
-                groups.update(row[2] for row in rows)
+                groups.update(row.group for row in rows)
                 counts["spans"] += len(rows)
                 for sentence in tagged_sentences(document, rows):
                     record = {

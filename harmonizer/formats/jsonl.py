@@ -124,20 +124,19 @@ def as_record(document: Document, rows: list[Row]) -> Record:
 
 
 def _as_span(text: str, row: Row) -> Record:
-    start, end, group, concepts, teams, confidence, parts = row[:7]
     span: Record = {
-        "start": start,
-        "end": end,
-        "group": group,
-        "text": text_of(text, parts) if parts else text[start:end],
-        "concepts": [shortened(concept) for concept, _ in concepts],
-        "teams": [team for team, _ in teams],
-        "votes": [votes for _, votes in concepts if votes],
-        "confidence": confidence,
+        "start": row.start,
+        "end": row.end,
+        "group": row.group,
+        "text": text_of(text, row.extents),
+        "concepts": [shortened(concept) for concept, _ in row.concepts],
+        "teams": [team for team, _ in row.teams],
+        "votes": [votes for _, votes in row.concepts if votes],
+        "confidence": row.confidence,
     }
-    if parts:
-        span["parts"] = [{"start": low, "end": high} for low, high in parts]
-    if notes := row[7]:
+    if row.parts:
+        span["parts"] = [{"start": start, "end": end} for start, end in row.parts]
+    if notes := row.notes:
         span["decided_by"] = "expert" if is_by_expert(notes) else None
         span["concept_confidence"] = concept_confidence(notes)
         span["other_concepts"] = [{"concept": shortened(c), "votes": n} for c, n in other_concepts(notes)]

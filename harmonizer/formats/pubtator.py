@@ -72,10 +72,11 @@ class PubTator(TextFormat):
     def render(self, document: Document, rows: list[Row]) -> str:
         text, title_end = on_one_line(document.text), _title_end(document)
         lines = [f"{document.id}|t|{text[:title_end]}", f"{document.id}|a|{text[title_end + 1 :]}"]
-        for start, end, group, concepts, *_ in rows:
+        for row in rows:
             # Other readers strip an empty last field, and then take the line for a relation.
-            fields = start, end, text[start:end], _LABELS.get(group, group), listed_concepts(concepts) or "-1"
-            lines.append("\t".join([document.id, *map(str, fields)]))
+            label, concepts = _LABELS.get(row.group, row.group), listed_concepts(row.concepts) or "-1"
+            mention = text[row.start : row.end]
+            lines.append(f"{document.id}\t{row.start}\t{row.end}\t{mention}\t{label}\t{concepts}")
         return "\n".join([*lines, "\n"])
 
 
@@ -132,7 +133,7 @@ def _records(stream: Stream, log: ProblemLog) -> Iterator[_Record]:
 
 
 def _article(records: list[_Record]) -> RawDocument:
-    """Each record is a passage, whose offsets count from its own start or from the article's."""
+    """Each record is a passage, whose offsets count from its mention start or from the article's."""
     document, texts, position = RawDocument(records[0].id, records[0].line), list[str](), 0
     if not records[0].has_title:
         document.sections, document.lines = [Section(0, 0)], [0]
@@ -159,15 +160,15 @@ def _in_article(record: _Record, position: int) -> list[RawMention]:
     places = islice(re.finditer(re.escape(first.text), record.text), _TRIED_PLACES) if first.text else ()
     found = (first.start - place.start() for place in places)
     others = [position, *sorted(offset for offset in found if offset > max(position // 2, _NEARBY))]
-    offset = fitting_offset(record.text, [Stated(*own[:3]) for own in record.mentions], 0, others)
-    if offset == 0 and any(own.end > len(record.text.encode()) + _NEARBY for own in record.mentions):
+    offset = fitting_offset(record.text, [Stated(*mention[:3]) for mention in record.mentions], 0, others)
+    if offset == 0 and any(mention.end > len(record.text.encode()) + _NEARBY for mention in record.mentions):
         # The mentions of the whole article follow its last record.
         return record.mentions
     return [
-        own._replace(start=own.start - offset, end=own.end - offset, origin=position)
-        if own.start >= offset
-        else own
-        for own in record.mentions
+        mention._replace(start=mention.start - offset, end=mention.end - offset, origin=position)
+        if mention.start >= offset
+        else mention
+        for mention in record.mentions
     ]
 
 

@@ -1,7 +1,7 @@
-"""Reading one part of a large file, so that the parts together give just what the whole would.
+"""Reading one piece of a large file, so that the pieces together give just what the whole would.
 
-A file is cut by its bytes, but a span table is made from all documents of its shard at once. So a part reads
-on past its cut to the end of the shard that the next piece starts in, and the next part drops those
+A file is cut by its bytes, but a span table is made from all documents of its shard at once. So a task reads
+on past its piece to the end of the shard that the next piece starts in, and the next task drops those
 documents. That takes a file in the corpus's order.
 """
 
@@ -16,7 +16,7 @@ from harmonizer.core.plugin import BUILT_IN
 from harmonizer.core.problems import InputError, ProblemLog
 from harmonizer.disk.archives import is_archive
 from harmonizer.disk.collector import collector_paused
-from harmonizer.disk.cutting import Cuts, Cutter, start_of_part
+from harmonizer.disk.cutting import Cuts, Cutter, start_of_piece
 from harmonizer.disk.streams import Stream, StrPath, opened
 from harmonizer.formats.base.format import Format
 from harmonizer.formats.base.raw import RawDocument
@@ -30,7 +30,7 @@ from harmonizer.ingest.rules import ReadingRules
 from harmonizer.ingest.shard_tables import ShardTables
 
 
-class Part(NamedTuple):
+class Piece(NamedTuple):
     """`start` and `end` are the offsets of its cuts in the file's content."""
 
     findings: Findings
@@ -43,7 +43,7 @@ class _CannotSplitError(Exception):
 
 
 def can_be_cut(path: StrPath, rules: ReadingRules) -> bool:
-    """Whether it is worth trying. Only reading the parts shows whether they are in order."""
+    """Whether it is worth trying. Only reading the pieces shows whether they are in order."""
     if not Path(path).is_file():
         return False
     try:
@@ -58,7 +58,7 @@ def _format_and_cuts(stream: Stream, rules: ReadingRules) -> tuple[Format, Cuts]
     return (format, cuts) if format and format.package == BUILT_IN and (cuts := format.cuts(stream)) else None
 
 
-def read_part(
+def read_piece(
     path: StrPath,
     corpus: Corpus,
     rules: ReadingRules,
@@ -66,19 +66,19 @@ def read_part(
     progress: Progress,
     *,
     index: int,
-    parts: int,
-) -> Part | None:
-    """None if the file has to be read in one piece, which is also the way to learn of its errors."""
+    pieces: int,
+) -> Piece | None:
+    """None if the file has to be read whole, which is also the way to learn of its errors."""
     if not Path(path).is_file():
         return None
-    first, stop = start_of_part(index, parts), start_of_part(index + 1, parts)
+    first, stop = start_of_piece(index, pieces), start_of_piece(index + 1, pieces)
 
-    def own_progress(done: int, size: int) -> None:
+    def report_progress(done: int, size: int) -> None:
         low, high = int(first * size), int(min(stop, 1) * size)
         progress(min(max(done, low), high) - low, high - low)
 
     try:
-        with collector_paused(), opened(path, own_progress) as stream:
+        with collector_paused(), opened(path, report_progress) as stream:
             if (found := _format_and_cuts(stream, rules)) is None:
                 return None
             cutter, reading = Cutter(stream, found[1]), Reading(corpus, rules, tables)
@@ -89,11 +89,11 @@ def read_part(
             findings = reading.finish(stream.digest, is_own=is_own(stream), reader_log=documents.log)
     except (InputError, _CannotSplitError):
         return None
-    return Part(findings, start, documents.end) if cutter.can_count_lines else None
+    return Piece(findings, start, documents.end) if cutter.can_count_lines else None
 
 
 class _Documents:
-    """Those of one part. `log` has what the reader found wrong between the part's two cuts."""
+    """Those of one piece. `log` has what the reader found wrong between the piece's two cuts."""
 
     def __init__(self, cutter: Cutter, format: Format, corpus: Corpus, rules: ReadingRules) -> None:
         self._cutter, self._format, self._request = cutter, format, rules.request()
@@ -102,7 +102,7 @@ class _Documents:
 
     def up_to(self, share: float) -> Iterator[Numbered]:
         is_first, dropped, shard, last = not self._cutter.offset, -1, -1, -1
-        for numbered in self._piece(share, self.log):
+        for numbered in self._read_to(share, self.log):
             if not is_first and last < 0:
                 dropped = numbered[0] // self._shard_size
             last, before, shard = numbered[0], shard, numbered[0] // self._shard_size
@@ -114,8 +114,8 @@ class _Documents:
         self.end = self._cutter.offset
         if self._cutter.is_at_end:
             return
-        # The next part logs these documents' problems.
-        following = self._piece(math.inf, ProblemLog())
+        # The next task logs these documents' problems.
+        following = self._read_to(math.inf, ProblemLog())
         first = next(following, None)
         # A reader may join records in a row that have one id.
         if first is None or first[0] == last or (shared := first[0] // self._shard_size) < shard:
@@ -125,7 +125,7 @@ class _Documents:
                 break
             yield numbered
 
-    def _piece(self, share: float, log: ProblemLog) -> Iterator[Numbered]:
+    def _read_to(self, share: float, log: ProblemLog) -> Iterator[Numbered]:
         if self._cutter.is_at_end:
             return
         sources = read_stream(self._cutter.piece(share), self._format, log, self._request)

@@ -13,7 +13,7 @@ from harmonizer.core.spans import Spans
 from harmonizer.disk.scratch import Spill
 from harmonizer.disk.streams import StrPath
 from harmonizer.ingest.findings import Findings, add_up_exactly
-from harmonizer.ingest.pieces import Part, can_be_cut, read_part
+from harmonizer.ingest.pieces import Piece, can_be_cut, read_piece
 from harmonizer.ingest.reading import read_whole
 from harmonizer.ingest.receipts import Receipt, conclude
 from harmonizer.ingest.rules import ReadingRules
@@ -59,22 +59,22 @@ class Validation(ReadingRules):
         return range(self.parts)
 
     def work(self, index: int) -> ValidationPart:
-        part: Part | None
+        piece: Piece | None
         if self.parts == 1:
             findings, tables = read_whole(self.path, self.corpus, self, Spill, self.progress)
-            part = Part(findings, 0, 0)
+            piece = Piece(findings, 0, 0)
         else:
             tables = ShardTables(self.corpus, Spill(), self.stop_words)
-            part = read_part(
-                self.path, self.corpus, self, tables, self.progress, index=index, parts=self.parts
+            piece = read_piece(
+                self.path, self.corpus, self, tables, self.progress, index=index, pieces=self.parts
             )
-        if part is None:
+        if piece is None:
             return {}
         return {
             "rules": self._digest_of_rules(),
-            "start": part.start,
-            "end": part.end,
-            "findings": part.findings.dumped(),
+            "start": piece.start,
+            "end": piece.end,
+            "findings": piece.findings.dumped(),
             "indices": tables.indices,
             "shards": [save_spans(tables.table(shard), self.store) for shard in tables.indices],
         }

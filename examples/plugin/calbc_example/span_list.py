@@ -51,6 +51,6 @@ class SpanList(TextFormat):
 
     def render(self, document: Document, rows: list[Row]) -> str:
         return "".join(
-            f"{group} at {start + self.origin}-{end + self.origin} in {document.id}\n"
-            for start, end, group, *_ in rows
+            f"{row.group} at {row.start + self.origin}-{row.end + self.origin} in {document.id}\n"
+            for row in rows
         )

@@ -23,12 +23,12 @@ class Cluster(NamedTuple):
 def clusters(rows: Sequence[Row]) -> list[Cluster]:
     found, end = list[Cluster](), 0
     for row in rows:
-        if row[0] < end:
+        if row.start < end:
             start, _, members = found[-1]
             members.append(row)
-            found[-1] = Cluster(start, end := max(end, row[1]), members)
+            found[-1] = Cluster(start, end := max(end, row.end), members)
         else:
-            found.append(Cluster(row[0], end := row[1], [row]))
+            found.append(Cluster(row.start, end := row.end, [row]))
     return found
 
 
@@ -43,10 +43,10 @@ def united(ranges: Iterable[tuple[int, int]]) -> list[tuple[int, int]]:
     return found
 
 
-def sections_around(document: Document, groups: Sequence[Cluster]) -> list[Section]:
+def sections_around(document: Document, mentions: Sequence[Cluster]) -> list[Section]:
     """The sections, joined where a span runs from one into the next. The text stays the same."""
     labels = {section.start: section.label for section in document.sections}
-    extents = united([extent[:2] for extent in (*document.sections, *groups)])
+    extents = united([(extent.start, extent.end) for extent in (*document.sections, *mentions)])
     return [Section(start, end, labels[start]) for start, end in extents]
 
 
@@ -71,9 +71,9 @@ def usual_passages(document: Document) -> tuple[Passage, ...]:
     return tuple(passages)
 
 
-def passages_around(document: Document, groups: Sequence[Cluster]) -> list[Passage]:
+def passages_around(document: Document, mentions: Sequence[Cluster]) -> list[Passage]:
     """The passages, joined where a span runs from one into the next."""
-    found, waiting, reach = list[Passage](), deque(groups), 0
+    found, waiting, reach = list[Passage](), deque(mentions), 0
     for passage in document.passages or usual_passages(document):
         if passage.start < reach:
             found[-1] = found[-1]._replace(end=max(found[-1].end, passage.end))
@@ -91,9 +91,9 @@ def is_indented(texts: Sequence[str]) -> bool:
 
 def without_overlaps(rows: list[Row]) -> list[Row]:
     """A token has one tag. The longer span wins, then the one further left, then the first group."""
-    taken, kept = bytearray(max((row[1] for row in rows), default=0)), []
-    for row in sorted(rows, key=lambda row: row[0] - row[1]):
-        if taken.find(1, row[0], row[1]) < 0:
-            taken[row[0] : row[1]] = b"\1" * (row[1] - row[0])
+    taken, kept = bytearray(max((row.end for row in rows), default=0)), []
+    for row in sorted(rows, key=lambda row: row.start - row.end):
+        if taken.find(1, row.start, row.end) < 0:
+            taken[row.start : row.end] = b"\1" * (row.end - row.start)
             kept.append(row)
     return sorted(kept)

@@ -32,17 +32,16 @@ def listed_teams(teams: Named) -> str:
 
 def provenance_fields(row: Row) -> dict[str, str]:
     """As text, which is empty where the span has none."""
-    concepts, teams, confidence = row[3:6]
     return {
-        "teams": listed_teams(teams),
-        "votes": "|".join(str(votes) for _, votes in concepts if votes),
-        "confidence": "" if confidence is None else str(confidence),
+        "teams": listed_teams(row.teams),
+        "votes": "|".join(str(votes) for _, votes in row.concepts if votes),
+        "confidence": "" if row.confidence is None else str(row.confidence),
     }
 
 
 def note_fields(row: Row) -> dict[str, str]:
     """Those of `NOTE_FIELDS` that the span has."""
-    if not (notes := row[7]):
+    if not (notes := row.notes):
         return {}
     values = (
         "expert" if is_by_expert(notes) else "",

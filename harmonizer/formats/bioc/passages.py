@@ -31,7 +31,7 @@ class Annotation(NamedTuple):
 
 
 class Passage(NamedTuple):
-    """A sentence is a passage without sentences of its own. Its `relations` are only counted."""
+    """A sentence is a passage without sentences of its passage_infons. Its `relations` are only counted."""
 
     infons: Infons
     offset: int
@@ -63,21 +63,20 @@ class BiocFormat(TextFormat):
 
     def passages_of(self, document: Document, rows: list[Row]) -> Iterator[Passage]:
         text, waiting, offset = document.text, deque(rows), self._offsets(document.text)
-        for start, end, own in passages_around(document, clusters(rows)):
+        for start, end, passage_infons in passages_around(document, clusters(rows)):
             annotations = []
-            while waiting and start < end and waiting[0][0] < end:
+            while waiting and start < end and waiting[0].start < end:
                 row = waiting.popleft()
-                parts = row[6] or (row[:2],)
                 infons = {
-                    "type": row[2],
-                    "identifier": listed_concepts(row[3]),
+                    "type": row.group,
+                    "identifier": listed_concepts(row.concepts),
                     **provenance_fields(row),
                     **note_fields(row),
                 }
                 filled = {key: value for key, value in infons.items() if value}
-                locations = [(offset(low), offset(high) - offset(low)) for low, high in parts]
-                annotations.append(Annotation(filled, locations, text_of(text, parts)))
-            yield Passage(dict(own), offset(start), text[start:end], annotations)
+                locations = [(offset(low), offset(high) - offset(low)) for low, high in row.extents]
+                annotations.append(Annotation(filled, locations, text_of(text, row.extents)))
+            yield Passage(dict(passage_infons), offset(start), text[start:end], annotations)
 
     def _offsets(self, text: str) -> Callable[[int], int]:
         if self.unit == "code-points" or text.isascii():

@@ -85,7 +85,9 @@ def _doc(vocab: Any, document: Document, rows: list[Row], user_data: Mapping[str
         spaces.append(False)
         sentence_starts.append(is_first)
 
-    for sentence in tagged_sentences(document, entities, [edge for row in rows for edge in row[:2]]):
+    for sentence in tagged_sentences(
+        document, entities, [edge for row in rows for edge in (row.start, row.end)]
+    ):
         for place, (start, end, _) in enumerate(sentence):
             add_space_before(start)
             add(start, end, is_first=place == 0)
@@ -99,7 +101,9 @@ def _doc(vocab: Any, document: Document, rows: list[Row], user_data: Mapping[str
     lasts = {end: token for token, (_, end) in enumerate(extents)}
 
     def span(row: Row) -> Any:
-        return Span(doc, firsts[row[0]], lasts[row[1]] + 1, row[2], kb_id=listed_concepts(row[3]))
+        return Span(
+            doc, firsts[row.start], lasts[row.end] + 1, row.group, kb_id=listed_concepts(row.concepts)
+        )
 
     doc.set_ents(list(map(span, entities)))
     doc.spans[_ALL_SPANS] = list(map(span, rows))

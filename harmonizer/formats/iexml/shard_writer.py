@@ -1,10 +1,10 @@
-"""A whole shard as inline IeXML, with the text of `iexml_writer` and no Python step for most spans.
+"""A whole shard as inline IeXML, with the text of `writer` and no Python step for most spans.
 
-The shard's text is copied with markup spliced in. Whatever is unusual is left to `iexml_writer`: spans that
+The shard's text is copied with markup spliced in. Whatever is unusual is left to `writer`: spans that
 overlap with different edges or have notes, and documents in which a span or a sentence crosses an edge.
 """
 
-from itertools import chain, compress, islice, pairwise
+from itertools import chain, compress, islice
 from typing import NamedTuple
 
 import numpy as np
@@ -61,10 +61,8 @@ def citations(shard: Shard, spans: Spans) -> str:
 
     odd = np.flatnonzero(is_odd)
     rows = rows_of(spans.where(is_odd[place]))
-    edges = np.cumsum([0, *np.bincount(place, minlength=len(origins))[odd]]).tolist()
-    whole = [
-        citation(shard.documents[own], rows[a:b]) for own, (a, b) in zip(odd, pairwise(edges), strict=True)
-    ]
+    sizes = np.bincount(place, minlength=len(origins))
+    whole = [citation(shard.documents[number], list(islice(rows, sizes[number]))) for number in odd]
 
     is_usual = ~is_odd[document_at(sentences.start)]
     first, last, numbers = sentences.start[is_usual], sentences.end[is_usual], numbers[is_usual]
@@ -86,10 +84,10 @@ def _frames(shard: Shard) -> _Splices:
     """All that lies outside the text's elements, the line break after each document included."""
     edges, markup = list[int](), list[str]()
     for origin, document in zip(shard.document_starts.tolist(), shard.documents, strict=True):
-        sections, own = frame(document, ())
+        sections, around = frame(document, ())
         inner = (origin + edge for section in sections for edge in section[:2])
         edges += origin, *inner, origin + len(document.text) + 1
-        markup += own
+        markup += around
     return _Splices(ints(edges[::2]), ints(edges[1::2]), markup)
 
 
@@ -97,7 +95,7 @@ def _sentences(shard: Shard, elements: Intervals) -> tuple[Intervals, Ints, Mask
     """The sentences with their numbers, but for the documents of the mask, in which they do not fit."""
     counts = ints(len(document.sentences) for document in shard.documents)
     place, number = expand_ranges(np.zeros_like(counts), counts)
-    edges = ints(chain.from_iterable(chain.from_iterable(own.sentences for own in shard.documents)))
+    edges = ints(chain.from_iterable(chain.from_iterable(document.sentences for document in shard.documents)))
     start, end = edges.reshape(-1, 2).T + shard.document_starts[place]
     fits = (
         (start < end) & _is_inside(start, end, elements) & (edges[1::2] <= ints(map(len, shard.texts))[place])
@@ -125,10 +123,10 @@ def _mentions(shard: Shard, spans: Spans) -> tuple[_Splices, _Splices, _Splices]
 
     firsts = np.flatnonzero(is_first & is_odd)
     lasts = cluster.searchsorted(cluster[firsts], "right") - 1
-    rows, written = iter(rows_of(spans.where(is_odd))), []
+    rows, written = rows_of(spans.where(is_odd)), []
     for document, size in zip(spans.document[firsts].tolist(), (lasts - firsts + 1).tolist(), strict=True):
-        own = list(islice(rows, size))
-        mention = Cluster(own[0][0], max(row[1] for row in own), own)
+        members = list(islice(rows, size))
+        mention = Cluster(members[0].start, max(row.end for row in members), members)
         written.append(element(shard.texts[document - shard.first], mention))
 
     plain = is_first & ~is_odd
@@ -173,7 +171,7 @@ def _spliced(shard: Shard, splices: list[_Splices]) -> str:
     order = order_by(start := np.concatenate(starts))
     kept_from, kept_to = np.append(0, np.concatenate(ends)[order][:-1]), start[order]
     kept = [text[low:high] for low, high in zip(kept_from.tolist(), kept_to.tolist(), strict=True)]
-    special = np.concatenate([np.flatnonzero(shard.characters == ord(own)) for own in "&<>\r"])
+    special = np.concatenate([np.flatnonzero(shard.characters == ord(sign)) for sign in "&<>\r"])
     for place in distinct(kept_from.searchsorted(special, "right") - 1).tolist():
         kept[place] = xml_text(kept[place])
     pieces = kept * 2

@@ -2,6 +2,7 @@
 
 from collections import deque
 from collections.abc import Collection
+from itertools import count
 from typing import Any
 
 from harmonizer.core.annotations import Row
@@ -17,6 +18,7 @@ from harmonizer.formats.base.raw import Joint, RawDocument, RawMention
 from harmonizer.formats.base.values import whole_number
 from harmonizer.formats.iexml.attributes import parse_standoff
 from harmonizer.formats.iexml.reader import add_inline
+from harmonizer.formats.iexml.writer import NO_CONCEPT, start_tag
 from harmonizer.formats.shared.xml.elements import is_document_in, line_of
 from harmonizer.formats.shared.xml.escaping import XML_DECLARATION, xml_attribute, xml_text
 from harmonizer.formats.shared.xml.format import Adder, XmlFormat, XmlReader
@@ -72,28 +74,27 @@ class Standoff(XmlFormat, TextFormat):
     def render(self, document: Document, rows: list[Row]) -> str:
         """A document that has been stripped of its text is one empty unit, with offsets in the whole text."""
         lines = [f"<document id={xml_attribute(document.id)}>"]
-        waiting, is_as_spelt = deque(rows), self._is_as_spelt
+        waiting = deque(rows)
         units = _units(document, rows) if document.text else [Section(0, MAX_DOCUMENT_LENGTH)]
         for number, unit in enumerate(units, start=1):
             unit_id = f"{document.id}.u{number}"
             lines += [f"<unit id={xml_attribute(unit_id)}>"]
             lines += [f"<text>{xml_text(document.text[unit.start : unit.end])}</text>"]
-            first_line = len(lines)
-            while waiting and waiting[0][0] < unit.end:
-                start, end, group, concepts, *_ = waiting.popleft()
-                for concept, _ in concepts or [("::", 0)]:
+            numbers = count(1)
+            while waiting and waiting[0].start < unit.end:
+                row = waiting.popleft()
+                for concept, _ in row.concepts or [(NO_CONCEPT, 0)]:
                     source, cui, types = concept.split(":")
                     attributes = {
-                        "id": f"{unit_id}.e{len(lines) - first_line + 1}",
+                        "id": f"{unit_id}.e{next(numbers)}",
                         "src": source,
                         "cui": cui,
+                        "type": types,
+                        "grp": row.group if self._is_as_spelt else _group_name(row.group, types),
+                        "offset": str(row.start - unit.start),
+                        "len": str(row.end - row.start),
                     }
-                    attributes |= {"type": types, "grp": group if is_as_spelt else _group_name(group, types)}
-                    attributes |= {"offset": str(start - unit.start), "len": str(end - start)}
-                    written = " ".join(
-                        f"{name}={xml_attribute(text)}" for name, text in attributes.items() if text
-                    )
-                    lines.append(f"<e {written}>{xml_text(document.text[start:end])}</e>")
+                    lines.append(f"{start_tag(attributes)}{xml_text(document.text[row.start : row.end])}</e>")
             lines.append("</unit>")
         return "\n".join([*lines, "</document>\n"])
 

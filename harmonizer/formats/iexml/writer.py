@@ -18,7 +18,7 @@ NO_CONCEPT = "::"
 def citation(document: Document, rows: list[Row]) -> str:
     text, mentions = document.text, clusters(rows)
     # Sentences that one span reaches across are joined, because XML elements cannot cross.
-    extents = [*document.sentences, *(mention[:2] for mention in mentions)]
+    extents = [*document.sentences, *((mention.start, mention.end) for mention in mentions)]
     sentences = deque(enumerate(united(extents) if document.sentences else []))
     waiting = deque(mentions)
 
@@ -94,34 +94,38 @@ def _infons(infons: Infons) -> str:
 
 
 def element(text: str, cluster: Cluster) -> str:
-    if all(row[:2] == cluster[:2] and not row[6] for row in cluster.rows):
-        lists, content = [""] * len(cluster.rows), xml_text(text[cluster.start : cluster.end])
+    start, end, rows = cluster
+    if all(row.start == start and row.end == end and not row.parts for row in rows):
+        lists, content = [""] * len(rows), xml_text(text[start:end])
     else:
         lists, content = _with_words(text, cluster)
-    return f"{_start_tag(cluster.rows, lists)}{content}</e>"
+    return f"{start_tag(_attributes(rows, lists))}{content}</e>"
 
 
-def _start_tag(rows: list[Row], word_lists: list[str]) -> str:
+def start_tag(attributes: dict[str, str]) -> str:
+    """That of an `<e>`, without the attributes that are empty."""
+    return f"<e {' '.join(f'{name}={xml_attribute(value)}' for name, value in attributes.items() if value)}>"
+
+
+def _attributes(rows: list[Row], word_lists: list[str]) -> dict[str, str]:
+    """Each lists an entry for each concept of each span, and one for a span that has none."""
     ids, votes, teams, confidences = [], [], [], []
-    for (_, _, group, concepts, supporters, confidence, _, _), words in zip(rows, word_lists, strict=True):
-        for concept, count in concepts or [(NO_CONCEPT, 0)]:
-            ids.append(f"{concept}:{group}{words}")
+    for row, words in zip(rows, word_lists, strict=True):
+        for concept, count in row.concepts or [(NO_CONCEPT, 0)]:
+            ids.append(f"{concept}:{row.group}{words}")
             votes.append(str(count or ""))
-            teams.append(listed_teams(supporters))
-            confidences.append("" if confidence is None else str(confidence))
-    attributes = {"id": ids, "teams": teams, "votes": votes, "confidence": confidences}
-    if any(row[7] for row in rows):
-        notes = [note_fields(row) for row in rows for _ in row[3] or [None]]
-        attributes |= {name: [own.get(name, "") for own in notes] for name in NOTE_FIELDS}
-    written = [
-        f"{name}={xml_attribute('|'.join(values))}" for name, values in attributes.items() if any(values)
-    ]
-    return f"<e {' '.join(written)}>"
+            teams.append(listed_teams(row.teams))
+            confidences.append("" if row.confidence is None else str(row.confidence))
+    entries = {"id": ids, "teams": teams, "votes": votes, "confidence": confidences}
+    if any(row.notes for row in rows):
+        notes = [note_fields(row) for row in rows for _ in row.concepts or [None]]
+        entries |= {name: [fields.get(name, "") for fields in notes] for name in NOTE_FIELDS}
+    return {name: "|".join(values) for name, values in entries.items() if any(values)}
 
 
 def _with_words(text: str, cluster: Cluster) -> tuple[list[str], str]:
     """Each span's token list, and the text cut into `<w>` at white space and at every span's edges."""
-    spans = [row[6] or (row[:2],) for row in cluster.rows]
+    spans = [row.extents for row in cluster.rows]
     edges = sorted({edge for parts in spans for part in parts for edge in part})
     words = [word.span() for low, high in pairwise(edges) for word in _WORD.finditer(text, low, high)]
     first = {start: number for number, (start, _) in enumerate(words, start=1)}

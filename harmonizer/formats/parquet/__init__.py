@@ -1,16 +1,15 @@
 """Parquet, with the records of JSON Lines as its rows."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from itertools import islice
 from typing import IO
 
 import pyarrow as pa
 
-from harmonizer.core.annotations import Row
-from harmonizer.core.corpus import SHARD_SIZE, Document
+from harmonizer.core.corpus import SHARD_SIZE
 from harmonizer.core.problems import ProblemLog
 from harmonizer.disk.streams import Stream
-from harmonizer.formats.base.format import FORMATS, Format
+from harmonizer.formats.base.format import FORMATS, Documents, Format
 from harmonizer.formats.base.raw import RawDocument, ReadRequest
 from harmonizer.formats.base.trimming_record import TRIMMING_KEY
 from harmonizer.formats.huggingface import with_tag_names
@@ -71,7 +70,7 @@ class Parquet(Format):
                 document.trimming = document.trimming or trimming
                 yield document
 
-    def write(self, documents: Iterable[tuple[Document, list[Row]]], file: IO[bytes]) -> None:
+    def write(self, documents: Documents, file: IO[bytes]) -> None:
         import pyarrow.parquet as pq
 
         records = (as_record(document, rows) for document, rows in documents)

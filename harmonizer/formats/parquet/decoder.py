@@ -1,4 +1,4 @@
-"""The program that decodes Parquet for `parquet_rows`, within a cap on its memory.
+"""The program that decodes Parquet for `rows`, within a cap on its memory.
 
 A few bytes of Parquet can stand for gigabytes in many ways, Arrow has no limit of its own, and a damaged
 footer can make it abort. So it runs in a process that may fail. This file imports nothing from calbc, to

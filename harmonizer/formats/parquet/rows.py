@@ -1,4 +1,4 @@
-"""The rows of a Parquet file, as `parquet_decoder` gives them from its own process."""
+"""The rows of a Parquet file, as `decoder` gives them from its own process."""
 
 import atexit
 import os

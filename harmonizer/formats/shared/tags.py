@@ -125,15 +125,17 @@ def tagged_sentences(
     """
     extents = [*document.sentences, *(section[:2] for section in document.sections)]
     breaks = {edge for extent in extents for edge in extent}
-    starts = {row[0]: row for row in rows}
-    edges = sorted({0, len(document.text), *breaks, *cuts, *(edge for row in rows for edge in row[:2])})
+    starts = {row.start: row for row in rows}
+    edges = sorted(
+        {0, len(document.text), *breaks, *cuts, *(edge for row in rows for edge in (row.start, row.end))}
+    )
     sentence, group, span_end = list[TaggedToken](), "", 0
     for low, high in pairwise(edges):
         if sentence and low in breaks and low >= span_end:
             yield sentence
             sentence = []
         if low in starts:
-            _, span_end, group, *_ = starts[low]
+            span_end, group = starts[low].end, starts[low].group
         for token in _TOKEN.finditer(document.text, low, high):
             start, end = token.span()
             tag = "O" if start >= span_end else f"B-{group}" if start in starts else f"I-{group}"

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from functools import lru_cache
 from itertools import groupby, islice
 from operator import itemgetter
-from typing import Any, ClassVar, NamedTuple, cast
+from typing import ClassVar, NamedTuple
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -144,12 +144,12 @@ class Tsv(Csv, TextFormat):
     def render(self, document: Document, rows: list[Row]) -> str:
         id, text, lines, row_end = _cell(document.id), document.text, [], self._row_end
         for row in rows:
-            if parts := row[6]:
+            if parts := row.parts:
                 start, end = (PART_SEPARATOR.join(map(str, edges)) for edges in zip(*parts, strict=True))
-                place = f"{start}\t{end}\t{_named(row[2], text_of(text, parts))}"
+                place = f"{start}\t{end}\t{_group_and_text(row.group, text_of(text, parts))}"
             else:
-                place = f"{row[0]}\t{row[1]}\t{_named(row[2], text[row[0] : row[1]])}"
-            lines.append(f"{id}\t{place}\t{_last_cells(row[3:], self._has_notes)}{row_end}")
+                place = f"{row.start}\t{row.end}\t{_group_and_text(row.group, text[row.start : row.end])}"
+            lines.append(f"{id}\t{place}\t{_last_cells(_unplaced(row), self._has_notes)}{row_end}")
         return "".join(lines)
 
     def render_shard(self, shard: Shard, spans: Spans, *, text: bool = True) -> str:
@@ -196,16 +196,19 @@ def _cells_of(texts: pa.Array) -> pa.Array:
     return column(map(_cell, distinct.dictionary.to_pylist()), distinct.indices.to_numpy())
 
 
+def _unplaced(row: Row) -> Row:
+    return Row(0, 0, "", row.concepts, row.teams, row.confidence, (), row.notes)
+
+
 # Most spans have the text, or the concepts and teams, of an earlier one.
 @lru_cache(_CACHED_CELLS)
-def _named(group: str, text: str) -> str:
+def _group_and_text(group: str, text: str) -> str:
     return f"{_cell(group)}\t{_cell(on_one_line(text))}"
 
 
 @lru_cache(_CACHED_CELLS)
-def _last_cells(row_after_group: tuple[Any, ...], with_notes: bool) -> str:
-    row = cast(Row, (0, 0, "", *row_after_group))
-    cells = [listed_concepts(row[3]), *provenance_fields(row).values()]
+def _last_cells(row: Row, with_notes: bool) -> str:
+    cells = [listed_concepts(row.concepts), *provenance_fields(row).values()]
     if with_notes:
         notes = note_fields(row)
         cells += [notes.get(name, "") for name in NOTE_FIELDS]

@@ -137,3 +137,19 @@ def test_a_shard_at_once_has_the_parts_and_notes_of_its_spans():
     written = iexml.render_shard(shard := Shard(corpus, 0), table)
     assert written == plugins.TextFormat.render_shard(iexml, shard, table)
     assert '<w id="4">STAT5</w>' in written and 'concept_confidence="0.5">STAT5' in written
+
+
+def test_a_writer_gets_rows_with_named_fields_that_also_unpack(tmp_path):
+    given = []
+
+    class Recorder(plugins.FORMATS["jsonl"]):
+        def render(self, document, rows):
+            given.extend(rows)
+            return ""
+
+    spans = [Span("1", 0, 25, "PRGE", parts=(IL2, STAT5)), Span("2", *IL2, "DISO")]
+    harmonizer.write(harmonizer.annotate(corpus_of(S, S), spans), tmp_path / "out", format=Recorder())
+    assert [(row.start, row.end, row.group) for row in given] == [(0, 25, "PRGE"), (*IL2, "DISO")]
+    assert [row.parts for row in given] == [(IL2, STAT5), ()]
+    assert [row.extents for row in given] == [(IL2, STAT5), (IL2,)]
+    assert tuple(given[0]) == (0, 25, "PRGE", (), (), None, (IL2, STAT5), ())
