@@ -1,4 +1,4 @@
-"""How any part of the app says no."""
+"""How the app says no."""
 
 
 class Refused(Exception):
@@ -10,3 +10,10 @@ class Refused(Exception):
     def __init__(self, message: str, code: str) -> None:
         super().__init__(message)
         self.code = code
+
+
+def missing_file(*, has_failed: bool) -> Refused:
+    """For a file that a job writes when it is first asked for."""
+    if has_failed:
+        return Refused("A fault of ours stopped this file. An organiser can retry it.", "server-fault")
+    return Refused("This file is being written. Ask again shortly.", "file-pending")

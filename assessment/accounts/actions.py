@@ -1,3 +1,5 @@
+"""Making accounts, tokens and links that reset a password."""
+
 import secrets
 from typing import NamedTuple
 

@@ -1,4 +1,4 @@
-"""The participants' forms."""
+"""The forms of a person's page and of a team's."""
 
 from allauth.account.models import EmailAddress
 from django import forms

@@ -45,12 +45,9 @@ def _own_team(request: HttpRequest, team: Team) -> HttpResponse:
         with transaction.atomic():
             form.instance.save(update_fields=["pseudonym"])
         messages.success(request, "Saved.")
-    elif "invite" in asked and is_repeat(request):
-        messages.info(
-            request, "That invitation was made already. If you lost it, revoke it and make another."
-        )
     elif "invite" in asked:
-        link = site_url(request) + reverse("invitation", args=[teams.invite(team, user_of(request))])
+        if not is_repeat(request, teams.INVITED_ALREADY):
+            link = site_url(request) + reverse("invitation", args=[teams.invite(team, user_of(request))])
     elif "revoke" in asked:
         if invitation := team.invitations.filter(pk=whole_number(asked["revoke"]) or 0).first():
             teams.revoke_invitation(invitation, confirmed=confirmation(request))

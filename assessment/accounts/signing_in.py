@@ -1,4 +1,4 @@
-"""Finding the account of a login, and telling someone whose login had ended."""
+"""Signing in: finding a login's account, mailing a reset link, and explaining a login that has ended."""
 
 import logging
 from collections.abc import Callable

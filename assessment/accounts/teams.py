@@ -21,6 +21,7 @@ from assessment.visibility import access
 from harmonizer.core.problems import quoted
 
 INVITATION_DAYS = 14
+INVITED_ALREADY = "That invitation was made already. If you lost it, revoke it and make another."
 
 
 @transaction.atomic

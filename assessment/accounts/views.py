@@ -49,10 +49,9 @@ def account_page(request: HttpRequest) -> HttpResponse:
                 token.delete()
         return redirect("account")
     elif request.method == "POST":
-        if is_repeat(request):
-            messages.info(
-                request, "That token was created already. If you lost it, revoke it and create another."
-            )
+        if is_repeat(
+            request, "That token was created already. If you lost it, revoke it and create another."
+        ):
             return redirect("account")
         _, new_token = AuthToken.objects.create(user)
     details = {"tokens": tokens, "new_token": new_token, "mail": mail if settings.SENDS_MAIL else None}

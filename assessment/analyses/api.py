@@ -81,8 +81,7 @@ class Analyses(ByRoundViewSet):
         )
         return accepted(self, started)
 
-    @extend_schema(responses=OpenApiTypes.OBJECT)
-    @download_action
+    @download_action(OpenApiTypes.OBJECT)
     def result(self, request: Request, pk: str) -> HttpResponseBase:
         """Its tables as JSON, or the gzipped file that it wrote."""
         if (analysis := self.get_object()).state != Analysis.State.DONE:

@@ -44,7 +44,9 @@ class AnalysisForm(forms.Form):
         kinds = actions.pickable(self._round)
         self._layers = {key: layer for layers in kinds.values() for key, layer in layers.items()}
         named = [
-            (kind, [(key, layer_name(row)) for key, row in own.items()]) for kind, own in kinds.items() if own
+            (kind, [(key, layer_name(row)) for key, row in rows.items()])
+            for kind, rows in kinds.items()
+            if rows
         ]
         about: dict[str, Any] = {"label": input.label or None, "required": input.required}
         if input.role in (Role.ONE, Role.REFERENCE):

@@ -8,10 +8,7 @@ from django.shortcuts import get_object_or_404, redirect
 from django.views.decorators.http import require_POST
 
 from assessment.analyses import actions
-from assessment.common.pages import (
-    showing_outcome,
-    user_of,
-)
+from assessment.common.pages import showing_outcome, user_of
 from assessment.models import Analysis, Submission
 from assessment.submissions import exclusions
 

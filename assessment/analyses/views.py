@@ -15,14 +15,7 @@ from assessment.analyses.charts import chart_of
 from assessment.analyses.forms import AnalysisForm, has_choices
 from assessment.analyses.screening_views import flagged_runs
 from assessment.common.downloads import attachment, download
-from assessment.common.pages import (
-    asked_page,
-    chart_reply,
-    refusals_in,
-    serves_charts,
-    shown_round,
-    user_of,
-)
+from assessment.common.pages import asked_page, chart_reply, refusals_in, serves_charts, shown_round, user_of
 from assessment.jobs import health
 from assessment.jobs.health import faults
 from assessment.models import Analysis, Round

@@ -7,6 +7,7 @@ from typing import Any
 from django.core.files import File
 from django.db.models import QuerySet
 from drf_spectacular.types import OpenApiTypes
+from drf_spectacular.utils import extend_schema
 from rest_framework import serializers, viewsets
 from rest_framework.decorators import action
 from rest_framework.exceptions import APIException
@@ -19,6 +20,7 @@ from rest_framework.routers import SimpleRouter
 from rest_framework.views import exception_handler
 
 from assessment.common import throttling
+from assessment.common.serializers import RefusalSerializer
 from assessment.models import Challenge, Round
 from assessment.refusals import Refused
 from assessment.visibility import access
@@ -47,9 +49,16 @@ class _AnyAccept(DefaultContentNegotiation):
         return renderers[0], renderers[0].media_type
 
 
-def download_action(method: Any) -> Any:
-    """A new decorator for each route, since routes that shared one would share their schema too."""
-    return action(detail=True, content_negotiation_class=_AnyAccept)(method)
+def download_action(responses: Any, query: Any = None) -> Any:
+    """A route that sends a file of the row."""
+    schema = extend_schema(parameters=[query] if query else None, responses=responses)
+    return lambda method: schema(action(detail=True, content_negotiation_class=_AnyAccept)(method))
+
+
+def post_action(request: Any, reply: Any, status: int = 200, **options: Any) -> Any:
+    """A route that changes something about the row, and may be refused."""
+    schema = extend_schema(request=request, responses={status: reply, 409: RefusalSerializer})
+    return lambda method: schema(action(detail=True, methods=["post"], **options)(method))
 
 
 def refusal(code: str, detail: str, status: int) -> Response:
@@ -83,16 +92,9 @@ def handle_exception(error: Exception, context: dict[str, Any]) -> Response | No
     return exception_handler(error, context)
 
 
-def download_query(
-    formats: Iterable[str], *, with_release: bool = True, **more: Any
-) -> type[serializers.Serializer[Any]]:
+def download_query(formats: Iterable[str], **more: Any) -> type[serializers.Serializer[Any]]:
     """The parameter is `as`, since the framework keeps `format` for itself."""
-    fields: dict[str, Any] = {"as": serializers.ChoiceField(list(formats), required=False), **more}
-    if with_release:
-        help_text = "A release's id. By default the current one."
-        fields["release"] = serializers.IntegerField(
-            required=False, min_value=1, max_value=2**53, help_text=help_text
-        )
+    fields = {"as": serializers.ChoiceField(list(formats), required=False), **more}
     return type("Query", (serializers.Serializer,), fields)
 
 
@@ -110,8 +112,8 @@ def checked(serializer: type[serializers.Serializer[Any]], data: Any) -> dict[st
     # A body with files is the one kind that `check_body` leaves unread.
     if isinstance(data, Mapping) and any(isinstance(value, File) for value in data.values()):
         refuse_dry_run_field(data)
-    (found := serializer(data=data)).is_valid(raise_exception=True)
-    return dict(found.validated_data)
+    (given := serializer(data=data)).is_valid(raise_exception=True)
+    return dict(given.validated_data)
 
 
 def accepted(view: GenericAPIView[Any], row: Any) -> Response:
@@ -121,6 +123,8 @@ def accepted(view: GenericAPIView[Any], row: Any) -> Response:
 
 
 class ByRoundViewSet(viewsets.ReadOnlyModelViewSet[Any]):
+    """Rows that only organisers see. `?round=SLUG` keeps those of one round."""
+
     permission_classes = [IsOrganiser]
 
     def get_queryset(self) -> QuerySet[Any]:

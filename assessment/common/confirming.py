@@ -12,7 +12,7 @@ from django.utils.http import url_has_allowed_host_and_scheme
 from assessment.common.pages import View
 from assessment.common.plans import Unconfirmed
 
-_OWN_FIELDS = ("csrfmiddlewaretoken", "confirmed", "back")
+_CONFIRMATION_FIELDS = ("csrfmiddlewaretoken", "confirmed", "back")
 
 
 def confirmation(request: HttpRequest) -> str:
@@ -24,11 +24,13 @@ def asks_first(view: View) -> View:
     """Answers an unconfirmed action with its plan, in a form that repeats the request."""
 
     @wraps(view)
-    def asking(request: HttpRequest, **keys: Any) -> HttpResponseBase:
+    def view_or_plan(request: HttpRequest, **keys: Any) -> HttpResponseBase:
         try:
             return view(request, **keys)
         except Unconfirmed as unconfirmed:
-            sent = [(name, values) for name, values in request.POST.lists() if name not in _OWN_FIELDS]
+            sent = [
+                (name, values) for name, values in request.POST.lists() if name not in _CONFIRMATION_FIELDS
+            ]
             context = {
                 "plan": unconfirmed.plan,
                 "sent": sent,
@@ -37,7 +39,7 @@ def asks_first(view: View) -> View:
             }
             return render(request, "confirm.html", context)
 
-    return asking
+    return view_or_plan
 
 
 def way_back(request: HttpRequest, *, with_query: bool = False) -> str:

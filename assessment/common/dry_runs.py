@@ -116,7 +116,7 @@ def _without_addresses(body: Any) -> Any:
 
 
 def add_to_schema(result: dict[str, Any], **_: Any) -> dict[str, Any]:
-    """A hook of drf-spectacular. Steps declare the parameter themselves."""
+    """A hook of drf-spectacular."""
     parameter = {
         "in": "query",
         "name": _FLAG,
@@ -126,6 +126,6 @@ def add_to_schema(result: dict[str, Any], **_: Any) -> dict[str, Any]:
     for operations in result["paths"].values():
         for method, operation in operations.items():
             names = {given["name"] for given in operation.get("parameters", ())}
-            if method.upper() not in SAFE_METHODS and not names & {_FLAG, "Tus-Resumable"}:
+            if method.upper() not in SAFE_METHODS and "Tus-Resumable" not in names:
                 operation.setdefault("parameters", []).append(parameter)
     return result

@@ -20,7 +20,7 @@ class PluginChoice(forms.ChoiceField):
         return super().valid_value(value) or super().valid_value(str(value).partition("(")[0])
 
 
-def _typed(value: Any) -> str:
+def _as_text(value: Any) -> str:
     return "" if value is None else str(value)
 
 
@@ -46,7 +46,7 @@ def _shared_field(options: Mapping[type[Plugin], Option]) -> forms.Field:
     is_alike = all((other.type, other.choices) == (first.type, first.choices) for other in others)
     if all(other.default == first.default for other in others) and is_alike:
         field = _field(first)
-        field.initial = _typed(first.default)
+        field.initial = _as_text(first.default)
         return field
     defaults = ", ".join(f"{option.default} for {plugin.label}" for plugin, option in options.items())
     field = _field(
@@ -86,14 +86,15 @@ class PluginFields(Generic[P]):
         """Start with this choice."""
         self._form.initial[self._choice] = type(plugin).name
         for option in plugin.options():
-            self._form.initial[self.names[option.name]] = _typed(plugin.settings[option.name])
+            self._form.initial[self.names[option.name]] = _as_text(plugin.settings[option.name])
 
     def clean(self, name: str | None) -> P | None:
         """That plug-in with the options that were typed, or else None and an error in the form."""
         if not name:
             return None
-        given, own = self._form.cleaned_data, self._offered[name].options() if name in self._offered else []
-        typed = {option.name: value for option in own if (value := given.get(self.names[option.name]))}
+        given = self._form.cleaned_data
+        options = self._offered[name].options() if name in self._offered else []
+        typed = {option.name: value for option in options if (value := given.get(self.names[option.name]))}
         try:
             return self._registry.create(name, **typed)
         except InputError as error:

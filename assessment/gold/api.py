@@ -4,14 +4,13 @@ from typing import Any
 
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
-from rest_framework.decorators import action
 from rest_framework.parsers import FormParser, MultiPartParser
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from assessment.common.api import accepted, checked
+from assessment.common.api import accepted, checked, post_action
 from assessment.common.pages import user_of
-from assessment.common.serializers import ProblemSerializer, RefusalSerializer, api_link, round_field
+from assessment.common.serializers import ProblemSerializer, api_link, round_field
 from assessment.gold.actions import copy_of, load_gold, read_again, state_documents
 from assessment.models import Gold
 from assessment.rounds.corpus_api import UPLOAD_FIELDS, CorpusUploadSerializer, LoadingViewSet
@@ -57,9 +56,12 @@ class GoldCorpora(LoadingViewSet):
         state_documents(gold := Gold(**given), gold.documents, ids)
         return accepted(self, load_gold(gold, file, by=user_of(request)))
 
-    @extend_schema(request=DocumentsSerializer, responses={202: GoldSerializer, 409: RefusalSerializer})
-    @action(
-        detail=True, methods=["post"], url_path="read-again", parser_classes=[MultiPartParser, FormParser]
+    @post_action(
+        DocumentsSerializer,
+        GoldSerializer,
+        202,
+        url_path="read-again",
+        parser_classes=[MultiPartParser, FormParser],
     )
     def read_again(self, request: Request, pk: str) -> Response:
         """Have the file read again, as new gold that takes its place, with any choice of documents."""

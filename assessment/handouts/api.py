@@ -36,8 +36,7 @@ class Handouts(viewsets.GenericViewSet[Handout]):
     def get_queryset(self) -> QuerySet[Handout]:
         return Handout.objects.filter(round__in=access.rounds(self.request.user))
 
-    @extend_schema(responses={(200, "application/octet-stream"): OpenApiTypes.BINARY})
-    @download_action
+    @download_action({(200, "application/octet-stream"): OpenApiTypes.BINARY})
     def download(self, request: Request, pk: str) -> HttpResponseBase:
         """A file that the organisers hand out, as they uploaded it."""
         handout, user = self.get_object(), request.user

@@ -15,7 +15,7 @@ from assessment.visibility import access, handouts, hiding
 from assessment.visibility.gold import current_gold, unstated_gold
 from assessment.visibility.manifests import shows_true_names
 
-PublicParts = Mapping[str, int]
+PublicSizes = Mapping[str, int]
 
 
 def obstacle_to_opening(round: Round) -> Refused | None:
@@ -61,17 +61,17 @@ def _is_over(round: Round) -> bool:
     return (deadline := round.last_deadline) is not None and deadline <= timezone.now()
 
 
-def _published_changes(before: PublicParts) -> Iterator[tuple[Round, int, int]]:
+def _published_changes(before: PublicSizes) -> Iterator[tuple[Round, int, int]]:
     """Each round with a published release whose public part is not what it was, with both sizes."""
     now, published = Round.objects.public_parts(), Release.objects.filter(published_at__isnull=False)
     rounds = Round.objects.opened().filter(pk__in=published.values("round")).select_related("corpus")
     for round in rounds.order_by("id"):
-        old, new = (parts.get(round.corpus.digest, round.corpus.documents) for parts in (before, now))
+        old, new = (sizes.get(round.corpus.digest, round.corpus.documents) for sizes in (before, now))
         if old != new:
             yield round, old, new
 
 
-def of_opening(round: Round, public_before: PublicParts) -> Iterator[str]:
+def of_opening(round: Round, public_before: PublicSizes) -> Iterator[str]:
     """For a round that has just been saved as open."""
     corpus, who = round.corpus, "Anyone" if round.public else "Anyone with an account"
     yield f"{who} can see “{round}”, and teams can upload. It cannot become a draft again, or be deleted."
@@ -97,8 +97,8 @@ def of_opening(round: Round, public_before: PublicParts) -> Iterator[str]:
     for other, _, size in _published_changes(public_before):
         if other != round:
             yield f"“{other}” has some of the hidden documents, so its releases are cut to {size:,}."
-    own = round.public_documents or corpus.documents
-    if (size := Round.objects.public_parts().get(corpus.digest, own)) < own:
+    public = round.public_documents or corpus.documents
+    if (size := Round.objects.public_parts().get(corpus.digest, public)) < public:
         yield f"Another round hides some of its documents, so teams see answers for only the first {size:,}."
 
 
@@ -150,7 +150,7 @@ def of_closing(round: Round) -> Iterator[str]:
     yield "From now on no new upload counts. You can open the round again until you publish."
 
 
-def of_revealing(rounds: Sequence[Round], public_before: PublicParts) -> Iterator[str]:
+def of_revealing(rounds: Sequence[Round], public_before: PublicSizes) -> Iterator[str]:
     """For rounds on one corpus that have just been saved as revealed."""
     for other, old, new in _published_changes(public_before):
         yield f"The silver standards of “{other}” download with {new:,} documents, and not {old:,} as now."

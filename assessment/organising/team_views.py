@@ -1,6 +1,5 @@
 """A round's teams, and one team's approval, deadline and members."""
 
-from django.contrib import messages
 from django.db.models import Exists, OuterRef
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
@@ -57,8 +56,7 @@ def team_page(request: HttpRequest, slug: str, pk: int) -> HttpResponse:
         member = get_object_or_404(team.members, pk=whole_number(asked["reset"]))
         if not access.may_reset_password(by, member):
             raise Http404
-        if is_repeat(request):
-            messages.info(request, "That link was made already. If you lost it, make another.")
+        if is_repeat(request, "That link was made already. If you lost it, make another."):
             return redirect(request.path)
         link = site_url(request) + accounts.password_reset_path(member, by=by)
     context = {"round": round, "team": team, "admission": admission, "form": form, "link": link}

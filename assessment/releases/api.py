@@ -9,9 +9,18 @@ from rest_framework.decorators import action
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from assessment.common.api import GZIP, checked, download_action, download_query, refusal, text_withheld
+from assessment.common.api import (
+    GZIP,
+    checked,
+    download_action,
+    download_query,
+    file_refusal,
+    refusal,
+    text_withheld,
+)
 from assessment.common.downloads import download
 from assessment.models import Job, Release
+from assessment.refusals import missing_file
 from assessment.releases import actions
 from assessment.releases.serializers import ReleaseSerializer
 from assessment.review.serializers import QualitySerializer
@@ -22,7 +31,7 @@ from assessment.visibility.downloads import downloads_of, manifest_for
 _PART = serializers.ChoiceField(
     ["public"], required=False, help_text="For organisers: the file that participants get, and not the whole."
 )
-_FileQuery = download_query(DOWNLOAD_FORMATS, with_release=False, part=_PART)
+_FileQuery = download_query(DOWNLOAD_FORMATS, part=_PART)
 
 
 class Releases(viewsets.ReadOnlyModelViewSet[Release]):
@@ -33,8 +42,7 @@ class Releases(viewsets.ReadOnlyModelViewSet[Release]):
     def get_queryset(self) -> QuerySet[Release]:
         return access.releases(self.request.user)
 
-    @extend_schema(parameters=[_FileQuery], responses=GZIP)
-    @download_action
+    @download_action(GZIP, _FileQuery)
     def download(self, request: Request, pk: str) -> HttpResponseBase:
         """The silver standard, without any part that is hidden now. Supports Range and ETag.
 
@@ -47,24 +55,13 @@ class Releases(viewsets.ReadOnlyModelViewSet[Release]):
             )
         # A file that is written stays on offer after its plug-in is gone.
         formats = [*DOWNLOAD_FORMATS, *(file["format"] for file in downloads.files)]
-        format = checked(download_query(formats, with_release=False, part=_PART), request.query_params).get(
-            "as"
-        )
+        format = checked(download_query(formats, part=_PART), request.query_params).get("as")
         if file := downloads.file(format):
             return download(request._request, file["sha256"], file["name"], file["media_type"])
         if format and DOWNLOAD_FORMATS[format].has_text and not downloads.has_text:
             return text_withheld()
-        if (
-            format
-            and downloads.edition
-            and actions.prepare_download(downloads.edition, format).state == Job.State.FAILED
-        ):
-            return refusal(
-                "server-fault", "A fault of ours stopped this file. An organiser can retry it.", 404
-            )
-        reply = refusal("file-pending", "This file is being written. Ask again shortly.", 404)
-        reply["Retry-After"] = 5
-        return reply
+        job = format and downloads.edition and actions.prepare_download(downloads.edition, format)
+        return file_refusal(missing_file(has_failed=bool(job and job.state == Job.State.FAILED)))
 
     @extend_schema(responses=OpenApiTypes.OBJECT)
     @action(detail=True)

@@ -6,7 +6,6 @@ from django.http.response import HttpResponseBase
 from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
-from rest_framework.decorators import action
 from rest_framework.parsers import MultiPartParser
 from rest_framework.request import Request
 from rest_framework.response import Response
@@ -17,6 +16,7 @@ from assessment.common.api import (
     accepted,
     checked,
     download_action,
+    post_action,
     refusal,
 )
 from assessment.common.pages import user_of
@@ -96,23 +96,20 @@ class Builds(ByRoundViewSet):
         method = chosen(METHODS, given.pop("method"), **given.pop("options"))
         return accepted(self, actions.build(method=method, by=user_of(request), **given))
 
-    @extend_schema(request=CorrectionSerializer, responses={202: BuildSerializer, 409: RefusalSerializer})
-    @action(detail=True, methods=["post"], parser_classes=[MultiPartParser])
+    @post_action(CorrectionSerializer, BuildSerializer, 202, parser_classes=[MultiPartParser])
     def correct(self, request: Request, pk: str) -> Response:
         """Start a new build: this one with a file's corrections."""
         release, given = self.get_object(), checked(CorrectionSerializer, request.data)
         given["scope"] = Scope(given["scope"]) if "scope" in given else None
         return accepted(self, actions.correct(release, **given, by=user_of(request)))
 
-    @extend_schema(request=NoteSerializer, responses={202: BuildSerializer, 409: RefusalSerializer})
-    @action(detail=True, methods=["post"])
+    @post_action(NoteSerializer, BuildSerializer, 202)
     def amend(self, request: Request, pk: str) -> Response:
         """Start a new build: this one with the expert answers that it lacks, as plain edits."""
         release, note = self.get_object(), checked(NoteSerializer, request.data)["note"]
         return accepted(self, actions.apply_answers(release, note, by=user_of(request)))
 
-    @extend_schema(responses={(200, "application/zip"): OpenApiTypes.BINARY})
-    @download_action
+    @download_action({(200, "application/zip"): OpenApiTypes.BINARY})
     def archive(self, request: Request, pk: str) -> HttpResponseBase:
         """The round's static archive, once a POST has had it written."""
         return _archive_reply(request, self.get_object())
@@ -125,8 +122,7 @@ class Builds(ByRoundViewSet):
 
 
 class RoundArchives(OrganisedRoundViewSet):
-    @extend_schema(responses={(200, "application/zip"): OpenApiTypes.BINARY, 404: RefusalSerializer})
-    @download_action
+    @download_action({(200, "application/zip"): OpenApiTypes.BINARY, 404: RefusalSerializer})
     def archive(self, request: Request, slug: str) -> HttpResponseBase:
         """The round's static archive, once a POST has had it written."""
         return _archive_reply(request, archived_release(self.get_object()))

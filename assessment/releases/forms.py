@@ -1,3 +1,5 @@
+"""The forms that build a release, correct it with a file, and edit a span in the viewer."""
+
 import re
 from typing import Any
 

@@ -2,17 +2,11 @@
 
 from django.http.response import HttpResponseBase
 from drf_spectacular.types import OpenApiTypes
-from drf_spectacular.utils import extend_schema
+from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from assessment.common.api import (
-    RoundViewSet,
-    checked,
-    download_action,
-    download_query,
-    refusal,
-)
+from assessment.common.api import RoundViewSet, checked, download_action, download_query, refusal
 from assessment.common.downloads import attachment
 from assessment.common.serializers import RefusalSerializer
 from assessment.models import Job, Submission, Upload
@@ -23,13 +17,15 @@ from assessment.results.serializers import ReportSerializer
 from assessment.submissions.api import SubmissionViewSet
 from assessment.visibility import access
 
-_ReportQuery = download_query(["json", "csv", "html"])
-_ResultsQuery = download_query(exports.RESULTS)
+_RELEASE = serializers.IntegerField(
+    required=False, min_value=1, max_value=2**53, help_text="A release's id. By default the current one."
+)
+_ReportQuery = download_query(["json", "csv", "html"], release=_RELEASE)
+_ResultsQuery = download_query(exports.RESULTS, release=_RELEASE)
 
 
 class Reports(SubmissionViewSet):
-    @extend_schema(parameters=[_ReportQuery], responses={200: ReportSerializer, 404: RefusalSerializer})
-    @download_action
+    @download_action({200: ReportSerializer, 404: RefusalSerializer}, _ReportQuery)
     def report(self, request: Request, pk: str) -> HttpResponseBase:
         """The scores against a silver standard. While there are none, 404 with a code that says why."""
         submission, asked = self.get_object(), checked(_ReportQuery, request.query_params)
@@ -62,8 +58,7 @@ class Reports(SubmissionViewSet):
 
 
 class Results(RoundViewSet):
-    @extend_schema(parameters=[_ResultsQuery], responses={200: OpenApiTypes.OBJECT, 404: RefusalSerializer})
-    @download_action
+    @download_action({200: OpenApiTypes.OBJECT, 404: RefusalSerializer}, _ResultsQuery)
     def results(self, request: Request, slug: str) -> HttpResponseBase:
         """The leaderboards of all groups, as JSON, CSV or LaTeX."""
         round, asked = self.get_object(), checked(_ResultsQuery, request.query_params)

@@ -14,7 +14,7 @@ from rest_framework.permissions import IsAuthenticated
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from assessment.common.api import IsOrganiser, checked
+from assessment.common.api import IsOrganiser, checked, post_action
 from assessment.common.links import site_url
 from assessment.common.pages import user_of
 from assessment.common.serializers import RefusalSerializer
@@ -84,18 +84,14 @@ class Reviews(viewsets.GenericViewSet[Round]):
             actions.set_audit_size(round, given["audit_size"], by=user_of(request))
         return self.retrieve(request, slug)
 
-    @extend_schema(
-        request=serializers.NewReviewerSerializer, responses={201: serializers.NewReviewerSerializer}
-    )
-    @action(detail=True, methods=["post"])
+    @post_action(serializers.NewReviewerSerializer, serializers.NewReviewerSerializer, 201)
     def reviewers(self, request: Request, slug: str) -> Response:
         """For organisers: make a link that lets one person review."""
         round, note = self.get_object(), checked(serializers.NewReviewerSerializer, request.data)["note"]
         path = reverse("reviewer-invitation", args=[actions.invite(round, note, by=user_of(request))])
         return Response({"note": note, "link": site_url(request._request) + path}, status=201)
 
-    @extend_schema(request=serializers.QuestionCountSerializer, responses=serializers.QueueSerializer)
-    @action(detail=True, methods=["post"])
+    @post_action(serializers.QuestionCountSerializer, serializers.QueueSerializer)
     def questions(self, request: Request, slug: str) -> Response:
         """Take the most useful questions. They are yours for 15 minutes, and asking again gives the same."""
         round, count = self.get_object(), checked(serializers.QuestionCountSerializer, request.data)["count"]
@@ -147,8 +143,7 @@ class Reviews(viewsets.GenericViewSet[Round]):
             nearby = spans_between(build, given["number"], start, end)
         return Response({"text": text[start:end], "start": start, "length": len(text), "nearby": nearby})
 
-    @extend_schema(request=None, responses=serializers.AuditTurnSerializer)
-    @action(detail=True, methods=["post"])
+    @post_action(None, serializers.AuditTurnSerializer)
     def sentences(self, request: Request, slug: str) -> Response:
         """Take the audit's next sentence. Asking again gives the same, until you have annotated it."""
         round, user = self.get_object(), user_of(request)
@@ -172,8 +167,7 @@ class Answers(viewsets.GenericViewSet[Answer]):
         found = Answer.objects.filter(round__in=access.reviewed_rounds(user := self.request.user))
         return found if access.is_organiser(user) else found.filter(user=user.pk)
 
-    @extend_schema(request=None, responses=serializers.QueueSerializer)
-    @action(detail=True, methods=["post"])
+    @post_action(None, serializers.QueueSerializer)
     def undo(self, request: Request, pk: str) -> Response:
         """Take back your answer or, as an organiser, anyone's. The reply has its question."""
         answers.undo(answer := self.get_object(), by=user_of(request))
@@ -188,11 +182,7 @@ class Sentences(viewsets.GenericViewSet[AuditSentence]):
     def get_queryset(self) -> QuerySet[AuditSentence]:
         return AuditSentence.objects.filter(review__round__in=access.reviewed_rounds(self.request.user))
 
-    @extend_schema(
-        request=serializers.AnnotationSerializer,
-        responses={200: serializers.SentenceSerializer, 409: RefusalSerializer},
-    )
-    @action(detail=True, methods=["post"])
+    @post_action(serializers.AnnotationSerializer, serializers.SentenceSerializer)
     def annotate(self, request: Request, pk: str) -> Response:
         """Give all the mentions that start in a sentence of the audit."""
         row, given = self.get_object(), checked(serializers.AnnotationSerializer, request.data)

@@ -33,7 +33,7 @@ def checked_mentions(
 ) -> list[Mention]:
     """Trimmed as runs are. Each has a `group`, `parts` or a `start` and an `end`, and perhaps `concepts`."""
     alone = harmonizer.Corpus([document])
-    return [_mention(round, Shard(alone, 0), own) for own in given]
+    return [_mention(round, Shard(alone, 0), span) for span in given]
 
 
 def _mention(round: Round, alone: Shard, given: Mapping[str, Any]) -> Mention:

@@ -2,12 +2,11 @@
 
 from typing import Any
 
-from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse
 
-from assessment.accounts.teams import INVITATION_DAYS
+from assessment.accounts.teams import INVITATION_DAYS, INVITED_ALREADY
 from assessment.common.confirming import confirmation
 from assessment.common.downloads import attachment
 from assessment.common.links import site_url
@@ -55,10 +54,7 @@ def review_page(request: HttpRequest, slug: str) -> HttpResponse:
             actions.set_audit_size(round, audit.cleaned_data["sentences"], by=by)
             return redirect(request.path)
     if invite.is_valid():
-        if is_repeat(request):
-            messages.info(
-                request, "That invitation was made already. If you lost it, revoke it and make another."
-            )
+        if is_repeat(request, INVITED_ALREADY):
             return redirect(request.path)
         with refusals_in(invite):
             secret = actions.invite(round, invite.cleaned_data["note"], by=by)

@@ -3,7 +3,6 @@
 from django.http import Http404
 from django.http.response import HttpResponseBase
 from drf_spectacular.types import OpenApiTypes
-from drf_spectacular.utils import extend_schema
 from rest_framework import mixins, serializers
 from rest_framework.request import Request
 
@@ -25,7 +24,7 @@ from assessment.rounds.serializers import RoundSerializer
 from assessment.storage.formats import CORPUS_FORMATS
 from assessment.visibility import access
 
-_CorpusQuery = download_query(CORPUS_FORMATS, with_release=False)
+_CorpusQuery = download_query(CORPUS_FORMATS)
 
 
 class Rounds(mixins.ListModelMixin, mixins.RetrieveModelMixin, RoundViewSet):
@@ -38,8 +37,7 @@ class Rounds(mixins.ListModelMixin, mixins.RetrieveModelMixin, RoundViewSet):
             raise Http404
         return round
 
-    @extend_schema(parameters=[_CorpusQuery], responses=GZIP)
-    @download_action
+    @download_action(GZIP, _CorpusQuery)
     def corpus(self, request: Request, slug: str) -> HttpResponseBase:
         """The corpus, by default as gzipped inline IeXML. Supports Range and ETag.
 
@@ -56,8 +54,7 @@ class Rounds(mixins.ListModelMixin, mixins.RetrieveModelMixin, RoundViewSet):
         name = f"{slug}-corpus{file.get('suffix', '')}"
         return download(request._request, file["sha256"], name, "application/octet-stream")
 
-    @extend_schema(responses={(200, "application/xml"): OpenApiTypes.STR})
-    @download_action
+    @download_action({(200, "application/xml"): OpenApiTypes.STR})
     def sample(self, request: Request, slug: str) -> HttpResponseBase:
         """A small upload that is valid in this round."""
         if not access.may_read_text(request.user, round := self._loaded_round()):

@@ -9,7 +9,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from assessment.accounts import teams
-from assessment.common.api import RoundViewSet, checked
+from assessment.common.api import RoundViewSet, checked, post_action
 from assessment.common.pages import user_of
 from assessment.common.serializers import RefusalSerializer
 from assessment.models import Submission
@@ -27,9 +27,6 @@ class ChangedSubmissionSerializer(SubmissionSerializer):
 
     def get_effects(self, run: Submission) -> list[str]:
         return list(self.context["effects"])
-
-
-_CHANGED = {200: ChangedSubmissionSerializer, 409: RefusalSerializer}
 
 
 class SubmissionViewSet(viewsets.GenericViewSet[Submission]):
@@ -50,8 +47,7 @@ class Submissions(mixins.RetrieveModelMixin, SubmissionViewSet):
         context = {**self.get_serializer_context(), "effects": effects}
         return Response(ChangedSubmissionSerializer(self.get_object(), context=context).data)
 
-    @extend_schema(request=None, responses=_CHANGED)
-    @action(detail=True, methods=["post"])
+    @post_action(None, ChangedSubmissionSerializer)
     def withdraw(self, request: Request, pk: str) -> Response:
         """Withdraw the run for good. Its slot returns unless you could see a score of it.
 
@@ -59,8 +55,7 @@ class Submissions(mixins.RetrieveModelMixin, SubmissionViewSet):
         """
         return self._changed(runs.withdraw(self._own_run(pk), by=user_of(request)))
 
-    @extend_schema(request=ChoiceSerializer, responses=_CHANGED)
-    @action(detail=True, methods=["post"])
+    @post_action(ChoiceSerializer, ChangedSubmissionSerializer)
     def choose(self, request: Request, pk: str) -> Response:
         """Say whether the run counts: whether it is ranked and harmonised."""
         run, choice = self._own_run(pk), checked(ChoiceSerializer, request.data)

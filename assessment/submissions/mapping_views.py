@@ -1,4 +1,4 @@
-"""Showing the first rows of a file that was not understood, and asking which column or label is which."""
+"""The pages that ask which column or label of a run or of gold is which."""
 
 from typing import Any
 

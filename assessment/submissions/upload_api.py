@@ -3,18 +3,12 @@
 from django.db.models import QuerySet
 from drf_spectacular.utils import extend_schema
 from rest_framework import generics, serializers
-from rest_framework.decorators import action
 from rest_framework.parsers import MultiPartParser
 from rest_framework.permissions import IsAuthenticated
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from assessment.common.api import (
-    ChallengeViewSet,
-    accepted,
-    checked,
-    too_many_uploads,
-)
+from assessment.common.api import ChallengeViewSet, accepted, checked, post_action, too_many_uploads
 from assessment.common.middleware import arrival_of
 from assessment.common.pages import user_of
 from assessment.common.serializers import RefusalSerializer
@@ -63,13 +57,10 @@ class TracksUploadSerializer(UploadSerializer):
 
 
 class ChallengeSubmissions(ChallengeViewSet):
-    @extend_schema(
-        request=TracksUploadSerializer,
-        responses={202: SubmissionSerializer(many=True), 409: RefusalSerializer},
-    )
-    @action(
-        detail=True,
-        methods=["post"],
+    @post_action(
+        TracksUploadSerializer,
+        SubmissionSerializer(many=True),
+        202,
         permission_classes=[IsAuthenticated],
         parser_classes=[MultiPartParser],
         pagination_class=None,

@@ -50,18 +50,20 @@ class Downloads:
     def file(self, format: str | None = None) -> dict[str, Any] | None:
         return next((file for file in self.files if format in (None, file["format"])), None)
 
-    def described(self, manifest: dict[str, Any]) -> dict[str, Any]:
+    def adapt_manifest(self, manifest: dict[str, Any]) -> dict[str, Any]:
         """The manifest with the digest of the user's file, and that of the whole where it is another."""
         if (file := self.file()) is None or file["sha256"] == manifest["sha256"]:
             return manifest
         whole = {key: manifest[key] for key in ("sha256", "size")}
-        own = {key: file[key] for key in ("sha256", "size", "format")}
-        return manifest | own | {"documents": self.documents, "whole": whole}
+        of_file = {key: file[key] for key in ("sha256", "size", "format")}
+        return manifest | of_file | {"documents": self.documents, "whole": whole}
 
 
 def manifest_for(user: AnyUser, downloads: Downloads) -> dict[str, Any]:
     release = downloads.release
-    return downloads.described(dict(release.manifest) if is_organiser(user) else public_manifest(release))
+    return downloads.adapt_manifest(
+        dict(release.manifest) if is_organiser(user) else public_manifest(release)
+    )
 
 
 def _public_size(round: Round, parts: dict[str, int]) -> int:

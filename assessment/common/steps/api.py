@@ -20,10 +20,6 @@ from assessment.models import AuditEntry, Round
 from assessment.storage import store
 
 
-class DryRunQuery(serializers.Serializer[Any]):
-    dry_run = serializers.BooleanField(default=False, help_text="Say what would happen, and change nothing.")
-
-
 class OutcomeSerializer(serializers.Serializer[Any]):
     done = serializers.BooleanField(help_text="False after a dry run.")
     round = serializers.CharField(allow_null=True, help_text="The slug of the round that the step gave.")
@@ -38,9 +34,7 @@ class OutcomeSerializer(serializers.Serializer[Any]):
 
 
 def step_schema(request: Any = None) -> Any:
-    return extend_schema(
-        request=request, parameters=[DryRunQuery], responses={200: OutcomeSerializer, 409: RefusalSerializer}
-    )
+    return extend_schema(request=request, responses={200: OutcomeSerializer, 409: RefusalSerializer})
 
 
 def last_change() -> int:
