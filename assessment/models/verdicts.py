@@ -144,7 +144,7 @@ def amended_document(release: Release, number: int, shard: Shard) -> Spans:
 
     def in_corpus(layer: harmonizer.Annotations) -> harmonizer.Annotations:
         table = replace(layer.tables[0], document=layer.tables[0].document + number)
-        return replace(layer, corpus=corpus, tables=[table] * corpus.shard_count)
+        return layer.with_mentions([table] * corpus.shard_count, corpus=corpus)
 
     changed = in_corpus(answers.changed) if answers.changed else None
     moved = harmonizer.Answers(in_corpus(answers.accepted), in_corpus(answers.rejected), changed=changed)

@@ -24,7 +24,6 @@ from assessment.review.jobs.rank_questions import rank_if_due
 from assessment.review.marked_spans import check_concepts, checked_mentions
 from harmonizer.core.corpus import Shard
 from harmonizer.core.problems import quoted
-from harmonizer.core.spans import contained_rows
 from harmonizer.review.amending import amended
 
 HOLD = timedelta(minutes=15)
@@ -137,9 +136,7 @@ def _outvoted(
     alone, words = harmonizer.Corpus([document]), round.trimmed_words
     before = collected(earlier, round, alone).tables(shard := Shard(alone, 0), words)[0]
     accepted = Answer(document=document.id, verdicts=[own for own in verdicts if own["is_right"]])
-    gone = before.where(
-        ~contained_rows(before, amended(shard, before, collected([accepted], round, alone), words))
-    )
+    gone = before.without(amended(shard, before, collected([accepted], round, alone), words))
     places = zip(gone.group.tolist(), gone.parts_of(np.arange(len(gone))), strict=True)
     rejected = [{"group": gone.groups[group], "parts": parts, "is_right": False} for group, parts in places]
     named = set(map(place_of, verdicts))

@@ -20,7 +20,7 @@ from harmonizer.core.concepts import decode
 from harmonizer.core.corpus import Shard
 from harmonizer.core.excerpts import in_document
 from harmonizer.core.notes import is_by_expert
-from harmonizer.core.spans import Spans, contained_rows
+from harmonizer.core.spans import Spans
 from harmonizer.core.trimming import trim_spans
 from harmonizer.metrics.shared.errors import classify
 
@@ -172,9 +172,7 @@ def _verdicts(document: harmonizer.Document, part: Part, reference: Spans, run: 
     """Those with a span in the part."""
     near = _near(part, len(document.text), (reference, run))
     reference, run = (spans.where(near.overlaps(spans)) for spans in (reference, run))
-    for mention in _mentions(
-        document, reference.where(contained_rows(reference, run) & part.overlaps(reference))
-    ):
+    for mention in _mentions(document, reference.where(reference.is_among(run) & part.overlaps(reference))):
         yield Verdict("agreed", mention, mention)
     for kind, wanted, given in classify(reference, run):
         sides = [

@@ -173,8 +173,3 @@ def with_common_groups(tables: Sequence[Spans]) -> list[Spans]:
         else replace(table, group=ints(map(groups.index, table.groups))[table.group], groups=groups)
         for table in tables
     ]
-
-
-def contained_rows(spans: Spans, others: Spans) -> Mask:
-    """Which of `spans` are also among `others`."""
-    return spans.is_among(others)

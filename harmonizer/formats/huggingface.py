@@ -7,7 +7,6 @@ from contextlib import suppress
 from itertools import islice
 from typing import Any
 
-import pyarrow as pa
 from pydantic import Field
 
 from harmonizer.core.corpus import SHARD_SIZE, Corpus
@@ -29,14 +28,6 @@ _TAG_KEYS = ("predictions", "predicted_tags", "pred_tags", "ner_tags", "tags", "
 _SENTENCES = "joined sentences"
 # Arrow, which parses JSON for datasets, takes such strings for timestamps whatever the card says.
 _LIKE_A_DATE = re.compile(r"\d{4}-\d\d-\d\d")
-_SCHEMA = pa.schema(
-    {
-        "document": pa.string(),
-        "tokens": pa.list_(pa.string()),
-        "ner_tags": pa.list_(pa.string()),
-        "starts": pa.list_(pa.int32()),
-    }
-)
 _RECORDED_TRIMMING = re.compile(rf'---\n{TRIMMING_KEY}: "([^"]*)"\n')
 _CARD = """---
 {trimming}task_categories:
@@ -201,11 +192,12 @@ def _as_json_lines(records: list[Record]) -> bytes:
 
 
 def _as_parquet(records: list[Record]) -> bytes:
-    import pyarrow.parquet as pq  # Only here, because few commands need it and all would wait for it.
+    import pyarrow as pa  # Only here, because reading any file imports every format.
+    import pyarrow.parquet as pq
 
-    pq.write_table(
-        pa.Table.from_pylist(records, _SCHEMA), sink := pa.BufferOutputStream(), compression="zstd"
-    )
+    texts, numbers = pa.list_(pa.string()), pa.list_(pa.int32())
+    schema = pa.schema({"document": pa.string(), "tokens": texts, "ner_tags": texts, "starts": numbers})
+    pq.write_table(pa.Table.from_pylist(records, schema), sink := pa.BufferOutputStream(), compression="zstd")
     return bytes(sink.getvalue())
 
 

@@ -9,7 +9,6 @@ from harmonizer.core.spans import Spans
 from harmonizer.disk.streams import Stream
 from harmonizer.formats.base.format import FORMATS, TextFormat
 from harmonizer.formats.iexml.citations import CITATIONS, CitationFormat
-from harmonizer.formats.iexml.shard_writer import citations
 from harmonizer.formats.iexml.standoff import standoff_adder
 from harmonizer.formats.iexml.writer import citation
 from harmonizer.formats.shared.xml.escaping import XML_DECLARATION
@@ -56,5 +55,7 @@ class Iexml(CitationFormat, TextFormat):
 
     def render_shard(self, shard: Shard, spans: Spans, *, text: bool = True) -> str:
         if text and type(self).render is Iexml.render:
+            from harmonizer.formats.iexml.shard_writer import citations  # Only here: it loads Arrow.
+
             return citations(shard, spans)
         return super().render_shard(shard, spans, text=text)

@@ -11,7 +11,6 @@ from itertools import compress
 from typing import Any
 
 import numpy as np
-import pyarrow as pa
 from lxml import etree
 
 from harmonizer.core.arrays import Ints, expand_ranges, ints, order_by
@@ -90,6 +89,12 @@ def brackets(raw: Any) -> Ints:
 
 def scan_at(content: bytes, places: Ints) -> Markup:
     """The markup of well-formed elements, whose `brackets` at these places all stand around tags."""
+    import pyarrow as pa  # Only here, because reading any file imports every format.
+
+    def as_arrow(rows: Ints) -> pa.Array:
+        # Not pa.array, whose first call imports pandas.
+        return pa.Array.from_buffers(pa.int64(), len(rows), [None, pa.py_buffer(rows.astype(np.int64))])
+
     raw = np.frombuffer(content, np.uint8)
     # Tags and the texts between them take turns.
     edges = places.copy()
@@ -97,7 +102,7 @@ def scan_at(content: bytes, places: Ints) -> Markup:
     pieces = pa.Array.from_buffers(
         pa.large_string(), len(edges) - 1, [None, *map(pa.py_buffer, (edges, content))]
     )
-    texts = pieces.take(_as_arrow(np.arange(1, len(pieces), 2)))
+    texts = pieces.take(as_arrow(np.arange(1, len(pieces), 2)))
     text = _unescaped(texts.buffers()[2].to_pybytes() if len(texts) else b"")
     position = _characters_before(content, edges)
 
@@ -110,7 +115,7 @@ def scan_at(content: bytes, places: Ints) -> Markup:
     partner = np.arange(len(closes))
     partner[paired[::2]] = paired[1::2]
 
-    distinct = pieces.take(_as_arrow(2 * opens)).dictionary_encode()
+    distinct = pieces.take(as_arrow(2 * opens)).dictionary_encode()
     return Markup(
         text=text.decode(),
         tags=distinct.dictionary.to_pylist(),
@@ -136,11 +141,6 @@ def _unescaped(text: bytes) -> bytes:
 
 def _numbered_character(reference: bytes) -> bytes:
     return chr(int(reference[2:], 16) if reference.startswith(b"#x") else int(reference[1:])).encode()
-
-
-def _as_arrow(rows: Ints) -> pa.Array:
-    # Not pa.array, whose first call imports pandas.
-    return pa.Array.from_buffers(pa.int64(), len(rows), [None, pa.py_buffer(rows.astype(np.int64))])
 
 
 def _characters_before(content: bytes, edges: Ints) -> Ints:

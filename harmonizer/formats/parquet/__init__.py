@@ -4,8 +4,6 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import IO
 
-import pyarrow as pa
-
 from harmonizer.core.corpus import SHARD_SIZE
 from harmonizer.core.problems import ProblemLog
 from harmonizer.disk.streams import Stream
@@ -17,29 +15,6 @@ from harmonizer.formats.jsonl import as_record
 from harmonizer.formats.parquet.rows import opened_parquet
 from harmonizer.formats.shared.json.format import documents_of
 
-_EXTENT = [("start", pa.int32()), ("end", pa.int32())]
-_SPAN = [
-    *_EXTENT,
-    ("group", pa.string()),
-    ("text", pa.string()),
-    ("concepts", pa.list_(pa.string())),
-    ("teams", pa.list_(pa.string())),
-    ("votes", pa.list_(pa.int32())),
-    ("confidence", pa.float64()),
-    ("parts", pa.list_(pa.struct(_EXTENT))),
-    ("decided_by", pa.string()),
-    ("concept_confidence", pa.float64()),
-    ("other_concepts", pa.list_(pa.struct([("concept", pa.string()), ("votes", pa.int32())]))),
-]
-_SCHEMA = pa.schema(
-    {
-        "document": pa.string(),
-        "text": pa.string(),
-        "sections": pa.list_(pa.struct([*_EXTENT, ("label", pa.string())])),
-        "sentences": pa.list_(pa.struct(_EXTENT)),
-        "spans": pa.list_(pa.struct(_SPAN)),
-    }
-)
 # Arrow ends a page only after this many values, and a reader holds a whole page of texts.
 _VALUES_AT_ONCE = 64
 
@@ -71,10 +46,13 @@ class Parquet(Format):
                 yield document
 
     def write(self, documents: Documents, file: IO[bytes]) -> None:
+        import pyarrow as pa  # Only here, because reading any file imports every format.
         import pyarrow.parquet as pq
 
+        from harmonizer.formats.parquet.schema import SCHEMA
+
         records = (as_record(document, rows) for document, rows in documents)
-        schema = _SCHEMA.with_metadata({TRIMMING_KEY: self.trimming}) if self.trimming else _SCHEMA
+        schema = SCHEMA.with_metadata({TRIMMING_KEY: self.trimming}) if self.trimming else SCHEMA
         with pq.ParquetWriter(file, schema, compression="zstd", write_batch_size=_VALUES_AT_ONCE) as writer:
             while batch := list(islice(records, SHARD_SIZE)):
-                writer.write_table(pa.Table.from_pylist(batch, _SCHEMA))
+                writer.write_table(pa.Table.from_pylist(batch, SCHEMA))

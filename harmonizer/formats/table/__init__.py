@@ -9,13 +9,9 @@ from itertools import groupby, islice
 from operator import itemgetter
 from typing import ClassVar, NamedTuple
 
-import pyarrow as pa
-import pyarrow.compute as pc
 from pydantic import Field, field_validator
 
 from harmonizer.core.annotations import Row
-from harmonizer.core.arrays import order_by
-from harmonizer.core.concepts import shortened
 from harmonizer.core.corpus import Document, Shard
 from harmonizer.core.parts import text_of
 from harmonizer.core.problems import Problem, ProblemLog, quoted, refusal
@@ -36,15 +32,6 @@ from harmonizer.formats.base.trimming_record import TRIMMING_KEY
 from harmonizer.formats.base.values import on_one_line, whole_number
 from harmonizer.formats.shared.cells import FORMULA, SEPARATORS, cells_of
 from harmonizer.formats.shared.predictions import Prediction, mentions_of
-from harmonizer.formats.shared.text_columns import (
-    column,
-    confidences,
-    either,
-    joined,
-    listed,
-    spelt,
-    team_lists,
-)
 from harmonizer.formats.table.columns import REQUIRED, ROLES, Columns, chosen_columns, header, parse_choice
 
 _ROWS_AT_ONCE = 1000
@@ -155,24 +142,9 @@ class Tsv(Csv, TextFormat):
     def render_shard(self, shard: Shard, spans: Spans, *, text: bool = True) -> str:
         if text or spans.parts is not None or self._has_notes or type(self).render is not Tsv.render:
             return super().render_shard(shard, spans, text=text)
-        spans = spans.take(order_by(spans.document, spans.start, spans.end))
-        links, size = spans.concepts, len(spans)
-        names = column(map(shortened, links.names), links.value)
-        has_bar = pc.match_substring(listed(names, links.span, size, ""), "|")
-        is_voted = links.votes > 0
-        lines = joined(
-            column((_cell(document.id) for document in shard.documents), spans.document - shard.first),
-            spelt(spans.start),
-            spelt(spans.end),
-            column(map(_cell, spans.groups), spans.group),
-            "",
-            _cells_of(either(has_bar, *(listed(names, links.span, size, between) for between in ";|"))),
-            _cells_of(team_lists(spans)),
-            listed(spelt(links.votes[is_voted]), links.span[is_voted], size, "|"),
-            _cells_of(confidences(spans)),
-            separator="\t",
-        )
-        return self._row_end.join([*lines.to_pylist(), ""])
+        from harmonizer.formats.table.shard_writer import shard_lines  # Only here: it loads Arrow.
+
+        return self._row_end.join([*shard_lines(shard, spans, _cell), ""])
 
 
 class _TsvWithNotes(Tsv):
@@ -189,11 +161,6 @@ def _cell(text: str) -> str:
         return text
     csv.writer(output := io.StringIO(), dialect="excel-tab", lineterminator="\n").writerow([text])
     return output.getvalue().removesuffix("\n")
-
-
-def _cells_of(texts: pa.Array) -> pa.Array:
-    distinct = texts.dictionary_encode()
-    return column(map(_cell, distinct.dictionary.to_pylist()), distinct.indices.to_numpy())
 
 
 def _unplaced(row: Row) -> Row:

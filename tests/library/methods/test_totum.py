@@ -22,10 +22,10 @@ def everywhere(*found, corpus=CORPUS, group="PRGE", concept=None):
     return harmonizer.annotate(corpus, spans)
 
 
-# A and C are the same, so screening would take one for a copy.
+# Screening would take A or C for a copy, and B for spam.
 RUNS = [
     Run("A", "run", everywhere(IL2, concept="a"), admitted=True),
-    Run("B", "run", everywhere((0, 9), MICE, concept="b")),
+    Run("B", "run", everywhere((0, 9), MICE, concept="b"), admitted=True),
     Run("C", "run", everywhere(IL2, concept="a"), admitted=True),
 ]
 GOLD = everywhere(IL2, STAT5)
