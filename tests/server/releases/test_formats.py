@@ -82,9 +82,9 @@ def test_the_page_has_a_format_written_and_says_what_it_lacks(challenge):
     assert "has no room for 3 lists of teams" in visitor.get(url).text
 
 
-def test_no_format_with_text_is_written_for_those_who_may_not_have_it(start):
-    challenge = start(share_text=False)
+def test_no_format_with_text_is_written_for_those_who_may_not_have_it(challenge):
     challenge.close_with_two_runs()
+    challenge.change(share_text=False, needs_approval=True)
     release, visitor = challenge.publish(), challenge.client("visitor")
     assert visitor.get(f"/api/v1/releases/{release.pk}/download/?as=bioc").status_code == 403
     visitor.post(release.get_absolute_url(), {"format": "bioc"})

@@ -1,6 +1,7 @@
 """A step is declared once, and its button, page, API route and command follow."""
 
 import inspect
+import json
 import subprocess
 import sys
 from importlib import import_module
@@ -17,7 +18,7 @@ from assessment.common.steps.running import action_of
 from assessment.models import Round
 from calbc.cli import app
 from calbc.cli.commands import organise
-from tests.server.challenge import confirm, plan_of
+from tests.server.challenge import ANY_RUN, confirm, plan_of
 
 STEPS = """
 from assessment.common.steps import ROUND, Argument, Button, Step
@@ -113,16 +114,34 @@ def test_a_new_step_has_an_api_route_with_a_dry_run_and_a_schema(challenge, tria
     assert schema["components"]["schemas"]["RetitleRoundRequest"]["required"] == ["title"]
 
 
-def test_a_new_step_has_a_command(challenge, trial_step, live_server):
-    runner = CliRunner(
-        env={"CALBC_SERVER": live_server.url, "CALBC_TOKEN": token_for("chief", is_organiser=True)}
-    )
-    command = ["organise", "retitle", "r-1", "--title", "Genes", "--in-capitals"]
-    assert "The new title." in runner.invoke(app, ["organise", "retitle", "--help"]).output
-    assert "Nothing has been changed yet." in runner.invoke(app, [*command, "--dry-run"]).output
+@pytest.fixture
+def run_command(challenge, live_server):
+    connection = {"CALBC_SERVER": live_server.url, "CALBC_TOKEN": token_for("chief", is_organiser=True)}
+    return lambda *words: CliRunner(env=connection).invoke(app, ["organise", *map(str, words)]).output
+
+
+def test_a_new_step_has_a_command(trial_step, run_command):
+    command = ["retitle", "r-1", "--title", "Genes", "--in-capitals"]
+    assert "The new title." in run_command("retitle", "--help")
+    assert "Nothing has been changed yet." in run_command(*command, "--dry-run")
     assert title() == "Round 1"
-    assert runner.invoke(app, command).output == "Retitled the round.\nTeams see the new title.\n"
+    assert run_command(*command) == "Retitled the round.\nTeams see the new title.\n"
     assert title() == "GENES"
+
+
+def test_commands_send_their_arguments(challenge, run_command):
+    run = challenge.submit("alpha", ANY_RUN).pk
+    assert run_command("exclude", run, "--reason", "Spam").endswith(": Spam\n")
+    assert "vote again" in run_command("exclude", run, "--reason", "")
+    assert run_command("admit", run).startswith("Admitted")
+    assert "to screening again" in run_command("admit", run, "--undo")
+    assert run_command("announce", "r-1", "News", "--text", "Soon.").startswith("Announced")
+    assert challenge.round.announcements.values_list("title", "text").get() == ("News", "Soon.")
+    assert "[not-a-draft]" in run_command("delete", "r-1")
+    assert run_command("release-gold", "r-1") == "error: No gold ranks this round.\n"
+    assert json.loads(run_command("teams", "r-1", "--json")) == [
+        {"name": "alpha", "approval": "none", "extension": None, "runs": 1}
+    ]
 
 
 @pytest.mark.parametrize("step", declared_steps(), ids=lambda step: step.url_name)
