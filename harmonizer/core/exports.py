@@ -6,26 +6,25 @@ Importing any module runs its package's `__init__.py`, which would otherwise loa
 import ast
 import sys
 from collections.abc import Callable
-from functools import cache
 from importlib import import_module
 from typing import Any
 
 
-def import_on_use(name: str) -> tuple[Callable[[str], Any], Callable[[], list[str]]]:
-    """A `__getattr__` and a `__dir__` for the package that lists its imports under `if TYPE_CHECKING`."""
-    package = sys.modules[name]
+def import_on_use(name: str) -> tuple[list[str], Callable[[str], Any], Callable[[], list[str]]]:
+    """The `__all__`, `__getattr__` and `__dir__` of a package.
 
-    @cache
-    def homes() -> dict[str, str]:
-        nodes = ast.walk(ast.parse(package.__loader__.get_source(name)))  # type: ignore[union-attr]
-        imports = [node for node in nodes if isinstance(node, ast.ImportFrom)]
-        return {alias.name: str(node.module) for node in imports for alias in node.names}
+    Its public names are those that it imports as `Name as Name`, which is how type checkers know them too.
+    """
+    package = sys.modules[name]
+    nodes = ast.walk(ast.parse(package.__loader__.get_source(name)))  # type: ignore[union-attr]
+    imports = [node for node in nodes if isinstance(node, ast.ImportFrom)]
+    homes = {alias.name: str(node.module) for node in imports for alias in node.names if alias.asname}
 
     def get(attribute: str) -> Any:
-        if attribute not in package.__all__:
+        if attribute not in homes:
             raise AttributeError(f"module {name!r} has no attribute {attribute!r}")
-        value = getattr(import_module(homes()[attribute]), attribute)
+        value = getattr(import_module(homes[attribute]), attribute)
         setattr(package, attribute, value)
         return value
 
-    return get, lambda: sorted({*vars(package), *package.__all__})
+    return sorted(homes), get, lambda: sorted({*vars(package), *homes})

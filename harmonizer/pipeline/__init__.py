@@ -9,54 +9,33 @@ from typing import TYPE_CHECKING
 from harmonizer.core.exports import import_on_use
 
 if TYPE_CHECKING:
-    from harmonizer.methods.screening import screened
-    from harmonizer.methods.shared.model import restore_model
-    from harmonizer.pipeline.analysing import Analysing
-    from harmonizer.pipeline.build import Build, prepare
-    from harmonizer.pipeline.ranking import Verdict, against_best
-    from harmonizer.pipeline.report import Reporting
-    from harmonizer.pipeline.scoring import Scoring
-    from harmonizer.pipeline.steps import Step, run_locally
-    from harmonizer.pipeline.validate import Validation, parts_for
-    from harmonizer.pipeline.writing import Writing
-    from harmonizer.review.amending import amended
-    from harmonizer.review.answers import Change, Edit
-    from harmonizer.review.audit import Audit, Auditing, Sample, Sampling
-    from harmonizer.review.concepts import NO_CONCEPT
-    from harmonizer.review.files import parse_concepts, write_answers
-    from harmonizer.review.lessons import Lessons
-    from harmonizer.review.questions import Asking, Question
-    from harmonizer.review.reviewed import Learning
+    from harmonizer.methods.screening import screened as screened
+    from harmonizer.methods.shared.model import restore_model as restore_model
+    from harmonizer.pipeline.analysing import Analysing as Analysing
+    from harmonizer.pipeline.build import Build as Build
+    from harmonizer.pipeline.build import prepare as prepare
+    from harmonizer.pipeline.ranking import Verdict as Verdict
+    from harmonizer.pipeline.ranking import against_best as against_best
+    from harmonizer.pipeline.report import Reporting as Reporting
+    from harmonizer.pipeline.scoring import Scoring as Scoring
+    from harmonizer.pipeline.steps import Step as Step
+    from harmonizer.pipeline.steps import run_locally as run_locally
+    from harmonizer.pipeline.validate import Validation as Validation
+    from harmonizer.pipeline.validate import parts_for as parts_for
+    from harmonizer.pipeline.writing import Writing as Writing
+    from harmonizer.review.amending import amended as amended
+    from harmonizer.review.answers import Change as Change
+    from harmonizer.review.answers import Edit as Edit
+    from harmonizer.review.audit import Audit as Audit
+    from harmonizer.review.audit import Auditing as Auditing
+    from harmonizer.review.audit import Sample as Sample
+    from harmonizer.review.audit import Sampling as Sampling
+    from harmonizer.review.concepts import NO_CONCEPT as NO_CONCEPT
+    from harmonizer.review.files import parse_concepts as parse_concepts
+    from harmonizer.review.files import write_answers as write_answers
+    from harmonizer.review.lessons import Lessons as Lessons
+    from harmonizer.review.questions import Asking as Asking
+    from harmonizer.review.questions import Question as Question
+    from harmonizer.review.reviewed import Learning as Learning
 else:
-    __getattr__, __dir__ = import_on_use(__name__)
-
-__all__ = [
-    "NO_CONCEPT",
-    "Analysing",
-    "Asking",
-    "Audit",
-    "Auditing",
-    "Build",
-    "Change",
-    "Edit",
-    "Learning",
-    "Lessons",
-    "Question",
-    "Reporting",
-    "Sample",
-    "Sampling",
-    "Scoring",
-    "Step",
-    "Validation",
-    "Verdict",
-    "Writing",
-    "against_best",
-    "amended",
-    "parse_concepts",
-    "parts_for",
-    "prepare",
-    "restore_model",
-    "run_locally",
-    "screened",
-    "write_answers",
-]
+    __all__, __getattr__, __dir__ = import_on_use(__name__)

@@ -20,9 +20,9 @@ from harmonizer.ingest.rules import ReadingRules
 from harmonizer.ingest.shard_tables import ShardTables
 from harmonizer.store.parquet import Store, StoredTables, save_annotations, save_spans
 
-# A smaller part is read in about the time that it takes to hand it to another process.
+# A smaller piece is read in about the time that it takes to hand it to another process.
 _SMALLEST_PART_BYTES = 4 * 2**20
-# Each part gunzips all that comes before it, so more of them gain little.
+# Each piece gunzips all that comes before it, so more of them gain little.
 _MOST_PARTS = 16
 
 
@@ -32,7 +32,7 @@ class Validated(NamedTuple):
 
 
 def parts_for(size: int, workers: int) -> int:
-    """In how many parts these workers best read a file of `size` bytes."""
+    """In how many pieces these workers best read a file of `size` bytes."""
     return max(min(workers, size // _SMALLEST_PART_BYTES, _MOST_PARTS), 1)
 
 
@@ -52,7 +52,7 @@ class Validation(ReadingRules):
     progress: Progress = no_progress
 
     def can_be_split(self) -> bool:
-        """False if the start of the file shows already that parts would be of no use."""
+        """False if the start of the file shows already that pieces would be of no use."""
         return can_be_cut(self.path, self)
 
     def plan(self) -> Sequence[int]:
@@ -79,35 +79,35 @@ class Validation(ReadingRules):
             "shards": [save_spans(tables.table(shard), self.store) for shard in tables.indices],
         }
 
-    def combine(self, parts: Sequence[ValidationPart]) -> Validated:
-        annotations, receipt = self.annotations_and_receipt(parts)
+    def combine(self, pieces: Sequence[ValidationPart]) -> Validated:
+        annotations, receipt = self.annotations_and_receipt(pieces)
         return Validated(
             save_annotations(annotations, self.store), read_record(ReceiptRecord, receipt.as_dict())
         )
 
-    def annotations_and_receipt(self, parts: Sequence[ValidationPart]) -> tuple[Annotations, Receipt]:
+    def annotations_and_receipt(self, pieces: Sequence[ValidationPart]) -> tuple[Annotations, Receipt]:
         """What `combine` gives, as `harmonizer.validate` does. The tables stay in the store."""
-        parts = read_record(list[ValidationPart], list(parts))
-        if len(parts) > 1 and not self._fit_together(parts):
-            parts = [replace(self, parts=1).work(0)]
+        pieces = read_record(list[ValidationPart], list(pieces))
+        if len(pieces) > 1 and not self._fit_together(pieces):
+            pieces = [replace(self, parts=1).work(0)]
         digests = {
-            i: digest for part in parts for i, digest in zip(part["indices"], part["shards"], strict=True)
+            i: digest for piece in pieces for i, digest in zip(piece["indices"], piece["shards"], strict=True)
         }
         empty = save_spans(Spans.stacked([]), self.store) if len(digests) < self.corpus.shard_count else ""
         tables = StoredTables([digests.get(i, empty) for i in range(self.corpus.shard_count)], self.store)
-        return conclude([Findings.loaded(part["findings"]) for part in parts], tables, self.corpus, self)
+        return conclude([Findings.loaded(piece["findings"]) for piece in pieces], tables, self.corpus, self)
 
-    def _fit_together(self, parts: Sequence[ValidationPart]) -> bool:
-        rules, indices = self._digest_of_rules(), (index for part in parts for index in part["indices"])
+    def _fit_together(self, pieces: Sequence[ValidationPart]) -> bool:
+        rules, indices = self._digest_of_rules(), (index for piece in pieces for index in piece["indices"])
         return (
-            all(part.get("rules") == rules for part in parts)
-            and all(one["end"] == other["start"] for one, other in pairwise(parts))
+            all(piece.get("rules") == rules for piece in pieces)
+            and all(one["end"] == other["start"] for one, other in pairwise(pieces))
             and all(one < other for one, other in pairwise(indices))
-            and add_up_exactly([Findings.loaded(part["findings"]) for part in parts])
+            and add_up_exactly([Findings.loaded(piece["findings"]) for piece in pieces])
         )
 
     def _digest_of_rules(self) -> str:
-        """On a server, a round's settings can change between one part and the next."""
+        """On a server, a round's settings can change between one piece and the next."""
         ids = None if self.valid_ids is None else sorted(self.valid_ids)
         inputs = self.corpus.digest, self.reference is None
         return digest_of([self.settings(has_gaps=True), sorted(self.stop_words), ids, inputs])

@@ -8,7 +8,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import harmonizer
-from harmonizer.core.annotations import count_spans
 from harmonizer.core.corpus import Shard
 from harmonizer.core.name_lists import NameLists
 from harmonizer.core.parts import tidy_parts
@@ -33,7 +32,7 @@ def parted(corpus, mentions):
     parts = [own for own in parts if own]
     zeros = np.zeros(len(parts), np.int32)
     table = Spans(zeros, zeros, zeros, zeros, ("DISO",)).with_parts(dict(enumerate(parts))).merged()
-    return harmonizer.annotate(corpus, []).with_mentions([table], counts=count_spans([table]))
+    return harmonizer.annotate(corpus, []).with_mentions([table], counts=table.count_by_group())
 
 
 def mentions(text):
