@@ -214,7 +214,7 @@ def _timed_build(workers: int) -> tuple[float, str]:
     """From the organiser's click until the release is listed. Its reports are not waited for."""
     from celery import current_app
 
-    from assessment.models import Job, Release, Round, Worker
+    from assessment.models import Release, Round, Worker
     from assessment.releases import actions as releases
 
     # The messages for the last build's reports would be worked off at this one's cost.
@@ -229,7 +229,7 @@ def _timed_build(workers: int) -> tuple[float, str]:
     while Release.objects.filter(pk=release.pk, state=Release.State.PENDING).exists():
         time.sleep(_POLL_SECONDS)
     seconds = time.perf_counter() - start
-    Job.objects.filter(release=release, kind=Job.Kind.SCORE).delete()
+    release.jobs.of_kind("score").delete()
     return seconds, Release.objects.get(pk=release.pk).sha256
 
 
@@ -255,16 +255,16 @@ def _timed_validation(workers: int) -> tuple[float, int]:
     from django.db import transaction
 
     from assessment.jobs import tasks
-    from assessment.jobs.queueing import enqueue_validation, update
+    from assessment.jobs.queueing import enqueue, update
     from assessment.models import Job, Submission, Upload, Worker
 
     _await_workers(Worker.SHORT, workers)
     run = Submission.objects.order_by("-size", "id")[0]
-    jobs, start = run.jobs.filter(kind=Job.Kind.VALIDATE), time.perf_counter()
+    jobs, start = run.jobs.of_kind("validate"), time.perf_counter()
     with transaction.atomic():
         jobs.delete()
         update(run, state=Upload.State.PENDING, stored={}, receipt={})
-        enqueue_validation(run)
+        enqueue("validate", run)
         tasks.dispatch()
     while jobs.filter(state__in=Job.UNFINISHED).exists():
         time.sleep(_POLL_SECONDS)

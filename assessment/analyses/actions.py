@@ -11,7 +11,7 @@ from assessment.common import log
 from assessment.common.plugins import chosen
 from assessment.jobs import tasks
 from assessment.jobs.queueing import enqueue
-from assessment.models import Analysis, Gold, Job, Release, Round, Submission, User
+from assessment.models import Analysis, Gold, Release, Round, Submission, User
 from assessment.models.records import PhraseSource
 from assessment.refusals import Refused
 from assessment.rounds import uploads
@@ -129,7 +129,7 @@ def phrase_source(round: Round, source: str, file: "File[Any] | None") -> Phrase
 def _subject(picked: Mapping[str, Sequence[Layer]], runs: int) -> str:
     names = {role: " · ".join(map(layer_name, layers)) for role, layers in picked.items()}
     if len(names) > 1:
-        return "; ".join(f"{own} ({role})" for role, own in names.items())
+        return "; ".join(f"{name} ({role})" for role, name in names.items())
     return next(iter(names.values()), f"{runs} run(s)")
 
 
@@ -179,7 +179,7 @@ def analyse(
         release=release,
         subject=release.title if release else _subject(picked, len(inputs.get("runs", ()))),
     )
-    enqueue(Job.Kind.ANALYSE, analysis=started)
+    enqueue("analyse", started)
     log.record(by, round, f"Started an analysis. {started}: {printable(started.subject, 500)}.")
     tasks.dispatch()
     return started

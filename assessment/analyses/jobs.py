@@ -8,18 +8,21 @@ from typing import IO, Any, cast
 
 import harmonizer
 from assessment.analyses.inputs import AnalysisInputs
-from assessment.jobs.queueing import Commit, updating
-from assessment.models import Analysis
+from assessment.jobs.queueing import (
+    updating,
+)
+from assessment.models import Analysis, Job, Worker
+from assessment.models.jobs import Commit, JobKind
 from assessment.storage import store
 from harmonizer.analyses.shared.analyser import ANALYSES, Analyser
-from harmonizer.core.corpus import Progress
 from harmonizer.metrics.shared.metric import DEFAULT_METRICS
 from harmonizer.pipeline.analysing import analyse as run_analysis
 
 
-def analyse(analysis: Analysis, progress: Progress) -> Commit:
+@JobKind("analyse", "Analyse runs", Analysis, queue=Worker.LONG, shows_outcome=True, rejects_bad_input=True)
+def analyse(job: Job, analysis: Analysis) -> Commit:
     analyser = ANALYSES.create(analysis.kind, **analysis.options)
-    inputs = AnalysisInputs(analysis, analyser, progress)
+    inputs = AnalysisInputs(analysis, analyser, job.note_progress)
     with store.scratch() as folder:
         if analyser.writes_file:
             with gzip.open(folder / "result", "wb", compresslevel=6) as file:

@@ -23,6 +23,7 @@ from assessment.common.middleware import UploadFaults, refusal_reply
 from assessment.common.request_bodies import check_body
 from assessment.common.steps.api import changes_since, last_change
 from assessment.models import Job
+from assessment.models.jobs import KINDS
 from assessment.storage import store
 from harmonizer.core.problems import quoted
 
@@ -92,7 +93,7 @@ def _run_and_undo(request: HttpRequest, view: Any, kwargs: Any) -> HttpResponseB
         # A step has said what it would do.
         if reply.status_code < 300 and not (isinstance(body, dict) and "changes" in body and "done" in body):
             kinds = Job.objects.filter(pk__gt=last_job, parent=None).values_list("kind", flat=True)
-            jobs = [f"A job is queued: {Job.Kind(kind).label}." for kind in dict.fromkeys(kinds)]
+            jobs = [f"A job is queued: {KINDS[kind].label}." for kind in dict.fromkeys(kinds)]
             fields = body if isinstance(body, dict) else {}
             outcome = {
                 "done": False,

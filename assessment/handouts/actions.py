@@ -11,7 +11,7 @@ from assessment.common.plans import Confirmation, require_confirmation
 from assessment.handouts.effects import of_handing_out
 from assessment.jobs import tasks
 from assessment.jobs.queueing import enqueue
-from assessment.models import Announcement, Gold, Handout, Job, Round, Submission, User
+from assessment.models import Announcement, Gold, Handout, Round, Submission, User
 from assessment.refusals import Refused
 from assessment.rounds import uploads
 from assessment.rounds.follow_up import enqueue_missing_checks
@@ -118,7 +118,7 @@ def announce(
         announcement = round.announcements.create(title=title, text=text)
         log.record(by, round, f"Announced {quoted(title, 200)}.")
     if is_mailed:
-        enqueue(Job.Kind.ANNOUNCE, announcement=announcement)
+        enqueue("announce", announcement)
         tasks.dispatch()
     return announcement
 

@@ -1,1 +1,4 @@
-"""Background work: load, call the harmonizer, store. Any job may run twice, and commits once."""
+"""Queueing, claiming and retrying background work. Any job may run twice, and commits once.
+
+What a job does is up to its feature, which declares a `JobKind` in its own `jobs` module or package.
+"""

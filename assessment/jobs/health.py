@@ -7,6 +7,7 @@ from django.db.models import Count, Min, Q, QuerySet, Sum
 
 from assessment.jobs.heartbeat import overdue_before
 from assessment.models import Job, Worker
+from assessment.models.jobs import with_subjects
 
 
 class WorkerStatus(NamedTuple):
@@ -21,7 +22,7 @@ class WorkerStatus(NamedTuple):
 
 def worker_statuses() -> list[WorkerStatus]:
     workers, since = list(Worker.objects.all()), overdue_before()
-    unfinished, is_queued = Job.objects.filter(state__in=Job.UNFINISHED), Q(state=Job.State.QUEUED)
+    unfinished, is_queued = Job.objects.unfinished(), Q(state=Job.State.QUEUED)
     has_medium = any(worker.role == Worker.MEDIUM and worker.seen_at >= since for worker in workers)
     found = []
     for name, purpose in (
@@ -59,16 +60,16 @@ class UnderWay(NamedTuple):
 
 def under_way(jobs: QuerySet[Job], limit: int = 10) -> list[UnderWay]:
     """The oldest unfinished jobs, each with how much of it is done or how long it has to wait."""
-    whole = jobs.filter(parent=None, state__in=Job.UNFINISHED).select_related(*Job.ABOUT)
+    whole = jobs.filter(parent=None, state__in=Job.UNFINISHED)
     counted = whole.annotate(
-        shards=Count("parts"),
-        done=Count("parts", filter=Q(parts__state=Job.State.DONE)),
-        running=Count("parts", filter=Q(parts__state=Job.State.RUNNING)),
-        partly=Sum("parts__progress", filter=Q(parts__state=Job.State.RUNNING), default=0.0),
+        task_count=Count("tasks"),
+        done=Count("tasks", filter=Q(tasks__state=Job.State.DONE)),
+        running=Count("tasks", filter=Q(tasks__state=Job.State.RUNNING)),
+        partly=Sum("tasks__progress", filter=Q(tasks__state=Job.State.RUNNING), default=0.0),
     )
     places, found = _places(), []
-    for job in counted.order_by("id")[:limit]:
-        share = (job.done + job.partly) / job.shards if job.shards else job.progress
+    for job in with_subjects(counted.order_by("id")[:limit]):
+        share = (job.done + job.partly) / job.task_count if job.task_count else job.progress
         has_begun = job.state == Job.State.RUNNING or job.done or job.running
         percentage = None if share is None else int(100 * share)
         found.append(UnderWay(job, percentage, None if has_begun else places.get(job.pk)))
@@ -76,7 +77,7 @@ def under_way(jobs: QuerySet[Job], limit: int = 10) -> list[UnderWay]:
 
 
 def _places() -> dict[int, int]:
-    whole = Job.objects.filter(parent=None, state__in=Job.UNFINISHED)
+    whole = Job.objects.unfinished().filter(parent=None)
     queues = (whole.in_queue(queue).values_list("pk", flat=True) for queue in Worker.QUEUES)
     return {pk: place for queue in queues for place, pk in enumerate(queue, start=1)}
 
@@ -86,5 +87,4 @@ _LISTED_FAULTS = 20
 
 def faults(jobs: QuerySet[Job]) -> dict[str, Any]:
     failed = jobs.filter(state=Job.State.FAILED, parent=None).order_by("-id")
-    related = failed.select_related(*Job.ABOUT)
-    return {"failed_jobs": related[:_LISTED_FAULTS], "fault_count": failed.count()}
+    return {"failed_jobs": with_subjects(failed[:_LISTED_FAULTS]), "fault_count": failed.count()}

@@ -3,20 +3,21 @@
 import logging
 import time
 import traceback
+from functools import partial
 
 from django.db import transaction
 from django.db.models import F, Q, QuerySet
 from django.utils import timezone
 
-from assessment.jobs import work
 from assessment.jobs.heartbeat import beating, overdue_before
-from assessment.jobs.queueing import Commit, update, updating
+from assessment.jobs.queueing import reject, task_count, update, updating
 from assessment.models import Job, Upload
-from assessment.results.jobs import score_run
+from assessment.models.jobs import KINDS, Commit
 from harmonizer import InputError
 
 logger = logging.getLogger(__name__)
 _EXTRA_ATTEMPTS = 3
+_MOST_TASKS_TOGETHER = 16
 
 
 def next_up_to(job_id: int) -> int | None:
@@ -33,38 +34,62 @@ def run(job_id: int) -> None:
     if (job := claim(job_id)) is None:
         return
 
-    def note(done: int, total: int) -> None:
-        job.progress = done / total if total else None
-
     def beat() -> None:
-        for own in jobs:
-            _claimed(own).update(heartbeat_at=timezone.now(), progress=job.progress)
+        for claimed in jobs:
+            _claimed(claimed).update(heartbeat_at=timezone.now(), progress=job.progress)
 
-    name = job.analysis.kind if job.analysis else job.kind
     start, jobs = time.process_time(), [job]
     try:
-        jobs.extend(filter(None, map(claim, score_run.companions(job))))
+        jobs.extend(filter(None, map(claim, _companions(job))))
         with beating(beat):
             try:
-                for own, commit in zip(jobs, work.do_together(jobs, note), strict=True):
-                    finish(own, commit)
+                for claimed, commit in zip(jobs, work_on(jobs), strict=True):
+                    finish(claimed, commit)
             except InputError as error:
-                # Only a whole job that reads someone's file, or trains on them, can find fault with input.
-                if job.subject is None or job.kind == Job.Kind.BUILD:
+                if not KINDS[job.kind].rejects_bad_input:
                     raise
-                problems = [problem.as_dict() for problem in error.problems]
-                rejected = {
-                    "state": Upload.State.REJECTED,
-                    "problems": problems,
-                    "unlisted_problems": error.unlisted,
-                }
-                finish(job, updating(job.subject, **rejected))
+                finish(job, partial(reject, job.subject, error))
     except Exception:
         logger.exception("Job %s failed on attempt %s", job.pk, job.attempts)
-        for own in jobs:
-            _give_back(own, _claimed(own), traceback.format_exc(), resend_at_once=False)
-    name += "" if job.shard is None else " part"
+        for claimed in jobs:
+            _give_back(claimed, _claimed(claimed), traceback.format_exc(), resend_at_once=False)
+    name = job.kind if job.parent_id is None else f"{job.kind} task"
     logger.info("Job %s (%s) took %.3f s of processor time", job.pk, name, time.process_time() - start)
+
+
+def _companions(job: Job) -> list[int]:
+    """The waiting tasks that do the same for other subjects, on the same shards.
+
+    A task that has met a fault stays alone, so that one bad subject cannot hold up the others.
+    """
+    tasks = KINDS[job.kind].tasks
+    if not (tasks and tasks.run_together and job.parent_id and job.in_bulk) or job.error:
+        return []
+    alike = Job.objects.filter(
+        kind=job.kind, round=job.round_id, against_id=job.against_id, number=job.number
+    )
+    waiting = alike.filter(state=Job.State.QUEUED, in_bulk=True, error="")[: _MOST_TASKS_TOGETHER - 1]
+    count = task_count(job)
+    return [other.pk for other in waiting if task_count(other) == count]
+
+
+def work_on(jobs: list[Job]) -> list[Commit]:
+    """A commit for a job, and for each of its companions."""
+    job, *companions = jobs
+    kind = KINDS[job.kind]
+    if companions and kind.tasks and kind.tasks.run_together:
+        results = kind.tasks.run_together(jobs)
+        return [updating(task, result=result) for task, result in zip(jobs, results, strict=True)]
+    if job.subject is None or (kind.against and job.against is None):
+        return [partial(_drop, job)]
+    if kind.tasks and job.parent_id:
+        return [updating(job, result=kind.tasks.run(job, job.subject))]
+    return [kind.handler(job, job.subject)]
+
+
+def _drop(job: Job) -> None:
+    """For one that was added while its row was being deleted. A task goes with its job, which runs last."""
+    Job.objects.filter(pk=job.pk, parent=None).delete()
 
 
 def claim(job_id: int) -> Job | None:
@@ -86,17 +111,17 @@ def finish(job: Job, commit: Commit) -> None:
         return
     commit()
     # They are added up now, and a big round's would fill the database.
-    job.parts.update(result={})
-    if (
-        parent
-        and parent.state == Job.State.WAITING
-        and not parent.parts.exclude(state=Job.State.DONE).exists()
-    ):
+    job.tasks.update(result={})
+    if parent and parent.state == Job.State.WAITING and not _has_tasks_left(parent):
         update(parent, state=Job.State.QUEUED)
 
 
+def _has_tasks_left(job: Job) -> bool:
+    return job.tasks.exclude(state=Job.State.DONE).exists()
+
+
 def _locked_parent(job: Job) -> Job | None:
-    """Parts end one at a time, so that the last of them knows it is the last."""
+    """Tasks end one at a time, so that the last of them knows it is the last."""
     return (
         Job.objects.select_for_update(no_key=True).filter(pk=job.parent_id).first() if job.parent_id else None
     )
@@ -112,11 +137,14 @@ def _give_back(job: Job, claim: QuerySet[Job], error: str, *, resend_at_once: bo
     elif claim.update(state=Job.State.FAILED, error=error):
         if parent:
             update(parent, state=Job.State.FAILED, error=error)
-        if job.subject:
-            update(job.subject, state=Upload.State.FAILED)
-        # For good: the team may spend the slot before an organiser retries the job.
-        if job.submission and not job.submission.reports.exists():
-            update(job.submission, slot_returned=True)
+        _show_on_subject(job, Upload.State.FAILED)
+        if on_failure := KINDS[job.kind].on_failure:
+            on_failure(job)
+
+
+def _show_on_subject(job: Job, state: str) -> None:
+    if (kind := KINDS[job.kind]).shows_outcome:
+        kind.subject._base_manager.filter(pk=job.subject_id).update(state=state)
 
 
 def requeue_lost() -> None:
@@ -129,14 +157,12 @@ def requeue_lost() -> None:
 
 @transaction.atomic
 def retry(job: Job) -> bool:
-    """Give a failed job, or the failed shards of one, new attempts."""
+    """Give a failed job, or the failed tasks of one, new attempts."""
     job = _locked_parent(job) or Job.objects.select_for_update(no_key=True).get(pk=job.pk)
     if job.state != Job.State.FAILED:
         return False
     again = {"attempts_allowed": F("attempts") + _EXTRA_ATTEMPTS, "sent_at": None, "error": ""}
-    job.parts.filter(state=Job.State.FAILED).update(state=Job.State.QUEUED, **again)
-    is_waiting = job.parts.exclude(state=Job.State.DONE).exists()
-    update(job, state=Job.State.WAITING if is_waiting else Job.State.QUEUED, **again)
-    if job.subject:
-        update(job.subject, state=Upload.State.PENDING)
+    job.tasks.filter(state=Job.State.FAILED).update(state=Job.State.QUEUED, **again)
+    update(job, state=Job.State.WAITING if _has_tasks_left(job) else Job.State.QUEUED, **again)
+    _show_on_subject(job, Upload.State.PENDING)
     return True

@@ -1,64 +1,64 @@
-"""Adding jobs. This only writes rows; `tasks.dispatch` tells the workers after the commit.
-
-The `enqueue_missing_…` functions add only what is lacking. Their caller holds the round's lock.
-"""
+"""Adding jobs, and what their handlers share. `tasks.dispatch` tells the workers after the commit."""
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from functools import partial
 from typing import Any
 
-from django.db.models import Q, QuerySet
+from django.db.models import Model
 
-from assessment.jobs.heartbeat import overdue_before
-from assessment.models import Corpus, Job, Release, Review, Round, Submission, Worker
-from harmonizer.pipeline.validate import parts_for
-
-Commit = Callable[[], None]
-"""A job's changes to the database, made in the transaction that marks it done."""
+from assessment.models import Job, Round, Upload
+from assessment.models.jobs import KINDS, Commit
+from harmonizer import InputError
 
 
-def enqueue(kind: Job.Kind, *, shards: int = 0, **subjects: Any) -> None:
-    job = Job.objects.create(kind=kind, state=Job.State.WAITING if shards else Job.State.QUEUED, **subjects)
-    # Each part opens records that list every shard. With a part for each shard, that work would grow with the
-    # square of the corpus, so a larger corpus has both more parts and longer ones.
-    parts = math.ceil(shards / max(math.isqrt(shards) // 2, 1))
-    Job.objects.bulk_create(Job(kind=kind, parent=job, shard=part, **subjects) for part in range(parts))
+def enqueue(
+    kind: str, subject: Model, *, against: Model | None = None, in_bulk: bool = False, **options: Any
+) -> Job:
+    """By the kind's name, since a feature may start the work of one that it cannot import."""
+    declared = KINDS[kind]
+    if not (isinstance(subject, declared.subject) and isinstance(against, declared.against or type(None))):
+        raise TypeError(f"These are not the rows that a job of the kind {kind} needs.")
+    shared = {
+        "kind": kind,
+        "subject_id": subject.pk,
+        "against_id": against and against.pk,
+        "round_id": subject.pk if isinstance(subject, Round) else getattr(subject, "round_id", None),
+        "in_bulk": in_bulk,
+        "options": options,
+    }
+    shards = declared.tasks.count_shards(subject) if declared.tasks else 0
+    job = Job.objects.create(state=Job.State.WAITING if shards else Job.State.QUEUED, **shared)
+    # Each task opens records that list every shard. With a task for each shard, that work would grow with the
+    # square of the corpus, so a larger corpus has both more tasks and longer ones.
+    tasks = math.ceil(shards / max(math.isqrt(shards) // 2, 1))
+    Job.objects.bulk_create(Job(parent=job, number=number, **shared) for number in range(tasks))
+    return job
 
 
-def shards_of(part: Job, corpus: Corpus) -> range:
-    """A job's parts share the shards evenly, and in order."""
-    shards, number = len(corpus.stored["shards"]), part.shard or 0
-    parts = Job.objects.filter(parent=part.parent_id).count()
-    return range(shards * number // parts, shards * (number + 1) // parts)
-
-
-def enqueue_once(kind: Job.Kind, review: Review) -> None:
+def enqueue_once(kind: str, subject: Model) -> None:
     """A job that is under way looks for newer work when it ends, and one that failed waits for a retry."""
-    if not review.jobs.filter(kind=kind).exclude(state=Job.State.DONE).exists():
-        review.jobs.filter(kind=kind).delete()
-        enqueue(kind, review=review)
+    earlier = Job.objects.about(subject).of_kind(kind)
+    if not earlier.exclude(state=Job.State.DONE).exists():
+        earlier.delete()
+        enqueue(kind, subject)
 
 
-def jobs_of(round: Round) -> QuerySet[Job]:
-    """With the job that loads its corpus, which other rounds may share."""
-    own = (
-        Q(submission__round=round) | Q(gold__round=round) | Q(release__round=round) | Q(analysis__round=round)
-    )
-    return Job.objects.filter(
-        own | Q(announcement__round=round) | Q(review__round=round) | Q(corpus=round.corpus_id)
-    )
+def task_count(task: Job) -> int:
+    """How many tasks this one's job has."""
+    return Job.objects.filter(parent=task.parent_id).count()
 
 
-def enqueue_build(release: Release) -> None:
-    enqueue(Job.Kind.BUILD, shards=len(release.round.corpus.stored["shards"]), release=release)
+def shards_of(task: Job, shards: int) -> range:
+    """A job's tasks share the shards evenly, and in order."""
+    number, tasks = task.number or 0, task_count(task)
+    return range(shards * number // tasks, shards * (number + 1) // tasks)
 
 
-def enqueue_validation(submission: Submission) -> None:
-    """A large file gets a part for each worker that is alive."""
-    workers = Worker.objects.filter(role=Worker.SHORT, seen_at__gte=overdue_before())
-    parts = parts_for(submission.size, workers.count())
-    enqueue(Job.Kind.VALIDATE, shards=parts if parts > 1 else 0, submission=submission)
+def task_results(job: Job) -> Iterator[Any]:
+    """One at a time, since those of a big corpus are large."""
+    for pk in list(job.tasks.order_by("number").values_list("pk", flat=True)):
+        yield Job.objects.values_list("result", flat=True).get(pk=pk)
 
 
 def update(row: Any, **fields: Any) -> None:
@@ -71,7 +71,6 @@ def updating(row: Any, **fields: Any) -> Commit:
     return partial(update, row, **fields)
 
 
-def part_results(job: Job) -> Iterator[Any]:
-    """One at a time, since those of a big corpus are large."""
-    for part in list(job.parts.order_by("shard").values_list("pk", flat=True)):
-        yield Job.objects.values_list("result", flat=True).get(pk=part)
+def reject(row: Model, error: InputError, **fields: Any) -> None:
+    problems = [problem.as_dict() for problem in error.problems]
+    update(row, state=Upload.State.REJECTED, problems=problems, unlisted_problems=error.unlisted, **fields)

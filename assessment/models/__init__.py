@@ -4,7 +4,7 @@ from assessment.models.analyses import Analysis
 from assessment.models.audit import AuditEntry
 from assessment.models.challenges import Announcement, Challenge, Handout
 from assessment.models.entries import Entry, Transfer
-from assessment.models.jobs import Job, Worker
+from assessment.models.jobs import Job
 from assessment.models.overlaps import Overlap
 from assessment.models.people import Invitation, Team, User
 from assessment.models.releases import Edition, Release
@@ -14,6 +14,7 @@ from assessment.models.reviews import Answer, AuditSentence, Hold, Question, Rev
 from assessment.models.rounds import Round
 from assessment.models.submissions import Submission
 from assessment.models.uploads import Corpus, Gold, Upload
+from assessment.models.workers import Worker
 
 __all__ = [
     "Analysis",

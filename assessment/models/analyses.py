@@ -5,6 +5,7 @@ from typing import Any, cast
 from django.db import models
 from django.urls import reverse
 
+from assessment.models.jobs import HasJobs
 from assessment.models.records import (
     AnalysisInput,
     AnalysisInputs,
@@ -19,7 +20,7 @@ from harmonizer.analyses.shared.analyser import ANALYSES
 from harmonizer.core.records import ProblemRecord
 
 
-class Analysis(models.Model):
+class Analysis(HasJobs):
     class State(models.TextChoices):
         PENDING = "pending", "Under way"
         DONE = "done", "Ready"

@@ -3,6 +3,8 @@
 from django.db import models
 from django.urls import reverse
 
+from assessment.models.jobs import HasJobs
+
 
 class Challenge(models.Model):
     """Rounds that belong together, as tracks and phases. One approval admits a team to all of them."""
@@ -45,7 +47,7 @@ class Handout(models.Model):
         return reverse("api:handout-download", args=[self.pk])
 
 
-class Announcement(models.Model):
+class Announcement(HasJobs):
     """It is shown in its round, and in every round of that round's challenge."""
 
     round = models.ForeignKey("assessment.Round", models.CASCADE, related_name="announcements")

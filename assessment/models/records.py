@@ -158,12 +158,6 @@ class Quality(_Record):
     problem: NotRequired[str]
 
 
-class JobOptions(_Record, total=False):
-    documents: int
-    format: str
-    round: int
-
-
 AnalysisInputs = dict[str, list[AnalysisInput] | PhraseSource | int]
 Differences = dict[str, Difference]
 # Plug-ins declare these, and check them when they are used.

@@ -3,6 +3,7 @@
 from django.db import models
 from django.urls import reverse
 
+from assessment.models.jobs import HasJobs
 from assessment.models.records import (
     AppliedAnswers,
     Archive,
@@ -31,7 +32,7 @@ class _SilverStandards(models.Manager["Release"]):
         return super().get_queryset().filter(is_gold=False)
 
 
-class Release(models.Model):
+class Release(HasJobs):
     """A silver standard or, if `is_gold`, one version of the gold that ranks a round's runs.
 
     Gold is left out of `objects` and of `round.releases`, so that nothing lists or hands it out by mistake.

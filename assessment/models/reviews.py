@@ -3,6 +3,7 @@
 from django.core.validators import MaxValueValidator
 from django.db import models
 
+from assessment.models.jobs import HasJobs
 from assessment.models.people import User
 from assessment.models.records import Mention, Ranking, Verdict, record_field
 from assessment.models.releases import Release
@@ -29,7 +30,7 @@ class Reviewer(models.Model):
         return str(self.user or self.note or "An invitation")
 
 
-class Review(models.Model):
+class Review(HasJobs):
     """A round's queue of questions, and its audit."""
 
     round = models.OneToOneField(Round, models.CASCADE, related_name="review")

@@ -3,11 +3,12 @@
 from django.db import models
 from django.utils import timezone
 
+from assessment.models.jobs import HasJobs
 from assessment.models.records import EditionFile, record_field
 from harmonizer.core.records import AnnotationsRecord, CorpusRecord, ProblemRecord, ReceiptRecord
 
 
-class Upload(models.Model):
+class Upload(HasJobs):
     class State(models.TextChoices):
         PENDING = "pending", "Being checked"
         ACCEPTED = "accepted", "Accepted"
@@ -57,6 +58,10 @@ class Corpus(Upload):
     @property
     def documents(self) -> int:
         return int(self.stored.get("documents", 0))
+
+    @property
+    def shard_count(self) -> int:
+        return len(self.stored["shards"])
 
     @property
     def label(self) -> str:

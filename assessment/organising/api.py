@@ -14,12 +14,12 @@ from assessment.common.plans import Confirmation
 from assessment.common.serializers import FileUploadSerializer
 from assessment.common.steps.api import step_schema, take_step
 from assessment.handouts.effects import handout_warnings
-from assessment.jobs.queueing import jobs_of
 from assessment.models import Job, Round, Submission, User
 from assessment.organising import effects
 from assessment.organising.settings import round_file, round_toml
 from assessment.organising.settings.changes import update_settings
 from assessment.rounds import uploads
+from assessment.rounds.follow_up import jobs_of
 from assessment.visibility.gold import is_ranking, outdated_gold, waiting_gold
 
 

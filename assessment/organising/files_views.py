@@ -19,7 +19,7 @@ from assessment.gold.actions import load_gold
 from assessment.gold.forms import GoldForm
 from assessment.handouts import actions as handouts
 from assessment.handouts.forms import HandoutForm
-from assessment.models import Corpus, Gold, Job, Round, Submission, Upload, User
+from assessment.models import Corpus, Gold, Round, Submission, Upload, User
 from assessment.organising import actions, drafts
 from assessment.organising.forms import CorpusForm, EquivalentsForm, SeedForm, ValidIdsForm
 from assessment.organising.views import ranking_notices
@@ -89,7 +89,7 @@ def files_page(request: HttpRequest, slug: str) -> HttpResponse:
     # After the files, or the page could stop updating itself before it shows what their checks changed.
     round = shown_round(request, slug)
     files = [round.corpus, *seeds, *gold, *filter(None, [waiting])]
-    is_training = round.gold.filter(jobs__kind=Job.Kind.BASELINE, jobs__state__in=Job.UNFINISHED).exists()
+    is_training = round.jobs.of_kind("baseline").unfinished().exists()
     withheld = Handouts(round).withheld
     is_checking = BEING_CHECKED in withheld.values() or any(
         file.state == Upload.State.PENDING for file in files

@@ -9,11 +9,11 @@ from django.utils import timezone
 
 from assessment.analyses import actions as analyses
 from assessment.jobs.health import WorkerStatus
-from assessment.jobs.queueing import jobs_of
 from assessment.models import Analysis, Job, Release, Round, Upload
 from assessment.organising import effects
 from assessment.releases import actions as releases
 from assessment.releases import publication
+from assessment.rounds.follow_up import jobs_of
 from assessment.submissions import transfers
 from assessment.submissions.exclusions import marks_of
 from assessment.visibility.gold import unstated_gold, waiting_gold

@@ -10,13 +10,13 @@ from assessment.common.pages import asked_page, shown_round
 from assessment.handouts.effects import handout_warnings
 from assessment.jobs import health
 from assessment.jobs.health import faults
-from assessment.jobs.queueing import jobs_of
 from assessment.models import AuditEntry, Entry, Job, Round, Upload
 from assessment.organising import effects
 from assessment.organising.next_step import next_step, trouble
 from assessment.releases import actions as releases
 from assessment.results import copies
 from assessment.results.jobs.write_archive import archived_release, is_archive_outdated
+from assessment.rounds.follow_up import jobs_of
 from assessment.visibility import access, handouts, hiding
 from assessment.visibility.gold import outdated_gold, unstated_gold, waiting_gold
 from harmonizer.core.registry import broken_plugins

@@ -17,7 +17,7 @@ from assessment.jobs import tasks
 from assessment.jobs.queueing import enqueue, update
 from assessment.models import Analysis, Answer, Edition, Gold, Job, Release, Report, Round, Upload, User
 from assessment.models.loading import open_annotations, open_corpus, open_runs
-from assessment.models.records import BuildRun, JobOptions
+from assessment.models.records import BuildRun
 from assessment.models.reviews import AnswerQuerySet
 from assessment.models.submissions import SubmissionQuerySet
 from assessment.refusals import Refused
@@ -89,7 +89,7 @@ def build(
     if earlier := _same_unpublished_build(release):
         return earlier
     release.screening = analyses.analyse(round, Analysis.SCREEN, by=by)
-    enqueue(Job.Kind.TRAIN, release=_save_build(release, by))
+    enqueue("train", _save_build(release, by))
     tasks.dispatch()
     return release
 
@@ -236,7 +236,7 @@ def _start_correction(round: Round, release: Release, by: User | None, **fields:
     new = Release(round=round, method=Release.EDITED, corrects=release, **fields)
     if earlier := _same_unpublished_build(new):
         return earlier
-    enqueue(Job.Kind.EDIT, release=_save_build(new, by))
+    enqueue("edit", _save_build(new, by))
     tasks.dispatch()
     return new
 
@@ -304,10 +304,9 @@ def discard(release: Release, *, by: User | None, confirmed: Confirmation = None
 def prepare_download(edition: Edition, format: str) -> Job:
     """Each format is written once, whoever asks and however often."""
     edition.release.round.locked()
-    options: JobOptions = {"documents": edition.documents, "format": format}
-    jobs = edition.release.jobs.filter(kind=Job.Kind.EDITIONS, options__documents=edition.documents)
+    jobs = edition.release.jobs.of_kind("editions").filter(options__documents=edition.documents)
     if not (job := jobs.filter(options__format=format).first()):
-        job = Job.objects.create(kind=Job.Kind.EDITIONS, release=edition.release, options=options)
+        job = enqueue("editions", edition.release, documents=edition.documents, format=format)
         tasks.dispatch()
     return job
 
@@ -321,12 +320,12 @@ def archive(release: Release, *, by: User | None) -> Release:
         raise Refused("Close the round first.", "round-not-closed")
     if round.blind:
         raise Refused("The round is blind, and an archive shows its results. Turn that off first.", "blind")
-    if release.jobs.filter(state__in=Job.UNFINISHED).exclude(kind=Job.Kind.NOTICE).exists():
+    if release.jobs.unfinished().exclude(kind="notice").exists():
         raise Refused(
             "Work on this silver standard is still under way. Try again when it is done.", "work-under-way"
         )
     update(release, archive={})
-    enqueue(Job.Kind.ARCHIVE, release=release)
+    enqueue("archive", release)
     log.record(by, round, f"Made an archive with {release.title.lower()}.")
     tasks.dispatch()
     return release

@@ -63,7 +63,7 @@ def release_page(request: HttpRequest, pk: int) -> HttpResponse:
         "jobs": health.under_way(jobs),
         "flagged": flagged_runs(release.screening, voting),
         "set_aside": _set_aside(release),
-        "scoring": jobs.filter(kind=Job.Kind.SCORE).count(),
+        "scoring": jobs.of_kind("score").count(),
         "comparisons": _comparisons(release),
         **faults(release.jobs.all()),
     }

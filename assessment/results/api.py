@@ -31,7 +31,8 @@ class Reports(SubmissionViewSet):
         submission, asked = self.get_object(), checked(_ReportQuery, request.query_params)
         kind = asked.pop("as", None)
         # Jobs before reports, or one that ends in between would be missed.
-        jobs = list(access.unfinished_reports(request.user, submission).filter(**asked))
+        unfinished = access.unfinished_reports(request.user, submission)
+        jobs = [job for job in unfinished if asked.get("release") in (None, job.against_id)]
         reports = access.reports(request.user).filter(submission=submission, **asked)
         if not asked and (official := submission.round.gold_standard):
             reports = reports.filter(release=official)

@@ -113,11 +113,11 @@ class Leaderboard:
 
     def unranked(self, limit: int | None = None) -> list[Row]:
         """The runs that count and have no rank: copies, and those whose scoring is under way or failed."""
-        jobs = self.release.jobs.filter(kind=Job.Kind.SCORE, parent=None, submission__round=self.round)
-        jobs = jobs.filter(state__in=(*Job.UNFINISHED, Job.State.FAILED), submission__counts=True)
+        jobs = self.release.jobs.of_kind("score").filter(parent=None).exclude(state=Job.State.DONE)
+        jobs = jobs.filter(subject_id__in=self.round.submissions.filter(counts=True).values("pk"))
         statuses = {
             run: "server fault" if state == Job.State.FAILED else "being scored"
-            for run, state in jobs.values_list("submission", "state")[:limit]
+            for run, state in jobs.values_list("subject_id", "state")[:limit]
         }
         copies = self.round.submissions.counting().filter(is_copy=True).values_list("pk", flat=True)
         statuses |= dict.fromkeys(copies[:limit], "copy of the answers")

@@ -30,7 +30,7 @@ def rescore(round: Round, *, by: User | None, confirmed: Confirmation = None) ->
     standard = gold and gold.standard
     effects = [f"{run} is nearly a copy of the reference, and loses its rank." for run in copied]
     if gold and standard:
-        if standard.jobs.filter(kind=Job.Kind.SCORE).exclude(state=Job.State.DONE).exists():
+        if standard.jobs.of_kind("score").exclude(state=Job.State.DONE).exists():
             message = "Some runs have no score against the new gold yet. Try again when they have."
             raise Refused(message, "work-under-way")
         effects += rescoring_effects.effects(round, gold, standard)

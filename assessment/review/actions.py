@@ -11,7 +11,7 @@ from assessment.common import log
 from assessment.common.plans import Confirmation, require_confirmation
 from assessment.jobs import tasks
 from assessment.jobs.queueing import enqueue_once
-from assessment.models import Hold, Job, Release, Review, Reviewer, Round, User
+from assessment.models import Hold, Release, Review, Reviewer, Round, User
 from assessment.refusals import Refused
 from assessment.visibility import access
 from harmonizer.core.problems import quoted
@@ -44,7 +44,7 @@ def ask_from(release: Release, *, overlap: int | None = None, by: User | None) -
         review.questions.filter(answers=None, holds=None).delete()
         log.record(by, review.round, f"Drew the questions for experts from {build.title.lower()}.")
     review.save()
-    enqueue_once(Job.Kind.ASK, review)
+    enqueue_once("ask", review)
     tasks.dispatch()
     return review
 
@@ -58,7 +58,7 @@ def set_audit_size(round: Round, sentences: int, *, by: User | None) -> Review:
         review.save(update_fields=["audit_size"])
         log.record(by, review.round, f"Set the audit to {sentences:,} sentences.")
         if sentences > review.sentences.count():
-            enqueue_once(Job.Kind.SAMPLE, review)
+            enqueue_once("sample", review)
             tasks.dispatch()
     return review
 

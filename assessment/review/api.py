@@ -18,7 +18,7 @@ from assessment.common.api import IsOrganiser, checked, post_action
 from assessment.common.links import site_url
 from assessment.common.pages import user_of
 from assessment.common.serializers import RefusalSerializer
-from assessment.models import Answer, AuditSentence, Job, Question, Review, Reviewer, Round, User
+from assessment.models import Answer, AuditSentence, Question, Review, Reviewer, Round, User
 from assessment.models.loading import open_document
 from assessment.refusals import Refused
 from assessment.review import actions, answers, audit_sentences, serializers
@@ -30,8 +30,8 @@ from harmonizer.core.problems import quoted
 _FINISHED_SHOWN = 10
 
 
-def _is_under_way(round: Round, kind: Job.Kind) -> bool:
-    return Job.objects.filter(review__round=round, kind=kind, state__in=Job.UNFINISHED).exists()
+def _is_under_way(round: Round, kind: str) -> bool:
+    return round.jobs.of_kind(kind).unfinished().exists()
 
 
 def _queue(round: Round, user: User, questions: list[Question]) -> Response:
@@ -42,7 +42,7 @@ def _queue(round: Round, user: User, questions: list[Question]) -> Response:
         "last_answer": last and last.pk,
         "last_verdicts": last.verdicts if last else [],
         "last_answered_at": last and last.created_at,
-        "is_ranking": _is_under_way(round, Job.Kind.ASK),
+        "is_ranking": _is_under_way(round, "ask"),
     }
     return Response(serializers.QueueSerializer(found).data)
 
@@ -154,7 +154,7 @@ class Reviews(viewsets.GenericViewSet[Round]):
             "finished": list(done.filter(user=user).order_by("-done_at")[:_FINISHED_SHOWN])[::-1],
             "audited": done.count(),
             "audit_size": review.audit_size,
-            "is_drawing": _is_under_way(round, Job.Kind.SAMPLE),
+            "is_drawing": _is_under_way(round, "sample"),
         }
         return Response(serializers.AuditTurnSerializer(found).data)
 

@@ -1,9 +1,21 @@
+"""The work that a round still has to do after a change, whichever feature does it.
+
+These functions add only the jobs that are lacking. Their caller holds the round's lock.
+"""
+
 from django.conf import settings
 from django.utils import timezone
 
-from assessment.jobs.queueing import enqueue, enqueue_validation
-from assessment.models import Job, Release, Round, Submission, Upload
+from assessment.jobs.queueing import enqueue
+from assessment.models import Corpus, Job, Release, Round, Submission, Upload
+from assessment.models.jobs import JobQuerySet
 from assessment.visibility import access
+
+
+def jobs_of(round: Round) -> JobQuerySet:
+    """With those that score later rounds against its releases, and those of its corpus."""
+    on_releases = Job.objects.about(Release.with_gold.filter(round=round))
+    return Job.objects.filter(round=round) | on_releases | Corpus(pk=round.corpus_id).jobs
 
 
 def enqueue_missing_checks(round: Round) -> None:
@@ -12,24 +24,26 @@ def enqueue_missing_checks(round: Round) -> None:
         return
     _enqueue_handout_check(round)
     pending = round.gold.filter(state=Upload.State.PENDING)
+    started = round.jobs.of_kind("gold").values("subject_id")
     if round.takes_groups_from_gold and (first := pending.first()):
         # Each file can change the groups, so they are read one at a time, and seed runs wait for the last.
-        if not pending.filter(jobs__kind=Job.Kind.GOLD).exists():
-            enqueue(Job.Kind.GOLD, gold=first)
+        if not pending.filter(pk__in=started).exists():
+            enqueue("gold", first)
         return
     if not round.groups.strip():
         return
-    for gold in pending.filter(jobs=None):
-        enqueue(Job.Kind.GOLD, gold=gold)
-    for submission in round.submissions.filter(state=Upload.State.PENDING, jobs=None):
-        enqueue_validation(submission)
+    for gold in pending.exclude(pk__in=started):
+        enqueue("gold", gold)
+    started = round.jobs.of_kind("validate").values("subject_id")
+    for submission in round.submissions.filter(state=Upload.State.PENDING).exclude(pk__in=started):
+        enqueue("validate", submission)
 
 
 def _enqueue_handout_check(round: Round) -> None:
-    checks = round.corpus.jobs.filter(kind=Job.Kind.HANDOUTS, options__round=round.pk)
+    checks = round.corpus.jobs.of_kind("handouts").filter(options__round=round.pk)
     is_awaited = checks.filter(state__in=(Job.State.QUEUED, Job.State.FAILED))
     if round.handouts.filter(keys_sha256="").exists() and not is_awaited.exists():
-        enqueue(Job.Kind.HANDOUTS, corpus=round.corpus, options={"round": round.pk})
+        enqueue("handouts", round.corpus, round=round.pk)
 
 
 def enqueue_missing_scores(round: Round, only: Submission | None = None) -> None:
@@ -45,10 +59,9 @@ def enqueue_missing_scores(round: Round, only: Submission | None = None) -> None
             release, runs.counting().filter(**{"team__is_seed": True} if release.is_seed else {})
         )
     for release, chosen in wanted.items():
-        started = release.jobs.filter(kind=Job.Kind.SCORE, parent=None).values("submission")
+        started = release.jobs.of_kind("score").filter(parent=None).values("subject_id")
         for submission in chosen.exclude(pk__in=started):
-            shards = len(round.corpus.stored["shards"])
-            enqueue(Job.Kind.SCORE, shards=shards, submission=submission, release=release, in_bulk=not only)
+            enqueue("score", submission, against=release, in_bulk=not only)
 
 
 def announce_reports(round: Round) -> None:
@@ -56,5 +69,5 @@ def announce_reports(round: Round) -> None:
     new = access.reports_for_teams().filter(submission__round=round, shown_at=None)
     if settings.SENDS_MAIL:
         for run, release in new.filter(submission__counts=True).values_list("submission", "release"):
-            enqueue(Job.Kind.NOTICE, submission_id=run, release_id=release)
+            enqueue("notice", Submission(pk=run, round=round), against=Release(pk=release))
     new.update(shown_at=timezone.now())

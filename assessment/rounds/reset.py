@@ -2,10 +2,9 @@
 
 from collections.abc import Collection
 
-from django.db.models import QuerySet
-
-from assessment.jobs.queueing import jobs_of
 from assessment.models import Job, Release, Report, Round, Upload
+from assessment.models.jobs import JobQuerySet
+from assessment.rounds.follow_up import jobs_of
 from assessment.rounds.gold_standards import delete_gold_standards
 
 UNREAD = {
@@ -17,13 +16,13 @@ UNREAD = {
 }
 
 
-def own_jobs(round: Round) -> QuerySet[Job]:
-    return jobs_of(round).filter(corpus=None)
+def _jobs_apart_from_corpus(round: Round) -> JobQuerySet:
+    return jobs_of(round).exclude(round=None)
 
 
 def locked_with_jobs(round: Round) -> Round:
     """For steps that delete jobs. A worker locks its job and then the round, so we keep to that order."""
-    unfinished = own_jobs(round).filter(state__in=Job.UNFINISHED).values("pk")
+    unfinished = _jobs_apart_from_corpus(round).unfinished().values("pk")
     list(Job.objects.select_for_update().filter(pk__in=unfinished).order_by("id").values_list("pk"))
     return round.locked()
 
@@ -37,7 +36,7 @@ def delete_releases(round: Round, releases: Collection[Release]) -> None:
 
 
 def forget_scores(round: Round) -> None:
-    own_jobs(round).filter(kind__in=(Job.Kind.SCORE, Job.Kind.RANK_TEST)).delete()
+    _jobs_apart_from_corpus(round).of_kind("score", "rank-test").delete()
     Report.objects.filter(submission__round=round).delete()
 
 
@@ -47,11 +46,11 @@ def forget_runs(round: Round) -> None:
     delete_gold_standards(round)
     forget_scores(round)
     round.analyses.all().delete()
-    own_jobs(round).filter(gold=None).delete()
+    _jobs_apart_from_corpus(round).exclude(pk__in=Job.objects.about(round.gold.all())).delete()
     round.submissions.update(counts=False, displaced_by=None, **UNREAD)
 
 
 def forget_gold(round: Round, **which: object) -> None:
     files = round.gold.filter(**which)
-    Job.objects.filter(gold__in=files).delete()
+    Job.objects.about(files).delete()
     files.update(**UNREAD)

@@ -15,7 +15,7 @@ from assessment.common import log
 from assessment.jobs import tasks
 from assessment.jobs.queueing import enqueue
 from assessment.models import Corpus, Gold, Job, Round, Submission, Team, Upload, User
-from assessment.models.records import EditionFile, JobOptions
+from assessment.models.records import EditionFile
 from assessment.refusals import Refused
 from assessment.rounds.follow_up import enqueue_missing_checks
 from assessment.storage import store
@@ -77,7 +77,7 @@ def add_corpus(corpus: Corpus, *, by: User | None) -> Corpus:
     if earlier := _sent_before(Corpus.objects.filter(language=corpus.language, is_exact=True), corpus):
         return earlier
     corpus.save()
-    enqueue(Job.Kind.CORPUS, corpus=corpus)
+    enqueue("corpus", corpus)
     log.record(by, None, f"Loaded the corpus {quoted(corpus.name)} (SHA-256 {corpus.sha256}).")
     tasks.dispatch()
     return corpus
@@ -133,8 +133,8 @@ def add_baseline(round: Round, *, by: User | None) -> None:
             "The baseline learns from gold. Add training gold to the round first.", "no-training-gold"
         )
     gold = max(training, key=lambda gold: sum(gold.stored["counts"].values()))
-    if not gold.jobs.filter(kind=Job.Kind.BASELINE, state__in=Job.UNFINISHED).exists():
-        enqueue(Job.Kind.BASELINE, gold=gold)
+    if not gold.jobs.of_kind("baseline").unfinished().exists():
+        enqueue("baseline", gold)
         log.record(by, round, f"Started the baseline, on {quoted(gold.name)}.")
         tasks.dispatch()
 
@@ -149,8 +149,8 @@ def corpus_file(corpus: Corpus, format: str) -> EditionFile:
         return file
     with transaction.atomic():
         Corpus.objects.select_for_update(no_key=True).get(pk=corpus.pk)
-        if not (job := corpus.jobs.filter(kind=Job.Kind.CONVERT, options__format=format).first()):
-            job = Job.objects.create(kind=Job.Kind.CONVERT, corpus=corpus, options=JobOptions(format=format))
+        if not (job := corpus.jobs.of_kind("convert").filter(options__format=format).first()):
+            job = enqueue("convert", corpus, format=format)
             tasks.dispatch()
     if job.state == Job.State.FAILED:
         raise Refused("A fault of ours stopped this file. An organiser can retry it.", "server-fault")

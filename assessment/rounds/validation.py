@@ -1,4 +1,4 @@
-"""The job that loads a corpus, and how a round reads its other files."""
+"""How a round reads an uploaded file: with its groups, its stop words and its corpus."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -18,11 +18,11 @@ def reading_rules(round: Round, *, only_groups: Sequence[str] = (), format: str 
     """The options with which the library reads a file for this round."""
     groups, read_as = round.semantic_groups, ReadAs.parse(format)
     # A draft's groups may have changed since the uploader chose among them.
-    own = {label: group for label, group in read_as.labels.items() if group in groups.names}
-    if own or (only_groups and set(only_groups) != set(groups.names)):
-        default = own.pop(NO_LABEL, round.default_group)
+    chosen = {label: group for label, group in read_as.labels.items() if group in groups.names}
+    if chosen or (only_groups and set(only_groups) != set(groups.names)):
+        default = chosen.pop(NO_LABEL, round.default_group)
         # The round's other groups stay known, so that the receipt does not call their labels unknown.
-        labels = {name: name for name in groups.names} | own | groups.settings["labels"]
+        labels = {name: name for name in groups.names} | chosen | groups.settings["labels"]
         groups = harmonizer.SemanticGroups(
             only_groups or groups.names, labels=labels, default=default or None, as_spelt=round.keeps_spelling
         )

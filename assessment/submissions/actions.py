@@ -7,7 +7,7 @@ from django.core.files import File
 from django.db import transaction
 
 from assessment.jobs import tasks
-from assessment.jobs.queueing import enqueue_validation
+from assessment.jobs.queueing import enqueue
 from assessment.models import Round, Submission, Transfer, Upload, User
 from assessment.refusals import Refused
 from assessment.rounds.uploads import Received, described, file_name, on_disk
@@ -86,7 +86,7 @@ def _enter(submission: Submission, round: Round, transfer: Transfer) -> Submissi
             runs.count(round, earlier, instead_of=counting.rivals(round, earlier))
         return earlier
     submission.save()
-    enqueue_validation(submission)
+    enqueue("validate", submission)
     return submission
 
 

@@ -5,8 +5,15 @@ from typing import Any
 
 import numpy as np
 
-from assessment.jobs.queueing import Commit, update, updating
-from assessment.models import ResumableUpload, Round, Submission, Upload
+from assessment.jobs.heartbeat import overdue_before
+from assessment.jobs.queueing import (
+    task_count,
+    task_results,
+    update,
+    updating,
+)
+from assessment.models import Job, ResumableUpload, Round, Submission, Upload, Worker
+from assessment.models.jobs import Commit, JobKind, Tasks
 from assessment.models.loading import open_annotations, open_corpus
 from assessment.rounds.follow_up import enqueue_missing_scores
 from assessment.rounds.validation import reading_rules, validation_of
@@ -19,7 +26,7 @@ from harmonizer.core.records import AnnotationsRecord, ProblemRecord, ReceiptRec
 from harmonizer.io.concept_lists import read_concept_ids
 from harmonizer.metrics.shared.metric import METRICS
 from harmonizer.pipeline.steps import run_locally
-from harmonizer.pipeline.validate import Validation
+from harmonizer.pipeline.validate import Validation, parts_for
 
 
 def _concept_checks(round: Round) -> dict[str, Any]:
@@ -34,21 +41,47 @@ def _concept_checks(round: Round) -> dict[str, Any]:
     return checks
 
 
-def _validation(submission: Submission, parts: int, progress: Progress) -> AbstractContextManager[Validation]:
+def _validation(
+    submission: Submission, pieces: int, progress: Progress
+) -> AbstractContextManager[Validation]:
     rules = reading_rules(submission.round, only_groups=submission.groups, format=submission.format)
-    rules |= {"unlisted": submission.unlisted or None, "parts": parts, **_concept_checks(submission.round)}
+    rules |= {"unlisted": submission.unlisted or None, "parts": pieces, **_concept_checks(submission.round)}
     return validation_of(submission.round, submission.sha256, rules, progress)
 
 
-def read_part(submission: Submission, index: int, parts: int, progress: Progress) -> ValidationPart:
-    with _validation(submission, parts, progress) as validation:
-        return validation.work(index)
+def _count_pieces(submission: Submission) -> int:
+    """A large file is read in pieces, one for each worker that is alive."""
+    workers = Worker.objects.filter(role=Worker.SHORT, seen_at__gte=overdue_before())
+    pieces = parts_for(submission.size, workers.count())
+    return pieces if pieces > 1 else 0
 
 
-def validate_submission(submission: Submission, parts: list[ValidationPart], progress: Progress) -> Commit:
-    """Without `parts` that other jobs have read, it reads the file itself."""
-    with _validation(submission, len(parts) or 1, progress) as validation:
-        record, receipt = validation.combine(parts) if parts else run_locally(validation)
+def _read_piece(task: Job, submission: Submission) -> ValidationPart:
+    with _validation(submission, task_count(task), task.note_progress) as validation:
+        return validation.work(task.number or 0)
+
+
+def return_slot(job: Job) -> None:
+    """For a run that our fault left without a report. For good: the team may spend it before a retry."""
+    Submission.objects.filter(pk=job.subject_id, reports=None).update(slot_returned=True)
+
+
+@JobKind(
+    "validate",
+    "Validate a submission",
+    Submission,
+    queue=Worker.SHORT,
+    tasks=Tasks(_count_pieces, _read_piece),
+    ordered_by_subject=True,
+    shows_outcome=True,
+    rejects_bad_input=True,
+    on_failure=return_slot,
+)
+def validate_submission(job: Job, submission: Submission) -> Commit:
+    """Without pieces that tasks have read, it reads the file itself."""
+    pieces = list(task_results(job))
+    with _validation(submission, len(pieces) or 1, job.note_progress) as validation:
+        record, receipt = validation.combine(pieces) if pieces else run_locally(validation)
     if problems := _reasons_for_zero(submission, record, receipt):
         # Accepted, it would use a slot and take the place of a good run.
         return updating(submission, state=Upload.State.REJECTED, problems=problems, receipt=receipt)

@@ -4,7 +4,7 @@ from django.db import transaction
 
 from assessment.gold.actions import copy_of, read_again
 from assessment.jobs import tasks
-from assessment.jobs.queueing import enqueue_validation
+from assessment.jobs.queueing import enqueue
 from assessment.models import Gold, Submission, Upload, User
 from assessment.models.read_as import ReadAs
 from assessment.refusals import Refused
@@ -48,7 +48,7 @@ def check_run_again(run: Submission, read_as: ReadAs, *, by: User) -> Submission
     if refusal := Admission(round, run.team).refusal:
         raise refusal
     new.save()
-    enqueue_validation(new)
+    enqueue("validate", new)
     tasks.dispatch()
     return new
 

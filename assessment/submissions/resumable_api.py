@@ -169,7 +169,7 @@ class Uploads(viewsets.GenericViewSet[ResumableUpload]):
             raise _beyond_the_end()
         meter = resumable.resume(upload, user_of(self.request), arrival_of(request))
         if "Upload-Metadata" in request.headers:
-            resumable.describe(upload, _metadata(request))
+            resumable.replace_metadata(upload, _metadata(request))
         with excusing_outages(upload), store.scratch() as folder:
             while _receive(request._request, folder / "chunk", upload, meter):
                 resumable.append(upload, folder / "chunk")

@@ -16,6 +16,7 @@ from assessment.common.downloads import download
 from assessment.common.pages import showing_outcome, shown_round, user_of, whole_number
 from assessment.jobs import health
 from assessment.models import Job, Upload
+from assessment.models.jobs import with_subjects
 from assessment.models.read_as import ReadAs
 from assessment.submissions import counting, resumable, runs
 from assessment.submissions.admission import team_of
@@ -27,7 +28,9 @@ from assessment.visibility import access
 def submission_page(request: HttpRequest, pk: int) -> HttpResponse:
     submission = get_object_or_404(access.submissions(request.user), pk=pk)
     # Jobs before reports: one that ends in between then shows twice for a moment, and is never missed.
-    scoring = [] if submission.withdrawn_at else list(access.unfinished_reports(request.user, submission))
+    scoring = (
+        [] if submission.withdrawn_at else with_subjects(access.unfinished_reports(request.user, submission))
+    )
     is_own = access.own_submissions(request.user).filter(pk=pk).exists()
     reports = access.reports(request.user).in_brief()
     rivals = [] if submission.counts else counting.rivals(submission.round, submission)
@@ -37,7 +40,7 @@ def submission_page(request: HttpRequest, pk: int) -> HttpResponse:
         "submission": submission,
         "round": submission.round,
         "scoring": scoring,
-        "jobs": health.under_way(submission.jobs.filter(kind=Job.Kind.VALIDATE)),
+        "jobs": health.under_way(submission.jobs.of_kind("validate")),
         "reports": list(reports.filter(submission=submission)),
         "displaced": submission.displaced.filter(withdrawn_at=None).prefetch_related(
             Prefetch("reports", reports, to_attr="shown_reports")

@@ -220,8 +220,8 @@ def may_see_examples(user: AnyUser, report: Report) -> bool:
 def unfinished_reports(user: AnyUser, submission: Submission) -> QuerySet[Job]:
     """The scoring jobs that are under way or have failed."""
     shown = rankings(user, submission.round).values("pk")
-    found = submission.jobs.filter(kind=Job.Kind.SCORE, parent=None, release__in=shown)
-    return found.exclude(state=Job.State.DONE).select_related("release__round")
+    found = submission.jobs.of_kind("score").filter(parent=None, against_id__in=shown)
+    return found.exclude(state=Job.State.DONE)
 
 
 def rankings(user: AnyUser, round: Round) -> QuerySet[Release]:

@@ -6,8 +6,12 @@ from functools import partial
 from typing import Any
 
 import harmonizer
-from assessment.jobs.queueing import Commit, update
-from assessment.models import Gold, Round
+from assessment.jobs.queueing import (
+    reject,
+    update,
+)
+from assessment.models import Gold, Job, Round, Worker
+from assessment.models.jobs import Commit, JobKind
 from assessment.models.loading import open_annotations, open_corpus
 from assessment.models.read_as import ReadAs
 from assessment.rounds import reset
@@ -27,9 +31,10 @@ ACCEPTED = Gold.State.ACCEPTED
 _MISSING = "missing-documents"
 
 
-def load_gold(gold: Gold, progress: Progress) -> Commit:
+@JobKind("gold", "Load gold", Gold, queue=Worker.SHORT, shows_outcome=True, rejects_bad_input=True)
+def load_gold(job: Job, gold: Gold) -> Commit:
     try:
-        taken, read_too = _read_with_others(gold, progress)
+        taken, read_too = _read_with_others(gold, job.note_progress)
     except InputError as error:
         return partial(_reject, gold, error)
 
@@ -54,8 +59,7 @@ def load_gold(gold: Gold, progress: Progress) -> Commit:
 
 def _reject(gold: Gold, error: InputError) -> None:
     """With any receipt, so that the organiser can be asked about the labels."""
-    found = {"problems": [problem.as_dict() for problem in error.problems], "receipt": gold.receipt}
-    update(gold, state=Gold.State.REJECTED, unlisted_problems=error.unlisted, **found)
+    reject(gold, error, receipt=gold.receipt)
     enqueue_missing_checks(gold.round.locked())
 
 
@@ -63,17 +67,17 @@ def _read_with_others(gold: Gold, progress: Progress) -> tuple[dict[str, Any], l
     """The settings that the round takes from its gold, if it does, and the other files read with them."""
     round = gold.round
     taken = _groups_of([gold], round) if round.takes_groups_from_gold else {}
-    _read(gold, _with(round, taken), progress)
+    _read(gold, _with_settings(round, taken), progress)
     if not gold.stored["counts"]:
         raise refusal("empty-gold", "The file has no mentions in the round's groups.")
     if others := _beside(gold, round) if taken else []:
         taken = _groups_of([gold, *others], round)
         for file in (gold, *others):
-            _read(file, _with(round, taken), progress)
+            _read(file, _with_settings(round, taken), progress)
     return taken, others
 
 
-def _with(round: Round, settings: dict[str, Any]) -> Round:
+def _with_settings(round: Round, settings: dict[str, Any]) -> Round:
     changed = copy(round)
     vars(changed).update(settings)
     return changed
@@ -83,7 +87,7 @@ def _read(gold: Gold, round: Round, progress: Progress) -> None:
     """Fills in the row in hand."""
     rules = reading_rules(round, format=gold.format)
     gold.stored, gold.receipt = read_and_store(round, gold.sha256, rules, progress)
-    # Gold may cover any part of the corpus, so that is no warning.
+    # Gold may cover any of the documents, so that is no warning.
     gold.receipt["warning_counts"].pop(_MISSING, None)
     gold.receipt["warnings"] = [found for found in gold.receipt["warnings"] if found["code"] != _MISSING]
     if not gold.documents:

@@ -1,12 +1,11 @@
 """The job that trains a tagger on training gold, and enters its output as a seed run."""
 
 import harmonizer
-from assessment.jobs.queueing import Commit
-from assessment.models import Gold, Round, Submission, Team
+from assessment.models import Gold, Job, Round, Submission, Team, Worker
+from assessment.models.jobs import Commit, JobKind
 from assessment.models.loading import open_annotations, open_corpus
 from assessment.rounds.follow_up import enqueue_missing_checks
 from assessment.storage import store
-from harmonizer.core.corpus import Progress
 
 _FILE_NAME = "baseline.jsonl.gz"
 
@@ -20,8 +19,9 @@ def _system() -> Team:
     return team or Team.objects.create(name=name, is_seed=True)
 
 
-def run_baseline(gold: Gold, progress: Progress) -> Commit:
-    corpus = open_corpus(gold.round.corpus)
+@JobKind("baseline", "Train and run the baseline", Gold, queue=Worker.LONG)
+def run_baseline(job: Job, gold: Gold) -> Commit:
+    corpus, progress = open_corpus(gold.round.corpus), job.note_progress
     baseline = harmonizer.train_baseline(open_annotations(gold.stored, corpus), progress=progress)
     with store.scratch() as folder:
         harmonizer.write(baseline.tag(corpus, progress=progress), folder / _FILE_NAME)

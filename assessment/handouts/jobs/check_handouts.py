@@ -1,7 +1,7 @@
 """The job that finds out which documents the files that a round hands out annotate."""
 
-from assessment.jobs.queueing import Commit
-from assessment.models import Corpus, Handout
+from assessment.models import Corpus, Handout, Job, Worker
+from assessment.models.jobs import Commit, JobKind
 from assessment.models.loading import open_corpus
 from assessment.storage import store
 from assessment.visibility.hiding import document_keys
@@ -15,8 +15,9 @@ def _keys_of(digest: str, corpus: Corpus) -> str:
         return keys.save()
 
 
-def check_handouts(round_id: int, corpus: Corpus) -> Commit:
-    unchecked = Handout.objects.filter(round=round_id, round__corpus=corpus, keys_sha256="")
+@JobKind("handouts", "Look for annotations in files to hand out", Corpus, queue=Worker.SHORT)
+def check_handouts(job: Job, corpus: Corpus) -> Commit:
+    unchecked = Handout.objects.filter(round=job.options["round"], round__corpus=corpus, keys_sha256="")
     found = {handout.pk: _keys_of(handout.sha256, corpus) for handout in unchecked}
 
     def commit() -> None:

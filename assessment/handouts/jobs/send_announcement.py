@@ -1,12 +1,15 @@
+"""The job that mails an announcement to the teams."""
+
 from django.conf import settings
 from django.core.mail import send_mass_mail
 from django.db.models import Q
 
-from assessment.jobs.queueing import Commit
-from assessment.models import Announcement, Entry, Submission, User
+from assessment.models import Announcement, Entry, Job, Submission, User, Worker
+from assessment.models.jobs import Commit, JobKind
 
 
-def send_announcement(announcement: Announcement) -> Commit:
+@JobKind("announce", "Mail an announcement", Announcement, queue=Worker.MEDIUM)
+def send_announcement(job: Job, announcement: Announcement) -> Commit:
     """To the teams that have uploaded or been approved, in the round or elsewhere in its challenge."""
     round = announcement.round
     entries = Entry.objects.filter(round__in=round.siblings)

@@ -1,12 +1,18 @@
 """The jobs that build a silver standard: screen and train, build each shard, assemble."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
 import harmonizer
-from assessment.jobs.queueing import Commit, enqueue_build, update
-from assessment.models import Gold, Release
+from assessment.jobs.queueing import (
+    enqueue,
+    shards_of,
+    task_results,
+    update,
+)
+from assessment.models import Gold, Job, Release, Worker
+from assessment.models.jobs import Commit, JobKind, Tasks
 from assessment.models.loading import has_learnt_from, open_annotations, open_corpus, open_model, open_runs
 from assessment.models.verdicts import open_answers, open_lessons, store_answers, store_lessons
 from assessment.releases.jobs.write_editions import (
@@ -21,7 +27,6 @@ from assessment.rounds.follow_up import enqueue_missing_scores
 from assessment.storage import store
 from assessment.visibility.gold import gold_in_use
 from harmonizer.analyses.shared.warnings import worse_than_a_run
-from harmonizer.core.corpus import Progress
 from harmonizer.core.problems import quoted
 from harmonizer.core.runs import voters
 from harmonizer.io.stored import save_annotations
@@ -34,7 +39,7 @@ from harmonizer.review.reviewed import Learning
 
 
 def build_of(release: Release, files: store.Files) -> Build:
-    """Each shard's part also holds its share of the downloads, written while its text is at hand."""
+    """Each shard's result also holds its share of the downloads, written while its text is at hand."""
     corpus = open_corpus(release.round.corpus)
     runs, answers, lessons = open_runs(release.runs, corpus, release.equivalents), None, None
     if release.answers:
@@ -51,13 +56,21 @@ def build_of(release: Release, files: store.Files) -> Build:
     )
 
 
-def train(release: Release, progress: Progress) -> Commit:
+@JobKind(
+    "train",
+    "Screen the runs, and learn a method's weights or model",
+    Release,
+    queue=Worker.LONG,
+    shows_outcome=True,
+    rejects_bad_input=True,
+)
+def train(job: Job, release: Release) -> Commit:
     """Who votes, and what is learnt from the round and from experts' answers, before the shards fan out."""
     corpus, method = open_corpus(release.round.corpus), METHODS.create(release.method, **release.options)
     gold = [open_annotations(record, corpus, release.equivalents) for record in release.training_gold]
     runs, words = open_runs(release.runs, corpus, release.equivalents), release.round.trimmed_words
-    runs = screened(runs, stop_words=words, progress=progress)
-    model = prepare(runs, method, gold=gold, stop_words=words, progress=progress)
+    runs = screened(runs, stop_words=words, progress=job.note_progress)
+    model = prepare(runs, method, gold=gold, stop_words=words, progress=job.note_progress)
     outcomes = {(run.team, run.name): run.screened and run.screened._asdict() for run in runs}
     listed = [{**run, "screening": outcomes[run["team"], run["name"]]} for run in release.runs]
     learnt: dict[str, Any] = {"runs": listed}
@@ -69,38 +82,49 @@ def train(release: Release, progress: Progress) -> Commit:
         learnt["options"] = model.settings
     if release.answers:
         stored = store_answers(release, corpus)
-        lessons = run_locally(Learning(runs, model, open_answers(stored, corpus), stop_words=words), progress)
+        lessons = run_locally(
+            Learning(runs, model, open_answers(stored, corpus), stop_words=words), job.note_progress
+        )
         learnt["answers"] = {**stored, "lessons": store_lessons(lessons)}
 
     def commit() -> None:
         update(release, **learnt)
-        enqueue_build(release)
+        enqueue("build", release)
 
     return commit
 
 
-def build_shards(release: Release, indices: range) -> Any:
+def _build_shards(task: Job, release: Release) -> Any:
+    indices = shards_of(task, release.round.corpus.shard_count)
     with store.staged() as files:
         return {"shards": list(map(build_of(release, files).work, indices))}
 
 
-def assemble(release: Release, results: Iterable[Any]) -> Commit:
-    # A part that an earlier version finished is the result of a single shard.
-    parts = [part for result in results for part in result.get("shards", [result])]
-    return finish(release, build_of(release, store.Files()).combine(parts), parts)
+@JobKind(
+    "build",
+    "Build a silver standard",
+    Release,
+    queue=Worker.LONG,
+    tasks=Tasks(lambda release: release.round.corpus.shard_count, _build_shards),
+    shows_outcome=True,
+)
+def assemble(job: Job, release: Release) -> Commit:
+    # A task that an earlier version finished has the result of a single shard.
+    shards = [shard for result in task_results(job) for shard in result.get("shards", [result])]
+    return finish(release, build_of(release, store.Files()).combine(shards), shards)
 
 
 def finish(
     release: Release,
     silver: harmonizer.SilverStandard,
-    parts: Sequence[Any] = (),
+    shards: Sequence[Any] = (),
     *,
     notes: Sequence[str] = (),
 ) -> Commit:
     words, groups = release.round.trimmed_words, tuple(silver.annotations.counts)
     recorded = replace(silver.annotations, trimmed_words=frozenset(words), scored_groups=groups)
     # Here and not in a later job, so that a release is never listed without its downloads.
-    editions = missing_editions(release, recorded, parts)
+    editions = missing_editions(release, recorded, shards)
     download = editions[len(recorded.corpus)]["files"]["iexml"]
     # Known by its file's digest, a release signs a report as a downloaded copy would.
     annotations = replace(recorded, digest=download["sha256"])
@@ -124,7 +148,7 @@ def finish(
         round = release.round.locked()
         update(release, **built)
         save_editions(release, editions)
-        discard_pieces(parts)
+        discard_pieces(shards)
         enqueue_missing_editions(round.corpus)
         enqueue_missing_scores(round)
         enqueue_estimate(round)
@@ -157,9 +181,9 @@ def _worse_than_a_run(
 ) -> list[str]:
     found, words = list[str](), release.round.trimmed_words
     for gold, truth in _unseen_test_gold(release, silver.corpus).items():
-        own, others = (
+        of_silver, of_runs = (
             harmonizer.gold_scores(layers, [truth], stop_words=words)["scores"]
             for layers in ({"": silver}, runs)
         )
-        found += [f"On {quoted(gold.name)}: {w['reason']}" for w in worse_than_a_run(own, others)]
+        found += [f"On {quoted(gold.name)}: {w['reason']}" for w in worse_than_a_run(of_silver, of_runs)]
     return found

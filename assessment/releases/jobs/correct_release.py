@@ -6,8 +6,8 @@ from functools import partial
 from typing import Any
 
 import harmonizer
-from assessment.jobs.queueing import Commit
-from assessment.models import Release
+from assessment.models import Job, Release, Worker
+from assessment.models.jobs import Commit, JobKind
 from assessment.models.loading import open_annotations, open_corpus
 from assessment.models.verdicts import amender, open_answers, store_answers
 from assessment.releases.jobs.build_release import finish
@@ -52,7 +52,15 @@ def corrected_spans(release: Release) -> Callable[[int], Spans]:
     return lambda index: amend(Shard(corpus, index), old.tables[index])
 
 
-def apply_corrections(release: Release) -> Commit:
+@JobKind(
+    "edit",
+    "Apply corrections to a silver standard",
+    Release,
+    queue=Worker.LONG,
+    shows_outcome=True,
+    rejects_bad_input=True,
+)
+def apply_corrections(job: Job, release: Release) -> Commit:
     corpus = open_corpus(release.round.corpus)
     if release.answers:
         release.answers = store_answers(release, corpus)

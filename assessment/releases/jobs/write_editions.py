@@ -1,10 +1,11 @@
-"""Writing a release's downloads: whole, and for each public part of its corpus."""
+"""The job that writes a release's downloads: whole, and without the documents that a round hides."""
 
 import json
 import secrets
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
+from itertools import chain
 from typing import Any, cast
 from zipfile import ZipFile, ZipInfo
 
@@ -12,7 +13,10 @@ import numpy as np
 from django.db import transaction
 
 import harmonizer
-from assessment.jobs.queueing import Commit, enqueue, update
+from assessment.jobs.queueing import (
+    enqueue,
+    update,
+)
 from assessment.models import (
     Corpus,
     Edition,
@@ -21,7 +25,9 @@ from assessment.models import (
     Release,
     Round,
     Submission,
+    Worker,
 )
+from assessment.models.jobs import Commit, JobKind
 from assessment.models.loading import open_annotations, open_corpus, open_runs
 from assessment.models.records import EditionFile
 from assessment.storage import store
@@ -57,10 +63,12 @@ class Pieces:
     def __init__(self, release: Release, corpus: harmonizer.Corpus, *, records_trimming: bool = True) -> None:
         self._release, self._corpus = release, corpus
         self.formats = {
-            key: cast(TextFormat, FORMATS.create(own.plugin)) for key, own in ALWAYS_WRITTEN.items()
+            key: cast(TextFormat, FORMATS.create(format.plugin)) for key, format in ALWAYS_WRITTEN.items()
         }
         if release.has_notes:
-            self.formats = {key: cast(TextFormat, own.with_notes()) for key, own in self.formats.items()}
+            self.formats = {
+                key: cast(TextFormat, format.with_notes()) for key, format in self.formats.items()
+            }
         if records_trimming:
             words = release.round.trimmed_words
             self.formats = {key: format.with_trimming(words) for key, format in self.formats.items()}
@@ -86,7 +94,7 @@ class Pieces:
         return written | {_DISPUTED: json.dumps(disputed(shard, spans, self.voters, self._runs)).encode()}
 
     def stored(self, shard: Shard, spans: Spans) -> dict[str, str]:
-        """The keys for a build's part. Its file is kept only until the release is put together.
+        """The keys for a shard's result. Its file is kept only until the release is put together.
 
         It has every document of the shard, and so is of use only if the release covers them all.
         """
@@ -99,25 +107,25 @@ class Pieces:
             return {_STORED: store.keep(folder / "pieces").sha256}
 
 
-def _loaded_pieces(part: Mapping[str, Any]) -> dict[str, bytes] | None:
+def _loaded_pieces(result: Mapping[str, Any]) -> dict[str, bytes] | None:
     """None if they are gone, as they may be after a prune or a restore."""
-    if _STORED not in part or (file := store.opened_if_there(part[_STORED])) is None:
+    if _STORED not in result or (file := store.opened_if_there(result[_STORED])) is None:
         return None
     with file, ZipFile(file) as archive:
         return {name: archive.read(name) for name in archive.namelist()}
 
 
-def discard_pieces(parts: Sequence[Mapping[str, Any]]) -> None:
+def discard_pieces(results: Sequence[Mapping[str, Any]]) -> None:
     def discard() -> None:
-        for part in parts:
-            if _STORED in part:
-                store.remove(part[_STORED])
+        for result in results:
+            if _STORED in result:
+                store.remove(result[_STORED])
 
     transaction.on_commit(discard, robust=True)
 
 
 def missing_editions(release: Release, silver: harmonizer.Annotations, built: Sequence[Any] = ()) -> Editions:
-    """`built` holds each whole shard's part, if the build has written them."""
+    """`built` holds each whole shard's result, if the build has written them."""
     # A release that was stored without a record of its trimming is handed out without one.
     pieces = Pieces(release, silver.corpus, records_trimming=silver.scored_groups is not None)
 
@@ -163,17 +171,21 @@ def save_editions(release: Release, editions: Editions) -> None:
         update(edition, **fields | {"files": fields["files"] | edition.files})
 
 
-def write_editions(release: Release) -> Commit:
+@JobKind("editions", "Write a release's downloads", Release, queue=Worker.MEDIUM)
+def write_editions(job: Job, release: Release) -> Commit:
+    """Those that are always written or else, with options, one that a user has asked for."""
+    if job.options:
+        return _write_format(release, job.options["documents"], job.options["format"], job.note_progress)
     editions = missing_editions(release, open_annotations(release.stored, open_corpus(release.round.corpus)))
     return lambda: save_editions(release, editions)
 
 
-def write_format(release: Release, documents: int, format: str, progress: Progress) -> Commit:
+def _write_format(release: Release, documents: int, format: str, progress: Progress) -> Commit:
     silver = open_annotations(release.stored, open_corpus(release.round.corpus))
-    chosen, part = DOWNLOAD_FORMATS[format], within(silver, range(documents))
+    chosen, public = DOWNLOAD_FORMATS[format], within(silver, range(documents))
     with store.scratch() as folder:
         path = folder / f"release{chosen.suffix}"
-        losses = harmonizer.write(part, path, format=chosen.plugin, text=chosen.has_text, progress=progress)
+        losses = harmonizer.write(public, path, format=chosen.plugin, text=chosen.has_text, progress=progress)
         sha256, size = store.keep(path)
     file: EditionFile = {"sha256": sha256, "size": size, "losses": losses, "suffix": chosen.suffix}
 
@@ -186,16 +198,14 @@ def write_format(release: Release, documents: int, format: str, progress: Progre
 
 
 def edition_sizes(corpus: Corpus) -> set[int]:
-    """The whole, and each public part that a round on these documents has or will have."""
+    """The whole, and each number of public documents that a round on these documents has or will have."""
     smaller = {"corpus__digest": corpus.digest, "public_documents__lt": corpus.documents}
-    own, others = (
-        model.objects.filter(**smaller).values_list("public_documents") for model in (Round, Overlap)
-    )
-    return {corpus.documents, *(size for (size,) in (*own, *others) if size is not None)}
+    sizes = (model.objects.filter(**smaller).values_list("public_documents") for model in (Round, Overlap))
+    return {corpus.documents, *(size for (size,) in chain(*sizes) if size is not None)}
 
 
 def enqueue_missing_editions(corpus: Corpus) -> None:
     sizes = edition_sizes(corpus)
     for release in Release.objects.filter(round__corpus__digest=corpus.digest, state=Release.State.BUILT):
         if not sizes <= set(release.editions.values_list("documents", flat=True)):
-            enqueue(Job.Kind.EDITIONS, release=release)
+            enqueue("editions", release)

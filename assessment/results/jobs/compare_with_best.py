@@ -2,8 +2,11 @@
 
 from django.db.models import QuerySet
 
-from assessment.jobs.queueing import Commit, enqueue
-from assessment.models import Job, Release, Round, Standing
+from assessment.jobs.queueing import (
+    enqueue,
+)
+from assessment.models import Job, Release, Round, Standing, Worker
+from assessment.models.jobs import Commit, JobKind
 from assessment.models.loading import open_annotations, open_corpus
 from assessment.visibility.gold import open_reference
 from harmonizer.metrics.shared.scores import ALL_GROUPS
@@ -21,18 +24,16 @@ def enqueue_rank_test(round: Round, release: Release) -> None:
     top = list(board.values_list("submission", flat=True)[:2])
     if len(top) < 2 or not board.exclude(tested_against=top[0]).exists():
         return
-    scoring = release.jobs.filter(kind=Job.Kind.SCORE, submission__round=round, state__in=Job.UNFINISHED)
-    waiting = (Job.State.QUEUED, Job.State.RUNNING, Job.State.FAILED)
-    tests = release.jobs.filter(kind=Job.Kind.RANK_TEST, options__round=round.pk, state__in=waiting)
+    scoring = release.jobs.of_kind("score").unfinished().filter(round=round)
+    tests = release.jobs.of_kind("rank-test").filter(options__round=round.pk).exclude(state=Job.State.DONE)
     if not (scoring.exists() or tests.exists()):
-        enqueue(Job.Kind.RANK_TEST, release=release, options={"round": round.pk})
+        enqueue("rank-test", release, round=round.pk)
 
 
-def compare_with_best(round_id: int, release: Release) -> Commit:
-    round, board = (
-        Round.objects.get(pk=round_id),
-        list(_board(round_id, release).select_related("submission")),
-    )
+@JobKind("rank-test", "Test the runs against the best", Release, queue=Worker.MEDIUM)
+def compare_with_best(job: Job, release: Release) -> Commit:
+    round = Round.objects.get(pk=job.options["round"])
+    board = list(_board(round.pk, release).select_related("submission"))
     if not board:
         return lambda: None
     best, corpus = board[0], open_corpus(round.corpus)

@@ -1,25 +1,28 @@
-"""The jobs that score a submission against a release: count each shard, then add up."""
+"""The job that scores a run against a release: its tasks count each shard, and it adds them up."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
-from assessment.jobs.queueing import Commit, shards_of, updating
-from assessment.models import Job, Release, Report, Standing, Submission
+from assessment.jobs.queueing import (
+    shards_of,
+    task_results,
+)
+from assessment.models import Job, Release, Report, Standing, Submission, Worker
+from assessment.models.jobs import Commit, JobKind, Tasks
 from assessment.models.loading import open_annotations, open_corpus
 from assessment.results import copies
 from assessment.results.jobs.compare_with_best import enqueue_rank_test
 from assessment.rounds.follow_up import announce_reports
+from assessment.submissions.jobs import return_slot
 from assessment.visibility import access
 from assessment.visibility.gold import open_reference
 from harmonizer.metrics.shared.metric import DEFAULT_METRICS
 from harmonizer.metrics.shared.scores import ALL_GROUPS
 from harmonizer.pipeline.report import QUOTED_DOCUMENTS, Reporting
 
-_MOST_RUNS_AT_ONCE = 16
-
 
 def _reporting(submission: Submission, release: Release, previous: Submission | None = None) -> Reporting:
-    """Only a silver standard's public part is quoted. Gold has its own rule for who sees examples."""
+    """Only a silver standard's public documents are quoted. Gold has its own rule for who sees examples."""
     round = submission.round
     corpus = open_corpus(round.corpus)
     public = min(round.public_documents or len(corpus), access.public_documents(round), QUOTED_DOCUMENTS)
@@ -35,34 +38,31 @@ def _reporting(submission: Submission, release: Release, previous: Submission | 
     )
 
 
-def companions(job: Job) -> list[int]:
-    """The waiting parts that score other runs on the same shards. Together they load those only once.
-
-    A part that has met a fault stays alone, so that one bad run cannot keep the others from their reports.
-    """
-    if job.kind != Job.Kind.SCORE or job.shard is None or not job.in_bulk or job.error or not job.submission:
-        return []
-    round = job.submission.round
-    alike = Job.objects.filter(
-        kind=job.kind, release=job.release_id, shard=job.shard, submission__round=round
-    )
-    waiting = alike.filter(state=Job.State.QUEUED, in_bulk=True, error="")[: _MOST_RUNS_AT_ONCE - 1]
-    shards = shards_of(job, round.corpus)
-    return [other.pk for other in waiting if shards_of(other, round.corpus) == shards]
+def _count_together(tasks: Sequence[Job]) -> Sequence[Any]:
+    """Several runs on the same shards, whose text and reference are then loaded only once."""
+    reports = [_reporting(task.subject, tasks[0].against) for task in tasks]
+    return Reporting.work_together(reports, shards_of(tasks[0], tasks[0].subject.round.corpus.shard_count))
 
 
-def score_parts(parts: Sequence[Job], release: Release) -> list[Commit]:
-    runs = [part.submission for part in parts if part.submission]
-    reports = [_reporting(run, release) for run in runs]
-    results = Reporting.work_together(reports, shards_of(parts[0], runs[0].round.corpus))
-    return [updating(part, result=result) for part, result in zip(parts, results, strict=True)]
-
-
-def add_up(submission: Submission, release: Release, parts: Iterable[Any]) -> Commit:
-    round = submission.round
+@JobKind(
+    "score",
+    "Score a submission",
+    Submission,
+    against=Release,
+    queue=Worker.SHORT,
+    tasks=Tasks(
+        count_shards=lambda run: run.round.corpus.shard_count,
+        run=lambda task, _: _count_together([task])[0],
+        run_together=_count_together,
+    ),
+    ordered_by_subject=True,
+    on_failure=return_slot,
+)
+def add_up(job: Job, submission: Submission) -> Commit:
+    round, release = submission.round, job.against
     earlier = round.submissions.usable().filter(team=submission.team_id, pk__lt=submission.pk)
     previous = earlier.filter(name=submission.name).first() or earlier.first()
-    found: dict[str, Any] = dict(_reporting(submission, release, previous).combine(parts))
+    found: dict[str, Any] = dict(_reporting(submission, release, previous).combine(task_results(job)))
     report = Report(submission=submission, release=release, **found)
     if previous:
         report.changes["previous"] = previous.pk

@@ -9,8 +9,11 @@ from django.contrib.auth.models import AnonymousUser
 from django.template.loader import render_to_string
 
 from assessment.common import charts
-from assessment.jobs.queueing import Commit, updating
-from assessment.models import Release, Round
+from assessment.jobs.queueing import (
+    updating,
+)
+from assessment.models import Job, Release, Round, Worker
+from assessment.models.jobs import Commit, JobKind
 from assessment.results import exports
 from assessment.results.leaderboard import Leaderboard
 from assessment.storage import store
@@ -46,7 +49,8 @@ def archived_release(round: Round) -> Release | None:
     return final or (round.gold_standard if round.state == Round.State.CLOSED else None)
 
 
-def write_archive(release: Release) -> Commit:
+@JobKind("archive", "Write a round's archive", Release, queue=Worker.MEDIUM)
+def write_archive(job: Job, release: Release) -> Commit:
     round, visitor = release.round, AnonymousUser()
     board, key = Leaderboard(round, round.gold_standard or release), _archive_key(round)
     stored: dict[str, str] = {}

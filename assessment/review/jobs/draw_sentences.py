@@ -1,17 +1,26 @@
-from assessment.jobs.queueing import Commit, enqueue_once, update
-from assessment.models import AuditSentence, Job, Review
+"""The job that draws the sentences of an audit."""
+
+from assessment.jobs.queueing import (
+    enqueue_once,
+    update,
+)
+from assessment.models import AuditSentence, Job, Review, Worker
+from assessment.models.jobs import Commit, JobKind
 from assessment.models.loading import open_corpus
-from harmonizer.core.corpus import Progress
 from harmonizer.review.audit import Sampling
 
 
-def draw_sentences(review: Review, progress: Progress) -> Commit:
+@JobKind("sample", "Draw the sentences of an audit", Review, queue=Worker.MEDIUM)
+def draw_sentences(job: Job, review: Review) -> Commit:
     step = Sampling(corpus := open_corpus(review.round.corpus), count=review.audit_size)
     sample = step.combine([])
     # A shard at a time, or every shard's draw would be held at once.
-    for shard in corpus.shards(progress):
+    for shard in corpus.shards(job.note_progress):
         sample = step.combine([sample, step.work(shard.index)])
-    rows = [AuditSentence(review=review, place=n, sentence=own) for n, own in enumerate(sample["sentences"])]
+    rows = [
+        AuditSentence(review=review, place=place, sentence=sentence)
+        for place, sentence in enumerate(sample["sentences"])
+    ]
 
     def commit() -> None:
         review.round.locked()
@@ -19,6 +28,6 @@ def draw_sentences(review: Review, progress: Progress) -> Commit:
         AuditSentence.objects.bulk_create(rows, ignore_conflicts=True, batch_size=500)
         update(review, corpus_sentences=sample["total"])
         if Review.objects.get(pk=review.pk).audit_size > review.audit_size:
-            enqueue_once(Job.Kind.SAMPLE, review)
+            enqueue_once("sample", review)
 
     return commit

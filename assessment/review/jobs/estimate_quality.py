@@ -1,16 +1,20 @@
-"""The jobs of an audit: draw its sentences, and estimate each release's quality from the finished ones."""
+"""The job that estimates each release's quality from the finished sentences of an audit."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any, cast
 
 import harmonizer
-from assessment.jobs.queueing import Commit, enqueue_once, update
-from assessment.models import Answer, Job, Release, Review, Round
+from assessment.jobs.queueing import (
+    enqueue_once,
+    update,
+)
+from assessment.models import Answer, Job, Release, Review, Round, Worker
+from assessment.models.jobs import Commit, JobKind
 from assessment.models.loading import open_annotations, open_corpus, open_model, open_runs
 from assessment.models.records import Quality
 from assessment.models.verdicts import as_span, collected, open_lessons
-from harmonizer.core.corpus import Progress, Shard
+from harmonizer.core.corpus import Shard
 from harmonizer.core.spans import Spans
 from harmonizer.methods.shared.method import METHODS
 from harmonizer.pipeline.build import Build
@@ -34,7 +38,7 @@ def _outdated(review: Review) -> list[Release]:
 def enqueue_estimate(round: Round) -> None:
     """The caller holds the round's lock."""
     if (review := Review.objects.filter(round=round).first()) and _outdated(review):
-        enqueue_once(Job.Kind.ESTIMATE, review)
+        enqueue_once("estimate", review)
 
 
 class _OnDemand(dict[int, Spans]):
@@ -87,7 +91,8 @@ def _built_with(release: Release, rows: list[Answer], corpus: harmonizer.Corpus)
     return lambda index: build.spans(Shard(corpus, index))
 
 
-def estimate_quality(review: Review, progress: Progress) -> Commit:
+@JobKind("estimate", "Estimate quality from an audit", Review, queue=Worker.MEDIUM)
+def estimate_quality(job: Job, review: Review) -> Commit:
     round, done = review.round, list(review.sentences.exclude(done_at=None))
     corpus, releases, found = open_corpus(round.corpus), _outdated(review), dict[Release, Any]()
     if not done:
@@ -96,7 +101,7 @@ def estimate_quality(review: Review, progress: Progress) -> Commit:
     truth = harmonizer.collect_answers(corpus, (harmonizer.Answer(span, True) for span in spans)).accepted
     sample: Sample = {"sentences": [row.sentence for row in done], "total": review.corpus_sentences}
     for number, release in enumerate(releases if done else ()):
-        progress(number, len(releases))
+        job.note_progress(number, len(releases))
         silver = open_annotations(release.stored, corpus)
         quality: Quality = {"revision": review.audit_revision, "sentences": len(done), "estimates": []}
         try:

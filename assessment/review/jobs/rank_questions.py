@@ -6,11 +6,14 @@ from datetime import timedelta
 from django.utils import timezone
 
 import harmonizer
-from assessment.jobs.queueing import Commit, enqueue_once, update
-from assessment.models import Answer, Hold, Job, Question, Review
+from assessment.jobs.queueing import (
+    enqueue_once,
+    update,
+)
+from assessment.models import Answer, Hold, Job, Question, Review, Worker
+from assessment.models.jobs import Commit, JobKind
 from assessment.models.loading import open_corpus, open_model, open_runs
 from assessment.models.verdicts import as_span, collected, open_lessons, place_of, store_lessons
-from harmonizer.core.corpus import Progress
 from harmonizer.core.signature import digest_of
 from harmonizer.pipeline.steps import run_locally
 from harmonizer.review import questions as queue
@@ -34,7 +37,7 @@ def rank_if_due(review: Review) -> None:
     learnt_from = review.history[-1]["answers"] if review.history else 0
     is_running_out = review.questions.filter(answers=None, holds=None).count() < _FEWEST_LEFT
     if review.unranked >= min(max(_BATCH, _BATCH_SHARE * learnt_from), _QUEUE / 2) or is_running_out:
-        enqueue_once(Job.Kind.ASK, review)
+        enqueue_once("ask", review)
 
 
 def _sampled_shards(corpus: harmonizer.Corpus) -> Sequence[int]:
@@ -42,7 +45,7 @@ def _sampled_shards(corpus: harmonizer.Corpus) -> Sequence[int]:
     return sorted({turn * corpus.shard_count // wanted for turn in range(wanted)})
 
 
-def _staying(review: Review, corpus: harmonizer.Corpus) -> harmonizer.Annotations:
+def _staying_questions(review: Review, corpus: harmonizer.Corpus) -> harmonizer.Annotations:
     """The questions that are on a screen or were skipped. They stay in the queue, beside the new ones."""
     staying = review.questions.exclude(answers=None, holds=None)
     unsettled = staying.exclude(pk__in=Answer.objects.standing().exclude(question=None).values("question"))
@@ -57,7 +60,8 @@ def _as_row(review: Review, asked: queue.Question) -> Question:
     )
 
 
-def rank_questions(review: Review, progress: Progress) -> Commit:
+@JobKind("ask", "Rank the questions for experts", Review, queue=Worker.MEDIUM)
+def rank_questions(job: Job, review: Review) -> Commit:
     if (build := review.build) is None:
         return lambda: None
     round, rows = review.round, list(Answer.objects.of(review.round))
@@ -66,26 +70,26 @@ def rank_questions(review: Review, progress: Progress) -> Commit:
     model, answers = open_model(build, runs), collected(rows, round, corpus, build.equivalents)
     earlier = open_lessons(review.lessons) if review.lessons else None
     learning = Learning(runs, model, answers, earlier=earlier, stop_words=words)
-    lessons, staying = run_locally(learning), _staying(review, corpus)
+    lessons, staying = run_locally(learning), _staying_questions(review, corpus)
     asking = Asking(
         runs, model, count=_QUEUE, answers=answers, lessons=lessons, skipped=staying, stop_words=words
     )
-    shards, parts = _sampled_shards(corpus), []
+    shards, results = _sampled_shards(corpus), []
     for index in shards:
-        parts.append(asking.work(index))
-        progress(len(parts), len(shards))
-    questions, digest = [_as_row(review, asked) for asked in asking.combine(parts)], store_lessons(lessons)
-    point = {"answers": len(rows), "changed": sum(part["changed"] for part in parts)}
+        results.append(asking.work(index))
+        job.note_progress(len(results), len(shards))
+    questions, digest = [_as_row(review, asked) for asked in asking.combine(results)], store_lessons(lessons)
+    point = {"answers": len(rows), "changed": sum(result["changed"] for result in results)}
 
     def commit() -> None:
         round.locked()
         now = Review.objects.get(pk=review.pk)
         if now.build_id != build.pk:
-            return enqueue_once(Job.Kind.ASK, now)
+            return enqueue_once("ask", now)
         Hold.objects.filter(question__review=now, until__lt=timezone.now() - _ABANDONED).delete()
         now.questions.filter(answers=None, holds=None).delete()
         Question.objects.bulk_create(questions, ignore_conflicts=True)
-        history = [*(own for own in now.history if own["answers"] < len(rows)), point]
+        history = [*(ranking for ranking in now.history if ranking["answers"] < len(rows)), point]
         update(now, lessons=digest, history=history, unranked=now.unranked - review.unranked)
         now.refresh_from_db()
         return rank_if_due(now)

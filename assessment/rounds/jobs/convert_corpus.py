@@ -3,8 +3,11 @@
 from pathlib import PurePath
 
 import harmonizer
-from assessment.jobs.queueing import Commit, updating
-from assessment.models import Corpus
+from assessment.jobs.queueing import (
+    updating,
+)
+from assessment.models import Corpus, Job, Worker
+from assessment.models.jobs import Commit, JobKind
 from assessment.models.loading import open_corpus
 from assessment.models.records import EditionFile
 from assessment.storage import store
@@ -26,14 +29,14 @@ def _may_have_annotations(corpus: Corpus, progress: Progress) -> bool:
     return bool(receipt.mentions or receipt.warning_counts.get("skipped-file"))
 
 
-def convert_corpus(corpus: Corpus, format: str, progress: Progress) -> Commit:
+@JobKind("convert", "Write the corpus in another format", Corpus, queue=Worker.MEDIUM)
+def convert_corpus(job: Job, corpus: Corpus) -> Commit:
+    format, progress = job.options["format"], job.note_progress
     if format == AS_UPLOADED:
         if _may_have_annotations(corpus, progress):
             return updating(corpus, has_annotations=True)
-        suffix, (sha256, size) = (
-            "".join(PurePath(corpus.file_name).suffixes[-2:]),
-            (corpus.sha256, corpus.size),
-        )
+        suffix = "".join(PurePath(corpus.file_name).suffixes[-2:])
+        sha256, size = corpus.sha256, corpus.size
     else:
         suffix = FORMATS.named(format).download_ending()
         with store.scratch() as folder:

@@ -1,22 +1,25 @@
+"""The job that loads a corpus, and starts the work that has waited for it."""
+
 from django.conf import settings
 
-from assessment.jobs.queueing import Commit, update
-from assessment.models import Corpus, Round, Upload
+from assessment.jobs.queueing import (
+    update,
+)
+from assessment.models import Corpus, Job, Round, Upload, Worker
+from assessment.models.jobs import Commit, JobKind
 from assessment.rounds.follow_up import enqueue_missing_checks
 from assessment.storage import store
 from assessment.visibility.hiding import document_keys
-from harmonizer.core.corpus import Progress
 from harmonizer.io.corpus_reader import corpus_documents
 from harmonizer.io.stored import StoredCorpus, save_corpus
 from harmonizer.io.writing import write_corpus
 
-ACCEPTED = Upload.State.ACCEPTED
 
-
-def load_corpus(corpus: Corpus, progress: Progress) -> Commit:
+@JobKind("corpus", "Load a corpus", Corpus, queue=Worker.LONG, shows_outcome=True, rejects_bad_input=True)
+def load_corpus(job: Job, corpus: Corpus) -> Commit:
     with store.as_path(corpus.sha256) as path, store.staged() as files, document_keys() as keys:
         documents = corpus_documents(
-            path, format=corpus.format or None, language=corpus.language, progress=progress
+            path, format=corpus.format or None, language=corpus.language, progress=job.note_progress
         )
         record = save_corpus(map(keys.add, documents), files, shard_size=settings.SHARD_SIZE)
         keys_sha256 = keys.save()
@@ -32,7 +35,7 @@ def load_corpus(corpus: Corpus, progress: Progress) -> Commit:
             "download_sha256": sha256,
             "download_size": size,
         }
-        update(corpus, state=ACCEPTED, **found)
+        update(corpus, state=Upload.State.ACCEPTED, **found)
         for round in corpus.rounds.order_by("id"):
             hide_half(round := round.locked())
             enqueue_missing_checks(round)
@@ -41,7 +44,7 @@ def load_corpus(corpus: Corpus, progress: Progress) -> Commit:
 
 
 def hide_half(round: Round) -> None:
-    """For a draft that asked for it. It keeps to a part that another round hides already."""
+    """For a draft that asked for it. It keeps to the documents that another round hides already."""
     if round.hides_half and (size := round.corpus.documents):
         public = Round.objects.public_parts().get(round.corpus.digest, (size + 1) // 2)
         round.public_documents = round.public_documents or (public if 0 < public < size else None)

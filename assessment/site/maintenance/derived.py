@@ -42,11 +42,11 @@ def forget(file: Derived) -> None:
     if isinstance(row := file.row, Edition):
         row.release.round.locked()
         # An archive that is being written holds every format that there was when it began.
-        if row.release.jobs.filter(kind=Job.Kind.ARCHIVE, state__in=Job.UNFINISHED).exists():
+        if row.release.jobs.of_kind("archive").unfinished().exists():
             return
-        jobs = row.release.jobs.filter(kind=Job.Kind.EDITIONS, options__documents=row.documents)
+        jobs = row.release.jobs.of_kind("editions").filter(options__documents=row.documents)
     else:
-        jobs = row.jobs.filter(kind=Job.Kind.CONVERT)
+        jobs = row.jobs.of_kind("convert")
     current = type(row).objects.select_for_update(no_key=True).filter(pk=row.pk).first()
     if current and current.files.pop(file.format, None):
         current.save(update_fields=["files"])

@@ -8,7 +8,7 @@ from lxml import etree, html
 
 import harmonizer
 from assessment.analyses import actions as analyses
-from assessment.models import Analysis, AuditEntry, Gold, Job, Release
+from assessment.models import Analysis, AuditEntry, Gold, Release
 from assessment.organising import actions as organising
 from assessment.submissions import exclusions
 from harmonizer.plugins import ANALYSES
@@ -190,5 +190,5 @@ def test_what_cannot_be_analysed_gets_a_message(challenge, settings):
 def test_the_reports_on_a_new_release_wait_in_the_long_queue(seeded):
     seeded.close_with_two_runs()
     release = seeded.build()
-    assert not release.jobs.filter(Job.IS_SHORT).exists()
-    assert seeded.reference.jobs.filter(Job.IS_SHORT, submission__team__name="alpha").exists()
+    assert not release.jobs.in_queue("short").exists()
+    assert "alpha" in [job.subject.team.name for job in seeded.reference.jobs.in_queue("short")]

@@ -4,11 +4,10 @@ import pytest
 from django.utils import timezone
 
 from assessment.jobs import lifecycle, queueing, tasks
-from assessment.jobs import work as jobs
-from assessment.models import Corpus, Job, Report
+from assessment.models import Job, Release, Report
+from assessment.models.jobs import KINDS
 from assessment.releases import actions as releases
 from assessment.storage import store
-from harmonizer.core.corpus import no_progress
 from tests.builders import IL2, STAT5
 from tests.server.challenge import run_file, stored_path, work
 
@@ -27,10 +26,10 @@ def test_jobs_delivered_twice_give_one_release_and_one_set_of_reports(challenge)
 def test_a_worker_given_up_for_dead_cannot_commit_late(challenge):
     challenge.close_with_two_runs()
     release = releases.build(challenge.round, by=None)
-    for part in release.jobs.exclude(parent=None):
-        lifecycle.run(part.pk)
+    for task in release.jobs.exclude(parent=None):
+        lifecycle.run(task.pk)
     slow = lifecycle.claim(release.jobs.get(parent=None).pk)
-    commit = jobs.do(slow, no_progress)
+    (commit,) = lifecycle.work_on([slow])
     lifecycle.requeue_lost()
     assert Job.objects.get(pk=slow.pk).state == "running", "its heartbeat is still fresh"
 
@@ -91,18 +90,18 @@ def test_in_a_rush_each_report_is_finished_before_the_next_upload_is_checked(see
         assert [report.submission for report in reports.all()] == runs[:done]
 
 
-def first_score_part(challenge):
+def first_scoring_tasks(challenge):
     release = releases.build(challenge.round, by=None)
-    while not (parts := release.jobs.filter(kind=Job.Kind.SCORE, shard=0)):
+    while not (scoring := release.jobs.filter(kind="score", number=0)):
         tasks.run_job(Job.objects.filter(state=Job.State.QUEUED).first().pk)
-    return release, parts
+    return release, scoring
 
 
 def test_the_runs_are_scored_on_a_new_release_together_and_each_report_is_made_in_turn(challenge):
     alpha, beta = challenge.close_with_two_runs()
-    release, parts = first_score_part(challenge)
-    lifecycle.run(parts.first().pk)
-    assert list(parts.values_list("submission", "state", "attempts")) == [
+    release, scoring = first_scoring_tasks(challenge)
+    lifecycle.run(scoring.first().pk)
+    assert list(scoring.values_list("subject_id", "state", "attempts")) == [
         (run.pk, "done", 1) for run in (alpha, beta)
     ]
     work(release)
@@ -111,19 +110,20 @@ def test_the_runs_are_scored_on_a_new_release_together_and_each_report_is_made_i
 
 def test_a_run_that_cannot_be_scored_does_not_keep_the_others_from_their_reports(challenge):
     alpha, beta = challenge.close_with_two_runs()
-    release, _ = first_score_part(challenge)
+    release, _ = first_scoring_tasks(challenge)
     beta.stored["shards"][0] = "0" * 64
     beta.save(update_fields=["stored"])
     work(release)
     assert [report.submission for report in Report.objects.all()] == [alpha]
 
 
-@pytest.mark.parametrize(("shards", "parts"), [(1, 1), (15, 15), (75, 19), (12_500, 228)])
-def test_the_parts_of_a_job_take_every_shard_once(db, shards, parts):
-    queueing.enqueue(Job.Kind.BUILD, shards=shards)
-    corpus = Corpus(stored={"shards": [""] * shards})
-    ranges = [queueing.shards_of(part, corpus) for part in Job.objects.exclude(parent=None)]
-    assert (len(ranges), [index for own in ranges for index in own]) == (parts, list(range(shards)))
+@pytest.mark.parametrize(("shards", "count"), [(1, 1), (15, 15), (75, 19), (12_500, 228)])
+def test_the_tasks_of_a_job_take_every_shard_once(db, monkeypatch, shards, count):
+    monkeypatch.setattr(KINDS["build"].tasks, "count_shards", lambda release: shards)
+    queueing.enqueue("build", Release(pk=1))
+    ranges = [queueing.shards_of(task, shards) for task in Job.objects.exclude(parent=None)]
+    assert len(ranges) == count
+    assert [index for indices in ranges for index in indices] == list(range(shards))
 
 
 def test_a_build_removes_its_pieces_and_writes_again_those_that_are_gone(
@@ -132,13 +132,14 @@ def test_a_build_removes_its_pieces_and_writes_again_those_that_are_gone(
     challenge.close_with_two_runs()
     whole = challenge.build()
     release = releases.build(challenge.round, by=None, note="again")
-    lifecycle.run(release.jobs.get(kind=Job.Kind.TRAIN).pk)
-    for part in release.jobs.exclude(parent=None):
-        lifecycle.run(part.pk)
-    results = queueing.part_results(job := release.jobs.get(kind=Job.Kind.BUILD, parent=None))
+    lifecycle.run(release.jobs.get(kind="train").pk)
+    for task in release.jobs.exclude(parent=None):
+        lifecycle.run(task.pk)
+    results = queueing.task_results(job := release.jobs.get(kind="build", parent=None))
     lost, *others = (shard["downloads"] for result in results for shard in result["shards"])
     store.remove(lost)
-    assert others and set(others) <= set(store.digests())
+    assert others
+    assert set(others) <= set(store.digests())
     with django_capture_on_commit_callbacks(execute=True):
         lifecycle.run(job.pk)
     assert set(others).isdisjoint(store.digests())

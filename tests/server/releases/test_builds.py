@@ -138,6 +138,6 @@ def test_a_download_does_not_queue_behind_the_own_vote_analysis(
     with django_capture_on_commit_callbacks(execute=True):
         releases.publish(release, by=None)
         download = releases.prepare_download(release.editions.get(), "pubtator")
-    assert sent[Job.objects.get(analysis__kind=Analysis.OWN_VOTE).pk] == "long"
+    assert sent[Analysis.objects.get(kind=Analysis.OWN_VOTE).jobs.get().pk] == "long"
     assert sent[download.pk] == queue
     assert lifecycle.next_up_to(download.pk) == download.pk

@@ -155,7 +155,7 @@ def test_work_that_is_under_way_keeps_its_files(challenge, settings, tmp_path):
     (tmp_path / "part").write_text("lost")
     orphan, unrecorded = parts.keep(uuid4(), tmp_path / "part"), kept(b"a job has just written this")
     two_hours_pass(settings)
-    running = Job.objects.create(kind=Job.Kind.ANALYSE, state=Job.State.RUNNING)
+    running = Job.objects.create(kind="analyse", subject_id=1, state=Job.State.RUNNING)
     Job.objects.filter(pk=running.pk).update(created_at=timezone.now() - timedelta(hours=2))
     assert "Removed 0 file(s)" in calbc("prune")
     running.delete()

@@ -28,7 +28,7 @@ def test_two_workers_store_what_one_does_and_find_the_same_errors(large):
     add_workers()
     split, also_refused = large.send("beta", run), large.send("beta", broken)
     work(split, also_refused)
-    parts = Job.objects.filter(kind=Job.Kind.VALIDATE, parent__isnull=False)
+    parts = Job.objects.filter(kind="validate", parent__isnull=False)
     assert [parts.filter(submission=own).count() for own in (whole, split, also_refused)] == [0, 2, 2]
     assert (split.state, split.stored, split.receipt) == (Upload.State.ACCEPTED, whole.stored, whole.receipt)
     assert split.receipt["warning_counts"] == {
