@@ -44,7 +44,7 @@ def layer_name(layer: Layer) -> str:
     return label if layer.counts else f"{label} (upload {layer.pk})"
 
 
-def _listed(layers: Iterable[Layer]) -> list[dict[str, Any]]:
+def _as_inputs(layers: Iterable[Layer]) -> list[dict[str, Any]]:
     """Gold can be deleted, so its record is copied. The others stay as they are."""
     return [
         {"name": layer_name(layer)}
@@ -85,15 +85,15 @@ def _round_inputs(round: Round, analyser: Analyser) -> dict[str, Any]:
         if input.role in _ALL_RUNS:
             inputs["runs"] = _counting_runs(round, with_votes=input.role == Role.VOTERS)
         if input.role == Role.RUNS_AND_RELEASES:
-            inputs["releases"] = _listed(round.releases.filter(state=Release.State.BUILT).order_by("id"))
+            inputs["releases"] = _as_inputs(round.releases.filter(state=Release.State.BUILT).order_by("id"))
         if input.role == Role.PUBLIC_REFERENCE and round.reference:
-            inputs[input.name] = _listed([round.reference])
+            inputs[input.name] = _as_inputs([round.reference])
         for role in _GOLD.get(input.role, ()):
-            inputs[role] = _listed(gold_in_use(round, role))
+            inputs[role] = _as_inputs(gold_in_use(round, role))
     return inputs
 
 
-def _same(round: Round, analyser: Analyser, inputs: dict[str, Any]) -> tuple[str, Analysis | None]:
+def _key_and_earlier(round: Round, analyser: Analyser, inputs: dict[str, Any]) -> tuple[str, Analysis | None]:
     asked = [VERSION, str(analyser), inputs, round.public_documents, round.metric]
     key = digest_of([*asked, round.equivalents] if round.equivalents else asked)
     usable = round.analyses.filter(key=key, state__in=(Analysis.State.PENDING, Analysis.State.DONE))
@@ -103,7 +103,7 @@ def _same(round: Round, analyser: Analyser, inputs: dict[str, Any]) -> tuple[str
 def current(round: Round, kind: str) -> Analysis | None:
     """The analysis of the runs that count now, if it has been asked for."""
     analyser = ANALYSES.create(kind)
-    return _same(round, analyser, _round_inputs(round, analyser))[1]
+    return _key_and_earlier(round, analyser, _round_inputs(round, analyser))[1]
 
 
 def drop_unfinished(releases: Sequence[Release]) -> None:
@@ -151,7 +151,7 @@ def analyse(
     round, analyser = round.locked(), chosen(ANALYSES, analysis)
     picked = {name: layers for name, layers in (picked or {}).items() if layers}
     inputs: dict[str, Any] = _round_inputs(round, analyser) | {
-        name: _listed(layers) for name, layers in picked.items()
+        name: _as_inputs(layers) for name, layers in picked.items()
     }
     for input in analyser.inputs:
         given = {Role.METHOD: release, Role.PHRASES: phrases, **dict.fromkeys(PICKED, picked.get(input.name))}
@@ -167,7 +167,7 @@ def analyse(
         inputs["phrases"] = phrases
     if inputs.get("runs") == []:
         raise Refused("No run counts yet, so there is nothing to analyse.", "no-runs")
-    key, earlier = _same(round, analyser, inputs)
+    key, earlier = _key_and_earlier(round, analyser, inputs)
     if earlier:
         return earlier
     started = Analysis.objects.create(

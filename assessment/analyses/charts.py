@@ -17,13 +17,12 @@ def chart_of(sheet: Sheet) -> charts.Chart | None:
         points = tuple((row[name], row["low"], row["high"]) for row in sheet.rows)
         return charts.Intervals(title_of(name), labels, points, is_signed=name == "difference")
     if layout.across:
-        series, by_column = sheet.across, [{row[layout.across]: row for row in own} for own in lines.values()]
-        table = [[own.get(column, {}).get(names[0]) for column in series] for own in by_column]
+        series = sheet.across
+        by_column = [{row[layout.across]: row for row in rows} for rows in lines.values()]
+        table = [[line.get(column, {}).get(names[0]) for column in series] for line in by_column]
     else:
-        series, table = (
-            list(map(title_of, names)),
-            [[own[0][name] for name in names] for own in lines.values()],
-        )
+        series = list(map(title_of, names))
+        table = [[rows[0][name] for name in names] for rows in lines.values()]
     values = tuple(
         tuple(100 * value if isinstance(value, float) else value for value in row) for row in table
     )

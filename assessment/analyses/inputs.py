@@ -43,7 +43,7 @@ class AnalysisInputs:
             case Role.SEVERAL | Role.SEVERAL_OF_ANY_CORPUS:
                 return self._layers(input.name)
             case Role.PUBLIC_REFERENCE:
-                # A copy of the public part would not stand out against the whole.
+                # A copy of the public documents would not stand out against the whole.
                 public = range(self._round.public_documents or len(self._corpus))
                 return next((within(whole, public) for whole in self._layers(input.name).values()), None)
             case Role.GOLD:
@@ -68,9 +68,9 @@ class AnalysisInputs:
         return open_runs(self._analysis.runs, self._corpus, self._equivalents)
 
     def _layers(self, key: str) -> dict[str, Annotations]:
-        return {layer["name"]: self._opened(layer) for layer in self._analysis.layers(key)}
+        return {layer["name"]: self._open_layer(layer) for layer in self._analysis.layers(key)}
 
-    def _opened(self, layer: AnalysisInput) -> Annotations:
+    def _open_layer(self, layer: AnalysisInput) -> Annotations:
         annotations = open_annotations(self._record(layer), self._corpus, self._equivalents)
         if "release" not in layer:
             return annotations

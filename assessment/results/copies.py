@@ -17,7 +17,7 @@ from harmonizer.metrics.shared.scores import ALL_GROUPS
 # The thresholds are those of screening. A few spans can be the same by honest work.
 _FEWEST_SPANS = 20
 _F1_IN_ONE_GROUP, _F1_IN_SEVERAL = 0.985, 0.96
-_PART_F1, _PART_PRECISION = 0.85, 0.995
+_SUBSET_F1, _SUBSET_PRECISION = 0.85, 0.995
 _COMPARED_DOCUMENTS = 2000
 
 
@@ -32,8 +32,8 @@ def _is_near(scores: Iterable[Mapping[str, Any]]) -> bool:
     f1, precision = total["f1"] or 0, total["precision"] or 0
     is_one_group = sum(bool(score["reference"]) for score in by_group.values()) == 1
     is_whole = f1 >= (_F1_IN_ONE_GROUP if is_one_group else _F1_IN_SEVERAL)
-    is_part = f1 >= _PART_F1 and precision >= _PART_PRECISION
-    return bool(total["submitted"] >= _FEWEST_SPANS and (is_whole or is_part))
+    is_subset = f1 >= _SUBSET_F1 and precision >= _SUBSET_PRECISION
+    return bool(total["submitted"] >= _FEWEST_SPANS and (is_whole or is_subset))
 
 
 def _came_after(run: Submission, release: Release) -> bool:
@@ -54,7 +54,8 @@ def _copies_its_reference(report: Report) -> bool:
 def _scores_against_other_releases(report: Report) -> Iterator[list[dict[str, Any]]]:
     """On some of the documents that are both scored and public."""
     run, round = report.submission, report.submission.round
-    others = [r for r in public_releases(round).exclude(pk=report.release_id) if _came_after(run, r)]
+    public = public_releases(round).exclude(pk=report.release_id)
+    others = [other for other in public if _came_after(run, other)]
     if not others:
         return
     corpus = open_corpus(round.corpus)

@@ -41,10 +41,6 @@ def as_csv(columns: Sequence[str], rows: Iterable[Mapping[str, Any]]) -> str:
     return output.getvalue()
 
 
-def _further(row: Row) -> dict[str, float | None]:
-    return {f"f1_{metric}": f1 for metric, f1 in row.others.items()}
-
-
 def results(board: Leaderboard) -> dict[str, Any]:
     rows = [(group, row) for group in board.groups for row in board.rows(group)]
     rows += [(ALL_GROUPS, row) for row in board.unranked()]
@@ -61,20 +57,14 @@ def results(board: Leaderboard) -> dict[str, Any]:
 
 
 def _record(group: str, row: Row) -> dict[str, Any]:
-    return {"group": group} | {name: getattr(row, name) for name in _COLUMNS} | _further(row)
+    other_metrics = {f"f1_{metric}": f1 for metric, f1 in row.others.items()}
+    return {"group": group} | {name: getattr(row, name) for name in _COLUMNS} | other_metrics
 
 
 def _results_csv(board: Leaderboard) -> str:
     table = results(board)
-    columns = (
-        "round",
-        "release",
-        "version",
-        "match",
-        "group",
-        *_COLUMNS,
-        *(f"f1_{metric}" for metric in board.round.metrics[1:]),
-    )
+    other_metrics = [f"f1_{metric}" for metric in board.round.metrics[1:]]
+    columns = ("round", "release", "version", "match", "group", *_COLUMNS, *other_metrics)
     return as_csv(columns, (table | row for row in table["results"]))
 
 

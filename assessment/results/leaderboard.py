@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
+from itertools import chain
 from typing import Any
 
 from django.contrib.auth.models import AnonymousUser
@@ -17,6 +18,7 @@ from harmonizer.metrics.shared.scores import ALL_GROUPS
 
 CHARTED_ROWS = 15
 _SHOWN_DIGITS = 4
+_STANDING_FIELDS = ("submission", "others", *Standing.FIGURES)
 _RUN_FIELDS = ("pk", "name", "received_at", "trained_on_silver", "team", "team__name", "team__pseudonym")
 
 
@@ -71,20 +73,12 @@ class Leaderboard:
     def standings(self, group: str) -> QuerySet[Standing]:
         return self._standings(group).ranked()
 
-    def rows(self, group: str, part: slice = slice(None)) -> list[Row]:
+    def rows(self, group: str, places: slice = slice(None)) -> list[Row]:
         """Equal scores share a rank, and are listed in the order of their upload."""
-        ranked = self.standings(group).annotate(rank=Window(Rank(), order_by=F("f1").desc()))
-        found = list(
-            ranked.order_by("-f1", "submission_id").values(
-                "submission", "rank", "others", "tested_against", "is_worse", *Standing.FIGURES
-            )[part]
-        )
-        best = (
-            self.standings(group)
-            .order_by("-f1", "submission_id")
-            .values_list("submission", flat=True)
-            .first()
-        )
+        best_first = self.standings(group).order_by("-f1", "submission_id")
+        ranked = best_first.annotate(rank=Window(Rank(), order_by=F("f1").desc()))
+        found = list(ranked.values("rank", "tested_against", "is_worse", *_STANDING_FIELDS)[places])
+        best = best_first.values_list("submission", flat=True).first()
         for standing in found:
             is_current, is_worse = standing.pop("tested_against") == best, standing.pop("is_worse")
             standing["is_level_with_best"] = not is_worse if is_current else None
@@ -96,15 +90,13 @@ class Leaderboard:
         late = late.exclude(submission__is_copy=True)
         newest = late.values("submission__team", "submission__name").annotate(last=Max("submission"))
         shown = late.filter(submission__in=newest.values("last")).order_by("-f1", "submission_id")
-        found = shown.values("submission", "others", *Standing.FIGURES)
+        found = shown.values(*_STANDING_FIELDS)
         return self._with_figures([{**standing, "status": "late"} for standing in found])
 
     def _with_figures(self, standings: Sequence[dict[str, Any]]) -> list[Row]:
         runs = Submission.objects.filter(pk__in=[standing["submission"] for standing in standings])
-        rows, shown = (
-            {row.submission_id: row for row in self._rows(runs)},
-            dict if self._is_exact else rounded,
-        )
+        rows = {row.submission_id: row for row in self._rows(runs)}
+        shown = dict if self._is_exact else rounded
         for standing in standings:
             standing["others"] = shown(
                 {name: standing["others"].get(name) for name in self.round.metrics[1:]}
@@ -143,8 +135,8 @@ class Leaderboard:
 def default_release(round: Round, releases: Iterable[Release]) -> Release | None:
     """The official one of these, which come newest first: gold, else its silver standard or reference."""
     releases = list(releases)
-    if gold := next((release for release in releases if release.is_gold and release.published_at), None):
-        return gold
-    final = (r for r in releases if r.round_id == round.pk and r.published_at and not r.is_seed)
-    reference = (r for r in releases if r.pk == round.reference_id)
-    return next(final, None) or next(reference, None) or next(iter(releases), None)
+    published = [release for release in releases if release.published_at]
+    gold = (release for release in published if release.is_gold)
+    final = (release for release in published if release.round_id == round.pk and not release.is_seed)
+    reference = (release for release in releases if release.pk == round.reference_id)
+    return next(chain(gold, final, reference, releases), None)

@@ -72,7 +72,7 @@ class ShownReport:
 
     @cached_property
     def errors(self) -> list[dict[str, Any]]:
-        """Commonest kind first. With a hidden part, a kind can have public examples and a count of 0."""
+        """Commonest kind first. With hidden documents, a kind can have public examples and a count of 0."""
         counts = dict.fromkeys(KINDS, 0)
         for row in self.error_counts:
             if row["group"] != ALL_GROUPS and row not in self.unentered_misses:
@@ -105,16 +105,12 @@ class ShownReport:
 
     @property
     def change_counts(self) -> list[dict[str, Any]]:
-        rows = self.changes.get("counts", ())
-        return [
-            row
-            | {
-                "label": label,
-                "examples": [e for e in self.changes["examples"] if e["change"] == row["change"]],
-            }
-            for row in rows
-            if row["group"] == ALL_GROUPS and row["count"] and (label := _CHANGES.get(row["change"]))
-        ]
+        found = []
+        for row in self.changes.get("counts", ()):
+            if row["group"] == ALL_GROUPS and row["count"] and (label := _CHANGES.get(row["change"])):
+                examples = [shown for shown in self.changes["examples"] if shown["change"] == row["change"]]
+                found.append(row | {"label": label, "examples": examples})
+        return found
 
     @property
     def concepts(self) -> list[ConceptScoreRecord]:

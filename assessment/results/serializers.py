@@ -68,21 +68,10 @@ class ReportSerializer(serializers.ModelSerializer[Report]):
         found, shown = super().to_representation(report), self.context["shown"]
         if shown.has_counts:
             return found
-        withheld: dict[str, Any] = {
-            "documents": None,
-            "documents_in_run": None,
-            "errors": [],
-            "concepts": [],
-            "signature": "",
-        }
-        return (
-            found
-            | withheld
-            | {
-                "scores": ScoreSerializer(shown.rows, many=True).data,
-                "intervals": IntervalSerializer(shown.rows, many=True).data,
-            }
-        )
+        found.update(documents=None, documents_in_run=None, errors=[], concepts=[], signature="")
+        found["scores"] = ScoreSerializer(shown.rows, many=True).data
+        found["intervals"] = IntervalSerializer(shown.rows, many=True).data
+        return found
 
     def get_examples(self, report: Report) -> dict[str, Any]:
         return dict(self.context["shown"].examples)

@@ -16,7 +16,12 @@ from assessment.submissions import counting, runs
 from assessment.submissions.admission import Admission, team_of
 from assessment.submissions.pace import excusing_outages
 from assessment.submissions.resumable import ResumedFile
-from assessment.submissions.transfers import naming, of_resumed, too_slow, transfers_in_progress
+from assessment.submissions.transfers import (
+    refusals_naming,
+    too_slow,
+    transfer_of_resumed,
+    transfers_in_progress,
+)
 from harmonizer.core.problems import quoted
 
 
@@ -40,7 +45,7 @@ def submit_to_each(
     If that one no longer counts, it counts again, as a new upload would.
     """
     if upload := file.upload if isinstance(file, ResumedFile) else None:
-        transfers = [of_resumed(upload, transfer) for transfer in transfers]
+        transfers = [transfer_of_resumed(upload, transfer) for transfer in transfers]
     details = {
         "team": team_of(user),
         "user": user,
@@ -49,24 +54,17 @@ def submit_to_each(
         "format": format,
         "unlisted": unlisted,
     }
-    new = [
-        (
-            Submission(
-                round=own.round,
-                groups=_known_groups(own.round, groups),
-                received_at=own.started_at,
-                **details,
-            ),
-            own,
-        )
-        for own in transfers
-    ]
+    new = []
+    for transfer in transfers:
+        submission = Submission(round=transfer.round, received_at=transfer.started_at, **details)
+        submission.groups = _known_groups(transfer.round, groups)
+        new.append((submission, transfer))
     with on_disk(file) as path:
         measured = store.measure(path)
         for submission, transfer in new:
             described(submission, Received(*measured, file_name(file)))
             # So that a file that will be refused is not stored. The check under the lock decides.
-            with naming(transfer.round, among=len(new)):
+            with refusals_naming(transfer.round, among=len(new)):
                 _repeated_or_admitted(submission, Round.objects.get(pk=transfer.round_id), transfer)
         with excusing_outages(upload):
             store.keep(path, measured)
@@ -93,9 +91,8 @@ def _enter(submission: Submission, round: Round, transfer: Transfer) -> Submissi
 def _known_groups(round: Round, groups: Sequence[str]) -> list[str]:
     names = round.semantic_groups.names
     spelt = {name.casefold(): name for name in names} | {name: name for name in names}
-    wanted = {spelt.get(group) or spelt.get(group.casefold(), group) for group in map(str.strip, groups)} - {
-        ""
-    }
+    given = filter(None, map(str.strip, groups))
+    wanted = {spelt.get(group) or spelt.get(group.casefold(), group) for group in given}
     if unknown := sorted(wanted - set(names)):
         message = f"The round has no group {quoted(unknown[0])}. Its groups are {', '.join(names)}."
         raise Refused(message, "unknown-group")
@@ -105,11 +102,10 @@ def _known_groups(round: Round, groups: Sequence[str]) -> list[str]:
 def _repeated_or_admitted(new: Submission, round: Round, transfer: Transfer) -> Submission | None:
     """The submission that this one repeats, None if it is new and allowed, or else a refusal."""
     same = ("sha256", "groups", "trained_on_silver", "format", "unlisted")
-    latest = round.submissions.filter(team=new.team, name=new.name).first()
-    is_alive = latest and latest.state != Upload.State.FAILED and not latest.withdrawn_at
+    latest = runs.repeatable_upload(round, new)
     admission = Admission(round, new.team, new.received_at)
     # A late run never counts, so in a round that is open again the same file is a new run.
-    may_repeat = latest and is_alive and (admission.is_late or not latest.is_late)
+    may_repeat = latest and (admission.is_late or not latest.is_late)
     if may_repeat and all(getattr(latest, name) == getattr(new, name) for name in same):
         return latest
     if admission.refusal:

@@ -11,6 +11,7 @@ from assessment.refusals import Refused
 from assessment.rounds import uploads
 from assessment.rounds.reset import locked_with_jobs
 from assessment.submissions.admission import Admission
+from assessment.submissions.runs import repeatable_upload
 
 _FILE_FIELDS = ("name", "file_name", "sha256", "size")
 
@@ -40,10 +41,9 @@ def check_run_again(run: Submission, read_as: ReadAs, *, by: User) -> Submission
         # Or the organiser would still be told to replace it.
         round.submissions.filter(pk=run.pk, state=Upload.State.REJECTED).delete()
         return new
-    latest = round.submissions.filter(team=run.team, name=run.name).first()
-    is_alive = latest and latest.state != Upload.State.FAILED and not latest.withdrawn_at
+    latest = repeatable_upload(round, run)
     # As after a double click.
-    if latest and is_alive and (latest.sha256, latest.format) == (new.sha256, new.format):
+    if latest and (latest.sha256, latest.format) == (new.sha256, new.format):
         return latest
     if refusal := Admission(round, run.team).refusal:
         raise refusal

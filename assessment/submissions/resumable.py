@@ -29,7 +29,7 @@ _LIFETIME = timedelta(days=1)
 _UPLOADS_A_TEAM = 20
 # One that has been silent for so long gives way when its team needs the room.
 _IDLE = timedelta(minutes=5)
-# Besides one for each megabyte. A part of one byte still takes a file.
+# Besides one for each megabyte. A chunk of one byte still takes a file.
 _SPARE_PARTS = 2000
 
 
@@ -86,7 +86,7 @@ def create(user: User, size: int, metadata: str, rounds: Sequence[Round], began:
         admissions = []
         for round in sorted(rounds, key=lambda round: round.pk):
             admissions.append(admission := Admission(round.locked(), team_of(user), began))
-            with transfers.naming(round, among=len(rounds)):
+            with transfers.refusals_naming(round, among=len(rounds)):
                 if admission.refusal:
                     raise admission.refusal
         upload = ResumableUpload.objects.create(
@@ -162,14 +162,14 @@ def resume(upload: ResumableUpload, user: User, at: datetime) -> Meter | None:
     return Meter(user.team, list(upload.transfers.all()), upload.size)
 
 
-def describe(upload: ResumableUpload, metadata: str) -> None:
+def replace_metadata(upload: ResumableUpload, metadata: str) -> None:
     """A client that resumes may have other details for the run than it had at first."""
     if metadata != upload.metadata_header:
         ResumableUpload.objects.filter(pk=upload.pk).update(metadata_header=metadata)
 
 
 def append(upload: ResumableUpload, source: Path) -> None:
-    """Add a part at the offset that `upload` has. Of two requests that try so, one is refused."""
+    """Add a chunk at the offset that `upload` has. Of two requests that try so, one is refused."""
     if len(upload.parts) >= _SPARE_PARTS + upload.size // 2**20:
         raise Refused("The upload has too many parts. Start again, with 1 MB or more each.", "too-many-parts")
     offset = upload.offset + source.stat().st_size
@@ -188,7 +188,7 @@ def wrong_offset() -> Refused:
 
 
 def discard(upload: ResumableUpload) -> None:
-    """Of a cancelled upload only the parts go, until it has expired."""
+    """Of a cancelled upload only the chunks go, until it has expired."""
     with transaction.atomic():
         current = ResumableUpload.objects.select_for_update().filter(pk=upload.pk).first()
         if current is None:
@@ -228,7 +228,7 @@ def cancel(round: Round, key: UUID, *, by: User, confirmed: Confirmation = None)
 
 
 def discard_expired() -> None:
-    """With a delay, since a request that came just in time may still be reading the parts."""
+    """With a delay, since a request that came just in time may still be reading the chunks."""
     ended = Q(expires_at__lt=timezone.now() - grace()) | Q(is_cancelled=True, offset__gt=0)
     for upload in ResumableUpload.objects.filter(ended):
         discard(upload)
@@ -272,7 +272,7 @@ class ResumedFile(File):  # type: ignore[type-arg]
 
     @cached_property
     def size(self) -> int:
-        """Forms ask for this first, so the parts are joined before any transaction begins."""
+        """Forms ask for this first, so the chunks are joined before any transaction begins."""
         return int(self.file.size)
 
     def temporary_file_path(self) -> str:

@@ -24,6 +24,12 @@ def frozen(run: Submission, round: Round) -> Refused | None:
     return Admission(round, run.team).lateness
 
 
+def repeatable_upload(round: Round, run: Submission) -> Submission | None:
+    """The team's latest upload under this run's name, unless it has failed or was withdrawn."""
+    latest = round.submissions.filter(team=run.team, name=run.name).first()
+    return latest if latest and latest.state != Upload.State.FAILED and not latest.withdrawn_at else None
+
+
 def _unfrozen_round(run: Submission) -> Round:
     round = run.round.locked()
     run.refresh_from_db()
@@ -32,7 +38,7 @@ def _unfrozen_round(run: Submission) -> Round:
     return round
 
 
-def _named(run: Submission) -> str:
+def _label(run: Submission) -> str:
     return f"{quoted(run.name, 100)} (upload {run.pk})"
 
 
@@ -60,9 +66,9 @@ def withdraw(run: Submission, *, by: User | None, confirmed: Confirmation = None
 
 
 def _effects_of_withdrawing(round: Round, run: Submission, fallback: Submission | None) -> Iterator[str]:
-    yield f"{_named(run)} is withdrawn for good."
+    yield f"{_label(run)} is withdrawn for good."
     if fallback:
-        yield f"{_named(fallback)}, whose place it took, counts again."
+        yield f"{_label(fallback)}, whose place it took, counts again."
     elif counting.counting_runs(round, run.team_id) == [run]:
         yield _NONE_COUNTS
     if (round.daily_limit or round.total_limit) and not run.team.is_seed:
@@ -90,13 +96,13 @@ def _count_chosen(round: Round, run: Submission, instead_of: int | None) -> list
         message = f"At most {round.counted_runs} of your runs can count. Set another aside first."
         raise Refused(message, "too-many-counting")
     count(round, run, instead_of=displaced)
-    return [f"{_named(run)} counts.", *(f"{_named(other)} no longer counts." for other in displaced)]
+    return [f"{_label(run)} counts.", *(f"{_label(other)} no longer counts." for other in displaced)]
 
 
 def _set_aside(round: Round, run: Submission) -> list[str]:
     run.counts, run.displaced_by = False, None
     run.save(update_fields=["counts", "displaced_by"])
-    effects = [f"{_named(run)} no longer counts."]
+    effects = [f"{_label(run)} no longer counts."]
     return effects if counting.counting_runs(round, run.team_id) else [*effects, _NONE_COUNTS]
 
 

@@ -49,15 +49,15 @@ def transfers_in_progress(round: Round) -> QuerySet[Transfer]:
     return in_progress().filter(round=round)
 
 
-def of_resumed(upload: ResumableUpload, request: Transfer) -> Transfer:
+def transfer_of_resumed(upload: ResumableUpload, request: Transfer) -> Transfer:
     """The transfer that dates a resumed upload: its own, or else that of the `request` which names it.
 
     The time of receipt is at most the grace ago, or an upload that is left open would save up a day's slots.
     """
-    if own := transfers_in_progress(request.round).filter(upload=upload).first():
-        if own.started_at < timezone.now() - grace():
-            own.started_at = own.heartbeat_at
-        return own
+    if transfer := transfers_in_progress(request.round).filter(upload=upload).first():
+        if transfer.started_at < timezone.now() - grace():
+            transfer.started_at = transfer.heartbeat_at
+        return transfer
     return request
 
 
@@ -67,7 +67,7 @@ def too_slow(lateness: Refused) -> Refused:
 
 
 @contextmanager
-def naming(round: Round, *, among: int) -> Iterator[None]:
+def refusals_naming(round: Round, *, among: int) -> Iterator[None]:
     """Among several rounds, a refusal must say whose it is."""
     try:
         yield
@@ -121,7 +121,7 @@ def require_some_round(user: User) -> None:
     if not rounds:
         raise Refused("No round is open for uploads.", "round-not-open")
     if all(refusals) and (refusal := refusals[0]):
-        with naming(rounds[0], among=len(rounds)):
+        with refusals_naming(rounds[0], among=len(rounds)):
             raise refusal
 
 

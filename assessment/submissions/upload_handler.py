@@ -61,10 +61,8 @@ class GuardedUploadHandler(TemporaryFileUploadHandler):
         """Django calls this before it reads any of the body."""
         arrival, user = transfers.current_arrival(), cast(User, self.request and self.request.user)
         if arrival and arrival.transfers:
-            self._meter, self._length = (
-                Meter(team_of(user), arrival.transfers, content_length),
-                content_length,
-            )
+            self._meter = Meter(team_of(user), arrival.transfers, content_length)
+            self._length = content_length
         if content_length <= _SMALL_BYTES:
             return
         if arrival:
