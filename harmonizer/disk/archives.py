@@ -128,7 +128,7 @@ def _check_count(count: int) -> None:
         raise refusal("too-large", f"There are more than {MAX_FILES:,} files.")
 
 
-class _Guarded:
+class _CappedFile:
     """zipfile and tarfile read a header of whatever size the archive states, so the size is capped here."""
 
     def __init__(self, file: IO[bytes], limit: int) -> None:
@@ -163,7 +163,10 @@ def _add(members: dict[str, Any], name: str, member: Any, fault: str = "") -> No
 
 
 def _zip(file: IO[bytes], allowance: Allowance) -> tuple[Iterable[str], _Reader]:
-    archive, members = zipfile.ZipFile(_Guarded(file, _MAX_ZIP_DIRECTORY_BYTES)), dict[str, zipfile.ZipInfo]()
+    archive, members = (
+        zipfile.ZipFile(_CappedFile(file, _MAX_ZIP_DIRECTORY_BYTES)),
+        dict[str, zipfile.ZipInfo](),
+    )
     for entry in archive.infolist():
         # zipfile never gives more than the stated size, and bounds its memory for these two methods only.
         allowance.spend(entry.file_size)
@@ -189,7 +192,7 @@ def _zip(file: IO[bytes], allowance: Allowance) -> tuple[Iterable[str], _Reader]
 
 
 def _tar(file: IO[bytes]) -> tuple[Iterable[str], _Reader]:
-    guarded: Any = _Guarded(file, _MAX_TAR_HEADER_BYTES)
+    guarded: Any = _CappedFile(file, _MAX_TAR_HEADER_BYTES)
     archive: Any = tarfile.TarFile(fileobj=guarded, encoding="utf-8")
     members = dict[str, tuple[int, int]]()
     for count, entry in enumerate(iter(archive.next, None), start=1):

@@ -15,7 +15,7 @@ _DISK_FAULTS = ("SQLITE_FULL", "SQLITE_IOERR", "SQLITE_CANTOPEN")
 
 
 @contextmanager
-def writing_in(folder: object) -> Iterator[None]:
+def name_folder_in_errors(folder: object) -> Iterator[None]:
     """Names the folder in an error, which would otherwise seem to be about the file that is being read."""
     try:
         yield
@@ -32,7 +32,7 @@ class Spill:
 
     def put(self, value: Any) -> Any:
         """Returns the key under which `get` finds it."""
-        with writing_in(gettempdir()):
+        with name_folder_in_errors(gettempdir()):
             position = self._file.seek(0, os.SEEK_END)
             pickle.dump(value, self._file, pickle.HIGHEST_PROTOCOL)
             self._file.flush()

@@ -126,7 +126,7 @@ def _write(
     losses, done = Counter[str](), count(1)
 
     def counted(documents: Documents) -> Documents:
-        for document in fitted(documents, format, losses):
+        for document in keep_what_fits(documents, format, losses):
             yield document
             progress(next(done), total)
 
@@ -135,7 +135,7 @@ def _write(
     return dict(+losses)
 
 
-def fitted(documents: Documents, format: Format, losses: Counter[str]) -> Documents:
+def keep_what_fits(documents: Documents, format: Format, losses: Counter[str]) -> Documents:
     """With the spans that the format can hold. What it cannot is added to the `losses`."""
     lacks = format.lacks if format.holds_parts else dict.fromkeys([*format.lacks, Loss.PARTS])
     for document, rows in documents:

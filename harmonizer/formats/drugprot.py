@@ -9,7 +9,7 @@ from harmonizer.disk.streams import Stream
 from harmonizer.formats.base.format import FORMATS, Format
 from harmonizer.formats.base.raw import RawDocument, ReadRequest
 from harmonizer.formats.shared.cells import first_lines
-from harmonizer.formats.table import read_table
+from harmonizer.formats.table.reader import read_table
 
 _ROW = re.compile(r'[^\t,;]+([\t,;]) *"?T\d+"? *\1[^\t,;]+\1[ "]*\d[\d.]*[ "]*\1[ "]*\d[\d.]*[ "]*\1')
 

@@ -10,7 +10,7 @@ from harmonizer.core.corpus import Shard
 from harmonizer.core.plugin import blaming
 from harmonizer.disk.atomic import replacing
 from harmonizer.disk.streams import StrPath
-from harmonizer.export.writing import fitted, format_for, is_gzip, lost_trimming, write
+from harmonizer.export.writing import format_for, is_gzip, keep_what_fits, lost_trimming, write
 from harmonizer.formats.base.format import Format, TextFormat
 from harmonizer.store.parquet import Store
 
@@ -42,7 +42,7 @@ class Writing:
         if (format := self._in_pieces) is None:
             raise IndexError(f"The plan has no part {index}.")
         shard, spans = Shard(layer.corpus, index), layer.tables[index]
-        documents = fitted(in_shard(shard, spans, layer.covered), format, losses)
+        documents = keep_what_fits(in_shard(shard, spans, layer.covered), format, losses)
         is_whole = format.holds_parts and not format.lacks and layer.covered[shard.numbers].all()
         with blaming(format):
             if is_whole and is_gzip(self._path):

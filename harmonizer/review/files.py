@@ -14,7 +14,7 @@ from harmonizer.disk.streams import StrPath, opened
 from harmonizer.formats.base.labels import parse_columns
 from harmonizer.formats.base.values import on_one_line
 from harmonizer.formats.shared.cells import FORMULA
-from harmonizer.formats.table import PART_SEPARATOR, TableRow, table_rows
+from harmonizer.formats.table.reader import PART_SEPARATOR, TableRow, table_rows
 from harmonizer.ingest.lists.equivalents import Equivalents
 from harmonizer.review.answers import Answer, Answers, Change, Edit, collect_answers
 from harmonizer.review.audit import Sample, Sentence, sentences_in

@@ -4,7 +4,7 @@ import hashlib
 from pathlib import Path
 
 from harmonizer.disk.atomic import replacing
-from harmonizer.disk.scratch import writing_in
+from harmonizer.disk.scratch import name_folder_in_errors
 from harmonizer.disk.streams import StrPath
 
 
@@ -16,7 +16,7 @@ class FolderStore:
 
     def put(self, content: bytes) -> str:
         digest = hashlib.sha256(content).hexdigest()
-        with writing_in(self._folder), replacing(self._folder / digest) as file:
+        with name_folder_in_errors(self._folder), replacing(self._folder / digest) as file:
             file.write(content)
         return digest
 

@@ -9,12 +9,7 @@ from harmonizer.formats.base.labels import CACHED_LABELS, VARIANT_CONTEXT, conce
 from harmonizer.formats.base.provenance import FIELDS, NOTE_FIELDS
 from harmonizer.formats.base.raw import LabelSet
 from harmonizer.formats.bioc.passages import Infons, Passage
-from harmonizer.formats.shared.features import (
-    LABEL_FEATURES,
-    holds_mentions,
-    label_and_concept,
-    layer_label,
-)
+from harmonizer.formats.shared.features import LABEL_FEATURES, holds_mentions, label_and_concept, layer_label
 
 # INCEpTION gives the full name of a layer as the type, and the layer's features as further infons.
 _LAYER = re.compile(r"(?:de\.tudarmstadt\.ukp|org\.dkpro|webanno\.custom|custom)(?:\.\w+)+")

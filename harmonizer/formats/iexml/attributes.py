@@ -5,11 +5,7 @@ from functools import lru_cache
 from typing import NamedTuple
 from urllib.parse import unquote
 
-from harmonizer.core.concepts import (
-    SEMANTIC_TYPES,
-    escape_variants,
-    semantic_types,
-)
+from harmonizer.core.concepts import SEMANTIC_TYPES, escape_variants, semantic_types
 from harmonizer.formats.base.labels import CACHED_LABELS, split_labels, split_list
 from harmonizer.formats.base.provenance import FIELDS, parse_provenance
 from harmonizer.formats.base.raw import Alternative, LabelSet, Provenance, cleaned_alternative

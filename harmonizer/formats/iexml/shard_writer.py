@@ -19,12 +19,12 @@ from harmonizer.core.spans import Spans
 from harmonizer.formats.base.layout import Cluster
 from harmonizer.formats.iexml.writer import NO_CONCEPT, citation, element, frame
 from harmonizer.formats.shared.text_columns import (
+    as_text,
     column,
     confidences,
     either,
     joined,
-    listed,
-    spelt,
+    joined_lists,
     team_lists,
 )
 from harmonizer.formats.shared.xml.escaping import xml_attribute, xml_text
@@ -73,7 +73,7 @@ def citations(shard: Shard, spans: Spans) -> str:
         _Splices(last, last, ["</s>"] * len(last)),
         frames.where(~is_odd[document_at(frames.start)]),
         _Splices(origins[odd], ends[odd], whole),
-        _Splices(first, first, joined('<s id="', spelt(numbers), '">').to_pylist()),
+        _Splices(first, first, joined('<s id="', as_text(numbers), '">').to_pylist()),
         opening,
         others,
     ]
@@ -153,14 +153,14 @@ def _start_tags(spans: Spans, cluster: Ints, clusters: int) -> list[str]:
     attributes = {
         "id": joined(column(map(_in_attribute, names), concept), ":", groups),
         "teams": team_lists(spans, _in_attribute).take(span),
-        "votes": either(pa.array(votes > 0), spelt(votes), ""),
+        "votes": either(pa.array(votes > 0), as_text(votes), ""),
         "confidence": confidences(spans).take(span),
     }
     written = []
     for name, entries in attributes.items():
         has_any = np.bincount(cluster[span], pc.binary_length(entries).to_numpy(), minlength=clusters) > 0
         if has_any.any():
-            values = listed(entries, cluster[span], clusters, "|")
+            values = joined_lists(entries, cluster[span], clusters, "|")
             written.append(either(pa.array(has_any), joined(f' {name}="', values, '"'), ""))
     return list(joined("<e", *written, ">").to_pylist()) if clusters else []
 

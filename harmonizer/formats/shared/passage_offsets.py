@@ -8,7 +8,7 @@ _ENCODINGS = {"utf-8": 1, "utf-16-le": 2}
 _SAMPLED = 200
 
 
-class Stated(NamedTuple):
+class StatedMention(NamedTuple):
     """A mention's offsets, and its text if the file gives that."""
 
     start: int
@@ -16,7 +16,7 @@ class Stated(NamedTuple):
     text: str
 
 
-def fitting_offset(text: str, mentions: Sequence[Stated], stated: int, others: Iterable[int]) -> int:
+def fitting_offset(text: str, mentions: Sequence[StatedMention], stated: int, others: Iterable[int]) -> int:
     """`stated`, unless one of the `others` puts more of the mentions, and most of them, on their text."""
     mentions = mentions[:_SAMPLED]
     best = _count_fits(text, mentions, stated)
@@ -35,7 +35,7 @@ def fitting_offset(text: str, mentions: Sequence[Stated], stated: int, others: I
     return chosen
 
 
-def _count_fits(text: str, mentions: Sequence[Stated], offset: int) -> int:
+def _count_fits(text: str, mentions: Sequence[StatedMention], offset: int) -> int:
     return sum(
         offset <= start and end - offset <= len(text) and _stands_at(text, start - offset, mention)
         for start, end, mention in mentions
@@ -47,7 +47,7 @@ def _stands_at(text: str, start: int, mention: str) -> bool:
     return text.startswith(mention, start) or text[start : start + len(mention)].split() == mention.split()
 
 
-def _count_fits_in(encoding: str, text: str, mentions: Sequence[Stated], offset: int) -> int:
+def _count_fits_in(encoding: str, text: str, mentions: Sequence[StatedMention], offset: int) -> int:
     content, width = text.encode(encoding), _ENCODINGS[encoding]
     return sum(
         offset <= start

@@ -16,7 +16,7 @@ def column(values: Iterable[str], rows: Ints) -> pa.Array:
     return pa.array(list(values), pa.large_string()).take(rows)
 
 
-def spelt(numbers: Ints) -> pa.Array:
+def as_text(numbers: Ints) -> pa.Array:
     return pa.array(numbers).cast(pa.large_string())
 
 
@@ -33,7 +33,7 @@ def _as_argument(value: pa.Array | str) -> pa.Array | pa.Scalar:
     return pa.scalar(value, pa.large_string()) if isinstance(value, str) else value
 
 
-def listed(items: pa.Array, owner: Ints, size: int, separator: str) -> pa.Array:
+def joined_lists(items: pa.Array, owner: Ints, size: int, separator: str) -> pa.Array:
     """For each of `size` owners, its items joined. They are in the order of their owners."""
     offsets = np.append(0, np.cumsum(np.bincount(owner, minlength=size)))
     return pc.binary_join(pa.LargeListArray.from_arrays(offsets, items), _as_argument(separator))
@@ -41,7 +41,7 @@ def listed(items: pa.Array, owner: Ints, size: int, separator: str) -> pa.Array:
 
 def team_lists(spans: Spans, escape: Callable[[str], str] = str) -> pa.Array:
     names = column((escape(escaped(name)) for name in spans.teams.names), spans.teams.value)
-    return listed(names, spans.teams.span, len(spans), ",")
+    return joined_lists(names, spans.teams.span, len(spans), ",")
 
 
 def confidences(spans: Spans) -> pa.Array:

@@ -10,12 +10,12 @@ from harmonizer.core.concepts import shortened
 from harmonizer.core.corpus import Shard
 from harmonizer.core.spans import Spans
 from harmonizer.formats.shared.text_columns import (
+    as_text,
     column,
     confidences,
     either,
     joined,
-    listed,
-    spelt,
+    joined_lists,
     team_lists,
 )
 
@@ -30,17 +30,17 @@ def shard_lines(shard: Shard, spans: Spans, cell: Callable[[str], str]) -> list[
     spans = spans.take(order_by(spans.document, spans.start, spans.end))
     links, size = spans.concepts, len(spans)
     names = column(map(shortened, links.names), links.value)
-    has_bar = pc.match_substring(listed(names, links.span, size, ""), "|")
+    has_bar = pc.match_substring(joined_lists(names, links.span, size, ""), "|")
     is_voted = links.votes > 0
     lines = joined(
         column((cell(document.id) for document in shard.documents), spans.document - shard.first),
-        spelt(spans.start),
-        spelt(spans.end),
+        as_text(spans.start),
+        as_text(spans.end),
         column(map(cell, spans.groups), spans.group),
         "",
-        cells(either(has_bar, *(listed(names, links.span, size, between) for between in ";|"))),
+        cells(either(has_bar, *(joined_lists(names, links.span, size, between) for between in ";|"))),
         cells(team_lists(spans)),
-        listed(spelt(links.votes[is_voted]), links.span[is_voted], size, "|"),
+        joined_lists(as_text(links.votes[is_voted]), links.span[is_voted], size, "|"),
         cells(confidences(spans)),
         separator="\t",
     )

@@ -21,7 +21,7 @@ from harmonizer.formats.base.counting import Counting
 from harmonizer.formats.base.labels import CACHED_LABELS
 from harmonizer.formats.base.raw import NO_MARKS, Alternative, LabelSet, Provenance, RawDocument
 from harmonizer.ingest.alignment.batches import Numbered
-from harmonizer.ingest.alignment.offsets import OffsetChecker, Placed, outer_extent_used
+from harmonizer.ingest.alignment.offsets import OffsetChecker, PlacedMentions, outer_extent_used
 from harmonizer.ingest.alignment.text_alignment import Alignment, align_text
 from harmonizer.ingest.lists.concepts import ValidConcepts
 from harmonizer.ingest.rules import ReadingRules
@@ -95,7 +95,7 @@ class Aligner:
             self._account_for_concepts(self._valid, mentions, resolved, sources)
         return self._spans(mentions, resolved, self._parts(shard, batch, placed))
 
-    def _in_corpus(self, shard: Shard, number: int, source: RawDocument) -> Placed:
+    def _in_corpus(self, shard: Shard, number: int, source: RawDocument) -> PlacedMentions:
         corpus_text = shard.texts[number - shard.first]
         if source.text is None and source.counts_crlf_once:
             source = replace(source, text=corpus_text.replace("\r\n", "\n"))
@@ -103,19 +103,19 @@ class Aligner:
         if source.mentions:
             placed = self.offsets.marks(source, text, lambda: shard.documents[number - shard.first])
         else:
-            placed = Placed(source.marks, source.label_sets, source.parts)
+            placed = PlacedMentions(source.marks, source.label_sets, source.parts)
         # Several formats have a space where the corpus has a line break, which moves nothing.
         if text == corpus_text or text.replace("\n", " ") == corpus_text.replace("\n", " "):
             return placed
         alignment = align_text(source, shard.documents[number - shard.first])
         if isinstance(alignment, Problem):
             self.log.error(alignment)
-            return Placed(NO_MARKS, [], {})
+            return PlacedMentions(NO_MARKS, [], {})
         start, end, line = placed.marks.T
         parts = {row: _moved(alignment, stated) for row, stated in placed.parts.items()}
-        return Placed(np.stack([*alignment.move(start, end), line], axis=1), placed.label_sets, parts)
+        return PlacedMentions(np.stack([*alignment.move(start, end), line], axis=1), placed.label_sets, parts)
 
-    def _parts(self, shard: Shard, batch: list[Numbered], placed: list[Placed]) -> dict[int, Parts]:
+    def _parts(self, shard: Shard, batch: list[Numbered], placed: list[PlacedMentions]) -> dict[int, Parts]:
         """Those of the mentions that state any, by their place in the batch."""
         found, first = {}, 0
         for (number, source), in_document in zip(batch, placed, strict=True):

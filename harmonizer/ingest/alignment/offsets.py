@@ -34,7 +34,7 @@ _TRIED_IN_DOCUMENT = 6
 _PADDING = re.compile(r"[ \t]{0,200}\n\s{0,200}")
 
 
-class Placed(NamedTuple):
+class PlacedMentions(NamedTuple):
     """A document's mentions in its text, as `RawDocument` has those whose place is certain."""
 
     marks: Ints
@@ -139,7 +139,7 @@ class OffsetChecker:
         self._taken: set[tuple[str, Extent, tuple[Alternative, ...]]] = set()
         self.evidence = OffsetEvidence(counting)
 
-    def marks(self, source: RawDocument, content: str, document: Callable[[], Document]) -> Placed:
+    def marks(self, source: RawDocument, content: str, document: Callable[[], Document]) -> PlacedMentions:
         """The source's marks, with its stated mentions added. `document` gives the corpus's."""
         text, counting = _Text(content, source.sections, self._unit_of(source), document), self._counting
         marks, label_sets, parts = list[tuple[int, int, int]](), list(source.label_sets), dict(source.parts)
@@ -166,7 +166,9 @@ class OffsetChecker:
         if doubtful:
             self.evidence.counts["doubtful"] += len(doubtful)
             self._try_countings(text, source.mentions, doubtful)
-        return Placed(np.concatenate([source.marks, marks]) if marks else source.marks, label_sets, parts)
+        return PlacedMentions(
+            np.concatenate([source.marks, marks]) if marks else source.marks, label_sets, parts
+        )
 
     def _unit_of(self, source: RawDocument) -> str:
         if source.offsets_skip_spaces:

@@ -26,7 +26,8 @@ def assert_read_or_refused(path):
         try:
             annotations, receipt = harmonizer.validate(path, corpus(), provenance=True)
         except harmonizer.InputError as error:
-            assert error.problems and all(problem.advice for problem in error.problems)
+            assert error.problems
+            assert all(problem.advice for problem in error.problems)
         else:
             assert receipt.kept == len(list(annotations))
 

@@ -23,7 +23,7 @@ CORPUS = corpus_of(S, "Nothing.", S)
 
 def silver_of(stop_words, corpus=CORPUS):
     spans = [Span(document.id, *IL2, "PRGE") for document in corpus if document.text == S]
-    runs = [Run(team, "run", harmonizer.annotate(corpus, spans)) for team in "ab"]
+    runs = [Run(team, "run", harmonizer.annotate(corpus, spans), admitted=True) for team in "ab"]
     return harmonizer.harmonize(runs, stop_words=stop_words).annotations
 
 

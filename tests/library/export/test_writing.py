@@ -136,7 +136,8 @@ def test_a_shard_at_once_has_the_parts_and_notes_of_its_spans():
     table = replace(table, notes=NameLists.from_lists([[], [], [concept_confidence_note(0.5)]]))
     written = iexml.render_shard(shard := Shard(corpus, 0), table)
     assert written == plugins.TextFormat.render_shard(iexml, shard, table)
-    assert '<w id="4">STAT5</w>' in written and 'concept_confidence="0.5">STAT5' in written
+    assert '<w id="4">STAT5</w>' in written
+    assert 'concept_confidence="0.5">STAT5' in written
 
 
 def test_a_writer_gets_rows_with_named_fields_that_also_unpack(tmp_path):

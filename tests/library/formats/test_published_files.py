@@ -57,7 +57,8 @@ def test_the_same_document_gives_the_same_spans_in_each_format(samples, folder, 
 def test_bioc_with_sentences(samples):
     root = samples / "same-documents"
     (one,), (other,) = (harmonizer.read_corpus(path) for path in root.glob("bioc_*/sentence-level.*"))
-    assert one == other and len(one.sentences) > len(one.sections)
+    assert one == other
+    assert len(one.sentences) > len(one.sections)
 
 
 @pytest.mark.parametrize("round", ["genes", "chemicals"])

@@ -52,7 +52,8 @@ def test_whatizit(samples):
         annotations, receipt = validated(path)
         assert annotations.documents == [path.name.partition("_")[0]]
         assert {span.text for span in annotations} <= {tag.text for tag in etree.parse(path).iter("{*}mesh")}
-        assert receipt.kept and set(receipt.left_out) <= {"unknown-label", "no-group"}
+        assert receipt.kept
+        assert set(receipt.left_out) <= {"unknown-label", "no-group"}
 
 
 def test_pubmed_xml_loads_as_a_corpus(samples):

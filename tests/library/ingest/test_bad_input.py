@@ -138,7 +138,8 @@ def test_damage_gives_a_coded_problem_and_never_a_crash(folder, sample, data):
             sample[:start] + inserted + sample[start + data.draw(st.integers(0, 6)) :], corpus_of(S)
         )
     except harmonizer.InputError as error:
-        assert error.problems and all(problem.advice for problem in error.problems)
+        assert error.problems
+        assert all(problem.advice for problem in error.problems)
     else:
         assert receipt.kept == len(list(annotations))
 
