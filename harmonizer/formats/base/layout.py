@@ -46,7 +46,7 @@ def united(ranges: Iterable[tuple[int, int]]) -> list[tuple[int, int]]:
 def sections_around(document: Document, mentions: Sequence[Cluster]) -> list[Section]:
     """The sections, joined where a span runs from one into the next. The text stays the same."""
     labels = {section.start: section.label for section in document.sections}
-    extents = united([(extent.start, extent.end) for extent in (*document.sections, *mentions)])
+    extents = united([extent[:2] for extent in (*document.sections, *mentions)])
     return [Section(start, end, labels[start]) for start, end in extents]
 
 

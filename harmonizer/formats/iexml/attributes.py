@@ -45,10 +45,10 @@ def parse_mention(attributes: Attributes) -> Tagging:
     by_words: dict[WordList, list[Alternative]] = {}
     for words, found in _alternatives(named.get("id", "")):
         stated = [found._replace(label=label) for label in labels if not found.label] or [found]
-        by_words.setdefault(words, []).extend(
-            alternative._replace(types=alternative.types or types) for alternative in stated
-        )
-    if list(by_words) == [_WHOLE]:
+        if types and not found.types:
+            stated = [alternative._replace(types=types) for alternative in stated]
+        by_words.setdefault(words, []).extend(stated)
+    if labels and list(by_words) == [_WHOLE]:
         alternatives = by_words[_WHOLE]
         given = {found.label.casefold() for found in alternatives}
         alternatives += [
