@@ -68,10 +68,6 @@ def _result(digest: str) -> harmonizer.Analysis:
     return harmonizer.Analysis.from_dict(json.loads(store.Files().get(digest)))
 
 
-def _analyses_with_tables() -> Any:
-    return Analysis.objects.filter(state=Analysis.State.DONE, is_file=False)
-
-
 def _shown_sheets(request: HttpRequest, analysis: Analysis) -> tuple[list[Sheet], dict[str, Any]]:
     """One sheet of each layout, and for each facet its values and the one that is shown."""
     every, facets = list(sheets(_result(analysis.sha256))), {}
@@ -96,7 +92,7 @@ def analysis_page(request: HttpRequest, pk: int) -> HttpResponse:
     context["is_live"] = analysis.state == Analysis.State.PENDING
     if analysis.kind in (Analysis.SCREEN, Analysis.COMPARE):
         context["is_outdated"] = analysis != actions.current(round, analysis.kind)
-    if _analyses_with_tables().filter(pk=pk).exists():
+    if analysis.state == Analysis.State.DONE and not analysis.is_file:
         shown, facets = _shown_sheets(request, analysis)
         may_build = analysis.kind == Analysis.COMPARE and round.state == Round.State.CLOSED
         context |= {
@@ -143,7 +139,8 @@ def _sheet_context(number: int, sheet: Sheet, may_build: bool, metric: str) -> d
 
 @serves_charts
 def analysis_chart(request: HttpRequest, pk: int, number: int) -> HttpResponse:
-    shown = _shown_sheets(request, get_object_or_404(_analyses_with_tables(), pk=pk))[0]
+    analysis = get_object_or_404(Analysis, pk=pk, state=Analysis.State.DONE, is_file=False)
+    shown = _shown_sheets(request, analysis)[0]
     if number >= len(shown) or (chart := chart_of(shown[number])) is None:
         raise Http404
     return chart_reply(chart)

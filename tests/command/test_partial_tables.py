@@ -55,7 +55,7 @@ def test_a_table_did_not_see_what_it_lacks_beyond_chance(calbc, folder, one, oth
 
 def test_a_stretch_that_another_team_lists_as_empty_is_empty(calbc, folder):
     folder.file(table(ALL[:60]), "a.tsv")
-    calbc("convert a.tsv --corpus all.xml -o b.xml")
+    calbc("convert a.tsv --corpus all.xml -o b.xml --unlisted empty")
     assert json.loads(calbc(LINE.replace("b.tsv", "b.xml")).stdout)["manifest"]["uncovered"]["documents"] == 0
 
 
@@ -65,6 +65,12 @@ def test_convert_writes_what_a_table_lacks_as_empty_and_says_so(calbc, folder, o
     printed = calbc(f"convert a.tsv --corpus all.xml -o a.xml {option}").stderr
     assert len(harmonizer.read_corpus(folder.path / "a.xml")) == documents
     assert ("118 document(s)" in printed) == (not option)
+
+
+def test_convert_claims_no_stretch_that_a_table_did_not_see(calbc, folder):
+    folder.file(table(ALL[:60]), "a.tsv")
+    assert "60 are left out as unseen" in calbc("convert a.tsv --corpus all.xml -o a.xml").stderr
+    assert len(harmonizer.read_corpus(folder.path / "a.xml")) == 60
 
 
 def test_a_copy_casts_no_second_vote_between_two_teams(calbc, folder):

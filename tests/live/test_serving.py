@@ -62,7 +62,8 @@ def test_slow_downloads_keep_nobody_waiting_and_are_not_held_in_memory(server):
 def test_a_client_that_sends_all_of_a_refused_upload_gets_to_read_why(server):
     with rush.connect(server) as client:
         head = (
-            f"POST /api/v1/rounds/demo-2/submissions/ HTTP/1.1\r\nHost: 127.0.0.1\r\nContent-Length: {2**25}"
+            "POST /api/v1/rounds/demo-2/submissions/ HTTP/1.1\r\nHost: 127.0.0.1\r\n"
+            f"Content-Type: multipart/form-data; boundary=x\r\nContent-Length: {2**25}"
         )
         client.sendall(f"{head}\r\n\r\n".encode() + bytes(2**25))
         assert client.recv(12) == b"HTTP/1.1 401"
@@ -96,7 +97,7 @@ def test_a_restart_after_that_keeps_the_data_and_ctrl_c_stops_everything(server)
         assert again.script().get(f"{again.url}/api/v1/releases/").json()["count"] == 1
         assert set(again.passwords.values()).isdisjoint(server.passwords.values())
         at_work = "SELECT count(DISTINCT role) FROM @worker WHERE seen_at > %s"
-        eventually(lambda: again.value(at_work, since) == 3)
+        eventually(lambda: again.value(at_work, since) == 4)
         children = again.children()
         os.killpg(again.process.pid, signal.SIGINT)
         assert again.process.wait(PATIENCE) == 0

@@ -53,6 +53,7 @@ def in_a_browser(server, new_page):
     organiser.get_by_label("Corpus file:", exact=True).set_input_files(EXAMPLE / "corpus.jsonl")
     organiser.get_by_label("Rank against").select_option("gold")
     organiser.get_by_label("Language of").select_option("es")
+    organiser.get_by_label("This is a final test").uncheck()
     press(organiser, "Create the draft")
     organiser.get_by_label("Challenge:").select_option(label="Casos clínicos")
     press(organiser, "Save the settings")

@@ -5,7 +5,7 @@ import json
 import os
 import resource
 import socket
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from urllib.parse import urlsplit
@@ -21,7 +21,7 @@ from tests.live.server import serving
 from tests.services import PATIENCE, eventually
 
 JOB_TIMEOUT = 4
-CONSENSUS = {"method": "consensus", "votes": "2", "agree": "nested", "boundary": "popular"}
+CONSENSUS = {"method": "consensus", "votes": "2", "agree": "nested", "boundary": "popular", "concepts": "all"}
 
 
 class Site:
@@ -126,8 +126,17 @@ def test_a_worker_is_killed_while_it_scores(site):
 
 def test_a_worker_is_killed_while_it_builds_and_no_half_release_is_listed(site):
     organiser, url = site.server.script("demo-organiser"), f"{site.server.url}/api/v1/releases/"
-    with site.stalling("SELECT stored->'shards'->>1 FROM @submission WHERE id = 1") as kill:
+    with ExitStack() as stack:
+        # Screening reads the same files, so it is held at its commit until the trap is set.
+        (worker := site.server.worker("long")).suspend()
         site.organise("/organise/rounds/demo-1/build/", CONSENSUS)
+        with psycopg.connect(site.server.environment["DATABASE_URL"]) as blocking:
+            blocking.execute("SELECT 1 FROM assessment_release WHERE id = 2 FOR UPDATE")
+            worker.resume()
+            eventually(lambda: site.rows("SELECT 1 FROM pg_stat_activity WHERE wait_event = 'transactionid'"))
+            kill = stack.enter_context(
+                site.stalling("SELECT stored->'shards'->>1 FROM @submission WHERE id = 1")
+            )
         kill()
         assert site.rows("SELECT id FROM @job WHERE kind = 'build' AND release_id = 2 AND state = 'done'")
         assert [release["id"] for release in organiser.get(url).json()["results"]] == [1]

@@ -4,7 +4,6 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
-import numpy as np
 import typer
 
 import harmonizer
@@ -14,6 +13,7 @@ from calbc.cli.file_reader import FileReader, print_warnings
 from calbc.cli.options import Grouping, RunLayout
 from harmonizer.export.writing import output_format, write_corpus
 from harmonizer.formats.base.format import Loss
+from harmonizer.methods.screening.unseen import with_unseen_documents
 
 
 def convert(
@@ -49,17 +49,27 @@ def convert(
         return
     annotations, receipt = files.validate(file, provenance=True, as_spelt=True)
     print_warnings(file, receipt, skip=["missing-documents"])
-    is_filled = annotations.has_unstated_documents and Loss.EMPTY_DOCUMENTS not in written.lacks
-    if is_filled:
-        annotations = replace(annotations, covered=np.ones_like(annotations.covered))
+    if annotations.has_unstated_documents and Loss.EMPTY_DOCUMENTS not in written.lacks:
+        annotations = _with_empty_documents(annotations)
     with step("Writing", output) as progress:
         losses = harmonizer.write(annotations, output, format=written, text=not no_text, progress=progress)
     warn_of_losses(losses)
     spans = len(annotations) - losses.get(Loss.OVERLAPS, 0)
     err.print(f"Wrote {spans:,} spans in {annotations.covered.sum():,} documents.")
-    if is_filled:
-        unnamed = receipt.corpus_documents - receipt.documents
+
+
+def _with_empty_documents(table: harmonizer.Annotations) -> harmonizer.Annotations:
+    """The written file will state what was seen, so it must not claim more than a vote would assume."""
+    (run,) = with_unseen_documents([harmonizer.Run("", "", table)])
+    seen = run.annotations.seen
+    if empty := (seen & ~table.covered).sum():
         warn(
-            f"{unnamed:,} document(s) that the file does not name were written as empty. "
+            f"{empty:,} document(s) that the file does not name are written as empty. "
             "If nobody annotated them, --unlisted unseen leaves them out."
         )
+    if unseen := (~seen).sum():
+        warn(
+            f"The file lacks too many documents for chance, so {unseen:,} are left out as unseen. "
+            "If they have no mentions, --unlisted empty writes them."
+        )
+    return replace(table, covered=seen)

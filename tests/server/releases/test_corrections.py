@@ -206,6 +206,7 @@ def test_the_span_table_has_columns_for_notes_only_if_the_release_may_have_any(c
         download(challenge, challenge.build(concepts=choice), "spans").splitlines()
         for choice in ("all", "best")
     )
-    assert plain[0].endswith("confidence") and "decided_by" not in plain[0]
-    assert noted[0] == f"{plain[0]}\tdecided_by\tconcept_confidence\tother_concepts"
+    *common, trimming = plain[0].split("\t")
+    assert common[-1] == "confidence"
+    assert noted[0].split("\t") == [*common, "decided_by", "concept_confidence", "other_concepts", trimming]
     assert [line.count("\t") for line in noted] == [noted[0].count("\t")] * len(plain)

@@ -317,7 +317,7 @@ def test_a_question_that_an_organiser_has_settled_takes_no_answer(built):
 
 
 def test_a_reviewer_gets_the_guidelines_and_their_team_cannot_upload(challenge):
-    challenge.change(share_text=False)
+    challenge.change(share_text=False, needs_approval=True)
     guide = handouts.hand_out_file(challenge.round, uploaded("Guidelines"), by=None)
     gold = handouts.hand_out(challenge.gold(run_file(IL2)), by=None)
     expert = Expert(challenge.round, "ada")
