@@ -1,4 +1,4 @@
-"""Making accounts, tokens and links that reset a password."""
+"""Making accounts without a sign-up, and their tokens and password links."""
 
 import secrets
 from typing import NamedTuple
@@ -51,11 +51,8 @@ def token_for(username: str, *, is_organiser: bool, team_name: str = "") -> str:
         user.team = team
     user.is_staff |= is_organiser
     user.save()
-    log.record(
-        None,
-        None,
-        f"Made a token for {quoted(user.username, 150)}{', an organiser' if user.is_staff else ''}.",
-    )
+    role = ", an organiser" if user.is_staff else ""
+    log.record(None, None, f"Made a token for {quoted(user.username, 150)}{role}.")
     return str(AuthToken.objects.create(user)[1])
 
 

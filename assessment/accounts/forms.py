@@ -1,11 +1,11 @@
-"""The forms of a person's page and of a team's."""
+"""The forms for a new team, a pseudonym and an e-mail address."""
 
 from allauth.account.models import EmailAddress
 from django import forms
 
 from assessment.models import Team, User
 from assessment.models.people import CONSENT
-from assessment.visibility.manifests import release_naming
+from assessment.visibility.manifests import release_with_true_name
 
 INVITATION_KEY = "invitation"
 REVIEWER_KEY = "reviewer-invitation"
@@ -35,7 +35,7 @@ class PseudonymForm(forms.ModelForm[Team]):
 
     def clean_pseudonym(self) -> str:
         pseudonym: str = self.cleaned_data["pseudonym"]
-        if pseudonym and not self.instance.pseudonym and (release := release_naming(self.instance)):
+        if pseudonym and not self.instance.pseudonym and (release := release_with_true_name(self.instance)):
             raise forms.ValidationError(
                 f"{release} is published with your team's name, and would show who has the pseudonym. "
                 "Ask the organisers to give that round's teams codes."

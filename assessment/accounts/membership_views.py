@@ -25,7 +25,7 @@ from assessment.models.people import CONSENT, NAME_TAKEN
 def team_page(request: HttpRequest) -> HttpResponse:
     team = user_of(request).team
     try:
-        return _own_team(request, team) if team else _new_team(request)
+        return _existing_team(request, team) if team else _new_team(request)
     except IntegrityError:
         messages.error(request, NAME_TAKEN)
         return redirect("team")
@@ -38,24 +38,24 @@ def _new_team(request: HttpRequest) -> HttpResponse:
     return render(request, "accounts/new_team.html", {"form": form})
 
 
-def _own_team(request: HttpRequest, team: Team) -> HttpResponse:
-    asked, link = request.POST, None
-    form = PseudonymForm(asked if "pseudonym" in asked else None, instance=Team.objects.get(pk=team.pk))
+def _existing_team(request: HttpRequest, team: Team) -> HttpResponse:
+    sent, link = request.POST, None
+    form = PseudonymForm(sent if "pseudonym" in sent else None, instance=Team.objects.get(pk=team.pk))
     if form.is_valid():
         with transaction.atomic():
             form.instance.save(update_fields=["pseudonym"])
         messages.success(request, "Saved.")
-    elif "invite" in asked:
+    elif "invite" in sent:
         if not is_repeat(request, teams.INVITED_ALREADY):
             link = site_url(request) + reverse("invitation", args=[teams.invite(team, user_of(request))])
-    elif "revoke" in asked:
-        if invitation := team.invitations.filter(pk=whole_number(asked["revoke"]) or 0).first():
+    elif "revoke" in sent:
+        if invitation := team.invitations.filter(pk=whole_number(sent["revoke"]) or 0).first():
             teams.revoke_invitation(invitation, confirmed=confirmation(request))
         else:
             messages.info(request, "That invitation had been used or revoked already. Check the members.")
-    elif "consent" in asked:
+    elif "consent" in sent:
         teams.consent(team, user_of(request), confirmed=confirmation(request))
-    if asked and not link and not form.errors:
+    if sent and not link and not form.errors:
         return redirect("team")
     context = {
         "team": team,

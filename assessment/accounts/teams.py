@@ -148,11 +148,10 @@ def _set_state(round: Round, team: Team, state: Entry.State) -> None:
 
 def share_approvals(round: Round) -> None:
     """A round that joins a challenge takes over what was decided there, for the teams that it lacks."""
-    decided = Entry.objects.filter(round__in=round.siblings).exclude(state=Entry.State.NONE)
     if round.challenge_id:
-        for team, state in decided.exclude(team__in=decided.filter(round=round).values("team")).values_list(
-            "team", "state"
-        ):
+        decided = Entry.objects.filter(round__in=round.siblings).exclude(state=Entry.State.NONE)
+        lacking = decided.exclude(team__in=decided.filter(round=round).values("team"))
+        for team, state in lacking.values_list("team", "state"):
             Entry.objects.update_or_create(round=round, team_id=team, defaults={"state": state})
 
 

@@ -48,7 +48,7 @@ class Releases(viewsets.ReadOnlyModelViewSet[Release]):
 
         The first request for a format has it written. Until then, the answer is 404 with `file-pending`.
         """
-        downloads = downloads_of(request.user, self.get_object(), public_part="part" in request.query_params)
+        downloads = downloads_of(request.user, self.get_object(), only_public="part" in request.query_params)
         if downloads.is_withheld:
             return refusal(
                 "shows-true-name", "Its files have the true names of teams that now have codes.", 404

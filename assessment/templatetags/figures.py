@@ -1,3 +1,5 @@
+"""Numbers, times and examples as the pages show them."""
+
 from datetime import datetime
 from functools import cache
 from importlib.resources import files
@@ -30,7 +32,7 @@ def interval(row: Any) -> str:
 
 @register.filter
 def in_context(example: dict[str, Any], look: str) -> SafeString:
-    before, text, after = (example[part] for part in ("before", "text", "after"))
+    before, text, after = (example[key] for key in ("before", "text", "after"))
     if len(before) == CONTEXT:
         before = f"…{before}"
     if len(after) == CONTEXT:

@@ -28,7 +28,7 @@ def shows_true_names(release: Release) -> bool:
     return bool(_later_pseudonyms(release))
 
 
-def release_naming(team: Team) -> Release | None:
+def release_with_true_name(team: Team) -> Release | None:
     """A published one whose files are on offer, and have the team's true name."""
     rounds = team.submissions.filter(round__pseudonyms=False).values("round")
     published = Release.objects.filter(round__in=rounds, published_at__isnull=False).only("runs")

@@ -1,3 +1,5 @@
+"""Markdown, links, forms and buttons in templates."""
+
 import secrets
 from typing import Any
 
