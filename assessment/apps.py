@@ -12,6 +12,4 @@ class AssessmentConfig(AppConfig):
         """Importing each feature's `jobs` module or package registers its kinds of job."""
         app = Path(self.path)
         for path in sorted([*app.glob("*/jobs.py"), *app.glob("*/jobs/[!_]*.py")]):
-            # The admin's and the models' files of that name hold no kinds.
-            if path.parent.name not in ("admin", "models"):
-                import_module(".".join([self.name, *path.relative_to(app).with_suffix("").parts]))
+            import_module(".".join([self.name, *path.relative_to(app).with_suffix("").parts]))

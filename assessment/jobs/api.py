@@ -24,5 +24,5 @@ class FailedJobs(mixins.ListModelMixin, viewsets.GenericViewSet[Job]):
     def filter_queryset(self, queryset: Any) -> Any:
         return queryset.filter(state=Job.State.FAILED) if self.action == "list" else queryset
 
-    def paginate_queryset(self, queryset: Any) -> list[Job]:
+    def paginate_queryset(self, queryset: Any) -> list[Any]:
         return with_subjects(super().paginate_queryset(queryset) or ())

@@ -65,8 +65,9 @@ class JobKind(Generic[Subject]):
         if KINDS.setdefault(self.name, self) is not self:
             raise ValueError(f"Two kinds of job are named {self.name}.")
         self.handler = handler
-        for model in filter(None, (self.subject, self.against)):
-            pre_delete.connect(_delete_jobs, model)
+        pre_delete.connect(_delete_jobs, self.subject)
+        if self.against:
+            pre_delete.connect(_delete_jobs, self.against)
         return handler
 
 
@@ -188,7 +189,7 @@ class Job(models.Model):
 
 def with_subjects(jobs: Iterable[_Job]) -> list[_Job]:
     """For lists of jobs: loads what they are about with one query a model."""
-    jobs, wanted = list(jobs), defaultdict[type[models.Model], list[tuple[Job, str, int | None]]](list)
+    jobs, wanted = list(jobs), defaultdict[type[models.Model], list[tuple[_Job, str, int | None]]](list)
     for job in jobs:
         kind = KINDS[job.kind]
         wanted[kind.subject].append((job, "subject", job.subject_id))

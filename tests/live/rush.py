@@ -9,6 +9,7 @@ from urllib.parse import urlsplit
 
 from urllib3 import encode_multipart_formdata
 
+from tests.live.server import RUN_OF_JOB
 from tests.services import PATIENCE, eventually
 
 _CSRF_TOKEN = "x" * 32
@@ -80,7 +81,7 @@ def without_checks(server, slug):
         yield
     finally:
         runs = "SELECT s.id FROM @submission s JOIN @round r ON r.id = round_id WHERE slug = %s"
-        server.rows(f"UPDATE @job SET state = 'done' WHERE submission_id IN ({runs}) RETURNING id", slug)
+        server.rows(f"UPDATE @job SET state = 'done' WHERE {RUN_OF_JOB} IN ({runs}) RETURNING id", slug)
         worker.resume()
 
 

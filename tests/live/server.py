@@ -20,6 +20,8 @@ from lxml import html
 from tests import services
 from tests.services import PATIENCE, eventually
 
+# For a query of jobs: the id of the run that one is about.
+RUN_OF_JOB = "CASE WHEN kind IN ('validate', 'score', 'notice') THEN subject_id END"
 _CALBC = (sys.executable, "-m", "calbc")
 _QUICK = {"DJANGO_SETTINGS_MODULE": "tests.live.settings"}
 

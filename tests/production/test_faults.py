@@ -17,7 +17,7 @@ from celery import Celery
 
 from tests import services
 from tests.live import rush
-from tests.live.server import serving
+from tests.live.server import RUN_OF_JOB, serving
 from tests.services import PATIENCE, eventually
 
 JOB_TIMEOUT = 4
@@ -53,7 +53,7 @@ class Site:
         return (shown["state"], shown["slot_returned"]) == ("failed", True)
 
     def retry(self, run):
-        job = self.value("SELECT id FROM @job WHERE state = 'failed' AND submission_id = %s", run)
+        job = self.value(f"SELECT id FROM @job WHERE state = 'failed' AND {RUN_OF_JOB} = %s", run)
         assert "queued again" in self.organise(f"/organise/jobs/{job}/retry/", {}).text
 
     def path(self, digest):
@@ -138,7 +138,7 @@ def test_a_worker_is_killed_while_it_builds_and_no_half_release_is_listed(site):
                 site.stalling("SELECT stored->'shards'->>1 FROM @submission WHERE id = 1")
             )
         kill()
-        assert site.rows("SELECT id FROM @job WHERE kind = 'build' AND release_id = 2 AND state = 'done'")
+        assert site.rows("SELECT id FROM @job WHERE kind = 'build' AND subject_id = 2 AND state = 'done'")
         assert [release["id"] for release in organiser.get(url).json()["results"]] == [1]
         assert organiser.get(f"{url}2/download/").status_code == 404
     site.settle()
@@ -162,7 +162,7 @@ def test_a_job_that_always_raises_fails_visibly_and_returns_the_slot(site):
     has_failed = site.has_failed_visibly(run := site.upload("raising"))
     path.write_bytes(content)
     assert has_failed
-    assert site.value("SELECT attempts FROM @job WHERE submission_id = %s", run) == 3
+    assert site.value(f"SELECT attempts FROM @job WHERE {RUN_OF_JOB} = %s", run) == 3
 
 
 def test_the_web_process_is_killed_during_an_upload(site):
@@ -214,7 +214,7 @@ def test_redis_stops_answering(site):
 def test_a_worker_whose_threads_all_stand_still_is_not_given_up_for_dead(site):
     """As while CRFsuite trains, which holds the interpreter's lock."""
     worker = site.server.worker("short")
-    job = "SELECT attempts FROM @job WHERE state = 'running' AND submission_id = %s AND heartbeat_at > %s"
+    job = f"SELECT attempts FROM @job WHERE state = 'running' AND {RUN_OF_JOB} = %s AND heartbeat_at > %s"
     with site.stalling(CORPUS_IDS) as kill:
         began, run = datetime.now(UTC), site.upload("training")
         eventually(lambda: site.rows(job, run, began))
@@ -236,7 +236,7 @@ def test_a_task_is_delivered_twice_and_to_two_workers(site):
     with Celery(broker=site.redis.url, set_as_current=False) as sender:
 
         def repeat():
-            jobs = site.rows("SELECT id, state FROM @job WHERE submission_id = %s", run)
+            jobs = site.rows(f"SELECT id, state FROM @job WHERE {RUN_OF_JOB} = %s", run)
             for job, _ in jobs:
                 for queue in ("short", "long"):
                     sender.send_task("calbc.run_job", [job], queue=queue)
@@ -244,7 +244,7 @@ def test_a_task_is_delivered_twice_and_to_two_workers(site):
 
         eventually(repeat)
     assert site.is_scored_once(run)
-    assert site.rows("SELECT DISTINCT attempts FROM @job WHERE submission_id = %s", run) == [(1,)]
+    assert site.rows(f"SELECT DISTINCT attempts FROM @job WHERE {RUN_OF_JOB} = %s", run) == [(1,)]
 
 
 def test_the_store_refuses_an_upload(site):

@@ -28,8 +28,8 @@ def test_two_workers_store_what_one_does_and_find_the_same_errors(large):
     add_workers()
     split, also_refused = large.send("beta", run), large.send("beta", broken)
     work(split, also_refused)
-    parts = Job.objects.filter(kind="validate", parent__isnull=False)
-    assert [parts.filter(submission=own).count() for own in (whole, split, also_refused)] == [0, 2, 2]
+    tasks = Job.objects.of_kind("validate").exclude(parent=None)
+    assert [tasks.about(upload).count() for upload in (whole, split, also_refused)] == [0, 2, 2]
     assert (split.state, split.stored, split.receipt) == (Upload.State.ACCEPTED, whole.stored, whole.receipt)
     assert split.receipt["warning_counts"] == {
         "unknown-label": 16,
@@ -38,4 +38,4 @@ def test_two_workers_store_what_one_does_and_find_the_same_errors(large):
     }
     assert split.reports.get().scores == whole.reports.get().scores
     assert (also_refused.state, also_refused.problems) == (Upload.State.REJECTED, refused.problems)
-    assert [(own["code"], own["line"]) for own in refused.problems] == [("unknown-document", 8)]
+    assert [(problem["code"], problem["line"]) for problem in refused.problems] == [("unknown-document", 8)]
