@@ -18,7 +18,7 @@ from harmonizer.store.parquet import Store
 class Writing:
     """`harmonizer.write` as a step, with the same bytes. The `store` holds the pieces until they are joined.
 
-    A format that cannot be written in pieces has no parts, and `combine` writes it.
+    A format that cannot be written in pieces has no tasks, and `combine` writes it.
     """
 
     def __init__(
@@ -38,12 +38,12 @@ class Writing:
         return [shard.index for shard in shards if self._annotations.covered[shard.numbers].any()]
 
     def work(self, index: int) -> dict[str, Any]:
-        layer, losses = self._annotations, Counter[str]()
+        annotations, losses = self._annotations, Counter[str]()
         if (format := self._in_pieces) is None:
-            raise IndexError(f"The plan has no part {index}.")
-        shard, spans = Shard(layer.corpus, index), layer.tables[index]
-        documents = keep_what_fits(in_shard(shard, spans, layer.covered), format, losses)
-        is_whole = format.holds_parts and not format.lacks and layer.covered[shard.numbers].all()
+            raise IndexError(f"The plan has no task {index}.")
+        shard, spans = Shard(annotations.corpus, index), annotations.tables[index]
+        documents = keep_what_fits(in_shard(shard, spans, annotations.covered), format, losses)
+        is_whole = format.holds_parts and not format.lacks and annotations.covered[shard.numbers].all()
         with blaming(format):
             if is_whole and is_gzip(self._path):
                 piece = format.shard_piece(shard, spans)
@@ -55,16 +55,16 @@ class Writing:
                 piece = "".join(format.render(document, rows) for document, rows in documents).encode()
         return {"piece": self._store.put(piece), "losses": list(losses.items())}
 
-    def combine(self, parts: Sequence[dict[str, Any]]) -> dict[str, int]:
+    def combine(self, results: Sequence[dict[str, Any]]) -> dict[str, int]:
         """What the format could not hold, by reason."""
         if (format := self._in_pieces) is None:
             return write(self._annotations, self._path, format=self._format)
-        pieces, losses = (self._store.get(part["piece"]) for part in parts), Counter[str]()
+        pieces, losses = (self._store.get(result["piece"]) for result in results), Counter[str]()
         with replacing(self._path) as file:
             if is_gzip(self._path):
                 file.writelines(format.framed(pieces))
             else:
                 file.writelines(chain([format.opening.encode()], pieces, [format.footer.encode()]))
-        for part in parts:
-            losses.update(dict(part["losses"]))
+        for result in results:
+            losses.update(dict(result["losses"]))
         return dict(+losses) | lost_trimming(self._annotations, format)
