@@ -1,3 +1,5 @@
+"""What the admin's pages share: who may open them, the audit log and the panel above the fields."""
+
 from typing import Any, cast
 
 from django.contrib import admin

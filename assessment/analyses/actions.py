@@ -7,17 +7,16 @@ from django.conf import settings
 from django.core.files import File
 from django.db import transaction
 
-from assessment.common import log
+from assessment.common import log, receiving
 from assessment.common.plugins import chosen
 from assessment.jobs import tasks
 from assessment.jobs.queueing import enqueue
 from assessment.models import Analysis, Gold, Release, Round, Submission, User
 from assessment.models.records import PhraseSource
 from assessment.refusals import Refused
-from assessment.rounds import uploads
 from assessment.storage import store
 from assessment.submissions.exclusions import marks_of
-from assessment.visibility.gold import gold_in_use
+from assessment.visibility.gold_in_use import gold_in_use
 from harmonizer.analyses.shared.analyser import ANALYSES, Analyser, Role
 from harmonizer.core.problems import printable
 from harmonizer.core.runs import run_label
@@ -122,7 +121,7 @@ def phrase_source(round: Round, source: str, file: "File[Any] | None") -> Phrase
         return {"sha256": round.corpus.sha256}
     if file is None:
         raise Refused("Choose the file with the noun phrases.", "no-phrases")
-    with uploads.on_disk(file) as path:
+    with receiving.on_disk(file) as path:
         return {"sha256": store.keep(path).sha256}
 
 

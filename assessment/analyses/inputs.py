@@ -5,8 +5,8 @@ from functools import cached_property
 from typing import Any, assert_never
 
 import harmonizer
+from assessment.loading import has_learnt_from, open_annotations, open_corpus, open_model, open_runs
 from assessment.models import Analysis, Gold, Release, Submission
-from assessment.models.loading import has_learnt_from, open_annotations, open_corpus, open_model, open_runs
 from assessment.models.records import AnalysisInput
 from assessment.rounds.validation import read_and_store, reading_rules
 from assessment.storage import store

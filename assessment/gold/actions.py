@@ -6,23 +6,23 @@ from typing import Any
 from django.core.files import File
 from django.db import transaction
 
-from assessment.common import log
+from assessment.common import log, receiving
 from assessment.common.plans import Confirmation, require_confirmation
 from assessment.jobs import tasks
 from assessment.jobs.queueing import update
 from assessment.models import Gold, Round, Upload, User
 from assessment.refusals import Refused
-from assessment.rounds import reset, uploads
+from assessment.rounds import reset
 from assessment.rounds.follow_up import enqueue_missing_checks
 from assessment.rounds.gold_standards import settle_gold_standard
-from assessment.visibility.gold import competes_to_rank, current_gold, is_ranking, shared_documents
+from assessment.visibility.gold_in_use import competes_to_rank, current_gold, is_ranking, shared_documents
 from harmonizer.core.problems import quoted
 
 _SAME = ("role", "name", "file_name", "sha256", "size", "format", "documents", "ids_sha256")
 
 
 def load_gold(gold: Gold, file: "File[Any]", *, by: User | None) -> Gold:
-    uploads.receive(gold, file)
+    receiving.receive(gold, file)
     return add_gold(gold, by=by)
 
 
@@ -33,7 +33,7 @@ def state_documents(gold: Gold, documents: str, ids: "File[Any] | None") -> None
     if ids and documents not in ("", Gold.Documents.IDS):
         raise Refused("Give either a list of ids or another choice of documents.", "no-ids")
     gold.documents, gold.ids_sha256 = (
-        (Gold.Documents.IDS, uploads.keep(ids).sha256) if ids else (documents, "")
+        (Gold.Documents.IDS, receiving.keep(ids).sha256) if ids else (documents, "")
     )
 
 

@@ -14,7 +14,7 @@ STEPS = [
     Step(
         "baseline",
         ROUND,
-        "assessment.rounds.uploads.add_baseline",
+        "assessment.rounds.seed_runs.add_baseline",
         help="Train a tagger on the training gold, and add its output as a seed run.",
         done="The baseline is being trained. Its output will appear as a seed run.",
         back_to="files",

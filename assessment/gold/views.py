@@ -7,7 +7,7 @@ from assessment.common.pages import refusals_in, user_of
 from assessment.gold.actions import copy_of, read_again, state_documents
 from assessment.gold.forms import DocumentsForm
 from assessment.models import Gold
-from assessment.visibility.gold import outdated_gold
+from assessment.visibility.gold_in_use import outdated_gold
 
 
 def gold_page(request: HttpRequest, pk: int) -> HttpResponse:

@@ -6,23 +6,22 @@ from django.conf import settings
 from django.core.files import File
 from django.db import transaction
 
-from assessment.common import log
+from assessment.common import log, receiving
 from assessment.common.plans import Confirmation, require_confirmation
 from assessment.handouts.effects import of_handing_out
 from assessment.jobs import tasks
 from assessment.jobs.queueing import enqueue
 from assessment.models import Announcement, Gold, Handout, Round, Submission, User
 from assessment.refusals import Refused
-from assessment.rounds import uploads
 from assessment.rounds.follow_up import enqueue_missing_checks
 from assessment.visibility import secrecy
-from assessment.visibility.handouts import BEING_CHECKED, Handouts
+from assessment.visibility.withheld_handouts import BEING_CHECKED, Handouts
 from harmonizer.core.problems import quoted
 
 
 @transaction.atomic
 def add_handout(
-    round: Round, name: str, file: uploads.Received, *, by: User | None, confirmed: Confirmation = None
+    round: Round, name: str, file: receiving.Received, *, by: User | None, confirmed: Confirmation = None
 ) -> Handout:
     """A file that is known to give answers away is refused. Any other is withheld until it is checked."""
     round = round.locked()
@@ -42,7 +41,7 @@ def add_handout(
     return handout
 
 
-def list_handout(round: Round, name: str, file: uploads.Received, *, by: User | None) -> Handout:
+def list_handout(round: Round, name: str, file: receiving.Received, *, by: User | None) -> Handout:
     """For a caller that holds the round's lock. Teams get it whenever it gives no answers away."""
     fields = {"name": name[:200], "file_name": file.file_name, "size": file.size}
     handout, is_new = round.handouts.get_or_create(sha256=file.sha256, defaults=fields)
@@ -54,12 +53,12 @@ def list_handout(round: Round, name: str, file: uploads.Received, *, by: User | 
 
 
 def hand_out_file(round: Round, file: "File[Any]", name: str = "", *, by: User | None) -> Handout:
-    received = uploads.keep(file)
+    received = receiving.keep(file)
     return add_file(round, name or received.file_name, received, by=by)
 
 
 def add_file(
-    round: Round, name: str, file: uploads.Received, *, by: User | None, confirmed: Confirmation = None
+    round: Round, name: str, file: receiving.Received, *, by: User | None, confirmed: Confirmation = None
 ) -> Handout:
     """The test gold is refused here, where it is likely to have been picked by mistake."""
     is_test_gold = round.gold.filter(role=Gold.Role.TEST, sha256=file.sha256).exists()
@@ -70,14 +69,14 @@ def add_file(
     return add_handout(round, name, file, by=by, confirmed=confirmed)
 
 
-def as_handout(upload: Gold | Submission) -> tuple[str, uploads.Received]:
+def as_handout(upload: Gold | Submission) -> tuple[str, receiving.Received]:
     if isinstance(upload, Submission) and not upload.team.is_seed:
         raise Refused("Only the organisers' own runs can be handed out.", "not-a-seed")
     if isinstance(upload, Gold):
         name = f"{'Training' if upload.role == Gold.Role.TRAIN else 'Test'} gold: {upload}"
     else:
         name = f"The baseline {upload}"
-    return name, uploads.Received(upload.sha256, upload.size, upload.file_name)
+    return name, receiving.Received(upload.sha256, upload.size, upload.file_name)
 
 
 def hand_out(upload: Gold | Submission, *, by: User | None, confirmed: Confirmation = None) -> Handout:

@@ -13,6 +13,7 @@ from rest_framework.parsers import MultiPartParser
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from assessment.common import receiving
 from assessment.common.api import (
     ChallengeViewSet,
     OrganisedRoundViewSet,
@@ -26,7 +27,6 @@ from assessment.common.steps.api import step_schema, take_step
 from assessment.handouts import actions
 from assessment.handouts.serializers import AnnouncementSerializer, HandoutSerializer
 from assessment.models import Handout
-from assessment.rounds import uploads
 from assessment.visibility import access
 
 
@@ -83,5 +83,5 @@ class NewHandouts(OrganisedRoundViewSet):
     def handouts(self, request: Request, slug: str) -> Response:
         """Hand a file out to the teams."""
         round, given = self.get_object(), checked(HandoutFileSerializer, request.data)
-        file = uploads.keep(given["file"])
+        file = receiving.keep(given["file"])
         return take_step(request, actions.add_file, round, given["name"] or file.file_name, file)

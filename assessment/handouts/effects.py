@@ -1,18 +1,18 @@
 from collections.abc import Iterator
 
 from assessment.models import Handout, Round
-from assessment.visibility import handouts
+from assessment.visibility import withheld_handouts
 
 
 def handout_warnings(round: Round) -> Iterator[str]:
-    for handout, reason in handouts.Handouts(round).withheld.items():
+    for handout, reason in withheld_handouts.Handouts(round).withheld.items():
         yield f"Teams cannot download “{handout}” now, since {reason}."
 
 
 def of_handing_out(handout: Handout) -> Iterator[str]:
     round = handout.round
-    reason = handouts.Handouts(round).withheld.get(handout, handouts.BEING_CHECKED)
-    if reason != handouts.BEING_CHECKED:
+    reason = withheld_handouts.Handouts(round).withheld.get(handout, withheld_handouts.BEING_CHECKED)
+    if reason != withheld_handouts.BEING_CHECKED:
         yield f"“{handout}” is withheld for now, since {reason}. It comes on offer when that ends."
     # In a draft nobody gets it yet, so there it needs no question.
     if round.state == Round.State.DRAFT:

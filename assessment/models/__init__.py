@@ -1,5 +1,8 @@
 """People, rounds, states, digests and small summaries. Runs' and releases' spans live in the file store."""
 
+# ruff: noqa: F401
+# mypy: implicit-reexport
+
 from assessment.models.analyses import Analysis
 from assessment.models.audit import AuditEntry
 from assessment.models.challenges import Announcement, Challenge, Handout
@@ -15,35 +18,3 @@ from assessment.models.rounds import Round
 from assessment.models.submissions import Submission
 from assessment.models.uploads import Corpus, Gold, Upload
 from assessment.models.workers import Worker
-
-__all__ = [
-    "Analysis",
-    "Announcement",
-    "Answer",
-    "AuditEntry",
-    "AuditSentence",
-    "Challenge",
-    "Corpus",
-    "Edition",
-    "Entry",
-    "Gold",
-    "Handout",
-    "Hold",
-    "Invitation",
-    "Job",
-    "Overlap",
-    "Question",
-    "Release",
-    "Report",
-    "ResumableUpload",
-    "Review",
-    "Reviewer",
-    "Round",
-    "Standing",
-    "Submission",
-    "Team",
-    "Transfer",
-    "Upload",
-    "User",
-    "Worker",
-]

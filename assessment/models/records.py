@@ -20,7 +20,7 @@ class _RecordField(models.JSONField):
 
     def from_db_value(self, value: Any, expression: Any, connection: Any) -> Any:
         value = super().from_db_value(value, expression, connection)
-        # A row that waits for its job has an empty value, and a query for one key gets only a part.
+        # A row that waits for its job has an empty value, and a query for one key gets only that key.
         return read_record(self._shape, value) if value and isinstance(expression, Col) else value
 
     def deconstruct(self) -> Any:

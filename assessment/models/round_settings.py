@@ -63,7 +63,7 @@ def standard_stop_words() -> str:
 
 
 class RoundSettings(models.Model):
-    """In the order of the settings page."""
+    """In the order of the settings page. A foreign key is marked afterwards, or mypy would lose its type."""
 
     class RankAgainst(models.TextChoices):
         SILVER = "silver", "A silver standard"
@@ -84,16 +84,15 @@ class RoundSettings(models.Model):
             blank=True, help_text="Markdown. The round's page adds the deadline, the limits and the metric."
         )
     )
-    challenge = _setting(ROUND, in_api=True)(
-        models.ForeignKey(
-            Challenge,
-            models.SET_NULL,
-            null=True,
-            blank=True,
-            related_name="rounds",
-            help_text="Its rounds share a page, announcements and the teams' approvals.",
-        )
+    challenge = models.ForeignKey(
+        Challenge,
+        models.SET_NULL,
+        null=True,
+        blank=True,
+        related_name="rounds",
+        help_text="Its rounds share a page, announcements and the teams' approvals.",
     )
+    _setting(ROUND, in_api=True)(challenge)
     track = _setting(ROUND, in_api=True)(
         models.CharField(
             max_length=100, blank=True, help_text="Its track in the challenge, such as Entities."
@@ -164,7 +163,8 @@ class RoundSettings(models.Model):
         )
     )
 
-    corpus = _setting(SCORING, rereads=True)(models.ForeignKey(Corpus, models.PROTECT, related_name="rounds"))
+    corpus = models.ForeignKey(Corpus, models.PROTECT, related_name="rounds")
+    _setting(SCORING, rereads=True)(corpus)
     rank_against = _setting(SCORING, in_api=True, rereads=True)(
         models.CharField(
             max_length=10,
@@ -180,17 +180,15 @@ class RoundSettings(models.Model):
             "Empty: nothing is hidden.",
         )
     )
-    reference = _setting(SCORING, in_api=True, carried_over=False)(
-        models.ForeignKey(
-            "assessment.Release",
-            models.PROTECT,
-            null=True,
-            blank=True,
-            related_name="rounds_using",
-            help_text="A published silver standard of the same corpus. "
-            "Each upload is scored against it at once.",
-        )
+    reference = models.ForeignKey(
+        "assessment.Release",
+        models.PROTECT,
+        null=True,
+        blank=True,
+        related_name="rounds_using",
+        help_text="A published silver standard of the same corpus. Each upload is scored against it at once.",
     )
+    _setting(SCORING, in_api=True, carried_over=False)(reference)
     more_metrics = _setting(SCORING, takes_list=True)(
         models.CharField(
             max_length=1000,

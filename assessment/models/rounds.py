@@ -2,7 +2,6 @@
 
 import re
 from datetime import datetime
-from typing import TYPE_CHECKING
 
 from django.core.exceptions import ValidationError
 from django.db import models
@@ -12,17 +11,13 @@ from django.utils.crypto import salted_hmac
 import harmonizer
 from assessment.models.overlaps import Overlap
 from assessment.models.people import Team
-from assessment.models.round_settings import (
-    SETTINGS,
-    RoundSettings,
-    standard_stop_words,  # noqa: F401 (migrations name it here)
-)
+from assessment.models.round_settings import SETTINGS, RoundSettings
+
+# The first migration names it here.
+from assessment.models.round_settings import standard_stop_words as standard_stop_words
 from harmonizer import InputError, SemanticGroups
 from harmonizer.core.groups import parse_labels
 from harmonizer.metrics.shared.metric import METRICS
-
-if TYPE_CHECKING:
-    from assessment.models.releases import Release
 
 LANGUAGE_CHOICES = list(harmonizer.LANGUAGES.items())
 _LISTED_METRIC = re.compile(r"[^\s,(]+(?:\([^)]*\))?")
@@ -46,7 +41,7 @@ class RoundQuerySet(models.QuerySet["Round"]):
     def hiding(self) -> "RoundQuerySet":
         return self.opened().filter(public_documents__isnull=False, revealed_at=None)
 
-    def public_parts(self) -> dict[str, int]:
+    def public_sizes(self) -> dict[str, int]:
         """For the digest of each corpus that a hidden part may reach, how many of its documents are public.
 
         It goes by corpus and not by round, since any silver standard of a hidden document gives it away.
@@ -172,9 +167,9 @@ class Round(RoundSettings):
     def hidden_documents(self) -> int:
         return max(self.corpus.documents - self.public_documents, 0) if self.public_documents else 0
 
-    def scored_documents(self, reference: "Release") -> range:
+    def scored_documents(self, *, against_gold: bool) -> range:
         """The hidden part, so that copying the public one earns nothing. Gold has an extent of its own."""
-        return range(0 if reference.is_gold else self.public_documents or 0, self.corpus.documents)
+        return range(0 if against_gold else self.public_documents or 0, self.corpus.documents)
 
     @property
     def last_deadline(self) -> datetime | None:

@@ -19,7 +19,7 @@ from assessment.organising import drafts, effects
 from assessment.refusals import Refused
 from assessment.releases.jobs.write_editions import enqueue_missing_editions
 from assessment.results.jobs.compare_with_best import enqueue_rank_test
-from assessment.rounds import uploads
+from assessment.rounds.corpora import add_corpus
 from assessment.rounds.follow_up import announce_reports, enqueue_missing_checks, enqueue_missing_scores
 from assessment.rounds.gold_standards import settle_gold_standard
 from assessment.rounds.jobs.load_corpus import hide_half
@@ -118,7 +118,7 @@ def _split_again(corpus: Corpus, language: str, by: User | None) -> Corpus:
     if corpus.language == language:
         return corpus
     same_file = {name: getattr(corpus, name) for name in ("name", "file_name", "sha256", "size", "format")}
-    return uploads.add_corpus(Corpus(language=language, **same_file), by=by)
+    return add_corpus(Corpus(language=language, **same_file), by=by)
 
 
 @transaction.atomic
@@ -155,7 +155,7 @@ def open_round(
     round = round.locked()
     if obstacle := effects.obstacle_to_opening(round):
         raise obstacle
-    is_first, public_before = round.state == Round.State.DRAFT, Round.objects.public_parts()
+    is_first, public_before = round.state == Round.State.DRAFT, Round.objects.public_sizes()
     settle_gold_standard(round)
     round.state, round.opened_at = Round.State.OPEN, round.opened_at or timezone.now()
     round.closed_at = None
@@ -228,7 +228,7 @@ def reveal(round: Round, *, by: User | None, confirmed: Confirmation = None) -> 
         )
     if round not in rounds:
         raise Refused("The round hides nothing.", "nothing-hidden")
-    public_before = Round.objects.public_parts()
+    public_before = Round.objects.public_sizes()
     if rounds := [other for other in rounds if other.revealed_at is None]:
         Round.objects.filter(pk__in=[other.pk for other in rounds]).update(revealed_at=timezone.now())
         require_confirmation(

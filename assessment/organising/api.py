@@ -9,6 +9,7 @@ from rest_framework.parsers import MultiPartParser
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from assessment.common import receiving
 from assessment.common.api import OrganisedRoundViewSet, checked
 from assessment.common.plans import Confirmation
 from assessment.common.serializers import FileUploadSerializer
@@ -18,9 +19,9 @@ from assessment.models import Job, Round, Submission, User
 from assessment.organising import effects
 from assessment.organising.settings import round_file, round_toml
 from assessment.organising.settings.changes import update_settings
-from assessment.rounds import uploads
 from assessment.rounds.follow_up import jobs_of
-from assessment.visibility.gold import is_ranking, outdated_gold, waiting_gold
+from assessment.rounds.seed_runs import add_seed
+from assessment.visibility.gold_in_use import is_ranking, outdated_gold, waiting_gold
 
 
 class RoundFileSerializer(serializers.Serializer[Any]):
@@ -120,5 +121,5 @@ class OrganisedRounds(OrganisedRoundViewSet):
         """Add a seed run."""
         given = checked(SeedSerializer, request.data)
         run = Submission(round=self.get_object(), name=given["name"], format=given.get("format", ""))
-        uploads.receive(run, given["file"])
-        return take_step(request, uploads.add_seed, run, given["system"])
+        receiving.receive(run, given["file"])
+        return take_step(request, add_seed, run, given["system"])

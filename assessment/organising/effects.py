@@ -11,8 +11,8 @@ from assessment.models import AuditEntry, Gold, Release, Round, Upload
 from assessment.refusals import Refused
 from assessment.releases import publication
 from assessment.results import copies
-from assessment.visibility import access, handouts, hiding
-from assessment.visibility.gold import current_gold, unstated_gold
+from assessment.visibility import access, hiding, withheld_handouts
+from assessment.visibility.gold_in_use import current_gold, unstated_gold
 from assessment.visibility.manifests import shows_true_names
 
 PublicSizes = Mapping[str, int]
@@ -63,7 +63,7 @@ def _is_over(round: Round) -> bool:
 
 def _published_changes(before: PublicSizes) -> Iterator[tuple[Round, int, int]]:
     """Each round with a published release whose public part is not what it was, with both sizes."""
-    now, published = Round.objects.public_parts(), Release.objects.filter(published_at__isnull=False)
+    now, published = Round.objects.public_sizes(), Release.objects.filter(published_at__isnull=False)
     rounds = Round.objects.opened().filter(pk__in=published.values("round")).select_related("corpus")
     for round in rounds.order_by("id"):
         old, new = (sizes.get(round.corpus.digest, round.corpus.documents) for sizes in (before, now))
@@ -81,9 +81,9 @@ def of_opening(round: Round, public_before: PublicSizes) -> Iterator[str]:
     )
     yield from _of_gold(round) if round.ranks_by_gold else _of_silver(round)
     yield from gold_warnings(round)
-    yield from (f"Teams can download “{handout}”." for handout in handouts.Handouts(round).offered)
+    yield from (f"Teams can download “{handout}”." for handout in withheld_handouts.Handouts(round).offered)
     yield from handout_warnings(round)
-    yield from handouts.exposure_warnings(round)
+    yield from withheld_handouts.exposure_warnings(round)
     if round.share_text and (other := access.rounds_withholding_text(round).first()):
         yield f"“{other}” may not share this corpus's text, so here too teams need approval."
     if not round.share_text:
@@ -98,7 +98,7 @@ def of_opening(round: Round, public_before: PublicSizes) -> Iterator[str]:
         if other != round:
             yield f"“{other}” has some of the hidden documents, so its releases are cut to {size:,}."
     public = round.public_documents or corpus.documents
-    if (size := Round.objects.public_parts().get(corpus.digest, public)) < public:
+    if (size := Round.objects.public_sizes().get(corpus.digest, public)) < public:
         yield f"Another round hides some of its documents, so teams see answers for only the first {size:,}."
 
 
@@ -109,7 +109,7 @@ def of_reopening(round: Round) -> Iterator[str]:
     if round.gold_standard and access.is_handed_out(round.gold_standard):
         yield "Teams can download the gold that ranks it."
     yield from handout_warnings(round)
-    yield from handouts.exposure_warnings(round)
+    yield from withheld_handouts.exposure_warnings(round)
 
 
 def _of_silver(round: Round) -> Iterator[str]:
@@ -155,7 +155,7 @@ def of_revealing(rounds: Sequence[Round], public_before: PublicSizes) -> Iterato
     for other, old, new in _published_changes(public_before):
         yield f"The silver standards of “{other}” download with {new:,} documents, and not {old:,} as now."
     corpus = rounds[0].corpus
-    if (size := Round.objects.public_parts().get(corpus.digest, corpus.documents)) < corpus.documents:
+    if (size := Round.objects.public_sizes().get(corpus.digest, corpus.documents)) < corpus.documents:
         yield f"A round on another corpus still hides some of these, so only the first {size:,} come out."
     yield "This cannot be undone. No later round can be scored on these documents as if they were unseen."
     for round in rounds:

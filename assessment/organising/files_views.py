@@ -6,6 +6,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
+from assessment.common import receiving
 from assessment.common.confirming import confirmation
 from assessment.common.pages import (
     one_of_several,
@@ -23,13 +24,15 @@ from assessment.models import Corpus, Gold, Round, Submission, Upload, User
 from assessment.organising import actions, drafts
 from assessment.organising.forms import CorpusForm, EquivalentsForm, SeedForm, ValidIdsForm
 from assessment.organising.views import ranking_notices
-from assessment.rounds import concept_lists, uploads
-from assessment.visibility.gold import current_gold, is_ranking
-from assessment.visibility.handouts import BEING_CHECKED, Handouts
+from assessment.rounds import concept_lists
+from assessment.rounds.corpora import load_corpus
+from assessment.rounds.seed_runs import load_seed
+from assessment.visibility.gold_in_use import current_gold, is_ranking
+from assessment.visibility.withheld_handouts import BEING_CHECKED, Handouts
 
 
 def _add_seed(round: Round, by: User, *, system: str, file: Any, format: str) -> None:
-    uploads.load_seed(Submission(round=round, format=format), system, file, by=by)
+    load_seed(Submission(round=round, format=format), system, file, by=by)
 
 
 def _add_gold(round: Round, by: User, *, file: Any, **details: Any) -> None:
@@ -38,7 +41,7 @@ def _add_gold(round: Round, by: User, *, file: Any, **details: Any) -> None:
 
 def _replace_corpus(round: Round, by: User, *, file: Any, format: str) -> str | None:
     """Where that would cost builds, the file is read first, and the page then asks."""
-    corpus = uploads.load_corpus(Corpus(format=format, language=round.language), file, by=by)
+    corpus = load_corpus(Corpus(format=format, language=round.language), file, by=by)
     if drafts.effects_of_change(round, ["corpus"]):
         return f"?corpus={corpus.pk}"
     actions.replace_corpus(round, corpus, by=by)
@@ -50,11 +53,11 @@ def _add_handout(round: Round, by: User, *, file: Any, name: str) -> None:
 
 
 def _set_valid_ids(round: Round, by: User, *, file: Any) -> None:
-    concept_lists.set_valid_ids(round, uploads.keep(file).sha256, by=by)
+    concept_lists.set_valid_ids(round, receiving.keep(file).sha256, by=by)
 
 
 def _set_equivalents(round: Round, by: User, *, file: Any) -> None:
-    concept_lists.set_equivalents(round, uploads.keep(file).sha256, by=by)
+    concept_lists.set_equivalents(round, receiving.keep(file).sha256, by=by)
 
 
 _FORMS: dict[str, Any] = {

@@ -11,7 +11,7 @@ from assessment.models.round_settings import SETTINGS
 from assessment.organising.actions import create_round, open_round
 from assessment.refusals import Refused
 from assessment.rounds.gold_standards import settle_gold_standard
-from assessment.visibility.gold import current_gold, is_ranking, waiting_gold
+from assessment.visibility.gold_in_use import current_gold, is_ranking, waiting_gold
 
 _CARRIED_OVER = [
     *(name for name, setting in SETTINGS.items() if setting.carried_over),

@@ -16,7 +16,7 @@ from assessment.releases import publication
 from assessment.rounds.follow_up import jobs_of
 from assessment.submissions import transfers
 from assessment.submissions.exclusions import marks_of
-from assessment.visibility.gold import unstated_gold, waiting_gold
+from assessment.visibility.gold_in_use import unstated_gold, waiting_gold
 
 
 class Advice(NamedTuple):

@@ -17,8 +17,8 @@ from assessment.releases import actions as releases
 from assessment.results import copies
 from assessment.results.jobs.write_archive import archived_release, is_archive_outdated
 from assessment.rounds.follow_up import jobs_of
-from assessment.visibility import access, handouts, hiding
-from assessment.visibility.gold import outdated_gold, unstated_gold, waiting_gold
+from assessment.visibility import access, hiding, withheld_handouts
+from assessment.visibility.gold_in_use import outdated_gold, unstated_gold, waiting_gold
 from harmonizer.core.registry import broken_plugins
 
 _LOG_PER_PAGE = 100
@@ -78,7 +78,7 @@ def round_dashboard(request: HttpRequest, slug: str) -> HttpResponse:
         "archived": archived,
         "is_archive_outdated": archived and is_archive_outdated(archived),
         "may_open": not effects.obstacle_to_opening(round),
-        "exposures": [*hiding.exposure_warnings(round), *handouts.exposure_warnings(round)]
+        "exposures": [*hiding.exposure_warnings(round), *withheld_handouts.exposure_warnings(round)]
         if is_running
         else [],
         "withholding": access.rounds_withholding_text(round).first() if round.share_text else None,

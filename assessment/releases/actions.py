@@ -10,13 +10,13 @@ from django.db.models.functions import Coalesce
 from django.utils import timezone
 
 from assessment.analyses import actions as analyses
-from assessment.common import log
+from assessment.common import log, receiving
 from assessment.common.plans import Confirmation, require_confirmation
 from assessment.common.plugins import chosen, refusing_bad_input
 from assessment.jobs import tasks
 from assessment.jobs.queueing import enqueue, update
+from assessment.loading import open_annotations, open_corpus, open_runs
 from assessment.models import Analysis, Answer, Edition, Gold, Job, Release, Report, Round, Upload, User
-from assessment.models.loading import open_annotations, open_corpus, open_runs
 from assessment.models.records import BuildRun
 from assessment.models.reviews import AnswerQuerySet
 from assessment.models.submissions import SubmissionQuerySet
@@ -24,13 +24,12 @@ from assessment.refusals import Refused
 from assessment.releases import publication
 from assessment.review.marked_spans import check_standing_concepts
 from assessment.review.unreleased import newer_answers
-from assessment.rounds import uploads
 from assessment.rounds.follow_up import announce_reports, enqueue_missing_scores
 from assessment.rounds.reset import locked_with_jobs
 from assessment.storage import store
 from assessment.submissions import transfers
 from assessment.submissions.exclusions import marks_of
-from assessment.visibility.gold import gold_in_use
+from assessment.visibility.gold_in_use import gold_in_use
 from harmonizer import InputError, recommend_method
 from harmonizer.core.problems import quoted
 from harmonizer.core.signature import VERSION, digest_of
@@ -208,7 +207,7 @@ def correct(
     scope: Scope | None = None,
 ) -> Release:
     """Start a new build: `release` with the file's corrections. Without a `scope`, the file shows it."""
-    with uploads.on_disk(file) as path:
+    with receiving.on_disk(file) as path:
         options = {"sha256": store.keep(path).sha256, "scope": scope.value if scope else ""}
     options |= {"format": format} if format else {}
     with transaction.atomic():

@@ -26,7 +26,7 @@ from assessment.releases.serializers import ReleaseSerializer
 from assessment.review.serializers import QualitySerializer
 from assessment.storage.formats import DOWNLOAD_FORMATS
 from assessment.visibility import access
-from assessment.visibility.downloads import downloads_of, manifest_for
+from assessment.visibility.release_files import downloads_of, manifest_for
 
 _PART = serializers.ChoiceField(
     ["public"], required=False, help_text="For organisers: the file that participants get, and not the whole."

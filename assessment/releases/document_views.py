@@ -8,11 +8,12 @@ from assessment.models import Release, Round
 from assessment.releases.forms import EditForm
 from assessment.review.progress import main_group
 from assessment.review.unreleased import newer_answers
+from assessment.review.verdicts import amended_document
 from assessment.rounds import document_layout
 from assessment.rounds.document_paging import asked_document, asked_offset
 from assessment.visibility import access
-from assessment.visibility.downloads import downloads_of
 from assessment.visibility.manifests import renamed_teams
+from assessment.visibility.release_files import downloads_of
 
 
 @or_sign_in
@@ -26,13 +27,13 @@ def release_documents(request: HttpRequest, pk: int) -> HttpResponse:
         newer = newer_answers(release)
         form = EditForm(release.round, initial={"group": main_group(release)} | request.GET.dict())
         context |= {"form": form, "newer": newer.count(), "answers": list(newer.filter(number=number))}
-    page = document_layout.voted(
+    page = document_layout.votes_page(
         release,
         edition.voters,
         number,
         asked_offset(request),
         renamed=renamed,
-        with_answers="answers" in context,
+        amend=amended_document if "answers" in context else None,
     )
     return render(request, "releases/release_documents.html", context | {"release": release, "page": page})
 

@@ -15,7 +15,7 @@ from assessment.results.leaderboard import Leaderboard
 from assessment.review.progress import quality_rows
 from assessment.review.unreleased import newer_answers, taken_back
 from assessment.visibility import access
-from assessment.visibility.downloads import downloads_of
+from assessment.visibility.release_files import downloads_of
 from harmonizer.core.records import Difference
 from harmonizer.methods.shared.method import DEFAULT_METHOD, METHODS
 from harmonizer.metrics.shared.scores import ALL_GROUPS

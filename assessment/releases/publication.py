@@ -4,8 +4,8 @@ from collections.abc import Iterator, Sequence
 
 from django.db.models import QuerySet
 
+from assessment.loading import open_annotations, open_corpus
 from assessment.models import Release, Review, Round
-from assessment.models.loading import open_annotations, open_corpus
 from assessment.models.submissions import SubmissionQuerySet
 from assessment.refusals import Refused
 from assessment.review.agreement import open_disagreements

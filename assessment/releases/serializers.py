@@ -6,7 +6,7 @@ from rest_framework import serializers
 
 from assessment.common.serializers import api_link
 from assessment.models import Release
-from assessment.visibility.downloads import Downloads, downloads_of_each
+from assessment.visibility.release_files import Downloads, downloads_of_each
 
 
 class FileSerializer(serializers.Serializer[Any]):

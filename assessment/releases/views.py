@@ -11,8 +11,8 @@ from assessment.releases import actions
 from assessment.review.progress import quality_rows
 from assessment.storage.formats import DOWNLOAD_FORMATS
 from assessment.visibility import access
-from assessment.visibility.downloads import Downloads, downloads_of, downloads_of_each, manifest_for
 from assessment.visibility.manifests import renamed_teams
+from assessment.visibility.release_files import Downloads, downloads_of, downloads_of_each, manifest_for
 
 
 def _downloads(request: HttpRequest, pk: int) -> Downloads:

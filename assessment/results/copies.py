@@ -7,10 +7,10 @@ import numpy as np
 from django.db.models import QuerySet
 
 import harmonizer
+from assessment.loading import open_annotations, open_corpus
 from assessment.models import Release, Report, Round, Submission
-from assessment.models.loading import open_annotations, open_corpus
 from assessment.visibility import access
-from assessment.visibility.gold import open_reference
+from assessment.visibility.gold_in_use import open_reference
 from harmonizer.core.excerpts import mask_of, only_documents
 from harmonizer.metrics.shared.scores import ALL_GROUPS
 
@@ -59,9 +59,8 @@ def _scores_against_other_releases(report: Report) -> Iterator[list[dict[str, An
     if not others:
         return
     corpus = open_corpus(round.corpus)
-    chosen = mask_of(
-        corpus, range(round.scored_documents(report.release).start, access.public_documents(round))
-    )
+    first = round.scored_documents(against_gold=report.release.is_gold).start
+    chosen = mask_of(corpus, range(first, access.public_documents(round)))
     chosen &= open_annotations(report.release.stored, corpus).covered
     chosen[np.flatnonzero(chosen)[_COMPARED_DOCUMENTS:]] = False
     for release in others if chosen.any() else ():

@@ -47,5 +47,6 @@ def report_documents(request: HttpRequest, pk: int) -> HttpResponse:
         number, context = asked_document(request, round, document_layout.covered_by(report.release))
     else:
         raise Http404
-    context |= {"report": report, "page": document_layout.compared(report, number, asked_offset(request))}
+    page = document_layout.comparison_page(report, number, asked_offset(request))
+    context |= {"report": report, "page": page}
     return render(request, "results/report_documents.html", context)

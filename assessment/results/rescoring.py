@@ -16,7 +16,7 @@ from assessment.results.jobs.compare_with_best import enqueue_rank_test
 from assessment.rounds.follow_up import announce_reports
 from assessment.rounds.gold_standards import rank_against
 from assessment.visibility import access
-from assessment.visibility.gold import waiting_gold
+from assessment.visibility.gold_in_use import waiting_gold
 from harmonizer.core.problems import quoted
 
 

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from django.conf import settings
 
 from assessment.gold.effects import of_left_out
+from assessment.loading import open_annotations, open_corpus
 from assessment.models import Gold, Release, Round, Standing
-from assessment.models.loading import open_annotations, open_corpus
 from assessment.visibility import access
 from harmonizer.metrics.shared.scores import ALL_GROUPS
 

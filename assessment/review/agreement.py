@@ -3,9 +3,9 @@
 from collections import defaultdict
 from collections.abc import Sequence
 
+from assessment.loading import open_equivalents
 from assessment.models import Answer, Round
-from assessment.models.loading import open_equivalents
-from assessment.models.verdicts import Place, as_span, place_of
+from assessment.review.verdicts import Place, as_span, place_of
 from harmonizer import Concept
 from harmonizer.review.concepts import unified_concept
 

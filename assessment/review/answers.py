@@ -14,14 +14,14 @@ from django.utils import timezone
 import harmonizer
 from assessment.common import log
 from assessment.jobs import tasks
+from assessment.loading import open_annotations, open_corpus, open_document
 from assessment.models import Answer, Hold, Question, Release, Review, Round, User
-from assessment.models.loading import open_annotations, open_corpus, open_document
 from assessment.models.records import Verdict
-from assessment.models.verdicts import as_span, collected, place_of
 from assessment.refusals import Refused
 from assessment.review.actions import locked_review
 from assessment.review.jobs.rank_questions import rank_if_due
 from assessment.review.marked_spans import check_concepts, checked_mentions
+from assessment.review.verdicts import as_span, collect_answers, place_of
 from harmonizer.core.corpus import Shard
 from harmonizer.core.problems import quoted
 from harmonizer.review.amending import amended
@@ -134,9 +134,9 @@ def _outvoted(
 ) -> list[Verdict]:
     """A `no` for each accepted span whose place an edit takes. A build would otherwise keep both."""
     alone, words = harmonizer.Corpus([document]), round.trimmed_words
-    before = collected(earlier, round, alone).tables(shard := Shard(alone, 0), words)[0]
+    before = collect_answers(earlier, round, alone).tables(shard := Shard(alone, 0), words)[0]
     accepted = Answer(document=document.id, verdicts=[own for own in verdicts if own["is_right"]])
-    gone = before.without(amended(shard, before, collected([accepted], round, alone), words))
+    gone = before.without(amended(shard, before, collect_answers([accepted], round, alone), words))
     places = zip(gone.group.tolist(), gone.parts_of(np.arange(len(gone))), strict=True)
     rejected = [{"group": gone.groups[group], "parts": parts, "is_right": False} for group, parts in places]
     named = set(map(place_of, verdicts))
@@ -152,7 +152,7 @@ def _with_experts_ids(
         return verdicts
     old, new = (as_span(document.id, verdict) for verdict in verdicts)
     if old.group == new.group and old.start < new.end and new.start < old.end:
-        for span in collected(earlier, round, harmonizer.Corpus([document])).accepted:
+        for span in collect_answers(earlier, round, harmonizer.Corpus([document])).accepted:
             if replace(span, concepts=()) == old:
                 return [verdicts[0], {**verdicts[1], "concepts": list(map(str, span.concepts))}]
     return verdicts

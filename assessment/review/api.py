@@ -18,12 +18,13 @@ from assessment.common.api import IsOrganiser, checked, post_action
 from assessment.common.links import site_url
 from assessment.common.pages import user_of
 from assessment.common.serializers import RefusalSerializer
+from assessment.loading import open_document
 from assessment.models import Answer, AuditSentence, Question, Review, Reviewer, Round, User
-from assessment.models.loading import open_document
 from assessment.refusals import Refused
 from assessment.review import actions, answers, audit_sentences, serializers
 from assessment.review.progress import ReviewProgress
-from assessment.rounds.document_layout import PART_LENGTH, number_of, spans_between
+from assessment.review.verdicts import spans_between
+from assessment.rounds.document_layout import EXCERPT_LENGTH, number_of
 from assessment.visibility import access
 from harmonizer.core.problems import quoted
 
@@ -134,8 +135,8 @@ class Reviews(viewsets.GenericViewSet[Round]):
         if given["number"] >= round.corpus.documents:
             raise Http404
         text = open_document(round.corpus, given["number"]).text
-        start = max(min(given["at"] - PART_LENGTH // 2, len(text) - PART_LENGTH), 0)
-        end, nearby = start + PART_LENGTH, []
+        start = max(min(given["at"] - EXCERPT_LENGTH // 2, len(text) - EXCERPT_LENGTH), 0)
+        end, nearby = start + EXCERPT_LENGTH, []
         # Only for a question, since the audit's sentences are annotated without seeing them.
         held = Question.objects.filter(review__round=round, holds__user=user_of(request))
         question = held.filter(pk=given.get("question", 0), asked__number=given["number"]).first()

@@ -13,8 +13,8 @@ from django.utils import timezone
 from assessment.common import log
 from assessment.common.plans import Confirmation, require_confirmation
 from assessment.jobs import tasks
+from assessment.loading import open_document
 from assessment.models import AuditSentence, Review, Round, User
-from assessment.models.loading import open_document
 from assessment.refusals import Refused
 from assessment.review.actions import locked_review
 from assessment.review.answers import HOLD

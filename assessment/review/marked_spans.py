@@ -9,11 +9,11 @@ import numpy as np
 
 import harmonizer
 from assessment.common.plugins import refusing_bad_input
+from assessment.loading import open_annotations, open_corpus, open_equivalents
 from assessment.models import Answer, Round
-from assessment.models.loading import open_annotations, open_corpus, open_equivalents
 from assessment.models.records import Mention
-from assessment.models.verdicts import as_span, collected, place_of
 from assessment.refusals import Refused
+from assessment.review.verdicts import as_span, collect_answers, place_of
 from assessment.storage import store
 from harmonizer.core.corpus import Shard
 from harmonizer.core.parts import text_of, tidy_parts
@@ -93,7 +93,7 @@ def check_standing_concepts(round: Round) -> None:
         return
     corpus, by_shard = open_corpus(round.corpus), defaultdict[int, list[harmonizer.Span]](list)
     linked = (row for row in rows if row.document in numbers)
-    for span in collected(linked, round, corpus, round.equivalents).accepted:
+    for span in collect_answers(linked, round, corpus, round.equivalents).accepted:
         by_shard[numbers[span.document] // corpus.shard_size].append(span)
     check, faults = _concept_check(round.valid_ids, round.equivalents), list[str]()
     for spans in by_shard.values():

@@ -1,1 +1,1 @@
-"""What a round is made of: its challenge, settings, corpus and lists of concepts."""
+"""What a round is made of: its corpus, seed runs and lists of concepts, and how its files are read."""

@@ -19,7 +19,8 @@ from assessment.common.api import (
 from assessment.common.downloads import attachment, download
 from assessment.models import Challenge, Round, Upload
 from assessment.refusals import Refused
-from assessment.rounds import samples, uploads
+from assessment.rounds import samples
+from assessment.rounds.corpora import corpus_file
 from assessment.rounds.serializers import RoundSerializer
 from assessment.storage.formats import CORPUS_FORMATS
 from assessment.visibility import access
@@ -48,7 +49,7 @@ class Rounds(mixins.ListModelMixin, mixins.RetrieveModelMixin, RoundViewSet):
         if (format := checked(_CorpusQuery, request.query_params).get("as", "iexml")) == "iexml":
             return download(request._request, round.corpus.download_sha256, f"{slug}-corpus.xml.gz")
         try:
-            file = uploads.corpus_file(round.corpus, format)
+            file = corpus_file(round.corpus, format)
         except Refused as error:
             return file_refusal(error)
         name = f"{slug}-corpus{file.get('suffix', '')}"

@@ -13,7 +13,7 @@ from assessment.common.pages import user_of
 from assessment.common.serializers import FileUploadSerializer, ProblemSerializer, api_link
 from assessment.models import Corpus
 from assessment.models.rounds import LANGUAGE_CHOICES
-from assessment.rounds import uploads
+from assessment.rounds.corpora import load_corpus
 
 UPLOAD_FIELDS = ["id", "url", "name", "file_name", "sha256", "size", "format", "state", "problems"]
 
@@ -51,4 +51,4 @@ class Corpora(LoadingViewSet):
     def create(self, request: Request) -> Response:
         """Load a corpus, then poll its `url` until `state` is no longer `pending`."""
         file = (given := checked(CorpusUploadSerializer, request.data)).pop("file")
-        return accepted(self, uploads.load_corpus(Corpus(**given), file, by=user_of(request)))
+        return accepted(self, load_corpus(Corpus(**given), file, by=user_of(request)))

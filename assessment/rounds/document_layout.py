@@ -1,10 +1,10 @@
 """One document with spans on it, laid out for a page. Only the document's shard is loaded.
 
-A long document is shown in parts. Its spans stay in arrays until those of the part are picked out.
+A long document is shown an excerpt at a time. Its spans stay in arrays until the excerpt's are picked out.
 """
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import pairwise, zip_longest
 from typing import NamedTuple
@@ -12,9 +12,8 @@ from typing import NamedTuple
 import numpy as np
 
 import harmonizer
+from assessment.loading import open_annotations, open_corpus, open_runs, open_shard
 from assessment.models import Corpus, Release, Report
-from assessment.models.loading import open_annotations, open_corpus, open_runs
-from assessment.models.verdicts import amended_document
 from harmonizer.core.arrays import Mask
 from harmonizer.core.concepts import decode
 from harmonizer.core.corpus import Shard
@@ -24,14 +23,14 @@ from harmonizer.core.spans import Spans
 from harmonizer.core.trimming import trim_spans
 from harmonizer.metrics.shared.errors import classify
 
-PART_LENGTH = 10_000
+EXCERPT_LENGTH = 10_000
 _LONGEST_WORD = 100
 _LONGEST_MENTION = 200
 _MOST_EDITED_CONCEPTS = 20
 _SPACE = re.compile(r"\s")
 
 
-class Part(NamedTuple):
+class Excerpt(NamedTuple):
     """A stretch of a document's text. `number` counts from 1, up to `total`."""
 
     number: int
@@ -88,7 +87,7 @@ class Vote(NamedTuple):
 @dataclass
 class Page:
     document: harmonizer.Document
-    part: Part
+    excerpt: Excerpt
     pieces: list[Piece]
     rows: Sequence[Verdict] | Sequence[Vote]
     is_covered: bool = True
@@ -104,29 +103,23 @@ def covered_by(gold: Release) -> list[int]:
     return np.flatnonzero(covered).tolist()
 
 
-def _open(corpus: Corpus, number: int) -> tuple[harmonizer.Corpus, Shard, harmonizer.Document]:
-    opened = open_corpus(corpus)
-    shard = Shard(opened, number // opened.shard_size)
-    return opened, shard, shard.documents[number - shard.first]
-
-
-def _part_at(text: str, offset: int) -> Part:
-    """The part that holds this character, or else the last."""
+def _excerpt_at(text: str, offset: int) -> Excerpt:
+    """The excerpt that holds this character, or else the last."""
 
     def start_of(index: int) -> int:
         """Just after a space, if there is one near, so that no word is cut."""
-        edge = index * PART_LENGTH
+        edge = index * EXCERPT_LENGTH
         space = _SPACE.search(text, edge - _LONGEST_WORD, edge) if index else None
         return space.end() if space else edge
 
-    total = max(-(-len(text) // PART_LENGTH), 1)
-    index = min(offset // PART_LENGTH, total - 1)
+    total = max(-(-len(text) // EXCERPT_LENGTH), 1)
+    index = min(offset // EXCERPT_LENGTH, total - 1)
     if index + 1 < total and start_of(index + 1) <= offset:
         index += 1
-    return Part(index + 1, total, start_of(index), start_of(index + 1) if index + 1 < total else len(text))
+    return Excerpt(index + 1, total, start_of(index), start_of(index + 1) if index + 1 < total else len(text))
 
 
-def _mentions(document: harmonizer.Document, spans: Spans) -> list[Mention]:
+def mentions_of(document: harmonizer.Document, spans: Spans) -> list[Mention]:
     def shortened(parts: Sequence[tuple[int, int]]) -> str:
         text = " … ".join(
             document.text[start : min(end, start + _LONGEST_MENTION + 1)] for start, end in parts
@@ -140,7 +133,7 @@ def _mentions(document: harmonizer.Document, spans: Spans) -> list[Mention]:
     ]
 
 
-def _pieces(text: str, part: Part, marks: Sequence[tuple[Mention, str]]) -> Iterator[Piece]:
+def _pieces(text: str, excerpt: Excerpt, marks: Sequence[tuple[Mention, str]]) -> Iterator[Piece]:
     """Spans may cross, so the text is cut at every edge. Each mark has a span and its style."""
     marks = [
         (mention._replace(start=start, end=end), style)
@@ -148,8 +141,8 @@ def _pieces(text: str, part: Part, marks: Sequence[tuple[Mention, str]]) -> Iter
         for start, end in mention.parts
     ]
     waiting, covering = sorted(marks, reverse=True), list[tuple[Mention, str]]()
-    inside = (edge for mention, _ in marks for edge in mention[:2] if part.start < edge < part.end)
-    for start, end in pairwise(sorted({part.start, part.end, *inside})):
+    inside = (edge for mention, _ in marks for edge in mention[:2] if excerpt.start < edge < excerpt.end)
+    for start, end in pairwise(sorted({excerpt.start, excerpt.end, *inside})):
         while waiting and waiting[-1][0].start <= start:
             covering.append(waiting.pop())
         covering = [mark for mark in covering if mark[0].end > start]
@@ -157,82 +150,79 @@ def _pieces(text: str, part: Part, marks: Sequence[tuple[Mention, str]]) -> Iter
         yield Piece(text[start:end], " ".join(sorted({style for _, style in covering})), hint)
 
 
-def _near(part: Part, length: int, tables: Sequence[Spans]) -> Part:
-    """The part, widened to offsets that no span crosses. No span beyond them pairs with one inside."""
+def _widened(excerpt: Excerpt, length: int, tables: Sequence[Spans]) -> Excerpt:
+    """The excerpt, widened to offsets that no span crosses. No span beyond them pairs with one inside."""
     steps = np.zeros(length + 2, np.int32)
     for spans in tables:
         np.add.at(steps, spans.start + 1, 1)
         np.add.at(steps, spans.end, -1)
     is_free = steps.cumsum(out=steps) == 0
-    before, after = is_free[part.start :: -1].argmax(), is_free[part.end :].argmax()
-    return part._replace(start=part.start - int(before), end=part.end + int(after))
+    before, after = is_free[excerpt.start :: -1].argmax(), is_free[excerpt.end :].argmax()
+    return excerpt._replace(start=excerpt.start - int(before), end=excerpt.end + int(after))
 
 
-def _verdicts(document: harmonizer.Document, part: Part, reference: Spans, run: Spans) -> Iterator[Verdict]:
-    """Those with a span in the part."""
-    near = _near(part, len(document.text), (reference, run))
+def _verdicts(
+    document: harmonizer.Document, excerpt: Excerpt, reference: Spans, run: Spans
+) -> Iterator[Verdict]:
+    """Those with a span in the excerpt."""
+    near = _widened(excerpt, len(document.text), (reference, run))
     reference, run = (spans.where(near.overlaps(spans)) for spans in (reference, run))
-    for mention in _mentions(document, reference.where(reference.is_among(run) & part.overlaps(reference))):
+    agreed = reference.where(reference.is_among(run) & excerpt.overlaps(reference))
+    for mention in mentions_of(document, agreed):
         yield Verdict("agreed", mention, mention)
     for kind, wanted, given in classify(reference, run):
         sides = [
             None if rows is None else spans.take(rows) for spans, rows in ((reference, wanted), (run, given))
         ]
-        is_shown = np.logical_or.reduce([part.overlaps(side) for side in sides if side is not None])
-        left, right = ([] if side is None else _mentions(document, side.where(is_shown)) for side in sides)
+        is_shown = np.logical_or.reduce([excerpt.overlaps(side) for side in sides if side is not None])
+        left, right = ([] if side is None else mentions_of(document, side.where(is_shown)) for side in sides)
         yield from (Verdict(kind, *pair) for pair in zip_longest(left, right))
 
 
-def compared(report: Report, number: int, offset: int) -> Page:
+def comparison_page(report: Report, number: int, offset: int) -> Page:
     round = report.submission.round
-    corpus, shard, document = _open(round.corpus, number)
+    corpus, shard, document = open_shard(round.corpus, number)
     reference, run = (
         trim_spans(
             shard, in_document(open_annotations(row.stored, corpus), number).bare(), round.trimmed_words
         )
         for row in (report.release, report.submission)
     )
-    part, run = _part_at(document.text, offset), run.in_groups(report.release.stored["counts"])
-    rows = sorted(_verdicts(document, part, reference, run), key=lambda row: row.reference or row.run or ())
+    excerpt, run = _excerpt_at(document.text, offset), run.in_groups(report.release.stored["counts"])
+    rows = sorted(
+        _verdicts(document, excerpt, reference, run), key=lambda row: row.reference or row.run or ()
+    )
     marks = [
         (mention, "agreed" if row.kind == "agreed" else side)
         for row in rows
         for mention, side in ((row.reference, "reference"), (row.run, "run"))
         if mention
     ]
-    return Page(document, part, list(_pieces(document.text, part, marks)), rows)
+    return Page(document, excerpt, list(_pieces(document.text, excerpt, marks)), rows)
 
 
-def spans_between(release: Release, number: int, start: int, end: int) -> list[tuple[int, int, str]]:
-    """The start, end and group of each stretch of a span there, with all the answers so far."""
-    _, shard, document = _open(release.round.corpus, number)
-    spans = amended_document(release, number, shard)
-    mentions = _mentions(document, spans.where((spans.start < end) & (spans.end > start)))
-    return [(*part, mention.group) for mention in sorted(mentions) for part in mention.parts]
-
-
-def voted(
+def votes_page(
     release: Release,
     voters: Mapping[str, list[str]],
     number: int,
     offset: int,
     *,
     renamed: Mapping[str, str],
-    with_answers: bool = False,
+    amend: Callable[[Release, int, Shard], Spans] | None = None,
 ) -> Page:
     """`renamed` has the teams that the page must call by another name.
 
-    `with_answers`, those that the release lacks are shown as if applied.
+    `amend` gives the document's spans, if they are not to be the release's own.
     """
-    corpus, shard, document = _open(release.round.corpus, number)
-    part, silver = _part_at(document.text, offset), open_annotations(release.stored, corpus)
+    corpus, shard, document = open_shard(release.round.corpus, number)
+    excerpt, silver = _excerpt_at(document.text, offset), open_annotations(release.stored, corpus)
     if not silver.covered[number]:
-        return Page(document, part, list(_pieces(document.text, part, [])), [], is_covered=False)
-    spans = amended_document(release, number, shard) if with_answers else in_document(silver, number)
+        return Page(document, excerpt, list(_pieces(document.text, excerpt, [])), [], is_covered=False)
+    spans = amend(release, number, shard) if amend else in_document(silver, number)
     saw_it = {run.team for run in open_runs(release.voting_runs, corpus) if run.annotations.seen[number]}
-    spans, rows = spans.where(part.overlaps(spans)), []
+    spans, rows = spans.where(excerpt.overlaps(spans)), []
     for mention, teams, concepts, notes in zip(
-        _mentions(document, spans),
+        mentions_of(document, spans),
         *(links.by_span(len(spans)) for links in (spans.teams, spans.concepts, spans.notes)),
         strict=True,
     ):
@@ -247,4 +237,4 @@ def voted(
         names, against = (sorted(renamed.get(name, name) for name in side) for side in (names, against))
         rows.append(Vote(mention, style, names, against, identifiers, by_expert))
     marks = [(row.mention, row.style) for row in rows]
-    return Page(document, part, list(_pieces(document.text, part, marks)), sorted(rows))
+    return Page(document, excerpt, list(_pieces(document.text, excerpt, marks)), sorted(rows))

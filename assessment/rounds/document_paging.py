@@ -42,7 +42,7 @@ def asked_document(
 
 
 def asked_offset(request: HttpRequest) -> int:
-    """A long document opens at the section that `part` counts, or at the character `at`."""
-    if section := whole_number(request.GET.get("part")):
-        return (section - 1) * document_layout.PART_LENGTH
+    """A long document opens at the excerpt that `part` counts, or at the character `at`."""
+    if excerpt := whole_number(request.GET.get("part")):
+        return (excerpt - 1) * document_layout.EXCERPT_LENGTH
     return whole_number(request.GET.get("at")) or 0

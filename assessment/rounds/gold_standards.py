@@ -6,7 +6,7 @@ from django.utils import timezone
 from assessment.jobs.queueing import update
 from assessment.models import Gold, Release, Report, Round
 from assessment.rounds.follow_up import enqueue_missing_scores
-from assessment.visibility.gold import is_outdated
+from assessment.visibility.gold_in_use import is_outdated
 
 
 def _standards(round: Round) -> QuerySet[Release]:

@@ -6,8 +6,8 @@ from itertools import islice, takewhile
 from typing import Any
 
 import harmonizer
+from assessment.loading import open_annotations, open_corpus
 from assessment.models import Release, Round
-from assessment.models.loading import open_annotations, open_corpus
 from assessment.storage import store
 from harmonizer import Span
 from harmonizer.core.corpus import Section

@@ -1,12 +1,12 @@
-"""How a round reads an uploaded file: with its groups, its stop words and its corpus."""
+"""How a round reads a run or gold: with its groups, labels and stop words."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
 import harmonizer
+from assessment.loading import open_corpus
 from assessment.models import Round
-from assessment.models.loading import open_corpus
 from assessment.models.read_as import NO_LABEL, ReadAs
 from assessment.storage import store
 from harmonizer.core.corpus import Progress, no_progress

@@ -8,7 +8,7 @@ from django.shortcuts import render
 from assessment.common.pages import or_sign_in, shown_round
 from assessment.models import Upload
 from assessment.refusals import Refused
-from assessment.rounds import uploads
+from assessment.rounds.corpora import corpus_file
 from assessment.storage.formats import CORPUS_FORMATS
 from assessment.visibility import access
 
@@ -22,7 +22,7 @@ def corpus_page(request: HttpRequest, slug: str) -> HttpResponse:
         raise Http404
     context: dict[str, Any] = {"round": round, "format": format, "label": CORPUS_FORMATS[format]}
     try:
-        context["file"] = uploads.corpus_file(round.corpus, format)
+        context["file"] = corpus_file(round.corpus, format)
     except Refused as refusal:
         context |= {"refusal": refusal, "is_live": refusal.code == "file-pending"}
     return render(request, "site/corpus.html", context)

@@ -27,7 +27,7 @@ from assessment.submissions import counting, resumable, transfers
 from assessment.submissions.admission import Admission
 from assessment.submissions.forms import UploadForm
 from assessment.visibility import access
-from assessment.visibility.downloads import downloads_of, downloads_of_each
+from assessment.visibility.release_files import downloads_of, downloads_of_each
 
 _RUNS_PER_PAGE = 50
 

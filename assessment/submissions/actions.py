@@ -6,11 +6,11 @@ from typing import Any
 from django.core.files import File
 from django.db import transaction
 
+from assessment.common.receiving import Received, file_name, on_disk, with_file
 from assessment.jobs import tasks
 from assessment.jobs.queueing import enqueue
 from assessment.models import Round, Submission, Transfer, Upload, User
 from assessment.refusals import Refused
-from assessment.rounds.uploads import Received, described, file_name, on_disk
 from assessment.storage import store
 from assessment.submissions import counting, runs
 from assessment.submissions.admission import Admission, team_of
@@ -62,7 +62,7 @@ def submit_to_each(
     with on_disk(file) as path:
         measured = store.measure(path)
         for submission, transfer in new:
-            described(submission, Received(*measured, file_name(file)))
+            with_file(submission, Received(*measured, file_name(file)))
             # So that a file that will be refused is not stored. The check under the lock decides.
             with refusals_naming(transfer.round, among=len(new)):
                 _repeated_or_admitted(submission, Round.objects.get(pk=transfer.round_id), transfer)

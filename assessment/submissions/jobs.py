@@ -12,9 +12,9 @@ from assessment.jobs.queueing import (
     update,
     updating,
 )
+from assessment.loading import open_annotations, open_corpus
 from assessment.models import Job, ResumableUpload, Round, Submission, Upload, Worker
 from assessment.models.jobs import Commit, JobKind, Tasks
-from assessment.models.loading import open_annotations, open_corpus
 from assessment.rounds.follow_up import enqueue_missing_scores
 from assessment.rounds.validation import reading_rules, validation_of
 from assessment.storage import store

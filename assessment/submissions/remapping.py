@@ -8,8 +8,8 @@ from assessment.jobs.queueing import enqueue
 from assessment.models import Gold, Submission, Upload, User
 from assessment.models.read_as import ReadAs
 from assessment.refusals import Refused
-from assessment.rounds import uploads
 from assessment.rounds.reset import locked_with_jobs
+from assessment.rounds.seed_runs import add_seed
 from assessment.submissions.admission import Admission
 from assessment.submissions.runs import repeatable_upload
 
@@ -37,7 +37,7 @@ def check_run_again(run: Submission, read_as: ReadAs, *, by: User) -> Submission
         **_same_file(run, read_as),
     )
     if run.team.is_seed:
-        new = uploads.add_seed(new, run.team.name, by=by)
+        new = add_seed(new, run.team.name, by=by)
         # Or the organiser would still be told to replace it.
         round.submissions.filter(pk=run.pk, state=Upload.State.REJECTED).delete()
         return new

@@ -1,4 +1,4 @@
-"""Who may see what. Pages, the API, downloads and the admin all ask here."""
+"""The rounds, runs, releases and reports that a user may see, and what of them."""
 
 from django.contrib.auth.models import AnonymousUser
 from django.db.models import Q, QuerySet
@@ -17,7 +17,7 @@ from assessment.models import (
     User,
 )
 from assessment.models.reports import ReportQuerySet
-from assessment.visibility.handouts import Handouts
+from assessment.visibility.withheld_handouts import Handouts
 
 AnyUser = User | AnonymousUser
 
@@ -73,8 +73,8 @@ def needs_approval(round: Round) -> bool:
 
 def is_approved(team: int | None, round: Round) -> bool:
     """Where only another round's text makes approval necessary, that round's approval will do."""
-    rounds = [] if round.needs_approval else rounds_withholding_text(round)
-    entries = Entry.objects.filter(Q(round=round) | Q(round__in=rounds), team=team or 0)
+    others = [] if round.needs_approval else rounds_withholding_text(round)
+    entries = Entry.objects.filter(Q(round=round) | Q(round__in=others), team=team or 0)
     return entries.filter(state=Entry.State.APPROVED).exists()
 
 
@@ -105,19 +105,24 @@ def may_see_scores(user: AnyUser, round: Round) -> bool:
 
 def public_documents(round: Round) -> int:
     """In how many of the corpus's first documents participants may see a silver standard now."""
-    return Round.objects.public_parts().get(round.corpus.digest, round.corpus.documents)
+    return Round.objects.public_sizes().get(round.corpus.digest, round.corpus.documents)
 
 
 def shown_documents(user: AnyUser, round: Round) -> int:
     return round.corpus.documents if is_organiser(user) else public_documents(round)
 
 
-def releases(user: AnyUser) -> QuerySet[Release]:
-    """Organisers also see those that are built and not yet published."""
-    found = Release.objects.filter(state=Release.State.BUILT).select_related("round__corpus")
+def references(user: AnyUser) -> QuerySet[Release]:
+    """The silver and gold standards against which the user may see scores."""
+    found = Release.with_gold.filter(state=Release.State.BUILT)
     if is_organiser(user):
         return found
     return found.filter(_shown_rounds(user, "round__"), published_at__isnull=False)
+
+
+def releases(user: AnyUser) -> QuerySet[Release]:
+    """Organisers also see those that are built and not yet published."""
+    return references(user).filter(is_gold=False).select_related("round__corpus")
 
 
 def challenges(user: AnyUser) -> QuerySet[Challenge]:
@@ -161,18 +166,10 @@ def reason_to_withhold_original(corpus: Corpus) -> str:
     return ""
 
 
-def references(user: AnyUser) -> QuerySet[Release]:
-    """The silver and gold standards against which the user may see scores."""
-    found = Release.with_gold.filter(state=Release.State.BUILT)
-    if is_organiser(user):
-        return found
-    return found.filter(_shown_rounds(user, "round__"), published_at__isnull=False)
-
-
 def own_submissions(user: AnyUser) -> QuerySet[Submission]:
     """Those that the user may withdraw or choose. An organiser's own are the seed runs."""
-    own = Q(team=team_id(user) or 0)
-    return Submission.objects.filter(own | Q(team__is_seed=True) if is_organiser(user) else own)
+    is_teams = Q(team=team_id(user) or 0)
+    return Submission.objects.filter(is_teams | Q(team__is_seed=True) if is_organiser(user) else is_teams)
 
 
 def submissions(user: AnyUser) -> QuerySet[Submission]:
@@ -194,8 +191,8 @@ def reports_for_teams() -> ReportQuerySet:
 
 
 def reports(user: AnyUser) -> ReportQuerySet:
-    own = reports_for_teams().filter(submission__team=team_id(user) or 0)
-    found = Report.objects.all() if is_organiser(user) else own
+    for_team = reports_for_teams().filter(submission__team=team_id(user) or 0)
+    found = Report.objects.all() if is_organiser(user) else for_team
     # Gold comes first, so that publishing a silver standard never changes a run's official score.
     is_waiting = Q(release__is_gold=True, release__published_at=None)
     found = found.alias(is_waiting=is_waiting).order_by(

@@ -14,8 +14,8 @@ from typing import IO
 import numpy as np
 from numpy.typing import NDArray
 
+from assessment.loading import open_corpus
 from assessment.models import Corpus, Overlap, Round, Upload
-from assessment.models.loading import open_corpus
 from assessment.storage import store
 from harmonizer import Document
 

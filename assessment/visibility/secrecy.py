@@ -13,8 +13,8 @@ from django.db.models import Exists, F, OuterRef, Q, QuerySet
 from django.utils import timezone
 from numpy.typing import NDArray
 
+from assessment.loading import open_annotations, open_corpus
 from assessment.models import Corpus, Gold, Handout, Release, Round, Transfer, Upload
-from assessment.models.loading import open_annotations, open_corpus
 from assessment.visibility.hiding import ensure_keys, load_keys
 from harmonizer.core.records import AnnotationsRecord
 

@@ -47,11 +47,12 @@ def _settled(row):
 def _review(round, organiser):
     from django.core.files.base import ContentFile
 
+    from assessment.common import receiving
     from assessment.releases import actions as releases
     from assessment.review import answers, audit_sentences
-    from assessment.rounds import concept_lists, uploads
+    from assessment.rounds import concept_lists
 
-    same = uploads.keep(ContentFile(b"NCBIGene:3558\tUniProt:P60568\n", "same.tsv"))
+    same = receiving.keep(ContentFile(b"NCBIGene:3558\tUniProt:P60568\n", "same.tsv"))
     concept_lists.set_equivalents(round, same.sha256, by=organiser)
     for question, is_right in zip(answers.next_questions(round, organiser, 2), (True, False), strict=True):
         answers.answer(question, [{**question.asked, "is_right": is_right}], by=organiser)

@@ -18,7 +18,8 @@ from assessment.models import Corpus, Gold, Job, Round, Submission, Team, User
 from assessment.organising import actions as organising
 from assessment.refusals import Refused
 from assessment.releases import actions as releases
-from assessment.rounds import uploads
+from assessment.rounds.corpora import load_corpus
+from assessment.rounds.seed_runs import load_seed
 from assessment.storage import store
 from assessment.submissions import actions as submissions
 from assessment.submissions import transfers
@@ -130,7 +131,7 @@ class Challenge:
     """An open round, or a `draft`. `seeds` maps systems to runs, which are published as its reference."""
 
     def __init__(self, corpus=CORPUS, seeds=None, draft=False, **settings):
-        self.corpus = uploads.load_corpus(Corpus(name="corpus"), uploaded(corpus), by=None)
+        self.corpus = load_corpus(Corpus(name="corpus"), uploaded(corpus), by=None)
         work(self.corpus)
         settings = {"title": "Round 1", "slug": "r-1", "corpus": self.corpus} | settings
         self.round = organising.create_round(Round(**settings), by=None)
@@ -176,7 +177,7 @@ class Challenge:
         return submission
 
     def seed(self, system, content):
-        work(run := uploads.load_seed(Submission(round=self.round), system, uploaded(content), by=None))
+        work(run := load_seed(Submission(round=self.round), system, uploaded(content), by=None))
         return run
 
     def gold(self, content, role=Gold.Role.TRAIN, **details):

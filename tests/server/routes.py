@@ -14,7 +14,7 @@ from assessment.handouts import actions as handouts
 from assessment.models import Challenge, Gold, ResumableUpload, Round, Submission, Team
 from assessment.refusals import Refused
 from assessment.review import actions as reviews
-from assessment.rounds import uploads
+from assessment.rounds.corpora import corpus_file
 from tests.server.challenge import text_of, uploaded, work
 
 EVERYONE = frozenset({"alpha", "beta", "organiser", "visitor"})
@@ -174,7 +174,7 @@ def rows_of(run, release):
     report, round = run.reports.filter(release=release).first(), run.round
     # So that no route is the first to ask for it.
     with suppress(Refused):
-        uploads.corpus_file(round.corpus, "original")
+        corpus_file(round.corpus, "original")
     challenge = Challenge.objects.get_or_create(slug="c", title="A challenge")[0]
     Round.objects.filter(pk=round.pk).update(challenge=challenge)
     return {

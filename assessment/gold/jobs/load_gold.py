@@ -10,16 +10,16 @@ from assessment.jobs.queueing import (
     reject,
     update,
 )
+from assessment.loading import open_annotations, open_corpus
 from assessment.models import Gold, Job, Round, Worker
 from assessment.models.jobs import Commit, JobKind
-from assessment.models.loading import open_annotations, open_corpus
 from assessment.models.read_as import ReadAs
 from assessment.rounds import reset
 from assessment.rounds.follow_up import enqueue_missing_checks
 from assessment.rounds.gold_standards import settle_gold_standard
 from assessment.rounds.validation import read_and_store, reading_rules
 from assessment.storage import store
-from assessment.visibility.gold import competes_to_rank, current_gold, not_replaced, shared_documents
+from assessment.visibility.gold_in_use import competes_to_rank, current_gold, not_replaced, shared_documents
 from harmonizer import InputError
 from harmonizer.core.corpus import Progress
 from harmonizer.core.groups import parse_labels

@@ -1,9 +1,9 @@
 """The job that trains a tagger on training gold, and enters its output as a seed run."""
 
 import harmonizer
+from assessment.loading import open_annotations, open_corpus
 from assessment.models import Gold, Job, Round, Submission, Team, Worker
 from assessment.models.jobs import Commit, JobKind
-from assessment.models.loading import open_annotations, open_corpus
 from assessment.rounds.follow_up import enqueue_missing_checks
 from assessment.storage import store
 

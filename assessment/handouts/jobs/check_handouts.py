@@ -1,8 +1,8 @@
 """The job that finds out which documents the files that a round hands out annotate."""
 
+from assessment.loading import open_corpus
 from assessment.models import Corpus, Handout, Job, Worker
 from assessment.models.jobs import Commit, JobKind
-from assessment.models.loading import open_corpus
 from assessment.storage import store
 from assessment.visibility.hiding import document_keys
 from harmonizer.io.annotated_documents import annotated_documents

@@ -8,7 +8,7 @@ from django.core.files import File
 from django.db import transaction
 from django.db.models import Q
 
-from assessment.common import log
+from assessment.common import log, receiving
 from assessment.common.plans import Confirmation, Unconfirmed, require_confirmation
 from assessment.gold.actions import add_gold, remove_gold
 from assessment.handouts import actions as handouts
@@ -19,10 +19,12 @@ from assessment.organising.effects import question_on_documents
 from assessment.organising.settings.changes import checked_settings, update_settings
 from assessment.organising.settings.round_toml import BAD_FILE, GoldTable, RoundToml, read_round_file
 from assessment.refusals import Refused
-from assessment.rounds import concept_lists, uploads
+from assessment.rounds import concept_lists
 from assessment.rounds.challenge_editing import save_challenge
+from assessment.rounds.corpora import add_corpus
 from assessment.rounds.reset import locked_with_jobs
-from assessment.visibility.gold import competes_to_rank, unstated_gold
+from assessment.rounds.seed_runs import add_seed
+from assessment.visibility.gold_in_use import competes_to_rank, unstated_gold
 from harmonizer.core.problems import quoted
 
 _FROM_A_FILE = "Set the round up from a TOML file."
@@ -38,11 +40,11 @@ class RoundFile:
         names = [self.toml.corpus, *self.toml.files]
         if repeated := [name for name in names if names.count(name) > 1]:
             raise Refused(f"The file {quoted(repeated[0], 200)} is named twice.", BAD_FILE)
-        self._files: dict[str, uploads.Received] = {}
+        self._files: dict[str, receiving.Received] = {}
         for name in names:
             if file := open_file(name):
                 with file:
-                    self._files[name] = uploads.keep(file)
+                    self._files[name] = receiving.keep(file)
             elif name != self.toml.corpus or not _loaded_corpus(name):
                 raise Refused(f"The file {quoted(name, 200)} is missing.", "file-missing")
 
@@ -99,7 +101,7 @@ class RoundFile:
         if round.pk and (round.corpus.sha256, round.corpus.format, round.corpus.language) == wanted:
             return round.corpus
         corpus = Corpus(format=self.toml.corpus_format, language=language)
-        return uploads.add_corpus(uploads.described(corpus, file), by=by)
+        return add_corpus(receiving.with_file(corpus, file), by=by)
 
     def _add_files(self, round: Round, by: User | None) -> list[str]:
         """Returns the effects that cannot be undone."""
@@ -116,11 +118,11 @@ class RoundFile:
             _set_handed_out(same, table.hand_out, by)
         for seed in toml.seeds:
             run = Submission(round=round, name=seed.name, format=seed.format)
-            run = uploads.described(run, self._files[seed.file])
+            run = receiving.with_file(run, self._files[seed.file])
             runs = round.submissions.usable().filter(
                 team__is_seed=True, team__name=seed.system, sha256=run.sha256
             )
-            _set_handed_out(runs.first() or uploads.add_seed(run, seed.system, by=by), seed.hand_out, by)
+            _set_handed_out(runs.first() or add_seed(run, seed.system, by=by), seed.hand_out, by)
         for listed in toml.handouts:
             file = self._files[listed.file]
             name = listed.name or file.file_name
@@ -142,7 +144,7 @@ class RoundFile:
             gold.documents, gold.ids_sha256 = Gold.Documents.IDS, self._files[table.ids_file].sha256
         else:
             gold.documents = table.documents
-        return uploads.described(gold, self._files[table.file])
+        return receiving.with_file(gold, self._files[table.file])
 
     def _remove_earlier(self, round: Round, gold: Gold, by: User | None) -> None:
         """A changed file takes the place of its namesake. An opened round keeps what it has accepted."""

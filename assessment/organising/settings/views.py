@@ -12,7 +12,7 @@ from assessment.organising.settings import round_file, round_toml
 from assessment.organising.settings.form import SettingsForm
 from assessment.organising.settings.named_files import NamedFiles
 from assessment.organising.settings.new_round_forms import NewRoundForm, RoundFileForm
-from assessment.rounds import uploads
+from assessment.rounds.corpora import load_corpus
 
 
 def new_round(request: HttpRequest) -> HttpResponse:
@@ -22,7 +22,7 @@ def new_round(request: HttpRequest) -> HttpResponse:
     if plain.is_valid():
         sent = plain.cleaned_data
         corpus = Corpus(format=sent["format"], language=sent["language"])
-        corpus = sent["corpus"] or uploads.load_corpus(corpus, sent["file"], by=by)
+        corpus = sent["corpus"] or load_corpus(corpus, sent["file"], by=by)
         choices = {name: sent[name] for name in ("rank_against", "hides_half", "is_final_test")}
         round = actions.start_draft(sent["title"], corpus, by=by, **choices)
         messages.success(request, "The round is created as a draft. Now set its rules.")

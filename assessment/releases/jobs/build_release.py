@@ -11,10 +11,9 @@ from assessment.jobs.queueing import (
     task_results,
     update,
 )
+from assessment.loading import has_learnt_from, open_annotations, open_corpus, open_model, open_runs
 from assessment.models import Gold, Job, Release, Worker
 from assessment.models.jobs import Commit, JobKind, Tasks
-from assessment.models.loading import has_learnt_from, open_annotations, open_corpus, open_model, open_runs
-from assessment.models.verdicts import open_answers, open_lessons, store_answers, store_lessons
 from assessment.releases.jobs.write_editions import (
     Pieces,
     discard_pieces,
@@ -23,9 +22,10 @@ from assessment.releases.jobs.write_editions import (
     save_editions,
 )
 from assessment.review.jobs.estimate_quality import enqueue_estimate
+from assessment.review.verdicts import open_answers, open_lessons, store_answers, store_lessons
 from assessment.rounds.follow_up import enqueue_missing_scores
 from assessment.storage import store
-from assessment.visibility.gold import gold_in_use
+from assessment.visibility.gold_in_use import gold_in_use
 from harmonizer.analyses.shared.warnings import worse_than_a_run
 from harmonizer.core.problems import quoted
 from harmonizer.core.runs import voters

@@ -6,11 +6,11 @@ from functools import partial
 from typing import Any
 
 import harmonizer
+from assessment.loading import open_annotations, open_corpus
 from assessment.models import Job, Release, Worker
 from assessment.models.jobs import Commit, JobKind
-from assessment.models.loading import open_annotations, open_corpus
-from assessment.models.verdicts import amender, open_answers, store_answers
 from assessment.releases.jobs.build_release import finish
+from assessment.review.verdicts import amender, open_answers, store_answers
 from assessment.rounds.validation import reading_rules
 from assessment.storage import store
 from harmonizer.core.annotations import count_spans

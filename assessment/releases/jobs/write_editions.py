@@ -17,6 +17,7 @@ from assessment.jobs.queueing import (
     enqueue,
     update,
 )
+from assessment.loading import open_annotations, open_corpus, open_runs
 from assessment.models import (
     Corpus,
     Edition,
@@ -28,7 +29,6 @@ from assessment.models import (
     Worker,
 )
 from assessment.models.jobs import Commit, JobKind
-from assessment.models.loading import open_annotations, open_corpus, open_runs
 from assessment.models.records import EditionFile
 from assessment.storage import store
 from assessment.storage.formats import ALWAYS_WRITTEN, DOWNLOAD_FORMATS

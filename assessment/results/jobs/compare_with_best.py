@@ -5,10 +5,10 @@ from django.db.models import QuerySet
 from assessment.jobs.queueing import (
     enqueue,
 )
+from assessment.loading import open_annotations, open_corpus
 from assessment.models import Job, Release, Round, Standing, Worker
 from assessment.models.jobs import Commit, JobKind
-from assessment.models.loading import open_annotations, open_corpus
-from assessment.visibility.gold import open_reference
+from assessment.visibility.gold_in_use import open_reference
 from harmonizer.metrics.shared.scores import ALL_GROUPS
 from harmonizer.pipeline.ranking import against_best
 
@@ -43,7 +43,7 @@ def compare_with_best(job: Job, release: Release) -> Commit:
         open_reference(release, corpus),
         best=best.pk,
         metric=round.metric,
-        scored=round.scored_documents(release),
+        scored=round.scored_documents(against_gold=release.is_gold),
         stop_words=round.trimmed_words,
     )
 

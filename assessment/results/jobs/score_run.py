@@ -7,15 +7,15 @@ from assessment.jobs.queueing import (
     shards_of,
     task_results,
 )
+from assessment.loading import open_annotations, open_corpus
 from assessment.models import Job, Release, Report, Standing, Submission, Worker
 from assessment.models.jobs import Commit, JobKind, Tasks
-from assessment.models.loading import open_annotations, open_corpus
 from assessment.results import copies
 from assessment.results.jobs.compare_with_best import enqueue_rank_test
 from assessment.rounds.follow_up import announce_reports
 from assessment.submissions.jobs import return_slot
 from assessment.visibility import access
-from assessment.visibility.gold import open_reference
+from assessment.visibility.gold_in_use import open_reference
 from harmonizer.metrics.shared.metric import DEFAULT_METRICS
 from harmonizer.metrics.shared.scores import ALL_GROUPS
 from harmonizer.pipeline.report import QUOTED_DOCUMENTS, Reporting
@@ -31,7 +31,7 @@ def _reporting(submission: Submission, release: Release, previous: Submission | 
         open_reference(release, corpus),
         stop_words=round.trimmed_words,
         metrics=[*DEFAULT_METRICS, *round.metrics],
-        scored=round.scored_documents(release),
+        scored=round.scored_documents(against_gold=release.is_gold),
         quoted=None if release.is_gold else range(public),
         entered=submission.entered_groups,
         previous=open_annotations(previous.stored, corpus) if previous else None,

@@ -14,17 +14,13 @@ from assessment.jobs.queueing import (
 )
 from assessment.models import Job, Release, Round, Worker
 from assessment.models.jobs import Commit, JobKind
+from assessment.models.round_settings import SETTINGS
 from assessment.results import exports
 from assessment.results.leaderboard import Leaderboard
 from assessment.storage import store
 from assessment.visibility.access import public_documents, shares_text
-from assessment.visibility.downloads import downloads_of, manifest_for
+from assessment.visibility.release_files import downloads_of, manifest_for
 from harmonizer.core.signature import digest_of
-
-_SHOWN_SETTINGS = (
-    *("title", "description", "rules", "deadline", "time_zone", "daily_limit", "total_limit"),
-    *("counted_runs", "share_text", "pseudonyms"),
-)
 
 
 def _archive_key(round: Round) -> str:
@@ -32,7 +28,7 @@ def _archive_key(round: Round) -> str:
     runs = round.submissions.counting().select_related("team").defer("stored", "receipt").order_by("id")
     names = [round.public_names(run.pk, run.name, run.team) for run in runs if not run.is_copy]
     shown = vars(round) | {"share_text": shares_text(round)}
-    settings = [str(shown[name]) for name in _SHOWN_SETTINGS]
+    settings = [str(shown[name]) for name, setting in SETTINGS.items() if setting.in_archive]
     return digest_of([settings, names, round.gold_standard_id, public_documents(round)])
 
 

@@ -4,9 +4,9 @@ from assessment.jobs.queueing import (
     enqueue_once,
     update,
 )
+from assessment.loading import open_corpus
 from assessment.models import AuditSentence, Job, Review, Worker
 from assessment.models.jobs import Commit, JobKind
-from assessment.models.loading import open_corpus
 from harmonizer.review.audit import Sampling
 
 

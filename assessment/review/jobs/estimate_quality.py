@@ -9,11 +9,11 @@ from assessment.jobs.queueing import (
     enqueue_once,
     update,
 )
+from assessment.loading import open_annotations, open_corpus, open_model, open_runs
 from assessment.models import Answer, Job, Release, Review, Round, Worker
 from assessment.models.jobs import Commit, JobKind
-from assessment.models.loading import open_annotations, open_corpus, open_model, open_runs
 from assessment.models.records import Quality
-from assessment.models.verdicts import as_span, collected, open_lessons
+from assessment.review.verdicts import as_span, collect_answers, open_lessons
 from harmonizer.core.corpus import Shard
 from harmonizer.core.spans import Spans
 from harmonizer.methods.shared.method import METHODS
@@ -68,7 +68,7 @@ def _versions_before(
         version: Release, spans: Callable[[int], Spans] | None = None
     ) -> harmonizer.Annotations:
         layer, through = open_annotations(version.stored, corpus), version.answered_through
-        later = collected((row for row in rows if row.question_id and row.pk > through), round, corpus)
+        later = collect_answers((row for row in rows if row.question_id and row.pk > through), round, corpus)
         spans_in = spans or layer.tables.__getitem__
         tables = _OnDemand(
             lambda index: amended(Shard(corpus, index), spans_in(index), later, round.trimmed_words)
@@ -84,7 +84,7 @@ def _versions_before(
 
 def _built_with(release: Release, rows: list[Answer], corpus: harmonizer.Corpus) -> Callable[[int], Spans]:
     runs, words = open_runs(release.runs, corpus, release.equivalents), release.round.trimmed_words
-    answers = collected(rows, release.round, corpus, release.equivalents)
+    answers = collect_answers(rows, release.round, corpus, release.equivalents)
     model, earlier = open_model(release, runs), open_lessons(release.answers["lessons"])
     lessons = run_locally(Learning(runs, model, answers, earlier=earlier, stop_words=words))
     build = Build(runs, model, stop_words=words, answers=answers, lessons=lessons)

@@ -10,10 +10,10 @@ from assessment.jobs.queueing import (
     enqueue_once,
     update,
 )
+from assessment.loading import open_corpus, open_model, open_runs
 from assessment.models import Answer, Hold, Job, Question, Review, Worker
 from assessment.models.jobs import Commit, JobKind
-from assessment.models.loading import open_corpus, open_model, open_runs
-from assessment.models.verdicts import as_span, collected, open_lessons, place_of, store_lessons
+from assessment.review.verdicts import as_span, collect_answers, open_lessons, place_of, store_lessons
 from harmonizer.core.signature import digest_of
 from harmonizer.pipeline.steps import run_locally
 from harmonizer.review import questions as queue
@@ -67,7 +67,7 @@ def rank_questions(job: Job, review: Review) -> Commit:
     round, rows = review.round, list(Answer.objects.of(review.round))
     corpus, words = open_corpus(round.corpus), round.trimmed_words
     runs = open_runs(build.runs, corpus, build.equivalents)
-    model, answers = open_model(build, runs), collected(rows, round, corpus, build.equivalents)
+    model, answers = open_model(build, runs), collect_answers(rows, round, corpus, build.equivalents)
     earlier = open_lessons(review.lessons) if review.lessons else None
     learning = Learning(runs, model, answers, earlier=earlier, stop_words=words)
     lessons, staying = run_locally(learning), _staying_questions(review, corpus)

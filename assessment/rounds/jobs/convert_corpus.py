@@ -6,9 +6,9 @@ import harmonizer
 from assessment.jobs.queueing import (
     updating,
 )
+from assessment.loading import open_corpus
 from assessment.models import Corpus, Job, Worker
 from assessment.models.jobs import Commit, JobKind
-from assessment.models.loading import open_corpus
 from assessment.models.records import EditionFile
 from assessment.storage import store
 from assessment.storage.formats import AS_UPLOADED

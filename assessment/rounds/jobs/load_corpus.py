@@ -46,7 +46,7 @@ def load_corpus(job: Job, corpus: Corpus) -> Commit:
 def hide_half(round: Round) -> None:
     """For a draft that asked for it. It keeps to the documents that another round hides already."""
     if round.hides_half and (size := round.corpus.documents):
-        public = Round.objects.public_parts().get(round.corpus.digest, (size + 1) // 2)
+        public = Round.objects.public_sizes().get(round.corpus.digest, (size + 1) // 2)
         round.public_documents = round.public_documents or (public if 0 < public < size else None)
         round.hides_half = False
         round.save(update_fields=["public_documents", "hides_half"])

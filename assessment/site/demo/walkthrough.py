@@ -16,7 +16,7 @@ from assessment.organising.next_round import open_next_round
 from assessment.refusals import Refused
 from assessment.releases import actions as releases
 from assessment.review import actions as reviews
-from assessment.rounds import uploads
+from assessment.rounds.corpora import load_corpus
 from assessment.site.demo.simulation import simulated_round
 from assessment.storage import store
 from assessment.submissions import actions as submissions
@@ -76,7 +76,7 @@ class Walkthrough:
             return round
         self._say("Loading the corpus")
         with folder.corpus.open("rb") as file:
-            corpus = uploads.load_corpus(Corpus(name=self._name), File(file), by=None)
+            corpus = load_corpus(Corpus(name=self._name), File(file), by=None)
         self._settle()
         self._check(corpus, is_essential=True)
         description = _REPLAYED if self._folder else _SIMULATED

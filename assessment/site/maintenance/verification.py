@@ -5,8 +5,8 @@ import hashlib
 from collections.abc import Iterable, Iterator, Mapping
 from typing import cast
 
+from assessment.loading import open_annotations, open_corpus
 from assessment.models import Release
-from assessment.models.loading import open_annotations, open_corpus
 from assessment.releases.jobs.build_release import build_of
 from assessment.releases.jobs.correct_release import corrected_spans
 from assessment.site.maintenance import references

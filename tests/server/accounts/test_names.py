@@ -10,7 +10,7 @@ from django.db.migrations.executor import MigrationExecutor
 from django.test import Client
 
 from assessment.models import Submission, Team, User
-from assessment.rounds import uploads
+from assessment.rounds.seed_runs import load_seed
 from assessment.site.maintenance import tables
 from tests.server.accounts.test_people import sign_up
 from tests.server.challenge import ANY_RUN, refused, uploaded
@@ -26,7 +26,7 @@ def test_another_spelling_of_a_name_is_taken(challenge, spelling):
     assert "has this username already" in sign_up(spelling, team="two").text
     assert "has this name already" in challenge.client("beta").post("/team/", {"pseudonym": spelling}).text
     with refused("has this name already"):
-        uploads.load_seed(Submission(round=challenge.round), spelling, uploaded(ANY_RUN), by=None)
+        load_seed(Submission(round=challenge.round), spelling, uploaded(ANY_RUN), by=None)
     with pytest.raises(CommandError, match="already taken"):
         call_command("createsuperuser", "--noinput", username="éQUIPE", email="")
     for row in (Team(name=spelling), User(username=spelling)):
@@ -46,7 +46,7 @@ def test_a_pseudonym_is_taken_until_its_team_gives_it_up(challenge):
 
 def test_two_spellings_of_a_seed_system_share_one_vote(challenge):
     for system in ("Équipe", *SPELLINGS):
-        uploads.load_seed(Submission(round=challenge.round), system, uploaded(ANY_RUN), by=None)
+        load_seed(Submission(round=challenge.round), system, uploaded(ANY_RUN), by=None)
     assert [team.name for team in Team.objects.all()] == ["Équipe"]
 
 

@@ -10,8 +10,8 @@ from assessment.models import Gold, Release, Report, Round
 from assessment.organising import actions as organising
 from assessment.organising.next_round import open_next_round
 from assessment.results import rescoring
-from assessment.rounds import uploads
-from assessment.visibility.gold import gold_in_use, waiting_gold
+from assessment.rounds.seed_runs import add_baseline
+from assessment.visibility.gold_in_use import gold_in_use, waiting_gold
 from tests.builders import IL2, IL2_GENE, MICE, STAT5, S, citation, iexml, tagged
 from tests.server.challenge import confirm, next_step, plan_of, refused, run_file, table_of, work
 
@@ -160,7 +160,7 @@ def test_the_baseline_learns_from_corrected_training_gold(start):
     challenge = start(iexml(*[S] * 6), draft=True)
     for extents in ([IL2, STAT5], [IL2]):
         challenge.gold(iexml(*[tagged(*extents)] * 5))
-        uploads.add_baseline(challenge.round, by=None)
+        add_baseline(challenge.round, by=None)
         work()
     assert challenge.round.submissions.counting().get().receipt["kept"] == 6
 

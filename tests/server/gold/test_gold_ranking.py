@@ -9,7 +9,7 @@ from assessment.handouts import actions as handouts
 from assessment.models import Gold, Release, Round
 from assessment.organising import actions as organising
 from assessment.organising import drafts
-from assessment.rounds import uploads
+from assessment.rounds.seed_runs import add_baseline
 from tests.builders import IL2, IL2_GENE, MICE, STAT5, S, citation, iexml, tagged
 from tests.server.challenge import (
     NEW_ROUND,
@@ -189,7 +189,7 @@ def test_the_receipt_names_ids_that_are_not_on_the_organisers_list(challenge):
 def test_a_baseline_learns_from_the_training_gold_and_is_ranked_as_a_seed(start):
     challenge = start(iexml(*[S] * 6), rank_against="gold", draft=True)
     with refused("no-training-gold"):
-        uploads.add_baseline(challenge.round, by=None)
+        add_baseline(challenge.round, by=None)
     challenge.gold(iexml(*[tagged(IL2, STAT5)] * 5), Gold.Role.TRAIN)
     challenge.gold(citation(tagged(IL2, STAT5), id="6"), Gold.Role.TEST)
     challenge.client("organiser").post("/organise/rounds/r-1/baseline/")

@@ -8,7 +8,8 @@ from assessment.organising import actions as organising
 from assessment.organising import drafts
 from assessment.organising.settings import round_file
 from assessment.releases import actions as releases
-from assessment.rounds import uploads
+from assessment.rounds.corpora import load_corpus
+from assessment.rounds.seed_runs import load_seed
 from assessment.submissions import runs
 from tests.builders import IL2, STAT5, iexml, tagged
 from tests.server.challenge import (
@@ -113,7 +114,7 @@ def test_a_removed_seed_takes_its_builds_and_its_name_with_it(start):
 def test_a_draft_is_deleted_with_all_that_is_in_it_and_an_open_round_is_not(start):
     draft = start(draft=True, seeds={"crf": run_file(IL2)})
     draft.gold(run_file(IL2))
-    uploads.load_seed(Submission(round=draft.round), "unchecked", uploaded(run_file(IL2)), by=None)
+    load_seed(Submission(round=draft.round), "unchecked", uploaded(run_file(IL2)), by=None)
     client = draft.client("organiser")
     asked = client.post(f"{BASE}/delete/")
     assert "2 seed run(s), 1 gold file(s) and 1 build(s)" in plan_of(asked) and Round.objects.exists()
@@ -141,7 +142,7 @@ def test_the_next_step_names_failed_jobs_and_absent_workers(draft):
     assert "No worker is running for: corpora, builds and analyses." in client.get(f"{BASE}/").text
     heartbeat.report_for(["long"])
     assert "No worker" not in client.get(f"{BASE}/").text
-    run = uploads.load_seed(Submission(round=draft.round), "crf", uploaded(run_file(IL2)), by=None)
+    run = load_seed(Submission(round=draft.round), "crf", uploaded(run_file(IL2)), by=None)
     stored_path(run.sha256).unlink()
     work()
     assert next_step(client, "r-1") == "See the cause and retry"
@@ -201,7 +202,7 @@ def test_a_title_without_latin_letters_needs_no_slug(challenge):
 
 def test_corpora_of_one_name_are_told_apart_and_none_is_taken_in_silence(challenge):
     client = challenge.client("organiser")
-    work(other := uploads.load_corpus(Corpus(), uploaded(OTHER_CORPUS, "corpus.xml"), by=None))
+    work(other := load_corpus(Corpus(), uploaded(OTHER_CORPUS, "corpus.xml"), by=None))
     assert f"corpus (corpus {other.pk}, 2 documents" in client.get("/organise/new/").text
     assert "Several corpora have that name" in from_toml(client, 'title = "x"\ncorpus = "corpus"', []).text
     from_toml(client, f'title = "x"\ncorpus = "corpus {challenge.corpus.pk}"', [])

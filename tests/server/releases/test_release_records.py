@@ -3,7 +3,7 @@
 import pytest
 
 import harmonizer
-from assessment.models.loading import open_corpus
+from assessment.loading import open_corpus
 from assessment.organising import actions as organising
 from assessment.releases import actions as releases
 from assessment.storage import store

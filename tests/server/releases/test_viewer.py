@@ -50,7 +50,7 @@ def test_the_parts_of_a_document_show_what_the_whole_does(start, monkeypatch, ki
     report, client = challenge.submit("alpha", random_run(2)).reports.get(), challenge.client("alpha")
     url = (report if kind == "verdicts" else challenge.reference).get_absolute_url() + "documents/"
     whole = parts_of(client, url)
-    monkeypatch.setattr(document_layout, "PART_LENGTH", 150)
+    monkeypatch.setattr(document_layout, "EXCERPT_LENGTH", 150)
     parts = parts_of(client, url)
     assert (len(whole), len(parts)) == (1, 13)
     assert letters(parts) == letters(whole)

@@ -2,12 +2,13 @@
 
 import pytest
 
+from assessment.common import receiving
 from assessment.models import Answer
 from assessment.organising import actions as organising
 from assessment.refusals import Refused
 from assessment.releases import actions as releases
 from assessment.review import actions as reviews
-from assessment.rounds import concept_lists, uploads
+from assessment.rounds import concept_lists
 from assessment.site.maintenance.verification import check_release
 from harmonizer.core.corpus import no_progress
 from tests.server.challenge import plan_of, pressed, refused, table_of, uploaded, work
@@ -50,7 +51,7 @@ def test_ids_are_checked_against_the_runs_and_the_list(linked):
             f'value="{slip}"'
             in edit(organiser, linked.release, place="0-4", group="PRGE", concepts=slip).text
         )
-    concept_lists.set_valid_ids(linked.round, uploads.keep(uploaded("NCBIGene:3251\n")).sha256, by=None)
+    concept_lists.set_valid_ids(linked.round, receiving.keep(uploaded("NCBIGene:3251\n")).sha256, by=None)
     assert "not on the list" in expert.say(question, True, concepts=["NCBIGene:3252"]).json()["detail"]
     assert not Answer.objects.exists()
     assert expert.say(question, True, concepts=["3251"]).json()["verdicts"][0]["concepts"] == [
@@ -107,7 +108,7 @@ def test_different_ids_are_a_disagreement_until_an_organiser_settles_it(linked):
 def test_an_id_that_a_later_list_lacks_stops_builds_until_it_is_edited(linked):
     expert = Expert(linked.round, "ada")
     expert.say(question := about(expert.take(20), "IL-2"), True, concepts=["NCBIGene:35588"])
-    concept_lists.set_valid_ids(linked.round, uploads.keep(uploaded("NCBIGene:3558\n")).sha256, by=None)
+    concept_lists.set_valid_ids(linked.round, receiving.keep(uploaded("NCBIGene:3558\n")).sha256, by=None)
     with pytest.raises(Refused, match=f"In “{question['document']}”, “NCBIGene:35588” for “IL-2”"):
         linked.build()
     with refused("bad-concept"):

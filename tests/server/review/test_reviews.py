@@ -8,8 +8,8 @@ from django.utils import timezone
 
 import harmonizer
 from assessment.handouts import actions as handouts
+from assessment.loading import open_annotations, open_corpus
 from assessment.models import Answer, Job, Release, Round, User
-from assessment.models.loading import open_annotations, open_corpus
 from assessment.organising import actions as organising
 from assessment.organising.next_round import open_next_round
 from assessment.releases import actions as releases

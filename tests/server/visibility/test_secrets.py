@@ -12,7 +12,8 @@ from assessment.handouts import actions as handouts
 from assessment.models import Corpus, Gold, Round, Submission
 from assessment.organising import actions as organising
 from assessment.organising.settings.changes import update_settings
-from assessment.rounds import uploads
+from assessment.rounds.corpora import load_corpus
+from assessment.rounds.seed_runs import load_seed
 from assessment.submissions import transfers
 from assessment.submissions.admission import Admission
 from tests.builders import IL2, IL2_GENE, MICE, STAT5, S, citation, iexml, tagged
@@ -147,13 +148,9 @@ def test_a_later_round_takes_a_hand_out_off_offer_and_is_told_of_it(challenge):
 
 def test_a_secret_is_known_in_another_corpus(start):
     challenge = ranked_on_the_second(start)
-    work(corpus := uploads.load_corpus(Corpus(), uploaded(citation(S, id="2")), by=None))
+    work(corpus := load_corpus(Corpus(), uploaded(citation(S, id="2")), by=None))
     round = other_round(challenge, corpus=corpus)
-    work(
-        run := uploads.load_seed(
-            Submission(round=round), "seed", uploaded(citation(tagged(MICE), id="2")), by=None
-        )
-    )
+    work(run := load_seed(Submission(round=round), "seed", uploaded(citation(tagged(MICE), id="2")), by=None))
     with refused("ranks the runs in secret"):
         handouts.hand_out(run, by=None)
 
@@ -281,7 +278,7 @@ def test_a_withheld_text_needs_approval_in_every_round_on_the_corpus(challenge):
     with refused("only if teams need approval"):
         update_settings(challenge.round, {"share_text": False, "needs_approval": False}, by=None)
     round = update_settings(challenge.round, {"share_text": False}, by=None)
-    work(unsplit := uploads.load_corpus(Corpus(language="none"), uploaded(CORPUS), by=None))
+    work(unsplit := load_corpus(Corpus(language="none"), uploaded(CORPUS), by=None))
     other = organising.open_round(other_round(challenge, corpus=unsplit), by=None)
     assert Admission(other, challenge.member("alpha").team).may_ask
     client, urls = challenge.client("alpha"), [f"/api/v1/rounds/{slug}/corpus/" for slug in ("r-1", "other")]

@@ -13,7 +13,7 @@ from assessment.organising.next_round import open_next_round
 from assessment.organising.settings.form import SettingsForm
 from assessment.organising.settings.round_file import RoundFile
 from assessment.results.jobs.write_archive import _archive_key
-from assessment.rounds.uploads import load_corpus
+from assessment.rounds.corpora import load_corpus
 from tests.builders import S, iexml
 from tests.needs import CHECKOUT
 from tests.server.challenge import agreed, form_on, refused, uploaded, work

@@ -19,10 +19,15 @@ def open_corpus(corpus: Corpus) -> harmonizer.Corpus:
     return StoredCorpus(corpus.stored, store.Files())
 
 
-def open_document(corpus: Corpus, number: int) -> harmonizer.Document:
+def open_shard(corpus: Corpus, number: int) -> tuple[harmonizer.Corpus, Shard, harmonizer.Document]:
+    """The corpus, the shard that has the document with this number, and that document."""
     opened = open_corpus(corpus)
     shard = Shard(opened, number // opened.shard_size)
-    return shard.documents[number - shard.first]
+    return opened, shard, shard.documents[number - shard.first]
+
+
+def open_document(corpus: Corpus, number: int) -> harmonizer.Document:
+    return open_shard(corpus, number)[2]
 
 
 @lru_cache(maxsize=2)

@@ -1,4 +1,4 @@
-"""What people said about spans, as the harmonizer's objects."""
+"""What experts said about spans, as the harmonizer's objects, and a release's spans with that applied."""
 
 import json
 from collections.abc import Callable, Iterable, Iterator, Mapping
@@ -7,9 +7,10 @@ from functools import partial
 from typing import Any
 
 import harmonizer
+from assessment.loading import open_annotations, open_equivalents, open_model, open_runs, open_shard
 from assessment.models import Answer, Release, Round
-from assessment.models.loading import open_annotations, open_equivalents, open_model, open_runs
 from assessment.models.records import AppliedAnswers, Verdict
+from assessment.rounds.document_layout import mentions_of
 from assessment.storage import store
 from harmonizer.core.corpus import Shard
 from harmonizer.core.excerpts import in_document
@@ -76,7 +77,7 @@ def _kind_of(verdict: Verdict, answer: Answer) -> type[harmonizer.Answer]:
     return Change if accepts_any and not verdict.get("is_outvoted") else Edit
 
 
-def collected(
+def collect_answers(
     answers: Iterable[Answer], round: Round, corpus: harmonizer.Corpus, equivalents: str = "", since: int = 0
 ) -> harmonizer.Answers:
     """Those after the id `since`. An earlier one counts only where they give a span ids, which may differ."""
@@ -98,7 +99,7 @@ def store_answers(release: Release, corpus: harmonizer.Corpus) -> AppliedAnswers
     """Those that it was asked for with. They are copied, since one may be taken back later."""
     since = release.corrects.answered_through if release.corrects else 0
     rows = list(Answer.objects.of(release.round).filter(pk__lte=release.answers["through"]))
-    answers = collected(rows, release.round, corpus, release.equivalents, since)
+    answers = collect_answers(rows, release.round, corpus, release.equivalents, since)
     stored: AppliedAnswers = {
         "through": release.answers["through"],
         "count": sum(row.pk > since for row in rows),
@@ -140,7 +141,7 @@ def amended_document(release: Release, number: int, shard: Shard) -> Spans:
         return spans
     # In a corpus of this one document, no other's id is looked up.
     alone = harmonizer.Corpus([shard.documents[number - shard.first]])
-    answers = collected(rows, release.round, alone, release.equivalents, since)
+    answers = collect_answers(rows, release.round, alone, release.equivalents, since)
 
     def in_corpus(layer: harmonizer.Annotations) -> harmonizer.Annotations:
         table = replace(layer.tables[0], document=layer.tables[0].document + number)
@@ -149,6 +150,14 @@ def amended_document(release: Release, number: int, shard: Shard) -> Spans:
     changed = in_corpus(answers.changed) if answers.changed else None
     moved = harmonizer.Answers(in_corpus(answers.accepted), in_corpus(answers.rejected), changed=changed)
     return amender(release, moved)(shard, spans)
+
+
+def spans_between(release: Release, number: int, start: int, end: int) -> list[tuple[int, int, str]]:
+    """The start, end and group of each part of a span there, with all the answers so far."""
+    _, shard, document = open_shard(release.round.corpus, number)
+    spans = amended_document(release, number, shard)
+    mentions = mentions_of(document, spans.where((spans.start < end) & (spans.end > start)))
+    return [(*part, mention.group) for mention in sorted(mentions) for part in mention.parts]
 
 
 def store_lessons(lessons: Lessons) -> str:

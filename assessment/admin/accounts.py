@@ -1,3 +1,5 @@
+"""Teams and accounts, which are managed here and nowhere else."""
+
 from typing import Any, cast
 
 from django import forms

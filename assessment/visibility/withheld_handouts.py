@@ -5,7 +5,7 @@ from functools import cached_property
 
 from assessment.models import Gold, Handout, Round, Submission, Upload
 from assessment.visibility import secrecy
-from assessment.visibility.gold import current_gold, gold_in_use, is_ranking
+from assessment.visibility.gold_in_use import current_gold, gold_in_use, is_ranking
 from assessment.visibility.secrecy import Documents, Secret
 
 BEING_CHECKED = "it is still being checked for annotations"

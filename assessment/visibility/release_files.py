@@ -76,7 +76,7 @@ def downloads_of_each(
     user: AnyUser, shown: Iterable[Release], *, only_public: bool = False
 ) -> list[Downloads]:
     """Organisers get the whole, unless they ask for the public documents alone."""
-    shown, sizes = list(shown), Round.objects.public_parts()
+    shown, sizes = list(shown), Round.objects.public_sizes()
     editions = Edition.objects.filter(release__in=shown).defer("disputed", "voters")
     by_size = {(edition.release_id, edition.documents): edition for edition in editions}
     has_text = {round: may_read_text(user, round) for round in {release.round for release in shown}}

@@ -6,8 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 import harmonizer
+from assessment.loading import open_annotations, open_corpus
 from assessment.models import Gold, Release, Round
-from assessment.models.loading import open_annotations, open_corpus
 
 
 def is_ranking(round: Round, gold: Gold) -> bool:

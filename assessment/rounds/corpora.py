@@ -1,0 +1,52 @@
+"""Adding a corpus, and getting it in another format."""
+
+from typing import Any
+
+from django.core.files import File
+from django.db import transaction
+
+from assessment.common import log
+from assessment.common.receiving import receive, sent_before
+from assessment.jobs import tasks
+from assessment.jobs.queueing import enqueue
+from assessment.models import Corpus, Job, User
+from assessment.models.records import EditionFile
+from assessment.refusals import Refused
+from assessment.storage.formats import AS_UPLOADED
+from assessment.visibility import access
+from harmonizer.core.problems import quoted
+
+
+@transaction.atomic
+def add_corpus(corpus: Corpus, *, by: User | None) -> Corpus:
+    """The same file again, as after a double click, is the same corpus."""
+    if earlier := sent_before(Corpus.objects.filter(language=corpus.language, is_exact=True), corpus):
+        return earlier
+    corpus.save()
+    enqueue("corpus", corpus)
+    log.record(by, None, f"Loaded the corpus {quoted(corpus.name)} (SHA-256 {corpus.sha256}).")
+    tasks.dispatch()
+    return corpus
+
+
+def load_corpus(corpus: Corpus, file: "File[Any]", *, by: User | None) -> Corpus:
+    receive(corpus, file)
+    return add_corpus(corpus, by=by)
+
+
+def corpus_file(corpus: Corpus, format: str) -> EditionFile:
+    """The first request has it written, once, whoever asks. Until then it is refused as `file-pending`."""
+    if format == AS_UPLOADED and (reason := access.reason_to_withhold_original(corpus)):
+        raise Refused(
+            f"The uploaded file is not handed out, since {reason}. Take another format.", "original-withheld"
+        )
+    if file := corpus.files.get(format):
+        return file
+    with transaction.atomic():
+        Corpus.objects.select_for_update(no_key=True).get(pk=corpus.pk)
+        if not (job := corpus.jobs.of_kind("convert").filter(options__format=format).first()):
+            job = enqueue("convert", corpus, format=format)
+            tasks.dispatch()
+    if job.state == Job.State.FAILED:
+        raise Refused("A fault of ours stopped this file. An organiser can retry it.", "server-fault")
+    raise Refused("This file is being written. Ask again shortly.", "file-pending")
