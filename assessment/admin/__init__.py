@@ -7,7 +7,7 @@ from django.contrib.auth.models import Group
 from knox import admin as _knox_admin  # noqa: F401
 from knox.models import AuthToken
 
-from assessment.admin import accounts, records  # noqa: F401
+from assessment.admin import accounts, round_records  # noqa: F401
 
 admin.site.site_header = admin.site.site_title = "calbc"
 admin.site.index_title = "Records"

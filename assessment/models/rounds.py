@@ -153,11 +153,9 @@ class Round(RoundSettings):
     @property
     def siblings(self) -> RoundQuerySet:
         """Itself, and the other rounds of its challenge."""
-        return (
-            Round.objects.filter(challenge=self.challenge_id)
-            if self.challenge_id
-            else Round.objects.filter(pk=self.pk)
-        )
+        if self.challenge_id:
+            return Round.objects.filter(challenge=self.challenge_id)
+        return Round.objects.filter(pk=self.pk)
 
     @property
     def metric_label(self) -> str:
@@ -187,10 +185,8 @@ class Round(RoundSettings):
             return team.name, run_name
         if not self.pseudonyms:
             return team.pseudonym, self.run_code(run_id)
-        return (
-            f"Team {salted_hmac('team code', f'{self.pk} {team.pk}').hexdigest()[:8].upper()}",
-            self.run_code(run_id),
-        )
+        code = salted_hmac("team code", f"{self.pk} {team.pk}").hexdigest()[:8].upper()
+        return f"Team {code}", self.run_code(run_id)
 
     @property
     def keeps_spelling(self) -> bool:
