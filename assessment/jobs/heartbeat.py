@@ -29,8 +29,8 @@ def overdue_before() -> datetime:
     return timezone.now() - timedelta(seconds=settings.JOB_TIMEOUT_SECONDS)
 
 
-def attempt(beat: Callable[[], object]) -> None:
-    """One beat, on a connection that is closed again."""
+def beat_once(beat: Callable[[], object]) -> None:
+    """On a connection that is closed again."""
     try:
         beat()
     except DatabaseError:
@@ -45,7 +45,7 @@ def beating(beat: Callable[[], object]) -> Iterator[None]:
 
     def keep_beating() -> None:
         while not stop.wait(period()):
-            attempt(beat)
+            beat_once(beat)
 
     thread = threading.Thread(target=keep_beating, daemon=True)
     thread.start()
@@ -56,7 +56,7 @@ def beating(beat: Callable[[], object]) -> Iterator[None]:
         thread.join()
 
 
-class Rows:
+class RowHeartbeats:
     """Keeps `heartbeat_at` fresh in any number of rows, with one thread and so one database connection."""
 
     def __init__(self, model: type[Model]) -> None:
@@ -82,7 +82,7 @@ class Rows:
             time.sleep(period())
             # A row that is younger than a period is still fresh, and most never get older.
             if keys := earlier.intersection(self._keys.copy()):
-                attempt(partial(self._beat, keys))
+                beat_once(partial(self._beat, keys))
 
     def _beat(self, keys: set[int]) -> None:
         self._model._default_manager.filter(pk__in=keys).update(heartbeat_at=timezone.now())

@@ -53,7 +53,7 @@ class WorkerHeartbeat:
         signal.signal(signal.SIGINT, signal.SIG_IGN)
         signal.signal(signal.SIGTERM, signal.SIG_DFL)
         while worker := multiprocessing.parent_process():
-            heartbeat.attempt(self._beat)
+            heartbeat.beat_once(self._beat)
             # The sentinel is ready as soon as the worker has ended, however it did.
             if wait([worker.sentinel], heartbeat.period()):
                 return

@@ -28,7 +28,7 @@ class ResumableUpload(models.Model):
     size = models.PositiveBigIntegerField()
     # The number of bytes that have arrived.
     offset = models.PositiveBigIntegerField(default=0)
-    parts = record_field(list[str], default=list)
+    chunks = record_field(list[str], default=list)
     active_at = models.DateTimeField()
     expires_at = models.DateTimeField()
     # Or replaced. The row stays until it expires, or its client would take it for lost and start again.

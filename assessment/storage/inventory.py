@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 from django.core.files.storage import FileSystemStorage, storages
 
-from assessment.storage import locks, parts, store
+from assessment.storage import chunks, locks, store
 
 
 class Kind(Enum):
@@ -18,10 +18,10 @@ class Kind(Enum):
 
     FILE = r"[0-9a-f]{2}/([0-9a-f]{64})"
     MARK = rf"{store.MARKS}/([0-9a-f]{{64}})"
-    PART = rf"{parts.FOLDER}/([0-9a-f]{{32}})\.[0-9a-f]{{8}}"
-    HALF_WRITTEN = rf"(?:[0-9a-f]{{2}}|{parts.FOLDER})/\.([0-9a-f]{{16}})\.partial"
+    CHUNK = rf"{chunks.FOLDER}/([0-9a-f]{{32}})\.[0-9a-f]{{8}}"
+    HALF_WRITTEN = rf"(?:[0-9a-f]{{2}}|{chunks.FOLDER})/\.([0-9a-f]{{16}})\.partial"
     # In a bucket. The key is the upload's id, since its file may be whole and in use all the same.
-    MULTIPART = rf"(?:[0-9a-f]{{2}}/[0-9a-f]{{64}}|{parts.FOLDER}/[0-9a-f.]{{41}})\?uploadId=(.+)"
+    MULTIPART = rf"(?:[0-9a-f]{{2}}/[0-9a-f]{{64}}|{chunks.FOLDER}/[0-9a-f.]{{41}})\?uploadId=(.+)"
 
 
 class Item(NamedTuple):

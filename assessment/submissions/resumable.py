@@ -18,7 +18,7 @@ from assessment.common import log
 from assessment.common.plans import Confirmation, require_confirmation
 from assessment.models import ResumableUpload, Round, Transfer, User
 from assessment.refusals import Refused
-from assessment.storage import disk, parts, store
+from assessment.storage import chunks, disk, store
 from assessment.submissions import transfers
 from assessment.submissions.admission import Admission, team_of
 from assessment.submissions.pace import Meter, excusing_outages, grace, longest_break
@@ -30,7 +30,7 @@ _UPLOADS_A_TEAM = 20
 # One that has been silent for so long gives way when its team needs the room.
 _IDLE = timedelta(minutes=5)
 # Besides one for each megabyte. A chunk of one byte still takes a file.
-_SPARE_PARTS = 2000
+_SPARE_CHUNKS = 2000
 
 
 def gone() -> Refused:
@@ -119,7 +119,7 @@ def _make_room(new: ResumableUpload, user: User) -> None:
     of_team = ResumableUpload.objects.filter(
         user__team=user.team_id, user__is_staff=False, is_cancelled=False
     )
-    kept = list(of_team.defer("parts"))
+    kept = list(of_team.defer("chunks"))
     # One without a transfer has been submitted.
     spare = of_team.filter(active_at__lt=timezone.now() - _IDLE) | of_team.filter(transfers=None)
     spare_keys = set(spare.exclude(pk=new.pk).values_list("pk", flat=True))
@@ -170,17 +170,17 @@ def replace_metadata(upload: ResumableUpload, metadata: str) -> None:
 
 def append(upload: ResumableUpload, source: Path) -> None:
     """Add a chunk at the offset that `upload` has. Of two requests that try so, one is refused."""
-    if len(upload.parts) >= _SPARE_PARTS + upload.size // 2**20:
+    if len(upload.chunks) >= _SPARE_CHUNKS + upload.size // 2**20:
         raise Refused("The upload has too many parts. Start again, with 1 MB or more each.", "too-many-parts")
     offset = upload.offset + source.stat().st_size
-    names = [*upload.parts, parts.keep(upload.pk, source)]
+    names = [*upload.chunks, chunks.keep(upload.pk, source)]
     row, now = ResumableUpload.objects.filter(pk=upload.pk, is_cancelled=False), timezone.now()
     if not row.filter(offset=upload.offset, expires_at__gt=now).update(
-        offset=offset, parts=names, active_at=now
+        offset=offset, chunks=names, active_at=now
     ):
-        parts.remove(names[-1:])
+        chunks.remove(names[-1:])
         raise wrong_offset() if row.filter(expires_at__gt=now).exists() else _why_gone(upload)
-    upload.offset, upload.parts = offset, names
+    upload.offset, upload.chunks = offset, names
 
 
 def wrong_offset() -> Refused:
@@ -194,10 +194,10 @@ def discard(upload: ResumableUpload) -> None:
         if current is None:
             return
         if current.is_cancelled and current.expires_at > timezone.now():
-            ResumableUpload.objects.filter(pk=upload.pk).update(parts=[], offset=0)
+            ResumableUpload.objects.filter(pk=upload.pk).update(chunks=[], offset=0)
         else:
             current.delete()
-    parts.remove(current.parts)
+    chunks.remove(current.chunks)
 
 
 def cancel(round: Round, key: UUID, *, by: User, confirmed: Confirmation = None) -> bool:
@@ -261,7 +261,7 @@ class ResumedFile(File):  # type: ignore[type-arg]
         upload = self.upload
         joined = TemporaryUploadedFile("resumed", None, upload.size, None)
         with excusing_outages(upload):
-            is_whole = parts.join(upload.parts, joined) and joined.tell() == upload.size
+            is_whole = chunks.join(upload.chunks, joined) and joined.tell() == upload.size
         if not is_whole:
             joined.close()
             if not store.is_dry_run():

@@ -100,7 +100,7 @@ class Uploads(viewsets.GenericViewSet[ResumableUpload]):
 
     def list(self, request: Request) -> Response:
         """Your uploads that have not expired, so that a client can find one again by its `metadata`."""
-        uploads = self.get_queryset().filter(is_cancelled=False).defer("parts")
+        uploads = self.get_queryset().filter(is_cancelled=False).defer("chunks")
         return Response(self.get_serializer(uploads, many=True).data)
 
     @extend_schema(

@@ -18,7 +18,7 @@ from harmonizer.core.problems import quoted
 _NONE_COUNTS = "The team has no run that counts, so it is off the leaderboard and has no vote."
 
 
-def frozen(run: Submission, round: Round) -> Refused | None:
+def reason_frozen(run: Submission, round: Round) -> Refused | None:
     if run.is_late or (run.team.is_seed and round.state == Round.State.DRAFT):
         return None
     return Admission(round, run.team).lateness
@@ -33,7 +33,7 @@ def repeatable_upload(round: Round, run: Submission) -> Submission | None:
 def _unfrozen_round(run: Submission) -> Round:
     round = run.round.locked()
     run.refresh_from_db()
-    if refusal := frozen(run, round):
+    if refusal := reason_frozen(run, round):
         raise refusal
     return round
 

@@ -29,7 +29,7 @@ class Arrival(NamedTuple):
 
 
 _current = ContextVar[Arrival | None]("arrival", default=None)
-_heartbeats = heartbeat.Rows(Transfer)
+_heartbeats = heartbeat.RowHeartbeats(Transfer)
 
 
 def current_arrival() -> Arrival | None:

@@ -34,7 +34,9 @@ def submission_page(request: HttpRequest, pk: int) -> HttpResponse:
     is_own = access.own_submissions(request.user).filter(pk=pk).exists()
     reports = access.reports(request.user).in_brief()
     rivals = [] if submission.counts else counting.rivals(submission.round, submission)
-    may_change = is_own and not submission.withdrawn_at and not runs.frozen(submission, submission.round)
+    may_change = (
+        is_own and not submission.withdrawn_at and not runs.reason_frozen(submission, submission.round)
+    )
     read_as = ReadAs.parse(submission.format)
     context = {
         "submission": submission,

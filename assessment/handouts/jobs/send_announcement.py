@@ -12,11 +12,9 @@ from assessment.models.jobs import Commit, JobKind
 def send_announcement(job: Job, announcement: Announcement) -> Commit:
     """To the teams that have uploaded or been approved, in the round or elsewhere in its challenge."""
     round = announcement.round
-    entries = Entry.objects.filter(round__in=round.siblings)
+    approved = Entry.objects.filter(round__in=round.siblings, state=Entry.State.APPROVED)
     runs = Submission.objects.filter(round__in=round.siblings)
-    takes_part = Q(team__in=entries.filter(state=Entry.State.APPROVED).values("team")) | Q(
-        team__in=runs.values("team")
-    )
+    takes_part = Q(team__in=approved.values("team")) | Q(team__in=runs.values("team"))
     members = User.objects.filter(takes_part, is_active=True, wants_mail=True).exclude(email="")
     page = round.challenge or round
     link = settings.SITE_URL + page.get_absolute_url()

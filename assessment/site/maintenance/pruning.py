@@ -65,7 +65,7 @@ def _cutoff(min_age: timedelta) -> datetime:
 
 def _unused(stored: Iterable[Item], kept: Counter[str]) -> list[Item]:
     uploads = {key.hex for key in ResumableUpload.objects.values_list("pk", flat=True)}
-    in_use = {Kind.FILE: kept, Kind.PART: uploads}
+    in_use = {Kind.FILE: kept, Kind.CHUNK: uploads}
     return [item for item in stored if item.key not in in_use.get(item.kind, ())]
 
 

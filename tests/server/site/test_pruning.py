@@ -19,7 +19,7 @@ from assessment.gold.actions import remove_gold
 from assessment.models import Corpus, Edition, Job
 from assessment.releases import actions as releases
 from assessment.site.maintenance import derived, pruning, references
-from assessment.storage import inventory, parts, store
+from assessment.storage import chunks, inventory, store
 from assessment.submissions import resumable
 from tests.builders import MICE
 from tests.server.challenge import run_file, stored_path, work
@@ -150,17 +150,17 @@ def test_work_that_is_under_way_keeps_its_files(challenge, settings, tmp_path):
     upload = resumable.create(
         challenge.client("organiser").get("/").wsgi_request.user, 9, "", [], timezone.now()
     )
-    (tmp_path / "part").write_text("part")
-    resumable.append(upload, tmp_path / "part")
-    (tmp_path / "part").write_text("lost")
-    orphan, unrecorded = parts.keep(uuid4(), tmp_path / "part"), kept(b"a job has just written this")
+    (tmp_path / "chunk").write_text("kept")
+    resumable.append(upload, tmp_path / "chunk")
+    (tmp_path / "chunk").write_text("lost")
+    orphan, unrecorded = chunks.keep(uuid4(), tmp_path / "chunk"), kept(b"a job has just written this")
     two_hours_pass(settings)
     running = Job.objects.create(kind="analyse", subject_id=1, state=Job.State.RUNNING)
     Job.objects.filter(pk=running.pk).update(created_at=timezone.now() - timedelta(hours=2))
     assert "Removed 0 file(s)" in calbc("prune")
     running.delete()
     said = calbc("prune", "--list")
-    assert (orphan in said, unrecorded in said, upload.parts[0] in said) == (True, True, False)
+    assert (orphan in said, unrecorded in said, upload.chunks[0] in said) == (True, True, False)
     release.jobs.filter(parent=None).update(state=Job.State.QUEUED)
     work(release)
     assert (release.state, "no fault" in calbc("verify")) == ("built", True)

@@ -57,11 +57,11 @@ def clock():
 
 
 @pytest.fixture
-def parts(challenge, settings):
+def chunks(challenge, settings):
     return lambda: list(settings.MEDIA_ROOT.glob("parts/*"))
 
 
-def test_parts_add_up_to_one_submission_however_often_they_are_sent(challenge, alpha, parts, tmp_path):
+def test_chunks_add_up_to_one_submission_however_often_they_are_sent(challenge, alpha, chunks, tmp_path):
     assert alpha.options(UPLOADS)["Tus-Extension"] == "creation,expiration,termination"
     url = (created := create(alpha))["Location"]
     assert (created.status_code, created["Upload-Expires"]) == (201, "Sun, 16 Mar 2127 23:59:00 GMT")
@@ -81,14 +81,14 @@ def test_parts_add_up_to_one_submission_however_often_they_are_sent(challenge, a
     (tmp_path / "other").write_bytes(b"other bytes")
     with refused("wrong-offset"):
         resumable.append(slower, tmp_path / "other")
-    assert len(parts()) == 2
+    assert len(chunks()) == 2
 
     beta = challenge.client("beta")
     assert (patch(beta, url).status_code, outcome(submit(beta, url))) == (404, (409, "upload-gone"))
     first, again = (submit(alpha, url).json() for _ in range(2))
     assert (again["id"], first["sha256"]) == (Submission.objects.get().pk, hashlib.sha256(RUN).hexdigest())
     assert alpha.post(url, headers=TUS | {"X-HTTP-Method-Override": "DELETE"}).status_code == 204
-    assert (parts(), alpha.head(url, headers=TUS).status_code) == ([], 404)
+    assert (chunks(), alpha.head(url, headers=TUS).status_code) == ([], 404)
 
 
 def test_refusals_come_before_any_byte_is_sent(challenge, alpha, settings):
@@ -114,7 +114,7 @@ def test_refusals_come_before_any_byte_is_sent(challenge, alpha, settings):
     assert not ResumableUpload.objects.exists()
 
 
-def test_a_round_waits_for_a_broken_upload_for_a_short_break_and_no_longer(challenge, alpha, clock, parts):
+def test_a_round_waits_for_a_broken_upload_for_a_short_break_and_no_longer(challenge, alpha, clock, chunks):
     challenge.change(deadline=MIDNIGHT)
     resumed, abandoned = (create(alpha, file=file)["Location"] for file in ("run.xml", "other.xml"))
     for url in (resumed, abandoned):
@@ -145,7 +145,7 @@ def test_a_round_waits_for_a_broken_upload_for_a_short_break_and_no_longer(chall
     assert alpha.head(abandoned, headers=TUS).status_code == 404
     clock.shift(60 * MINUTE)
     resumable.discard_expired()
-    assert (parts(), ResumableUpload.objects.count()) == ([], 0)
+    assert (chunks(), ResumableUpload.objects.count()) == ([], 0)
 
 
 def test_uploads_that_are_opened_early_save_up_no_slots(challenge, alpha, clock):
@@ -167,24 +167,24 @@ def test_uploads_that_are_opened_early_save_up_no_slots(challenge, alpha, clock)
     assert outcome(submit(alpha, urls[1], name="second")) == (409, "deadline-passed")
 
 
-def test_a_team_cannot_fill_the_disk_with_parts(challenge, alpha, clock, settings, parts, monkeypatch):
+def test_a_team_cannot_fill_the_disk_with_chunks(challenge, alpha, clock, settings, chunks, monkeypatch):
     settings.MAX_UPLOAD_BYTES = 2 * len(RUN)
     colleague = challenge.client("visitor")
     colleague.force_login(User.objects.create(username="colleague", team=challenge.member("alpha").team))
     patch(alpha, oldest := create(alpha)["Location"], 0, 1)
-    monkeypatch.setattr(resumable, "_SPARE_PARTS", 1)
+    monkeypatch.setattr(resumable, "_SPARE_CHUNKS", 1)
     assert outcome(patch(alpha, oldest, 1)) == (409, "too-many-parts")
     clock.shift(MINUTE)
     newer = create(alpha)["Location"]
     assert outcome(create(colleague, 1)) == (409, "too-many-unfinished")
     clock.shift(10 * MINUTE)
     assert create(colleague, 1).status_code == 201
-    assert ([upload["url"] for upload in alpha.get(UPLOADS).json()], parts()) == ([newer], [])
+    assert ([upload["url"] for upload in alpha.get(UPLOADS).json()], chunks()) == ([newer], [])
     monkeypatch.setattr(resumable, "_UPLOADS_A_TEAM", 1)
     assert outcome(create(alpha, 1)) == (409, "too-many-unfinished")
 
 
-def test_an_organisers_form_takes_an_upload_unless_its_parts_are_lost(challenge, parts):
+def test_an_organisers_form_takes_an_upload_unless_its_chunks_are_lost(challenge, chunks):
     organiser, gold = challenge.client("organiser"), run_file(IL2).encode()
     patch(organiser, url := create(organiser, len(gold), rounds="")["Location"], content=gold)
 
@@ -193,5 +193,5 @@ def test_an_organisers_form_takes_an_upload_unless_its_parts_are_lost(challenge,
         return organiser.post("/organise/rounds/r-1/files/", form)
 
     assert (send().status_code, Gold.objects.get().sha256) == (302, hashlib.sha256(gold).hexdigest())
-    parts()[0].unlink()
+    chunks()[0].unlink()
     assert ("Send the file again" in send().text, ResumableUpload.objects.count()) == (True, 0)

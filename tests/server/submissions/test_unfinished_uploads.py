@@ -10,7 +10,7 @@ from django.test.client import BOUNDARY, MULTIPART_CONTENT, encode_multipart
 
 from assessment.models import AuditEntry, ResumableUpload, Round, Submission, User
 from assessment.organising import actions as organising
-from assessment.storage import parts, store
+from assessment.storage import chunks, store
 from assessment.submissions import resumable, transfers
 from calbc.client import Client
 from calbc.replies import Failure
@@ -239,7 +239,7 @@ def test_a_late_run_counts_if_it_is_sent_again_in_the_reopened_round(alpha, cloc
     assert Submission.objects.get(counts=True).pk != late
 
 
-@pytest.mark.parametrize("failing", [(parts, "keep"), (parts, "join"), (store, "keep")])
+@pytest.mark.parametrize("failing", [(chunks, "keep"), (chunks, "join"), (store, "keep")])
 def test_an_outage_of_the_store_is_not_the_teams_break(alpha, clock, monkeypatch, failing):
     def fail(*_):
         raise store.Unavailable("down")

@@ -1,4 +1,4 @@
-"""The parts of uploads that can be resumed. They lie in the store, where every web process finds them."""
+"""The chunks of uploads that can be resumed. They lie in the store, where every web process finds them."""
 
 import secrets
 import shutil
@@ -11,11 +11,12 @@ from django.core.files.storage import storages
 
 from assessment.storage import store
 
+# Uploads that were begun before an upgrade lie here too.
 FOLDER = "parts"
 
 
 def keep(upload: UUID, source: Path) -> str:
-    """Each part has a name of its own, so two requests for the same bytes never write to one file."""
+    """Each chunk has a name of its own, so two requests for the same bytes never write to one file."""
     name = f"{upload.hex}.{secrets.token_hex(4)}"
     store.write(f"{FOLDER}/{name}", source)
     return name
@@ -27,8 +28,8 @@ def join(names: Iterable[str], target: IO[bytes]) -> bool:
     for name in names:
         if not storage.exists(f"{FOLDER}/{name}"):
             return False
-        with storage.open(f"{FOLDER}/{name}", "rb") as part:
-            shutil.copyfileobj(part, target, 2**20)
+        with storage.open(f"{FOLDER}/{name}", "rb") as chunk:
+            shutil.copyfileobj(chunk, target, 2**20)
     return True
 
 
