@@ -12,7 +12,7 @@ from django.db.models import QuerySet
 from assessment.models import Upload
 from assessment.storage import store
 from harmonizer.core.problems import printable
-from harmonizer.io.round_folder import run_name
+from harmonizer.ingest.round_folder import run_name
 
 _Upload = TypeVar("_Upload", bound=Upload)
 

@@ -23,7 +23,7 @@ from harmonizer import Annotations
 from harmonizer.core.concepts import decode
 from harmonizer.core.corpus import Progress
 from harmonizer.core.records import AnnotationsRecord, ProblemRecord, ReceiptRecord, ValidationPart
-from harmonizer.io.concept_lists import read_concept_ids
+from harmonizer.ingest.lists.concepts import read_concept_ids
 from harmonizer.metrics.shared.metric import METRICS
 from harmonizer.pipeline.steps import run_locally
 from harmonizer.pipeline.validate import Validation, parts_for

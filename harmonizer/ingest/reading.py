@@ -49,7 +49,6 @@ def validate(
     provenance: bool = False,
     unlisted: str | None = None,
     outer_extents: bool = False,
-    standard_concepts: bool = True,
     valid_ids: Iterable[str] | None = None,
     reference: Annotations | None = None,
     progress: Progress = no_progress,
@@ -62,9 +61,8 @@ def validate(
 
     `unlisted` says what a document that the file does not name is: `empty`, or `unseen` by the system. See
     `Annotations.seen` for the default. With `outer_extents`, a discontinuous mention is read as the whole
-    stretch. Without `standard_concepts`, prefixes stay as they are spelt. The receipt names concepts that are
-    not among `valid_ids`, and groups whose concepts share no namespace with those of the `reference`.
-    Raises `InputError`.
+    stretch. The receipt names concepts that are not among `valid_ids`, and groups whose concepts share no
+    namespace with those of the `reference`. Raises `InputError`.
     """
     rules = ReadingRules(
         groups=groups,
@@ -74,7 +72,6 @@ def validate(
         provenance=provenance,
         unlisted=unlisted,
         outer_extents=outer_extents,
-        standard_concepts=standard_concepts,
         valid_ids=None if valid_ids is None else list(valid_ids),
         reference=reference,
     )

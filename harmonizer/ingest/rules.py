@@ -27,9 +27,10 @@ class ReadingRules:
     provenance: bool = False
     unlisted: str | None = None
     outer_extents: bool = False
-    standard_concepts: bool = True
     valid_ids: Collection[str] | None = None
     reference: Annotations | None = None
+    spells_as_format_1: bool = False
+    """Only for verifying a stored correction of format 1, when concepts had no standard spelling."""
 
     def __post_init__(self) -> None:
         if self.unlisted not in (None, *UNLISTED):

@@ -24,8 +24,8 @@ from harmonizer import InputError
 from harmonizer.core.corpus import Progress
 from harmonizer.core.groups import parse_labels
 from harmonizer.core.problems import quoted, refusal
-from harmonizer.io.document_lists import read_document_ids
-from harmonizer.io.stored import save_annotations
+from harmonizer.ingest.lists.documents import read_document_ids
+from harmonizer.store.parquet import save_annotations
 
 ACCEPTED = Gold.State.ACCEPTED
 _MISSING = "missing-documents"

@@ -5,7 +5,7 @@ from assessment.models import Corpus, Handout, Job, Worker
 from assessment.models.jobs import Commit, JobKind
 from assessment.storage import store
 from assessment.visibility.hiding import document_keys
-from harmonizer.io.annotated_documents import annotated_documents
+from harmonizer.ingest.annotated_documents import annotated_documents
 
 
 def _keys_of(digest: str, corpus: Corpus) -> str:

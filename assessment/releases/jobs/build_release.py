@@ -29,13 +29,13 @@ from assessment.visibility.gold_in_use import gold_in_use
 from harmonizer.analyses.shared.warnings import worse_than_a_run
 from harmonizer.core.problems import quoted
 from harmonizer.core.runs import voters
-from harmonizer.io.stored import save_annotations
 from harmonizer.methods.screening import screened
 from harmonizer.methods.shared.method import METHODS
 from harmonizer.pipeline.build import Build, build_warnings, prepare
 from harmonizer.pipeline.corrections import changes
 from harmonizer.pipeline.steps import run_locally
 from harmonizer.review.reviewed import Learning
+from harmonizer.store.parquet import save_annotations
 
 
 def build_of(release: Release, files: store.Files) -> Build:

@@ -17,8 +17,10 @@ from harmonizer.core.annotations import count_spans
 from harmonizer.core.arrays import Mask
 from harmonizer.core.corpus import Shard
 from harmonizer.core.spans import Spans
-from harmonizer.io.stored import StoredTables, save_spans
+from harmonizer.ingest.reading import read_by_rules
+from harmonizer.ingest.rules import ReadingRules
 from harmonizer.pipeline.corrections import Correction, Scope, corrected_as_in_format_1, scope_of
+from harmonizer.store.parquet import StoredTables, save_spans
 
 
 class CorrectedRelease:
@@ -31,10 +33,11 @@ class CorrectedRelease:
         rules = reading_rules(release.round, format=options.get("format", ""))
         if "scope" not in options:
             # A correction of format 1 is read as it was then, so that it still gives the same bytes.
-            rules |= {"standard_concepts": False, "outer_extents": True}
+            rules |= {"spells_as_format_1": True, "outer_extents": True}
+        corpus = open_corpus(release.round.corpus)
         with store.as_path(options["sha256"]) as path:
-            self.file, self.receipt = harmonizer.validate(path, open_corpus(release.round.corpus), **rules)
-        old = open_annotations(self.earlier.stored, self.file.corpus)
+            self.file, self.receipt = read_by_rules(path, corpus, ReadingRules(**rules))
+        old = open_annotations(self.earlier.stored, corpus)
         self.scope = Scope(options.get("scope", Scope.DOCUMENTS) or scope_of(old, self.file))
         self.correction = Correction(old, self.file, self.scope)
         self.spans: Callable[[int], Spans] = (

@@ -37,7 +37,7 @@ from harmonizer.core.arrays import Mask
 from harmonizer.core.corpus import Progress, Shard
 from harmonizer.core.excerpts import within
 from harmonizer.core.spans import Spans
-from harmonizer.io.format import FORMATS, TextFormat, without_text
+from harmonizer.formats.base.format import FORMATS, TextFormat, without_text
 from harmonizer.pipeline.examples import disputed, most_disputed
 
 Voters = Mapping[str, Sequence[str]]

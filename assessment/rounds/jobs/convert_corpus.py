@@ -13,8 +13,8 @@ from assessment.models.records import EditionFile
 from assessment.storage import store
 from assessment.storage.formats import AS_UPLOADED
 from harmonizer.core.corpus import Progress
-from harmonizer.io.format import FORMATS
-from harmonizer.io.writing import write_corpus
+from harmonizer.export.writing import write_corpus
+from harmonizer.formats.base.format import FORMATS
 
 
 def _may_have_annotations(corpus: Corpus, progress: Progress) -> bool:

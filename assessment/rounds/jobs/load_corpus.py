@@ -10,9 +10,9 @@ from assessment.models.jobs import Commit, JobKind
 from assessment.rounds.follow_up import enqueue_missing_checks
 from assessment.storage import store
 from assessment.visibility.hiding import document_keys
-from harmonizer.io.corpus_reader import corpus_documents
-from harmonizer.io.stored import StoredCorpus, save_corpus
-from harmonizer.io.writing import write_corpus
+from harmonizer.export.writing import write_corpus
+from harmonizer.ingest.corpus_reader import corpus_documents
+from harmonizer.store.parquet import StoredCorpus, save_corpus
 
 
 @JobKind("corpus", "Load a corpus", Corpus, queue=Worker.LONG, shows_outcome=True, rejects_bad_input=True)

@@ -151,7 +151,7 @@ class Aligner:
         return resolved._replace(provenance=tuple(by_group.values()))
 
     def _spelt(self, namespace: str, identifier: str, group: str) -> tuple[str, str]:
-        if self._rules.standard_concepts:
+        if not self._rules.spells_as_format_1:
             return standard(namespace, identifier, group)
         # A gene's bare number got its prefix before other concepts had a standard spelling.
         return namespace or ("NCBIGene" if group == "PRGE" and identifier.isdigit() else ""), identifier

@@ -7,6 +7,8 @@ import pytest
 import harmonizer
 from harmonizer import Concept, SemanticGroups, Span
 from harmonizer.files import read_concept_ids
+from harmonizer.ingest.reading import read_by_rules
+from harmonizer.ingest.rules import ReadingRules
 from tests.builders import IL2, S, citation, codes_of, corpus_of, described
 from tests.library.format_samples import bioc_annotation, bioc_collection, bioc_passage, zipped
 
@@ -84,7 +86,8 @@ def test_a_rounds_own_group_tells_what_a_bare_number_is(folder):
 
 
 def test_spans_stored_with_their_old_spelling_still_match(folder):
-    old = folder.read(line("Disease", "D001943"), CORPUS, standard_concepts=False)
+    path = folder.file(line("Disease", "D001943"))
+    old, _ = read_by_rules(path, CORPUS, ReadingRules(spells_as_format_1=True))
     assert described(old) == [("IL-2", "DISO", "D001943")]
     new = folder.read(line("Disease", "D001943"), CORPUS)
     assert harmonizer.score(new, old, whole_corpus=True, matches=["concept"])["DISO", "concept"].f1 == 1

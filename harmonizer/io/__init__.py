@@ -1,1 +1,0 @@
-"""Forwards to the new places, until the job handlers import from there."""

@@ -1,1 +1,0 @@
-from harmonizer.ingest.annotated_documents import *  # noqa: F403

@@ -1,1 +1,0 @@
-from harmonizer.ingest.lists.concepts import *  # noqa: F403

@@ -1,1 +1,0 @@
-from harmonizer.ingest.corpus_reader import *  # noqa: F403

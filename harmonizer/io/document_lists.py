@@ -1,1 +1,0 @@
-from harmonizer.ingest.lists.documents import *  # noqa: F403

@@ -1,1 +1,0 @@
-from harmonizer.formats.base.format import *  # noqa: F403

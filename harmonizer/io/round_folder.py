@@ -1,1 +1,0 @@
-from harmonizer.ingest.round_folder import *  # noqa: F403

@@ -1,1 +1,0 @@
-from harmonizer.store.parquet import *  # noqa: F403

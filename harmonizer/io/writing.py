@@ -1,1 +1,0 @@
-from harmonizer.export.writing import *  # noqa: F403
