@@ -8,7 +8,7 @@ from django.core.files import File
 from django.db import transaction
 
 from assessment.common import log, receiving
-from assessment.common.plugins import chosen
+from assessment.common.plugins import create_plugin
 from assessment.jobs import tasks
 from assessment.jobs.queueing import enqueue
 from assessment.models import Analysis, Gold, Release, Round, Submission, User
@@ -147,7 +147,7 @@ def analyse(
     `picked` has layers by the name of their input. For an analysis of a method, the `release` gives the
     method and the runs.
     """
-    round, analyser = round.locked(), chosen(ANALYSES, analysis)
+    round, analyser = round.locked(), create_plugin(ANALYSES, analysis)
     picked = {name: layers for name, layers in (picked or {}).items() if layers}
     inputs: dict[str, Any] = _round_inputs(round, analyser) | {
         name: _as_inputs(layers) for name, layers in picked.items()

@@ -15,7 +15,7 @@ from assessment.common.api import ByRoundViewSet, accepted, checked, download_ac
 from assessment.common.downloads import download
 from assessment.common.pages import user_of
 from assessment.common.plugin_api import PluginField, options_field
-from assessment.common.plugins import chosen
+from assessment.common.plugins import create_plugin
 from assessment.common.serializers import ProblemSerializer, RefusalSerializer, api_link, round_field
 from assessment.models import Analysis, Release
 from assessment.refusals import Refused
@@ -60,7 +60,7 @@ class Analyses(ByRoundViewSet):
     def create(self, request: Request) -> Response:
         """Start an analysis, then poll its `url` until `state` is no longer `pending`."""
         given = checked(NewAnalysisSerializer, request.data)
-        round, analyser = given["round"], chosen(ANALYSES, given["kind"], **given["options"])
+        round, analyser = given["round"], create_plugin(ANALYSES, given["kind"], **given["options"])
         layers = {key: layer for kind in actions.pickable(round).values() for key, layer in kind.items()}
         names = [input.name for input in analyser.inputs if input.role in actions.PICKED]
         for name, keys in given["inputs"].items():

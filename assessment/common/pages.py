@@ -90,7 +90,7 @@ def chart_reply(chart: charts.Chart) -> HttpResponse:
     return HttpResponse(charts.as_svg(chart), "image/svg+xml", headers={"Cache-Control": "private, no-cache"})
 
 
-def one_of_several(request: HttpRequest, kind: type[forms.Form], name: str) -> forms.Form:
+def form_named(request: HttpRequest, kind: type[forms.Form], name: str) -> forms.Form:
     """Several forms share a page, and only the one that was sent is bound."""
     is_sent = request.POST.get("form") == name
     return kind(request.POST, request.FILES, prefix=name) if is_sent else kind(prefix=name)

@@ -21,6 +21,6 @@ def refusing_bad_input() -> Iterator[None]:
         raise Refused(error.problems[0].message, error.problems[0].code) from None
 
 
-def chosen(registry: Registry[P], choice: str | P, /, **options: Any) -> P:
+def create_plugin(registry: Registry[P], choice: str | P, /, **options: Any) -> P:
     with refusing_bad_input():
         return registry.create(choice, **options)

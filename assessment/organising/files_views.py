@@ -9,7 +9,7 @@ from django.views.decorators.http import require_POST
 from assessment.common import receiving
 from assessment.common.confirming import confirmation
 from assessment.common.pages import (
-    one_of_several,
+    form_named,
     refusals_in,
     showing_outcome,
     shown_round,
@@ -77,7 +77,7 @@ def files_page(request: HttpRequest, slug: str) -> HttpResponse:
         remove(round, "", by=user_of(request))
         return redirect(request.path)
     for name, (kind, act) in _FORMS.items():
-        form = forms[name] = one_of_several(request, kind, name)
+        form = forms[name] = form_named(request, kind, name)
         if form.is_valid():
             with refusals_in(form):
                 query = act(shown_round(request, slug), user_of(request), **form.cleaned_data)

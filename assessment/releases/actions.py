@@ -12,7 +12,7 @@ from django.utils import timezone
 from assessment.analyses import actions as analyses
 from assessment.common import log, receiving
 from assessment.common.plans import Confirmation, require_confirmation
-from assessment.common.plugins import chosen, refusing_bad_input
+from assessment.common.plugins import create_plugin, refusing_bad_input
 from assessment.jobs import tasks
 from assessment.jobs.queueing import enqueue, update
 from assessment.loading import open_annotations, open_corpus, open_runs
@@ -63,7 +63,7 @@ def build(
     **options: Any,
 ) -> Release:
     """Start a build from the runs that count, or the seed runs. `options` are the method's."""
-    round, method = round.locked(), chosen(METHODS, method, **options)
+    round, method = round.locked(), create_plugin(METHODS, method, **options)
     if fault := round.fault_in_settings:
         raise Refused(fault, "bad-settings")
     _require_settled(round, is_seed)

@@ -21,7 +21,7 @@ from assessment.common.api import (
 )
 from assessment.common.pages import user_of
 from assessment.common.plugin_api import PluginField, options_field
-from assessment.common.plugins import chosen
+from assessment.common.plugins import create_plugin
 from assessment.common.serializers import (
     FileUploadSerializer,
     ProblemSerializer,
@@ -93,7 +93,7 @@ class Builds(ByRoundViewSet):
     def create(self, request: Request) -> Response:
         """Start a build, then poll its `url` until `state` is no longer `pending`. Safe to send again."""
         given = checked(NewBuildSerializer, request.data)
-        method = chosen(METHODS, given.pop("method"), **given.pop("options"))
+        method = create_plugin(METHODS, given.pop("method"), **given.pop("options"))
         return accepted(self, actions.build(method=method, by=user_of(request), **given))
 
     @post_action(CorrectionSerializer, BuildSerializer, 202, parser_classes=[MultiPartParser])

@@ -38,8 +38,8 @@ def question_gone() -> Refused:
 
 
 def _how_many(rows: QuerySet[Any]) -> Coalesce:
-    own = rows.filter(question=OuterRef("pk")).order_by().values("question")
-    return Coalesce(Subquery(own.annotate(found=Count("pk")).values("found")), 0)
+    of_question = rows.filter(question=OuterRef("pk")).order_by().values("question")
+    return Coalesce(Subquery(of_question.annotate(found=Count("pk")).values("found")), 0)
 
 
 def _hold(question: Question, user: User) -> None:
@@ -71,7 +71,7 @@ def last_answer(round: Round, user: User) -> Answer | None:
 
 def _verdicts(round: Round, document: harmonizer.Document, given: Given) -> list[Verdict]:
     """A `no` is about the span, whatever its concepts."""
-    plain = [own if own["is_right"] else {**own, "concepts": []} for own in given]
+    plain = [verdict if verdict["is_right"] else {**verdict, "concepts": []} for verdict in given]
     mentions = checked_mentions(round, document, plain)
     return [
         Verdict(
@@ -86,7 +86,9 @@ def _verdicts(round: Round, document: harmonizer.Document, given: Given) -> list
 
 
 def _overturns(question: Question, verdicts: Sequence[Verdict]) -> bool:
-    shown = {place_of(own): own for own in (question.asked, *question.asked["rivals"]) if own["in_silver"]}
+    shown = {
+        place_of(span): span for span in (question.asked, *question.asked["rivals"]) if span["in_silver"]
+    }
     for verdict in verdicts:
         was = shown.get(place_of(verdict))
         if verdict["is_right"] != bool(was) or (was and verdict["concepts"] not in ([], was["concepts"])):
@@ -110,10 +112,10 @@ def answer(question: Question, given: Given, *, by: User) -> Answer:
         review = locked_review(round)
         if not review.questions.filter(pk=question.pk).exists():
             raise question_gone()
-        own = question.answers.filter(user=by, undone_at=None)
-        if (earlier := own.first()) and earlier.verdicts == verdicts:
+        standing = question.answers.filter(user=by, undone_at=None)
+        if (earlier := standing.first()) and earlier.verdicts == verdicts:
             return earlier
-        own.update(undone_at=timezone.now())
+        standing.update(undone_at=timezone.now())
         question.holds.filter(user=by).delete()
         row = round.answers.create(
             question=question,
@@ -135,12 +137,12 @@ def _outvoted(
     """A `no` for each accepted span whose place an edit takes. A build would otherwise keep both."""
     alone, words = harmonizer.Corpus([document]), round.trimmed_words
     before = collect_answers(earlier, round, alone).tables(shard := Shard(alone, 0), words)[0]
-    accepted = Answer(document=document.id, verdicts=[own for own in verdicts if own["is_right"]])
+    accepted = Answer(document=document.id, verdicts=[verdict for verdict in verdicts if verdict["is_right"]])
     gone = before.without(amended(shard, before, collect_answers([accepted], round, alone), words))
     places = zip(gone.group.tolist(), gone.parts_of(np.arange(len(gone))), strict=True)
     rejected = [{"group": gone.groups[group], "parts": parts, "is_right": False} for group, parts in places]
     named = set(map(place_of, verdicts))
-    found = _verdicts(round, document, [own for own in rejected if place_of(own) not in named])
+    found = _verdicts(round, document, [verdict for verdict in rejected if place_of(verdict) not in named])
     return [{**verdict, "is_outvoted": True} for verdict in found]
 
 
@@ -168,10 +170,12 @@ def _require_covered(round: Round, number: int) -> None:
 
 def _drop_settled_questions(review: Review, number: int, verdicts: Sequence[Verdict]) -> None:
     """A later answer to one of them would overturn the edit unseen."""
-    edited = [(own["parts"][0][0], own["parts"][-1][1]) for own in verdicts]
+    edited = [(verdict["parts"][0][0], verdict["parts"][-1][1]) for verdict in verdicts]
     for question in review.questions.filter(asked__number=number):
         readings = (question.asked, *question.asked["rivals"])
-        overlaps = any(own["start"] < end and start < own["end"] for own in readings for start, end in edited)
+        overlaps = any(
+            span["start"] < end and start < span["end"] for span in readings for start, end in edited
+        )
         wanted = 2 if question.lot < review.overlap else 1
         if overlaps and question.answers.standing().count() < wanted:
             question.delete()

@@ -13,7 +13,7 @@ from assessment.common.links import site_url
 from assessment.common.pages import (
     asked_page,
     chart_reply,
-    one_of_several,
+    form_named,
     refusals_in,
     serves_charts,
     showing_outcome,
@@ -40,10 +40,10 @@ _ANSWERS_A_PAGE = 100
 def review_page(request: HttpRequest, slug: str) -> HttpResponse:
     round, by, link = shown_round(request, slug), user_of(request), None
     review, built = actions.review_of(round), round.releases.filter(state=Release.State.BUILT)
-    queue: Any = one_of_several(request, QueueForm, "queue")
+    queue: Any = form_named(request, QueueForm, "queue")
     queue.fields["build"].queryset = built.filter(corrects=None)
     queue.initial = {"build": review.build_id, "overlap": review.overlap}
-    audit, invite = one_of_several(request, AuditForm, "audit"), one_of_several(request, InviteForm, "invite")
+    audit, invite = form_named(request, AuditForm, "audit"), form_named(request, InviteForm, "invite")
     audit.initial = {"sentences": review.audit_size or 200}
     if queue.is_valid():
         with refusals_in(queue):

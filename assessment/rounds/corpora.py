@@ -11,7 +11,7 @@ from assessment.jobs import tasks
 from assessment.jobs.queueing import enqueue
 from assessment.models import Corpus, Job, User
 from assessment.models.records import EditionFile
-from assessment.refusals import Refused
+from assessment.refusals import Refused, missing_file
 from assessment.storage.formats import AS_UPLOADED
 from assessment.visibility import access
 from harmonizer.core.problems import quoted
@@ -47,6 +47,4 @@ def corpus_file(corpus: Corpus, format: str) -> EditionFile:
         if not (job := corpus.jobs.of_kind("convert").filter(options__format=format).first()):
             job = enqueue("convert", corpus, format=format)
             tasks.dispatch()
-    if job.state == Job.State.FAILED:
-        raise Refused("A fault of ours stopped this file. An organiser can retry it.", "server-fault")
-    raise Refused("This file is being written. Ask again shortly.", "file-pending")
+    raise missing_file(has_failed=job.state == Job.State.FAILED)

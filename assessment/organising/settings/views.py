@@ -5,7 +5,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 
 from assessment.common.confirming import confirmation
-from assessment.common.pages import one_of_several, refusals_in, shown_round, user_of
+from assessment.common.pages import form_named, refusals_in, shown_round, user_of
 from assessment.models import Corpus
 from assessment.organising import actions
 from assessment.organising.settings import round_file, round_toml
@@ -16,8 +16,8 @@ from assessment.rounds.corpora import load_corpus
 
 
 def new_round(request: HttpRequest) -> HttpResponse:
-    plain = one_of_several(request, NewRoundForm, "round")
-    from_file = one_of_several(request, RoundFileForm, "toml")
+    plain = form_named(request, NewRoundForm, "round")
+    from_file = form_named(request, RoundFileForm, "toml")
     by = user_of(request)
     if plain.is_valid():
         sent = plain.cleaned_data
