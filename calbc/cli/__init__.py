@@ -3,8 +3,10 @@
 A command's code is imported when it runs, since NumPy, pydantic or Django would each slow every start.
 """
 
+import atexit
+import gc
 from contextlib import ExitStack
-from importlib import import_module, metadata
+from importlib import import_module
 from typing import Annotated, Any
 
 import typer
@@ -12,6 +14,8 @@ from typer.core import TyperCommand, TyperGroup
 
 from calbc.cli.commands import COMMANDS
 from calbc.cli.installed import analysis_summaries, broken_plugins
+
+GC_THRESHOLD = 200_000
 
 at_exit = ExitStack()
 """Closed when the command ends, in whatever way."""
@@ -69,7 +73,9 @@ app = typer.Typer(
 
 def _show_version(wanted: bool) -> None:
     if wanted:
-        typer.echo(f"calbc {metadata.version('calbc')}")
+        from importlib.metadata import version
+
+        typer.echo(f"calbc {version('calbc')}")
         raise typer.Exit
 
 
@@ -83,4 +89,8 @@ def _options(
 
 
 def main() -> None:
+    # At its usual threshold the collector runs every few hundred objects, and slows imports and reading.
+    gc.set_threshold(GC_THRESHOLD)
+    # Nor need it walk all of them once more as the process ends.
+    atexit.register(gc.freeze)
     app(prog_name="calbc")

@@ -9,7 +9,6 @@ from typing import NoReturn
 import typer
 from rich import box
 from rich.console import Console
-from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn
 from rich.table import Table
 
 from harmonizer.core.problems import InputError, printable, refusal
@@ -80,16 +79,9 @@ class BadInput(typer.Exit):
 @contextmanager
 def step(doing: str, path: Path | None = None) -> Iterator[Callable[[int, int], None]]:
     """Show a progress bar, and end the command with a message if the input is bad."""
-    columns = (
-        TextColumn("{task.description}", markup=False),
-        BarColumn(),
-        TaskProgressColumn(),
-        TimeElapsedColumn(),
-    )
     try:
-        with Progress(*columns, console=err, transient=True, disable=not err.is_terminal) as bar:
-            task = bar.add_task(f"{doing} {printable(path.name) if path else ''}", total=None)
-            yield lambda done, total: bar.update(task, completed=done, total=total or None)
+        with _progress_bar(f"{doing} {printable(path.name) if path else ''}") as progress:
+            yield progress
     except (InputError, OSError) as caught:
         error = (
             caught if isinstance(caught, InputError) else refusal("unreadable-file", f"{caught.strerror}.")
@@ -99,6 +91,19 @@ def step(doing: str, path: Path | None = None) -> Iterator[Callable[[int, int], 
         if error.unlisted:
             err.print(f"At least {error.unlisted:,} more problems are not listed.", style="red")
         raise BadInput(error, path) from None
+
+
+@contextmanager
+def _progress_bar(title: str) -> Iterator[Callable[[int, int], None]]:
+    if not err.is_terminal:
+        yield lambda done, total: None
+        return
+    from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn
+
+    columns = TextColumn("{task.description}", markup=False), BarColumn(), TaskProgressColumn()
+    with Progress(*columns, TimeElapsedColumn(), console=err, transient=True) as bar:
+        task = bar.add_task(title, total=None)
+        yield lambda done, total: bar.update(task, completed=done, total=total or None)
 
 
 @contextmanager

@@ -3,19 +3,18 @@
 import ast
 import math
 import sys
-from importlib.metadata import entry_points
 from pathlib import Path
 
 import harmonizer
 
 
-def _may_have_other_plugins() -> bool:
-    """A program that has loaded the registries may have added to them itself."""
-    return "harmonizer.core.registry" in sys.modules or bool(entry_points(group="calbc.plugins"))
+def _has_registries() -> bool:
+    return "harmonizer.core.registry" in sys.modules
 
 
 def broken_plugins() -> list[str]:
-    if not _may_have_other_plugins():
+    """None for a command that has used no plug-in."""
+    if not _has_registries():
         return []
     from harmonizer.core import registry
 
@@ -24,7 +23,10 @@ def broken_plugins() -> list[str]:
 
 def analysis_summaries() -> dict[str, str]:
     """The help of each analysis, by its name and in the registry's order."""
-    if _may_have_other_plugins():
+    from importlib.metadata import entry_points
+
+    # A program that has loaded the registries may have added to them itself.
+    if _has_registries() or entry_points(group="calbc.plugins"):
         from harmonizer.analyses.shared.analyser import ANALYSES
 
         return {name: kind.help() for name, kind in ANALYSES.items()}

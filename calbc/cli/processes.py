@@ -15,6 +15,7 @@ from multiprocessing.connection import Connection
 from pathlib import Path
 from typing import Any
 
+from calbc.cli import GC_THRESHOLD
 from calbc.cli.console import fail
 from harmonizer.core.corpus import Progress, no_progress
 from harmonizer.formats.base.format import FORMATS
@@ -99,8 +100,7 @@ def _set_up(lifeline: Connection) -> None:
         os._exit(0)
 
     threading.Thread(target=end_with_command, daemon=True).start()
-    # The usual threshold sets the collector going every few hundred spans.
-    gc.set_threshold(200_000)
+    gc.set_threshold(GC_THRESHOLD)
     # A plug-in has to be loaded by its registry before a pickle imports it.
     for registry in (FORMATS, METHODS, METRICS):
         len(registry)
