@@ -14,6 +14,7 @@ _PARTS = (
     "validation",
     "short_cuts",
     "peers",
+    "start",
     "analyses",
     "compare",
     "pages",
@@ -71,6 +72,9 @@ class _Benchmark:
 
     def peers(self) -> Iterator[Figure]:
         return peers.measure(self._loaded, self._folder("peers"))
+
+    def start(self) -> Iterator[Figure]:
+        return command.measure_start(self._folder("start"))
 
     def analyses(self) -> Iterator[Figure]:
         return analyses.measure(self._loaded, self._folder("analyses"))

@@ -1,6 +1,7 @@
-"""The command's memory at two sizes, and what a second process gains it. Linux only."""
+"""How quickly the command starts, its memory at two sizes, and what a second process gains. Linux only."""
 
 import hashlib
+import resource
 import subprocess
 import sys
 import time
@@ -17,6 +18,9 @@ from harmonizer.files import RoundFolder
 
 _MAX_GROWTH = 1.5
 _POLL_SECONDS = 0.1
+_TINY = """<PubmedArticleSet><PubmedArticle><MedlineCitation><PMID>1</PMID><Article>
+<ArticleTitle><e id=":::PRGE">IL-2</e> activates <e id=":::PRGE">STAT5</e> in mice.</ArticleTitle>
+</Article></MedlineCitation></PubmedArticle></PubmedArticleSet>"""
 
 
 class _Cost(NamedTuple):
@@ -29,7 +33,7 @@ class _Cost(NamedTuple):
 
 def _arguments(round: RoundFolder, silver: Path) -> dict[str, list[str | Path]]:
     """In this order, since `score` takes the silver standard as its reference."""
-    run = max((own.path for own in round.runs), key=lambda path: path.stat().st_size)
+    run = max((run.path for run in round.runs), key=lambda path: path.stat().st_size)
     return {
         "validate": [run],
         "harmonize": ["--runs", round.corpus.parent / "runs", "--output", silver],
@@ -47,7 +51,7 @@ def _cost(name: str, round: RoundFolder, jobs: int, scratch: Path) -> _Cost:
     ):
         while command.poll() is None:
             with suppress(psutil.NoSuchProcess, FileNotFoundError, ProcessLookupError):
-                peak = max(peak, *(peak_mib(own.pid) for own in (command, *command.children())))
+                peak = max(peak, *(peak_mib(process.pid) for process in (command, *command.children())))
             time.sleep(_POLL_SECONDS)
     seconds, digest = time.perf_counter() - start, hashlib.sha256(printed.read_bytes())
     if command.returncode:
@@ -55,6 +59,30 @@ def _cost(name: str, round: RoundFolder, jobs: int, scratch: Path) -> _Cost:
     if name == "harmonize":
         digest.update(silver.read_bytes())
     return _Cost(seconds, peak, digest.hexdigest())
+
+
+def _cpu_seconds(*arguments: str | Path) -> float:
+    before = resource.getrusage(resource.RUSAGE_CHILDREN)
+    subprocess.run([sys.executable, *arguments], stdout=subprocess.DEVNULL, check=True)
+    after = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
+
+
+def measure_start(scratch: Path, repeats: int = 5) -> Iterator[Figure]:
+    """CPU time against that of importing pandas and Django, each at its best and taken in turns."""
+    (tiny := scratch / "tiny.xml").write_text(_TINY)
+    commands: list[tuple[str, list[str | Path], float]] = [
+        ("--help", ["--help"], 0.5),
+        ("submit --help", ["submit", "--help"], 0.5),
+        ("score of one sentence", ["score", tiny, "--corpus", tiny, "--reference", tiny], 1),
+    ]
+    for name, arguments, target in commands:
+        pairs = [
+            (_cpu_seconds("-m", "calbc", *arguments), _cpu_seconds("-c", "import pandas, django"))
+            for _ in range(repeats)
+        ]
+        ours, imports = map(min, zip(*pairs, strict=True))
+        yield Figure(f"calbc {name}", ours / imports, target, f"{ours:.2f} s against {imports:.2f} s")
 
 
 def measure(small: RoundFolder, large: RoundFolder, scratch: Path) -> Iterator[Figure]:

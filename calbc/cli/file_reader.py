@@ -1,15 +1,13 @@
 """Reading a command's corpus and its files of annotations."""
 
 from collections.abc import Collection, Iterable
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import harmonizer
 from calbc.cli.console import err, join_counts, shown_path, step
 from calbc.cli.options import Grouping, RunLayout
-from calbc.cli.processes import Calls
 from calbc.cli.workspace import Workspace
 from harmonizer.core.corpus import Progress
 from harmonizer.core.namespaces import namespace_warnings
@@ -18,12 +16,6 @@ from harmonizer.core.renaming import label_warnings, with_shared_groups
 from harmonizer.ingest.corpus_reader import corpus_documents
 from harmonizer.ingest.found_groups import joined_groups, read_all_labels
 from harmonizer.ingest.round_folder import RunFile
-from harmonizer.pipeline.validate import Validation, parts_for
-
-
-class _Begun(NamedTuple):
-    validation: Validation
-    calls: Calls
 
 
 def _warn(path: Path, problem: harmonizer.Problem) -> None:
@@ -71,13 +63,18 @@ class FileReader:
         with step("Reading", equivalents):
             self.equivalents = harmonizer.read_equivalents(equivalents) if equivalents else None
         self._references: list[harmonizer.Annotations] = []
-        self.workspace, self._runs_begun = Workspace(jobs), dict[Path, _Begun]()
+        self.workspace = Workspace(jobs)
         with step("Reading", corpus_file) as progress:
             warn = partial(_warn, corpus_file)
             documents = corpus_documents(
                 corpus_file, format=corpus_format, progress=progress, on_warning=warn, language=language
             )
             self.corpus = self.workspace.corpus(documents)
+        self._stored = None
+        if self.workspace.store:
+            from calbc.cli.stored_reader import StoredReader  # Only here, because it loads PyArrow.
+
+            self._stored = StoredReader(self.corpus, self.workspace.store, self.workspace)
 
     def validate(
         self,
@@ -131,27 +128,9 @@ class FileReader:
     def _validated(
         self, path: Path, options: dict[str, Any], progress: Progress
     ) -> tuple[harmonizer.Annotations, harmonizer.Receipt]:
-        if self.workspace.store is None:
-            return harmonizer.validate(path, self.corpus, **options, progress=progress)
-        if begun := self._runs_begun.pop(path, None) or self._begin(path, options, alone=True):
-            pieces = begun.calls.results(progress)
-            return replace(begun.validation, progress=progress).annotations_and_receipt(pieces)
-        whole = Validation(path, self.corpus, self.workspace.store, **options, progress=progress)
-        return whole.annotations_and_receipt([whole.work(0)])
-
-    def _begin(self, path: Path, options: dict[str, Any], *, alone: bool) -> _Begun | None:
-        """Start reading in other processes, unless the file is read `alone` and in one piece anyway."""
-        # A pipe, or a name such as /dev/stdin, means something else in another process.
-        is_shared = (path.is_file() or path.is_dir()) and not str(path).startswith(("/dev/", "/proc/"))
-        if not (is_shared and self.workspace.store and self.workspace.has_processes):
-            return None
-        validation = Validation(path, self.corpus, self.workspace.store, **options)
-        if validation.can_be_split():
-            validation = replace(validation, parts=parts_for(path.stat().st_size, self.workspace.jobs))
-        if alone and validation.parts == 1:
-            return None
-        calls = self.workspace.begin(validation.work, validation.plan())
-        return _Begun(validation, calls) if calls else None
+        if self._stored:
+            return self._stored.validate(path, options, progress)
+        return harmonizer.validate(path, self.corpus, **options, progress=progress)
 
     def _add_groups(self, path: Path, groups: harmonizer.SemanticGroups, *, is_reference: bool) -> None:
         if groups is self._first_groups:
@@ -178,10 +157,10 @@ class FileReader:
 
     def runs(self, files: list[RunFile]) -> list[harmonizer.Run]:
         """All are begun at once, on the guess that none of them brings groups of its own."""
-        with step("Reading"):
-            for path in dict.fromkeys(file.path for file in files):
-                if begun := self._begin(path, self._options(), alone=False):
-                    self._runs_begun[path] = begun
+        if self._stored:
+            with step("Reading"):
+                for file in files:
+                    self._stored.begin(file.path, self._options())
         layers = with_shared_groups([self.read(file.path) for file in files])
         return [
             harmonizer.Run(file.team, file.name, layer) for file, layer in zip(files, layers, strict=True)

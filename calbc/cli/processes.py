@@ -19,7 +19,6 @@ from calbc.cli import GC_THRESHOLD
 from calbc.cli.console import fail
 from harmonizer.core.corpus import Progress, no_progress
 from harmonizer.formats.base.format import FORMATS
-from harmonizer.methods.shared.method import METHODS
 from harmonizer.metrics.shared.metric import METRICS
 from harmonizer.store.folder import FolderStore
 
@@ -94,6 +93,8 @@ def _inherited_settings() -> Iterator[None]:
 
 
 def _set_up(lifeline: Connection) -> None:
+    from harmonizer.methods.shared.method import METHODS  # Only here, so that scoring need not load them.
+
     def end_with_command() -> None:
         # The pipe ends when the command closes it or dies.
         lifeline.poll(None)

@@ -15,7 +15,6 @@ from calbc.cli.processes import Calls, Processes
 from harmonizer.core.corpus import SHARD_SIZE, Progress
 from harmonizer.pipeline.steps import Step, run_locally
 from harmonizer.store.folder import FolderStore
-from harmonizer.store.parquet import StoredCorpus, save_corpus
 
 Result = TypeVar("Result")
 
@@ -48,6 +47,8 @@ class Workspace:
                 break
         else:
             return harmonizer.Corpus(first)
+        from harmonizer.store.parquet import StoredCorpus, save_corpus  # Only here, because it loads PyArrow.
+
         folder = _temporary_folder()
 
         def all_documents() -> Iterator[harmonizer.Document]:

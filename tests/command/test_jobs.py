@@ -58,8 +58,8 @@ def test_the_output_is_the_same_however_the_work_is_done(calbc, scratch, monkeyp
     monkeypatch.setattr(tempfile, "mkdtemp", lambda *given: made.append(given) or make(*given))
     assert outputs(jobs) == in_memory
     assert len(made) == 1
-    # Each file, and scoring; or each run, screening, building and writing.
-    assert len(begun) == {"validate": 0, "score": 3, "harmonize": 7}[line.split()[0]]
+    # Each file, and scoring; or each run, building and writing. Screening stays in the command.
+    assert len(begun) == {"validate": 0, "score": 3, "harmonize": 6}[line.split()[0]]
     assert not list(scratch.iterdir())
     assert not multiprocessing.active_children()
 
@@ -69,10 +69,10 @@ def started(line, scratch, first="pass"):
     script = [
         # The installed command does not import from the current folder either.
         "import sys; del sys.path[0]",
-        "import resource, signal; import calbc.cli.workspace; from calbc.cli import main",
+        "import importlib, resource, signal; from calbc.cli import main",
         # A test run in the background inherits an ignored Ctrl-C.
         "signal.signal(signal.SIGINT, signal.default_int_handler)",
-        "resolved = lambda name: (sys.modules[name.rpartition('.')[0]], name.rpartition('.')[2])",
+        "resolved = lambda name: (importlib.import_module(name.rpartition('.')[0]), name.rpartition('.')[2])",
         *(f"setattr(*resolved({name!r}), {value})" for name, value in SMALL_LIMITS.items()),
         first,
         "main()",
