@@ -22,7 +22,7 @@ from assessment.submissions import counting
 from harmonizer import Annotations
 from harmonizer.core.concepts import decode
 from harmonizer.core.corpus import Progress
-from harmonizer.core.records import AnnotationsRecord, ProblemRecord, ReceiptRecord, ValidationPart
+from harmonizer.core.records import AnnotationsRecord, ProblemRecord, ReceiptRecord, ValidatedPiece
 from harmonizer.ingest.lists.concepts import read_concept_ids
 from harmonizer.metrics.shared.metric import METRICS
 from harmonizer.pipeline.steps import run_locally
@@ -56,7 +56,7 @@ def _count_pieces(submission: Submission) -> int:
     return pieces if pieces > 1 else 0
 
 
-def _read_piece(task: Job, submission: Submission) -> ValidationPart:
+def _read_piece(task: Job, submission: Submission) -> ValidatedPiece:
     with _validation(submission, task_count(task), task.note_progress) as validation:
         return validation.work(task.number or 0)
 

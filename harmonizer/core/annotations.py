@@ -25,6 +25,9 @@ if TYPE_CHECKING:
 Named = tuple[tuple[str, int], ...]
 
 
+MENTIONS = "mentions"
+
+
 class Row(NamedTuple):
     """A span as a writer gets it, with the fields of `Span` left as they are stored.
 
@@ -75,12 +78,10 @@ class Span:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Annotations:
-    """Spans on a corpus. Iterate for `Span`s, in the order of the corpus and then of the text.
+    """Named `layers` of items on a corpus. Iterate for the mentions, by document and then by place.
 
     `digest` is the SHA-256 of the file that they were read from, or else of what they were made from.
-    `counts` gives the number of spans in each group that has any.
 
-    For work a shard at a time, `tables` has the spans of each shard, which may be loaded on every access, and
     `covered` is true for each document of the corpus that the annotations cover. `settings` say how the file
     was read, and `spans_only` that it could not list documents without spans, and did not say what it meant.
 
@@ -92,8 +93,7 @@ class Annotations:
 
     corpus: Corpus
     digest: str
-    counts: Mapping[str, int]
-    tables: Sequence[Spans]
+    layers: Mapping[str, Layer[Any]]
     covered: Mask
     settings: Mapping[str, Any] = field(default_factory=dict)
     spans_only: bool = False
@@ -113,21 +113,32 @@ class Annotations:
         """Unless told otherwise, it counts the spans, and covers the whole corpus."""
         counts = count_items(tables) if counts is None else counts
         covered = np.ones(len(corpus), dtype=bool) if covered is None else covered
-        return Annotations(corpus, digest, counts, tables, covered, **fields)
+        return Annotations(corpus, digest, {MENTIONS: Layer(tables, counts)}, covered, **fields)
 
     def with_mentions(
         self, tables: Sequence[Spans], counts: Mapping[str, int] | None = None, **fields: Any
     ) -> "Annotations":
         """With these tables, and any other fields. The counts stay, unless they are given."""
-        return replace(self, tables=tables, counts=self.counts if counts is None else counts, **fields)
+        mentions = Layer(tables, self.counts if counts is None else counts)
+        return replace(self, layers={**self.layers, MENTIONS: mentions}, **fields)
 
     def map_layers(self, change: Callable[[Layer[Any]], Layer[Any]], **fields: Any) -> "Annotations":
         """With every layer changed in the same way, and any other fields."""
-        return self.with_mentions((layer := change(self.mentions)).tables, layer.counts, **fields)
+        return replace(self, layers={name: change(layer) for name, layer in self.layers.items()}, **fields)
 
     @property
     def mentions(self) -> Layer[Spans]:
-        return Layer(self.tables, self.counts)
+        return self.layers[MENTIONS]
+
+    @property
+    def tables(self) -> Sequence[Spans]:
+        """The mentions of each shard, which may be loaded on every access."""
+        return self.mentions.tables
+
+    @property
+    def counts(self) -> Mapping[str, int]:
+        """The number of mentions in each group that has any."""
+        return self.mentions.counts
 
     def __len__(self) -> int:
         return sum(self.counts.values())
@@ -174,10 +185,6 @@ class Annotations:
         import pandas as pd  # Only here, because importing it doubles the start-up time of a command.
 
         return pd.DataFrame(map(vars, self), columns=list(Span.__annotations__))
-
-
-def count_spans(tables: Iterable[Spans]) -> dict[str, int]:
-    return count_items(tables)
 
 
 def groups_of(sets: Iterable[Annotations]) -> list[str]:

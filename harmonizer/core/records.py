@@ -67,7 +67,7 @@ class ReceiptRecord(_Record):
     """Older receipts lack it."""
 
 
-class ValidationPart(_Record, total=False):
+class ValidatedPiece(_Record, total=False):
     """The `shards` with these `indices`, from one piece of a file. It has no keys if that cannot be split."""
 
     rules: str

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from harmonizer.core.annotations import Annotations
 from harmonizer.core.corpus import Corpus, Progress, no_progress
-from harmonizer.core.records import AnnotationsRecord, ReceiptRecord, ValidationPart, read_record
+from harmonizer.core.records import AnnotationsRecord, ReceiptRecord, ValidatedPiece, read_record
 from harmonizer.core.signature import digest_of
 from harmonizer.core.spans import Spans
 from harmonizer.disk.scratch import Spill
@@ -58,7 +58,7 @@ class Validation(ReadingRules):
     def plan(self) -> Sequence[int]:
         return range(self.parts)
 
-    def work(self, index: int) -> ValidationPart:
+    def work(self, index: int) -> ValidatedPiece:
         piece: Piece | None
         if self.parts == 1:
             findings, tables = read_whole(self.path, self.corpus, self, Spill, self.progress)
@@ -79,15 +79,15 @@ class Validation(ReadingRules):
             "shards": [save_spans(tables.table(shard), self.store) for shard in tables.indices],
         }
 
-    def combine(self, pieces: Sequence[ValidationPart]) -> Validated:
+    def combine(self, pieces: Sequence[ValidatedPiece]) -> Validated:
         annotations, receipt = self.annotations_and_receipt(pieces)
         return Validated(
             save_annotations(annotations, self.store), read_record(ReceiptRecord, receipt.as_dict())
         )
 
-    def annotations_and_receipt(self, pieces: Sequence[ValidationPart]) -> tuple[Annotations, Receipt]:
+    def annotations_and_receipt(self, pieces: Sequence[ValidatedPiece]) -> tuple[Annotations, Receipt]:
         """What `combine` gives, as `harmonizer.validate` does. The tables stay in the store."""
-        pieces = read_record(list[ValidationPart], list(pieces))
+        pieces = read_record(list[ValidatedPiece], list(pieces))
         if len(pieces) > 1 and not self._fit_together(pieces):
             pieces = [replace(self, parts=1).work(0)]
         digests = {
@@ -97,7 +97,7 @@ class Validation(ReadingRules):
         tables = StoredTables([digests.get(i, empty) for i in range(self.corpus.shard_count)], self.store)
         return conclude([Findings.loaded(piece["findings"]) for piece in pieces], tables, self.corpus, self)
 
-    def _fit_together(self, pieces: Sequence[ValidationPart]) -> bool:
+    def _fit_together(self, pieces: Sequence[ValidatedPiece]) -> bool:
         rules, indices = self._digest_of_rules(), (index for piece in pieces for index in piece["indices"])
         return (
             all(piece.get("rules") == rules for piece in pieces)

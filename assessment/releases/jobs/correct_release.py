@@ -1,7 +1,6 @@
 """The job that corrects a release, with an organiser's file or with experts' answers."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -13,9 +12,9 @@ from assessment.releases.jobs.build_release import finish
 from assessment.review.verdicts import amender, open_answers, store_answers
 from assessment.rounds.validation import reading_rules
 from assessment.storage import store
-from harmonizer.core.annotations import count_spans
 from harmonizer.core.arrays import Mask
 from harmonizer.core.corpus import Shard
+from harmonizer.core.layers import count_items
 from harmonizer.core.spans import Spans
 from harmonizer.ingest.reading import read_by_rules
 from harmonizer.ingest.rules import ReadingRules
@@ -97,13 +96,13 @@ def _build(
             outside += int((~covered[table.document]).sum())
     if outside:
         notes = [*notes, f"{outside:,} added span(s) are left out, since their documents are not covered."]
-    counts = count_spans(StoredTables(digests, store.Files()))
+    counts = count_items(StoredTables(digests, store.Files()))
     edit = {"version": earlier.version, "corrects": earlier.sha256, **edit}
     manifest = earlier.manifest | {"spans": counts, "edits": [*earlier.manifest.get("edits", ()), edit]}
     if "uncovered" in manifest:
         groups = [group for group in manifest["uncovered"]["groups"] if group not in counts]
         manifest["uncovered"] = {"documents": int((~covered).sum()), "groups": groups}
-    annotations = replace(old, tables=StoredTables(digests, store.Files()), counts=counts, covered=covered)
+    annotations = old.with_mentions(StoredTables(digests, store.Files()), counts, covered=covered)
     return finish(release, harmonizer.SilverStandard(annotations, manifest), notes=notes)
 
 

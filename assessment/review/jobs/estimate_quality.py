@@ -1,8 +1,7 @@
 """The job that estimates each release's quality from the finished sentences of an audit."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import replace
-from typing import Any, cast
+from collections.abc import Callable
+from typing import Any
 
 import harmonizer
 from assessment.jobs.queueing import (
@@ -15,6 +14,7 @@ from assessment.models.jobs import Commit, JobKind
 from assessment.models.records import Quality
 from assessment.review.verdicts import as_span, collect_answers, open_lessons
 from harmonizer.core.corpus import Shard
+from harmonizer.core.layers import LazyTables
 from harmonizer.core.spans import Spans
 from harmonizer.methods.shared.method import METHODS
 from harmonizer.pipeline.build import Build
@@ -41,16 +41,6 @@ def enqueue_estimate(round: Round) -> None:
         enqueue_once("estimate", review)
 
 
-class _OnDemand(dict[int, Spans]):
-    """Works out a shard's spans whenever they are asked for, and keeps none."""
-
-    def __init__(self, spans: Callable[[int], Spans]) -> None:
-        self._spans = spans
-
-    def __missing__(self, index: int) -> Spans:
-        return self._spans(index)
-
-
 def _versions_before(
     release: Release, sample: Sample, corpus: harmonizer.Corpus
 ) -> list[harmonizer.Annotations]:
@@ -70,10 +60,11 @@ def _versions_before(
         layer, through = open_annotations(version.stored, corpus), version.answered_through
         later = collect_answers((row for row in rows if row.question_id and row.pk > through), round, corpus)
         spans_in = spans or layer.tables.__getitem__
-        tables = _OnDemand(
-            lambda index: amended(Shard(corpus, index), spans_in(index), later, round.trimmed_words)
+        tables = LazyTables(
+            corpus.shard_count,
+            lambda index, bare: amended(Shard(corpus, index), spans_in(index), later, round.trimmed_words),
         )
-        return replace(layer, tables=cast(Sequence[Spans], tables))
+        return layer.with_mentions(tables)
 
     versions = [with_later_answers(version) for version in reversed(release.lineage[1:])]
     if origin.method in METHODS and any(not row.question_id and row.number in audited for row in learnt):
