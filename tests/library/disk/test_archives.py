@@ -29,7 +29,8 @@ def test_a_folder_a_zip_and_a_tar_give_the_same_corpus_and_spans(folder):
     corpora = [harmonizer.read_corpus(path) for path in paths]
     assert len({corpus.digest for corpus in corpora}) == 1
     expected = {("1", *IL2, "PRGE"), ("2", *STAT5, "PRGE"), ("3", 3, 6, "PRGE")}
-    assert [places(harmonizer.read(path, corpora[0])) for path in paths] == [expected] * 3
+    groups = harmonizer.SemanticGroups()
+    assert [places(harmonizer.read(path, corpora[0], groups=groups)) for path in paths] == [expected] * 3
 
 
 def test_a_problem_names_its_file(folder):

@@ -73,4 +73,5 @@ def test_parquet_that_expands_too_far_is_refused(folder, monkeypatch):
 @pytest.mark.parametrize(("labels", "left_out"), [(16, 16), (17, 1)])
 def test_a_long_list_of_labels_is_not_paired_with_every_concept(folder, labels, left_out):
     row = f"7\t25\t30\tSTAT5\t{'|'.join(f'x{number}' for number in range(labels))}\tX:1|X:2\n"
-    assert folder.validate(row, CORPUS)[1].left_out == {"unknown-label": left_out}
+    _, receipt = folder.validate(row, CORPUS, groups=harmonizer.SemanticGroups())
+    assert receipt.left_out == {"unknown-label": left_out}
