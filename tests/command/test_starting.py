@@ -27,7 +27,7 @@ def started(calbc, tmp_path):
     [
         ("--help", SERVER | SCIENCE | LIBRARY | {"httpx2", "rich"}),
         ("submit --help", SERVER | SCIENCE | LIBRARY | {"httpx2"}),
-        ("score gold.xml --corpus corpus.xml --reference gold.xml", SERVER | SCIENCE | {"httpx2"}),
+        ("score gold.xml --corpus corpus.xml --reference gold.xml", SERVER | SCIENCE | {"httpx2", "pyarrow"}),
     ],
     ids=["help", "submit", "score"],
 )

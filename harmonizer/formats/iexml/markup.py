@@ -7,18 +7,20 @@ elements out again, in a form where `<` and `>` stand only around tags, and NumP
 import html
 import re
 from dataclasses import dataclass
-from itertools import compress
+from itertools import compress, pairwise
 from typing import Any
 
 import numpy as np
 from lxml import etree
 
-from harmonizer.core.arrays import Ints, expand_ranges, ints, order_by
+from harmonizer.core.arrays import Ints, expand_ranges, ints, numbered, order_by
 
 Attributes = tuple[tuple[str, str], ...]
 _ATTRIBUTE = re.compile(r' ([^ =]+)="([^"]*)"')
 _TAG_NAME = re.compile(r"<([^ />]*)")
 _ENTITIES = {b"lt": b"<", b"gt": b">", b"amp": b"&", b"quot": b'"', b"apos": b"'"}
+# With Arrow a scan is five times as fast, but a small file should not wait for it to load.
+_MANY_ELEMENTS = 500
 
 
 def serialised(element: Any) -> bytes:
@@ -89,21 +91,10 @@ def brackets(raw: Any) -> Ints:
 
 def scan_at(content: bytes, places: Ints) -> Markup:
     """The markup of well-formed elements, whose `brackets` at these places all stand around tags."""
-    import pyarrow as pa  # Only here, because reading any file imports every format.
-
-    def as_arrow(rows: Ints) -> pa.Array:
-        # Not pa.array, whose first call imports pandas.
-        return pa.Array.from_buffers(pa.int64(), len(rows), [None, pa.py_buffer(rows.astype(np.int64))])
-
     raw = np.frombuffer(content, np.uint8)
     # Tags and the texts between them take turns.
     edges = places.copy()
     edges[1::2] += 1
-    pieces = pa.Array.from_buffers(
-        pa.large_string(), len(edges) - 1, [None, *map(pa.py_buffer, (edges, content))]
-    )
-    texts = pieces.take(as_arrow(np.arange(1, len(pieces), 2)))
-    text = _unescaped(texts.buffers()[2].to_pybytes() if len(texts) else b"")
     position = _characters_before(content, edges)
 
     closes, is_empty = raw[edges[::2] + 1] == ord("/"), raw[edges[1::2] - 2] == ord("/")
@@ -115,11 +106,11 @@ def scan_at(content: bytes, places: Ints) -> Markup:
     partner = np.arange(len(closes))
     partner[paired[::2]] = paired[1::2]
 
-    distinct = pieces.take(as_arrow(2 * opens)).dictionary_encode()
+    text, tag, tags = _text_and_tags(content, edges, opens)
     return Markup(
-        text=text.decode(),
-        tags=distinct.dictionary.to_pylist(),
-        tag=np.frombuffer(distinct.indices.buffers()[1], np.int32, len(opens)),
+        text=_unescaped(text).decode(),
+        tags=tags,
+        tag=tag,
         start=position[opens],
         end=position[partner[opens]],
         stop=np.cumsum(~closes)[partner[opens]],
@@ -127,6 +118,25 @@ def scan_at(content: bytes, places: Ints) -> Markup:
         roots=np.flatnonzero((level + is_empty)[opens] == 1),
         depth=level[opens],
     )
+
+
+def _text_and_tags(content: bytes, edges: Ints, opens: Ints) -> tuple[bytes, Ints, list[str]]:
+    """All that stands between tags; each start tag's number; and the distinct start tags."""
+    if len(opens) < _MANY_ELEMENTS:
+        cut = [content[start:end] for start, end in pairwise(edges.tolist())]
+        return b"".join(cut[1::2]), *numbered(cut[2 * row].decode() for row in opens.tolist())
+    import pyarrow as pa
+
+    def as_arrow(rows: Ints) -> pa.Array:
+        # Not pa.array, whose first call imports pandas.
+        return pa.Array.from_buffers(pa.int64(), len(rows), [None, pa.py_buffer(rows.astype(np.int64))])
+
+    buffers = [None, *map(pa.py_buffer, (edges, content))]
+    pieces = pa.Array.from_buffers(pa.large_string(), len(edges) - 1, buffers)
+    texts = pieces.take(as_arrow(np.arange(1, len(pieces), 2)))
+    distinct = pieces.take(as_arrow(2 * opens)).dictionary_encode()
+    tag = np.frombuffer(distinct.indices.buffers()[1], np.int32, len(opens))
+    return texts.buffers()[2].to_pybytes() if len(texts) else b"", tag, distinct.dictionary.to_pylist()
 
 
 def _unescaped(text: bytes) -> bytes:

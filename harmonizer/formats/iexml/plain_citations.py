@@ -120,7 +120,7 @@ def _citations(block: bytes, line: int, other_documents: frozenset[str], reader:
         return None
     attributes = {
         code: dict(tag_attributes(markup.tags[code]))
-        for code in np.unique(markup.tag[np.append(pmids, sections)]).tolist()
+        for code in set(markup.tag[np.append(pmids, sections)].tolist())
     }
     of_pmids, of_sections = ([attributes[code] for code in markup.tag[rows].tolist()] for rows in found)
     lines, edges = (markup.newlines[sections] + line).tolist(), sections.searchsorted(pmids).tolist()
