@@ -8,9 +8,7 @@ from typing import IO, Any, cast
 
 import harmonizer
 from assessment.analyses.inputs import AnalysisInputs
-from assessment.jobs.queueing import (
-    updating,
-)
+from assessment.jobs.queueing import updating
 from assessment.models import Analysis, Job, Worker
 from assessment.models.jobs import Commit, JobKind
 from assessment.storage import store

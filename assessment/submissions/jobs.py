@@ -6,12 +6,7 @@ from typing import Any
 import numpy as np
 
 from assessment.jobs.heartbeat import overdue_before
-from assessment.jobs.queueing import (
-    task_count,
-    task_results,
-    update,
-    updating,
-)
+from assessment.jobs.queueing import task_count, task_results, update, updating
 from assessment.loading import open_annotations, open_corpus
 from assessment.models import Job, ResumableUpload, Round, Submission, Upload, Worker
 from assessment.models.jobs import Commit, JobKind, Tasks

@@ -6,10 +6,7 @@ from functools import partial
 from typing import Any
 
 import harmonizer
-from assessment.jobs.queueing import (
-    reject,
-    update,
-)
+from assessment.jobs.queueing import reject, update
 from assessment.loading import open_annotations, open_corpus
 from assessment.models import Gold, Job, Round, Worker
 from assessment.models.jobs import Commit, JobKind

@@ -5,12 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 import harmonizer
-from assessment.jobs.queueing import (
-    enqueue,
-    shards_of,
-    task_results,
-    update,
-)
+from assessment.jobs.queueing import enqueue, shards_of, task_results, update
 from assessment.loading import has_learnt_from, open_annotations, open_corpus, open_model, open_runs
 from assessment.models import Gold, Job, Release, Worker
 from assessment.models.jobs import Commit, JobKind, Tasks

@@ -13,21 +13,9 @@ import numpy as np
 from django.db import transaction
 
 import harmonizer
-from assessment.jobs.queueing import (
-    enqueue,
-    update,
-)
+from assessment.jobs.queueing import enqueue, update
 from assessment.loading import open_annotations, open_corpus, open_runs
-from assessment.models import (
-    Corpus,
-    Edition,
-    Job,
-    Overlap,
-    Release,
-    Round,
-    Submission,
-    Worker,
-)
+from assessment.models import Corpus, Edition, Job, Overlap, Release, Round, Submission, Worker
 from assessment.models.jobs import Commit, JobKind
 from assessment.models.records import EditionFile
 from assessment.storage import store

@@ -2,9 +2,7 @@
 
 from django.db.models import QuerySet
 
-from assessment.jobs.queueing import (
-    enqueue,
-)
+from assessment.jobs.queueing import enqueue
 from assessment.loading import open_annotations, open_corpus
 from assessment.models import Job, Release, Round, Standing, Worker
 from assessment.models.jobs import Commit, JobKind

@@ -3,10 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from assessment.jobs.queueing import (
-    shards_of,
-    task_results,
-)
+from assessment.jobs.queueing import shards_of, task_results
 from assessment.loading import open_annotations, open_corpus
 from assessment.models import Job, Release, Report, Standing, Submission, Worker
 from assessment.models.jobs import Commit, JobKind, Tasks

@@ -9,9 +9,7 @@ from django.contrib.auth.models import AnonymousUser
 from django.template.loader import render_to_string
 
 from assessment.common import charts
-from assessment.jobs.queueing import (
-    updating,
-)
+from assessment.jobs.queueing import updating
 from assessment.models import Job, Release, Round, Worker
 from assessment.models.jobs import Commit, JobKind
 from assessment.models.round_settings import SETTINGS

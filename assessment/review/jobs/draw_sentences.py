@@ -1,9 +1,6 @@
 """The job that draws the sentences of an audit."""
 
-from assessment.jobs.queueing import (
-    enqueue_once,
-    update,
-)
+from assessment.jobs.queueing import enqueue_once, update
 from assessment.loading import open_corpus
 from assessment.models import AuditSentence, Job, Review, Worker
 from assessment.models.jobs import Commit, JobKind

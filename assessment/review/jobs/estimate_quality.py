@@ -4,10 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 import harmonizer
-from assessment.jobs.queueing import (
-    enqueue_once,
-    update,
-)
+from assessment.jobs.queueing import enqueue_once, update
 from assessment.loading import open_annotations, open_corpus, open_model, open_runs
 from assessment.models import Answer, Job, Release, Review, Round, Worker
 from assessment.models.jobs import Commit, JobKind

@@ -6,10 +6,7 @@ from datetime import timedelta
 from django.utils import timezone
 
 import harmonizer
-from assessment.jobs.queueing import (
-    enqueue_once,
-    update,
-)
+from assessment.jobs.queueing import enqueue_once, update
 from assessment.loading import open_corpus, open_model, open_runs
 from assessment.models import Answer, Hold, Job, Question, Review, Worker
 from assessment.models.jobs import Commit, JobKind

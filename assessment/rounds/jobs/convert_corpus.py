@@ -3,9 +3,7 @@
 from pathlib import PurePath
 
 import harmonizer
-from assessment.jobs.queueing import (
-    updating,
-)
+from assessment.jobs.queueing import updating
 from assessment.loading import open_corpus
 from assessment.models import Corpus, Job, Worker
 from assessment.models.jobs import Commit, JobKind

@@ -2,9 +2,7 @@
 
 from django.conf import settings
 
-from assessment.jobs.queueing import (
-    update,
-)
+from assessment.jobs.queueing import update
 from assessment.models import Corpus, Job, Round, Upload, Worker
 from assessment.models.jobs import Commit, JobKind
 from assessment.rounds.follow_up import enqueue_missing_checks
