@@ -5,6 +5,7 @@ A command's code is imported when it runs, since NumPy, pydantic or Django would
 
 import atexit
 import gc
+import os
 from contextlib import ExitStack
 from importlib import import_module
 from typing import Annotated, Any
@@ -93,4 +94,6 @@ def main() -> None:
     gc.set_threshold(GC_THRESHOLD)
     # Nor need it walk all of them once more as the process ends.
     atexit.register(gc.freeze)
+    # Pydantic would read every installed package's metadata, for extensions that we have no use for.
+    os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "1")
     app(prog_name="calbc")

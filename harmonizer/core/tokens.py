@@ -20,17 +20,22 @@ def code_points(text: str) -> CodePoints:
 
 
 @cache
-def _character_classes() -> tuple[Mask, Mask]:
-    characters = np.arange(sys.maxunicode + 1, dtype=np.uint32).view("U1")
+def _character_classes(bits: int) -> tuple[Mask, Mask]:
+    """For the code points of up to so many bits, since few texts need all of Unicode."""
+    characters = np.arange(min(2**bits, sys.maxunicode + 1), dtype=np.uint32).view("U1")
     return np.strings.isspace(characters), np.strings.isalnum(characters)
 
 
+def _bits_in(characters: CodePoints) -> int:
+    return int(characters.max(initial=0)).bit_length()
+
+
 def is_space(characters: CodePoints) -> Mask:
-    return _character_classes()[0].take(characters)
+    return _character_classes(_bits_in(characters))[0].take(characters)
 
 
 def is_alphanumeric(characters: CodePoints) -> Mask:
-    return _character_classes()[1].take(characters)
+    return _character_classes(_bits_in(characters))[1].take(characters)
 
 
 def without_edge_spaces(characters: CodePoints, start: Ints, end: Ints) -> tuple[Ints, Ints]:
