@@ -25,7 +25,8 @@ at_exit = ExitStack()
 class _Commands(TyperGroup):
     def __init__(self, **settings: Any) -> None:
         # Typer suggests these names after a slip of the keyboard.
-        super().__init__(**settings | {"commands": [TyperCommand(name) for name in COMMANDS]})
+        settings["commands"] = [TyperCommand(name) for name in COMMANDS]
+        super().__init__(**settings)
 
     def get_help_option(self, ctx: Any) -> Any:
         # Its default is None, which Typer would load pydantic to check.
