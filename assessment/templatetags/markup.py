@@ -9,6 +9,7 @@ from django.utils.safestring import SafeString
 
 from assessment.common import links, markdown
 from assessment.common.steps.views import offered_steps
+from assessment.rounds.document_layout import Piece
 
 register = template.Library()
 register.filter("markdown", markdown.as_html)
@@ -16,9 +17,15 @@ register.filter("site_url", links.site_url)
 
 
 @register.filter
-def exact(text: str) -> SafeString:
+def marked_text(pieces: list[Piece]) -> SafeString:
     """A browser drops a plain carriage return, and would then count the characters differently."""
-    return SafeString(escape(text).replace("\r", "&#13;"))
+    marked = ""
+    for piece in pieces:
+        text = SafeString(escape(piece.text).replace("\r", "&#13;"))
+        if piece.style:
+            text = format_html('<mark class="{}" title="{}">{}</mark>', piece.style, piece.hint, text)
+        marked += text
+    return SafeString(marked)
 
 
 @register.simple_tag

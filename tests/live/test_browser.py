@@ -215,7 +215,7 @@ def test_a_whole_challenge_with_nothing_but_a_browser(new_page, folder):
         finish(organiser, folder)
 
         press(alpha, "Leaderboard")
-        expect(alpha.locator("tr.own")).to_contain_text("40.00")
+        expect(alpha.locator("tr.highlighted")).to_contain_text("40.00")
         look(alpha, "leaderboard")
         press(alpha, "Releases")
         look(alpha, "releases")

@@ -90,7 +90,9 @@ def test_nothing_that_a_team_reads_depends_on_its_spans_outside_or_shows_the_gol
         page = client.get(f"/reports/{report['id']}/").text.partition('<dl class="facts">')[2]
         for key in ("id", "submission", "created_at"):
             del report[key]
-        seen.append((report, table, re.sub(r"/reports/\d+/|<div><dt>Since your.*?</div>|\s", "", page)))
+        seen.append(
+            (report, table, re.sub(r"(?s)/reports/\d+/|<div>\s*<dt>Since your.*?</div>|\s", "", page))
+        )
     assert seen[0] == seen[1]
     assert seen[0][0]["scores"][0].keys() == {"group", "match", "precision", "recall", "f1"}
     pages = read_everything(client, rows_of(run, gold))

@@ -79,7 +79,7 @@ def test_the_page_has_a_format_written_and_says_what_it_lacks(challenge):
     url, visitor = challenge.publish().get_absolute_url(), challenge.client("visitor")
     assert "Being written" in visitor.post(url, {"format": "conll"}, follow=True).text
     work()
-    assert "has no room for 3 lists of teams" in visitor.get(url).text
+    assert "has no room for 3 lists of teams" in " ".join(visitor.get(url).text.split())
 
 
 def test_no_format_with_text_is_written_for_those_who_may_not_have_it(challenge):
