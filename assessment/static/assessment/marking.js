@@ -169,7 +169,9 @@ class Marking {
   moveEdge(side, forward) {
     const parts = this.active.parts.map((part) => [...part]);
     const part = parts.at(-side);
-    const word = forward ? this.words().find((own) => own[side] > part[side]) : this.words().findLast((own) => own[side] < part[side]);
+    const word = forward
+      ? this.words().find((edges) => edges[side] > part[side])
+      : this.words().findLast((edges) => edges[side] < part[side]);
     if (!word || (side === 1 && word[1] <= part[0])) return;
     part[side] = word[side];
     if (part[0] >= part[1]) part[1] = word[1];

@@ -65,7 +65,7 @@ async function refill() {
   const queue = await call("questions/", { count: AHEAD });
   const wasEmpty = !waiting.length;
   note(queue);
-  waiting.push(...queue.questions.filter(({ id }) => !sending.has(id) && !waiting.some((own) => own.id === id)));
+  waiting.push(...queue.questions.filter(({ id }) => !sending.has(id) && !waiting.some((question) => question.id === id)));
   if (wasEmpty) show();
   if (waiting.length || sending.size) return;
   showIdle(queue.is_ranking ? "The next questions are being chosen." : "There are no more questions for you now. Thank you.");
@@ -82,7 +82,7 @@ const withWrongId = (span) => (span.concept.trim() === votedConcept(span) ? { ..
 
 function answer(right, wrong) {
   const question = waiting.shift();
-  const rejected = wrong.map(asSpan).filter((span) => !right.some((own) => isSame(own, span)));
+  const rejected = wrong.map(asSpan).filter((span) => !right.some((accepted) => isSame(accepted, span)));
   const verdicts = [
     ...rejected.map(({ parts, group }) => ({ parts, group, is_right: false })),
     ...right.map(accepted),

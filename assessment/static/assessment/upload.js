@@ -5,7 +5,7 @@
 const UPLOADS = document.currentScript.dataset.uploads;
 // The server would keep nothing of a smaller file that is cut off.
 const SMALLEST_BYTES = 2 ** 16;
-const REQUEST_BYTES = 8 * 2 ** 20;
+const CHUNK_BYTES = 8 * 2 ** 20;
 // Proxies take headers of 8 KB, and Base64 adds a third.
 const FIELDS_BYTES = 4000;
 // A line that has gone dead gives no error.
@@ -15,9 +15,9 @@ const PATIENCE_MS = 3_600_000;
 const SEND_AGAIN = "The connection broke. Send the file again: it goes on where it stopped, and never counts twice.";
 
 // Trying again may help.
-class Passing extends Error {}
+class TemporaryError extends Error {}
 
-function say(form, text) {
+function showError(form, text) {
   form.querySelector(".transfer")?.remove();
   const note = Object.assign(document.createElement("p"), { className: "transfer notice error", textContent: text });
   note.setAttribute("role", "alert");
@@ -44,7 +44,7 @@ function progressBar(form) {
   };
 }
 
-function exchange(method, url, { headers = {}, body, type = "json", onProgress, silence } = {}) {
+function sendRequest(method, url, { headers = {}, body, type = "json", onProgress, silence } = {}) {
   return new Promise((resolve, reject) => {
     const request = new XMLHttpRequest();
     let timer;
@@ -59,7 +59,7 @@ function exchange(method, url, { headers = {}, body, type = "json", onProgress, 
     request.onloadend = () => {
       clearTimeout(timer);
       if (request.status) resolve(request);
-      else reject(new Passing(SEND_AGAIN));
+      else reject(new TemporaryError(SEND_AGAIN));
     };
     request.open(method, url);
     for (const [name, value] of Object.entries(headers)) request.setRequestHeader(name, value);
@@ -70,15 +70,15 @@ function exchange(method, url, { headers = {}, body, type = "json", onProgress, 
 }
 
 // The reply, if it is a success or has one of the `expected` codes or statuses.
-async function tus(form, method, url, { headers, expected = [], ...options } = {}) {
-  const own = { "Tus-Resumable": "1.0.0", "X-CSRFToken": form.elements.csrfmiddlewaretoken.value };
-  const reply = await exchange(method, url, { headers: { ...own, ...headers }, silence: SILENCE_MS, ...options });
+async function sendTus(form, method, url, { headers, expected = [], ...options } = {}) {
+  const tusHeaders = { "Tus-Resumable": "1.0.0", "X-CSRFToken": form.elements.csrfmiddlewaretoken.value };
+  const reply = await sendRequest(method, url, { headers: { ...tusHeaders, ...headers }, silence: SILENCE_MS, ...options });
   const { code, detail } = reply.response ?? {};
   if (reply.status < 300 || expected.includes(code) || expected.includes(reply.status)) return reply;
   if (reply.status === 401) throw new Error("You are no longer signed in. Sign in, and send the file again: it goes on where it stopped.");
   const message = detail ?? `The server answered ${reply.status}. Try again.`;
-  const mayPass = reply.status >= 500 || reply.status === 404 || code === "wrong-offset";
-  throw mayPass ? new Passing(message) : new Error(message);
+  const isTemporary = reply.status >= 500 || reply.status === 404 || code === "wrong-offset";
+  throw isTemporary ? new TemporaryError(message) : new Error(message);
 }
 
 function pause(milliseconds) {
@@ -94,7 +94,7 @@ function identify(file) {
 
 // The server lists a user's uploads, so one is found again after a reload too.
 async function findUpload(form, metadata) {
-  const listed = (await tus(form, "GET", UPLOADS)).response;
+  const listed = (await sendTus(form, "GET", UPLOADS)).response;
   return listed.find((upload) => Object.entries(metadata).every(([key, value]) => upload.metadata[key] === value));
 }
 
@@ -142,15 +142,15 @@ async function findOrCreate(form, file, rounds, description, earlierUrl) {
   const begun = await findUpload(form, { ...identify(file), rounds: rounds.join(",") });
   if (begun) return begun;
   // One that was cancelled meanwhile is not listed either, and must not start again.
-  if (earlierUrl) await tus(form, "GET", earlierUrl, { expected: [404] });
+  if (earlierUrl) await sendTus(form, "GET", earlierUrl, { expected: [404] });
   const headers = { "Upload-Length": file.size, "Upload-Metadata": description };
-  const reply = await tus(form, "POST", UPLOADS, { headers, expected: ["too-many-unfinished"] });
+  const reply = await sendTus(form, "POST", UPLOADS, { headers, expected: ["too-many-unfinished"] });
   return reply.status === 201 ? reply.response : null;
 }
 
-async function bytesOf(file, offset) {
+async function readChunk(file, offset) {
   try {
-    return await file.slice(offset, offset + REQUEST_BYTES).arrayBuffer();
+    return await file.slice(offset, offset + CHUNK_BYTES).arrayBuffer();
   } catch {
     throw new Error(`${file.name} has changed, or cannot be read. Choose it again.`);
   }
@@ -166,20 +166,20 @@ async function sendFile(form, file, rounds, show) {
       const upload = await findOrCreate(form, file, rounds, description, url);
       if (!upload) return null;
       url = `${UPLOADS}${upload.id}/`;
-      const doing = `${upload.offset ? "Resuming" : "Sending"} ${file.name}`;
+      const status = `${upload.offset ? "Resuming" : "Sending"} ${file.name}`;
       for (let offset = upload.offset; offset < file.size; ) {
         if (offset > furthest) [furthest, since, wait] = [offset, Date.now(), 500];
-        show(doing, offset / file.size);
-        const reply = await tus(form, "PATCH", url, {
+        show(status, offset / file.size);
+        const reply = await sendTus(form, "PATCH", url, {
           headers: { "Content-Type": "application/offset+octet-stream", "Upload-Offset": offset, "Upload-Metadata": description },
-          body: await bytesOf(file, offset),
-          onProgress: ({ loaded }) => show(doing, (offset + loaded) / file.size),
+          body: await readChunk(file, offset),
+          onProgress: ({ loaded }) => show(status, (offset + loaded) / file.size),
         });
         offset = Number(reply.getResponseHeader("Upload-Offset"));
       }
       return url;
     } catch (error) {
-      if (!(error instanceof Passing) || Date.now() - since > PATIENCE_MS) throw error;
+      if (!(error instanceof TemporaryError) || Date.now() - since > PATIENCE_MS) throw error;
       const cause = error.message === SEND_AGAIN ? "The connection broke." : "The server did not take it.";
       show(`${cause} Resuming as soon as possible`);
       await pause((wait = Math.min(2 * wait, LONGEST_PAUSE_MS)));
@@ -189,7 +189,7 @@ async function sendFile(form, file, rounds, show) {
 
 async function upload(form) {
   const size = [...new FormData(form).values()].reduce((sum, value) => sum + (value.size ?? 0), 0);
-  if (size > Number(form.dataset.limit)) return say(form, "The file is larger than this server takes. Compress it with gzip.");
+  if (size > Number(form.dataset.limit)) return showError(form, "The file is larger than this server takes. Compress it with gzip.");
 
   const [show, body, used] = [progressBar(form), new FormData(), []];
   try {
@@ -208,7 +208,7 @@ async function upload(form) {
       throw new Error(reasons.map((reason) => reason.textContent).join(" ") || `The server answered ${reply.status}. Try again.`);
     }
     // If this fails, as after the login has ended, the uploads stay until they expire.
-    await Promise.allSettled(used.map((url) => tus(form, "DELETE", url)));
+    await Promise.allSettled(used.map((url) => sendTus(form, "DELETE", url)));
     if (reply.responseURL === location.href.split("#")[0]) {
       form.reset();
       location.reload();
@@ -216,7 +216,7 @@ async function upload(form) {
       location.assign(reply.responseURL);
     }
   } catch (error) {
-    say(form, error.message);
+    showError(form, error.message);
   }
 }
 
@@ -226,7 +226,7 @@ async function sendForm(body, show, mayRepeat) {
   const options = { headers: { "X-Requested-With": "XMLHttpRequest" }, body, type: "document", onProgress };
   for (let wait = 1000; ; wait *= 2) {
     try {
-      return await exchange("POST", location.href, options);
+      return await sendRequest("POST", location.href, options);
     } catch (error) {
       if (!mayRepeat || wait > 4 * LONGEST_PAUSE_MS) throw error;
       show("The connection broke. Resuming as soon as possible");
