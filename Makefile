@@ -2,6 +2,7 @@ PYTHON ?= python3
 ROUND ?= ../shared/data/rounds/genes
 UV := .tools/bin/uv
 BIN := .venv/bin
+BIOME := npx --yes --prefer-offline --cache .tools/npm @biomejs/biome@2.6.12
 SYNC := $(UV) sync --frozen --inexact --no-python-downloads --python .tools/bin/python
 ifdef CI
 # Most installed modules are never imported there.
@@ -10,7 +11,7 @@ endif
 # tests/conftest.py makes the groups.
 PYTEST := PATH="$(CURDIR)/.tools/bin:$$PATH" $(BIN)/pytest --dist loadgroup --no-loadscope-reorder
 
-.PHONY: demo install test test-production test-versions lint benchmark
+.PHONY: demo install test test-production test-versions lint lint-scripts format benchmark
 
 demo: install
 	$(BIN)/calbc serve --demo
@@ -38,13 +39,30 @@ versions-%: $(UV)
 	$(UV) pip install --quiet --no-compile-bytecode --python .tools/$@ -e . hypothesis pytest pytest-django
 	.tools/$@/bin/pytest -q -W error -p no:cacheprovider tests/server/site/test_smoke.py
 
-lint: $(UV)
+lint: $(UV) lint-scripts
 	$(UV) lock --check --python .tools/bin/python
 	$(SYNC) --group lint
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
+	$(BIN)/djlint --check --lint templates
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+# Only Biome needs Node.js. Like a test that lacks a program, it is skipped without it, except in CI.
+lint-scripts:
+ifneq ($(CI)$(shell command -v npx),)
+	$(BIOME) ci --error-on-warnings
+else
+	@echo "Scripts and styles were not checked: Biome needs Node.js, with npx."
+endif
+
+format: $(UV)
+	$(SYNC) --group lint
+	$(BIN)/ruff format .
+	$(BIN)/djlint --reformat --quiet --warn templates
+ifneq ($(shell command -v npx),)
+	$(BIOME) check --write --linter-enabled=false
+endif
 
 benchmark: $(UV)
 	$(SYNC) --group peers
