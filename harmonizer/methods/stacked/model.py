@@ -1,21 +1,16 @@
-"""The trained classifiers of the stacked method: applying them, and their JSON."""
+"""The trained classifiers of the stacked method."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from harmonizer.core.arrays import Floats, Ints, ints
-from harmonizer.core.intervals import overlapping_within
 from harmonizer.core.spans import Spans
-from harmonizer.methods.shared import reliability
-from harmonizer.methods.shared.candidates import Candidates
-from harmonizer.methods.shared.logistic import logistic
-from harmonizer.methods.shared.method import ShardRuns
-from harmonizer.methods.shared.reliability import Reliabilities, Support
-from harmonizer.methods.stacked.features import Cues, Measures, cues, measure_count, measures
+from harmonizer.methods.shared.reliability import Reliabilities
+from harmonizer.methods.stacked.features import Cues, Measures
 from harmonizer.methods.stacked.trees import Trees
 
 
@@ -55,54 +50,13 @@ class Regression:
         return total
 
 
-@dataclass(frozen=True, eq=False, repr=False)
-class Classifiers:
+class Classifiers(NamedTuple):
     """`groups` are those that had gold."""
 
     groups: tuple[str, ...]
     reliabilities: Reliabilities
     regression: Regression
     trees: Trees
-
-    def as_dict(self) -> dict[str, Any]:
-        return {
-            "groups": self.groups,
-            "weights": reliability.as_json(self.reliabilities),
-            **self.regression.as_dict(),
-            "trees": self.trees.as_dict(),
-        }
-
-    @staticmethod
-    def from_dict(stored: Mapping[str, Any], runs: int) -> "Classifiers":
-        groups, columns = tuple(map(str, stored["groups"])), measure_count(runs)
-        if not groups:
-            raise ValueError("no groups")
-        return Classifiers(
-            groups,
-            reliability.from_json(stored["weights"], runs),
-            Regression.from_dict(stored, len(groups), columns),
-            Trees.from_dict(stored["trees"], columns + len(groups)),
-        )
-
-    def decide(self, given: ShardRuns, min_confidence: float) -> Spans:
-        candidates = Candidates(given.shard, given.runs, given.tables)
-        support = Support(candidates, self.reliabilities)
-        group = group_numbers(candidates.spans, self.groups)
-        rows = measures(candidates, support)
-        linear = self.regression.log_odds(group, rows, list(cues(candidates, support)))
-        boosted = self.trees.log_odds(with_groups(rows, group, len(self.groups)))
-        chance = (logistic(linear) + logistic(boosted)) / 2
-        # A group without gold falls back on the weighted vote.
-        confidence = np.where(group >= 0, chance, support.confidence)
-        unknown = {
-            f"{name} spans, a group that the model has never seen": count
-            for name, count in candidates.spans.count_by_group().items()
-            if name not in self.reliabilities
-        }
-        given.losses.update(unknown)
-        conflicts = overlapping_within(candidates.spans.intervals)
-        spans = candidates.best(confidence, min_confidence, conflicts)
-        return spans.in_groups(self.reliabilities)
 
 
 def group_numbers(spans: Spans, groups: Sequence[str]) -> Ints:
