@@ -72,10 +72,8 @@ class Evidence:
             self._looked_up(knowledge.corpus_names),
             self._looked_up(knowledge.gold_names),
         ]
-        span, concept = (
-            joined(claims.span for claims in self._claims),
-            joined(claims.concept for claims in self._claims),
-        )
+        span = joined(claims.span for claims in self._claims)
+        concept = joined(claims.concept for claims in self._claims)
         firsts, option = distinct_rows(span, concept)
         self.span, self.concept = span[firsts], concept[firsts]
         self._options = np.split(option, np.cumsum([len(claims.span) for claims in self._claims])[:-1])

@@ -39,24 +39,19 @@ class Linker:
     @staticmethod
     def from_dict(stored: Mapping[str, Any], runs: int) -> "Linker":
         """Raises `ValueError` or `KeyError` if it is damaged."""
-        weights = read_record(dict[str, list[float]], stored["weights"])
+        knowledge = read_record(Knowledge, [stored[name] for name in Knowledge._fields])
         trained = read_record(dict[str, list[float]], stored["trained"])
-        corpus_names, gold_names = (
-            read_record(dict[str, dict[str, dict[str, float]]], stored[key])
-            for key in ("corpus_names", "gold_names")
-        )
-        for names in (*corpus_names.values(), *gold_names.values()):
+        for names in (*knowledge.corpus_names.values(), *knowledge.gold_names.values()):
             for concepts in names.values():
                 list(map(decode, concepts))
         common = read_record(list[float], stored["common"])
         for rows, size in (
-            (weights.values(), runs),
+            (knowledge.weights.values(), runs),
             (trained.values(), measure_count(runs)),
             ([common], COMMON_MEASURES),
         ):
             np.asarray_chkfinite(list(rows)).reshape(len(rows), size)
-        namespaces = read_record(dict[str, dict[str, float]], stored["namespaces"])
-        return Linker(Knowledge(weights, namespaces, corpus_names, gold_names), common, trained)
+        return Linker(knowledge, common, trained)
 
     def link(self, given: ShardRuns, spans: Spans) -> Spans:
         """The spans with their likeliest concept or none, and notes of its confidence and of the others."""
