@@ -119,7 +119,8 @@ def _compare(
             rows = (row for row in pooled if row["name"] == name)
             warnings += [{"name": name, **warning} for warning in worse_than_a_run(rows, alone)]
     if not training:
-        needed = f"{_listed(list(trial.needing_gold))} need training gold."
+        *others, last = trial.needing_gold
+        needed = f"{', '.join(others)} and {last} need training gold."
         trial.notes.append(
             needed if gold else f"There is no gold, so there are counts and no scores. {needed}"
         )
@@ -240,10 +241,6 @@ class _Trial:
                 )
         gold = {name: excerpt.of(layer) for name, layer in (testing or training).items()}
         return scores_on_gold(layers, gold, given.stated_stop_words)
-
-
-def _listed(names: Sequence[str]) -> str:
-    return f"{', '.join(names[:-1])} and {names[-1]}"
 
 
 def _folds(documents: int, folds: int, seed: int) -> Iterator[Mask]:

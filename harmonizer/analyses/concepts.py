@@ -21,7 +21,6 @@ from harmonizer.core.annotations import Annotations
 from harmonizer.core.arrays import Ints, distinct, first_of_each, is_among, numbered
 from harmonizer.core.concepts import has_identifier, identity
 from harmonizer.core.corpus import Progress, Shard, no_progress
-from harmonizer.core.name_lists import NameLists
 from harmonizer.core.records import CountsRecord
 from harmonizer.core.spans import Spans
 from harmonizer.metrics.shared.overlaps import Overlaps, paired_references
@@ -53,11 +52,9 @@ class Concepts(ShardedAnalyser):
 
     whole_corpus: WholeCorpus = False
 
-    def _comparison(self, given: Inputs) -> Comparison:
-        return Comparison(given["first"], given["reference"], given.stated_stop_words, self.whole_corpus)
-
     def count(self, given: Inputs, shard: Shard) -> list[CountsRecord]:
-        comparison = self._comparison(given)
+        run, reference = given["first"], given["reference"]
+        comparison = Comparison(run, reference, given.stated_stop_words, self.whole_corpus)
         if not comparison.has_scored(shard):
             return []
         overlaps = Matched(shard, *comparison.tables(shard, bare=False), matches=()).overlaps
@@ -105,12 +102,6 @@ def concept_totals(counts: Sequence[Score], reference: Annotations) -> Rows:
         for (group, level), score in sums.items()
         if level != _LINKS
     ]
-
-
-def with_concepts(spans: Spans) -> Spans:
-    """The spans that name a concept. A bare semantic type or namespace is none."""
-    links = spans.concepts.whose_name(has_identifier)
-    return replace(spans, concepts=links, teams=NameLists()).take(distinct(links.span))
 
 
 def unit_of(shard: Shard, spans: Spans, starts: Ints) -> Ints:

@@ -7,18 +7,18 @@ from urllib.parse import unquote
 
 import numpy as np
 
-from harmonizer.analyses.concepts import unit_of, with_concepts
+from harmonizer.analyses.concepts import unit_of
 from harmonizer.analyses.shared.analyser import ANALYSES, Analyser, Inputs, Layout
 from harmonizer.analyses.shared.result import Analysis, signed
 from harmonizer.core.annotations import common_corpus
-from harmonizer.core.arrays import Ints, Mask, first_of_each, kinds_of_rows, numbered
-from harmonizer.core.concepts import identity
+from harmonizer.core.arrays import Mask, distinct, distinct_rows, numbered
+from harmonizer.core.concepts import has_identifier, identity
 from harmonizer.core.corpus import Progress, Shard, no_progress
 from harmonizer.core.runs import Run, in_order, trimmed_tables
 from harmonizer.core.spans import Spans
 from harmonizer.core.trimming import STOP_WORDS
 from harmonizer.methods.screening.unseen import with_unseen_documents
-from harmonizer.methods.shared.candidates import Candidates
+from harmonizer.methods.shared.proposals import Proposals
 from harmonizer.metrics.shared.scores import ratio
 
 UNITS = ("sentence", "section", "document")
@@ -66,71 +66,60 @@ def contributions(
     Shares and means are over the documents that the run saw.
     """
     runs = with_unseen_documents(in_order(runs))
-    team, teams = numbered(run.team for run in runs)
-    totals, by_team = [_Contribution() for _ in runs], defaultdict[str, Counter[str]](Counter)
+    totals = [_Contribution(str(run), int(run.annotations.covered.sum())) for run in runs]
+    by_team = defaultdict[str, Counter[str]](Counter)
     for shard in common_corpus(run.annotations for run in runs).shards(progress):
         tables = trimmed_tables(shard, runs, stop_words)
-        proposed = Candidates(shard, runs, [table.bare() for table in tables]).proposed
-        of_team = np.array([proposed[:, team == number].any(axis=1) for number in range(len(teams))])
-        is_alone = of_team.sum(axis=0) == 1
-        for name, has in zip(teams, of_team, strict=True):
-            by_team[name].update(spans=int(has.sum()), only_here=int((has & is_alone).sum()))
-        for run, total, table, has in zip(runs, totals, tables, proposed.T, strict=True):
-            total.add(
-                shard, table, run.annotations.seen[shard.numbers], only_here=int((has & is_alone).sum())
-            )
-
-    pairs = list(zip(runs, totals, strict=True))
+        proposals = Proposals(runs, [table.bare() for table in tables])
+        is_alone = proposals.by_team.sum(axis=0) == 1
+        for team, has in zip(proposals.teams, proposals.by_team, strict=True):
+            by_team[team].update(spans=int(has.sum()), only_here=int((has & is_alone).sum()))
+        for run, total, table, has in zip(runs, totals, tables, proposals.by_run().T, strict=True):
+            total.add(shard, table, run.annotations.seen[shard.numbers])
+            total.only_here += int((has & is_alone).sum())
+    teams = Counter(run.team for run in runs)
     result = {
-        "teams": [
-            {"team": name, "runs": int((team == number).sum()), **by_team[name]}
-            for number, name in enumerate(teams)
-        ],
+        "teams": [{"team": team, "runs": count, **by_team[team]} for team, count in teams.items()],
         "runs": [
-            {"name": str(run), "documents": int(run.annotations.covered.sum()), "spans": total.groups.total()}
-            | {
-                "only_here": total.only_here,
-                "with_concept": total.with_concept,
-                "concepts": len(total.concepts),
-            }
-            for run, total in pairs
+            {"name": total.name, "documents": total.documents, "spans": total.groups.total()}
+            | {"only_here": total.only_here, "with_concept": total.with_concept}
+            | {"concepts": len(total.concepts)}
+            for total in totals
         ],
         "groups": [
-            {"name": str(run), "group": group, "spans": total.groups[group]}
-            for run, total in pairs
+            {"name": total.name, "group": group, "spans": total.groups[group]}
+            for total in totals
             for group in sorted({group for other in totals for group in other.groups})
         ],
         "terminologies": [
-            {"name": str(run), "terminology": unquote(name).upper() or "(not named)", "spans": spans}
+            {"name": total.name, "terminology": unquote(name).upper() or "(not named)", "spans": spans}
             | {"concepts": sum(concept.startswith(f"{name}:") for concept in total.concepts)}
-            for run, total in pairs
+            for total in totals
             for name, spans in sorted(total.terminologies.most_common(_MOST_TERMINOLOGIES))
         ],
         "granularity": [
-            {"name": str(run), "unit": unit, "units": total.units[unit], "annotated": total.annotated[unit]}
+            {"name": total.name, "unit": unit, "units": total.units[unit], "annotated": total.annotated[unit]}
             | {"annotated_share": ratio(total.annotated[unit], total.units[unit])}
             | {"mean_spans": ratio(total.groups.total(), total.units[unit])}
             | {"mean_concepts": ratio(total.unit_concepts[unit], total.units[unit])}
-            for run, total in pairs
+            for total in totals
             for unit in UNITS
         ],
     }
     notes = tuple(
-        f"{run} names {len(total.terminologies):,} terminologies; {_MOST_TERMINOLOGIES} are listed."
-        for run, total in pairs
+        f"{total.name} names {len(total.terminologies):,} terminologies; {_MOST_TERMINOLOGIES} are listed."
+        for total in totals
         if len(total.terminologies) > _MOST_TERMINOLOGIES
     )
     return Analysis("contributions", signed([run.annotations for run in runs], stop_words), result, notes)
-
-
-def _starts(shard: Shard) -> dict[str, Ints]:
-    return dict(zip(UNITS, (shard.sentence_starts, shard.section_starts, shard.document_starts), strict=True))
 
 
 @dataclass
 class _Contribution:
     """One run's sums."""
 
+    name: str
+    documents: int
     only_here: int = 0
     with_concept: int = 0
     concepts: set[str] = field(default_factory=set)
@@ -140,23 +129,22 @@ class _Contribution:
     annotated: Counter[str] = field(default_factory=Counter)
     unit_concepts: Counter[str] = field(default_factory=Counter)
 
-    def add(self, shard: Shard, spans: Spans, seen: Mask, *, only_here: int) -> None:
-        linked = with_concepts(spans)
-        links = linked.concepts
+    def add(self, shard: Shard, spans: Spans, seen: Mask) -> None:
+        links = spans.concepts.whose_name(has_identifier)
         code, concepts = numbered(map(identity, links.names))
         concept = code[links.value]
-        self.only_here += only_here
-        self.with_concept += len(linked)
+        self.with_concept += len(distinct(links.span))
         self.groups.update(spans.count_by_group())
-        self.concepts.update(concepts[number] for number in np.flatnonzero(np.bincount(concept)).tolist())
+        self.concepts.update(concepts[number] for number in distinct(concept).tolist())
 
         code, namespaces = numbered(name.partition(":")[0] for name in concepts)
         # Once a span, however many alternatives it lists.
-        first = np.unique(kinds_of_rows(links.span, code[concept]), return_index=True)[1]
+        first, _ = distinct_rows(links.span, code[concept])
         counts = np.bincount(code[concept][first], minlength=len(namespaces)).tolist()
         self.terminologies += Counter(dict(zip(namespaces, counts, strict=True)))
-        for unit, starts in _starts(shard).items():
+        unit_starts = shard.sentence_starts, shard.section_starts, shard.document_starts
+        for unit, starts in zip(UNITS, unit_starts, strict=True):
+            places = unit_of(shard, spans, starts)
             self.units[unit] += int(seen[shard.place_at(starts)].sum())
-            self.annotated[unit] += int(first_of_each(np.sort(unit_of(shard, spans, starts))).sum())
-            kinds = kinds_of_rows(unit_of(shard, linked, starts)[links.span], concept)
-            self.unit_concepts[unit] += int(kinds.max(initial=-1)) + 1
+            self.annotated[unit] += len(distinct(places))
+            self.unit_concepts[unit] += len(distinct_rows(places[links.span], concept)[0])

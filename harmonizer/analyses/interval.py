@@ -1,18 +1,10 @@
 """How sure a run's F is."""
 
-from collections.abc import Collection, Sequence
-from itertools import chain
+from collections.abc import Collection
 
 from harmonizer.analyses.shared.analyser import ANALYSES, THE_REFERENCE, THE_RUN, Inputs, Layout
-from harmonizer.analyses.shared.resampling import (
-    LEVEL,
-    RESAMPLES,
-    ResamplingAnalyser,
-    Tally,
-    few_documents,
-    intervals,
-)
-from harmonizer.analyses.shared.result import Analysis
+from harmonizer.analyses.shared.resampling import LEVEL, RESAMPLES, Resampling, ResamplingAnalyser, Tally
+from harmonizer.analyses.shared.result import Analysis, Rows
 from harmonizer.core.annotations import Annotations
 from harmonizer.core.corpus import Progress, no_progress
 
@@ -31,9 +23,8 @@ class Interval(ResamplingAnalyser):
         ),
     )
 
-    def combine(self, given: Inputs, parts: Sequence[list[Tally]]) -> Analysis:
-        tallies = list(chain(*parts))
-        return self.result(given, {"intervals": intervals(tallies, self.resampling)}, few_documents(tallies))
+    def tables(self, resampling: Resampling, tallies: list[Tally]) -> dict[str, Rows]:
+        return {"intervals": resampling.intervals(tallies)}
 
 
 def interval(

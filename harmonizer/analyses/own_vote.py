@@ -7,17 +7,15 @@ from typing import Any
 from harmonizer.analyses.shared.analyser import ANALYSES, Analyser, Input, Inputs, Layout, Role
 from harmonizer.analyses.shared.result import Analysis, Rows, signed
 from harmonizer.core.annotations import Annotations, common_corpus
-from harmonizer.core.arrays import Mask
-from harmonizer.core.corpus import Progress, Shard, no_progress
+from harmonizer.core.corpus import Progress, no_progress
 from harmonizer.core.problems import InputError, refusal
 from harmonizer.core.runs import Run, match_labels, trimmed_tables, voters
-from harmonizer.core.spans import Spans
 from harmonizer.core.trimming import STOP_WORDS
 from harmonizer.methods.screening import screened
 from harmonizer.methods.shared.harmonization import Harmonization
 from harmonizer.methods.shared.method import DEFAULT_METHOD, METHODS, Method, ShardRuns, Training
 from harmonizer.methods.shared.model import Model, prepared
-from harmonizer.metrics.shared.scores import Score, added, count_matches, totals
+from harmonizer.metrics.shared.scores import Matched, Score, added, totals
 
 
 @ANALYSES.register("own-vote")
@@ -95,6 +93,9 @@ def _own_vote(
             notes.append(f"There is no silver standard without {team}. {error.problems[0].message}")
 
     is_scored = whole.coverage.documents & (True if given.scored is None else given.scored)
+    # Both figures are for the same documents: those that it saw, and that both builds cover.
+    covered = {run.team: is_scored & without.get(run.team, whole).coverage.documents for run in runs}
+    scored = {str(run): run.annotations.seen & covered[run.team] for run in runs}
     counts = defaultdict[tuple[str, bool], list[Score]](list)
     for shard in common_corpus(run.annotations for run in runs).shards(given.progress):
         tables = dict(zip(map(str, runs), trimmed_tables(shard, runs, stop_words), strict=True))
@@ -106,15 +107,11 @@ def _own_vote(
             for build in {whole, *without.values()}
         }
         for run in runs:
-            # Both figures are for the same documents: those that it saw, and that both builds cover.
-            scored = run.annotations.seen[shard.numbers] & is_scored[shard.numbers]
-            scored &= without.get(run.team, whole).coverage.documents[shard.numbers]
-            spans = _within(shard, tables[str(run)].bare(), scored)
+            spans = tables[str(run)].bare().in_documents(scored[str(run)])
             for has_vote, build in ((True, whole), (False, without.get(run.team))):
                 if build is not None:
-                    reference = _within(shard, silver[build], scored)
-                    found = count_matches(shard, reference, spans)
-                    counts[str(run), has_vote] = added([*counts[str(run), has_vote], *found])
+                    found = Matched(shard, silver[build].in_documents(scored[str(run)]), spans).scores()
+                    counts[str(run), has_vote] = added(counts[str(run), has_vote], found)
     rows: Rows = []
     for run in runs:
         ordinary, left_out = (_scores(counts[str(run), has_vote]) for has_vote in (True, False))
@@ -128,10 +125,6 @@ def _own_vote(
     inputs = [*(run.annotations for run in runs), *gold]
     signature = signed(inputs, stop_words, method=whole.model.name, settings=whole.model.settings)
     return Analysis("own-vote", signature, {"scores": rows}, tuple(notes))
-
-
-def _within(shard: Shard, spans: Spans, documents: Mask) -> Spans:
-    return spans.where(documents[spans.document - shard.first])
 
 
 def _scores(counts: Sequence[Score]) -> dict[tuple[str, str], float | None]:

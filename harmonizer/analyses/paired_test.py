@@ -1,27 +1,11 @@
 """Whether one run beats another by more than chance."""
 
-from collections.abc import Collection, Sequence
-from itertools import chain
-from typing import Any
-
-import numpy as np
+from collections.abc import Collection
 
 from harmonizer.analyses.shared.analyser import ANALYSES, THE_REFERENCE, Input, Inputs, Layout, Role
-from harmonizer.analyses.shared.resampling import (
-    LEVEL,
-    RESAMPLES,
-    Resampling,
-    ResamplingAnalyser,
-    Tally,
-    f1_difference,
-    f1_of,
-    few_documents,
-    if_known,
-    summed,
-)
-from harmonizer.analyses.shared.result import Analysis
+from harmonizer.analyses.shared.resampling import LEVEL, RESAMPLES, Resampling, ResamplingAnalyser, Tally
+from harmonizer.analyses.shared.result import Analysis, Rows
 from harmonizer.core.annotations import Annotations
-from harmonizer.core.arrays import Ints
 from harmonizer.core.corpus import Progress, no_progress
 
 
@@ -49,13 +33,8 @@ class PairedTest(ResamplingAnalyser):
         ),
     )
 
-    def combine(self, given: Inputs, parts: Sequence[list[Tally]]) -> Analysis:
-        tallies = list(chain(*parts))
-        rows = [
-            {"group": group, "match": match, **_paired(counts, documents, self.resampling)}
-            for group, match, counts, documents in summed(tallies)
-        ]
-        return self.result(given, {"differences": rows}, few_documents(tallies))
+    def tables(self, resampling: Resampling, tallies: list[Tally]) -> dict[str, Rows]:
+        return {"differences": resampling.differences(tallies)}
 
 
 def paired_test(
@@ -75,18 +54,5 @@ def paired_test(
     analyser = PairedTest(
         level=level, resamples=resamples, seed=seed, whole_corpus=whole_corpus, metric=metric
     )
-    return analyser.run(
-        Inputs.for_score({"first": first, "second": second, "reference": reference}, stop_words, progress)
-    )
-
-
-def _paired(counts: Ints, documents: Ints, resampling: Resampling) -> dict[str, Any]:
-    sums = documents @ counts
-    first, second = np.split(sums, 2)
-    return {
-        "first": if_known(f1_of(first)),
-        "second": if_known(f1_of(second)),
-        "difference": if_known(f1_difference(sums)),
-        **resampling.bounds(f1_difference(resampling.sums(counts, documents)), counts, documents),
-        "p_value": resampling.p_value(counts, documents),
-    }
+    layers = {"first": first, "second": second, "reference": reference}
+    return analyser.run(Inputs.for_score(layers, stop_words, progress))

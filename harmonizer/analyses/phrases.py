@@ -18,7 +18,7 @@ from harmonizer.core.tokens import without_edge_spaces
 from harmonizer.core.trimming import STOP_WORDS, bare_table
 from harmonizer.disk.streams import StrPath
 from harmonizer.ingest.reading import read
-from harmonizer.metrics.shared.scores import Score, count_matches, totals
+from harmonizer.metrics.shared.scores import Matched, Score, totals
 
 SPACY_MODEL = "en_core_web_sm"
 SPANS_IN_PHRASES, PHRASES_IN_SPANS = "spans in phrases", "phrases in spans"
@@ -117,9 +117,9 @@ def phrase_compliance(
         for name, layer in layers.items():
             spans = bare_table(shard, layer, stop_words).ungrouped(BOUNDARIES)
             spans = spans.in_documents(phrases.covered)
-            counts[name, SPANS_IN_PHRASES] += count_matches(shard, spans, chunks, EDGE_MATCHES)
+            counts[name, SPANS_IN_PHRASES] += Matched(shard, spans, chunks, EDGE_MATCHES).scores()
             seen = chunks.in_documents(layer.seen)
-            counts[name, PHRASES_IN_SPANS] += count_matches(shard, seen, spans, EDGE_MATCHES)
+            counts[name, PHRASES_IN_SPANS] += Matched(shard, seen, spans, EDGE_MATCHES).scores()
     rows: Rows = [
         {"name": name, "direction": direction} | {k: v for k, v in with_share(score).items() if k != "group"}
         for (name, direction), scores in counts.items()

@@ -1,7 +1,7 @@
 """A set of annotations on a corpus: a run, a gold corpus or a silver standard."""
 
 import math
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import chain, compress, islice
@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from harmonizer.core.arrays import Mask
+from harmonizer.core.arrays import Ints, Mask
 from harmonizer.core.concepts import Concept, decode
 from harmonizer.core.corpus import Corpus, Document, Shard
 from harmonizer.core.layers import Layer, count_items
@@ -193,6 +193,14 @@ def groups_of(sets: Iterable[Annotations]) -> list[str]:
 
 def covered_by_any(sets: Iterable[Annotations]) -> Mask:
     return np.asarray(np.any([annotations.covered for annotations in sets], axis=0))
+
+
+def mentions_by_document(annotations: Annotations, groups: Collection[str] | None = None) -> Ints:
+    """How many each document of the corpus has, in these `groups` or else in any."""
+    mentions = np.zeros(len(annotations.corpus), np.int64)
+    for spans in map(annotations.mentions.bare, range(len(annotations.tables))):
+        np.add.at(mentions, spans.document if groups is None else spans.in_groups(groups).document, 1)
+    return mentions
 
 
 def common_corpus(sets: Iterable[Annotations]) -> Corpus:

@@ -149,6 +149,9 @@ class Corpus:
         """The shards that have any of these documents."""
         return (shard for shard in self.shards(progress) if documents[shard.numbers].any())
 
+    def indices_with(self, documents: Mask) -> list[int]:
+        return [shard.index for shard in self.shards_with(documents)]
+
     def shard_documents(self, index: int) -> list[Document]:
         return self._all_documents[index * self.shard_size : (index + 1) * self.shard_size]
 

@@ -3,13 +3,13 @@
 from collections.abc import Collection
 from dataclasses import replace
 from functools import partial
-from itertools import pairwise
+from itertools import compress, pairwise
 
 import numpy as np
 
 from harmonizer.core.annotations import Annotations
 from harmonizer.core.arrays import Mask
-from harmonizer.core.corpus import Corpus
+from harmonizer.core.corpus import Corpus, Document
 from harmonizer.core.layers import Layer, Table
 from harmonizer.core.signature import digest_of
 from harmonizer.core.spans import Spans
@@ -55,11 +55,10 @@ class Excerpt(Corpus):
     """Some documents of a corpus, in memory. Tokens weigh what they weigh in the whole."""
 
     def __init__(self, whole: Corpus, documents: Mask) -> None:
-        self._chosen, self._indices, found = documents, [], []
-        for shard in whole.shards():
-            if len(places := np.flatnonzero(documents[shard.numbers])):
-                self._indices.append(shard.index)
-                found += [shard.documents[place] for place in places.tolist()]
+        self._chosen, self._indices, found = documents, [], list[Document]()
+        for shard in whole.shards_with(documents):
+            self._indices.append(shard.index)
+            found += compress(shard.documents, documents[shard.numbers])
         super().__init__(found, shard_size=whole.shard_size)
         self.frequencies = whole.frequencies
 

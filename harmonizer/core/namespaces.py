@@ -12,7 +12,7 @@ from functools import lru_cache
 from itertools import starmap
 
 from harmonizer.core.annotations import Annotations
-from harmonizer.core.arrays import Ints, distinct_rows, ints
+from harmonizer.core.arrays import Ints, distinct_rows, numbered
 from harmonizer.core.composites import join_ids, split_ids
 from harmonizer.core.concepts import decode, encode, identity
 from harmonizer.core.groups import SemanticGroups
@@ -121,7 +121,7 @@ def _standard_name(encoded: str, group: str) -> str:
     return encode(*standard(concept.namespace, concept.identifier, group), concept.semantic_types)
 
 
-def _concepts_by_group(spans: Spans) -> tuple[list[tuple[str, str]], Ints]:
+def concepts_by_group(spans: Spans) -> tuple[list[tuple[str, str]], Ints]:
     """The distinct pairs of concept and group, and the pair of each link."""
     links = spans.concepts
     firsts, pair = distinct_rows(links.value, group := spans.group[links.span])
@@ -131,19 +131,19 @@ def _concepts_by_group(spans: Spans) -> tuple[list[tuple[str, str]], Ints]:
 
 def with_standard_concepts(spans: Spans) -> Spans:
     """For spans that were stored before concepts were read in their standard spelling."""
-    pairs, pair = _concepts_by_group(spans)
+    pairs, pair = concepts_by_group(spans)
     names = list(starmap(_standard_name, pairs))
     if names == [old for old, _ in pairs]:
         return spans
-    codes = {name: code for code, name in enumerate(dict.fromkeys(names))}
-    links = replace(spans.concepts, value=ints(map(codes.__getitem__, names))[pair], names=tuple(codes))
+    code, spellings = numbered(names)
+    links = replace(spans.concepts, value=code[pair], names=tuple(spellings))
     return replace(spans, concepts=links.pooled(identity)).marked(spans.trimmed_by)
 
 
 def namespaces_of(spans: Spans) -> dict[str, set[str]]:
     """The terminologies of each group's concepts."""
     found = defaultdict[str, set[str]](set)
-    for name, group in _concepts_by_group(spans)[0]:
+    for name, group in concepts_by_group(spans)[0]:
         found[group].add(_namespace_of(name, group))
     return found
 

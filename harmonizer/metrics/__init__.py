@@ -1,1 +1,1 @@
-"""The built-in metrics, a module each. Private: find them in `harmonizer.plugins.METRICS`."""
+"""The built-in metrics. Private: find them in `harmonizer.plugins.METRICS`."""

@@ -3,8 +3,7 @@
 from typing import ClassVar
 
 from harmonizer.metrics.concept import DocumentConcepts, ExactWithConcept
-from harmonizer.metrics.exact import Exact
-from harmonizer.metrics.overlap import Overlap
+from harmonizer.metrics.matches import Exact, Overlap
 from harmonizer.metrics.shared.metric import METRICS, Counts, Metric
 from harmonizer.metrics.shared.overlaps import Overlaps
 

@@ -9,8 +9,8 @@ from typing import Any
 
 import numpy as np
 
-from harmonizer.core.annotations import Annotations
-from harmonizer.core.arrays import Mask, ints, kinds_of_rows
+from harmonizer.core.annotations import Annotations, mentions_by_document
+from harmonizer.core.arrays import Mask, kinds_of_rows, numbered, packed
 from harmonizer.core.concepts import identity
 from harmonizer.core.corpus import Shard
 from harmonizer.core.name_lists import NameLists
@@ -39,7 +39,8 @@ def scope_of(silver: Annotations, file: Annotations) -> Scope:
     A table that repeats the release but for a few documents has lost their rows. One that lacks most of the
     release holds only the documents that were corrected.
     """
-    missing, named = np.flatnonzero(_has_spans(silver) & ~file.covered), np.flatnonzero(file.covered)
+    missing = np.flatnonzero((mentions_by_document(silver) > 0) & ~file.covered)
+    named = np.flatnonzero(file.covered)
     if not (file.spans_only and len(missing) and len(named)):
         return Scope.DOCUMENTS
     is_changed = np.zeros_like(file.covered)
@@ -64,13 +65,6 @@ def scope_of(silver: Annotations, file: Annotations) -> Scope:
         "only left out. Upload it again, and say what it holds: the whole release, or some documents.",
         document=silver.corpus.id_of(missing[0]),
     )
-
-
-def _has_spans(annotations: Annotations) -> Mask:
-    found = np.zeros(len(annotations.corpus), dtype=bool)
-    for table in annotations.tables:
-        found[table.document] = True
-    return found
 
 
 class Correction:
@@ -105,7 +99,8 @@ class Correction:
 
     def unmentioned(self) -> dict[str, Any]:
         """The documents that keep their spans since the file lacks them: how many, and the first ids."""
-        numbers = np.flatnonzero(_has_spans(self._silver) & ~self._is_replaced & ~self._file.covered)
+        has_spans = mentions_by_document(self._silver) > 0
+        numbers = np.flatnonzero(has_spans & ~self._is_replaced & ~self._file.covered)
         first = self._silver.corpus.ids_of(numbers[:_LISTED_DOCUMENTS].tolist())
         return {"count": len(numbers), "first": first}
 
@@ -122,10 +117,9 @@ def corrected_as_in_format_1(silver: Annotations, file: Annotations, index: int)
 
 def _has_concept_too(spans: Spans, others: Spans) -> Mask:
     """For each concept link of `spans`, whether `others` gives that concept to the same span."""
-    both, numbers = Spans.stacked([spans, others]), dict[str, int]()
-    concept = ints(numbers.setdefault(identity(name), len(numbers)) for name in both.concepts.names)
-    place = kinds_of_rows(*both.keys).astype(np.int64)
-    keys = place[both.concepts.span] * len(numbers) + concept[both.concepts.value]
+    both = Spans.stacked([spans, others])
+    concept, _ = numbered(map(identity, both.concepts.names))
+    keys = packed(kinds_of_rows(*both.keys)[both.concepts.span], concept[both.concepts.value])
     return np.isin(keys[: len(spans.concepts.span)], keys[len(spans.concepts.span) :])
 
 

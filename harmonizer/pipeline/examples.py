@@ -10,8 +10,8 @@ from typing import Any
 import numpy as np
 
 from harmonizer.core.arrays import Ints, distinct_rows, numbered
-from harmonizer.core.corpus import Document, Shard
-from harmonizer.core.parts import Parts, text_of
+from harmonizer.core.corpus import Shard
+from harmonizer.core.parts import text_of
 from harmonizer.core.runs import Run
 from harmonizer.core.spans import Spans
 from harmonizer.methods.shared.coverage import seen_by_run
@@ -25,21 +25,17 @@ _LONGEST_MENTION = 200
 _GAP = " … "
 
 
-def in_context(document: Document, number: int, start: int, end: int, parts: Parts = ()) -> dict[str, Any]:
+def row_in_context(shard: Shard, spans: Spans, row: int) -> dict[str, Any]:
+    number, _, start, end = (int(column[row]) for column in spans.columns)
+    document, (parts,) = shard.documents[number - shard.first], spans.parts_of(np.array([row]))
     return {
         "document": document.id,
         "number": number,
         "start": start,
         "before": document.text[max(start - CONTEXT, 0) : start],
-        "text": _shortened(text_of(document.text, parts or ((start, end),), _GAP)),
+        "text": _shortened(text_of(document.text, parts, _GAP)),
         "after": document.text[end : end + CONTEXT],
     }
-
-
-def row_in_context(shard: Shard, spans: Spans, row: int) -> dict[str, Any]:
-    number, _, start, end = (int(column[row]) for column in spans.columns)
-    parts = () if spans.parts is None else spans.parts[row]
-    return in_context(shard.documents[number - shard.first], number, start, end, parts)
 
 
 def _shortened(text: str) -> str:

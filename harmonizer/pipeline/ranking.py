@@ -70,7 +70,7 @@ def against_best(
         matches = match_each([comparisons[key] for key in order], shard)
         led = dict(zip(leading, matches, strict=False))
         for key, matched in zip(order, chain(led.values(), matches), strict=True):
-            counts[key] = added([*counts[key], *matched.scores()])
+            counts[key] = added(counts[key], matched.scores())
             for leader in leading:
                 found = tallies_of(first, [led[leader], matched])
                 tallies[key] += [

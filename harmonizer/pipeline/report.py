@@ -10,7 +10,7 @@ import numpy as np
 
 from harmonizer.analyses.concepts import concept_totals, count_concepts
 from harmonizer.analyses.diff import diff
-from harmonizer.analyses.shared.resampling import Tally, as_tallies, intervals, summed, tallies_of
+from harmonizer.analyses.shared.resampling import Resampling, Tally, as_tallies, summed, tallies_of
 from harmonizer.core.annotations import Annotations
 from harmonizer.core.arrays import Mask
 from harmonizer.core.corpus import Shard
@@ -56,11 +56,10 @@ class Reporting:
         whole_corpus: bool = False,
         scores_only: bool = False,
     ) -> None:
-        run, reference, *earlier = with_shared_groups(
-            [run, reference, *([] if previous is None else [previous])]
-        )
-        self._run, self._reference, self._previous = run, reference, next(iter(earlier), None)
-        self._stop_words = trimming_for(reference, stop_words)
+        earlier = [] if previous is None else [previous]
+        self._inputs = with_shared_groups([run, reference, *earlier])
+        run, reference = self._inputs[:2]
+        self._reference, self._stop_words = reference, trimming_for(reference, stop_words)
         self._whole_corpus, self._scores_only = whole_corpus, scores_only
         self._quoted = range(len(run.corpus)) if quoted is None else quoted
         self._entered = run.counts.keys() if entered is None else entered
@@ -104,7 +103,8 @@ class Reporting:
     def combine(self, results: Iterable[ShardReport]) -> FullReport:
         whole = _add_up(read_record(ShardReport, result) for result in results)
         totals = self._comparison.report(Score(**record) for record in whole["counts"])
-        bounds = [row if row["f1"] else row | _NO_INTERVAL for row in intervals(whole["tallies"])]
+        intervals = Resampling().intervals(whole["tallies"])
+        bounds = [row if row["f1"] else row | _NO_INTERVAL for row in intervals]
         report = {
             "format": REPORT_FORMAT,
             "signature": totals.signature,
@@ -128,7 +128,7 @@ class Reporting:
         return read_record(FullReport, report)
 
     def _quotations(self) -> dict[str, Any]:
-        corpus = self._run.corpus
+        corpus = self._comparison.corpus
         chosen = mask_of(corpus, self._quoted) & (self._reference.covered | self._whole_corpus)
         beyond = np.flatnonzero(chosen)[QUOTED_DOCUMENTS:]
         stop = int(beyond[0]) if len(beyond) else self._quoted.stop
@@ -153,9 +153,7 @@ class Reporting:
 
     def _excerpts(self, chosen: Mask) -> list[Annotations]:
         """The run, the reference and any previous run, on these documents."""
-        sample = Excerpt(self._run.corpus, chosen)
-        inputs = self._run, self._reference, self._previous
-        return [sample.of(annotations) for annotations in inputs if annotations is not None]
+        return list(map(Excerpt(self._comparison.corpus, chosen).of, self._inputs))
 
 
 def _without_nulls(row: dict[str, Any]) -> dict[str, Any]:
@@ -169,8 +167,8 @@ def _add_up(results: Iterable[ShardReport]) -> ShardReport:
 
     def tallies_while_adding() -> Iterator[Tally]:
         for result in results:
-            counts[:] = added([*counts, *(Score(**record) for record in result.get("counts", ()))])
-            concepts[:] = added([*concepts, *(Score(**record) for record in result.get("concepts", ()))])
+            counts[:] = added(counts, (Score(**record) for record in result.get("counts", ())))
+            concepts[:] = added(concepts, (Score(**record) for record in result.get("concepts", ())))
             for group, kind, count in result.get("errors", ()):
                 errors[group, kind] += count
             yield from result.get("tallies", ())

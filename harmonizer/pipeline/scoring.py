@@ -6,7 +6,7 @@ from harmonizer.core.annotations import Annotations
 from harmonizer.core.corpus import Progress, Shard, no_progress
 from harmonizer.core.records import ShardReport
 from harmonizer.metrics.shared.metric import DEFAULT_METRICS, Metric
-from harmonizer.metrics.shared.scores import Comparison, Report, Score
+from harmonizer.metrics.shared.scores import Comparison, Report, Score, match_each
 from harmonizer.pipeline.steps import run_locally
 
 
@@ -28,8 +28,8 @@ class Scoring:
         return [shard.index for shard in self._comparison.shards()]
 
     def work(self, index: int) -> ShardReport:
-        shard = Shard(self._comparison.corpus, index)
-        return {"counts": [score.counts() for score in self._comparison.count(shard)]}
+        (matched,) = match_each([self._comparison], Shard(self._comparison.corpus, index))
+        return {"counts": [score.counts() for score in matched.scores()]}
 
     def combine(self, results: Sequence[ShardReport]) -> Report:
         return self._comparison.report(

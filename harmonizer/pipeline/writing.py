@@ -34,8 +34,7 @@ class Writing:
         return format if type(format).write is TextFormat.write else None
 
     def plan(self) -> Sequence[int]:
-        shards = self._annotations.corpus.shards() if self._in_pieces else ()
-        return [shard.index for shard in shards if self._annotations.covered[shard.numbers].any()]
+        return self._annotations.corpus.indices_with(self._annotations.covered) if self._in_pieces else []
 
     def work(self, index: int) -> dict[str, Any]:
         annotations, losses = self._annotations, Counter[str]()

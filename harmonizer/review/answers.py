@@ -77,8 +77,7 @@ class Answers:
 
     def tables(self, shard: Shard, stop_words: Collection[str]) -> tuple[Spans, Spans]:
         """The accepted and the rejected spans, trimmed. Two that become one are accepted if either is."""
-        verdicts = self.accepted, self.rejected
-        yes, no = (trim_spans(shard, annotations.tables[shard.index], stop_words) for annotations in verdicts)
+        yes, no = _trimmed(self.accepted, shard, stop_words), _trimmed(self.rejected, shard, stop_words)
         return yes, no.without(yes)
 
     def edits(self, shard: Shard, stop_words: Collection[str]) -> Spans:
@@ -89,18 +88,14 @@ class Answers:
 
     def check_concepts(self, runs: Iterable[Annotations]) -> None:
         """Raises `InputError` for a concept that looks like a slip, beside the ids of these runs."""
-        shards = sorted(
-            {0, *(self.accepted.covered.nonzero()[0] // self.accepted.corpus.shard_size).tolist()}
-        )
+        shards = sorted({0, *self.accepted.corpus.indices_with(self.accepted.covered)})
         self.concept_check.check(self.accepted, (run.tables[index] for run in runs for index in shards))
 
 
 def _trimmed(annotations: Annotations | None, shard: Shard, stop_words: Collection[str]) -> Spans:
-    return (
-        Spans.stacked([])
-        if annotations is None
-        else trim_spans(shard, annotations.tables[shard.index], stop_words)
-    )
+    if annotations is None:
+        return Spans.stacked([])
+    return trim_spans(shard, annotations.tables[shard.index], stop_words)
 
 
 def collect_answers(

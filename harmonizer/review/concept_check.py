@@ -7,10 +7,9 @@ from difflib import get_close_matches
 from itertools import cycle
 
 from harmonizer.core.annotations import Span
-from harmonizer.core.arrays import distinct_rows
 from harmonizer.core.composites import members_of
 from harmonizer.core.concepts import Concept, decode, encode
-from harmonizer.core.namespaces import known_namespace, with_standard_concepts
+from harmonizer.core.namespaces import concepts_by_group, known_namespace, with_standard_concepts
 from harmonizer.core.problems import Problem, ProblemLog, printable, quoted
 from harmonizer.core.spans import Spans
 from harmonizer.formats.base.labels import standard_concept
@@ -104,15 +103,13 @@ def _example(used: Sequence[Concept]) -> str:
 def _usage_by_group(tables: Iterable[Spans]) -> Mapping[str, Usage]:
     named = set[tuple[str, str]]()
     for table in map(with_standard_concepts, tables):
-        links, group = table.concepts, table.group[table.concepts.span]
-        rows = distinct_rows(links.value, group)[0]
-        named.update((table.groups[group[row]], links.names[links.value[row]]) for row in rows.tolist())
+        named.update(concepts_by_group(table)[0])
     found = defaultdict[str, dict[Concept, None]](dict)
-    for name, encoded in sorted(named):
+    for encoded, group in sorted(named):
         for concept in _members(decode(encoded)):
             if any(map(str.isdigit, concept.identifier)) or (concept.namespace and concept.identifier):
-                found[name][concept] = None
-    return {name: _without_strays(list(concepts)) for name, concepts in found.items()}
+                found[group][concept] = None
+    return {group: _without_strays(list(concepts)) for group, concepts in found.items()}
 
 
 def _without_strays(concepts: Sequence[Concept]) -> Usage:

@@ -4,8 +4,6 @@ from collections.abc import Collection, Iterable, Sequence
 from itertools import chain
 from typing import Any
 
-import numpy as np
-
 from harmonizer.core.annotations import common_corpus
 from harmonizer.core.corpus import Shard
 from harmonizer.core.problems import refusal
@@ -89,8 +87,7 @@ class Learning:
         )
 
     def plan(self) -> Sequence[int]:
-        numbers = np.flatnonzero(self._build.answers.documents)
-        return list(np.unique(numbers // self._build.corpus.shard_size).tolist())
+        return self._build.corpus.indices_with(self._build.answers.documents)
 
     def work(self, index: int) -> list[Example]:
         given, answered = self._build.given(Shard(self._build.corpus, index)), self._build.answers.documents

@@ -9,7 +9,7 @@ from harmonizer.core.annotations import Annotations
 from harmonizer.core.corpus import Shard
 from harmonizer.core.records import CountsRecord
 from harmonizer.core.spans import Spans
-from harmonizer.metrics.shared.scores import ALL_GROUPS, Score, added, count_matches, ratio, totals
+from harmonizer.metrics.shared.scores import ALL_GROUPS, Matched, Score, added, ratio, totals
 
 BOUNDARIES = "boundaries"
 EDGE_MATCHES = ("exact", "nested")
@@ -38,11 +38,11 @@ class Pairs:
                     first, second = (
                         t.where(both[t.document - shard.first]) for t in (chosen[one], chosen[other])
                     )
-                    counts = count_matches(shard, first, second, EDGE_MATCHES)
+                    counts = Matched(shard, first, second, EDGE_MATCHES).scores()
                 self.add_counts(one, other, counts)
 
     def add_counts(self, one: str, other: str, counts: Iterable[Score]) -> None:
-        self._counts[one, other] = added([*self._counts[one, other], *counts])
+        self._counts[one, other] = added(self._counts[one, other], counts)
 
     def as_json(self) -> list[tuple[str, str, list[CountsRecord]]]:
         return [(*names, [s.counts() for s in sums]) for names, sums in self._counts.items()]

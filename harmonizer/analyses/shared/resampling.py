@@ -5,6 +5,7 @@ counts. That takes as long for a million documents as for a thousand, and the ta
 """
 
 import math
+from abc import abstractmethod
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -14,7 +15,7 @@ import numpy as np
 from pydantic import Field, field_validator
 
 from harmonizer.analyses.shared.analyser import Inputs, ShardedAnalyser, WholeCorpus
-from harmonizer.analyses.shared.result import Rows
+from harmonizer.analyses.shared.result import Analysis, Rows
 from harmonizer.core.arrays import Floats, Ints, distinct_rows, ints
 from harmonizer.core.corpus import Shard
 from harmonizer.core.spans import Spans
@@ -43,7 +44,31 @@ class Resampling:
     resamples: int = RESAMPLES
     seed: int = 0
 
-    def batches(self, kinds: int) -> Iterator[tuple[np.random.Generator, int]]:
+    def intervals(self, tallies: Iterable[Tally]) -> Rows:
+        """One run's F and its interval, for each group and match."""
+        rows = []
+        for group, match, counts, documents in summed(tallies):
+            bounds = self._bounds(_f1_of(self._sums(counts, documents)), counts, documents)
+            f1 = _if_known(_f1_of(documents @ counts))
+            rows.append({"group": group, "match": match, "f1": f1, **bounds})
+        return rows
+
+    def differences(self, tallies: Iterable[Tally]) -> Rows:
+        """Two runs' F, and the interval and the p of the difference, for each group and match."""
+        rows = []
+        for group, match, counts, documents in summed(tallies):
+            first, second = map(_f1_of, np.split(documents @ counts, 2))
+            figures = {
+                "first": _if_known(first),
+                "second": _if_known(second),
+                "difference": _if_known(first - second),
+            }
+            bounds = self._bounds(_f1_difference(self._sums(counts, documents)), counts, documents)
+            p_value = self.p_value(counts, documents)
+            rows.append({"group": group, "match": match, **figures, **bounds, "p_value": p_value})
+        return rows
+
+    def _batches(self, kinds: int) -> Iterator[tuple[np.random.Generator, int]]:
         """Every figure starts from the seed, so that it does not depend on which others are asked for."""
         generator = np.random.default_rng(self.seed)
         # Under a macro average nearly every document is a kind of its own, so a batch has to shrink.
@@ -51,31 +76,31 @@ class Resampling:
         for done in range(0, self.resamples, batch):
             yield generator, min(batch, self.resamples - done)
 
-    def sums(self, counts: Ints, documents: Ints) -> Floats:
+    def _sums(self, counts: Ints, documents: Ints) -> Floats:
         """The sum of the counts in each resample of the documents."""
         total, weights = documents.sum(), counts.astype(np.float64)
         draws = (
-            rng.multinomial(total, documents / total, size) for rng, size in self.batches(len(documents))
+            rng.multinomial(total, documents / total, size) for rng, size in self._batches(len(documents))
         )
         return np.concatenate([draw @ weights for draw in draws])
 
     def p_value(self, counts: Ints, documents: Ints, *, among: int = 2) -> float | None:
         """How often chance alone would put two runs at least as far apart, or any two `among` so many."""
         sums = (documents @ counts).astype(np.float64)
-        if not math.isfinite(observed := float(f1_difference(sums))):
+        if not math.isfinite(observed := float(_f1_difference(sums))):
             return None
         # If the runs were equally good, swapping their outputs in any document would make no difference.
         change = (np.roll(counts, counts.shape[1] // 2, axis=1) - counts).astype(np.float64)
         kinds = len(documents)
-        swaps = (rng.binomial(documents, 0.5, (size, kinds)) for rng, size in self.batches(kinds))
-        gaps = np.concatenate([abs(f1_difference(sums + swap @ change)) for swap in swaps])
+        swaps = (rng.binomial(documents, 0.5, (size, kinds)) for rng, size in self._batches(kinds))
+        gaps = np.concatenate([abs(_f1_difference(sums + swap @ change)) for swap in swaps])
         p_value = (int((gaps >= abs(observed) - _ROUNDING).sum()) + 1) / (self.resamples + 1)
         if among <= 2 or p_value == 1:
             return p_value
         # The corrected level lies beyond what the swaps can resolve, so they only give the standard error.
         return max(p_value, _tukey_p_value(abs(observed) / math.sqrt(np.nanmean(gaps**2)), among))
 
-    def bounds(self, values: Floats, counts: Ints, documents: Ints) -> dict[str, float | None]:
+    def _bounds(self, values: Floats, counts: Ints, documents: Ints) -> dict[str, float | None]:
         """The ends of the interval of the resampled `values`, or None where resampling tells nothing."""
         values, informative = values[np.isfinite(values)], _documents_with_spans(counts, documents)
         if informative < 2 or not len(values):
@@ -120,9 +145,12 @@ class ResamplingAnalyser(ShardedAnalyser):
     def _installed(cls, metric: str | None) -> str | None:
         return str(METRICS.create(metric)) if metric else None
 
-    @property
-    def resampling(self) -> Resampling:
-        return Resampling(self.level, self.resamples, self.seed)
+    @abstractmethod
+    def tables(self, resampling: Resampling, tallies: list[Tally]) -> dict[str, Rows]: ...
+
+    def combine(self, given: Inputs, parts: Sequence[list[Tally]]) -> Analysis:
+        resampling, tallies = Resampling(self.level, self.resamples, self.seed), list(chain(*parts))
+        return self.result(given, self.tables(resampling, tallies), _few_documents(tallies))
 
     def count(self, given: Inputs, shard: Shard) -> list[Tally]:
         *runs, reference = self.layers(given)
@@ -138,7 +166,7 @@ def _documents_with_spans(counts: Ints, documents: Ints) -> int:
     return int(documents[counts.any(axis=1)].sum())
 
 
-def few_documents(tallies: Iterable[Tally]) -> tuple[str, ...]:
+def _few_documents(tallies: Iterable[Tally]) -> tuple[str, ...]:
     """A note for each group that too few documents have spans of."""
     found = {group: _documents_with_spans(*tally) for group, _, *tally in summed(tallies)}
     return tuple(
@@ -214,7 +242,7 @@ def _divided(count: Floats | Ints, whole: Floats | Ints) -> Floats:
     return np.asarray(count / np.where(whole > 0, whole, np.nan))
 
 
-def f1_of(sums: Floats | Ints) -> Floats:
+def _f1_of(sums: Floats | Ints) -> Floats:
     """From the sums of one run's columns of a tally, along the last axis. NaN where there are no spans."""
     if sums.shape[-1] == 2:
         return _divided(2 * sums[..., 1], sums[..., 0])
@@ -223,19 +251,11 @@ def f1_of(sums: Floats | Ints) -> Floats:
     return _divided(by_group.sum(axis=-1), (averaged > 0).sum(axis=-1))
 
 
-def f1_difference(sums: Floats | Ints) -> Floats:
+def _f1_difference(sums: Floats | Ints) -> Floats:
     """The first run's F less the second's."""
     half = sums.shape[-1] // 2
-    return np.asarray(np.subtract(f1_of(sums[..., :half]), f1_of(sums[..., half:])))
+    return np.asarray(np.subtract(_f1_of(sums[..., :half]), _f1_of(sums[..., half:])))
 
 
-def if_known(figure: Floats) -> float | None:
+def _if_known(figure: Floats) -> float | None:
     return float(figure) if math.isfinite(figure) else None
-
-
-def intervals(tallies: Iterable[Tally], resampling: Resampling | None = None) -> Rows:
-    resampling, rows = resampling or Resampling(), []
-    for group, match, counts, documents in summed(tallies):
-        bounds = resampling.bounds(f1_of(resampling.sums(counts, documents)), counts, documents)
-        rows.append({"group": group, "match": match, "f1": if_known(f1_of(documents @ counts)), **bounds})
-    return rows

@@ -1,11 +1,9 @@
 """Tables that leave out so many documents that their systems cannot have seen them all."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
-import numpy as np
-
-from harmonizer.core.annotations import Annotations
+from harmonizer.core.annotations import mentions_by_document
 from harmonizer.core.arrays import Ints, Mask
 from harmonizer.core.runs import Run, Screened, gap_lengths
 
@@ -27,27 +25,19 @@ def _unseen_gap(run: Run, runs: Sequence[Run]) -> int:
     table, named = run.annotations, run.annotations.covered
     if not table.spans_only or not len(table) or (~named).sum() < _FEWEST_DOCUMENTS:
         return 0
-    gaps, mentions = gap_lengths(named), _mentions_by_document(table, table.counts)
+    gaps, mentions = gap_lengths(named), mentions_by_document(table, table.counts)
     chance = (named.sum() + 1) * (1 - gaps / len(named)) ** named.sum()
     in_stretch = (chance < _CHANCE) & (gaps >= max(_FEWEST_DOCUMENTS, _SHARE_OF_CORPUS * len(named)))
     is_scattered = _lacks_thin_documents(mentions[~in_stretch])
     for other in runs:
         if other.team != run.team and other.annotations.counts.keys() & table.counts.keys():
-            found, listed = _mentions_by_document(other.annotations, table.counts), other.annotations.covered
+            found, listed = mentions_by_document(other.annotations, table.counts), other.annotations.covered
             if _is_as_good_as_empty(found, listed, in_stretch):
                 in_stretch[:] = False
             is_scattered &= not _is_as_good_as_empty(found, listed, ~named)
             if _misses_rich_documents(mentions[~in_stretch], found[~in_stretch]):
                 return 1
     return 1 if is_scattered else int(min(gaps[in_stretch], default=0))
-
-
-def _mentions_by_document(annotations: Annotations, groups: Collection[str]) -> Ints:
-    mentions = np.zeros(len(annotations.corpus), np.int64)
-    for index in range(len(annotations.tables)):
-        spans = annotations.mentions.bare(index)
-        np.add.at(mentions, spans.document[spans.is_in_groups(groups)], 1)
-    return mentions
 
 
 def _count_thin(mentions: Ints) -> int:

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import chain
 from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 from harmonizer.core.annotations import Annotations, common_corpus
@@ -150,11 +151,11 @@ class Matched:
 
     def scores(self) -> list[Score]:
         """A score for each metric and for each group that either table has."""
-        scores, wanted, given = [], self.reference.count_by_group(), self.run.count_by_group()
+        scores = []
         for match, counts in self.counts.items():
             columns = (
-                wanted if counts.reference is None else self.reference.count_by_group(counts.reference),
-                given if counts.submitted is None else self.run.count_by_group(counts.submitted),
+                self.reference.count_by_group(counts.reference),
+                self.run.count_by_group(counts.submitted),
                 self.reference.count_by_group(counts.agreement),
                 self.reference.count_by_group(counts.covered),
             )
@@ -163,16 +164,10 @@ class Matched:
         return scores
 
 
-def count_matches(
-    shard: Shard, reference: Spans, run: Spans, matches: Sequence[str] = DEFAULT_METRICS
-) -> list[Score]:
-    return Matched(shard, reference, run, matches).scores()
-
-
-def added(counts: Iterable[Score]) -> list[Score]:
+def added(*counts: Iterable[Score]) -> list[Score]:
     """One score for each group and match, so that what is kept does not grow with the shards."""
     sums: dict[tuple[str, str], Score] = {}
-    for score in counts:
+    for score in chain(*counts):
         key = score.group, score.match
         sums[key] = sums[key] + score if key in sums else score
     return list(sums.values())
@@ -212,8 +207,7 @@ class Comparison:
         self.corpus, metrics = common_corpus([run, reference]), list(map(METRICS.create, matches))
         self.matches = tuple(dict.fromkeys(map(str, metrics)))
         self.macro_matches = {str(metric) for metric in metrics if metric.is_macro}
-        self._concept_matches = {str(metric) for metric in metrics if metric.needs_concepts}
-        self.needs_concepts = bool(self._concept_matches)
+        self.concept_matches = {str(metric) for metric in metrics if metric.needs_concepts}
         self.run, self.reference, self.stop_words = run, reference, trimming_for(reference, stop_words)
         self._whole_corpus, self.groups = whole_corpus, counted_groups(reference, [run])
         self.scored = reference.covered
@@ -246,15 +240,12 @@ class Comparison:
             return annotations.mentions.bare(shard.index)
         return with_standard_concepts(annotations.tables[shard.index])
 
-    def count(self, shard: Shard) -> list[Score]:
-        return next(match_each([self], shard)).scores()
-
     def averages_false_positives(self, group: str, match: str) -> bool:
         """Whether a macro average takes in a group in which only the run has something.
 
         Not so for the concepts of a group that the reference annotates, because it may not link that group.
         """
-        return match not in self._concept_matches or group not in self.reference.counts
+        return match not in self.concept_matches or group not in self.reference.counts
 
     def _macro(self, overall: Score, scores: Iterable[Score]) -> MacroScore:
         averaged = (
@@ -306,7 +297,7 @@ def comparisons_of(
 
 def match_each(comparisons: Sequence[Comparison], shard: Shard) -> Iterator[Matched]:
     """For those that `comparisons_of` gave. The reference is loaded once."""
-    bare = not comparisons[0].needs_concepts
+    bare = not comparisons[0].concept_matches
     reference = comparisons[0].reference_table(shard, bare=bare)
     for comparison in comparisons:
         yield Matched(shard, reference, comparison.run_table(shard, bare=bare), comparison.matches)
@@ -317,5 +308,5 @@ def reports_of(comparisons: Mapping[Key, Comparison], progress: Progress = no_pr
     listed, counts = list(comparisons.values()), {key: list[Score]() for key in comparisons}
     for shard in listed[0].shards(progress):
         for key, matched in zip(comparisons, match_each(listed, shard), strict=True):
-            counts[key] = added([*counts[key], *matched.scores()])
+            counts[key] = added(counts[key], matched.scores())
     return {key: comparison.report(counts[key]) for key, comparison in comparisons.items()}
