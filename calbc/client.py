@@ -13,8 +13,6 @@ from calbc.resumable import Uploads, sha256_of
 from harmonizer.core.corpus import Progress, no_progress
 from harmonizer.core.problems import quoted
 
-__all__ = ["Client", "Failure"]
-
 T = TypeVar("T")
 _LONGEST_PAUSE = 60
 _POLL_SECONDS = 1

@@ -7,7 +7,6 @@ import subprocess
 import sys
 import time
 from contextlib import suppress
-from types import TracebackType
 
 _GRACE_SECONDS = 5
 _RESTART_SECONDS = 2
@@ -34,16 +33,13 @@ class Supervisor:
         }
         self._processes: dict[str, subprocess.Popen[bytes]] = {}
         self._started: dict[str, float] = {}
-
-    def __enter__(self) -> "Supervisor":
         self._start_watchdog()
-        return self
 
     def keep_running(self) -> None:
         """Start each process that is not running."""
         if self._watchdog.poll() is not None:
             sys.stderr.write("The watchdog stopped; starting everything again.\n")
-            self._stop()
+            self.close()
             self._start_watchdog()
         for name, command in self._commands.items():
             if process := self._processes.get(name):
@@ -72,10 +68,7 @@ class Supervisor:
         finally:
             signal.pthread_sigmask(signal.SIG_SETMASK, mask)
 
-    def __exit__(self, kind: type | None, error: BaseException | None, trace: TracebackType | None) -> None:
-        self._stop()
-
-    def _stop(self) -> None:
+    def close(self) -> None:
         """A job that is cut off here is taken up again after the next start."""
         deadline = time.monotonic() + _GRACE_SECONDS
         with suppress(KeyboardInterrupt, subprocess.TimeoutExpired):

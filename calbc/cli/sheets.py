@@ -1,6 +1,6 @@
-"""Printing an analysis, as tables or as JSON."""
+"""Printing an analysis as tables."""
 
-from calbc.cli.console import out, print_json, print_table
+from calbc.cli.console import out, print_table
 from harmonizer import Analysis
 from harmonizer.analyses.shared.sheets import Sheet, sheets
 from harmonizer.core.problems import printable
@@ -9,10 +9,7 @@ from harmonizer.metrics.shared.metric import DEFAULT_METRICS
 _LONGEST_TEXT = 1000
 
 
-def print_analysis(analysis: Analysis, *, as_json: bool) -> None:
-    if as_json:
-        print_json(analysis.as_dict())
-        return
+def print_analysis(analysis: Analysis) -> None:
     explained = set()
     for sheet in filter(_is_printed, sheets(analysis)):
         out.print(printable(sheet.title, _LONGEST_TEXT), style="bold")

@@ -12,10 +12,10 @@ from calbc.cli.console import BadInput, print_json
 
 Parameters = list[inspect.Parameter]
 Values = Mapping[str, Any]
+REQUIRED = inspect.Parameter.empty
 
 
-def parameter(name: str, annotation: Any, *, required: bool = False) -> inspect.Parameter:
-    default = inspect.Parameter.empty if required else None
+def parameter(name: str, annotation: Any, default: Any = None) -> inspect.Parameter:
     return inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=default, annotation=annotation)
 
 

@@ -21,14 +21,14 @@ class StoredReader:
         """Start reading in other processes, unless the file is read `alone` and in one piece anyway."""
         # A pipe, or a name such as /dev/stdin, means something else in another process.
         is_shared = (path.is_file() or path.is_dir()) and not str(path).startswith(("/dev/", "/proc/"))
-        if path in self._begun or not (is_shared and self._workspace.has_processes):
+        if path in self._begun or not (is_shared and (processes := self._workspace.processes)):
             return
         validation = Validation(path, self._corpus, self._store, **options)
         if validation.can_be_split():
             validation = replace(validation, parts=parts_for(path.stat().st_size, self._workspace.jobs))
         if alone and validation.parts == 1:
             return
-        if calls := self._workspace.begin(validation.work, validation.plan()):
+        if calls := processes.begin(validation.work, validation.plan()):
             self._begun[path] = validation, calls
 
     def validate(

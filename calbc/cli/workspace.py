@@ -4,14 +4,14 @@ import os
 import signal
 import sys
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, TypeVar
 
 import harmonizer
 from calbc.cli import at_exit
-from calbc.cli.processes import Calls, Processes
+from calbc.cli.processes import Processes
 from harmonizer.core.corpus import SHARD_SIZE, Progress
 from harmonizer.pipeline.steps import Step, run_locally
 from harmonizer.store.folder import FolderStore
@@ -36,7 +36,7 @@ class Workspace:
     def __init__(self, jobs: int | None) -> None:
         self.jobs = jobs or min(_cores(), MOST_JOBS_BY_DEFAULT)
         self.store: FolderStore | None = None
-        self._processes: Processes | None = None
+        self.processes: Processes | None = None
         self._size = 0
 
     def corpus(self, documents: Iterator[harmonizer.Document]) -> harmonizer.Corpus:
@@ -55,9 +55,9 @@ class Workspace:
             while first:
                 yield first.popleft()
             for document in map(self._counted, documents):
-                if self._size > _LARGEST_IN_ONE_PROCESS and self.jobs > 1 and not self._processes:
-                    self._processes = Processes(self.jobs, folder)
-                    at_exit.callback(self._processes.close)
+                if self._size > _LARGEST_IN_ONE_PROCESS and self.jobs > 1 and not self.processes:
+                    self.processes = Processes(self.jobs, folder)
+                    at_exit.callback(self.processes.close)
                 yield document
 
         self.store = FolderStore(folder)
@@ -67,16 +67,8 @@ class Workspace:
         self._size += len(document.text) + _ADDED_FOR_A_DOCUMENT
         return document
 
-    @property
-    def has_processes(self) -> bool:
-        return self._processes is not None
-
-    def begin(self, function: Callable[[Any], Any], arguments: Iterable[Any]) -> Calls | None:
-        """Start a call for each argument in other processes. None if the caller has to make them itself."""
-        return self._processes.begin(function, arguments) if self._processes else None
-
     def run(self, step: Step[Any, Result], progress: Progress) -> Result:
-        calls = self.begin(step.work, step.plan())
+        calls = self.processes.begin(step.work, step.plan()) if self.processes else None
         return step.combine(calls.results(progress)) if calls else run_locally(step, progress)
 
 

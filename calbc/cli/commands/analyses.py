@@ -17,7 +17,7 @@ from calbc.cli.options import ScoredDocuments
 from calbc.cli.plugin_flags import PluginFlags
 from calbc.cli.reading import Reading, Runs, Voters
 from calbc.cli.sheets import print_analysis
-from calbc.cli.signatures import Parameters, Values, call, command, parameter, parameters_of
+from calbc.cli.signatures import REQUIRED, Parameters, Values, call, command, parameter, parameters_of
 from harmonizer.analyses.phrases import SPACY_MODEL
 from harmonizer.analyses.shared.analyser import ANALYSES, Analyser, Input, Inputs, Role
 from harmonizer.analyses.shared.result import by_label
@@ -54,9 +54,9 @@ def analysis_command(name: str) -> Any:
     if references:
         parameters += parameters_of(ScoredDocuments)
     if kind.is_scoring:
-        parameters.append(parameter("trim", options.Trim).replace(default=False))
+        parameters.append(parameter("trim", options.Trim, False))
     if kind.writes_file:
-        parameters.append(parameter("output", options.Output, required=True))
+        parameters.append(parameter("output", options.Output, REQUIRED))
     # The last of a name counts. Two inputs may share arguments, as the runs with and without stop words do.
     parameters = list({declared.name: declared for declared in parameters}.values())
     # The command's own --whole-corpus does what an analysis's option of that name does.
@@ -110,10 +110,10 @@ def _run(
         replacing(output) if output else nullcontext() as file,
     ):
         analysis = analyse(analyser, Inputs(given, words, progress, output=file, trims_scores=is_stated))
-    if output is None:
-        print_analysis(analysis, as_json=reading.as_json)
-    elif reading.as_json:
-        print_json(analysis["summary"][0])
+    if reading.as_json:
+        print_json(analysis["summary"][0] if output else analysis.as_dict())
+    elif output is None:
+        print_analysis(analysis)
     else:
         for note in analysis.notes:
             out.print(printable(note, 1000))
@@ -123,7 +123,7 @@ def _source(kind: type[Analyser], input: Input) -> _Source:
     key, flags = _key(input), [f"--{flag}".replace("_", "-") for flag in input.flags or [input.name]]
 
     def named(annotation: Any, info: Any) -> Parameters:
-        return [parameter(key, Annotated[annotation | None, info], required=input.required)]
+        return [parameter(key, Annotated[annotation | None, info], REQUIRED if input.required else None)]
 
     several = named(list[Path], typer.Option(*flags, help=f"{input.help} Repeatable."))
     match input.role:

@@ -2,30 +2,20 @@
 
 from collections.abc import Mapping
 from email.message import Message
-from enum import StrEnum
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, NamedTuple
+from typing import Annotated, Any, Literal, NamedTuple
 
 import typer
 
 from calbc.cli.connection import RETRIES, ROUND, Retries, Server, Token, connected
 from calbc.cli.console import out, step
+from calbc.client import Client
 from calbc.replies import Failure
 from calbc.resumable import sha256_of
 from harmonizer.core.problems import printable
 from harmonizer.disk.atomic import replacing
 
-if TYPE_CHECKING:
-    from calbc.client import Client
-
-
-class Item(StrEnum):
-    CORPUS = "corpus"
-    SAMPLE = "sample"
-    REFERENCE = "reference"
-    RELEASE = "release"
-    RESULTS = "results"
-    REPORT = "report"
+Item = Literal["corpus", "sample", "reference", "release", "results", "report"]
 
 
 class _File(NamedTuple):
@@ -56,11 +46,11 @@ def download(
     token: Token = "",
     retries: Retries = RETRIES,
 ) -> None:
-    if item == Item.REPORT and id is None:
+    if item == "report" and id is None:
         raise typer.BadParameter("A report needs the --id of its upload.")
-    if round is None and (id is None or item not in (Item.REPORT, Item.RELEASE)):
+    if round is None and (id is None or item not in ("report", "release")):
         raise typer.BadParameter("Name the --round.")
-    if format and item == Item.SAMPLE:
+    if format and item == "sample":
         raise typer.BadParameter(f"The {item} comes in one format only.")
     with connected(server, token, retries) as client, step("Downloading") as progress:
         file = _locate(client, item, round, id, format)
@@ -77,24 +67,24 @@ def download(
     out.print(printable(str(target), 500))
 
 
-def _locate(client: "Client", item: Item, round: str | None, id: int | None, format: str | None) -> _File:
+def _locate(client: Client, item: Item, round: str | None, id: int | None, format: str | None) -> _File:
     kind = format or "json"
-    if item == Item.REPORT:
+    if item == "report":
         return _File(f"submissions/{id}/report/", f"report-{id}.{kind}", query={"as": kind})
-    if item == Item.RESULTS:
+    if item == "results":
         return _File(f"rounds/{round}/results/", f"{round}-results.{kind}", query={"as": kind, "release": id})
-    if item == Item.SAMPLE:
+    if item == "sample":
         return _File(f"rounds/{round}/sample/", f"{round}-sample.xml")
     found, corpus = client.get(f"rounds/{round}/") if round else {}, f"rounds/{round}/corpus/"
-    if item == Item.CORPUS and format:
+    if item == "corpus" and format:
         headers = client.wait_for_file(corpus, format).headers
         disposition = Message()
         disposition["Content-Disposition"] = headers["Content-Disposition"]
         name, size = str(disposition.get_filename()), int(headers["Content-Range"].rpartition("/")[2])
         return _File(f"{corpus}?as={format}", name, headers["X-Checksum-SHA256"], size)
-    if item == Item.CORPUS:
+    if item == "corpus":
         return _File(corpus, f"{round}-corpus.xml.gz", found["corpus_sha256"], found["corpus_size"])
-    if item == Item.REFERENCE:
+    if item == "reference":
         id = found["reference"]
     elif id is None:
         releases = (release for release in client.listed("releases/") if release["round"] == round)

@@ -46,10 +46,9 @@ def harmonize(
         build = Build(runs, method, stop_words=words, store=workspace.store, answers=answers)
         silver = workspace.run(build, progress)
     with step("Writing", output) as progress:
-        if workspace.store and workspace.has_processes:
-            unwritten = workspace.run(
-                Writing(silver.annotations, output, workspace.store, format=format), progress
-            )
+        if workspace.store and workspace.processes:
+            writing = Writing(silver.annotations, output, workspace.store, format=format)
+            unwritten = workspace.run(writing, progress)
         else:
             unwritten = harmonizer.write(silver.annotations, output, format=format, progress=progress)
     if manifest:

@@ -5,7 +5,6 @@ from typing import Annotated, Any
 
 import typer
 
-import harmonizer
 from calbc.cli import options
 from calbc.cli.console import out, print_json, print_table, step
 from calbc.cli.method_choice import MethodChoice
@@ -58,47 +57,37 @@ def audit(
 ) -> None:
     """Draw random sentences to annotate (-o), or estimate precision, recall and F from them."""
     if output and not (sentences or annotations):
-        with step("Drawing sentences") as progress:
-            sample = run_locally(Sampling(reading.files.corpus, count=count, seed=seed), progress)
-        with step("Writing", output):
-            write_sample(sample, output)
-        if reading.as_json:
-            print_json(sample)
-        else:
-            out.print(
-                f"Drew {len(sample['sentences']):,} of {sample['total']:,} sentences. Annotate each in full."
-            )
-    elif silver and sentences and annotations and not output:
-        truth = reading.reference(annotations)
-        layer, earlier = reading.run(silver), list(map(reading.run, before or ()))
-        _estimate(reading, layer, earlier, sentences, truth, answered.load(reading))
-    else:
+        _draw(reading, output, count=count, seed=seed)
+        return
+    if output or not (silver and sentences and annotations):
         raise typer.BadParameter("Give -o to draw sentences, or SILVER, --sentences and --annotations.")
-
-
-def _estimate(
-    reading: Reading,
-    silver: harmonizer.Annotations,
-    before: list[harmonizer.Annotations],
-    sentences: Path,
-    truth: harmonizer.Annotations,
-    answers: harmonizer.Answers | None,
-) -> None:
+    truth = reading.reference(annotations)
+    layer, earlier = reading.run(silver), list(map(reading.run, before or ()))
+    answers = answered.load(reading)
     with step("Reading", sentences):
-        sample = read_sample(sentences, silver.corpus)
+        sample = read_sample(sentences, layer.corpus)
     with step("Estimating") as progress:
-        result = run_locally(
-            Auditing(
-                silver, sample, truth, before=before, answers=answers, stop_words=reading.trimming.words
-            ),
-            progress,
-        )
+        words = reading.trimming.words
+        auditing = Auditing(layer, sample, truth, before=earlier, answers=answers, stop_words=words)
+        result = run_locally(auditing, progress)
     if reading.as_json:
         print_json(result)
         return
     header = ["Group", "Measure", "Spans", "Estimate", "95% from", "to", "More sentences to halve it"]
     print_table(header, (estimate.values() for estimate in result["estimates"]), labels=2)
     out.print(f"\nFrom {result['sentences']:,} of {result['total']:,} sentences, by exact match.")
+
+
+def _draw(reading: Reading, output: Path, *, count: int, seed: int) -> None:
+    with step("Drawing sentences") as progress:
+        sample = run_locally(Sampling(reading.files.corpus, count=count, seed=seed), progress)
+    with step("Writing", output):
+        write_sample(sample, output)
+    if reading.as_json:
+        print_json(sample)
+    else:
+        drawn = len(sample["sentences"])
+        out.print(f"Drew {drawn:,} of {sample['total']:,} sentences. Annotate each in full.")
 
 
 review = [ask, audit]

@@ -6,7 +6,7 @@ import signal
 import socket
 import time
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Annotated, NoReturn
@@ -63,7 +63,7 @@ def serve(
             lock = stack.enter_context(_only_server_in(data_folder.data_folder()))
             listener = stack.enter_context(_listen(host, port))
             queues = _prepare()
-        supervisor = stack.enter_context(Supervisor(listener, lock, queues, workers))
+        supervisor = stack.enter_context(closing(Supervisor(listener, lock, queues, workers)))
         shown_host = "127.0.0.1" if host in ("0.0.0.0", "::") else f"[{host}]" if ":" in host else host
         _run(supervisor, f"http://{shown_host}:{listener.getsockname()[1]}/", demo, folder)
 

@@ -5,14 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from calbc.cli.commands.organise.shared import (
-    Asking,
-    Output,
-    Slug,
-    parse_pairs,
-    save,
-    take_step,
-)
+from calbc.cli.commands.organise.shared import Asking, Output, Slug, parse_pairs, save, take_step
 from calbc.cli.connection import Json, checked_slug
 from calbc.cli.console import out, print_json, step, warn
 from calbc.replies import Failure

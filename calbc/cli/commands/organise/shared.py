@@ -11,6 +11,7 @@ import typer
 
 from calbc.cli.connection import RETRIES, Server, Token, checked_slug, connected
 from calbc.cli.console import out, step
+from calbc.cli.signatures import REQUIRED, parameter
 from harmonizer.core.problems import printable
 from harmonizer.disk.atomic import replacing
 
@@ -33,10 +34,6 @@ class Asking:
     yes: Annotated[bool, typer.Option("--yes", "-y", help="Do not ask, even at a terminal.")] = False
 
 
-def parameter(name: str, annotation: Any, default: Any = inspect.Parameter.empty) -> inspect.Parameter:
-    return inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, annotation=annotation, default=default)
-
-
 def with_client(command: Callable[..., None]) -> Callable[..., None]:
     """In place of the command's first parameter, a client, the user gives `--server` and `--token`."""
 
@@ -45,7 +42,7 @@ def with_client(command: Callable[..., None]) -> Callable[..., None]:
             command(client, **values)
 
     _client, *others = inspect.signature(command).parameters.values()
-    parameters = [parameter("server", Server), parameter("token", Token, "")]
+    parameters = [parameter("server", Server, REQUIRED), parameter("token", Token, "")]
     parameters += [other.replace(kind=other.KEYWORD_ONLY) for other in others]
     vars(connect)["__signature__"] = inspect.Signature(parameters)
     connect.__name__, connect.__doc__ = command.__name__.replace("_", "-"), command.__doc__

@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from assessment.common.steps import DELETE, ROUND, Argument, Step, declared_steps
-from calbc.cli.commands.organise.shared import Asking, Slug, parameter, take_step
+from calbc.cli.commands.organise.shared import Asking, Slug, take_step
+from calbc.cli.signatures import REQUIRED, parameter
 
 if TYPE_CHECKING:
     from calbc.client import Client
@@ -27,7 +28,7 @@ def _command(step: Step) -> Callable[..., None]:
     row_id = Annotated[int, typer.Argument(metavar="ID", help=f"The {step.subject.name}'s id.")]
     parameters = [
         parameter("client", "Client"),
-        parameter("key", Slug if step.subject == ROUND else row_id),
+        parameter("key", Slug if step.subject == ROUND else row_id, REQUIRED),
         *map(_parameter_for, step.arguments),
         parameter("asking", Asking),
     ]

@@ -4,12 +4,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from calbc.cli.commands.organise.shared import (
-    Asking,
-    Slug,
-    print_outcome,
-    take_step,
-)
+from calbc.cli.commands.organise.shared import Asking, Slug, print_outcome, take_step
 from calbc.cli.connection import Json
 from calbc.cli.console import print_json, print_table
 
