@@ -12,7 +12,7 @@ from functools import partial
 
 from django.conf import settings
 from django.db import DatabaseError, connection
-from django.db.models import Model
+from django.db.models import Model, QuerySet
 from django.utils import timezone
 
 from assessment.models import Worker
@@ -27,6 +27,10 @@ def period() -> float:
 
 def overdue_before() -> datetime:
     return timezone.now() - timedelta(seconds=settings.JOB_TIMEOUT_SECONDS)
+
+
+def live_workers(role: str) -> QuerySet[Worker]:
+    return Worker.objects.filter(role=role, seen_at__gte=overdue_before())
 
 
 def beat_once(beat: Callable[[], object]) -> None:

@@ -73,8 +73,7 @@ def _send(jobs: JobQuerySet, limit: int | None = None) -> None:
 
 def _served(queue: str) -> str:
     """Without a worker of their own, medium jobs are better late than never."""
-    alive = Worker.objects.filter(role=queue, seen_at__gte=heartbeat.overdue_before())
-    return Worker.LONG if queue == Worker.MEDIUM and not alive.exists() else queue
+    return Worker.LONG if queue == Worker.MEDIUM and not heartbeat.live_workers(queue).exists() else queue
 
 
 def _delete_delivered_messages() -> None:

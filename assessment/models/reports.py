@@ -5,10 +5,7 @@ from typing import Any
 from django.db import models
 from django.urls import reverse
 
-from assessment.models.records import (
-    RunChanges,
-    record_field,
-)
+from assessment.models.records import RunChanges, record_field
 from assessment.models.releases import Release
 from assessment.models.rounds import Round
 from assessment.models.submissions import Submission

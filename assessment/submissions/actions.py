@@ -35,25 +35,17 @@ def submit_to_each(
     file: "File[Any]",
     name: str = "",
     groups: Sequence[str] = (),
-    trained_on_silver: bool = False,
-    format: str = "",
-    unlisted: str = "",
+    **details: Any,
 ) -> list[Submission]:
     """Enter one file in each transfer's round, or in none if any of them refuses it.
 
+    The `details` are further fields of the submission, such as its `format`.
     Sending a run's latest upload again, as after a lost reply, returns the same submission.
     If that one no longer counts, it counts again, as a new upload would.
     """
     if upload := file.upload if isinstance(file, ResumedFile) else None:
         transfers = [transfer_of_resumed(upload, transfer) for transfer in transfers]
-    details = {
-        "team": team_of(user),
-        "user": user,
-        "name": name,
-        "trained_on_silver": trained_on_silver,
-        "format": format,
-        "unlisted": unlisted,
-    }
+    details |= {"team": team_of(user), "user": user, "name": name}
     new = []
     for transfer in transfers:
         submission = Submission(round=transfer.round, received_at=transfer.started_at, **details)

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from assessment.jobs.heartbeat import overdue_before
+from assessment.jobs.heartbeat import live_workers
 from assessment.jobs.queueing import task_count, task_results, update, updating
 from assessment.loading import open_annotations, open_corpus
 from assessment.models import Job, ResumableUpload, Round, Submission, Upload, Worker
@@ -46,8 +46,7 @@ def _validation(
 
 def _count_pieces(submission: Submission) -> int:
     """A large file is read in pieces, one for each worker that is alive."""
-    workers = Worker.objects.filter(role=Worker.SHORT, seen_at__gte=overdue_before())
-    pieces = parts_for(submission.size, workers.count())
+    pieces = parts_for(submission.size, live_workers(Worker.SHORT).count())
     return pieces if pieces > 1 else 0
 
 

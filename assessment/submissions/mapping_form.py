@@ -7,9 +7,8 @@ from django.core.files.storage import FileSystemStorage, storages
 from django.http import QueryDict
 
 from assessment.models import Gold, Submission, Upload
-from assessment.models.read_as import ReadAs
+from assessment.models.read_as import NO_LABEL, ReadAs
 from assessment.storage import store
-from assessment.submissions.mapping import columns_are_in_doubt, unknown_labels
 from harmonizer import InputError
 from harmonizer.core.problems import printable
 from harmonizer.formats.base.format import FORMATS
@@ -23,16 +22,34 @@ _ROLES = {
     "text": "Mention text",
     "concepts": "Concepts",
 }
-
-
 _NEEDED = ("document", "start", "end")
-
-
+# What a table is rejected for if its columns are unknown, or were taken for others.
+_COLUMN_PROBLEMS = {
+    *("unknown-format", "bad-setting", "bad-line", "bad-offsets", "missing-id", "unknown-document"),
+    *("no-documents", "nothing-kept", "empty-gold"),
+    *("misplaced-mentions", "wrong-columns", "too-many-overlaps", "too-many-spans", "no-concepts"),
+}
 # From S3, reading any part of a file fetches all of it.
 _MAX_FETCHED_BYTES = 256 * 2**20
-
-
 _SHOWN_ROWS, _SHOWN_COLUMNS = 6, 40
+
+
+def _columns_are_in_doubt(upload: Upload) -> bool:
+    is_rejected = upload.state == Upload.State.REJECTED
+    return is_rejected and any(problem["code"] in _COLUMN_PROBLEMS for problem in upload.problems)
+
+
+def _unknown_labels(upload: Submission | Gold) -> dict[str, int]:
+    """With their numbers of mentions. A label that means a group is not among them, even an unscored one."""
+    groups, labels = upload.round.semantic_groups, dict[str, int]()
+    for listed, count in upload.receipt.get("left_out_labels", {}).items():
+        if listed == "(no label)":
+            labels[NO_LABEL] = count
+        elif listed != "(other labels)" and not groups.resolve(label=listed):
+            # A mention's semantic types are listed together.
+            for label in listed.split(","):
+                labels[label] = labels.get(label, 0) + count
+    return dict(sorted(labels.items(), key=lambda item: (-item[1], item[0])))
 
 
 def _first_rows(upload: Upload) -> FirstRows:
@@ -48,7 +65,7 @@ class MappingForm(forms.Form):
     def __init__(self, upload: Submission | Gold, data: QueryDict | None = None) -> None:
         super().__init__(data)
         self._upload, self._read_as = upload, ReadAs.parse(upload.format)
-        self._labels, is_in_doubt = unknown_labels(upload), columns_are_in_doubt(upload)
+        self._labels, is_in_doubt = _unknown_labels(upload), _columns_are_in_doubt(upload)
         shown = _first_rows(upload) if self._labels or is_in_doubt else FirstRows([], False, [])
         length = 60 if shown.is_table else 200
         self.rows = [

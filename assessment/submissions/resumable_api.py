@@ -94,9 +94,9 @@ class Uploads(viewsets.GenericViewSet[ResumableUpload]):
     def options(self, request: HttpRequest, *args: Any, **kwargs: Any) -> Response:
         offer = {
             "Tus-Extension": "creation,expiration,termination",
-            "Tus-Max-Size": settings.MAX_UPLOAD_BYTES,
+            "Tus-Max-Size": str(settings.MAX_UPLOAD_BYTES),
         }
-        return Response(status=204, headers={name: str(value) for name, value in offer.items()})
+        return Response(status=204, headers=offer)
 
     def list(self, request: Request) -> Response:
         """Your uploads that have not expired, so that a client can find one again by its `metadata`."""

@@ -28,13 +28,9 @@ class Arrival(NamedTuple):
     transfers: tuple[Transfer, ...] = ()
 
 
-_current = ContextVar[Arrival | None]("arrival", default=None)
+# None outside `arriving`.
+current_arrival = ContextVar[Arrival | None]("arrival", default=None)
 _heartbeats = heartbeat.RowHeartbeats(Transfer)
-
-
-def current_arrival() -> Arrival | None:
-    """None outside `arriving`."""
-    return _current.get()
 
 
 def in_progress() -> QuerySet[Transfer]:
@@ -92,12 +88,12 @@ def arriving(user: User, round: Round, began: datetime | None = None) -> Iterato
         if not arrival.refusal:
             transfer.save()
             arrival = Arrival(transfers=(transfer,))
-    outer = _current.set(arrival)
+    outer = current_arrival.set(arrival)
     try:
         with _heartbeats.beating(transfer.pk) if transfer.pk else nullcontext():
             yield transfer
     finally:
-        _current.reset(outer)
+        current_arrival.reset(outer)
         Transfer.objects.filter(pk=transfer.pk).delete()
 
 
@@ -108,7 +104,7 @@ def arriving_in_each(user: User, rounds: Iterable[Round], began: datetime) -> It
         found = {round.slug: stack.enter_context(arriving(user, round, began)) for round in rounds}
         # The body is read if any of the rounds would take it.
         if admitted := tuple(transfer for transfer in found.values() if transfer.pk):
-            stack.callback(_current.reset, _current.set(Arrival(transfers=admitted)))
+            stack.callback(current_arrival.reset, current_arrival.set(Arrival(transfers=admitted)))
         yield found
 
 

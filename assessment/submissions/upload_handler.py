@@ -59,7 +59,7 @@ class GuardedUploadHandler(TemporaryFileUploadHandler):
 
     def handle_raw_input(self, input_data: Any, META: Any, content_length: int, *args: Any) -> None:
         """Django calls this before it reads any of the body."""
-        arrival, user = transfers.current_arrival(), cast(User, self.request and self.request.user)
+        arrival, user = transfers.current_arrival.get(), cast(User, self.request and self.request.user)
         if arrival and arrival.transfers:
             self._meter = Meter(team_of(user), arrival.transfers, content_length)
             self._length = content_length

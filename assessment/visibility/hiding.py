@@ -5,7 +5,7 @@ and sentence breaks do not matter.
 """
 
 import hashlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import lru_cache
 from pathlib import Path
@@ -111,8 +111,8 @@ def record_missing_overlaps() -> list[Overlap]:
     return found
 
 
-def exposures(round: Round) -> Iterable[tuple[Round, int]]:
-    """The other rounds that have handed out answers for this round's hidden documents, and for how many."""
+def exposure_warnings(round: Round) -> Iterator[str]:
+    """Of other rounds that have handed out answers for this round's hidden documents."""
     if not round.hidden_documents or round.revealed_at:
         return
     published = Round.objects.opened().filter(releases__published_at__isnull=False).exclude(pk=round.pk)
@@ -121,12 +121,7 @@ def exposures(round: Round) -> Iterable[tuple[Round, int]]:
         shown = other.corpus.documents if is_whole else other.public_documents
         keys = ensure_keys(round.corpus), ensure_keys(other.corpus)
         if count := _count_hidden(keys[0], round.public_documents, keys[1], shown):
-            yield other, count
-
-
-def exposure_warnings(round: Round) -> list[str]:
-    return [
-        f"“{other}” has published a silver standard of {count:,} of the {round.hidden_documents:,} hidden "
-        "documents, so teams may have copies of those answers."
-        for other, count in exposures(round)
-    ]
+            yield (
+                f"“{other}” has published a silver standard of {count:,} of the {round.hidden_documents:,} "
+                "hidden documents, so teams may have copies of those answers."
+            )

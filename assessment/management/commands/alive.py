@@ -3,7 +3,7 @@ from typing import Any
 
 from django.core.management.base import BaseCommand, CommandError, CommandParser
 
-from assessment.jobs.heartbeat import overdue_before
+from assessment.jobs.heartbeat import live_workers
 from assessment.models import Worker
 
 
@@ -15,6 +15,5 @@ class Command(BaseCommand):
         parser.add_argument("role", choices=[*Worker.QUEUES, Worker.SCHEDULER])
 
     def handle(self, *args: Any, role: str, **options: Any) -> None:
-        here = Worker.objects.filter(name__startswith=f"{socket.gethostname()},", role=role)
-        if not here.filter(seen_at__gte=overdue_before()).exists():
+        if not live_workers(role).filter(name__startswith=f"{socket.gethostname()},").exists():
             raise CommandError(f"No {role} process on this host has reported lately.")
