@@ -10,10 +10,12 @@ from django.utils.safestring import SafeString
 from assessment.common import links, markdown
 from assessment.common.steps.views import offered_steps
 from assessment.rounds.document_layout import Piece
+from assessment.submissions import resumable
 
 register = template.Library()
 register.filter("markdown", markdown.as_html)
 register.filter("site_url", links.site_url)
+register.filter("unfinished_uploads", resumable.unfinished)
 
 
 @register.filter
