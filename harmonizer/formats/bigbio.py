@@ -29,7 +29,25 @@ class BigBio(ShapedJson):
         return self.CERTAIN if super().fit(record) else 0
 
     def set_text(self, document: RawDocument, record: Record) -> None:
-        _set_text(document, record)
+        """Offsets count in the whole document, so each passage goes where its own offsets put it."""
+        passages = []
+        for passage in objects(record, "passages"):
+            extents, texts = _extents(passage), every(passage, ("text.*",))
+            if len(extents) != len(texts) or not all(isinstance(text, str) for text in texts):
+                raise refusal("bad-json", "A passage needs a pair of offsets for each of its texts.")
+            passages += [(start, text) for (start, _), text in zip(extents, texts, strict=True)]
+        pieces, size = [], 0
+        for start, text in sorted(passages):
+            if not 0 <= start - size <= _MAX_GAP:
+                message = f"A passage starts at {start}, and the one before it ends at {size}."
+                raise refusal("bad-offsets", message)
+            pieces.append(" " * (start - size) + text)
+            size = start + len(text)
+            document.sections.append(Section(start, size))
+        if passages:
+            # Mentions count from the first section's start.
+            document.sections[0] = document.sections[0]._replace(start=0)
+            document.text, document.lines = "".join(pieces), [0] * len(passages)
 
     def mention(self, item: Any, line: int | None) -> RawMention:
         if not (parts := _extents(item)):
@@ -49,26 +67,3 @@ def _extents(item: Any) -> list[tuple[int, int]]:
         (offset_at(pair, ("start", "0")), offset_at(pair, ("end", "1")))
         for pair in every(item, ("offsets.*",))
     ]
-
-
-def _set_text(document: RawDocument, record: Record) -> None:
-    """Offsets count in the whole document, so each passage goes where its own offsets put it."""
-    passages = []
-    for passage in objects(record, "passages"):
-        extents, texts = _extents(passage), every(passage, ("text.*",))
-        if len(extents) != len(texts) or not all(isinstance(text, str) for text in texts):
-            raise refusal("bad-json", "A passage needs a pair of offsets for each of its texts.")
-        passages += [(start, text) for (start, _), text in zip(extents, texts, strict=True)]
-    pieces, size = [], 0
-    for start, text in sorted(passages):
-        if not 0 <= start - size <= _MAX_GAP:
-            raise refusal(
-                "bad-offsets", f"A passage starts at {start}, and the one before it ends at {size}."
-            )
-        pieces.append(" " * (start - size) + text)
-        size = start + len(text)
-        document.sections.append(Section(start, size))
-    if passages:
-        # Mentions count from the first section's start.
-        document.sections[0] = document.sections[0]._replace(start=0)
-        document.text, document.lines = "".join(pieces), [0] * len(passages)

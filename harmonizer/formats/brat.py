@@ -12,15 +12,9 @@ from harmonizer.core.problems import Problem, ProblemLog, quoted
 from harmonizer.disk.streams import Stream, within_limit
 from harmonizer.formats.base.format import FORMATS, Documents, FileSetFormat
 from harmonizer.formats.base.labels import parse_columns, parse_label
-from harmonizer.formats.base.provenance import (
-    FIELDS,
-    NOTE_FIELDS,
-    note_fields,
-    provenance_fields,
-    with_provenance,
-)
+from harmonizer.formats.base.provenance import FIELDS, provenance_fields, with_provenance
 from harmonizer.formats.base.raw import LabelSet, RawDocument, RawMention, ReadRequest
-from harmonizer.formats.base.trimming_record import TRIMMING_KEY, record_after
+from harmonizer.formats.base.trimming_record import TRIMMING_KEY
 from harmonizer.formats.base.values import on_one_line
 
 # brat demands a database in every reference.
@@ -34,8 +28,6 @@ _NOTED_GROUP = re.compile(r',\s*"([A-Z]{4})"')
 _NOTED_CONCEPT = re.compile(r'"(C\d{7})"\s*,')
 _CONCEPTS_ALONE = re.compile(r"C\d{7}(?:[\s,;|]+C\d{7})*+")
 _WITHIN_A_LINE = re.compile(r"\S(?:[^\n\r]*\S)?")
-_OWN_CONFIGURATION = "# Written by calbc"
-_BEFORE_TRIMMING = f"{_OWN_CONFIGURATION}, {TRIMMING_KEY}="
 _OTHER_LINE = re.compile(r"\s*(?:#|(?:[REAM][\w-]*\d|\*)\s)")
 _OTHER_KINDS = {
     "R": "relations",
@@ -60,14 +52,8 @@ class Brat(FileSetFormat):
     ignored_endings = {".a2": "It holds events."}
     holds_parts = True
     holds_trimming = True
-
-    @classmethod
-    def trimming_in(cls, stream: Stream) -> str:
-        return record_after(_BEFORE_TRIMMING, stream.head)
-
-    @classmethod
-    def is_own(cls, stream: Stream) -> bool:
-        return stream.head.startswith(_OWN_CONFIGURATION)
+    own_start = "# Written by calbc"
+    before_trimming = f"{own_start}, {TRIMMING_KEY}="
 
     @classmethod
     def recognises(cls, stream: Stream) -> bool:
@@ -83,11 +69,9 @@ class Brat(FileSetFormat):
                 mentions.append((found, number))
             elif found := _REFERENCE.match(line):
                 concept = found[2].strip()
-                concepts[found[1]].append(
-                    ":" + concept.removeprefix(_NO_NAMESPACE)
-                    if concept.startswith(_NO_NAMESPACE)
-                    else concept
-                )
+                if concept.startswith(_NO_NAMESPACE):
+                    concept = ":" + concept.removeprefix(_NO_NAMESPACE)
+                concepts[found[1]].append(concept)
             elif found := _NOTE.match(line):
                 notes[found[1]].append(found[2].strip())
             elif _OTHER_LINE.match(line):
@@ -123,7 +107,7 @@ class Brat(FileSetFormat):
             yield f"{stem}.txt", document.text
             yield f"{stem}.ann", "".join(_lines(document.text, rows))
             groups.update(row.group for row in rows)
-        comment = _BEFORE_TRIMMING + self.trimming if self.trimming else _OWN_CONFIGURATION
+        comment = self.before_trimming + self.trimming if self.trimming else self.own_start
         lines = [comment, "[entities]", *sorted(groups), "[relations]", "[events]", "[attributes]"]
         yield "annotation.conf", "\n".join([*lines, ""])
 
@@ -133,7 +117,7 @@ def _is_mention(line: str) -> bool:
 
 
 def _is_read(note: str) -> bool:
-    is_provenance = note.partition("=")[0] in (*FIELDS, *NOTE_FIELDS)
+    is_provenance = note.partition("=")[0] in FIELDS
     return is_provenance or bool(_CONCEPTS_ALONE.fullmatch(note) or _NOTED_CONCEPT.search(note))
 
 
@@ -162,9 +146,7 @@ def _lines(text: str, rows: list[Row]) -> Iterator[str]:
             references += 1
             named = shortened(_NO_NAMESPACE + concept[1:] if concept.startswith(":") else concept)
             yield f"N{references}\tReference T{number} {named}\t{mention}\n"
-        if note := " ".join(
-            f"{key}={value}" for key, value in (provenance_fields(row) | note_fields(row)).items() if value
-        ):
+        if note := " ".join(f"{key}={value}" for key, value in provenance_fields(row).items()):
             yield f"#{number}\tAnnotatorNotes T{number}\t{note}\n"
 
 

@@ -56,11 +56,8 @@ class Doccano(EditorJson):
         return super().stated_ids(record | {"doc_id": None} if "username" in record else record)
 
     def task_of(self, record: Record, request: ReadRequest) -> str | None:
-        if (
-            request.is_corpus
-            or (text := self.text_of(record)) is None
-            or (text.isascii() and "\r" not in text)
-        ):
+        text = None if request.is_corpus else self.text_of(record)
+        if text is None or (text.isascii() and "\r" not in text):
             return None
         mentions, _ = self._mentions(record, None)
         return None if self.note_counting([(text, mentions)], self._countings(record)) else ""

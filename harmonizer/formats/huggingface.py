@@ -25,7 +25,6 @@ from harmonizer.formats.shared.tags import TokenText, tagged_sentences
 _TOKEN_KEYS = ("tokens", "words")
 # A record with predictions often still has the gold tags beside them.
 _TAG_KEYS = ("predictions", "predicted_tags", "pred_tags", "ner_tags", "tags", "ner", "labels")
-_SENTENCES = "joined sentences"
 # Arrow, which parses JSON for datasets, takes such strings for timestamps whatever the card says.
 _LIKE_A_DATE = re.compile(r"\d{4}-\d\d-\d\d")
 _RECORDED_TRIMMING = re.compile(rf'---\n{TRIMMING_KEY}: "([^"]*)"\n')
@@ -89,6 +88,7 @@ class HuggingFace(JsonFormat, FileSetFormat):
     lacks = (Loss.OVERLAPS, Loss.CONCEPTS, *PROVENANCE)
     holds_trimming = True
     keys = _TOKEN_KEYS
+    pieces_key = "joined sentences"
 
     tags: str = Field(
         default="", description="What numbered tags stand for, in their order, as in O,B-Gene,I-Gene."
@@ -123,12 +123,9 @@ class HuggingFace(JsonFormat, FileSetFormat):
     def is_piece(self, record: Record, id: str) -> bool:
         return bool(id)
 
-    def joined(self, pieces: list[Record]) -> Record:
-        return {_SENTENCES: pieces}
-
     def fill(self, document: RawDocument, record: Record, log: ProblemLog, request: ReadRequest) -> None:
         text, line = TokenText(document), document.line or 0
-        for sentence in record[_SENTENCES] if document.id else [record]:
+        for sentence in record[self.pieces_key] if document.id else [record]:
             tokens = field(sentence, "tokens" if "tokens" in sentence else "words", list)
             tags = ["O"] * len(tokens) if request.is_corpus else self._tags(sentence, document, log)
             if len(tags) != len(tokens):

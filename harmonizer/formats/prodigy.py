@@ -13,7 +13,6 @@ from harmonizer.formats.shared.json.records import Record, objects, scalar
 from harmonizer.formats.shared.json.shapes import every, first
 from harmonizer.formats.shared.json.unread_spans import skip_unread_spans
 
-_ANSWERS = "joined answers"
 _REFUSALS = {"reject": "rejected", "ignore": "ignored"}
 _SESSION_TIME = re.compile(r"\d{4}-\d\d-\d\d_\d\d-\d\d-\d\d")
 
@@ -38,14 +37,11 @@ class Prodigy(EditorJson):
     def task_of(self, record: Record, request: ReadRequest) -> str:
         return repr((self.stated_ids(record), self.text_of(record)))
 
-    def joined(self, pieces: list[Record]) -> Record:
-        return {_ANSWERS: pieces}
-
     def is_answered(self, record: Record) -> bool:
-        return not all(map(_refusal, record[_ANSWERS]))
+        return not all(map(_refusal, record[self.pieces_key]))
 
     def fill(self, document: RawDocument, record: Record, log: ProblemLog, request: ReadRequest) -> None:
-        answers = record[_ANSWERS]
+        answers = record[self.pieces_key]
         self.set_text(document, answers[0])
         document.is_listed, document.other_ids = True, tuple(self.stated_ids(answers[0]))
         # Some recipes cut a text into sentences, which only their id brings together again.

@@ -16,7 +16,7 @@ from harmonizer.formats.base.format import FORMATS, PROVENANCE, Sign, TextFormat
 from harmonizer.formats.base.labels import VARIANT_CONTEXT, listed_concepts, parse_columns
 from harmonizer.formats.base.raw import RawDocument, RawMention, ReadRequest
 from harmonizer.formats.base.values import on_one_line, whole_number
-from harmonizer.formats.shared.passage_offsets import StatedMention, fitting_offset
+from harmonizer.formats.shared.passage_offsets import fitting_offset
 
 _TITLE_OR_ABSTRACT = re.compile(r"\s*[^\s|]+\|[taTA]\|")
 # For a full text, NCBI's tools name each passage by its type in BioC, and bconv by that type's first letter.
@@ -133,7 +133,7 @@ def _records(stream: Stream, log: ProblemLog) -> Iterator[_Record]:
 
 
 def _article(records: list[_Record]) -> RawDocument:
-    """Each record is a passage, whose offsets count from its mention start or from the article's."""
+    """Each record is a passage, whose offsets count from its own start or from the article's."""
     document, texts, position = RawDocument(records[0].id, records[0].line), list[str](), 0
     if not records[0].has_title:
         document.sections, document.lines = [Section(0, 0)], [0]
@@ -160,9 +160,7 @@ def _in_article(record: _Record, position: int) -> list[RawMention]:
     places = islice(re.finditer(re.escape(first.text), record.text), _TRIED_PLACES) if first.text else ()
     found = (first.start - place.start() for place in places)
     others = [position, *sorted(offset for offset in found if offset > max(position // 2, _NEARBY))]
-    offset = fitting_offset(
-        record.text, [StatedMention(*mention[:3]) for mention in record.mentions], 0, others
-    )
+    offset = fitting_offset(record.text, [mention[:3] for mention in record.mentions], 0, others)
     if offset == 0 and any(mention.end > len(record.text.encode()) + _NEARBY for mention in record.mentions):
         # The mentions of the whole article follow its last record.
         return record.mentions

@@ -11,6 +11,8 @@ from harmonizer.formats.shared.json.records import Record, scalar
 from harmonizer.formats.shared.json.shapes import ShapedJson, every, first, offset_at
 from harmonizer.formats.shared.predictions import Prediction, mentions_of
 
+_USUAL_KEYS = ("entities", "predictions", "ner", "results", "output", "outputs")
+
 
 @FORMATS.register("transformers")
 class Transformers(ShapedJson):
@@ -19,6 +21,7 @@ class Transformers(ShapedJson):
     label = "Hugging Face pipeline output"
     position = 240
     keys = ("entities",)
+    pieces_key = "entities"
     telltale_paths = ("entities.0.score",)
     text = ("text", "inputs")
     labels = ("entity_group", "entity", "label", "type")
@@ -35,9 +38,6 @@ class Transformers(ShapedJson):
     def is_piece(self, record: Record, id: str) -> bool:
         return _is_prediction(record)
 
-    def joined(self, pieces: list[Record]) -> Record:
-        return {"entities": pieces}
-
     def mentions_in(self, record: Record, document: RawDocument, log: ProblemLog) -> Iterator[RawMention]:
         # The pipeline returns a bare list, so its name in a record is whatever the user chose.
         keys = [key for key, value in record.items() if _lists_predictions(value)]
@@ -52,9 +52,6 @@ class Transformers(ShapedJson):
         is_token = "entity" in item and "entity_group" not in item
         index = whole_number(str(item.get("index")))
         return Prediction(start, end, word, label, is_token, index, ";".join(self.concepts_of(item)), line)
-
-
-_USUAL_KEYS = ("entities", "predictions", "ner", "results", "output", "outputs")
 
 
 def _is_prediction(item: Any) -> bool:

@@ -18,7 +18,7 @@ from harmonizer.disk.archive_writer import Files, save_tar
 from harmonizer.disk.cutting import Cuts
 from harmonizer.disk.streams import Stream
 from harmonizer.formats.base.raw import RawDocument, ReadRequest
-from harmonizer.formats.base.trimming_record import TRIMMING_KEY, record_for_document, trimming_record
+from harmonizer.formats.base.trimming_record import TRIMMING_KEY, is_named, record_after, trimming_record
 
 Documents = Iterable[tuple[Document, list[Row]]]
 
@@ -66,6 +66,10 @@ class Format(Plugin):
     """Whether it can hold offsets alone, for a corpus whose text may not be handed out."""
     is_compressed: ClassVar[bool] = False
     """Whether it compresses itself, and so is never gzipped."""
+    own_start: ClassVar[str] = ""
+    """How every file that it writes starts, if that is enough for `is_own`."""
+    before_trimming: ClassVar[str] = ""
+    """All that it writes before its `trimming`, if that is enough for `trimming_in`."""
     priority: ClassVar[int] = 1000
     """That of `recognises`. Built-in formats stay below 100, so a new one is asked first."""
 
@@ -92,12 +96,12 @@ class Format(Plugin):
     @classmethod
     def is_own(cls, stream: Stream) -> bool:
         """Whether the file starts as this class writes one, so that its labels are names of groups."""
-        return False
+        return bool(cls.own_start) and stream.head.startswith(cls.own_start)
 
     @classmethod
     def trimming_in(cls, stream: Stream) -> str:
         """The `trimming` that this class wrote at the start of the file, if any."""
-        return ""
+        return record_after(cls.before_trimming, stream.head) if cls.before_trimming else ""
 
     @classmethod
     def files_to_skip(cls, names: Sequence[str]) -> Mapping[str, str]:
@@ -151,8 +155,9 @@ class Format(Plugin):
         """The field with the record, for a format that has only documents to put it in."""
         if not self._trimming:
             return {}
-        is_first = document.id == self._first_document
-        return {TRIMMING_KEY: record_for_document(self._trimming, is_first=is_first)}
+        # The name of a list is short enough to repeat, so that any excerpt keeps it.
+        has_it = document.id == self._first_document or is_named(self._trimming)
+        return {TRIMMING_KEY: self._trimming if has_it else None}
 
     @classmethod
     def writes_corpus(cls) -> bool:

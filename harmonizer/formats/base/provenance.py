@@ -1,6 +1,6 @@
 """What a silver standard says of a span beside its place: its teams, its concepts' votes, its confidence."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from functools import lru_cache
 from urllib.parse import unquote
@@ -31,44 +31,27 @@ def listed_teams(teams: Named) -> str:
 
 
 def provenance_fields(row: Row) -> dict[str, str]:
-    """As text, which is empty where the span has none."""
-    return {
+    """Those of `FIELDS` that the span has, as text."""
+    fields = {
         "teams": listed_teams(row.teams),
         "votes": "|".join(str(votes) for _, votes in row.concepts if votes),
         "confidence": "" if row.confidence is None else str(row.confidence),
     }
+    if notes := row.notes:
+        fields["decided_by"] = "expert" if is_by_expert(notes) else ""
+        fields["concept_confidence"] = "" if (share := concept_confidence(notes)) is None else str(share)
+        fields["other_concepts"] = ";".join(f"{shortened(id)}={votes}" for id, votes in other_concepts(notes))
+    return {name: value for name, value in fields.items() if value}
 
 
-def note_fields(row: Row) -> dict[str, str]:
-    """Those of `NOTE_FIELDS` that the span has."""
-    if not (notes := row.notes):
-        return {}
-    values = (
-        "expert" if is_by_expert(notes) else "",
-        "" if (confidence := concept_confidence(notes)) is None else str(confidence),
-        ";".join(f"{shortened(concept)}={votes}" for concept, votes in other_concepts(notes)),
-    )
-    return {name: value for name, value in zip(NOTE_FIELDS, values, strict=True) if value}
-
-
-def parse_provenance(
-    teams: str,
-    votes: str,
-    confidence: str,
-    decided_by: str = "",
-    concept_confidence: str = "",
-    others: str = "",
-) -> Provenance:
-    """Other programs use these names in their own ways, so a value that is not like ours counts as none."""
+def parse_provenance(values: Iterable[str]) -> Provenance:
+    """From the values of `FIELDS`. Other programs use these names too, so one unlike ours counts as none."""
+    teams, votes, confidence, decided_by, concept_confidence, others = values
     notes = [(EXPERT, 0)] if decided_by.strip() == "expert" else []
     if (share := _share(concept_confidence)) is not None:
         notes.append((concept_confidence_note(share), 0))
-    return Provenance(
-        tuple(unquote(team.strip()) for team in teams.split(",") if team.strip()),
-        _votes(votes),
-        _share(confidence),
-        (*notes, *_other_concept_notes(others)),
-    )
+    names = tuple(unquote(team.strip()) for team in teams.split(",") if team.strip())
+    return Provenance(names, _votes(votes), _share(confidence), (*notes, *_other_concept_notes(others)))
 
 
 def _votes(text: str) -> int:
@@ -93,17 +76,15 @@ def _other_concept_notes(listed: str) -> Iterator[tuple[str, int]]:
 
 
 def with_provenance(label_set: LabelSet, fields: Mapping[str, str]) -> LabelSet:
-    teams, votes, *rest = (fields.get(name, "") for name in FIELDS)
-    if not (teams or votes or any(rest)):
+    if not any(values := [fields.get(name, "") for name in FIELDS]):
         return label_set
-    counts = votes.split("|")
+    counts = fields.get("votes", "").split("|")
     counts = counts if len(counts) == len(label_set.alternatives) else [""] * len(label_set.alternatives)
-    first = parse_provenance(teams, "", *rest)
+    first = parse_provenance(values)
     # The notes are the span's, so each of its groups needs them only once.
     provenance, labels = [], set[str]()
     for alternative, count in zip(label_set.alternatives, counts, strict=True):
-        provenance.append(
-            first._replace(votes=_votes(count), notes=() if alternative.label in labels else first.notes)
-        )
+        notes = () if alternative.label in labels else first.notes
+        provenance.append(first._replace(votes=_votes(count), notes=notes))
         labels.add(alternative.label)
     return LabelSet(label_set.alternatives, tuple(provenance))

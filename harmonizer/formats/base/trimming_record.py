@@ -22,12 +22,9 @@ def trimming_record(words: Collection[str]) -> str:
     for name, listed in _NAMED.items():
         if set(words) == listed:
             return name
-    record = " ".join(_RESERVED.sub(_percent_encoded, word) for word in sorted(set(words)))
+    escaped = (_RESERVED.sub(lambda found: quote(found[0], safe=""), word) for word in sorted(set(words)))
+    record = " ".join(escaped)
     return record if len(record.encode()) <= _MAX_BYTES else ""
-
-
-def _percent_encoded(found: re.Match[str]) -> str:
-    return quote(found[0], safe="")
 
 
 def is_silver(annotations: Annotations) -> bool:
@@ -47,9 +44,8 @@ def as_recorded(annotations: Annotations, record: str) -> Annotations:
     return as_silver(annotations, _NAMED[record] if record in _NAMED else set(map(unquote, record.split())))
 
 
-def record_for_document(record: str, *, is_first: bool) -> str | None:
-    """For formats without a header. A name is short enough to repeat, so that any excerpt keeps it."""
-    return record if is_first or record in _NAMED else None
+def is_named(record: str) -> bool:
+    return record in _NAMED
 
 
 def record_after(opening: str, text: str) -> str:

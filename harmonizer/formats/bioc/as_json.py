@@ -6,10 +6,9 @@ from itertools import count
 from harmonizer.core.annotations import Row
 from harmonizer.core.corpus import Document
 from harmonizer.core.problems import ProblemLog, quoted, refusal
-from harmonizer.disk.streams import Stream
 from harmonizer.formats.base.format import FORMATS
 from harmonizer.formats.base.raw import RawDocument, ReadRequest
-from harmonizer.formats.base.trimming_record import TRIMMING_KEY, record_after
+from harmonizer.formats.base.trimming_record import TRIMMING_KEY
 from harmonizer.formats.bioc import passages as bioc
 from harmonizer.formats.bioc.reader import fill
 from harmonizer.formats.shared.json.format import JsonFormat
@@ -29,18 +28,12 @@ class BiocJson(JsonFormat, bioc.BiocFormat):
     id_keys = ("id", "pmid")
     separator = ",\n"
     footer = "\n]}\n"
+    own_start = _START
+    before_trimming = f'{_START}"infons": {{"{TRIMMING_KEY}": "'
 
     @property
     def header(self) -> str:  # type: ignore[override]
         return f'{_START}"infons": {json.dumps(self.collection_infons, ensure_ascii=False)}, "documents": [\n'
-
-    @classmethod
-    def trimming_in(cls, stream: Stream) -> str:
-        return record_after(f'{_START}"infons": {{"{TRIMMING_KEY}": "', stream.head)
-
-    @classmethod
-    def is_own(cls, stream: Stream) -> bool:
-        return stream.head.startswith(_START)
 
     def fill(self, document: RawDocument, record: Record, log: ProblemLog, request: ReadRequest) -> None:
         if "passages" not in record:

@@ -1,5 +1,6 @@
 """BioC as XML."""
 
+from dataclasses import replace
 from functools import lru_cache
 from itertools import count
 from typing import Any
@@ -7,10 +8,9 @@ from typing import Any
 from harmonizer.core.annotations import Row
 from harmonizer.core.corpus import Document
 from harmonizer.core.problems import InputError, Problem, quoted, refusal
-from harmonizer.disk.streams import Stream
 from harmonizer.formats.base.format import FORMATS
 from harmonizer.formats.base.raw import RawDocument
-from harmonizer.formats.base.trimming_record import TRIMMING_KEY, record_after
+from harmonizer.formats.base.trimming_record import TRIMMING_KEY
 from harmonizer.formats.base.values import whole_number
 from harmonizer.formats.bioc import passages as bioc
 from harmonizer.formats.bioc.reader import fill
@@ -33,27 +33,19 @@ class BiocXml(XmlFormat, bioc.BiocFormat):
     position = 50
     endings = (".bioc.xml", ".bioc")
     footer = "</collection>\n"
+    own_start = _START
+    before_trimming = f'{_START}<key/><infon key="{TRIMMING_KEY}">'
 
     @property
     def header(self) -> str:  # type: ignore[override]
         return f"{_START}<key/>{_infons(self.collection_infons)}\n"
 
-    @classmethod
-    def trimming_in(cls, stream: Stream) -> str:
-        return record_after(f'{_START}<key/><infon key="{TRIMMING_KEY}">', stream.head)
-
-    @classmethod
-    def is_own(cls, stream: Stream) -> bool:
-        return stream.head.startswith(_START)
-
     def adder(self, element: Any, *, is_named: bool) -> Adder | None:
         return _add_document if is_document_in(element, parent="collection", child="passage") else None
 
     def render(self, document: Document, rows: list[Row]) -> str:
-        lines, numbers = (
-            [f"<document><id>{xml_text(document.id)}</id>{_infons(self.infons_of(document))}"],
-            count(1),
-        )
+        lines = [f"<document><id>{xml_text(document.id)}</id>{_infons(self.infons_of(document))}"]
+        numbers = count(1)
         for passage in self.passages_of(document, rows):
             lines.append(
                 f"<passage>{_infons(passage.infons)}<offset>{passage.offset}</offset>"
@@ -77,8 +69,7 @@ def _add_document(reader: XmlReader, element: Any) -> None:
         passages = [_passage(passage) for passage in element.iterchildren("{*}passage")]
         annotations = [_annotation(annotation) for annotation in element.iterchildren("{*}annotation")]
     except InputError as error:
-        (problem,) = error.problems
-        reader.log.error(Problem(problem.code, problem.message, problem.line, document.id))
+        reader.log.error(replace(error.problems[0], document=document.id))
         return
     infons = {infon.get("key", ""): (infon.text or "").strip() for infon in element.iterchildren("{*}infon")}
     whole = bioc.Passage(infons, 0, "", annotations, relations=len(element.findall("{*}relation")))

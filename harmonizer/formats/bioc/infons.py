@@ -6,7 +6,7 @@ from functools import lru_cache
 
 from harmonizer.core.problems import ProblemLog, quoted
 from harmonizer.formats.base.labels import CACHED_LABELS, VARIANT_CONTEXT, concepts_among, parse_label
-from harmonizer.formats.base.provenance import FIELDS, NOTE_FIELDS
+from harmonizer.formats.base.provenance import FIELDS
 from harmonizer.formats.base.raw import LabelSet
 from harmonizer.formats.bioc.passages import Infons, Passage
 from harmonizer.formats.shared.features import LABEL_FEATURES, holds_mentions, label_and_concept, layer_label
@@ -52,7 +52,7 @@ def labels_of(infons: Infons, log: ProblemLog) -> LabelSet | None:
 @lru_cache(CACHED_LABELS)
 def _concept_keys(keys: tuple[str, ...], label_key: str, label: str) -> tuple[list[str], int]:
     """Those that hold the mention's concepts, and the number of those that are not read at all."""
-    others = [key for key in keys if key not in (label_key, *FIELDS, *NOTE_FIELDS)]
+    others = [key for key in keys if key not in (label_key, *FIELDS)]
     read = [key for key in others if concepts_among({key: "1"})]
     if _VARIANT.search(label):
         read = [key for key in read if not _VARIANT_CONTEXT_KEY.search(key)]

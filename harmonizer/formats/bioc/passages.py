@@ -13,7 +13,7 @@ from harmonizer.core.parts import text_of
 from harmonizer.formats.base.format import TextFormat
 from harmonizer.formats.base.labels import listed_concepts
 from harmonizer.formats.base.layout import clusters, passages_around
-from harmonizer.formats.base.provenance import note_fields, provenance_fields
+from harmonizer.formats.base.provenance import provenance_fields
 from harmonizer.formats.base.trimming_record import TRIMMING_KEY
 
 Infons = dict[str, str]
@@ -31,7 +31,7 @@ class Annotation(NamedTuple):
 
 
 class Passage(NamedTuple):
-    """A sentence is a passage without sentences of its passage_infons. Its `relations` are only counted."""
+    """A sentence is a passage without sentences of its own. Its `relations` are only counted."""
 
     infons: Infons
     offset: int
@@ -67,15 +67,10 @@ class BiocFormat(TextFormat):
             annotations = []
             while waiting and start < end and waiting[0].start < end:
                 row = waiting.popleft()
-                infons = {
-                    "type": row.group,
-                    "identifier": listed_concepts(row.concepts),
-                    **provenance_fields(row),
-                    **note_fields(row),
-                }
-                filled = {key: value for key, value in infons.items() if value}
+                labels = {"type": row.group, "identifier": listed_concepts(row.concepts)}
+                infons = {key: value for key, value in labels.items() if value} | provenance_fields(row)
                 locations = [(offset(low), offset(high) - offset(low)) for low, high in row.extents]
-                annotations.append(Annotation(filled, locations, text_of(text, row.extents)))
+                annotations.append(Annotation(infons, locations, text_of(text, row.extents)))
             yield Passage(dict(passage_infons), offset(start), text[start:end], annotations)
 
     def _offsets(self, text: str) -> Callable[[int], int]:

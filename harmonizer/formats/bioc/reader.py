@@ -13,7 +13,7 @@ from harmonizer.formats.base.raw import RawDocument, RawMention, ReadRequest
 from harmonizer.formats.base.values import utf16_length
 from harmonizer.formats.bioc.infons import article_ids, is_from_inception, labels_of
 from harmonizer.formats.bioc.passages import UNIT_KEY, Annotation, Infons, Passage
-from harmonizer.formats.shared.passage_offsets import StatedMention, fitting_offset
+from harmonizer.formats.shared.passage_offsets import fitting_offset
 
 # A file may hold only some passages of an article. The spaces that stand for the rest must not fill memory.
 _FREE_PADDING, _PADDING_PER_CHARACTER = 1000, 200
@@ -151,7 +151,7 @@ class _Layout:
     def _add_text(self, passage: Passage, annotations: list[Annotation]) -> _Piece:
         joint = 1 if self._texts else 0
         mentions = [
-            StatedMention(annotation.locations[0][0], sum(annotation.locations[0]), annotation.text)
+            (annotation.locations[0][0], sum(annotation.locations[0]), annotation.text)
             for annotation in annotations
             if len(annotation.locations) == 1
         ]

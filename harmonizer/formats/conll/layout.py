@@ -69,7 +69,7 @@ def _holds_tags(cells: list[str]) -> bool:
     return _mostly([bool(TAG.fullmatch(cell)) for cell in cells]) or 3 * cells.count("O") > len(cells)
 
 
-def recognises(lines: list[str]) -> bool:
+def are_columns(lines: list[str]) -> bool:
     """Prose that is taken for columns would keep only a word of each line, so doubt means no."""
     sample, layout = _sample(lines), layout_of(lines)
     rows = layout.rows

@@ -1,13 +1,11 @@
-"""CoNLL columns: a token and its tag on each line, and a blank line after each sentence."""
+"""Reading CoNLL columns: a token and its tag on each line, and a blank line after each sentence."""
 
 from collections.abc import Iterator
-from itertools import chain, islice
 
-from harmonizer.core.problems import LISTED_WARNINGS_PER_CODE, Problem, ProblemLog, quoted, refusal
-from harmonizer.disk.streams import Stream
-from harmonizer.formats.base.raw import RawDocument, ReadRequest
-from harmonizer.formats.conll.layout import DOCUMENT_LINE, ID_PREFIX, Layout, cells_of, layout_of
-from harmonizer.formats.conll.tag_columns import columns_to_read, link_concepts, sparse_columns
+from harmonizer.core.problems import LISTED_WARNINGS_PER_CODE, Problem, ProblemLog, quoted
+from harmonizer.formats.base.raw import RawDocument
+from harmonizer.formats.conll.layout import DOCUMENT_LINE, ID_PREFIX, Layout, cells_of
+from harmonizer.formats.conll.tag_columns import link_concepts
 from harmonizer.formats.shared.tags import TAG, TokenText, parse_tag
 
 _TOKEN_HEADINGS = ("token", "tokens", "word", "words", "form", "text")
@@ -18,7 +16,7 @@ def _new_text(id: str, line: int, *, is_sentence: bool = False) -> TokenText:
     return TokenText(RawDocument(id, line, may_repeat=True, is_sentence=is_sentence))
 
 
-class _Reader:
+class Reader:
     """It reads the `layout`'s columns of tags, and counts the tags of the `unread` ones."""
 
     def __init__(self, layout: Layout, unread: list[int], log: ProblemLog) -> None:
@@ -28,11 +26,8 @@ class _Reader:
         self._strays, self._stray_count = list[Problem](), 0
 
     def documents(self, lines: Iterator[str], *, by_sentence: bool) -> Iterator[RawDocument]:
-        text, columns, id_column = (
-            _new_text("", 1, is_sentence=by_sentence),
-            self._layout.columns,
-            self._layout.id,
-        )
+        text = _new_text("", 1, is_sentence=by_sentence)
+        columns, id_column = self._layout.columns, self._layout.id
         for number, line in enumerate(lines, start=1):
             if line.isspace():
                 text.end_sentence()
@@ -107,32 +102,3 @@ class _Reader:
         if self._has_begin_tags:
             for place, problem in enumerate(self._strays):
                 self._log.warn(problem, 1 if place else self._stray_count - len(self._strays) + 1)
-
-
-def read_conll(
-    stream: Stream, log: ProblemLog, request: ReadRequest, *, token: int | None, tag: int | None
-) -> Iterator[RawDocument]:
-    """`token` and `tag` are the columns that the user chose, counted from 1."""
-    lines = stream.lines()
-    head = list(islice(lines, len(stream.head_lines)))
-    layout = layout_of(head)
-    if (last := max(token or 0, tag or 0)) > layout.columns:
-        raise refusal("bad-setting", f"There is no column {last}: most lines have {layout.columns}.")
-    if token:
-        layout = layout._replace(token=token - 1)
-    columns = sorted({*layout.tags, *sparse_columns(layout.rows, layout.token)})
-    read = [tag - 1] if tag else columns_to_read(layout.rows, columns)
-    if len(columns) > 1 and not tag:
-        chosen = (
-            f"{_listed(read)} are read as one set of mentions" if read[1:] else f"{_listed(read)} is read"
-        )
-        log.warn(Problem("other-tags", f"Columns {_listed(columns)} hold tags; {chosen}."))
-    unread = [column for column in columns if column not in (*read, layout.token)]
-    by_sentence = not request.file_is_document and not any(map(DOCUMENT_LINE.match, head))
-    return _Reader(layout._replace(tags=read), unread, log).documents(
-        chain(head, lines), by_sentence=by_sentence
-    )
-
-
-def _listed(columns: list[int]) -> str:
-    return " and ".join(str(column + 1) for column in columns)

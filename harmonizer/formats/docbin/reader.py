@@ -77,9 +77,6 @@ class _Cursor:
         """Moves to the content of the binary value that starts here."""
         return int.from_bytes(self.exactly(_SIZE_BYTES[self.exactly(1)[0]]))
 
-    def items(self) -> Iterator[Any]:
-        return _items(self)
-
 
 def read_docbin(stream: Stream, log: ProblemLog) -> Iterator[RawDocument]:
     try:
@@ -125,14 +122,14 @@ def _fields(file: IO[bytes]) -> dict[str, _Cursor]:
 
 
 def _documents(fields: dict[str, _Cursor], allowance: Allowance, log: ProblemLog) -> Iterator[RawDocument]:
-    attributes = list(islice(fields["attrs"].items(), _MAX_ATTRIBUTES + 1))
-    strings = Strings(fields["strings"].items())
+    attributes = list(islice(_items(fields["attrs"]), _MAX_ATTRIBUTES + 1))
+    strings = Strings(_items(fields["strings"]))
     lengths, tokens, spaces = fields["lengths"], fields["tokens"], fields["spaces"]
     count, token_bytes, token_count = lengths.binary_size() // 4, tokens.binary_size(), spaces.binary_size()
     if not 0 < len(attributes) <= _MAX_ATTRIBUTES or token_bytes != 8 * len(attributes) * token_count:
         raise ValueError("its columns differ in length")
     groups, user_data = (
-        chain(fields[key].items() if key in fields else (), repeat(None))
+        chain(_items(fields[key]) if key in fields else (), repeat(None))
         for key in ("span_groups", "user_data")
     )
     if not count:

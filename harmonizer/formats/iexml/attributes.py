@@ -56,7 +56,8 @@ def parse_mention(attributes: Attributes) -> Tagging:
             for label in labels
             if label.casefold() not in given
         ]
-    return _tagging(by_words)
+    label_sets = {words: LabelSet(tuple(alternatives)) for words, alternatives in by_words.items()}
+    return Tagging(label_sets.pop(_WHOLE, None), tuple(label_sets.items()))
 
 
 def add_provenance(tagging: Tagging, attributes: Attributes) -> Tagging:
@@ -69,25 +70,15 @@ def add_provenance(tagging: Tagging, attributes: Attributes) -> Tagging:
     columns = [items if len(items) == len(alternatives) else [""] * len(alternatives) for items in lists]
     by_words: dict[WordList, list[Provenance]] = {}
     for (words, _), *fields in zip(alternatives, *columns, strict=True):
-        by_words.setdefault(words, []).append(parse_provenance(*fields))
+        by_words.setdefault(words, []).append(parse_provenance(fields))
 
     def with_provenance(words: WordList, label_set: LabelSet) -> LabelSet:
-        found = tuple(by_words.get(words, ()))
-        return (
-            LabelSet(label_set.alternatives, found)
-            if len(found) == len(label_set.alternatives)
-            else label_set
-        )
+        if len(found := by_words.get(words, [])) != len(label_set.alternatives):
+            return label_set
+        return LabelSet(label_set.alternatives, tuple(found))
 
-    whole = tagging.whole and with_provenance(_WHOLE, tagging.whole)
-    return Tagging(
-        whole, tuple((words, with_provenance(words, label_set)) for words, label_set in tagging.word_lists)
-    )
-
-
-def _tagging(by_words: dict[WordList, list[Alternative]]) -> Tagging:
-    label_sets = {words: LabelSet(tuple(alternatives)) for words, alternatives in by_words.items()}
-    return Tagging(label_sets.pop(_WHOLE, None), tuple(label_sets.items()))
+    word_lists = tuple((words, with_provenance(words, label_set)) for words, label_set in tagging.word_lists)
+    return Tagging(tagging.whole and with_provenance(_WHOLE, tagging.whole), word_lists)
 
 
 @lru_cache(CACHED_LABELS)

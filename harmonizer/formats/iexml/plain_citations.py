@@ -1,7 +1,7 @@
 """A short cut for the citations that nearly all large XML files consist of.
 
 Building a tree, visiting it and writing its elements out again for `scan` takes over a third of a validation.
-So lxml only checks that a block of the file is well-formed, and `scan` gets the file's pmid bytes. A block
+So lxml only checks that a block of the file is well-formed, and `scan` gets the file's own bytes. A block
 with anything unusual, such as a comment or a citation without a title, is left to the parser.
 """
 

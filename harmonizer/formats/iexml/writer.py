@@ -8,7 +8,7 @@ from itertools import pairwise
 from harmonizer.core.annotations import Row
 from harmonizer.core.corpus import Document, Infons, Section
 from harmonizer.formats.base.layout import Cluster, clusters, sections_around, united, with_white_space
-from harmonizer.formats.base.provenance import NOTE_FIELDS, listed_teams, note_fields
+from harmonizer.formats.base.provenance import NOTE_FIELDS, listed_teams, provenance_fields
 from harmonizer.formats.shared.xml.escaping import xml_attribute, xml_text
 
 _WORD = re.compile(r"\S+")
@@ -118,7 +118,7 @@ def _attributes(rows: list[Row], word_lists: list[str]) -> dict[str, str]:
             confidences.append("" if row.confidence is None else str(row.confidence))
     entries = {"id": ids, "teams": teams, "votes": votes, "confidence": confidences}
     if any(row.notes for row in rows):
-        notes = [note_fields(row) for row in rows for _ in row.concepts or [None]]
+        notes = [provenance_fields(row) for row in rows for _ in row.concepts or [None]]
         entries |= {name: [fields.get(name, "") for fields in notes] for name in NOTE_FIELDS}
     return {name: "|".join(values) for name, values in entries.items() if any(values)}
 

@@ -17,7 +17,7 @@ from harmonizer.formats.shared.json.records import Record, objects
 from harmonizer.formats.shared.json.shapes import every
 from harmonizer.formats.shared.json.unread_spans import skip_unread_spans
 
-_ROWS = "joined rows"
+_ROWS = EditorJson.pieces_key
 # Today's versions count code points, older ones UTF-16 units, and all of them count CRLF once.
 _COUNTINGS = sorted(ALL, key=lambda counting: not counting.layout)
 
@@ -61,9 +61,6 @@ class LabelStudio(EditorJson):
             return ""
         # JSON-MIN has a row for each annotation of a task.
         return repr((record.get("id"), self.stated_ids(record), self.text_of(record)))
-
-    def joined(self, pieces: list[Record]) -> Record:
-        return {_ROWS: pieces}
 
     def is_answered(self, record: Record) -> bool:
         return bool(_offered(record, predictions=not self._has_annotations))

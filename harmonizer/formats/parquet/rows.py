@@ -33,10 +33,8 @@ class _Decoder:
             env=os.environ | _ENVIRONMENT,
         )
         self.parent, self.is_ready = os.getpid(), True
-        self._requests, self._answers = (
-            cast(IO[bytes], self.process.stdin),
-            cast(IO[bytes], self.process.stdout),
-        )
+        self._requests = cast(IO[bytes], self.process.stdin)
+        self._answers = cast(IO[bytes], self.process.stdout)
 
     def send(self, content: bytes) -> None:
         self.is_ready = False

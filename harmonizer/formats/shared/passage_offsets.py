@@ -1,19 +1,13 @@
 """Where a passage starts in the count of its mentions' offsets, if not where the file says."""
 
 from collections.abc import Iterable, Sequence
-from typing import NamedTuple
 
 # The other encodings in which offsets may count, with the bytes of one unit.
 _ENCODINGS = {"utf-8": 1, "utf-16-le": 2}
 _SAMPLED = 200
 
-
-class StatedMention(NamedTuple):
-    """A mention's offsets, and its text if the file gives that."""
-
-    start: int
-    end: int
-    text: str
+StatedMention = tuple[int, int, str]
+"""A mention's start and end, and its text if the file gives that."""
 
 
 def fitting_offset(text: str, mentions: Sequence[StatedMention], stated: int, others: Iterable[int]) -> int:

@@ -17,13 +17,7 @@ from harmonizer.core.spans import Spans
 from harmonizer.disk.streams import Stream
 from harmonizer.formats.base.format import FORMATS, Format, Loss, TextFormat
 from harmonizer.formats.base.labels import listed_concepts
-from harmonizer.formats.base.provenance import (
-    FIELDS,
-    NOTE_FIELDS,
-    SUPPORT_FIELDS,
-    note_fields,
-    provenance_fields,
-)
+from harmonizer.formats.base.provenance import FIELDS, SUPPORT_FIELDS, provenance_fields
 from harmonizer.formats.base.raw import RawDocument, ReadRequest
 from harmonizer.formats.base.trimming_record import TRIMMING_KEY
 from harmonizer.formats.base.values import on_one_line
@@ -149,8 +143,6 @@ def _group_and_text(group: str, text: str) -> str:
 
 @lru_cache(_CACHED_CELLS)
 def _last_cells(row: Row, with_notes: bool) -> str:
-    cells = [listed_concepts(row.concepts), *provenance_fields(row).values()]
-    if with_notes:
-        notes = note_fields(row)
-        cells += [notes.get(name, "") for name in NOTE_FIELDS]
+    fields, names = provenance_fields(row), FIELDS if with_notes else SUPPORT_FIELDS
+    cells = [listed_concepts(row.concepts), *(fields.get(name, "") for name in names)]
     return "\t".join(map(_cell, cells))

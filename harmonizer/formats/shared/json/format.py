@@ -38,6 +38,8 @@ class JsonFormat(Format):
     keys_without_mentions: ClassVar[tuple[str, ...]] = ()
     """Those that tell it in a record that has nothing but a text and its layout."""
     id_keys: ClassVar[tuple[str, ...]] = ("id",)
+    pieces_key: ClassVar[str] = "joined pieces"
+    """For a document in pieces, `fill` gets one record that lists them under this key."""
     unread: ClassVar[Mapping[str, str]] = {
         "relations": "relations",
         "events": "events",
@@ -76,10 +78,6 @@ class JsonFormat(Format):
     def is_answered(self, record: Record) -> bool:
         """False if nobody annotated the document, which is not the same as finding nothing in it."""
         return True
-
-    def joined(self, pieces: list[Record]) -> Record:
-        """The one record that `fill` gets for those pieces."""
-        raise NotImplementedError
 
     @abstractmethod
     def fill(self, document: RawDocument, record: Record, log: ProblemLog, request: ReadRequest) -> None:
@@ -182,7 +180,7 @@ def _with_pieces_joined(entries: Iterator[_Entry]) -> Iterator[_Entry]:
             pieces.append(piece)
             if (size := size + len(repr(piece.record))) > MAX_DOCUMENT_BYTES:
                 raise oversized(pieces[0].line, piece.id or None)
-        yield pieces[0]._replace(record=pieces[0].format.joined([piece.record for piece in pieces]))
+        yield pieces[0]._replace(record={pieces[0].format.pieces_key: [piece.record for piece in pieces]})
 
 
 def _format_of(record: Record, formats: list[JsonFormat], named: JsonFormat | None) -> JsonFormat:

@@ -37,8 +37,8 @@ class Batch(Protocol):
 class XmlReader:
     """Keeps a file's documents in their order: first the `finished` ones, and then those of the `batch`."""
 
-    def __init__(self, log: ProblemLog, request: ReadRequest) -> None:
-        self.log, self.request = log, request
+    def __init__(self, formats: Sequence["XmlFormat"], log: ProblemLog, request: ReadRequest) -> None:
+        self.formats, self.log, self.request = formats, log, request
         self.finished: list[RawDocument] = []
         self.batch: Batch | None = None
 
@@ -77,14 +77,7 @@ class XmlFormat(Format):
     def adder(self, element: Any, *, is_named: bool) -> Adder | None:
         """The function that reads this element, if it is a document of this format."""
 
-    def read_ahead(
-        self,
-        chunks: Iterator[bytes],
-        frame: Frame,
-        line: int,
-        formats: Sequence["XmlFormat"],
-        reader: XmlReader,
-    ) -> Blocks:
+    def read_ahead(self, chunks: Iterator[bytes], frame: Frame, line: int, reader: XmlReader) -> Blocks:
         """What follows the frame's opening, from `line` on, less whatever needs no parser to be read."""
         return chunks
 
@@ -101,9 +94,8 @@ class XmlFormat(Format):
         return Cuts(re.compile(frame.record_end + rb"[ \t]*\r?\n"), frame.opening, frame.closing)
 
     def read(self, stream: Stream, log: ProblemLog, request: ReadRequest) -> Iterator[RawDocument]:
-        reader, is_named = XmlReader(log, request), request.format is not None
-        formats = [self] if is_named else formats_of(XmlFormat)
-        for record, add in _records(self._blocks(stream, formats, reader), formats, is_named=is_named):
+        reader = XmlReader(formats_of(XmlFormat) if request.format is None else [self], log, request)
+        for record, add in _records(self._blocks(stream, reader), reader):
             add(reader, record)
             if reader.batch and reader.batch.size > _BATCH_BYTES:
                 reader.finish_batch()
@@ -112,7 +104,7 @@ class XmlFormat(Format):
         reader.finish_batch()
         yield from reader.finished
 
-    def _blocks(self, stream: Stream, formats: Sequence["XmlFormat"], reader: XmlReader) -> Blocks:
+    def _blocks(self, stream: Stream, reader: XmlReader) -> Blocks:
         chunks = stream.chunks()
         if (frame := frame_of(stream)) is None:
             yield from chunks
@@ -120,7 +112,7 @@ class XmlFormat(Format):
         chunks = chain(filter(None, [next(chunks).removeprefix(frame.opening)]), chunks)
         yield from (frame.opening, Bypassed(stream.skipped_lines))
         line = 1 + frame.opening.count(b"\n") + stream.skipped_lines
-        yield from self.read_ahead(chunks, frame, line, formats, reader)
+        yield from self.read_ahead(chunks, frame, line, reader)
 
 
 def element_names(formats: Sequence[XmlFormat]) -> frozenset[str]:
@@ -133,7 +125,8 @@ def _add_batch(reader: XmlReader, batch: Batch) -> None:
     reader.finished += batch.filled()
 
 
-def _records(source: Blocks, formats: Sequence[XmlFormat], *, is_named: bool) -> Iterator[tuple[Any, Adder]]:
+def _records(source: Blocks, reader: XmlReader) -> Iterator[tuple[Any, Adder]]:
+    formats, is_named = reader.formats, reader.request.format is not None
     parser = etree.XMLPullParser(
         events=("end",),
         tag=[f"{{*}}{name}" for name in element_names(formats)],
@@ -163,7 +156,8 @@ def _records(source: Blocks, formats: Sequence[XmlFormat], *, is_named: bool) ->
             parser.feed(chunk)
             last = None
             for _, element in parser.read_events():
-                if add := _adder(element, formats, is_named):
+                adders = (format.adder(element, is_named=is_named) for format in formats)
+                if add := next(filter(None, adders), None):
                     yield element, add
                     last = element
             if last is not None:
@@ -183,13 +177,6 @@ def _count_lines(parser: Any, lines: int) -> None:
     """Keep the parser's line numbers right. It drops comments, so these take no memory."""
     for done in range(0, lines, CHUNK):
         parser.feed(b"<!--%s-->" % (b"\n" * min(CHUNK, lines - done)))
-
-
-def _adder(element: Any, formats: Sequence[XmlFormat], is_named: bool) -> Adder | None:
-    for format in formats:
-        if add := format.adder(element, is_named=is_named):
-            return add
-    return None
 
 
 def _free_up_to(element: Any) -> None:
