@@ -30,12 +30,14 @@ _DOCUMENTATION = re.compile(
 _DAMAGE = (zipfile.BadZipFile, tarfile.TarError, zlib.error, struct.error, EOFError, NotImplementedError)
 _DAMAGE_IN_NUMBERS = (ValueError, OverflowError, IndexError, RecursionError)
 
+_Reader = Callable[[str], AbstractContextManager[Read]]
+
 
 class Bundle(NamedTuple):
     """`names` are sorted, so that the same files give the same corpus however they are packed."""
 
     names: list[str]
-    reader: Callable[[str], AbstractContextManager[Read]]
+    reader: _Reader
     allowance: Allowance
     digest: str
 
@@ -149,9 +151,6 @@ class _CappedFile:
         return data
 
 
-_Reader = Callable[[str], AbstractContextManager[Read]]
-
-
 def _add(members: dict[str, Any], name: str, member: Any, fault: str = "") -> None:
     path = PurePosixPath(name.replace("\\", "/"))
     if path.is_absolute() or ".." in path.parts:
@@ -163,10 +162,8 @@ def _add(members: dict[str, Any], name: str, member: Any, fault: str = "") -> No
 
 
 def _zip(file: IO[bytes], allowance: Allowance) -> tuple[Iterable[str], _Reader]:
-    archive, members = (
-        zipfile.ZipFile(_CappedFile(file, _MAX_ZIP_DIRECTORY_BYTES)),
-        dict[str, zipfile.ZipInfo](),
-    )
+    archive = zipfile.ZipFile(_CappedFile(file, _MAX_ZIP_DIRECTORY_BYTES))
+    members = dict[str, zipfile.ZipInfo]()
     for entry in archive.infolist():
         # zipfile never gives more than the stated size, and bounds its memory for these two methods only.
         allowance.spend(entry.file_size)

@@ -1,6 +1,7 @@
 """Telling a file's format from its content."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 
 from harmonizer.core.plugin import BUILT_IN
 from harmonizer.core.problems import InputError, quoted, refusal
@@ -13,22 +14,18 @@ def detect(stream: Stream) -> Format | None:
     """A format whose reader fits. The readers of XML and JSON tell each document's kind themselves."""
     signs = [(sign, format) for format in FORMATS.values() for sign in format.signs()]
     for sign, format in sorted(signs, key=lambda pair: -pair[0].priority):
-        try:
+        with _passed_over_if_broken(format):
             if sign.test(stream):
                 return format()
-        except Exception as error:
-            _pass_over(format, error)
     return None
 
 
 def is_own(stream: Stream) -> bool:
     """Whether calbc wrote the file, in any format."""
     for format in FORMATS.values():
-        try:
+        with _passed_over_if_broken(format):
             if format.is_own(stream):
                 return True
-        except Exception as error:
-            _pass_over(format, error)
     return False
 
 
@@ -36,18 +33,20 @@ def files_to_skip(names: Sequence[str]) -> dict[str, str]:
     """The files of an archive or a folder that some format knows to hold no annotations, with the reason."""
     reasons: dict[str, str] = {}
     for format in FORMATS.values():
-        try:
+        with _passed_over_if_broken(format):
             reasons.update(format.files_to_skip(names))
-        except Exception as error:
-            _pass_over(format, error)
     return reasons
 
 
-def _pass_over(format: type[Format], error: Exception) -> None:
+@contextmanager
+def _passed_over_if_broken(format: type[Format]) -> Iterator[None]:
     """Every file is shown to every format, so one that crashes must not keep the others from reading."""
-    if format.package == BUILT_IN:
-        raise error
-    note_broken(format, f"recognising a file fails with {type(error).__name__}.")
+    try:
+        yield
+    except Exception as error:
+        if format.package == BUILT_IN:
+            raise
+        note_broken(format, f"recognising a file fails with {type(error).__name__}.")
 
 
 def unknown_format(stream: Stream) -> InputError:

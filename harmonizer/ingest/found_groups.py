@@ -57,36 +57,44 @@ def _stated_in(path: StrPath, corpus: Corpus, format: str | Format | None) -> li
     return [Stated(*fields) for fields in stated]
 
 
-def widened_groups(
-    groups: SemanticGroups,
+def read_all_labels(
+    read: Callable[[SemanticGroups], tuple[Annotations, Receipt]],
     path: StrPath,
     corpus: Corpus,
-    receipt: Receipt,
+    groups: SemanticGroups,
     *,
     format: str | Format | None = None,
     as_spelt: bool = False,
-) -> SemanticGroups:
-    """The groups with which a file gave this receipt, and those that it needs to keep its labels.
+) -> tuple[Annotations, Receipt, SemanticGroups]:
+    """What `read` gives with these groups or, if they drop or merge labels, with those that the file needs.
 
-    They are the same object if it needs no others. If it does, `as_spelt` keeps each label's spelling, also
-    that of a synonym. A silver standard always does so, for its labels are the names of its groups.
+    If it needs others, `as_spelt` keeps each label's spelling, also that of a synonym. A silver standard
+    always does so, for its labels are the names of its groups.
     """
+    annotations, receipt = read(groups)
     labels, default = groups.given_labels, groups.given_default
-    if receipt.labels <= set(groups.names):
-        return groups
-    is_silver = can_be_reread(path) and receipt.is_own and _names_teams(path, format)
-    found = groups_for_labels([map(Stated, sorted(receipt.labels))], labels=labels, default=default)
-    if not is_silver and _has_all(groups, found):
-        return groups
-    if not can_be_reread(path):
-        message = "A pipe can be read only once, and this one has labels that need groups of their own."
-        raise refusal("bad-setting", f"{message} Save it as a file, or name the groups that count.")
-    # Types or a namespace may have placed a label that is no synonym, which only another look can tell.
-    if not all(_is_settled(label, groups, receipt) for label in receipt.labels):
-        found = groups_in(path, corpus, labels=labels, default=default, format=format)
-    if is_silver or (as_spelt and not _has_all(groups, found)):
-        found = groups_in(path, corpus, as_spelt=True, labels=labels, default=default, format=format)
-    return groups if _has_all(groups, found) else joined_groups(groups, found)
+
+    def needed_groups() -> SemanticGroups:
+        if receipt.labels <= set(groups.names):
+            return groups
+        is_silver = can_be_reread(path) and receipt.is_own and _names_teams(path, format)
+        found = groups_for_labels([map(Stated, sorted(receipt.labels))], labels=labels, default=default)
+        if not is_silver and _has_all(groups, found):
+            return groups
+        if not can_be_reread(path):
+            message = "A pipe can be read only once, and this one has labels that need groups of their own."
+            raise refusal("bad-setting", f"{message} Save it as a file, or name the groups that count.")
+        # Types or a namespace may have placed a label that is no synonym, which only another look can tell.
+        if not all(_is_settled(label, groups, receipt) for label in receipt.labels):
+            found = groups_in(path, corpus, labels=labels, default=default, format=format)
+        if is_silver or (as_spelt and not _has_all(groups, found)):
+            found = groups_in(path, corpus, as_spelt=True, labels=labels, default=default, format=format)
+        return found
+
+    if not _has_all(groups, needed := needed_groups()):
+        groups = joined_groups(groups, needed)
+        annotations, receipt = read(groups)
+    return replace(annotations, labels=synonyms_used(groups, receipt.labels)), receipt, groups
 
 
 def _has_all(groups: SemanticGroups, others: SemanticGroups) -> bool:
@@ -101,23 +109,6 @@ def joined_groups(groups: SemanticGroups, others: SemanticGroups) -> SemanticGro
     labels = others.given_labels | groups.given_labels
     names = [*groups.names, *others.names]
     return SemanticGroups(names, labels=labels, default=groups.given_default, as_spelt=True)
-
-
-def read_all_labels(
-    read: Callable[[SemanticGroups], tuple[Annotations, Receipt]],
-    path: StrPath,
-    corpus: Corpus,
-    groups: SemanticGroups,
-    *,
-    format: str | Format | None = None,
-    as_spelt: bool = False,
-) -> tuple[Annotations, Receipt, SemanticGroups]:
-    """What `read` gives with these groups or, if they drop or merge labels, with the `widened_groups`."""
-    annotations, receipt = read(groups)
-    widened = widened_groups(groups, path, corpus, receipt, format=format, as_spelt=as_spelt)
-    if widened is not groups:
-        annotations, receipt = read(widened)
-    return replace(annotations, labels=synonyms_used(widened, receipt.labels)), receipt, widened
 
 
 def _names_teams(path: StrPath, format: str | Format | None) -> bool:

@@ -99,8 +99,11 @@ class InputReader:
     def _in_members(self, bundle: Bundle) -> Iterator[RawDocument]:
         self.digest, found = bundle.digest, False
         texts = _paired_texts(bundle.names, self._beside_text)
-        skipped = {*texts.values(), *self._files_to_skip(bundle.names)}
+        reasons = files_to_skip(bundle.names)
+        skipped = {*texts.values(), *reasons}
         names = [n for n in bundle.names if n in texts or not (n in skipped or archives.is_documentation(n))]
+        for name, reason in reasons.items():
+            self._log.about(name).warn(Problem("skipped-file", reason))
         trimming = _described_trimming(bundle)
         if self._request.is_corpus:
             self._warn_of_skipped_texts(bundle.names, {*names, *skipped})
@@ -126,12 +129,6 @@ class InputReader:
         for name in names:
             if name not in accounted and stem_and_ending(name)[1] == _TEXT:
                 self._log.about(name).warn(Problem("skipped-file", "Its name is that of documentation."))
-
-    def _files_to_skip(self, names: list[str]) -> list[str]:
-        reasons = files_to_skip(names)
-        for name, reason in reasons.items():
-            self._log.about(name).warn(Problem("skipped-file", reason))
-        return list(reasons)
 
     def _in_member(
         self, bundle: Bundle, name: str, text_name: str | None, request: ReadRequest

@@ -1,7 +1,7 @@
 """The span tables of a file that is being read."""
 
 from collections import Counter
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -68,8 +68,7 @@ class ShardTables:
         merged = Spans.stacked([self.table(index), *(batch.spans for batch in batches)]).merged()
         self._tables[index] = _Table(self._spill.put(merged), merged.count_by_group())
         first = index * self._corpus.shard_size
-        if excess := _too_deep(merged) or _too_dense(merged, first, batches[0].lengths):
-            code, message, number = excess
+        for code, message, number in _excesses(merged, first, batches[0].lengths):
             line = next((batch.lines[number] for batch in batches if number in batch.lines), None)
             log.error(Problem(code, message, line, self._corpus.id_of(number)))
             log.raise_errors()
@@ -89,22 +88,13 @@ class ShardTables:
         return as_trimmed(spans, self._trimmed_by)
 
 
-class _Excess(NamedTuple):
-    code: str
-    message: str
-    document: int
-
-
-def _too_deep(spans: Spans) -> _Excess | None:
+def _excesses(spans: Spans, first: int, lengths: Ints) -> Iterator[tuple[str, str, int]]:
+    """The problem's code and message, and the document, where spans lie too deep or too dense."""
     for row in np.flatnonzero(depth(spans.intervals) > MAX_OVERLAP)[:1]:
         group = spans.groups[spans.group[row]]
         message = f"More than {MAX_OVERLAP} {group} spans overlap at character {spans.start[row]}."
-        return _Excess("too-many-overlaps", message, int(spans.document[row]))
-    return None
-
-
-def _too_dense(spans: Spans, first: int, lengths: Ints) -> _Excess | None:
-    """Beyond a few, a document may have a span for each character, and far fewer if they lie deep."""
+        yield "too-many-overlaps", message, int(spans.document[row])
+    # Beyond a few, a document may have a span for each character, and far fewer if they lie deep.
     place = spans.document - first
     counts = np.bincount(place, minlength=len(lengths))
     covered = np.bincount(place, spans.end - spans.start, minlength=len(lengths))
@@ -115,5 +105,4 @@ def _too_dense(spans: Spans, first: int, lengths: Ints) -> _Excess | None:
             f"A text of {lengths[row]:,} characters has at least {counts[row]:,} spans, "
             f"which cover it {covered[row] / lengths[row]:.0f} times over."
         )
-        return _Excess("too-many-spans", message, first + int(row))
-    return None
+        yield "too-many-spans", message, first + int(row)

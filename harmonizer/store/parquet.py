@@ -249,10 +249,8 @@ def save_annotations(annotations: Annotations, store: Store) -> AnnotationsRecor
 
 def load_annotations(record: AnnotationsRecord, corpus: Corpus, store: Store) -> Annotations:
     record = read_record(AnnotationsRecord, record)
-    tables, covered = (
-        StoredTables(record["shards"], store),
-        _get(store, record["covered"])["covered"].to_numpy(),
-    )
+    tables = StoredTables(record["shards"], store)
+    covered = _get(store, record["covered"])["covered"].to_numpy()
     counts = dict(sorted(record["counts"].items()))
     return Annotations.of_mentions(
         corpus,

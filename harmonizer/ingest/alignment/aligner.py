@@ -1,14 +1,14 @@
 """The one way from any reader's documents to a span table, accounting for every mention on the way."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from dataclasses import replace
 from functools import lru_cache
-from itertools import chain, count, zip_longest
+from itertools import chain, zip_longest
 from typing import NamedTuple
 
 import numpy as np
 
-from harmonizer.core.arrays import Ints, Mask, expand_ranges, ints
+from harmonizer.core.arrays import Ints, Mask, expand_ranges, ints, numbered
 from harmonizer.core.concepts import encode, shortened
 from harmonizer.core.corpus import Shard
 from harmonizer.core.name_lists import NameLists
@@ -19,23 +19,28 @@ from harmonizer.core.spans import MAX_GROUPS, Spans
 from harmonizer.core.tokens import without_edge_spaces
 from harmonizer.formats.base.counting import Counting
 from harmonizer.formats.base.labels import CACHED_LABELS
-from harmonizer.formats.base.raw import NO_MARKS, Alternative, LabelSet, Provenance, RawDocument
+from harmonizer.formats.base.raw import NO_MARKS, LabelSet, Provenance, RawDocument
 from harmonizer.ingest.alignment.batches import Numbered
-from harmonizer.ingest.alignment.offsets import OffsetChecker, PlacedMentions, outer_extent_used
+from harmonizer.ingest.alignment.offsets import OffsetChecker, outer_extent_used
 from harmonizer.ingest.alignment.text_alignment import Alignment, align_text
 from harmonizer.ingest.lists.concepts import ValidConcepts
 from harmonizer.ingest.rules import ReadingRules
 
 
+class _Outcome(NamedTuple):
+    """What a label set says of one group. Each concept has its `votes`, which are 0 if none are stated."""
+
+    group: int
+    concepts: list[str]
+    votes: list[int]
+    provenance: list[Provenance]
+
+
 class _Resolved(NamedTuple):
-    """A label set's groups with their concepts, and the (problem code, label) of what has no group.
+    """A label set's outcome for each of its groups, and the (problem code, label) of what has no group."""
 
-    `provenance` is empty, or gives for each group that of its alternatives, with their concepts.
-    """
-
-    groups: tuple[tuple[int, list[str]], ...]
+    outcomes: list[_Outcome]
     left_out: tuple[tuple[str, str], ...]
-    provenance: tuple[list[tuple[Alternative, Provenance]], ...] = ()
 
 
 class _Mentions(NamedTuple):
@@ -68,87 +73,81 @@ class Aligner:
 
     def align(self, shard: Shard, batch: list[Numbered]) -> Spans:
         """The batch's spans, neither sorted nor merged."""
-        placed = [self._in_corpus(shard, *numbered) for numbered in batch]
-        codes: defaultdict[LabelSet, int] = defaultdict(count().__next__)
-        label_sets = [in_document.label_sets for in_document in placed]
-        label_set = ints(map(codes.__getitem__, chain.from_iterable(label_sets)))
-        source = np.repeat(np.arange(len(batch)), ints(map(len, label_sets)))
+        # A document can come in several files, and each mention's problem must name its own.
+        sources, counts = [source for _, source in batch], self.offsets.evidence.counts
+        counts["mentions"] += sum(len(source.mentions) + len(source.label_sets) for source in sources)
+        for number, raw in batch:
+            self._move_to_corpus(shard, number, raw)
+        label_set, label_sets = numbered(chain.from_iterable(source.label_sets for source in sources))
+        source = np.repeat(np.arange(len(batch)), ints(len(source.label_sets) for source in sources))
         document = ints(number for number, _ in batch)[source]
         origin = shard.document_starts[document - shard.first]
-        start, end, line = np.concatenate([in_document.marks for in_document in placed]).T
+        start, end, line = np.concatenate([source.marks for source in sources]).T
         start, end = without_edge_spaces(shard.characters, origin + start, origin + end)
         numbers = np.arange(len(source))
         mentions = _Mentions(document, start - origin, end - origin, line, label_set, source, numbers)
 
-        # A document can come in several files, and each mention's problem must name its own.
-        sources = [source for _, source in batch]
         for row in np.flatnonzero(start == end).tolist():
             message = "The mention holds none of the document's text."
             self.log.leave_out(sources[source[row]].problem("empty-mention", message, int(line[row])))
         mentions = mentions.where(start < end)
-        counts = self.offsets.evidence.counts
-        counts["mentions"] += sum(len(source.mentions) + len(source.label_sets) for source in sources)
-        counts["self-named"] += _count_self_named(shard, mentions, list(codes))
-        resolved = [self._resolve(label_set) for label_set in codes]
-        self._account_for_labels(shard, mentions, resolved, sources)
-        if self._valid is not None:
-            self._account_for_concepts(self._valid, mentions, resolved, sources)
-        return self._spans(mentions, resolved, self._parts(shard, batch, placed))
+        counts["self-named"] += _count_self_named(shard, mentions, label_sets)
+        resolved = list(map(self._resolve, label_sets))
+        if self._valid is not None or any(label_set.left_out for label_set in resolved):
+            self._account_for_labels(shard, mentions, resolved, sources)
+        return self._spans(mentions, resolved, self._parts(shard, batch))
 
-    def _in_corpus(self, shard: Shard, number: int, source: RawDocument) -> PlacedMentions:
+    def _move_to_corpus(self, shard: Shard, number: int, source: RawDocument) -> None:
+        """Afterwards the source's marks are all of its mentions, and count in the corpus's text."""
         corpus_text = shard.texts[number - shard.first]
         if source.text is None and source.counts_crlf_once:
-            source = replace(source, text=corpus_text.replace("\r\n", "\n"))
+            source.text = corpus_text.replace("\r\n", "\n")
         text = corpus_text if source.text is None else source.text
         if source.mentions:
-            placed = self.offsets.marks(source, text, lambda: shard.documents[number - shard.first])
-        else:
-            placed = PlacedMentions(source.marks, source.label_sets, source.parts)
+            self.offsets.add_marks(source, text, lambda: shard.documents[number - shard.first])
         # Several formats have a space where the corpus has a line break, which moves nothing.
         if text == corpus_text or text.replace("\n", " ") == corpus_text.replace("\n", " "):
-            return placed
+            return
         alignment = align_text(source, shard.documents[number - shard.first])
         if isinstance(alignment, Problem):
             self.log.error(alignment)
-            return PlacedMentions(NO_MARKS, [], {})
-        start, end, line = placed.marks.T
-        parts = {row: _moved(alignment, stated) for row, stated in placed.parts.items()}
-        return PlacedMentions(np.stack([*alignment.move(start, end), line], axis=1), placed.label_sets, parts)
+            source.marks, source.label_sets, source.parts = NO_MARKS, [], {}
+        else:
+            start, end, line = source.marks.T
+            source.marks = np.stack([*alignment.move(start, end), line], axis=1)
+            source.parts = {row: _moved(alignment, stated) for row, stated in source.parts.items()}
 
-    def _parts(self, shard: Shard, batch: list[Numbered], placed: list[PlacedMentions]) -> dict[int, Parts]:
+    def _parts(self, shard: Shard, batch: list[Numbered]) -> dict[int, Parts]:
         """Those of the mentions that state any, by their place in the batch."""
         found, first = {}, 0
-        for (number, source), in_document in zip(batch, placed, strict=True):
-            for row, stated in in_document.parts.items():
+        for number, source in batch:
+            for row, stated in source.parts.items():
                 parts = tidy_parts(text := shard.texts[number - shard.first], stated)
                 if self._rules.outer_extents and len(parts) > 1:
                     shown = quoted(text[parts[0][0] : parts[-1][1]])
-                    self.log.warn(outer_extent_used(source, shown, int(in_document.marks[row, 2])))
+                    self.log.warn(outer_extent_used(source, shown, int(source.marks[row, 2])))
                 elif parts:
                     found[first + row] = parts
-            first += len(in_document.label_sets)
+            first += len(source.label_sets)
         return found
 
     def _resolve_labels(self, label_set: LabelSet) -> _Resolved:
-        concepts: dict[int, list[str]] = {}
+        outcomes: dict[int, _Outcome] = {}
         left_out: list[tuple[str, str]] = []
-        for label, namespace, identifier, types in label_set.alternatives:
+        for alternative, provenance in zip_longest(label_set.alternatives, label_set.provenance):
+            label, namespace, identifier, types = alternative
             groups, unscored = self._groups_of(label, namespace, types)
             left_out += unscored
             for code, group in groups:
-                listed = concepts.setdefault(code, [])
+                outcome = outcomes.setdefault(code, _Outcome(code, [], [], []))
                 if identifier:
-                    listed.append(encode(*self._spelt(namespace, identifier, group), types))
-        if not concepts and label_set.broader and (broader := self._resolve(label_set.broader)).groups:
+                    outcome.concepts.append(encode(*self._spelt(namespace, identifier, group), types))
+                    outcome.votes.append(provenance.votes if provenance else 0)
+                if provenance:
+                    outcome.provenance.append(provenance)
+        if not outcomes and label_set.broader and (broader := self._resolve(label_set.broader)).outcomes:
             return broader
-        resolved = _Resolved(tuple(concepts.items()), tuple(dict.fromkeys(left_out)) if left_out else ())
-        if not label_set.provenance:
-            return resolved
-        by_group: dict[int, list[tuple[Alternative, Provenance]]] = {code: [] for code in concepts}
-        for alternative, provenance in zip(label_set.alternatives, label_set.provenance, strict=True):
-            for code, _ in self._groups_of(alternative.label, alternative.namespace, alternative.types)[0]:
-                by_group[code].append((alternative, provenance))
-        return resolved._replace(provenance=tuple(by_group.values()))
+        return _Resolved(list(outcomes.values()), tuple(dict.fromkeys(left_out)) if left_out else ())
 
     def _spelt(self, namespace: str, identifier: str, group: str) -> tuple[str, str]:
         if not self._rules.spells_as_format_1:
@@ -165,19 +164,18 @@ class Aligner:
         found = self.groups.resolve(label=label, types=types, namespace=namespace)
         if not found:
             name = ",".join(types) or label
-            return [], (
-                ("unknown-label" if name else "no-group", printable(name or namespace or "(no label)")),
-            )
+            shown = printable(name or namespace or "(no label)")
+            return [], (("unknown-label" if name else "no-group", shown),)
         scored = [(code, group) for code, group in enumerate(self.groups.names) if group in found]
         return scored, tuple(("other-group", group) for group in found if group not in self.groups.names)
 
     def _account_for_labels(
         self, shard: Shard, mentions: _Mentions, resolved: list[_Resolved], sources: list[RawDocument]
     ) -> None:
-        if not any(label_set.left_out for label_set in resolved):
-            return
+        """Each label set is reported once, at its first mention: its labels, and then its concepts."""
         codes, first_rows, counts = np.unique(mentions.label_set, return_index=True, return_counts=True)
-        for label_set, row, times in zip(codes.tolist(), first_rows.tolist(), counts.tolist(), strict=True):
+        firsts = list(zip(codes.tolist(), first_rows.tolist(), counts.tolist(), strict=True))
+        for label_set, row, times in firsts:
             for code, label in resolved[label_set].left_out:
                 number, start, end, line, _, source, _ = (int(column[row]) for column in mentions)
                 text = quoted(shard.texts[number - shard.first][start:end])
@@ -186,32 +184,27 @@ class Aligner:
                 )
                 self.log.leave_out(sources[source].problem(code, f"{text} {fault}.", line), times)
                 add_to_tally(self.left_out_labels, label, times)
-
-    def _account_for_concepts(
-        self, valid: ValidConcepts, mentions: _Mentions, resolved: list[_Resolved], sources: list[RawDocument]
-    ) -> None:
-        codes, first_rows, counts = np.unique(mentions.label_set, return_index=True, return_counts=True)
-        for label_set, row, times in zip(codes.tolist(), first_rows.tolist(), counts.tolist(), strict=True):
-            concepts = dict.fromkeys(
-                concept for _, listed in resolved[label_set].groups for concept in listed
-            )
+        if (valid := self._valid) is None:
+            return
+        for label_set, row, times in firsts:
+            concepts = dict.fromkeys(id for found in resolved[label_set].outcomes for id in found.concepts)
             for name in (printable(shortened(concept)) for concept in concepts if concept not in valid):
                 message = f"The concept {quoted(name)} is not among the valid ids."
-                source = sources[mentions.source[row]]
-                self.log.warn(source.problem("unknown-concept", message, int(mentions.line[row])), times)
+                source, line = int(mentions.source[row]), int(mentions.line[row])
+                self.log.warn(sources[source].problem("unknown-concept", message, line), times)
                 add_to_tally(self.unknown_concepts, name, times)
 
     def _spans(self, mentions: _Mentions, resolved: list[_Resolved], parts: dict[int, Parts]) -> Spans:
         """One span for each group of each mention."""
-        outcomes = [outcome for label_set in resolved for outcome in label_set.groups]
-        edges = np.cumsum([0, *(len(label_set.groups) for label_set in resolved)])
+        outcomes = [outcome for label_set in resolved for outcome in label_set.outcomes]
+        edges = np.cumsum([0, *(len(label_set.outcomes) for label_set in resolved)])
         rows, outcome = expand_ranges(edges[mentions.label_set], edges[mentions.label_set + 1])
         document, start, end, *_ = mentions.where(rows)
-        group = ints(group for group, _ in outcomes)[outcome]
-        concepts = NameLists.from_lists([listed for _, listed in outcomes])
+        group = ints(found.group for found in outcomes)[outcome]
+        concepts = NameLists.from_lists([found.concepts for found in outcomes])
         spans = Spans(document, group, start, end, self.groups.names, concepts.of_rows(outcome))
-        if any(label_set.provenance for label_set in resolved):
-            spans = _with_provenance(spans, resolved, concepts, outcome)
+        if any(found.provenance for found in outcomes):
+            spans = _with_provenance(spans, outcomes, concepts, outcome)
         if not parts:
             return spans
         numbers = mentions.number[rows]
@@ -232,19 +225,16 @@ def _moved(alignment: Alignment, parts: Parts) -> Parts:
     return tuple(zip(starts.tolist(), ends.tolist(), strict=True))
 
 
-def _with_provenance(spans: Spans, resolved: list[_Resolved], concepts: NameLists, outcome: Ints) -> Spans:
-    """`concepts` has a row for each group of each label set, and `outcome` is each span's row there."""
+def _with_provenance(spans: Spans, outcomes: list[_Outcome], concepts: NameLists, outcome: Ints) -> Spans:
+    """`concepts` has a row for each of the `outcomes`, and `outcome` is each span's row there."""
     teams, votes, confidences = list[list[str]](), list[int](), list[float]()
     notes: list[list[tuple[str, int]]] = []
-    for label_set in resolved:
-        for (_, listed), pairs in zip_longest(label_set.groups, label_set.provenance):
-            pairs = pairs or []
-            teams.append([team for _, provenance in pairs for team in provenance.teams])
-            notes.append([note for _, provenance in pairs for note in provenance.notes])
-            votes += [p.votes for alternative, p in pairs if alternative.identifier] or [0] * len(listed)
-            confidences.append(
-                max((p.confidence for _, p in pairs if p.confidence is not None), default=np.nan)
-            )
+    for found in outcomes:
+        teams.append([team for stated in found.provenance for team in stated.teams])
+        notes.append([note for stated in found.provenance for note in stated.notes])
+        votes += found.votes
+        shares = (stated.confidence for stated in found.provenance if stated.confidence is not None)
+        confidences.append(max(shares, default=np.nan))
     noted = NameLists.from_lists([[name for name, _ in listed] for listed in notes])
     note_votes = np.array([count for listed in notes for _, count in listed], np.int32)
     return replace(

@@ -1,6 +1,6 @@
 """What a file's mentions show of its offsets: another way of counting, or that most are wrong."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 from harmonizer.core.problems import InputError, Problem
@@ -101,7 +101,8 @@ class OffsetEvidence:
             wrong >= _FEWEST_CUT and 3 * (misplaced + counts["cut-start"]) > mentions
         )
         if misplaced >= max(_FEWEST_MISPLACED, mentions // 2 + 1) or (is_visible and 2 * wrong > mentions):
-            raise InputError([self._most_are_wrong(likely), *self._examples(["misplaced", "cut"])])
+            examples = [self.examples[kind] for kind in ("misplaced", "cut") if kind in self.examples]
+            raise InputError([self._most_are_wrong(likely), *examples])
         if (named := counts["self-named"]) >= max(_FEWEST_SELF_NAMED, mentions // 2 + 1):
             message = (
                 f"{named:,} of {mentions:,} mentions have their own text as their label. "
@@ -135,9 +136,6 @@ class OffsetEvidence:
             "misplaced-mentions",
             f"{misplaced + cut:,} of {self.counts['mentions']:,} mentions {found}. {cause}",
         )
-
-    def _examples(self, kinds: Iterable[str]) -> list[Problem]:
-        return [self.examples[kind] for kind in kinds if kind in self.examples]
 
 
 def _add_up_trials(readings: list[OffsetEvidence], *kinds: str) -> tuple[int, dict[Counting, int]]:

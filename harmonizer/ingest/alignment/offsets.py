@@ -3,11 +3,9 @@
 import re
 from collections.abc import Callable
 from functools import cache
-from typing import NamedTuple
 
 import numpy as np
 
-from harmonizer.core.arrays import Ints
 from harmonizer.core.corpus import Document
 from harmonizer.core.parts import Parts
 from harmonizer.core.problems import Problem, ProblemLog, quoted, refusal
@@ -21,7 +19,7 @@ from harmonizer.formats.base.counting import (
     Counting,
     Extent,
 )
-from harmonizer.formats.base.raw import Alternative, LabelSet, RawDocument, RawMention
+from harmonizer.formats.base.raw import Alternative, RawDocument, RawMention
 from harmonizer.formats.base.values import is_word_edge, without_spaces
 from harmonizer.ingest.alignment.offset_evidence import OffsetEvidence, Trial
 
@@ -32,14 +30,6 @@ _LONGEST_SEARCHED = 10_000
 _NOWHERE = -1000
 _TRIED_IN_DOCUMENT = 6
 _PADDING = re.compile(r"[ \t]{0,200}\n\s{0,200}")
-
-
-class PlacedMentions(NamedTuple):
-    """A document's mentions in its text, as `RawDocument` has those whose place is certain."""
-
-    marks: Ints
-    label_sets: list[LabelSet]
-    parts: dict[int, Parts]
 
 
 class _Text(CountedText):
@@ -139,10 +129,10 @@ class OffsetChecker:
         self._taken: set[tuple[str, Extent, tuple[Alternative, ...]]] = set()
         self.evidence = OffsetEvidence(counting)
 
-    def marks(self, source: RawDocument, content: str, document: Callable[[], Document]) -> PlacedMentions:
-        """The source's marks, with its stated mentions added. `document` gives the corpus's."""
+    def add_marks(self, source: RawDocument, content: str, document: Callable[[], Document]) -> None:
+        """Add the source's stated mentions to its marks. `document` gives the corpus's."""
         text, counting = _Text(content, source.sections, self._unit_of(source), document), self._counting
-        marks, label_sets, parts = list[tuple[int, int, int]](), list(source.label_sets), dict(source.parts)
+        marks = list[tuple[int, int, int]]()
         has_lines, has_origins, doubtful = "\n" in content, counting.has_origins, list[RawMention]()
         for mention in source.mentions:
             if has_origins:
@@ -158,17 +148,16 @@ class OffsetChecker:
                     continue
                 start, end = extent
             if mention.parts:
-                parts[len(label_sets)] = text.parts(reading, counting, (start, end))
+                source.parts[len(source.label_sets)] = text.parts(reading, counting, (start, end))
             elif mention.has_gaps and not text.spells(start, end, mention.text):
                 self._log.warn(outer_extent_used(source, text.shown(start, end), mention.line))
             marks.append((start, end, mention.line or 0))
-            label_sets.append(mention.label_set)
+            source.label_sets.append(mention.label_set)
         if doubtful:
             self.evidence.counts["doubtful"] += len(doubtful)
             self._try_countings(text, source.mentions, doubtful)
-        return PlacedMentions(
-            np.concatenate([source.marks, marks]) if marks else source.marks, label_sets, parts
-        )
+        if marks:
+            source.marks = np.concatenate([source.marks, marks])
 
     def _unit_of(self, source: RawDocument) -> str:
         if source.offsets_skip_spaces:

@@ -99,12 +99,9 @@ def _without_labels(
         label = without_spaces(section.label)
         for spelled in (f"{label}:", label) if label else ():
             after = low + len(spelled)
-            if file_text[low:after].lower() == spelled.lower() and not file_text.startswith(
-                corpus_text[low:high], low
-            ):
-                file_text, in_file = (
-                    file_text[:low] + file_text[after:],
-                    np.delete(in_file, slice(low, after)),
-                )
+            is_spelled = file_text[low:after].lower() == spelled.lower()
+            if is_spelled and not file_text.startswith(corpus_text[low:high], low):
+                file_text = file_text[:low] + file_text[after:]
+                in_file = np.delete(in_file, slice(low, after))
                 break
     return file_text, in_file
