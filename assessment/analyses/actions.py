@@ -14,7 +14,6 @@ from assessment.jobs.queueing import enqueue
 from assessment.models import Analysis, Gold, Release, Round, Submission, User
 from assessment.models.records import PhraseSource
 from assessment.refusals import Refused
-from assessment.storage import store
 from assessment.submissions.exclusions import marks_of
 from assessment.visibility.gold_in_use import gold_in_use
 from harmonizer.analyses.shared.analyser import ANALYSES, Analyser, Role
@@ -52,15 +51,15 @@ def _as_inputs(layers: Iterable[Layer]) -> list[dict[str, Any]]:
     ]
 
 
-def pickable(round: Round) -> dict[str, dict[str, Layer]]:
-    """What an organiser can pick as an input, by its kind and then by its key."""
+def pickable(round: Round) -> dict[str, Layer]:
+    """What an organiser can pick as an input, by a key that starts with its kind, such as `Runs-7`."""
     built = Release.objects.filter(round__corpus=round.corpus, state=Release.State.BUILT)
     found: dict[str, Iterable[Layer]] = {
         "Gold": sorted(gold_in_use(round), key=lambda gold: gold.role),
         "Releases": built.select_related("round").defer("runs", "stored"),
         "Runs": round.submissions.usable().select_related("team").defer("stored", "receipt"),
     }
-    return {kind: {f"{kind}-{row.pk}": row for row in rows} for kind, rows in found.items()}
+    return {f"{kind}-{row.pk}": row for kind, rows in found.items() for row in rows}
 
 
 def _counting_runs(round: Round, *, with_votes: bool) -> list[dict[str, Any]]:
@@ -121,8 +120,7 @@ def phrase_source(round: Round, source: str, file: "File[Any] | None") -> Phrase
         return {"sha256": round.corpus.sha256}
     if file is None:
         raise Refused("Choose the file with the noun phrases.", "no-phrases")
-    with receiving.on_disk(file) as path:
-        return {"sha256": store.keep(path).sha256}
+    return {"sha256": receiving.keep(file).sha256}
 
 
 def _subject(picked: Mapping[str, Sequence[Layer]], runs: int) -> str:

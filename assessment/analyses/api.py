@@ -5,18 +5,17 @@ from typing import Any
 from django.http import Http404
 from django.http.response import HttpResponseBase
 from drf_spectacular.types import OpenApiTypes
-from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
 from assessment.analyses import actions
-from assessment.common.api import ByRoundViewSet, accepted, checked, download_action
+from assessment.common.api import ByRoundViewSet, accepted, change_schema, checked, download_action
 from assessment.common.downloads import download
 from assessment.common.pages import user_of
 from assessment.common.plugin_api import PluginField, options_field
 from assessment.common.plugins import create_plugin
-from assessment.common.serializers import ProblemSerializer, RefusalSerializer, api_link, round_field
+from assessment.common.serializers import ProblemSerializer, api_link, round_field
 from assessment.models import Analysis, Release
 from assessment.refusals import Refused
 from harmonizer.analyses.shared.analyser import ANALYSES
@@ -56,12 +55,12 @@ class Analyses(ByRoundViewSet):
     queryset = Analysis.objects.defer("inputs", "summary")
     serializer_class = AnalysisSerializer
 
-    @extend_schema(request=NewAnalysisSerializer, responses={202: AnalysisSerializer, 409: RefusalSerializer})
+    @change_schema(NewAnalysisSerializer, AnalysisSerializer, 202)
     def create(self, request: Request) -> Response:
         """Start an analysis, then poll its `url` until `state` is no longer `pending`."""
         given = checked(NewAnalysisSerializer, request.data)
         round, analyser = given["round"], create_plugin(ANALYSES, given["kind"], **given["options"])
-        layers = {key: layer for kind in actions.pickable(round).values() for key, layer in kind.items()}
+        layers = actions.pickable(round)
         names = [input.name for input in analyser.inputs if input.role in actions.PICKED]
         for name, keys in given["inputs"].items():
             if name not in names or not layers.keys() >= set(keys):

@@ -1,5 +1,6 @@
 """The choices that an analysis needs, made from the inputs and options that it declares."""
 
+from collections import defaultdict
 from typing import Any
 
 from django import forms
@@ -41,13 +42,10 @@ class AnalysisForm(forms.Form):
         self._options = PluginFields(self, "analysis", ANALYSES, {kind.name: kind})
 
     def _layer_field(self, input: Input) -> forms.Field:
-        kinds = actions.pickable(self._round)
-        self._layers = {key: layer for layers in kinds.values() for key, layer in layers.items()}
-        named = [
-            (kind, [(key, layer_name(row)) for key, row in rows.items()])
-            for kind, rows in kinds.items()
-            if rows
-        ]
+        self._layers, by_kind = actions.pickable(self._round), defaultdict[str, list[tuple[str, str]]](list)
+        for key, layer in self._layers.items():
+            by_kind[key.partition("-")[0]].append((key, layer_name(layer)))
+        named = list(by_kind.items())
         about: dict[str, Any] = {"label": input.label or None, "required": input.required}
         if input.role in (Role.ONE, Role.REFERENCE):
             return forms.ChoiceField(

@@ -17,7 +17,6 @@ from assessment.analyses.screening_views import flagged_runs
 from assessment.common.downloads import attachment, download
 from assessment.common.pages import asked_page, chart_reply, refusals_in, serves_charts, shown_round, user_of
 from assessment.jobs import health
-from assessment.jobs.health import faults
 from assessment.models import Analysis, Round
 from assessment.results import exports
 from assessment.storage import store
@@ -86,7 +85,7 @@ def _shown_sheets(request: HttpRequest, analysis: Analysis) -> tuple[list[Sheet]
 def analysis_page(request: HttpRequest, pk: int) -> HttpResponse:
     analysis = get_object_or_404(Analysis.objects.select_related("round"), pk=pk)
     round, jobs = analysis.round, analysis.jobs.all()
-    context = {"round": round, "analysis": analysis, "jobs": health.under_way(jobs), **faults(jobs)}
+    context = {"round": round, "analysis": analysis, "jobs": health.under_way(jobs), **health.faults(jobs)}
     if analysis.is_file:
         context["figures"] = [(title_of(name), value) for name, value in analysis.summary.items()]
     context["is_live"] = analysis.state == Analysis.State.PENDING

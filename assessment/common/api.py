@@ -49,15 +49,25 @@ class _AnyAccept(DefaultContentNegotiation):
         return renderers[0], renderers[0].media_type
 
 
+def get_action(responses: Any, query: Any = None, **options: Any) -> Any:
+    """A route that says something about the row."""
+    schema = extend_schema(parameters=[query] if query else None, responses=responses)
+    return lambda method: schema(action(detail=True, **options)(method))
+
+
 def download_action(responses: Any, query: Any = None) -> Any:
     """A route that sends a file of the row."""
-    schema = extend_schema(parameters=[query] if query else None, responses=responses)
-    return lambda method: schema(action(detail=True, content_negotiation_class=_AnyAccept)(method))
+    return get_action(responses, query, content_negotiation_class=_AnyAccept)
+
+
+def change_schema(request: Any, reply: Any, status: int = 200) -> Any:
+    """That of a route which changes something, and may be refused."""
+    return extend_schema(request=request, responses={status: reply, 409: RefusalSerializer})
 
 
 def post_action(request: Any, reply: Any, status: int = 200, **options: Any) -> Any:
-    """A route that changes something about the row, and may be refused."""
-    schema = extend_schema(request=request, responses={status: reply, 409: RefusalSerializer})
+    """A route that changes something about the row."""
+    schema = change_schema(request, reply, status)
     return lambda method: schema(action(detail=True, methods=["post"], **options)(method))
 
 

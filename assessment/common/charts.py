@@ -7,7 +7,7 @@ import warnings
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import cycle
-from typing import TYPE_CHECKING, Protocol
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -41,26 +41,21 @@ _LONGEST_LABEL = 28
 _drawing = threading.Lock()
 
 
-class Chart(Protocol):
-    """A frozen dataclass with a row for each label."""
-
-    @property
-    def labels(self) -> tuple[str, ...]: ...
-
-    @property
-    def axis(self) -> str: ...
-
-    def draw(self, axes: "Axes") -> None: ...
-
-    def __hash__(self) -> int: ...
-
-
 @dataclass(frozen=True)
-class Intervals:
-    """A ratio for each label, as a percentage, with the ends of its interval where they are known."""
+class Chart:
+    """It has a row for each label."""
 
     axis: str
     labels: tuple[str, ...]
+
+    def draw(self, axes: "Axes") -> None:
+        raise NotImplementedError
+
+
+@dataclass(frozen=True)
+class Intervals(Chart):
+    """A ratio for each label, as a percentage, with the ends of its interval where they are known."""
+
     points: tuple[tuple[float | None, float | None, float | None], ...]
     is_signed: bool = False
 
@@ -77,9 +72,7 @@ class Intervals:
 
 
 @dataclass(frozen=True)
-class Bars:
-    axis: str
-    labels: tuple[str, ...]
+class Bars(Chart):
     counts: tuple[int, ...]
 
     def draw(self, axes: "Axes") -> None:
@@ -90,11 +83,9 @@ class Bars:
 
 
 @dataclass(frozen=True)
-class GroupedBars:
+class GroupedBars(Chart):
     """For each label, a bar for each series."""
 
-    axis: str
-    labels: tuple[str, ...]
     series: tuple[str, ...]
     values: tuple[tuple[float | None, ...], ...]
 
@@ -105,23 +96,20 @@ class GroupedBars:
             widths, colour = [value or 0 for value in column], _SERIES[number % len(_SERIES)]
             axes.barh(places, widths, height, color=colour)
         if len(self.series) > 1:
-            names = [printable(name, _LONGEST_LABEL) for name in self.series]
-            handles = [bars[0] for bars in axes.containers]
+            handles, names = [bars[0] for bars in axes.containers], _shortened(self.series)
             axes.figure.legend(handles, names, loc="outside upper center", ncols=4, frameon=False)
         _grow(axes, 0.4 + 0.04 * len(self.labels) * (len(self.series) - 1))
 
 
 @dataclass(frozen=True)
-class HeatMap:
-    axis: str
-    labels: tuple[str, ...]
+class HeatMap(Chart):
     columns: tuple[str, ...]
     values: tuple[tuple[float | None, ...], ...]
 
     def draw(self, axes: "Axes") -> None:
         table = np.array(self.values, dtype=np.float64)
         image = axes.imshow(table, cmap="Blues", aspect="auto", vmin=min(np.nanmin(table), 0))
-        names = [printable(name, _LONGEST_LABEL) for name in self.columns]
+        names = _shortened(self.columns)
         axes.set_xticks(range(len(names)), names, rotation=40, ha="right", rotation_mode="anchor")
         axes.grid(visible=False)
         _grow(axes, 1.4)
@@ -144,12 +132,10 @@ class HeatMap:
 
 
 @dataclass(frozen=True)
-class Lines:
+class Lines(Chart):
     """Each of the `series` as points (x, y). It has no rows, and so no labels."""
 
-    axis: str
     series: tuple[tuple[str, tuple[tuple[int, int], ...]], ...]
-    labels: tuple[str, ...] = ()
 
     def draw(self, axes: "Axes") -> None:
         for (name, points), colour, dashes in zip(self.series, _SERIES, cycle(("-", "--")), strict=False):
@@ -159,6 +145,10 @@ class Lines:
         axes.set(xlim=(0, None), ylim=(0, None))
         axes.grid(visible=True)
         _grow(axes, 2.2)
+
+
+def _shortened(names: tuple[str, ...]) -> list[str]:
+    return [printable(name, _LONGEST_LABEL) for name in names]
 
 
 def _grow(axes: "Axes", inches: float) -> None:
@@ -180,9 +170,7 @@ def as_svg(chart: Chart) -> str:
         axes.grid(axis="x")
         chart.draw(axes)
         if not isinstance(chart, Lines):
-            axes.set_yticks(
-                range(len(chart.labels)), [printable(label, _LONGEST_LABEL) for label in chart.labels]
-            )
+            axes.set_yticks(range(len(chart.labels)), _shortened(chart.labels))
             axes.set_ylim(rows - 0.5, -0.5)
         axes.tick_params(length=0)
         figure.savefig(output, format="svg", metadata=dict.fromkeys(("Date", "Creator", "Format", "Type")))

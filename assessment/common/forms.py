@@ -25,5 +25,3 @@ class FileForm(forms.Form):
     def clean(self) -> None:
         if format := self._formats.clean(self.cleaned_data.get("format")):
             self.cleaned_data["format"] = str(format)
-        for name in self._formats.names.values():
-            self.cleaned_data.pop(name, None)

@@ -89,12 +89,15 @@ class PluginFields(Generic[P]):
             self._form.initial[self.names[option.name]] = _as_text(plugin.settings[option.name])
 
     def clean(self, name: str | None) -> P | None:
-        """That plug-in with the options that were typed, or else None and an error in the form."""
+        """That plug-in with the options that were typed, or else None and an error in the form.
+
+        The options are taken out of the form's cleaned data.
+        """
+        given = {option: self._form.cleaned_data.pop(field, None) for option, field in self.names.items()}
         if not name:
             return None
-        given = self._form.cleaned_data
         options = self._offered[name].options() if name in self._offered else []
-        typed = {option.name: value for option in options if (value := given.get(self.names[option.name]))}
+        typed = {option.name: given[option.name] for option in options if given[option.name]}
         try:
             return self._registry.create(name, **typed)
         except InputError as error:

@@ -6,10 +6,7 @@ from django.db.models import QuerySet
 from django.http import Http404
 from django.http.response import HttpResponseBase
 from drf_spectacular.types import OpenApiTypes
-from drf_spectacular.utils import extend_schema
 from rest_framework import serializers, viewsets
-from rest_framework.decorators import action
-from rest_framework.parsers import MultiPartParser
 from rest_framework.request import Request
 from rest_framework.response import Response
 
@@ -20,10 +17,11 @@ from assessment.common.api import (
     RoundViewSet,
     checked,
     download_action,
+    get_action,
     text_withheld,
 )
 from assessment.common.downloads import download
-from assessment.common.steps.api import step_schema, take_step
+from assessment.common.steps.api import file_step_action, take_step
 from assessment.handouts import actions
 from assessment.handouts.serializers import AnnouncementSerializer, HandoutSerializer
 from assessment.models import Handout
@@ -48,15 +46,13 @@ class Handouts(viewsets.GenericViewSet[Handout]):
 
 
 class RoundHandouts(RoundViewSet):
-    @extend_schema(responses=HandoutSerializer(many=True))
-    @action(detail=True, pagination_class=None)
+    @get_action(HandoutSerializer(many=True), pagination_class=None)
     def handouts(self, request: Request, slug: str) -> Response:
         """The guidelines, gold and baselines that the organisers hand out."""
         shown = access.handouts(request.user, self.get_object())
         return Response(HandoutSerializer(shown, many=True, context={"request": request}).data)
 
-    @extend_schema(responses=AnnouncementSerializer(many=True))
-    @action(detail=True, pagination_class=None)
+    @get_action(AnnouncementSerializer(many=True), pagination_class=None)
     def announcements(self, request: Request, slug: str) -> Response:
         """Those of the round and of its challenge, newest first."""
         shown = access.announcements(request.user, self.get_object().siblings)
@@ -64,8 +60,7 @@ class RoundHandouts(RoundViewSet):
 
 
 class ChallengeAnnouncements(ChallengeViewSet):
-    @extend_schema(responses=AnnouncementSerializer(many=True))
-    @action(detail=True, pagination_class=None)
+    @get_action(AnnouncementSerializer(many=True), pagination_class=None)
     def announcements(self, request: Request, slug: str) -> Response:
         """Newest first."""
         shown = access.announcements(request.user, self.get_object().rounds.all())
@@ -78,8 +73,7 @@ class HandoutFileSerializer(serializers.Serializer[Any]):
 
 
 class NewHandouts(OrganisedRoundViewSet):
-    @step_schema(HandoutFileSerializer)
-    @action(detail=True, methods=["post"], parser_classes=[MultiPartParser])
+    @file_step_action(HandoutFileSerializer)
     def handouts(self, request: Request, slug: str) -> Response:
         """Hand a file out to the teams."""
         round, given = self.get_object(), checked(HandoutFileSerializer, request.data)

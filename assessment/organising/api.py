@@ -4,8 +4,6 @@ from typing import Any
 
 from drf_spectacular.types import OpenApiTypes
 from rest_framework import serializers
-from rest_framework.decorators import action
-from rest_framework.parsers import MultiPartParser
 from rest_framework.request import Request
 from rest_framework.response import Response
 
@@ -13,7 +11,7 @@ from assessment.common import receiving
 from assessment.common.api import OrganisedRoundViewSet, checked
 from assessment.common.plans import Confirmation
 from assessment.common.serializers import FileUploadSerializer
-from assessment.common.steps.api import step_schema, take_step
+from assessment.common.steps.api import file_step_action, step_schema, take_step
 from assessment.handouts.effects import handout_warnings
 from assessment.models import Job, Round, Submission, User
 from assessment.organising import effects
@@ -84,7 +82,7 @@ class OrganisedRounds(OrganisedRoundViewSet):
         round = self.get_object()
         jobs = jobs_of(round).filter(parent=None)
         # Jobs first, and the round again, so that no job ends unseen in between.
-        unfinished = jobs.filter(state__in=Job.UNFINISHED).count()
+        unfinished = jobs.unfinished().count()
         round = self.get_object()
         waiting, outdated = waiting_gold(round), outdated_gold(round)
         status = {
@@ -115,8 +113,7 @@ class OrganisedRounds(OrganisedRoundViewSet):
         round, settings = self.get_object(), round_toml.read_settings(request.data)
         return take_step(request, update_settings, round, settings)
 
-    @step_schema(SeedSerializer)
-    @action(detail=True, methods=["post"], parser_classes=[MultiPartParser])
+    @file_step_action(SeedSerializer)
     def seeds(self, request: Request, slug: str) -> Response:
         """Add a seed run."""
         given = checked(SeedSerializer, request.data)

@@ -30,45 +30,35 @@ from assessment.rounds.seed_runs import load_seed
 from assessment.visibility.gold_in_use import current_gold, is_ranking
 from assessment.visibility.withheld_handouts import BEING_CHECKED, Handouts
 
-
-def _add_seed(round: Round, by: User, *, system: str, file: Any, format: str) -> None:
-    load_seed(Submission(round=round, format=format), system, file, by=by)
-
-
-def _add_gold(round: Round, by: User, *, file: Any, **details: Any) -> None:
-    load_gold(Gold(round=round, **details), file, by=by)
-
-
-def _replace_corpus(round: Round, by: User, *, file: Any, format: str) -> str | None:
-    """Where that would cost builds, the file is read first, and the page then asks."""
-    corpus = load_corpus(Corpus(format=format, language=round.language), file, by=by)
-    if drafts.effects_of_change(round, ["corpus"]):
-        return f"?corpus={corpus.pk}"
-    actions.replace_corpus(round, corpus, by=by)
-    return None
-
-
-def _add_handout(round: Round, by: User, *, file: Any, name: str) -> None:
-    handouts.hand_out_file(round, file, name, by=by)
-
-
-def _set_valid_ids(round: Round, by: User, *, file: Any) -> None:
-    concept_lists.set_valid_ids(round, receiving.keep(file).sha256, by=by)
-
-
-def _set_equivalents(round: Round, by: User, *, file: Any) -> None:
-    concept_lists.set_equivalents(round, receiving.keep(file).sha256, by=by)
-
-
-_FORMS: dict[str, Any] = {
-    "seed": (SeedForm, _add_seed),
-    "gold": (GoldForm, _add_gold),
-    "corpus": (CorpusForm, _replace_corpus),
-    "handout": (HandoutForm, _add_handout),
-    "ids": (ValidIdsForm, _set_valid_ids),
-    "equivalents": (EquivalentsForm, _set_equivalents),
+_FORMS = {
+    "seed": SeedForm,
+    "gold": GoldForm,
+    "corpus": CorpusForm,
+    "handout": HandoutForm,
+    "ids": ValidIdsForm,
+    "equivalents": EquivalentsForm,
 }
 _LISTS = {"ids": concept_lists.set_valid_ids, "equivalents": concept_lists.set_equivalents}
+
+
+def _add_file(round: Round, form_name: str, sent: dict[str, Any], by: User) -> str:
+    """Returns the query of the page that follows."""
+    file = sent["file"]
+    if form_name == "seed":
+        load_seed(Submission(round=round, format=sent["format"]), sent["system"], file, by=by)
+    elif form_name == "gold":
+        load_gold(Gold(round=round, role=sent["role"], format=sent["format"]), file, by=by)
+    elif form_name == "handout":
+        handouts.hand_out_file(round, file, sent["name"], by=by)
+    elif form_name in _LISTS:
+        _LISTS[form_name](round, receiving.keep(file).sha256, by=by)
+    else:
+        corpus = load_corpus(Corpus(format=sent["format"], language=round.language), file, by=by)
+        # Where replacing it would cost builds, the file is read first, and the page then asks.
+        if drafts.effects_of_change(round, ["corpus"]):
+            return f"?corpus={corpus.pk}"
+        actions.replace_corpus(round, corpus, by=by)
+    return ""
 
 
 def files_page(request: HttpRequest, slug: str) -> HttpResponse:
@@ -76,17 +66,14 @@ def files_page(request: HttpRequest, slug: str) -> HttpResponse:
     if remove := _LISTS.get(request.POST.get("remove_list", "")):
         remove(round, "", by=user_of(request))
         return redirect(request.path)
-    for name, (kind, act) in _FORMS.items():
+    for name, kind in _FORMS.items():
         form = forms[name] = form_named(request, kind, name)
         if form.is_valid():
             with refusals_in(form):
-                query = act(shown_round(request, slug), user_of(request), **form.cleaned_data)
-                return redirect(request.path + (query or ""))
-    waiting = (
-        Corpus.objects.filter(pk=whole_number(request.GET.get("corpus")) or 0)
-        .exclude(pk=round.corpus_id)
-        .first()
-    )
+                query = _add_file(shown_round(request, slug), name, form.cleaned_data, user_of(request))
+                return redirect(request.path + query)
+    waiting_id = whole_number(request.GET.get("corpus")) or 0
+    waiting = Corpus.objects.filter(pk=waiting_id).exclude(pk=round.corpus_id).first()
     seeds = list(round.submissions.filter(team__is_seed=True).with_replacement().select_related("team"))
     gold = list(round.gold.all())
     # After the files, or the page could stop updating itself before it shows what their checks changed.

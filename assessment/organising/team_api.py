@@ -3,15 +3,13 @@
 from typing import Any
 
 from django.core.exceptions import ValidationError
-from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
-from rest_framework.decorators import action
 from rest_framework.request import Request
 from rest_framework.response import Response
 
 from assessment import deadlines
 from assessment.accounts import teams
-from assessment.common.api import OrganisedRoundViewSet, checked
+from assessment.common.api import OrganisedRoundViewSet, checked, get_action
 from assessment.common.plans import Confirmation
 from assessment.common.serializers import RefusalSerializer
 from assessment.common.steps.api import step_schema, take_step
@@ -36,8 +34,7 @@ class TeamSerializer(serializers.Serializer[Any]):
 
 
 class RoundTeams(OrganisedRoundViewSet):
-    @extend_schema(responses={200: TeamSerializer(many=True), 409: RefusalSerializer})
-    @action(detail=True)
+    @get_action({200: TeamSerializer(many=True), 409: RefusalSerializer})
     def teams(self, request: Request, slug: str) -> Response:
         """Every team, with what was decided about it in this round."""
         return Response(TeamSerializer(teams.with_entries(self.get_object()), many=True).data)

@@ -9,7 +9,6 @@ from django.shortcuts import render
 from assessment.common.pages import asked_page, shown_round
 from assessment.handouts.effects import handout_warnings
 from assessment.jobs import health
-from assessment.jobs.health import faults
 from assessment.models import AuditEntry, Entry, Job, Round, Upload
 from assessment.organising import effects
 from assessment.organising.next_step import next_step, trouble
@@ -35,7 +34,7 @@ def overview(request: HttpRequest) -> HttpResponse:
         "rounds": listed,
         "broken": broken_plugins(),
         "workers": health.worker_statuses(),
-        **faults(Job.objects.all()),
+        **health.faults(Job.objects.all()),
     }
     return render(request, "organising/overview.html", context)
 
@@ -64,7 +63,7 @@ def round_dashboard(request: HttpRequest, slug: str) -> HttpResponse:
         "round": round,
         "step": step,
         "trouble": trouble(round, workers),
-        "is_live": not step.label or jobs.filter(state__in=Job.UNFINISHED).exists(),
+        "is_live": not step.label or jobs.unfinished().exists(),
         "counting": round.submissions.counting().aggregate(
             runs=Count("pk"), teams=Count("team", distinct=True)
         ),
@@ -86,7 +85,7 @@ def round_dashboard(request: HttpRequest, slug: str) -> HttpResponse:
         **ranking_notices(round),
         "workers": workers,
         "jobs": health.under_way(jobs),
-        **faults(jobs),
+        **health.faults(jobs),
     }
     return render(request, "organising/dashboard.html", context)
 

@@ -26,7 +26,6 @@ from assessment.review.marked_spans import check_standing_concepts
 from assessment.review.unreleased import newer_answers
 from assessment.rounds.follow_up import announce_reports, enqueue_missing_scores
 from assessment.rounds.reset import locked_with_jobs
-from assessment.storage import store
 from assessment.submissions import transfers
 from assessment.submissions.exclusions import marks_of
 from assessment.visibility.gold_in_use import gold_in_use
@@ -88,9 +87,7 @@ def build(
     if earlier := _same_unpublished_build(release):
         return earlier
     release.screening = analyses.analyse(round, Analysis.SCREEN, by=by)
-    enqueue("train", _save_build(release, by))
-    tasks.dispatch()
-    return release
+    return _start_build(release, "train", by)
 
 
 def _snapshot(answers: AnswerQuerySet) -> Any:
@@ -187,13 +184,15 @@ def _next_version(release: Release) -> int:
     return (taken.aggregate(last=Max("version"))["last"] or 0) + 1
 
 
-def _save_build(release: Release, by: User | None) -> Release:
+def _start_build(release: Release, job_kind: str, by: User | None) -> Release:
     last = release.round.releases.aggregate(last=Max(Coalesce("build", "version")))["last"]
     release.build, release.version = (last or 0) + 1, _next_version(release)
     release.save()
     options = (f"{name} {value}" for name, value in release.options.items() if value is not None)
     how = ", ".join([release.method_label, *options])
     log.record(by, release.round, f"Started {release.title.lower()}: {how}. {release.note}".strip())
+    enqueue(job_kind, release)
+    tasks.dispatch()
     return release
 
 
@@ -207,8 +206,7 @@ def correct(
     scope: Scope | None = None,
 ) -> Release:
     """Start a new build: `release` with the file's corrections. Without a `scope`, the file shows it."""
-    with receiving.on_disk(file) as path:
-        options = {"sha256": store.keep(path).sha256, "scope": scope.value if scope else ""}
+    options = {"sha256": receiving.keep(file).sha256, "scope": scope.value if scope else ""}
     options |= {"format": format} if format else {}
     with transaction.atomic():
         return _start_correction(release.round.locked(), release, by, options=options, note=note)
@@ -233,11 +231,7 @@ def _start_correction(round: Round, release: Release, by: User | None, **fields:
     kept = ("is_seed", "runs", "training_gold", "screening", "equivalents")
     fields |= {name: getattr(release, name) for name in kept}
     new = Release(round=round, method=Release.EDITED, corrects=release, **fields)
-    if earlier := _same_unpublished_build(new):
-        return earlier
-    enqueue("edit", _save_build(new, by))
-    tasks.dispatch()
-    return new
+    return _same_unpublished_build(new) or _start_build(new, "edit", by)
 
 
 def _reload_built(release: Release) -> Release:

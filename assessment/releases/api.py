@@ -3,9 +3,7 @@
 from django.db.models import QuerySet
 from django.http.response import HttpResponseBase
 from drf_spectacular.types import OpenApiTypes
-from drf_spectacular.utils import extend_schema
 from rest_framework import serializers, viewsets
-from rest_framework.decorators import action
 from rest_framework.request import Request
 from rest_framework.response import Response
 
@@ -15,6 +13,7 @@ from assessment.common.api import (
     download_action,
     download_query,
     file_refusal,
+    get_action,
     refusal,
     text_withheld,
 )
@@ -63,14 +62,12 @@ class Releases(viewsets.ReadOnlyModelViewSet[Release]):
         job = format and downloads.edition and actions.prepare_download(downloads.edition, format)
         return file_refusal(missing_file(has_failed=bool(job and job.state == Job.State.FAILED)))
 
-    @extend_schema(responses=OpenApiTypes.OBJECT)
-    @action(detail=True)
+    @get_action(OpenApiTypes.OBJECT)
     def manifest(self, request: Request, pk: str) -> Response:
         """The input digests, settings and software version that decide the release's bytes."""
         return Response(manifest_for(request.user, downloads_of(request.user, self.get_object())))
 
-    @extend_schema(responses=QualitySerializer)
-    @action(detail=True)
+    @get_action(QualitySerializer)
     def quality(self, request: Request, pk: str) -> Response:
         """Exact precision, recall and F with 95% intervals, from random sentences that experts annotated."""
         return Response(QualitySerializer(self.get_object().quality).data)

@@ -4,7 +4,6 @@ from typing import Any
 
 from django.http.response import HttpResponseBase
 from drf_spectacular.types import OpenApiTypes
-from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
 from rest_framework.parsers import MultiPartParser
 from rest_framework.request import Request
@@ -14,6 +13,7 @@ from assessment.common.api import (
     ByRoundViewSet,
     OrganisedRoundViewSet,
     accepted,
+    change_schema,
     checked,
     download_action,
     post_action,
@@ -89,7 +89,7 @@ class Builds(ByRoundViewSet):
     queryset = Release.objects.all()
     serializer_class = BuildSerializer
 
-    @extend_schema(request=NewBuildSerializer, responses={202: BuildSerializer, 409: RefusalSerializer})
+    @change_schema(NewBuildSerializer, BuildSerializer, 202)
     def create(self, request: Request) -> Response:
         """Start a build, then poll its `url` until `state` is no longer `pending`. Safe to send again."""
         given = checked(NewBuildSerializer, request.data)

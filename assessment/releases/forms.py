@@ -63,8 +63,6 @@ class BuildForm(forms.Form):
         if "concepts=" not in self.cleaned_data.get("method", ""):
             self.cleaned_data["concepts"] = self.cleaned_data.get("concepts") or self.initial["concepts"]
         self.cleaned_data["method"] = self._methods.clean(self.cleaned_data.get("method"))
-        for name in self._methods.names.values():
-            self.cleaned_data.pop(name, None)
 
 
 _STRETCH = re.compile(r"([0-9]{1,9}) *(?:-|\u2013|\.\.) *([0-9]{1,9})")
@@ -110,11 +108,8 @@ class EditForm(forms.Form):
 
     def verdicts(self) -> list[dict[str, Any]]:
         given = self.cleaned_data
-        span, was, concepts = (
-            {"group": given["group"], "parts": given["place"]},
-            given["was"],
-            given["concepts"],
-        )
+        span = {"group": given["group"], "parts": given["place"]}
+        was, concepts = given["was"], given["concepts"]
         if was and concepts == given["was_concepts"]:
             # Untouched, they stay the votes that they were.
             concepts = ""

@@ -7,8 +7,7 @@ from django.shortcuts import get_object_or_404, redirect, render
 from assessment.analyses.screening_views import flagged_runs
 from assessment.common.pages import refusals_in, shown_round, user_of
 from assessment.jobs import health
-from assessment.jobs.health import faults
-from assessment.models import Analysis, Answer, Job, Release, Submission
+from assessment.models import Analysis, Answer, Release, Submission
 from assessment.releases import actions, publication
 from assessment.releases.forms import BuildForm, CorrectionForm
 from assessment.results.leaderboard import Leaderboard
@@ -54,7 +53,7 @@ def _set_aside(release: Release) -> list[tuple[Submission, str]]:
 
 def release_page(request: HttpRequest, pk: int) -> HttpResponse:
     release = get_object_or_404(Release, pk=pk)
-    jobs = release.jobs.filter(parent=None, state__in=Job.UNFINISHED)
+    jobs = release.jobs.unfinished().filter(parent=None)
     voting = [run["submission"] for run in release.voting_runs]
     context = {
         "round": release.round,
@@ -65,7 +64,7 @@ def release_page(request: HttpRequest, pk: int) -> HttpResponse:
         "set_aside": _set_aside(release),
         "scoring": jobs.of_kind("score").count(),
         "comparisons": _comparisons(release),
-        **faults(release.jobs.all()),
+        **health.faults(release.jobs.all()),
     }
     if release.state == Release.State.BUILT:
         rows = Leaderboard(release.round, release, request.user).rows(ALL_GROUPS, slice(_LISTED_RUNS))

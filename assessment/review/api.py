@@ -8,16 +8,14 @@ from django.http import Http404
 from django.urls import reverse
 from drf_spectacular.utils import extend_schema
 from rest_framework import viewsets
-from rest_framework.decorators import action
 from rest_framework.parsers import JSONParser
 from rest_framework.permissions import IsAuthenticated
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from assessment.common.api import IsOrganiser, checked, post_action
+from assessment.common.api import IsOrganiser, change_schema, checked, get_action, post_action
 from assessment.common.links import site_url
 from assessment.common.pages import user_of
-from assessment.common.serializers import RefusalSerializer
 from assessment.loading import open_document
 from assessment.models import Answer, AuditSentence, Question, Review, Reviewer, Round, User
 from assessment.refusals import Refused
@@ -68,10 +66,7 @@ class Reviews(viewsets.GenericViewSet[Round]):
         review = actions.review_of(self.get_object())
         return Response(serializers.ReviewSerializer(ReviewProgress(review)).data)
 
-    @extend_schema(
-        request=serializers.ReviewSettingsSerializer,
-        responses={200: serializers.ReviewSerializer, 409: RefusalSerializer},
-    )
+    @change_schema(serializers.ReviewSettingsSerializer, serializers.ReviewSerializer)
     @transaction.atomic
     def partial_update(self, request: Request, slug: str) -> Response:
         """For organisers: start the queue from a build, or set the size of the audit."""
@@ -98,17 +93,13 @@ class Reviews(viewsets.GenericViewSet[Round]):
         round, count = self.get_object(), checked(serializers.QuestionCountSerializer, request.data)["count"]
         return _queue(round, user_of(request), answers.next_questions(round, user_of(request), count))
 
-    @extend_schema(responses=serializers.AnswerSerializer(many=True))
-    @action(detail=True)
+    @get_action(serializers.AnswerSerializer(many=True))
     def answers(self, request: Request, slug: str) -> Response:
         """For organisers: the answers that a build would take now, oldest first."""
         page = self.paginate_queryset(cast(Any, Answer.objects.of(self.get_object())))
         return self.get_paginated_response(serializers.AnswerSerializer(page, many=True).data)
 
-    @extend_schema(
-        request=serializers.NewAnswerSerializer,
-        responses={201: serializers.AnswerSerializer, 409: RefusalSerializer},
-    )
+    @change_schema(serializers.NewAnswerSerializer, serializers.AnswerSerializer, 201)
     @answers.mapping.post
     def answer(self, request: Request, slug: str) -> Response:
         """Answer a question. To correct a span, reject it and accept another. Safe to send again."""
@@ -127,8 +118,7 @@ class Reviews(viewsets.GenericViewSet[Round]):
             row = answers.edit(round, number, given["verdicts"], by=user)
         return Response(serializers.AnswerSerializer(row).data, status=201)
 
-    @extend_schema(parameters=[serializers.TextQuery], responses=serializers.TextSerializer)
-    @action(detail=True)
+    @get_action(serializers.TextSerializer, serializers.TextQuery)
     def text(self, request: Request, slug: str) -> Response:
         """A document's text, or 10,000 characters of a longer one."""
         round, given = self.get_object(), checked(serializers.TextQuery, request.query_params)

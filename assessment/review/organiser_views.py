@@ -23,8 +23,7 @@ from assessment.common.pages import (
 )
 from assessment.common.resent_forms import is_repeat
 from assessment.jobs import health
-from assessment.jobs.health import faults
-from assessment.models import Answer, Job, Release
+from assessment.models import Answer, Release
 from assessment.review import actions, audit_sentences
 from assessment.review.forms import AuditForm, InviteForm, QueueForm
 from assessment.review.jobs.rank_questions import SAMPLED_DOCUMENTS
@@ -60,7 +59,7 @@ def review_page(request: HttpRequest, slug: str) -> HttpResponse:
             secret = actions.invite(round, invite.cleaned_data["note"], by=by)
             link = site_url(request) + reverse("reviewer-invitation", args=[secret])
             invite = InviteForm(prefix="invite")
-    newest, jobs = built.first(), review.jobs.filter(state__in=Job.UNFINISHED)
+    newest, jobs = built.first(), review.jobs.unfinished()
     context = {
         "round": round,
         "review": review,
@@ -75,7 +74,7 @@ def review_page(request: HttpRequest, slug: str) -> HttpResponse:
         "sampled": SAMPLED_DOCUMENTS if round.corpus.documents > SAMPLED_DOCUMENTS else None,
         "jobs": health.under_way(jobs),
         "is_live": jobs.exists(),
-        **faults(review.jobs.all()),
+        **health.faults(review.jobs.all()),
     }
     return render(request, "review/organiser.html", context)
 

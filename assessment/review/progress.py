@@ -72,7 +72,7 @@ class ReviewProgress:
             ("Spans changed, with what the answers taught", taught),
             ("Answers that changed a span", tuple(thinned)),
         )
-        return charts.Lines("Answers", series)
+        return charts.Lines("Answers", labels=(), series=series)
 
 
 def main_group(release: Release) -> str:

@@ -4,16 +4,15 @@ from typing import Any
 
 from django.db import transaction
 from django.db.models import Max
-from drf_spectacular.utils import extend_schema
 from rest_framework import decorators, serializers
+from rest_framework.parsers import MultiPartParser
 from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.settings import api_settings
 
-from assessment.common.api import IsOrganiser, checked
+from assessment.common.api import IsOrganiser, change_schema, checked, post_action
 from assessment.common.pages import user_of
 from assessment.common.plans import Unconfirmed
-from assessment.common.serializers import RefusalSerializer
 from assessment.common.steps import DELETE, Step, Subject, declared_steps
 from assessment.common.steps.running import Action, action_of, call, serializer_of
 from assessment.models import AuditEntry, Round
@@ -34,7 +33,12 @@ class OutcomeSerializer(serializers.Serializer[Any]):
 
 
 def step_schema(request: Any = None) -> Any:
-    return extend_schema(request=request, responses={200: OutcomeSerializer, 409: RefusalSerializer})
+    return change_schema(request, OutcomeSerializer)
+
+
+def file_step_action(request: Any) -> Any:
+    """The route of a step that takes a file."""
+    return post_action(request, OutcomeSerializer, parser_classes=[MultiPartParser])
 
 
 def last_change() -> int:

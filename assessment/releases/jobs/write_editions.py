@@ -50,16 +50,14 @@ class Pieces:
 
     def __init__(self, release: Release, corpus: harmonizer.Corpus, *, records_trimming: bool = True) -> None:
         self._release, self._corpus = release, corpus
-        self.formats = {
-            key: cast(TextFormat, FORMATS.create(format.plugin)) for key, format in ALWAYS_WRITTEN.items()
-        }
-        if release.has_notes:
-            self.formats = {
-                key: cast(TextFormat, format.with_notes()) for key, format in self.formats.items()
-            }
-        if records_trimming:
-            words = release.round.trimmed_words
-            self.formats = {key: format.with_trimming(words) for key, format in self.formats.items()}
+        self.formats: dict[str, TextFormat] = {}
+        for key, written in ALWAYS_WRITTEN.items():
+            format = cast(TextFormat, FORMATS.create(written.plugin))
+            if release.has_notes:
+                format = cast(TextFormat, format.with_notes())
+            if records_trimming:
+                format = format.with_trimming(release.round.trimmed_words)
+            self.formats[key] = format
 
     @cached_property
     def voters(self) -> Voters:

@@ -82,9 +82,9 @@ def _built_with(release: Release, rows: list[Answer], corpus: harmonizer.Corpus)
 @JobKind("estimate", "Estimate quality from an audit", Review, queue=Worker.MEDIUM)
 def estimate_quality(job: Job, review: Review) -> Commit:
     round, done = review.round, list(review.sentences.exclude(done_at=None))
-    corpus, releases, found = open_corpus(round.corpus), _outdated(review), dict[Release, Any]()
-    if not done:
-        found = {release: {} for release in releases}
+    corpus, releases = open_corpus(round.corpus), _outdated(review)
+    # Without a finished sentence, the earlier estimates are cleared.
+    found: dict[Release, Any] = {release: {} for release in releases}
     spans = (as_span(row.sentence["document"], mention) for row in done for mention in row.mentions)
     truth = harmonizer.collect_answers(corpus, (harmonizer.Answer(span, True) for span in spans)).accepted
     sample: Sample = {"sentences": [row.sentence for row in done], "total": review.corpus_sentences}

@@ -41,9 +41,12 @@ def simulated_round(folder: Path) -> RoundFolder:
     abstracts = [_parsed(f"demo{number}", line) for number, line in enumerate(lines, start=1)]
     corpus = harmonizer.Corpus(document for document, _ in abstracts)
     write_corpus(corpus, folder / "corpus.xml")
-    for name, part in (("train", abstracts[:_TRAINING_DOCUMENTS]), ("test", abstracts[_TRAINING_DOCUMENTS:])):
-        covered = harmonizer.Corpus(document for document, _ in part)
-        truth = harmonizer.annotate(covered, (span for _, spans in part for span in spans))
+    for name, chosen in (
+        ("train", abstracts[:_TRAINING_DOCUMENTS]),
+        ("test", abstracts[_TRAINING_DOCUMENTS:]),
+    ):
+        covered = harmonizer.Corpus(document for document, _ in chosen)
+        truth = harmonizer.annotate(covered, (span for _, spans in chosen for span in spans))
         harmonizer.write(truth, folder / f"gold-{name}.xml")
     for team, habits in _TEAMS.items():
         chance = random.Random(team)

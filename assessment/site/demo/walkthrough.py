@@ -128,7 +128,7 @@ class Walkthrough:
         return login
 
     def _settle(self) -> None:
-        while Job.objects.filter(state__in=Job.UNFINISHED).exists():
+        while Job.objects.unfinished().exists():
             self._wait()
 
     def _check(self, upload: Upload, *, is_essential: bool = False) -> None:
