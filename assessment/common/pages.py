@@ -12,9 +12,9 @@ from django.contrib.auth.views import redirect_to_login
 from django.core.paginator import Page, Paginator
 from django.http import Http404, HttpRequest, HttpResponse
 from django.http.response import HttpResponseBase
-from django.shortcuts import get_object_or_404, render
+from django.shortcuts import get_object_or_404
 
-from assessment.common import charts, throttling
+from assessment.common import charts
 from assessment.models import Round, User
 from assessment.refusals import Refused
 from assessment.visibility import access
@@ -63,15 +63,6 @@ def refusals_in(form: forms.BaseForm) -> Iterator[None]:
         yield
     except Refused as refusal:
         form.add_error(None, str(refusal))
-
-
-def too_many_uploads(request: HttpRequest) -> HttpResponse | None:
-    """Counts one attempt, and gives the reply if that is one too many."""
-    if not (seconds := throttling.seconds_to_wait(request)):
-        return None
-    reply = render(request, "429.html", status=429)
-    reply["Retry-After"] = seconds
-    return reply
 
 
 def asked_page(request: HttpRequest, rows: Any, size: int) -> Page[Any]:

@@ -21,11 +21,27 @@ from assessment.common.api import (
     text_withheld,
 )
 from assessment.common.downloads import download
+from assessment.common.serializers import api_link
 from assessment.common.steps.api import file_step_action, take_step
 from assessment.handouts import actions
-from assessment.handouts.serializers import AnnouncementSerializer, HandoutSerializer
-from assessment.models import Handout
+from assessment.models import Announcement, Handout
 from assessment.visibility import access
+
+
+class AnnouncementSerializer(serializers.ModelSerializer[Announcement]):
+    round = serializers.CharField(source="round.slug")
+
+    class Meta:
+        model = Announcement
+        fields = ["id", "round", "title", "text", "created_at"]
+
+
+class HandoutSerializer(serializers.ModelSerializer[Handout]):
+    download_url = api_link("handout-download")
+
+    class Meta:
+        model = Handout
+        fields = ["id", "name", "file_name", "sha256", "size", "download_url"]
 
 
 class Handouts(viewsets.GenericViewSet[Handout]):

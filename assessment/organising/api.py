@@ -1,25 +1,30 @@
-"""Creating and changing a round, and asking how far its work has come."""
+"""Creating and changing a round, asking how far its work has come, and deciding about its teams."""
 
 from typing import Any
 
+from django.core.exceptions import ValidationError
 from drf_spectacular.types import OpenApiTypes
 from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from assessment import deadlines
+from assessment.accounts import teams
 from assessment.common import receiving
-from assessment.common.api import OrganisedRoundViewSet, checked
+from assessment.common.api import OrganisedRoundViewSet, checked, get_action
 from assessment.common.plans import Confirmation
-from assessment.common.serializers import FileUploadSerializer
+from assessment.common.serializers import FileUploadSerializer, RefusalSerializer
 from assessment.common.steps.api import file_step_action, step_schema, take_step
 from assessment.handouts.effects import handout_warnings
-from assessment.models import Job, Round, Submission, User
+from assessment.models import Job, Round, Submission, Team, User
 from assessment.organising import effects
 from assessment.organising.settings import round_file, round_toml
 from assessment.organising.settings.changes import update_settings
+from assessment.refusals import Refused
 from assessment.rounds.follow_up import jobs_of
 from assessment.rounds.seed_runs import add_seed
 from assessment.visibility.gold_in_use import is_ranking, outdated_gold, waiting_gold
+from harmonizer.core.problems import quoted
 
 
 class RoundFileSerializer(serializers.Serializer[Any]):
@@ -120,3 +125,46 @@ class OrganisedRounds(OrganisedRoundViewSet):
         run = Submission(round=self.get_object(), name=given["name"], format=given.get("format", ""))
         receiving.receive(run, given["file"])
         return take_step(request, add_seed, run, given["system"])
+
+
+class DecisionSerializer(serializers.Serializer[Any]):
+    team = serializers.CharField(max_length=200, help_text="Its name.")
+    approved = serializers.BooleanField(default=None, allow_null=True)
+    extension = serializers.CharField(
+        required=False, allow_blank=True, help_text="Its own deadline. Empty: none."
+    )
+
+
+class TeamSerializer(serializers.Serializer[Any]):
+    name = serializers.CharField()
+    approval = serializers.CharField(help_text="none, requested, approved or declined.")
+    extension = serializers.DateTimeField(allow_null=True)
+    runs = serializers.IntegerField(help_text="Those that count.")
+
+
+class RoundTeams(OrganisedRoundViewSet):
+    @get_action({200: TeamSerializer(many=True), 409: RefusalSerializer})
+    def teams(self, request: Request, slug: str) -> Response:
+        """Every team, with what was decided about it in this round."""
+        return Response(TeamSerializer(teams.with_entries(self.get_object()), many=True).data)
+
+    @step_schema(DecisionSerializer)
+    @teams.mapping.post
+    def decide(self, request: Request, slug: str) -> Response:
+        """Approve or decline a team, in the whole challenge, or extend its deadline in this round."""
+        round, given = self.get_object(), checked(DecisionSerializer, request.data)
+        if (team := Team.objects.named(given["team"]).filter(is_seed=False).first()) is None:
+            raise Refused(f"There is no team {quoted(given['team'], 80)}.", "no-such-team")
+        zone, extension = deadlines.zone(round.time_zone), given.get("extension")
+        try:
+            until = deadlines.parse(extension, zone) if extension else None
+        except ValidationError as error:
+            raise serializers.ValidationError({"extension": error.messages}) from None
+
+        def act(*, by: User, confirmed: Confirmation) -> None:
+            if given["approved"] is not None:
+                teams.decide(round, team, given["approved"], by=by)
+            if "extension" in given:
+                teams.extend(round, team, until, by=by, confirmed=confirmed)
+
+        return take_step(request, act)

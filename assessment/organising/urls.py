@@ -3,7 +3,7 @@ from django.urls import path
 from assessment.common.api import routes
 from assessment.common.steps import ROUND
 from assessment.common.steps.api import with_steps
-from assessment.organising import api, files_views, team_api, team_views, views
+from assessment.organising import api, files_views, team_views, views
 from assessment.organising.settings import views as settings_views
 
 organiser_pages = [
@@ -21,5 +21,5 @@ organiser_pages = [
 ]
 api_routes = [
     *routes("organise/rounds", with_steps(api.OrganisedRounds, ROUND), "organised"),
-    *routes("organise/rounds", team_api.RoundTeams, "organised"),
+    *routes("organise/rounds", api.RoundTeams, "organised"),
 ]

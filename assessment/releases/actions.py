@@ -23,7 +23,7 @@ from assessment.models.submissions import SubmissionQuerySet
 from assessment.refusals import Refused
 from assessment.releases import publication
 from assessment.review.marked_spans import check_standing_concepts
-from assessment.review.unreleased import newer_answers
+from assessment.review.progress import newer_answers
 from assessment.rounds.follow_up import announce_reports, enqueue_missing_scores
 from assessment.rounds.reset import locked_with_jobs
 from assessment.submissions import transfers

@@ -33,7 +33,7 @@ from assessment.common.steps.api import step_schema, take_step
 from assessment.models import Release
 from assessment.refusals import Refused
 from assessment.releases import actions
-from assessment.releases.archive_views import download_archive
+from assessment.releases.organiser_views import download_archive
 from assessment.results.jobs.write_archive import archived_release, is_archive_outdated
 from harmonizer.methods.shared.method import DEFAULT_METHOD, METHODS
 from harmonizer.pipeline.corrections import Scope

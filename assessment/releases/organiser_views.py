@@ -1,18 +1,20 @@
-"""Starting a build, looking it over before it is published, and correcting it."""
+"""Starting a build, looking it over before it is published, correcting it, and making the archive."""
 
 from django.contrib import messages
-from django.http import HttpRequest, HttpResponse
+from django.http import Http404, HttpRequest, HttpResponse
+from django.http.response import HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect, render
 
 from assessment.analyses.screening_views import flagged_runs
-from assessment.common.pages import refusals_in, shown_round, user_of
+from assessment.common.downloads import download
+from assessment.common.pages import refusals_in, showing_outcome, shown_round, user_of
 from assessment.jobs import health
 from assessment.models import Analysis, Answer, Release, Submission
 from assessment.releases import actions, publication
 from assessment.releases.forms import BuildForm, CorrectionForm
+from assessment.results.jobs.write_archive import is_archive_outdated
 from assessment.results.leaderboard import Leaderboard
-from assessment.review.progress import quality_rows
-from assessment.review.unreleased import newer_answers, taken_back
+from assessment.review.progress import newer_answers, quality_rows, taken_back
 from assessment.visibility import access
 from assessment.visibility.release_files import downloads_of
 from harmonizer.core.records import Difference
@@ -96,3 +98,23 @@ def correct_page(request: HttpRequest, pk: int) -> HttpResponse:
     corrections = release.corrections.filter(state__in=(Release.State.PENDING, Release.State.BUILT))
     context = {"round": release.round, "release": release, "form": form, "corrections": corrections}
     return render(request, "releases/correct.html", context)
+
+
+def archive(request: HttpRequest, pk: int) -> HttpResponseBase:
+    """A POST makes it, and a GET fetches it."""
+    release = get_object_or_404(Release.with_gold, pk=pk)
+    if request.method == "POST":
+        with showing_outcome(request, "The archive is being written."):
+            actions.archive(release, by=user_of(request))
+        return redirect("organise:round", release.round.slug)
+    if not release.archive:
+        raise Http404
+    if is_archive_outdated(release):
+        messages.error(request, "The round has changed since its archive was made. Make the archive again.")
+        return redirect("organise:round", release.round.slug)
+    return download_archive(request, release)
+
+
+def download_archive(request: HttpRequest, release: Release) -> HttpResponseBase:
+    name = f"{release.round.slug}-archive.zip"
+    return download(request, release.archive["sha256"], name, "application/zip")

@@ -9,7 +9,7 @@ from assessment.models import Release, Review, Round
 from assessment.models.submissions import SubmissionQuerySet
 from assessment.refusals import Refused
 from assessment.review.agreement import open_disagreements
-from assessment.review.unreleased import newer_answers, taken_back
+from assessment.review.progress import newer_answers, taken_back
 from assessment.submissions.exclusions import exclusion_of
 from assessment.visibility import access
 from harmonizer.core.records import Difference

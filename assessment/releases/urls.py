@@ -3,15 +3,7 @@ from django.urls import path
 from assessment.common.api import routes
 from assessment.common.steps import BUILD
 from assessment.common.steps.api import with_steps
-from assessment.releases import (
-    api,
-    archive_views,
-    build_api,
-    document_views,
-    edit_views,
-    organiser_views,
-    views,
-)
+from assessment.releases import api, build_api, document_views, organiser_views, views
 
 pages = [
     path("releases/", views.releases_page, name="releases"),
@@ -22,10 +14,10 @@ organiser_pages = [
     path("rounds/<slug:slug>/build/", organiser_views.build_page, name="build"),
     path("releases/<int:pk>/", organiser_views.release_page, name="release"),
     path("releases/<int:pk>/correct/", organiser_views.correct_page, name="correct"),
-    path("releases/<int:pk>/archive/", archive_views.archive, name="archive"),
-    path("releases/<int:pk>/edit/", edit_views.edit, name="edit"),
-    path("releases/<int:pk>/amend/", edit_views.amend, name="amend"),
-    path("answers/<int:pk>/undo/", edit_views.undo, name="undo"),
+    path("releases/<int:pk>/archive/", organiser_views.archive, name="archive"),
+    path("releases/<int:pk>/edit/", document_views.edit, name="edit"),
+    path("releases/<int:pk>/amend/", document_views.amend, name="amend"),
+    path("answers/<int:pk>/undo/", document_views.undo, name="undo"),
 ]
 api_routes = [
     *routes("releases", api.Releases, "release"),

@@ -27,8 +27,7 @@ from assessment.models import Answer, Release
 from assessment.review import actions, audit_sentences
 from assessment.review.forms import AuditForm, InviteForm, QueueForm
 from assessment.review.jobs.rank_questions import SAMPLED_DOCUMENTS
-from assessment.review.progress import ReviewProgress, quality_rows
-from assessment.review.unreleased import newer_answers, taken_back
+from assessment.review.progress import ReviewProgress, newer_answers, quality_rows, taken_back
 from assessment.review.verdicts import verdicts_of
 from assessment.storage import store
 from harmonizer.review.files import write_answers

@@ -1,4 +1,4 @@
-"""How far a review has come, and what a release's audit says."""
+"""How far a review has come, which answers a release lacks, and what its audit says."""
 
 from collections import defaultdict
 from dataclasses import dataclass
@@ -10,6 +10,7 @@ from django.db.models import Count
 
 from assessment.common import charts
 from assessment.models import Answer, Release, Review
+from assessment.models.reviews import AnswerQuerySet
 from assessment.review import agreement
 
 _RECENT = 50
@@ -87,3 +88,17 @@ def quality_rows(release: Release) -> list[dict[str, Any]]:
     for estimate in release.quality.get("estimates", ()):
         rows[estimate["group"]][estimate["measure"]] = estimate
     return [{"group": group, **measures} for group, measures in rows.items()]
+
+
+def newer_answers(release: Release) -> AnswerQuerySet:
+    return Answer.objects.of(release.round).filter(pk__gt=release.answered_through)
+
+
+def taken_back(release: Release) -> int:
+    """How many of the answers in it have been taken back since. Only a new build is without them."""
+    answers, count = Answer.objects.given_for(release.round).filter(is_skip=False), 0
+    for version in release.lineage:
+        since = version.corrects.answered_through if version.corrects else 0
+        added = answers.filter(pk__gt=since, pk__lte=version.answered_through)
+        count += added.filter(undone_at__gt=version.created_at).count()
+    return count

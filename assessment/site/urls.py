@@ -17,7 +17,7 @@ from assessment.common.confirming import asks_first
 from assessment.common.pages import View
 from assessment.common.steps.views import step_pages
 from assessment.models import Round
-from assessment.site import challenge_views, health, round_views
+from assessment.site import health, views
 from assessment.visibility import access
 
 _FEATURES = "accounts analyses gold handouts jobs organising releases results review rounds submissions"
@@ -62,9 +62,9 @@ _api_routes = [
 ]
 
 urlpatterns = [
-    path("", round_views.home, name="home"),
-    path("rounds/<slug:slug>/", round_views.round_page, name="round"),
-    path("challenges/<slug:slug>/", challenge_views.challenge_page, name="challenge"),
+    path("", views.home, name="home"),
+    path("rounds/<slug:slug>/", views.round_page, name="round"),
+    path("challenges/<slug:slug>/", views.challenge_page, name="challenge"),
     path("healthz", health.healthz, name="healthz"),
     *_of_features("pages"),
     path("organise/", include((_organiser_pages, "organise"))),

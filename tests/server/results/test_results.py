@@ -39,7 +39,7 @@ def test_equal_scores_share_a_rank_and_a_failed_run_has_none(seeded):
 
 
 def test_a_rank_is_shared_across_pages(seeded, monkeypatch):
-    monkeypatch.setattr("assessment.results.leaderboard_views._ROWS_PER_PAGE", 2)
+    monkeypatch.setattr("assessment.results.views._ROWS_PER_PAGE", 2)
     for team in ("one", "two", "three"):
         seeded.submit(team, run_file(IL2))
     second = table_of(seeded.client("visitor").get(BOARD, {"page": 2}), "ranking")

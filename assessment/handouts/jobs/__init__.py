@@ -1,1 +1,0 @@
-"""The jobs that check hand-outs and mail announcements."""
