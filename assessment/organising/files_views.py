@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from django.forms import Form
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
@@ -30,7 +31,7 @@ from assessment.rounds.seed_runs import load_seed
 from assessment.visibility.gold_in_use import current_gold, is_ranking
 from assessment.visibility.withheld_handouts import BEING_CHECKED, Handouts
 
-_FORMS = {
+_FORMS: dict[str, type[Form]] = {
     "seed": SeedForm,
     "gold": GoldForm,
     "corpus": CorpusForm,

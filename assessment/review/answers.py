@@ -73,8 +73,16 @@ def _verdicts(round: Round, document: harmonizer.Document, given: Given) -> list
     """A `no` is about the span, whatever its concepts."""
     plain = [verdict if verdict["is_right"] else {**verdict, "concepts": []} for verdict in given]
     mentions = checked_mentions(round, document, plain)
-    pairs = zip(mentions, given, strict=True)
-    return [{**mention, "is_right": verdict["is_right"]} for mention, verdict in pairs]
+    return [
+        Verdict(
+            parts=mention["parts"],
+            group=mention["group"],
+            text=mention["text"],
+            concepts=mention["concepts"],
+            is_right=answer["is_right"],
+        )
+        for mention, answer in zip(mentions, given, strict=True)
+    ]
 
 
 def _overturns(question: Question, verdicts: Sequence[Verdict]) -> bool:
