@@ -126,7 +126,7 @@ def test_ids_follow_a_span_that_is_moved_and_no_other(challenge):
     ):
         challenge.submit(team, _run(row))
     challenge.step(organising.close_round)
-    client, release = challenge.client("organiser"), challenge.build(concepts="all")
+    client, release = challenge.client("organiser"), challenge.build(concepts="all", agree="exact")
     kept = {"group": "PRGE", "was_concepts": "NCBIGene:3558", "concepts": "NCBIGene:3558"}
     shown = edit(client, release, 1, **kept, was="PRGE 0-4", place="0-9")
     assert table_of(shown, "votes")[0][3] == "NCBIGene:3558"
@@ -134,7 +134,7 @@ def test_ids_follow_a_span_that_is_moved_and_no_other(challenge):
     edit(client, release, 2, place="0-19", group="PRGE")
     edit(client, release, 3, **kept, was="PRGE 0-4", place="0-9")
     edit(client, release, 3, **kept, was="PRGE 0-9", place="0-19")
-    for version in (amend(release), challenge.build(concepts="all")):
+    for version in (amend(release), challenge.build(concepts="all", agree="exact")):
         assert ids_of(version, "1", "IL-2 gene") == ["NCBIGene:3558"]
         assert ids_of(version, "2", "IL-2 gene activates") == []
         assert ids_of(version, "3", "IL-2 gene activates") == ["NCBIGene:3558"]

@@ -7,6 +7,7 @@ from django.test import Client
 from django.utils import timezone
 
 import harmonizer
+from assessment.accounts import teams
 from assessment.handouts import actions as handouts
 from assessment.loading import open_annotations, open_corpus
 from assessment.models import Answer, Job, Release, Round, User
@@ -322,7 +323,8 @@ def test_a_reviewer_gets_the_guidelines_and_their_team_cannot_upload(challenge):
     gold = handouts.hand_out(challenge.gold(run_file(IL2)), by=None)
     expert = Expert(challenge.round, "ada")
     assert [expert.client.get(own.get_absolute_url()).status_code for own in (guide, gold)] == [200, 403]
-    User.objects.filter(pk=expert.user.pk).update(team=challenge.member("alpha").team)
+    User.objects.filter(pk=expert.user.pk).update(team=(team := challenge.member("alpha").team))
+    teams.decide(challenge.round, team, True, by=None)
     with refused("has-reviewer"):
         challenge.send("alpha", run_file(IL2))
 
