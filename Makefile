@@ -11,7 +11,7 @@ endif
 # tests/conftest.py makes the groups.
 PYTEST := PATH="$(CURDIR)/.tools/bin:$$PATH" $(BIN)/pytest --dist loadgroup --no-loadscope-reorder
 
-.PHONY: demo install test test-production test-versions lint lint-scripts format benchmark
+.PHONY: demo install test test-live test-versions lint lint-scripts format benchmark
 
 demo: install
 	$(BIN)/calbc serve --demo
@@ -19,15 +19,16 @@ demo: install
 install: $(UV)
 	$(SYNC)
 
-# One process more than CI has cores, since the live tests often wait.
 test: $(UV)
 	$(SYNC) --group test --extra spacy
-	$(PYTEST) -n 3
+	$(PYTEST) -n auto --maxprocesses 8 tests/server tests/library tests/command
 
-# Again on PostgreSQL and Redis: the server's tests that depend most on locks, JSON queries and migrations.
-ON_POSTGRESQL ?= deadlines drafts jobs maintenance names pruning_races quotas races smoke
-test-production: $(UV)
-	$(SYNC) --group test
+# The server's tests that depend most on locks, JSON queries and migrations run again on PostgreSQL and Redis.
+ON_POSTGRESQL ?= deadlines drafts jobs kinds maintenance names pruning_races quotas races smoke
+# One process more than CI has cores, since the live tests often wait.
+test-live: $(UV)
+	$(SYNC) --group test --extra spacy
+	$(PYTEST) -n 3 tests/live tests/production
 	CALBC_TEST_STACK=production $(PYTEST) -n 2 $(ON_POSTGRESQL:%=tests/server/*/test_%.py)
 
 # A smoke test with warnings as errors, on the lowest and the newest versions that pyproject.toml admits.

@@ -30,7 +30,7 @@ def pytest_itemcollected(item):
 @pytest.hookimpl(trylast=True)
 def pytest_collection_modifyitems(items):
     """The slowest tests go first, so that no process ends up waiting for another."""
-    items.sort(key=lambda item: item.path.parent.name not in ("live", "production"))
+    items.sort(key=lambda item: item.path.parent.name != "production")
 
 
 @pytest.fixture

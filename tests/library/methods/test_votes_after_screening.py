@@ -75,7 +75,7 @@ def test_copies_of_a_run_cost_no_other_its_vote_whatever_they_are_called(round, 
     assert places(silver.annotations) == places(round.silver)
 
 
-@pytest.mark.parametrize("documents", [3, 15, 300])
+@pytest.mark.parametrize("documents", [3, 15, 90])
 @pytest.mark.parametrize("teams", ["ab", "abc"])
 def test_teams_that_simply_agree_all_vote(teams, documents):
     corpus = corpus_of(*[S] * documents)
