@@ -85,7 +85,6 @@ ADVICE = {
     "repeated-run": "Give each run of a team its own name.",
     "missing-run": "Supply every run that the model was trained on, or train a new model.",
     "unexpected-run": "Leave the run out, or train a new model with it.",
-    "no-such-run": "Name one of the runs that were given, as TEAM/RUN.",
     "empty-gold": "Use gold with mentions in the groups being harmonised.",
     "gold-overlap": "Remove the shared documents from the training gold or from the test gold.",
     "bad-model": "Copy the model file again, or train a new one.",
