@@ -167,11 +167,8 @@ FILE_UPLOAD_HANDLERS = [
 FILE_UPLOAD_TEMP_DIR = DATA_DIR / "tmp"
 
 AUTH_USER_MODEL = "assessment.User"
-# A session names the backend that opened it, so allauth's stays for those from before an upgrade.
-AUTHENTICATION_BACKENDS = [
-    "assessment.accounts.signing_in.Backend",
-    "allauth.account.auth_backends.AuthenticationBackend",
-]
+# A session names the backend that opened it, so moving this one needs a migration.
+AUTHENTICATION_BACKENDS = ["assessment.accounts.signing_in.Backend"]
 AUTH_PASSWORD_VALIDATORS = [
     {"NAME": f"django.contrib.auth.password_validation.{name}Validator"}
     for name in ("UserAttributeSimilarity", "MinimumLength", "CommonPassword", "NumericPassword")

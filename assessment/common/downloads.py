@@ -2,7 +2,9 @@
 
 import base64
 import re
+import unicodedata
 from collections.abc import Iterator
+from urllib.parse import quote
 
 from django.core.files import File
 from django.http import HttpRequest, HttpResponse, StreamingHttpResponse
@@ -12,7 +14,7 @@ from django.utils.http import content_disposition_header
 
 from assessment.storage import store
 
-_ONE_RANGE = re.compile(r"bytes=(?:([0-9]{1,20})-([0-9]{0,20})|-([0-9]{1,20}))", re.IGNORECASE)
+_ONE_RANGE = re.compile(r"bytes= *(?:([0-9]{1,20})-([0-9]{0,20})|-([0-9]{1,20}))", re.IGNORECASE)
 
 
 def download(
@@ -23,11 +25,13 @@ def download(
         "ETag": etag,
         "Accept-Ranges": "bytes",
         "Cache-Control": "private, no-cache",
-        "Content-Disposition": content_disposition_header(True, name),
+        "Content-Disposition": _disposition(name),
         "Repr-Digest": f"sha-256=:{base64.b64encode(bytes.fromhex(digest)).decode()}:",
         "X-Checksum-SHA256": digest,
     }
     unconditional = HttpResponse(headers=headers)
+    # A stored file never changes, and Django would fail this condition for lack of a date.
+    request.META.pop("HTTP_IF_UNMODIFIED_SINCE", None)
     reply = get_conditional_response(request, etag, response=unconditional)
     if reply and reply is not unconditional:
         return reply
@@ -41,6 +45,14 @@ def download(
     headers["Content-Length"] = str(len(wanted))
     body = _Body(file, range(0) if request.method == "HEAD" else wanted)
     return StreamingHttpResponse(body, content_type=media_type, status=status, headers=headers)
+
+
+def _disposition(name: str) -> str | None:
+    """curl reads only the plain `filename`, which must be ASCII."""
+    if name.isascii():
+        return content_disposition_header(True, name)
+    plain = unicodedata.normalize("NFKD", name).encode("ascii", "ignore").decode()
+    return f"{content_disposition_header(True, plain)}; filename*=utf-8''{quote(name)}"
 
 
 def _parse_range(header: str, size: int) -> range:
@@ -69,5 +81,5 @@ class _Body:
 
 def attachment(text: str, name: str, media_type: str) -> HttpResponse:
     """For small files that are made on request."""
-    headers = {"Content-Disposition": content_disposition_header(True, name), "Cache-Control": "private"}
+    headers = {"Content-Disposition": _disposition(name), "Cache-Control": "private"}
     return HttpResponse(text, content_type=f"{media_type}; charset=utf-8", headers=headers)

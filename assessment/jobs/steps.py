@@ -4,7 +4,7 @@ STEPS = [
     Step(
         "retry",
         JOB,
-        "assessment.jobs.recovery.retry",
+        "assessment.jobs.actions.retry",
         help="Queue the job again.",
         done="The job is queued again.",
         button=Button("Retry"),

@@ -14,7 +14,7 @@ from assessment.refusals import Refused
 from assessment.rounds import reset
 from assessment.rounds.follow_up import enqueue_missing_scores
 from assessment.rounds.gold_standards import delete_gold_standards
-from assessment.submissions import counting
+from assessment.submissions import counted_runs
 from harmonizer.core.problems import quoted
 
 
@@ -84,12 +84,12 @@ def remove_seed(run: Submission, *, by: User | None, confirmed: Confirmation = N
         f"The seed run {run} is deleted. To have it back, upload it again.",
         *_effects_of_deleting(built),
     ]
-    if fallback := counting.fallback(round, run):
+    if fallback := counted_runs.fallback(round, run):
         effects.append(f"The earlier {fallback} ({fallback.file_name}), whose place it took, counts again.")
     require_confirmation("Remove the seed run", effects, confirmed)
     _delete_releases(round, built)
     round.analyses.all().delete()
-    counting.pass_on(run, fallback)
+    counted_runs.pass_on(run, fallback)
     _delete_runs(round.submissions.filter(pk=run.pk))
     round.handouts.filter(sha256=run.sha256).delete()
     enqueue_missing_scores(round)

@@ -9,8 +9,8 @@ from assessment.gold.effects import of_left_out
 from assessment.handouts.effects import handout_warnings
 from assessment.models import AuditEntry, Gold, Release, Round, Upload
 from assessment.refusals import Refused
-from assessment.releases import publication
-from assessment.results import copies
+from assessment.releases import publication_checks
+from assessment.results import copied_answers
 from assessment.visibility import access, hiding, withheld_handouts
 from assessment.visibility.gold_in_use import current_gold, unstated_gold
 from assessment.visibility.manifests import shows_true_names
@@ -54,7 +54,7 @@ def question_on_documents(gold: Gold) -> str:
 
 def has_stale_seed_standard(round: Round) -> bool:
     reference = round.reference
-    return bool(reference and reference.round == round and publication.has_other_runs(reference))
+    return bool(reference and reference.round == round and publication_checks.has_other_runs(reference))
 
 
 def _is_over(round: Round) -> bool:
@@ -133,7 +133,7 @@ def _of_gold(round: Round) -> Iterator[str]:
         log = AuditEntry.objects.filter(round__in=Round.objects.opened().exclude(pk=round.pk))
         if earlier := log.filter(text__startswith="Handed out", text__contains=gold.sha256).first():
             yield f"That file has been handed out in “{earlier.round}”, so teams may have copies."
-        if any(copies.public_releases(round)):
+        if any(copied_answers.public_releases(round)):
             yield "Teams can download silver standards of this corpus. A near copy of one gets no rank."
         if not (round.blind or round.daily_limit or round.total_limit):
             yield "Uploads have no limit, so a team can work out the gold from its scores."

@@ -12,7 +12,7 @@ from assessment.jobs.health import WorkerStatus
 from assessment.models import Analysis, Job, Release, Round, Upload
 from assessment.organising import effects
 from assessment.releases import actions as releases
-from assessment.releases import publication
+from assessment.releases import publication_checks
 from assessment.rounds.follow_up import jobs_of
 from assessment.submissions import transfers
 from assessment.submissions.exclusions import marks_of
@@ -142,7 +142,7 @@ def _review(round: Round, *, is_seed: bool) -> Advice | None:
     for build in builds.filter(published_at=None):
         if build.state == Release.State.PENDING:
             return Advice(f"{build.title} is under way.")
-        if build.state == Release.State.BUILT and not publication.obstacle(build):
+        if build.state == Release.State.BUILT and not publication_checks.obstacle(build):
             text = f"{build.title} is ready, and only organisers see it. Publish it, or discard it."
             return Advice(text, "Review and publish", reverse("organise:release", args=[build.pk]))
     return None

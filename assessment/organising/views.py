@@ -13,7 +13,7 @@ from assessment.models import AuditEntry, Entry, Job, Round, Upload
 from assessment.organising import effects
 from assessment.organising.next_step import next_step, trouble
 from assessment.releases import actions as releases
-from assessment.results import copies
+from assessment.results import copied_answers
 from assessment.results.jobs.write_archive import archived_release, is_archive_outdated
 from assessment.rounds.follow_up import jobs_of
 from assessment.visibility import access, hiding, withheld_handouts
@@ -48,7 +48,7 @@ def ranking_notices(round: Round) -> dict[str, Any]:
         "unstated": unstated_gold(round),
         "outdated": outdated_gold(round),
         "waiting_gold": waiting_gold(round),
-        "copied": copies.unmarked_copies(round),
+        "copied": copied_answers.unmarked_copies(round),
     }
 
 

@@ -21,7 +21,7 @@ from assessment.models.records import BuildRun
 from assessment.models.reviews import AnswerQuerySet
 from assessment.models.submissions import SubmissionQuerySet
 from assessment.refusals import Refused
-from assessment.releases import publication
+from assessment.releases import publication_checks
 from assessment.review.marked_spans import check_standing_concepts
 from assessment.review.progress import newer_answers
 from assessment.rounds.follow_up import announce_reports, enqueue_missing_scores
@@ -251,11 +251,11 @@ def publish(release: Release, *, by: User | None, confirmed: Confirmation = None
         if round.state != Round.State.CLOSED:
             raise Refused("The round is open again. Close it first.", "round-not-closed")
         _require_settled(round, is_seed=False)
-    if obstacle := publication.obstacle(release):
+    if obstacle := publication_checks.obstacle(release):
         raise obstacle
     version = _next_version(release) if release.build else release.version
-    require_confirmation("Publish", publication.effects(release, version), confirmed)
-    taking, old_title = list(publication.rounds_taking(release)), release.title.lower()
+    require_confirmation("Publish", publication_checks.effects(release, version), confirmed)
+    taking, old_title = list(publication_checks.rounds_taking(release)), release.title.lower()
     if round.state == Round.State.DRAFT:
         # Participants must never get a seed standard that was replaced before they came.
         release.published_versions.update(published_at=None)
@@ -284,7 +284,7 @@ def discard(release: Release, *, by: User | None, confirmed: Confirmation = None
     if published := next((other for other in gone if other.published_at), None):
         why = "It is published" if published == release else f"{published.title} was made from it"
         raise Refused(f"{why}, so it stays. To replace it, publish another version.", "published")
-    require_confirmation("Discard the build", publication.effects_of_discarding(gone), confirmed)
+    require_confirmation("Discard the build", publication_checks.effects_of_discarding(gone), confirmed)
     analyses.drop_unfinished(gone)
     Report.objects.filter(release__in=gone).delete()
     for other in gone:

@@ -10,7 +10,7 @@ from assessment.common.downloads import download
 from assessment.common.pages import refusals_in, showing_outcome, shown_round, user_of
 from assessment.jobs import health
 from assessment.models import Analysis, Answer, Release, Submission
-from assessment.releases import actions, publication
+from assessment.releases import actions, publication_checks
 from assessment.releases.forms import BuildForm, CorrectionForm
 from assessment.results.jobs.write_archive import is_archive_outdated
 from assessment.results.leaderboard import Leaderboard
@@ -44,7 +44,9 @@ def build_page(request: HttpRequest, slug: str) -> HttpResponse:
 
 def _comparisons(release: Release) -> list[tuple[Release, str, Difference]]:
     earlier = Release.objects.filter(pk__in=list(release.changes)).defer("runs", "manifest", "changes")
-    return [(old, publication.summary(found := release.changes[str(old.pk)]), found) for old in earlier]
+    return [
+        (old, publication_checks.summary(found := release.changes[str(old.pk)]), found) for old in earlier
+    ]
 
 
 def _set_aside(release: Release) -> list[tuple[Submission, str]]:
@@ -79,8 +81,8 @@ def release_page(request: HttpRequest, pk: int) -> HttpResponse:
             "downloads": downloads_of(request.user, release),
         }
         if not release.published_at:
-            context["obstacle"] = publication.obstacle(release)
-            context["left_out"] = publication.corrections_left_out(release)
+            context["obstacle"] = publication_checks.obstacle(release)
+            context["left_out"] = publication_checks.corrections_left_out(release)
     return render(request, "releases/organiser.html", context)
 
 

@@ -15,7 +15,7 @@ from assessment.jobs.queueing import update
 from assessment.loading import open_annotations, open_corpus
 from assessment.models import Gold, Job, Release, Round, Standing, Submission, Upload, User
 from assessment.refusals import Refused
-from assessment.results import copies
+from assessment.results import copied_answers
 from assessment.results.jobs.compare_with_best import enqueue_rank_test
 from assessment.rounds.follow_up import announce_reports
 from assessment.rounds.gold_standards import rank_against
@@ -33,7 +33,7 @@ def rescore(round: Round, *, by: User | None, confirmed: Confirmation = None) ->
     round = round.locked()
     if round.gold.filter(role=Gold.Role.TEST, state=Upload.State.PENDING).exists():
         raise Refused("Test gold is still being checked. Try again when it is done.", "uploads-pending")
-    gold, copied = waiting_gold(round), copies.unmarked_copies(round)
+    gold, copied = waiting_gold(round), copied_answers.unmarked_copies(round)
     standard = gold and gold.standard
     effects = [f"{run} is nearly a copy of the reference, and loses its rank." for run in copied]
     if gold and standard:

@@ -103,7 +103,7 @@ def _note_change(review: Review) -> None:
     tasks.dispatch()
 
 
-def answer(question: Question, given: Given, *, by: User) -> Answer:
+def record_answer(question: Question, given: Given, *, by: User) -> Answer:
     """Without verdicts it is a skip. Sent again it is one answer, and another takes the first one's place."""
     round, number = question.review.round, question.asked["number"]
     verdicts = _verdicts(round, document := open_document(round.corpus, number), given)

@@ -109,7 +109,7 @@ class Reviews(viewsets.GenericViewSet[Round]):
             question = Question.objects.filter(review__round=round, pk=given["question"]).first()
             if question is None:
                 raise answers.question_gone()
-            row = answers.answer(question, given["verdicts"], by=user)
+            row = answers.record_answer(question, given["verdicts"], by=user)
         elif not access.is_organiser(user):
             raise Refused("Reviewers answer questions. Only an organiser edits anywhere.", "needs-question")
         elif (number := number_of(round.corpus, given["document"])) is None:

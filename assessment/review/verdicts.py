@@ -95,7 +95,7 @@ def _bare(span: harmonizer.Span) -> harmonizer.Span:
     return replace(span, concepts=())
 
 
-def store_answers(release: Release, corpus: harmonizer.Corpus) -> AppliedAnswers:
+def snapshot_answers(release: Release, corpus: harmonizer.Corpus) -> AppliedAnswers:
     """Those that it was asked for with. They are copied, since one may be taken back later."""
     since = release.corrects.answered_through if release.corrects else 0
     rows = list(Answer.objects.of(release.round).filter(pk__lte=release.answers["through"]))

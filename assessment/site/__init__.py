@@ -1,1 +1,1 @@
-"""The site as a whole: its addresses, the pages that show several features, the demo and maintenance."""
+"""The site as a whole: its addresses, the pages that show several features, and the demo."""

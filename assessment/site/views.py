@@ -20,7 +20,7 @@ from assessment.results.leaderboard import default_release
 from assessment.rounds import samples
 from assessment.storage.formats import CORPUS_FORMATS
 from assessment.submissions import actions as submissions
-from assessment.submissions import counting, resumable, transfers
+from assessment.submissions import counted_runs, resumable, transfers
 from assessment.submissions.admission import Admission
 from assessment.submissions.forms import UploadForm
 from assessment.visibility import access
@@ -88,7 +88,8 @@ def _show_round(request: HttpRequest, round: Round, form: UploadForm) -> HttpRes
         "deadline": admission.deadline if admission else round.deadline,
         "has_text": round.corpus.state == Upload.State.ACCEPTED and access.may_read_text(user, round),
         "runs": asked_page(request, runs, _RUNS_PER_PAGE),
-        "in_the_way": team and counting.in_the_way(round, None, counting.counting_runs(round, team.pk)),
+        "in_the_way": team
+        and counted_runs.in_the_way(round, None, counted_runs.counting_runs(round, team.pk)),
         "listed": downloads_of_each(user, access.releases(user).filter(round=round, is_seed=False)),
         "reference": reference and downloads_of(user, reference),
         "following": access.rounds(user).filter(previous=round).first(),

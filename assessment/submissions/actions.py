@@ -12,7 +12,7 @@ from assessment.jobs.queueing import enqueue
 from assessment.models import Round, Submission, Transfer, Upload, User
 from assessment.refusals import Refused
 from assessment.storage import store
-from assessment.submissions import counting, runs
+from assessment.submissions import counted_runs, runs
 from assessment.submissions.admission import Admission, team_of
 from assessment.submissions.pace import excusing_outages
 from assessment.submissions.resumable import ResumedFile
@@ -73,7 +73,7 @@ def _enter(submission: Submission, round: Round, transfer: Transfer) -> Submissi
     if earlier := _repeated_or_admitted(submission, round, transfer):
         if earlier.state == Upload.State.ACCEPTED and not (earlier.counts or earlier.is_late):
             _refuse_if_late(submission, round, transfer)
-            runs.count(round, earlier, instead_of=counting.rivals(round, earlier))
+            runs.count(round, earlier, instead_of=counted_runs.rivals(round, earlier))
         return earlier
     submission.save()
     enqueue("validate", submission)

@@ -13,7 +13,7 @@ from assessment.models.jobs import Commit, JobKind, Tasks
 from assessment.rounds.follow_up import enqueue_missing_scores
 from assessment.rounds.validation import reading_rules, validation_of
 from assessment.storage import store
-from assessment.submissions import counting
+from assessment.submissions import counted_runs
 from harmonizer import Annotations
 from harmonizer.core.concepts import decode
 from harmonizer.core.corpus import Progress
@@ -84,7 +84,7 @@ def validate_submission(job: Job, submission: Submission) -> Commit:
         round = submission.round.locked()
         update(submission, state=Upload.State.ACCEPTED, stored=record, receipt=receipt)
         if round.submissions.usable().filter(pk=submission.pk).exists():
-            counting.count_new(round, submission)
+            counted_runs.count_new(round, submission)
             _cancel_replaced(submission)
         enqueue_missing_scores(round, submission)
 

@@ -11,7 +11,7 @@ from assessment.jobs import tasks
 from assessment.models import Round, Submission, Upload, User
 from assessment.refusals import Refused
 from assessment.rounds.follow_up import announce_reports, enqueue_missing_scores
-from assessment.submissions import counting
+from assessment.submissions import counted_runs
 from assessment.submissions.admission import Admission
 from harmonizer.core.problems import quoted
 
@@ -50,13 +50,13 @@ def withdraw(run: Submission, *, by: User | None, confirmed: Confirmation = None
         return []
     announce_reports(round)
     run.slot_returned |= not run.reports.filter(shown_at__isnull=False).exists()
-    fallback = counting.fallback(round, run)
+    fallback = counted_runs.fallback(round, run)
     effects = list(_effects_of_withdrawing(round, run, fallback))
     require_confirmation("Withdraw the run", effects, confirmed)
 
     run.withdrawn_at, run.counts = timezone.now(), False
     run.save(update_fields=["withdrawn_at", "counts", "slot_returned"])
-    counting.pass_on(run, fallback)
+    counted_runs.pass_on(run, fallback)
     if fallback:
         enqueue_missing_scores(round, fallback)
         tasks.dispatch()
@@ -69,7 +69,7 @@ def _effects_of_withdrawing(round: Round, run: Submission, fallback: Submission 
     yield f"{_label(run)} is withdrawn for good."
     if fallback:
         yield f"{_label(fallback)}, whose place it took, counts again."
-    elif counting.counting_runs(round, run.team_id) == [run]:
+    elif counted_runs.counting_runs(round, run.team_id) == [run]:
         yield _NONE_COUNTS
     if (round.daily_limit or round.total_limit) and not run.team.is_seed:
         yield "It uses no upload." if run.slot_returned else "It has had a score, so it still uses an upload."
@@ -90,7 +90,7 @@ def _count_chosen(round: Round, run: Submission, instead_of: int | None) -> list
         raise Refused("Only an accepted run that is not withdrawn can count.", "not-usable")
     if run.is_late:
         raise Refused("This run came after the round had closed, so it cannot count.", "not-usable")
-    others = [other for other in counting.counting_runs(round, run.team_id) if other != run]
+    others = [other for other in counted_runs.counting_runs(round, run.team_id) if other != run]
     displaced = [other for other in others if other.name == run.name or other.pk == instead_of]
     if round.counted_runs and len(others) - len(displaced) >= round.counted_runs:
         message = f"At most {round.counted_runs} of your runs can count. Set another aside first."
@@ -103,11 +103,11 @@ def _set_aside(round: Round, run: Submission) -> list[str]:
     run.counts, run.displaced_by = False, None
     run.save(update_fields=["counts", "displaced_by"])
     effects = [f"{_label(run)} no longer counts."]
-    return effects if counting.counting_runs(round, run.team_id) else [*effects, _NONE_COUNTS]
+    return effects if counted_runs.counting_runs(round, run.team_id) else [*effects, _NONE_COUNTS]
 
 
 def count(round: Round, run: Submission, *, instead_of: list[Submission]) -> None:
     """For a caller that holds the round's lock and has checked the deadline."""
-    counting.count(run, instead_of=instead_of)
+    counted_runs.count(run, instead_of=instead_of)
     enqueue_missing_scores(round, run)
     tasks.dispatch()

@@ -18,7 +18,7 @@ from assessment.jobs import health
 from assessment.models import Job, Upload
 from assessment.models.jobs import with_subjects
 from assessment.models.read_as import ReadAs
-from assessment.submissions import counting, resumable, runs
+from assessment.submissions import counted_runs, resumable, runs
 from assessment.submissions.admission import team_of
 from assessment.submissions.mapping_form import MappingForm
 from assessment.visibility import access
@@ -33,7 +33,7 @@ def submission_page(request: HttpRequest, pk: int) -> HttpResponse:
     )
     is_own = access.own_submissions(request.user).filter(pk=pk).exists()
     reports = access.reports(request.user).in_brief()
-    rivals = [] if submission.counts else counting.rivals(submission.round, submission)
+    rivals = [] if submission.counts else counted_runs.rivals(submission.round, submission)
     may_change = (
         is_own and not submission.withdrawn_at and not runs.reason_frozen(submission, submission.round)
     )

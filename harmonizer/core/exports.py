@@ -5,9 +5,13 @@ Importing any module runs its package's `__init__.py`, which would otherwise loa
 
 import ast
 import sys
+import threading
 from collections.abc import Callable
 from importlib import import_module
 from typing import Any
+
+# Two threads that import the library's modules at once could deadlock, or lose a plug-in from a registry.
+IMPORTING = threading.RLock()
 
 
 def import_on_use(name: str) -> tuple[list[str], Callable[[str], Any], Callable[[], list[str]]]:
@@ -23,7 +27,8 @@ def import_on_use(name: str) -> tuple[list[str], Callable[[str], Any], Callable[
     def get(attribute: str) -> Any:
         if attribute not in homes:
             raise AttributeError(f"module {name!r} has no attribute {attribute!r}")
-        value = getattr(import_module(homes[attribute]), attribute)
+        with IMPORTING:
+            value = getattr(import_module(homes[attribute]), attribute)
         setattr(package, attribute, value)
         return value
 

@@ -7,12 +7,12 @@ import inspect
 import json
 import pkgutil
 import re
-import threading
 from collections.abc import Callable, Iterator, Mapping
 from importlib import import_module
 from importlib.metadata import EntryPoint, entry_points
 from typing import Any, NamedTuple, TypeVar
 
+from harmonizer.core.exports import IMPORTING
 from harmonizer.core.plugin import BUILT_IN, Plugin
 from harmonizer.core.problems import printable, quoted, refusal
 
@@ -42,7 +42,6 @@ class _Installed:
 
     def __init__(self) -> None:
         self.broken: list[BrokenPlugin] = []
-        self.lock = threading.RLock()
         self._is_loaded, self._loading = False, list[EntryPoint]()
 
     def load(self) -> None:
@@ -76,7 +75,7 @@ _installed = _Installed()
 
 def broken_plugins() -> list[BrokenPlugin]:
     """The installed plug-ins that cannot be used."""
-    with _installed.lock:
+    with IMPORTING:
         _installed.load()
         return list(_installed.broken)
 
@@ -125,14 +124,14 @@ class Registry(Mapping[str, type[P]]):
             raise ValueError(f"The package {self._classes[name].package} has the {self.kind} {name} already.")
 
     def _load_built_ins(self) -> None:
-        with _installed.lock:
+        with IMPORTING:
             if not self._has_built_ins:
                 self._has_built_ins = True
                 for module in pkgutil.iter_modules(import_module(self._folder).__path__):
                     import_module(f"{self._folder}.{module.name}")
 
     def _loaded(self) -> Mapping[str, type[P]]:
-        with _installed.lock:
+        with IMPORTING:
             self._load_built_ins()
             _installed.load()
             return self._classes

@@ -14,8 +14,8 @@ if TYPE_CHECKING:
     from harmonizer.pipeline.analysing import Analysing as Analysing
     from harmonizer.pipeline.build import Build as Build
     from harmonizer.pipeline.build import prepare as prepare
-    from harmonizer.pipeline.ranking import Verdict as Verdict
-    from harmonizer.pipeline.ranking import against_best as against_best
+    from harmonizer.pipeline.level_with_best import Verdict as Verdict
+    from harmonizer.pipeline.level_with_best import against_best as against_best
     from harmonizer.pipeline.report import Reporting as Reporting
     from harmonizer.pipeline.scoring import Scoring as Scoring
     from harmonizer.pipeline.steps import Step as Step

@@ -17,7 +17,8 @@ _OPEN_ROUND = """
 import json
 from django.test import Client
 from knox.models import AuthToken
-from assessment.actions import rounds, teams
+from assessment.accounts import teams
+from assessment.organising import actions as rounds
 demo = Round.objects.get(slug="demo-2")
 round = Round(title=slug, slug=slug, corpus=demo.corpus, reference=demo.reference, total_limit=1)
 rounds.open_round(rounds.create_round(round, by=None), by=None)

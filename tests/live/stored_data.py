@@ -55,7 +55,7 @@ def _review(round, organiser):
     same = receiving.keep(ContentFile(b"NCBIGene:3558\tUniProt:P60568\n", "same.tsv"))
     concept_lists.set_equivalents(round, same.sha256, by=organiser)
     for question, is_right in zip(answers.next_questions(round, organiser, 2), (True, False), strict=True):
-        answers.answer(question, [{**question.asked, "is_right": is_right}], by=organiser)
+        answers.record_answer(question, [{**question.asked, "is_right": is_right}], by=organiser)
     audit_sentences.annotate(audit_sentences.next_sentence(round, organiser), [], by=organiser)
     reviewed = _settled(releases.build(round, "weighted", concepts="best", by=organiser))
     in_parts = {"parts": [[0, 2], [12, 16]], "group": "PRGE", "concepts": ["NCBIGene:3558"], "is_right": True}

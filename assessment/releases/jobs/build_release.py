@@ -17,7 +17,7 @@ from assessment.releases.jobs.write_editions import (
     save_editions,
 )
 from assessment.review.jobs.estimate_quality import enqueue_estimate
-from assessment.review.verdicts import open_answers, open_lessons, store_answers, store_lessons
+from assessment.review.verdicts import open_answers, open_lessons, snapshot_answers, store_lessons
 from assessment.rounds.follow_up import enqueue_missing_scores
 from assessment.storage import store
 from assessment.visibility.gold_in_use import gold_in_use
@@ -76,7 +76,7 @@ def train(job: Job, release: Release) -> Commit:
     elif method.prepares():
         learnt["options"] = model.settings
     if release.answers:
-        stored = store_answers(release, corpus)
+        stored = snapshot_answers(release, corpus)
         lessons = run_locally(
             Learning(runs, model, open_answers(stored, corpus), stop_words=words), job.note_progress
         )

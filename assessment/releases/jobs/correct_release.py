@@ -9,7 +9,7 @@ from assessment.loading import open_annotations, open_corpus
 from assessment.models import Job, Release, Worker
 from assessment.models.jobs import Commit, JobKind
 from assessment.releases.jobs.build_release import finish
-from assessment.review.verdicts import amender, open_answers, store_answers
+from assessment.review.verdicts import amender, open_answers, snapshot_answers
 from assessment.rounds.validation import reading_rules
 from assessment.storage import store
 from harmonizer.core.arrays import Mask
@@ -65,7 +65,7 @@ def corrected_spans(release: Release) -> Callable[[int], Spans]:
 def apply_corrections(job: Job, release: Release) -> Commit:
     corpus = open_corpus(release.round.corpus)
     if release.answers:
-        release.answers = store_answers(release, corpus)
+        release.answers = snapshot_answers(release, corpus)
         answers = open_answers(release.answers, corpus)
         edit = {"sha256": answers.digest, "documents": int(answers.documents.sum()), "scope": "answers"}
         return _build(release, corpus, corrected_spans(release), edit)

@@ -8,7 +8,7 @@ from assessment.models import Job, Release, Round, Standing, Worker
 from assessment.models.jobs import Commit, JobKind
 from assessment.visibility.gold_in_use import open_reference
 from harmonizer.metrics.shared.scores import ALL_GROUPS
-from harmonizer.pipeline.ranking import against_best
+from harmonizer.pipeline.level_with_best import against_best
 
 
 def _board(round_id: int, release: Release) -> QuerySet[Standing]:

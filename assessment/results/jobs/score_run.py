@@ -7,7 +7,7 @@ from assessment.jobs.queueing import shards_of, task_results
 from assessment.loading import open_annotations, open_corpus
 from assessment.models import Job, Release, Report, Standing, Submission, Worker
 from assessment.models.jobs import Commit, JobKind, Tasks
-from assessment.results import copies
+from assessment.results import copied_answers
 from assessment.results.jobs.compare_with_best import enqueue_rank_test
 from assessment.rounds.follow_up import announce_reports
 from assessment.submissions.jobs import return_slot
@@ -63,7 +63,7 @@ def add_up(job: Job, submission: Submission) -> Commit:
     report = Report(submission=submission, release=release, **found)
     if previous:
         report.changes["previous"] = previous.pk
-    is_copy = copies.is_copy(report)
+    is_copy = copied_answers.is_copy(report)
 
     def commit() -> None:
         current = round.locked()

@@ -27,7 +27,7 @@ def _server() -> Iterator[None]:
 
 def backup(file: Annotated[Path, typer.Argument(dir_okay=False, help="The tar to write.")]) -> None:
     with _server(), step("Writing", file) as progress:
-        from assessment.site.maintenance.backups import back_up
+        from assessment.maintenance.backups import back_up
 
         files, faults = back_up(file, progress)
     _print_faults(faults)
@@ -43,7 +43,7 @@ def _print_faults(faults: list[str]) -> None:
 
 def restore(file: Annotated[Path, typer.Argument(exists=True, dir_okay=False)]) -> None:
     with _server(), step("Reading", file) as progress:
-        from assessment.site.maintenance import backups
+        from assessment.maintenance import backups
 
         lost, warnings = backups.restore(file, progress)
     for warning in warnings:
@@ -60,8 +60,8 @@ def verify(
     rebuild: Annotated[bool, typer.Option(help="Also build each release again.")] = True,
 ) -> None:
     with _server(), ExitStack() as stack:
+        from assessment.maintenance import tables, verification
         from assessment.models import Release
-        from assessment.site.maintenance import tables, verification
         from assessment.storage import locks
 
         tables.require_up_to_date()
@@ -99,7 +99,7 @@ def prune(
     as_list: Annotated[bool, typer.Option("--list", help="Also name each unused file.")] = False,
 ) -> None:
     with _server(), step("Pruning") as progress:
-        from assessment.site.maintenance import pruning
+        from assessment.maintenance import pruning
 
         removed, derived, too_recent = pruning.prune(timedelta(minutes=min_age), progress, dry_run=dry_run)
     for item in removed:

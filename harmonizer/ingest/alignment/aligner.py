@@ -1,6 +1,7 @@
 """The one way from any reader's documents to a span table, accounting for every mention on the way."""
 
 from collections import Counter
+from copy import copy
 from dataclasses import replace
 from functools import lru_cache
 from itertools import chain, zip_longest
@@ -73,6 +74,8 @@ class Aligner:
 
     def align(self, shard: Shard, batch: list[Numbered]) -> Spans:
         """The batch's spans, neither sorted nor merged."""
+        # Copies, since they are changed below and a plug-in may yield the same document again.
+        batch = [(number, copy(raw)) for number, raw in batch]
         # A document can come in several files, and each mention's problem must name its own.
         sources, counts = [source for _, source in batch], self.offsets.evidence.counts
         counts["mentions"] += sum(len(source.mentions) + len(source.label_sets) for source in sources)
@@ -104,6 +107,7 @@ class Aligner:
             source.text = corpus_text.replace("\r\n", "\n")
         text = corpus_text if source.text is None else source.text
         if source.mentions:
+            source.label_sets, source.parts = list(source.label_sets), dict(source.parts)
             self.offsets.add_marks(source, text, lambda: shard.documents[number - shard.first])
         # Several formats have a space where the corpus has a line break, which moves nothing.
         if text == corpus_text or text.replace("\n", " ") == corpus_text.replace("\n", " "):

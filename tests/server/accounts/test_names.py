@@ -9,9 +9,9 @@ from django.db import IntegrityError, connection, transaction
 from django.db.migrations.executor import MigrationExecutor
 from django.test import Client
 
+from assessment.maintenance import tables
 from assessment.models import Submission, Team, User
 from assessment.rounds.seed_runs import load_seed
-from assessment.site.maintenance import tables
 from tests.server.accounts.test_people import sign_up
 from tests.server.challenge import ANY_RUN, refused, uploaded
 

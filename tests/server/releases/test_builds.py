@@ -5,10 +5,10 @@ from lxml import html
 
 import harmonizer
 from assessment.jobs import heartbeat, lifecycle, tasks
+from assessment.maintenance.verification import check_release
 from assessment.models import Analysis, Job, Release, Submission, Worker
 from assessment.organising import actions as organising
 from assessment.releases import actions as releases
-from assessment.site.maintenance.verification import check_release
 from harmonizer.pipeline.corrections import Scope
 from tests.builders import IL2, MICE, STAT5, S, iexml, tagged
 from tests.server.challenge import form_on, refused, run_file, text_of

@@ -3,11 +3,11 @@
 import pytest
 from lxml import html
 
+from assessment.maintenance.verification import check_release
 from assessment.models import Release
 from assessment.organising import actions as organising
 from assessment.organising.next_round import open_next_round
 from assessment.releases import actions as releases
-from assessment.site.maintenance.verification import check_release
 from assessment.submissions import exclusions
 from harmonizer.pipeline.corrections import Scope
 from tests.builders import IL2, MICE, STAT5, citation, tagged

@@ -3,13 +3,13 @@
 import pytest
 
 from assessment.common import receiving
+from assessment.maintenance.verification import check_release
 from assessment.models import Answer
 from assessment.organising import actions as organising
 from assessment.refusals import Refused
 from assessment.releases import actions as releases
 from assessment.review import actions as reviews
 from assessment.rounds import concept_lists
-from assessment.site.maintenance.verification import check_release
 from harmonizer.core.corpus import no_progress
 from tests.server.challenge import plan_of, pressed, refused, table_of, uploaded, work
 from tests.server.review.test_reviews import API, Expert, about, edit, spans_of

@@ -2,13 +2,13 @@
 
 import pytest
 
+from assessment.maintenance.verification import check_release
 from assessment.models import User
 from assessment.organising import actions as organising
 from assessment.releases import actions as releases
-from assessment.releases.publication import corrections_left_out
+from assessment.releases.publication_checks import corrections_left_out
 from assessment.review import actions as reviews
 from assessment.review import audit_sentences
-from assessment.site.maintenance.verification import check_release
 from harmonizer.core.corpus import no_progress
 from tests.builders import IL2, IL2_GENE, STAT5, S, citation, iexml, tagged
 from tests.server.challenge import run_file, work

@@ -10,12 +10,12 @@ import harmonizer
 from assessment.accounts import teams
 from assessment.handouts import actions as handouts
 from assessment.loading import open_annotations, open_corpus
+from assessment.maintenance.verification import check_files, check_release
 from assessment.models import Answer, Job, Release, Round, User
 from assessment.organising import actions as organising
 from assessment.organising.next_round import open_next_round
 from assessment.releases import actions as releases
 from assessment.review import actions as reviews
-from assessment.site.maintenance.verification import check_files, check_release
 from harmonizer.core.corpus import no_progress
 from tests.builders import IL2, IL2_GENE, STAT5, S, iexml
 from tests.server.challenge import (

@@ -30,6 +30,7 @@ def ask(rf, settings, tmp_path):
     ("wanted", "first", "last"),
     [
         ("0-0", 0, 0),
+        (" 2-4", 2, 4),
         ("10-70000", 10, 70_000),
         ("99999-", 99_999, 99_999),
         ("5-100000", 5, 99_999),
@@ -58,6 +59,7 @@ def test_a_range_that_cannot_be_sent_is_answered_with_the_size(ask, wanted):
         ({"If-None-Match": ETAG}, 304),
         ({"If-None-Match": '"other"'}, 200),
         ({"If-Match": ETAG}, 200),
+        ({"If-Unmodified-Since": "Sat, 29 Oct 1994 19:43:31 GMT"}, 200),
         ({"If-Match": '"other"'}, 412),
         ({"Range": "bytes=5-", "If-Range": '"other"'}, 200),
     ],
@@ -79,4 +81,5 @@ def test_an_empty_file_is_sent_whatever_the_range(ask):
 
 
 def test_a_name_beyond_ascii_is_encoded(ask):
-    assert ask({}, name="für.xml")["Content-Disposition"] == "attachment; filename*=utf-8''f%C3%BCr.xml"
+    header = ask({}, name="für.xml")["Content-Disposition"]
+    assert header == "attachment; filename=\"fur.xml\"; filename*=utf-8''f%C3%BCr.xml"

@@ -9,14 +9,14 @@ from django.core.files.storage import storages
 from django.db import connection
 from django.utils import timezone
 
+from assessment.maintenance import backups, pruning, references
 from assessment.models import Round
-from assessment.site.maintenance import backups, pruning, references
 from assessment.storage import store
 from assessment.submissions import resumable
 from calbc.storage_url import storage_settings
 from tests import services
-from tests.server.site.test_maintenance import calbc
-from tests.server.site.test_pruning import kept, names, two_hours_pass
+from tests.server.maintenance.test_maintenance import calbc
+from tests.server.maintenance.test_pruning import kept, names, two_hours_pass
 
 pytestmark = pytest.mark.django_db(transaction=True)
 

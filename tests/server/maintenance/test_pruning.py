@@ -16,14 +16,14 @@ from django.utils import timezone
 from pydantic import TypeAdapter
 
 from assessment.gold.actions import remove_gold
+from assessment.maintenance import derived, pruning, references
 from assessment.models import Corpus, Edition, Job
 from assessment.releases import actions as releases
-from assessment.site.maintenance import derived, pruning, references
 from assessment.storage import chunks, inventory, store
 from assessment.submissions import resumable
 from tests.builders import MICE
 from tests.server.challenge import run_file, stored_path, work
-from tests.server.site.test_maintenance import calbc
+from tests.server.maintenance.test_maintenance import calbc
 
 pytestmark = pytest.mark.django_db(transaction=True)
 # These look as if they might name a stored file. A manifest only repeats what other columns name.

@@ -11,9 +11,9 @@ from django.db.migrations.executor import MigrationExecutor
 from typer.testing import CliRunner
 
 from assessment.analyses import actions as analyses
+from assessment.maintenance import backups
 from assessment.models import Release, Submission, Team, User
 from assessment.releases import actions as releases
-from assessment.site.maintenance import backups
 from calbc.cli import app
 from calbc.storage_url import storage_settings
 from tests.builders import IL2, STAT5, S, iexml, tagged

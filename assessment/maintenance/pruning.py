@@ -15,10 +15,10 @@ from django.core.exceptions import ObjectDoesNotExist
 from django.db.models import Min
 from django.utils import timezone
 
+from assessment.maintenance import references, tables
+from assessment.maintenance.derived import Derived, derived_files, forget
 from assessment.models import AuditEntry, Job, ResumableUpload
 from assessment.refusals import Refused
-from assessment.site.maintenance import references, tables
-from assessment.site.maintenance.derived import Derived, derived_files, forget
 from assessment.storage import inventory, locks
 from assessment.storage.inventory import Item, Kind
 from harmonizer.core.corpus import Progress

@@ -17,9 +17,9 @@ from django.conf import settings
 from django.core.management import call_command
 from django.db import connection
 
+from assessment.maintenance import references, tables, verification
 from assessment.models import Corpus, ResumableUpload, User
 from assessment.refusals import Refused
-from assessment.site.maintenance import references, tables, verification
 from assessment.storage import locks, store
 from harmonizer.core.corpus import Progress
 from harmonizer.core.signature import VERSION

@@ -6,10 +6,10 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import cast
 
 from assessment.loading import open_annotations, open_corpus
+from assessment.maintenance import references
 from assessment.models import Release
 from assessment.releases.jobs.build_release import build_of
 from assessment.releases.jobs.correct_release import corrected_spans
-from assessment.site.maintenance import references
 from assessment.storage import store
 from harmonizer.core.annotations import in_shard
 from harmonizer.core.corpus import Progress, Shard
