@@ -36,7 +36,8 @@ test-versions: versions-lowest-direct versions-highest
 
 versions-%: $(UV)
 	$(UV) venv --quiet --clear --python .tools/bin/python .tools/$@
-	$(UV) pip install --quiet --no-compile-bytecode --python .tools/$@ --resolution $* -r pyproject.toml
+	$(UV) pip install --quiet --no-compile-bytecode --python .tools/$@ --resolution $* -r pyproject.toml \
+		--extra postgres --extra s3
 	$(UV) pip install --quiet --no-compile-bytecode --python .tools/$@ -e . hypothesis pytest pytest-django
 	.tools/$@/bin/pytest -q -W error -p no:cacheprovider tests/server/site/test_smoke.py
 
