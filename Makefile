@@ -21,14 +21,14 @@ install: $(UV)
 
 test: $(UV)
 	$(SYNC) --group test --extra spacy
-	$(PYTEST) -n auto --maxprocesses 8 tests/server tests/library tests/command
+	$(PYTEST) -n auto --maxprocesses 8 -m "not live" tests/server tests/library tests/command
 
 # The server's tests that depend most on locks, JSON queries and migrations run again on PostgreSQL and Redis.
 ON_POSTGRESQL ?= deadlines drafts jobs kinds maintenance names pruning_races quotas races smoke
 # One process more than CI has cores, since the live tests often wait.
 test-live: $(UV)
 	$(SYNC) --group test --extra spacy
-	$(PYTEST) -n 3 tests/live tests/production
+	$(PYTEST) -n 3 -m live tests/production tests/live tests/library tests/command
 	CALBC_TEST_STACK=production $(PYTEST) -n 2 $(ON_POSTGRESQL:%=tests/server/*/test_%.py)
 
 # A smoke test with warnings as errors, on the lowest and the newest versions that pyproject.toml admits.

@@ -14,7 +14,9 @@ settings.load_profile("seeded")
 
 
 def pytest_itemcollected(item):
-    """Tests that share a server or other costly fixtures go to the same process."""
+    if item.path.parent.name in ("live", "production") or "real_data" in item.fixturenames:
+        item.add_marker(pytest.mark.live)
+    # Tests that share a server or other costly fixtures go to the same process.
     shares_the_demo = item.path.name in (
         "test_browser_review.py",
         "test_client.py",
@@ -30,7 +32,7 @@ def pytest_itemcollected(item):
 @pytest.hookimpl(trylast=True)
 def pytest_collection_modifyitems(items):
     """The slowest tests go first, so that no process ends up waiting for another."""
-    items.sort(key=lambda item: item.path.parent.name != "production")
+    items.sort(key=lambda item: item.path.parent.name not in ("live", "production"))
 
 
 @pytest.fixture

@@ -16,7 +16,7 @@ def server(tmp_path_factory):
 
 @pytest.fixture
 def new_page():
-    chromium = needs.program("chromium", "chromium-browser", "google-chrome")
+    chromium = needs.program("chromium-headless-shell", "chromium", "chromium-browser", "google-chrome")
     errors = []
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=chromium, args=["--disable-quic"])

@@ -77,7 +77,7 @@ class Upload:
 @contextmanager
 def without_checks(server, slug):
     """Hundreds of reports would only keep the tests waiting, so the round's jobs are dropped."""
-    (worker := server.worker("short")).suspend()
+    server.suspend(worker := server.worker("short"))
     try:
         yield
     finally:

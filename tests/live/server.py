@@ -7,7 +7,7 @@ import signal
 import sqlite3
 import subprocess
 import sys
-from contextlib import closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from datetime import datetime
 from functools import cache
 from pathlib import Path
@@ -60,6 +60,16 @@ class Server:
         """Without the process that beats for it, which has the same command line."""
         (found,) = (child for child in self.children(queue) if child.ppid() == self.process.pid)
         return found
+
+    def suspend(self, *workers):
+        """Never within a write to SQLite, for which every other process would then wait."""
+        with ExitStack() as locks:
+            for path in Path(self.environment["CALBC_DATA_DIR"]).glob("*.sqlite3"):
+                database = sqlite3.connect(path, PATIENCE, isolation_level=None)
+                locks.enter_context(closing(database)).execute("BEGIN EXCLUSIVE")
+            for worker in workers:
+                worker.suspend()
+            eventually(lambda: all(worker.status() == psutil.STATUS_STOPPED for worker in workers))
 
     def rows(self, query, *values, file="calbc.sqlite3"):
         """Straight from its database. In the query, @ stands for the prefix of our tables."""

@@ -71,9 +71,7 @@ def is_on_a_phone(page, name, selector):
 
 @contextmanager
 def workers_paused(site):
-    workers = site.children("worker")
-    for worker in workers:
-        worker.suspend()
+    site.suspend(*(workers := site.children("worker")))
     try:
         yield
     finally:

@@ -58,7 +58,8 @@ def use_each_kind(server):
     analysis = done(script, script.post(f"{api}/analyses/", json=asked))
     assert [row["long"] for row in script.get(analysis["result_url"]).json()["runs"]] == [1, 0]
     page = send("/organise/rounds/plugged/analyses/lengths/", {"longer_than": "5"})
-    assert page.url.endswith(f"/analyses/{analysis['id']}/") and "Long spans" in page.text
+    assert page.url.endswith(f"/analyses/{analysis['id']}/")
+    assert "Long spans" in page.text
     return build["id"], analysis["id"], script.get(run["report_url"]).json()["id"]
 
 

@@ -119,7 +119,8 @@ def test_gold_that_is_handed_out_downloads_and_gives_full_reports(ranked):
     report = client.get(f"/api/v1/submissions/{run.pk}/report/").json()
     assert (report["documents"], report["examples"]["missed"][0]["text"]) == (1, "actin")
     viewer = client.get(f"/reports/{report['id']}/documents/").text
-    assert "Document 2" in viewer and "1 of 1 with gold" in viewer
+    assert "Document 2" in viewer
+    assert "1 of 1 with gold" in viewer
 
 
 def test_the_uploaded_corpus_file_is_withheld_while_it_could_tell_the_scored_part(ranked):

@@ -80,6 +80,7 @@ def test_a_backup_removes_what_a_killed_one_left_and_spares_a_running_one(challe
     assert sorted(path.name for path in folder.iterdir()) == ["first.tar", "second.tar"]
 
 
+@pytest.mark.skipif(connection.vendor == "sqlite", reason="tests/live restores earlier backups on SQLite.")
 def test_a_backup_from_before_a_migration_is_migrated(backup, new_server):
     MigrationExecutor(connection).migrate([("assessment", "0004_earlier_rounds")])
     calbc("backup", backup)

@@ -93,7 +93,8 @@ def test_pruning_removes_what_it_says_and_downloads_come_back_the_same(challenge
     edition.save()
     assert columns_that_alone_name_a_file() == []
     (foreign := stored_path(gold.sha256).with_name("notes.txt")).write_text("The operator's own.")
-    assert "Removed 0 file(s)" in (said := calbc("prune")) and "Too recent" in said
+    assert "Removed 0 file(s)" in (said := calbc("prune"))
+    assert "Too recent" in said
 
     two_hours_pass(settings)
     before = {item.name: item.size for item in inventory.items()}

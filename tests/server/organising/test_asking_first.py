@@ -25,8 +25,10 @@ def test_each_step_that_cannot_be_undone_changes_nothing_until_it_is_confirmed(s
     def asks(url, words):
         before = state()
         asked = pressed(client, url)
-        assert words in plan_of(asked) and state() == before
-        assert confirm(client, asked).status_code == 302 and state() != before
+        assert words in plan_of(asked)
+        assert state() == before
+        assert confirm(client, asked).status_code == 302
+        assert state() != before
         work(challenge.round)
 
     asks(f"{BASE}/steps/open/", "scored on the last 2 documents")
@@ -61,7 +63,8 @@ def test_a_plan_that_has_changed_since_it_was_shown_is_asked_again(challenge):
 def test_a_deadline_in_the_past_asks_and_putting_it_right_opens_the_round_again(challenge):
     client, url = challenge.client("organiser"), f"{BASE}/settings/"
     asked = client.post(url, form_on(client, url) | {"deadline": "2020-03-15"})
-    assert "the round closes at once" in plan_of(asked) and Round.objects.get().deadline is None
+    assert "the round closes at once" in plan_of(asked)
+    assert Round.objects.get().deadline is None
     confirm(client, asked)
     organising.keep_time()
     assert Round.objects.get().state == "closed"

@@ -119,7 +119,8 @@ def test_a_document_whose_rows_were_all_deleted_is_emptied_unless_the_file_holds
     lines = download(challenge, linked, "spans").splitlines(keepends=True)
     table = "".join(line for line in lines if not line.startswith("2\t"))
     page = review(challenge, challenge.correct(linked, table, scope=Scope.DOCUMENTS)).text
-    assert "keep all their spans: 2." in page and "changes nothing" in page and "/publish/" not in page
+    assert "keep all their spans: 2." in page and "changes nothing" in page
+    assert "/publish/" not in page
     whole = challenge.correct(linked, table)
     assert whole.options["scope"] == Scope.WHOLE
     assert check_release(whole, lambda *_: None) == []

@@ -35,7 +35,8 @@ def test_an_outdated_build_is_not_published(challenge, change):
     }[change]()
     challenge.step(organising.close_round)
     page = challenge.client("organiser").get(f"/organise/releases/{release.pk}/").text
-    assert "Build it again" in page and "/publish/" not in page
+    assert "Build it again" in page
+    assert "/publish/" not in page
     with refused("Build it again"):
         releases.publish(release, by=None)
     assert challenge.publish("union").published_at

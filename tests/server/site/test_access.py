@@ -44,6 +44,9 @@ def test_who_sees_each_route(challenge, state):
     everyone, rows = Everyone(challenge), rows_of(run, release)
     rows["secret"] = teams.invite(challenge.member("gamma").team, challenge.member("gamma"))
     for route in READ:
+        # It is slow to make, and no state of a round reaches it.
+        if route.name == "api:schema" and state != "public":
+            continue
         expected = route.admits
         has_scores = "report" in route.name or route.name in ("leaderboard-chart", "api:round-results")
         if state == "private" and route.keys not in ((), ("secret",), ("reviewer_secret",)):
