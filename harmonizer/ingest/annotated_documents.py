@@ -1,16 +1,21 @@
 """Which documents a file annotates, if it holds annotations at all."""
 
 from collections.abc import Iterator
+from contextlib import suppress
+from tempfile import NamedTemporaryFile
 
 from harmonizer.core.corpus import Corpus
 from harmonizer.core.problems import InputError, Problem, ProblemLog
-from harmonizer.disk.streams import StrPath
+from harmonizer.disk import archives
+from harmonizer.disk.streams import StrPath, opened
 from harmonizer.formats.base.raw import RawDocument, ReadRequest
 from harmonizer.formats.base.values import without_spaces
 from harmonizer.ingest.alignment.corpus_indexes import IdIndex, TextIndex
 from harmonizer.ingest.input_reader import InputReader
 
 _COMPARED_CHARACTERS = 40
+# An archive can be made to hold itself.
+_DEEPEST_ARCHIVE = 4
 
 
 class _NoLog(ProblemLog):
@@ -44,6 +49,24 @@ def annotated_documents(path: StrPath, corpus: Corpus) -> Iterator[tuple[str, st
             yield document.id, document.text
 
 
-def _with_mentions(path: StrPath, corpus: Corpus) -> Iterator[RawDocument]:
+def _with_mentions(path: StrPath, corpus: Corpus, depth: int = 1) -> Iterator[RawDocument]:
     with InputReader(path, ReadRequest(), _NoLog(), ids=IdIndex(corpus)).opened() as sources:
         yield from (source for source in sources if source.mentions or source.label_sets)
+    if depth < _DEEPEST_ARCHIVE:
+        for inner in _inner_archives(path):
+            yield from _with_mentions(inner, corpus, depth + 1)
+
+
+def _inner_archives(path: StrPath) -> Iterator[str]:
+    """No run is read from an archive in an archive, but a starter kit may hold its gold that way."""
+    with suppress(InputError), opened(path) as stream:
+        if not archives.is_archive(stream):
+            return
+        with archives.unpacked(stream) as bundle:
+            for name in bundle.names:
+                with suppress(InputError), bundle.opened(name) as member:
+                    if archives.is_archive(member):
+                        with NamedTemporaryFile() as copy:
+                            copy.writelines(member.chunks())
+                            copy.flush()
+                            yield copy.name

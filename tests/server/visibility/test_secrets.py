@@ -77,8 +77,9 @@ def test_gold_and_seeds_that_reach_into_the_hidden_part_are_refused(start):
         "document,start,end,group\n2,0,4,PRGE\n99,0,4,PRGE\n",
         f"2|t|{S}\n2\t0\t4\tIL-2\tGene\n",
         zipped(a_pdf="%PDF-1.7\0", b_xml=SECOND),
+        zipped(a_xml=iexml(S, S), data_zip=zipped(b_xml=SECOND)),
     ],
-    ids=["gzipped", "table", "pubtator", "archive"],
+    ids=["gzipped", "table", "pubtator", "archive", "archive in an archive"],
 )
 def test_any_file_that_annotates_a_secret_document_is_withheld(start, content):
     challenge = ranked_on_the_second(start)
